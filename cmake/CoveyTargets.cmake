@@ -1,0 +1,13 @@
+# Settings for covey's own targets, which consumers do not inherit.
+function(covey_own_target target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
+    $<$<BOOL:${COVEY_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# In a CUDA build nvcc compiles every file that links Kokkos, so host-only code has targets of its own.
+function(covey_host_library target type)
+  add_library(${target} ${type} ${ARGN})
+  target_link_libraries(${target} PUBLIC covey_headers PRIVATE fmt::fmt)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  covey_own_target(${target})
+endfunction()

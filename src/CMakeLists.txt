@@ -1,0 +1,54 @@
+# The same bits on any layout need the compiler to fuse nothing, in a user's model as in the library.
+add_library(covey_headers INTERFACE)
+target_include_directories(covey_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
+target_compile_features(covey_headers INTERFACE cxx_std_20)
+target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+
+covey_host_library(covey_host OBJECT
+  covey/base/text.cpp
+  covey/ensemble/layout.cpp
+  covey/ensemble/summary.cpp
+  covey/ensemble/values.cpp
+  covey/loops/automatic.cpp
+  covey/loops/binned.cpp
+  covey/loops/compacted.cpp
+  covey/loops/driver.cpp
+  covey/loops/fused.cpp
+  covey/loops/graph.cpp
+  covey/loops/masked.cpp
+  covey/loops/per_sample.cpp
+  covey/loops/per_step.cpp
+  covey/loops/persistent.cpp
+  covey/loops/reordered.cpp)
+
+# A process must hold one Kokkos runtime, so the library is shared only where Kokkos is.
+set(kokkos_library Kokkos::kokkos)
+if(TARGET Kokkos::kokkoscore)
+  set(kokkos_library Kokkos::kokkoscore)
+endif()
+get_target_property(kokkos_type ${kokkos_library} TYPE)
+if(kokkos_type STREQUAL "SHARED_LIBRARY")
+  set(library_type SHARED)
+else()
+  set(library_type STATIC)
+endif()
+
+add_library(covey ${library_type}
+  $<TARGET_OBJECTS:covey_host>
+  covey/ensemble/ensemble.cpp
+  covey/ensemble/sampling.cpp
+  covey/ensemble/summarize.cpp
+  covey/kernels/builtin/lorenz.cpp
+  covey/kernels/builtin/oscillator.cpp
+  covey/kernels/ceiling.cpp
+  covey/kernels/common_kernels.cpp
+  covey/kernels/compactor.cpp
+  covey/kernels/launcher.cpp
+  covey/kernels/threaded/tile_sorter.cpp
+  covey/loops/plan.cpp)
+add_library(covey::covey ALIAS covey)
+covey_own_target(covey)
+target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos PRIVATE fmt::fmt Random123::Random123)
+if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+  target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
+endif()

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// docs/deck.md lists these for users.
+namespace covey::limits {
+
+/// Below the largest int32, which stands for "more steps than any cap".
+inline constexpr std::int64_t steps = 2'000'000'000;
+/// Positions within a batch are 32-bit, with room to round up to a tile.
+inline constexpr std::int64_t batch_size = std::int64_t{1} << 30;
+inline constexpr std::int64_t samples = 1'000'000'000'000;
+inline constexpr std::int64_t sample_index = 1'000'000'000'000'000'000;
+inline constexpr std::size_t states = 256;
+inline constexpr std::size_t parameters = 256;
+inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
+
+}  // namespace covey::limits

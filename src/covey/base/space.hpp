@@ -1,0 +1,47 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <string>
+
+// A macro, because a device compiler must not even see the host's SIMD types.
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
+#define COVEY_ON_CPU
+#endif
+
+// Loops over states are unrolled early, so that small arrays become registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define COVEY_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define COVEY_UNROLL _Pragma("GCC unroll 64")
+#else
+#define COVEY_UNROLL
+#endif
+
+namespace covey {
+
+/// covey runs on the default back end of the Kokkos that it is built against.
+using Space = Kokkos::DefaultExecutionSpace;
+
+#ifdef COVEY_ON_CPU
+inline constexpr bool on_cpu = true;
+#else
+inline constexpr bool on_cpu = false;
+#endif
+static_assert(on_cpu == Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
+              "covey does not know this Kokkos back end");
+
+/// One value of every sample.
+template <class T>
+using Plane = Kokkos::View<T*, Space::memory_space>;
+
+template <class T>
+Plane<T> allocate_plane(const Space& space, const std::string& label, std::size_t size) {
+  return Plane<T>(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label), size);
+}
+
+template <class T>
+KOKKOS_INLINE_FUNCTION constexpr T divide_up(T amount, T unit) {
+  return (amount + unit - 1) / unit;
+}
+
+}  // namespace covey

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace covey {
+
+using Names = std::vector<std::string>;
+
+/// A user's text made safe for a terminal: control characters are escaped.
+std::string printable(std::string_view text);
+
+/// A user's text for a message: printable, in quotes, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+/// The shortest text that reads back to the same number.
+std::string number_text(double value);
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::string joined(const Names& names);
+bool contains(const Names& names, std::string_view name);
+
+/// The entry of `known`, which must not be empty, that takes the fewest edits to reach.
+std::string nearest_name(std::string_view name, const Names& known);
+
+/// "unknown KIND 'name'; did you mean 'nearest'? (known: ...)"
+std::string unknown_name(std::string_view kind, std::string_view name, const Names& known);
+
+}  // namespace covey

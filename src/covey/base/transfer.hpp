@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "covey/base/space.hpp"
+
+namespace covey {
+
+/// A new plane that holds a copy of `host`, complete on return.
+template <class Host, class T = std::remove_const_t<typename Host::value_type>>
+Plane<T> uploaded(const Space& space, const std::string& label, const Host& host) {
+  const Plane<T> plane = allocate_plane<T>(space, label, host.size());
+  if constexpr (on_cpu) {
+    std::copy_n(host.data(), host.size(), plane.data());
+  } else {
+    Kokkos::deep_copy(space, plane, Kokkos::View<const T*, Kokkos::HostSpace>(host.data(), host.size()));
+    space.fence("covey::transfer::upload");
+  }
+  return plane;
+}
+
+/// Makes `host` a copy of the plane as the work queued on `space` leaves it.
+template <class T>
+void download(const Space& space, const Plane<T>& plane, std::vector<T>& host) {
+  host.resize(plane.size());
+  if constexpr (on_cpu) {
+    space.fence("covey::transfer::download");
+    std::copy_n(plane.data(), plane.size(), host.data());
+  } else {
+    Kokkos::deep_copy(space, Kokkos::View<T*, Kokkos::HostSpace>(host.data(), host.size()), plane);
+    space.fence("covey::transfer::download");
+  }
+}
+
+}  // namespace covey

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "covey/base/status.hpp"
+#include "covey/ensemble/layout.hpp"
+
+namespace covey {
+
+/// A copy of an ensemble in plain host arrays, for code that does not use Kokkos.
+template <class Real>
+struct HostSamples {
+  Batch batch;
+  std::vector<std::vector<Real>> states;
+  std::vector<std::vector<Real>> parameters;
+  std::vector<double> t0;     ///< empty if the layout has none
+  std::vector<double> t_end;  ///< likewise
+  std::vector<std::int32_t> requested_steps;
+  std::vector<std::int32_t> steps;
+  std::vector<Status> status;
+  std::vector<double> t;
+};
+
+}  // namespace covey

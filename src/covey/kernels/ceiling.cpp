@@ -1,0 +1,82 @@
+#include "covey/kernels/ceiling.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+#include <algorithm>
+
+#include "covey/lanes/math.hpp"
+#include "covey/lanes/vec.hpp"
+
+namespace covey {
+namespace {
+
+constexpr int accumulators = 12;
+constexpr int trials = 5;
+
+template <class Real>
+struct FmaChains {
+#ifdef COVEY_ON_CPU
+  using Number = Pack<Real>;
+  static constexpr int chains = accumulators / 2;
+  static constexpr int lanes = accumulators * Number::register_lanes;
+#else
+  using Number = Real;
+  static constexpr int chains = accumulators;
+  static constexpr int lanes = accumulators;
+#endif
+
+  // Known only at run time, and every lane reaches `sink`, so that no compiler can drop the loop.
+  Real factor;
+  int rounds;
+  Plane<Real> sink;
+
+  KOKKOS_FUNCTION void operator()(int item) const {
+    Vec<Number, chains> sums;
+    COVEY_UNROLL
+    for (int k = 0; k < chains; ++k) sums[k] = start(k);
+    const Number scale(factor);
+    for (int round = 0; round < rounds; ++round) {
+      COVEY_UNROLL
+      for (int k = 0; k < chains; ++k) sums[k] = covey::fma(sums[k], scale, scale);
+    }
+    Number total(0);
+    COVEY_UNROLL
+    for (int k = 0; k < chains; ++k) total += sums[k];
+    finish(total, item);
+  }
+
+#ifdef COVEY_ON_CPU
+  Number start(int k) const { return {Number(factor * Real(k)).low, Number(factor * Real(k + chains)).low}; }
+  void finish(const Number& total, int item) const { sink[item] = all_of(total > Number(0)) ? 1 : 0; }
+#else
+  KOKKOS_FUNCTION Number start(int k) const { return factor * Real(k); }
+  KOKKOS_FUNCTION void finish(Number total, int item) const { sink[item] = total; }
+#endif
+};
+
+}  // namespace
+
+template <class Real>
+double measure_fma_rate(const Space& space, double seconds) {
+  const Kokkos::Profiling::ScopedRegion region("covey::ceiling");
+  // Many items a thread, dealt on demand, as the kernels' work is: one slow core must not lower the ceiling.
+  const int items = space.concurrency() * (on_cpu ? 64 : 4);
+  FmaChains<Real> kernel{Real(0.5), 256, allocate_plane<Real>(space, "covey::ceiling::sink", items)};
+  const Kokkos::RangePolicy<Space, Kokkos::Schedule<Kokkos::Dynamic>, int> policy(space, 0, items,
+                                                                                  Kokkos::ChunkSize(1));
+  double best = 0;
+  for (int trial = 0; trial <= trials; ++trial) {
+    space.fence("covey::ceiling::begin");
+    const Kokkos::Timer timer;
+    Kokkos::parallel_for("covey::ceiling::fma", policy, kernel);
+    space.fence("covey::ceiling::end");
+    const double fmas_per_round = double(items) * FmaChains<Real>::lanes;
+    best = std::max(best, fmas_per_round * kernel.rounds / timer.seconds());
+    kernel.rounds = static_cast<int>(std::clamp(best * seconds / trials / fmas_per_round, 256.0, 1e9));
+  }
+  return best;
+}
+
+template double measure_fma_rate<double>(const Space&, double);
+template double measure_fma_rate<float>(const Space&, double);
+
+}  // namespace covey

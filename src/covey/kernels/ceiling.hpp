@@ -1,0 +1,19 @@
+#pragma once
+
+#include "covey/base/space.hpp"
+
+namespace covey {
+
+/// The lane-FMAs a second of all threads, with a dozen independent accumulators of the widest registers
+/// that the build uses: the best of several trials that together take about `seconds`.
+template <class Real>
+double measure_fma_rate(const Space& space, double seconds);
+
+/// The multiply, add and FMA instructions in a step. The ceiling, in sample-steps a second, is the FMA
+/// rate over this. The model must state its `derivative_instructions`.
+template <class M, class Method>
+inline constexpr int step_instructions =
+    Method::Tableau::stages * M::derivative_instructions +
+    Method::Tableau::state_instructions * static_cast<int>(M::states.size());
+
+}  // namespace covey

@@ -1,0 +1,125 @@
+#include "covey/kernels/common_kernels.hpp"
+
+#include "covey/base/error.hpp"
+
+namespace covey {
+namespace {
+
+template <class Real>
+std::vector<RawPlane> raw_planes(const Ensemble<Real>& ensemble) {
+  std::vector<RawPlane> planes;
+  const auto add = [&](const auto& plane) { planes.push_back({plane.data(), sizeof(*plane.data())}); };
+  for (const auto& plane : ensemble.states) add(plane);
+  for (const auto& plane : ensemble.parameters) add(plane);
+  if (ensemble.layout.has_t0) add(ensemble.t0);
+  if (ensemble.layout.has_t_end) add(ensemble.t_end);
+  add(ensemble.requested_steps);
+  add(ensemble.steps);
+  add(ensemble.status);
+  return planes;
+}
+
+struct SurveySteps {
+  using value_type = Survey;
+  static constexpr int run_length = on_cpu ? 4096 : 1;
+
+  Timeline timeline;
+  int count;
+
+  KOKKOS_FUNCTION void operator()(int item, Survey& survey) const {
+    const Range run = Range{0, count}.part(item, run_length);
+    std::int64_t total = 0;
+    int longest = 0;
+    for (int i = run.begin; i < run.end; ++i) {
+      const int request = timeline.t_end == nullptr ? timeline.requested[i] : timeline.request(i);
+      const int steps = Kokkos::max(timeline.capped(request), 0);
+      total += steps;
+      longest = Kokkos::max(longest, steps);
+    }
+    join(survey, {run.size(), total, longest});
+  }
+
+  KOKKOS_FUNCTION static void init(Survey& survey) { survey = {}; }
+
+  KOKKOS_FUNCTION static void join(Survey& survey, const Survey& other) {
+    survey = {survey.samples + other.samples, survey.total + other.total,
+              Kokkos::max(survey.longest, other.longest)};
+  }
+};
+
+}  // namespace
+
+template <class Real>
+CommonKernels::CommonKernels(const Space& space, const Ensemble<Real>& ensemble, const FixedStep& method,
+                             int team_size)
+    : launcher_(space, team_size),
+      timeline_(ensemble.timeline(method)),
+      size_(static_cast<int>(ensemble.batch.size)),
+      compactor_(launcher_, timeline_.status, size_, raw_planes(ensemble)) {}
+
+void CommonKernels::reserve(Workspace workspace) {
+  if (workspace == Workspace::index_maps || workspace == Workspace::index_maps_and_swaps) {
+    compactor_.reserve_maps();
+  }
+  if (workspace == Workspace::index_maps_and_swaps) compactor_.reserve_swaps();
+}
+
+void CommonKernels::replay() {
+  if (!graph_) throw std::logic_error("covey: no graph was recorded");
+  launcher_.count_launches(graph_launches_);
+  graph_->submit(launcher_.space());
+}
+
+Selection CommonKernels::compact(const Selection& from, int running, Policy policy) {
+  return compactor_.compact(from, running, policy);
+}
+
+Selection CommonKernels::move_together(int extent, int running, Policy policy) {
+  return compactor_.move_together(extent, running, policy);
+}
+
+void CommonKernels::restore_order(Policy policy) { compactor_.restore_order(policy); }
+
+Survey CommonKernels::survey(int count) {
+  const SurveySteps kernel{timeline_, count};
+  const int items = divide_up(count, SurveySteps::run_length);
+  Survey result;
+  if (on_cpu && items <= 1) {
+    // Waking the other threads would cost more than the work.
+    launcher_.space().fence("covey::kernels::survey");
+    kernel(0, result);
+  } else {
+    launcher_.count_launches(1);
+    Kokkos::parallel_reduce("covey::kernels::survey",
+                            Kokkos::RangePolicy<Space, int>(launcher_.space(), 0, items), kernel, result);
+  }
+  return result;
+}
+
+void CommonKernels::reset_counts() { launcher_.reset_counts(); }
+
+Tally CommonKernels::tally() {
+  const Counters counters = launcher_.read();
+  return {counters.ended, counters.useful_steps, counters.executed_steps};
+}
+
+std::int64_t CommonKernels::launches() const { return launcher_.launches(); }
+
+template <class Real>
+void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
+  ensemble.validate();
+  const auto describe = [](const Layout& layout) {
+    return "states (" + joined(layout.states) + ") and parameters (" + joined(layout.parameters) + ")";
+  };
+  if (ensemble.layout.states != model.states || ensemble.layout.parameters != model.parameters) {
+    throw InputError("the model has " + describe(model) + ", but the ensemble has " +
+                     describe(ensemble.layout));
+  }
+}
+
+template CommonKernels::CommonKernels(const Space&, const Ensemble<double>&, const FixedStep&, int);
+template CommonKernels::CommonKernels(const Space&, const Ensemble<float>&, const FixedStep&, int);
+template void check_ensemble(const Ensemble<double>&, const Layout&);
+template void check_ensemble(const Ensemble<float>&, const Layout&);
+
+}  // namespace covey

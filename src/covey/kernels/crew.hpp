@@ -1,0 +1,168 @@
+#pragma once
+
+// A crew is the threads that share a piece of work: a warp under RangePolicy (on a CPU, one thread), and
+// a team under TeamPolicy. A kernel is written once against these members. All threads of a crew must
+// make the same calls.
+
+#include <cstdint>
+
+#include "covey/base/space.hpp"
+
+namespace covey {
+
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr int warp_width = 32;
+#else
+inline constexpr int warp_width = 1;
+#endif
+
+namespace warp {
+
+/// The value that another thread of the warp holds.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_rank(T value, [[maybe_unused]] int rank) {
+#ifdef __CUDA_ARCH__
+  return __shfl_sync(0xFFFFFFFFU, value, rank);
+#else
+  return value;
+#endif
+}
+
+template <class T, class Join>
+KOKKOS_FORCEINLINE_FUNCTION T reduce(T value, [[maybe_unused]] Join join) {
+#ifdef __CUDA_ARCH__
+  COVEY_UNROLL
+  for (int distance = warp_width / 2; distance > 0; distance /= 2) {
+    value = join(value, __shfl_xor_sync(0xFFFFFFFFU, value, distance));
+  }
+#endif
+  return value;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int max(int value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(0xFFFFFFFFU, value);
+#else
+  return reduce(value, [](int a, int b) { return a < b ? b : a; });
+#endif
+}
+
+}  // namespace warp
+
+class WarpCrew {
+ public:
+  static constexpr bool has_scratch = false;
+
+  KOKKOS_FUNCTION WarpCrew(int thread, int crews) : thread_(thread), crews_(crews) {}
+
+  KOKKOS_FUNCTION int id() const { return thread_ / warp_width; }
+  KOKKOS_FUNCTION int crews() const { return crews_; }
+  KOKKOS_FUNCTION int rank() const { return thread_ % warp_width; }
+  KOKKOS_FUNCTION static constexpr int size() { return warp_width; }
+
+  KOKKOS_FUNCTION static void barrier() {
+#ifdef __CUDA_ARCH__
+    __syncwarp();
+#endif
+  }
+
+  KOKKOS_FUNCTION static int max(int value) { return warp::max(value); }
+
+  KOKKOS_FUNCTION static std::int64_t sum(std::int64_t value) {
+    return warp::reduce(value, [](std::int64_t a, std::int64_t b) { return a + b; });
+  }
+
+  /// The sum of `amount` over the lower ranks.
+  KOKKOS_FUNCTION int prefix(int amount) const {
+    int through_own = amount;
+    for (int distance = 1; distance < warp_width; distance *= 2) {
+      const int lower = warp::from_rank(through_own, Kokkos::max(rank() - distance, 0));
+      if (rank() >= distance) through_own += lower;
+    }
+    return through_own - amount;
+  }
+
+  /// Takes `amount` numbers from a shared counter, with one fetch for the crew; returns the first.
+  KOKKOS_FUNCTION int take(int* counter, int amount) const {
+    const int before = prefix(amount);
+    int first = 0;
+    if (rank() == warp_width - 1 && before + amount > 0)
+      first = Kokkos::atomic_fetch_add(counter, before + amount);
+    return warp::from_rank(first, warp_width - 1) + before;
+  }
+
+  /// Takes one number from a shared counter for the whole crew.
+  KOKKOS_FUNCTION int claim(int* counter) const {
+    return warp::from_rank(rank() == 0 ? Kokkos::atomic_fetch_add(counter, 1) : 0, 0);
+  }
+
+ private:
+  int thread_;
+  int crews_;
+};
+
+class TeamCrew {
+ public:
+  using Member = Kokkos::TeamPolicy<Space>::member_type;
+  static constexpr bool has_scratch = true;
+
+  KOKKOS_FUNCTION explicit TeamCrew(const Member& team) : team_(team) {}
+
+  KOKKOS_FUNCTION int id() const { return team_.league_rank(); }
+  KOKKOS_FUNCTION int crews() const { return team_.league_size(); }
+  KOKKOS_FUNCTION int rank() const { return team_.team_rank(); }
+  KOKKOS_FUNCTION int size() const { return team_.team_size(); }
+  KOKKOS_FUNCTION void barrier() const { team_.team_barrier(); }
+
+  KOKKOS_FUNCTION int max(int value) const {
+    team_.team_reduce(Kokkos::Max<int>(value));
+    return value;
+  }
+
+  KOKKOS_FUNCTION std::int64_t sum(std::int64_t value) const {
+    team_.team_reduce(Kokkos::Sum<std::int64_t>(value));
+    return value;
+  }
+
+  KOKKOS_FUNCTION int prefix(int amount) const { return team_.team_scan(amount); }
+  KOKKOS_FUNCTION int take(int* counter, int amount) const { return team_.team_scan(amount, counter); }
+
+  KOKKOS_FUNCTION int claim(int* counter) const {
+    int number = 0;
+    Kokkos::single(
+        Kokkos::PerTeam(team_), [&](int& shared) { shared = Kokkos::atomic_fetch_add(counter, 1); }, number);
+    return number;
+  }
+
+  /// The team's scratch memory, as the launch asked for it. Call it once.
+  template <class T>
+  KOKKOS_FUNCTION T& scratch() const {
+    return *static_cast<T*>(team_.team_scratch(0).get_shmem_aligned(sizeof(T), alignof(T)));
+  }
+
+ private:
+  const Member& team_;
+};
+
+/// Positions `begin..end`.
+struct Range {
+  int begin;
+  int end;
+
+  KOKKOS_FUNCTION int size() const { return end - begin; }
+
+  /// Part `index` of this range cut into parts of `length`; empty beyond the end.
+  KOKKOS_FUNCTION Range part(int index, int length) const {
+    const std::int64_t from = begin + std::int64_t{index} * length;
+    return {static_cast<int>(Kokkos::min<std::int64_t>(from, end)),
+            static_cast<int>(Kokkos::min<std::int64_t>(from + length, end))};
+  }
+
+  /// The calling thread's share of it, in whole multiples of `grain`.
+  template <class Crew>
+  KOKKOS_FUNCTION Range share(const Crew& crew, int grain = 1) const {
+    return part(crew.rank(), divide_up(size(), crew.size() * grain) * grain);
+  }
+};
+
+}  // namespace covey

@@ -1,0 +1,84 @@
+#pragma once
+
+// The seam between the loop variants, which compile once and know nothing of Kokkos, and the kernels of
+// one model, stepper and precision.
+
+#include <cstdint>
+
+namespace covey {
+
+enum class Policy : std::uint8_t { automatic, range, team };
+
+/// The samples that a launch covers: positions `map[0..count)`, or `0..count` without a map.
+struct Selection {
+  const std::int32_t* map = nullptr;
+  int count = 0;
+};
+
+struct Launch {
+  Selection samples;
+  int budget = 0;  ///< the most steps that a sample takes; a later launch resumes it
+  Policy policy = Policy::range;
+  bool starts = false;       ///< the first launch of a run: it also resets counts and statuses
+  bool holds_ended = false;  ///< computes ended samples too, and drops the result
+  bool guarded = false;      ///< returns at once if every sample has ended
+};
+
+/// What the kernels have counted since the run began.
+struct Tally {
+  std::int64_t ended = 0;
+  std::int64_t useful_steps = 0;
+  std::int64_t executed_steps = 0;  ///< by all lanes, idle ones included
+};
+
+/// The step counts that samples ask for, after the cap.
+struct Survey {
+  std::int64_t samples = 0;
+  std::int64_t total = 0;
+  std::int64_t longest = 0;
+};
+
+/// The scratch memory that a variant needs beside the ensemble.
+enum class Workspace : std::uint8_t { none, bins, index_maps, index_maps_and_swaps };
+
+class Kernels {
+ public:
+  Kernels() = default;
+  Kernels(const Kernels&) = delete;
+  Kernels& operator=(const Kernels&) = delete;
+  virtual ~Kernels() = default;
+
+  virtual int size() const = 0;
+  /// Whether samples advance in SIMD packs, rather than one a thread.
+  virtual bool packed() const = 0;
+  /// The samples that the hardware advances at one time.
+  virtual int resident_lanes() const = 0;
+  virtual void reserve(Workspace workspace) = 0;
+
+  /// Each lane keeps its sample for the whole launch.
+  virtual void advance(const Launch& launch) = 0;
+  /// A lane whose sample ends takes the next. Covers the whole batch.
+  virtual void advance_persistent(const Launch& launch) = 0;
+  /// Sorts each tile by the steps left, then advances it. Covers the whole batch.
+  virtual void advance_binned(const Launch& launch) = 0;
+
+  /// Records `count` copies of an `advance` as a Kokkos graph.
+  virtual void record(const Launch& launch, int count) = 0;
+  virtual void replay() = 0;
+
+  /// The index map of the `running` samples of a selection that still run.
+  virtual Selection compact(const Selection& from, int running, Policy policy) = 0;
+  /// Moves the running samples, all of which lie before `extent`, to the front of every plane.
+  virtual Selection move_together(int extent, int running, Policy policy) = 0;
+  virtual void restore_order(Policy policy) = 0;
+
+  /// Surveys the first `count` samples.
+  virtual Survey survey(int count) = 0;
+
+  virtual void reset_counts() = 0;
+  /// Waits for the launches so far.
+  virtual Tally tally() = 0;
+  virtual std::int64_t launches() const = 0;
+};
+
+}  // namespace covey

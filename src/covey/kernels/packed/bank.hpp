@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+
+#include "covey/kernels/problem.hpp"
+#include "covey/lanes/pack.hpp"
+
+namespace covey::packed {
+
+/// The samples that one CPU thread advances together: a few packs, held in the first-level cache.
+///
+/// The packs take each step in turn, and the processor overlaps them. That keeps the FMA units full for
+/// any size of model, where one wide pack would spill, and it makes a single lane cheap to replace.
+template <class P>
+struct Bank {
+  using Real = typename P::Real;
+  using Lanes = Pack<Real>;
+  static constexpr int packs = 3;
+  static constexpr int lanes = packs * Lanes::lanes;
+
+  template <int N>
+  using Rows = Vec<Real[lanes], N>;
+
+  alignas(64) Rows<P::state_count> state;
+  alignas(64) Rows<P::constant_count> constant;
+  // Each lane's Segment, kept only if the problem needs own_clocks.
+  alignas(64) Real h[lanes];
+  alignas(64) Real base[lanes];
+  alignas(64) Real offset[lanes];
+  /// The step at which `run_masked` starts to hold each lane.
+  alignas(64) Real stop[lanes];
+
+  static bool own_clocks(const P& problem) { return P::uses_time || problem.timeline.t_end != nullptr; }
+
+  /// The lanes of the packs that `count` samples occupy.
+  static int width_for(int count) { return divide_up(count, Lanes::lanes) * Lanes::lanes; }
+
+  void set_clock(int lane, const Segment& segment) {
+    h[lane] = static_cast<Real>(segment.h);
+    base[lane] = static_cast<Real>(segment.base);
+    offset[lane] = static_cast<Real>(segment.offset);
+  }
+
+  template <class Places>
+  void load(const P& problem, const Places& places) {
+    Rows<P::parameter_count> parameters;
+    for (int k = 0; k < P::state_count; ++k) places.gather(problem.states[k], state[k]);
+    for (int k = 0; k < P::parameter_count; ++k) places.gather(problem.parameters[k], parameters[k]);
+    for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
+      put(problem.prepare(get(parameters, lane)), constant, lane);
+    }
+  }
+
+  typename P::template State<Real> state_of(int lane) const {
+    typename P::template State<Real> y;
+    for (int k = 0; k < P::state_count; ++k) y[k] = state[k][lane];
+    return y;
+  }
+
+  bool all_finite() const {
+    Lanes probe(0);
+    for (int k = 0; k < P::state_count; ++k) {
+      for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
+        probe = covey::fma(Lanes::load(state[k] + lane), Lanes(0), probe);
+      }
+    }
+    return all_of(probe == Lanes(0));
+  }
+
+  /// Takes steps `from..to` of their segments in the first `width` lanes. `Masked` heeds `stop`.
+  template <bool Masked>
+  void run(const P& problem, int from, int to, int width) {
+    if (own_clocks(problem)) {
+      take_steps<Masked, true>(problem, from, to, width);
+    } else if constexpr (!P::uses_time) {
+      take_steps<Masked, false>(problem, from, to, width);
+    }
+  }
+
+ private:
+  template <int N>
+  COVEY_PACK_INLINE static Vec<Lanes, N> get(const Rows<N>& rows, int lane) {
+    Vec<Lanes, N> values;
+    COVEY_UNROLL
+    for (int k = 0; k < N; ++k) values[k] = Lanes::load(rows[k] + lane);
+    return values;
+  }
+
+  template <int N>
+  COVEY_PACK_INLINE static void put(const Vec<Lanes, N>& values, Rows<N>& rows, int lane) {
+    COVEY_UNROLL
+    for (int k = 0; k < N; ++k) values[k].store(rows[k] + lane);
+  }
+
+  // The inner loop of every CPU variant. The copy of the problem cannot alias the stores.
+  template <bool Masked, bool OwnClocks>
+  [[gnu::noinline, gnu::flatten]] void take_steps(const P& shared, int from, int to, int width) {
+    const P problem = shared;
+    const Lanes dt(problem.timeline.dt);
+    for (int j = from; j < to; ++j) {
+      const Lanes step(j);
+      for (int lane = 0; lane < width; lane += Lanes::lanes) {
+        const auto y = get(state, lane);
+        auto next = OwnClocks ? problem.step(Lanes::load(base + lane), Lanes::load(offset + lane) + step,
+                                             Lanes::load(h + lane), y, get(constant, lane))
+                              : problem.step(Lanes(0), Lanes(0), dt, y, get(constant, lane));
+        if constexpr (Masked) {
+          const auto moves = step < Lanes::load(stop + lane);
+          COVEY_UNROLL
+          for (int k = 0; k < P::state_count; ++k) next[k] = select(moves, next[k], y[k]);
+        }
+        put(next, state, lane);
+      }
+    }
+  }
+};
+
+}  // namespace covey::packed

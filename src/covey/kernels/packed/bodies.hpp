@@ -1,0 +1,118 @@
+#pragma once
+
+// The three CPU kernels. Each launches one crew for each that the hardware holds, and deals the batch out
+// in chunks.
+
+#include "covey/kernels/launcher.hpp"
+#include "covey/kernels/packed/lane_pool.hpp"
+#include "covey/kernels/packed/lockstep.hpp"
+#include "covey/kernels/packed/tile_sort.hpp"
+
+namespace covey::packed {
+
+/// How a launch's entries reach its crews. A crew's first chunk is the one with its own number.
+struct Deal {
+  Range entries;
+  int chunk_size;
+  /// From the shared counter, which balances long launches. Otherwise in rotation, so that over many
+  /// short launches a sample stays in one core's cache.
+  bool on_demand;
+  Counters* counters;
+
+  int chunks() const { return divide_up(entries.size(), chunk_size); }
+
+  template <class Crew, class Work>
+  void for_each_chunk(const Crew& crew, Work work) const {
+    const int last = chunks();
+    const bool fetches = on_demand && last > crew.crews();
+    for (int chunk = crew.id(); chunk < last;) {
+      work(entries.part(chunk, chunk_size));
+      chunk = crew.crews() + (fetches ? crew.claim(&counters->next) : chunk);
+    }
+  }
+};
+
+template <class P>
+struct Advance {
+  P problem;
+  Launch launch;
+  Deal deal;
+
+  template <class Crew>
+  void operator()(const Crew& crew) const {
+    if (launch.guarded && deal.counters->all_ended(crew, launch.samples.count)) return;
+    Tally tally;
+    Lockstep<P> lockstep(problem, launch, tally);
+    deal.for_each_chunk(crew, [&](Range chunk) {
+      const Range own = chunk.share(crew, Bank<P>::lanes);
+      if (launch.samples.map != nullptr) {
+        lockstep.advance(own, launch.samples.map);
+      } else {
+        if (launch.starts) tally.ended += start_samples(problem, own);
+        lockstep.advance(own);
+      }
+    });
+    deal.counters->add(crew, tally);
+  }
+};
+
+template <class P>
+struct Persistent {
+  P problem;
+  Launch launch;
+  Deal deal;
+
+  template <class Crew>
+  void operator()(const Crew& crew) const {
+    Tally tally;
+    LanePool<P> pool(problem, launch.budget, tally);
+    deal.for_each_chunk(crew, [&](Range chunk) {
+      const Range own = chunk.share(crew, Bank<P>::lanes);
+      if (launch.starts) tally.ended += start_samples(problem, own);
+      pool.feed(own);
+    });
+    pool.drain();
+    deal.counters->add(crew, tally);
+  }
+};
+
+template <class P>
+struct Binned {
+  P problem;
+  Launch launch;
+  Deal deal;
+
+  template <class Crew>
+  void operator()(const Crew& crew) const {
+    if constexpr (Crew::has_scratch) {
+      run(crew, crew.template scratch<TileSort>());
+    } else {
+      TileSort sort;
+      run(crew, sort);
+    }
+  }
+
+  template <class Crew>
+  void run(const Crew& crew, TileSort& sort) const {
+    constexpr int lanes = Bank<P>::lanes;
+    Tally tally;
+    Lockstep<P> lockstep(problem, launch, tally);
+    deal.for_each_chunk(crew, [&](Range tile) {
+      if (launch.starts) tally.ended += start_samples(problem, tile.share(crew));
+      const bool sorted = sort.sort(crew, problem.timeline, tile, launch.budget);
+      if (sorted) {
+        // The threads take banks in turn, so that each gets long ones and short ones.
+        const Range entries{0, tile.size()};
+        for (int bank = crew.rank(); bank * lanes < tile.size(); bank += crew.size()) {
+          lockstep.advance(entries.part(bank, lanes), sort.order(), tile.begin);
+        }
+      } else {
+        lockstep.advance(tile.share(crew, lanes));
+      }
+      crew.barrier();
+    });
+    deal.counters->add(crew, tally);
+  }
+};
+
+}  // namespace covey::packed

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <algorithm>
+
+#include "covey/kernels/crew.hpp"
+#include "covey/kernels/packed/bank.hpp"
+#include "covey/kernels/packed/places.hpp"
+
+namespace covey::packed {
+
+/// Resets the samples of a range for a new run, and returns how many that already ends.
+template <class P>
+[[gnu::noinline]] int start_samples(const P& shared, Range range) {
+  const P problem = shared;
+  int ended = 0;
+  if (problem.timeline.t0 == nullptr && problem.timeline.t_end == nullptr) {
+    for (int i = range.begin; i < range.end; ++i) ended += problem.start(i, true);
+  } else {
+    for (int i = range.begin; i < range.end; ++i) ended += problem.start(i);
+  }
+  return ended;
+}
+
+/// Advances samples a bank at a time: each bank runs until its slowest lane is done.
+template <class P>
+class Lockstep {
+ public:
+  static constexpr int lanes = Bank<P>::lanes;
+
+  Lockstep(const P& problem, const Launch& launch, Tally& tally)
+      : problem_(problem), budget_(launch.budget), holds_ended_(launch.holds_ended), tally_(tally) {}
+
+  /// Advances the samples at these positions.
+  void advance(Range range) {
+    for (; range.size() >= lanes; range.begin += lanes) advance_bank(Adjacent<lanes>{range.begin});
+    if (range.size() > 0) advance_bank(Listed<lanes>(range.size(), [&](int k) { return range.begin + k; }));
+  }
+
+  /// Advances the samples at `origin + list[entries]`.
+  template <class Index>
+  void advance(Range entries, const Index* list, int origin = 0) {
+    for (; entries.size() > 0; entries.begin += lanes) {
+      advance_bank(Listed<lanes>(entries.size(), [&](int k) { return origin + list[entries.begin + k]; }));
+    }
+  }
+
+ private:
+  using Counts = std::int32_t[lanes];
+
+  template <class Places>
+  [[gnu::noinline]] void advance_bank(const Places& places) {
+    if (!find_room(places) && !holds_ended_) return;
+    bank_.load(problem_, places);
+    do {
+      run_segments(places);
+    } while (bank_.all_finite() ? commit(places) : commit_lane_by_lane(places));
+  }
+
+  /// Sets `room_`, and returns whether any lane has some.
+  template <class Places>
+  bool find_room(const Places& places) {
+    const Timeline timeline = problem_.timeline;
+    const int budget = budget_;
+    places.gather(timeline.status, status_);
+    int running = 0;
+    for (int lane = 0; lane < lanes; ++lane) running |= status_[lane] == Status::running ? 1 : 0;
+    if (running == 0 && !holds_ended_) return false;
+    places.gather(timeline.requested, requested_);
+    places.gather(timeline.taken, taken_);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int left = std::min(timeline.capped(requested_[lane]) - taken_[lane], budget);
+      room_[lane] = status_[lane] == Status::running ? left : 0;
+    }
+    return budget > 0;
+  }
+
+  /// Takes the next segment of every lane: without masks as far as the shortest reaches.
+  template <class Places>
+  void run_segments(const Places& places) {
+    if (Bank<P>::own_clocks(problem_)) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Segment segment = problem_.timeline.segment(places[lane], room_[lane]);
+        bank_.set_clock(lane, segment);
+        steps_[lane] = segment.steps;
+      }
+    } else {
+      for (int lane = 0; lane < lanes; ++lane)
+        steps_[lane] = Timeline::within_block(taken_[lane], room_[lane]);
+    }
+    int shortest = Timeline::block;
+    int longest = holds_ended_ ? 1 : 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      shortest = std::min(shortest, steps_[lane]);
+      longest = std::max(longest, steps_[lane]);
+    }
+    const int width = Bank<P>::width_for(places.count);
+    if (shortest < longest) {
+      for (int lane = 0; lane < lanes; ++lane) bank_.stop[lane] = static_cast<typename P::Real>(steps_[lane]);
+    }
+    if (shortest > 0) bank_.template run<false>(problem_, 0, shortest, width);
+    if (shortest < longest) bank_.template run<true>(problem_, shortest, longest, width);
+    tally_.executed_steps += std::int64_t{longest} * width;
+  }
+
+  /// Stores the segments, and returns whether any lane has room for more.
+  template <class Places>
+  bool commit(const Places& places) {
+    const Timeline timeline = problem_.timeline;
+    const int count = places.count;
+    int useful = 0;
+    int ended = 0;
+    int room = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int moved = steps_[lane] > 0 ? 1 : 0;
+      const int counts = lane < count ? 1 : 0;
+      taken_[lane] += steps_[lane];
+      room_[lane] -= steps_[lane];
+      useful += counts * steps_[lane];
+      ended += counts & moved & (taken_[lane] >= timeline.capped(requested_[lane]) ? 1 : 0);
+      room |= room_[lane];
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Status reached = timeline.status_at(taken_[lane], requested_[lane]);
+      const Status before = status_[lane];
+      status_[lane] = steps_[lane] > 0 ? reached : before;
+    }
+    for (int k = 0; k < P::state_count; ++k) places.scatter(bank_.state[k], problem_.states[k]);
+    places.scatter(taken_, timeline.taken);
+    places.scatter(status_, timeline.status);
+    tally_.useful_steps += useful;
+    tally_.ended += ended;
+    return room != 0;
+  }
+
+  /// `commit`, for a bank in which some state is not finite.
+  template <class Places>
+  [[gnu::cold, gnu::noinline]] bool commit_lane_by_lane(const Places& places) {
+    int room = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int i = places[lane];
+      if (lane < places.count && steps_[lane] > 0) {
+        problem_.template commit<typename Bank<P>::Lanes>(i, steps_[lane], bank_.state_of(lane), tally_);
+      }
+      taken_[lane] = problem_.timeline.taken[i];
+      status_[lane] = problem_.timeline.status[i];
+      room_[lane] = status_[lane] == Status::running ? room_[lane] - steps_[lane] : 0;
+      room |= room_[lane];
+    }
+    bank_.load(problem_, places);
+    return room != 0;
+  }
+
+  Bank<P> bank_;
+  alignas(64) Counts requested_;
+  alignas(32) Counts taken_;
+  alignas(32) Counts room_;   ///< steps left in this launch
+  alignas(32) Counts steps_;  ///< in the present segment
+  Status status_[lanes];
+
+  const P& problem_;
+  int budget_;
+  bool holds_ended_;
+  Tally& tally_;
+};
+
+}  // namespace covey::packed

@@ -1,0 +1,77 @@
+#pragma once
+
+// What a model may call on its number type, be that a Pack or a lone float or double.
+
+#include <concepts>
+
+#include "covey/base/space.hpp"
+
+#ifdef COVEY_ON_CPU
+#include "covey/lanes/pack.hpp"
+#endif
+
+namespace covey {
+
+/// a * b + c with one rounding. The compiler fuses nothing by itself: that keeps the bits the same.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real fma(Real a, Real b, Real c) {
+  return Kokkos::fma(a, b, c);
+}
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real select(bool where, Real yes, Real no) {
+  return where ? yes : no;
+}
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real abs(Real a) {
+  return Kokkos::abs(a);
+}
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real sqrt(Real a) {
+  return Kokkos::sqrt(a);
+}
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real first_lane(Real a) {
+  return a;
+}
+
+template <std::floating_point Real, class Function, class... Reals>
+KOKKOS_FORCEINLINE_FUNCTION Real each_lane(Function function, Real first, Reals... rest) {
+  return function(first, rest...);
+}
+
+/// False for NaN and the infinities. Unlike std::isfinite, loops over it vectorise.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Real a) {
+  return a * Real(0) == Real(0);
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T min(const T& a, const T& b) {
+  return covey::select(b < a, b, a);
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T max(const T& a, const T& b) {
+  return covey::select(a < b, b, a);
+}
+
+// Lane by lane, so that a sample's result cannot depend on its neighbours.
+#define COVEY_LANE_FUNCTION(name)                                                          \
+  template <class T, std::same_as<T>... Rest>                                              \
+  KOKKOS_FORCEINLINE_FUNCTION T name(const T& first, const Rest&... rest) {                \
+    return covey::each_lane([](auto... x) { return Kokkos::name(x...); }, first, rest...); \
+  }
+COVEY_LANE_FUNCTION(sin)
+COVEY_LANE_FUNCTION(cos)
+COVEY_LANE_FUNCTION(tan)
+COVEY_LANE_FUNCTION(tanh)
+COVEY_LANE_FUNCTION(exp)
+COVEY_LANE_FUNCTION(log)
+COVEY_LANE_FUNCTION(pow)
+#undef COVEY_LANE_FUNCTION
+
+}  // namespace covey

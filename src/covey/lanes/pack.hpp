@@ -1,0 +1,135 @@
+#pragma once
+
+#include <Kokkos_SIMD.hpp>
+#include <concepts>
+#include <type_traits>
+
+#include "covey/base/space.hpp"
+
+#define COVEY_PACK_INLINE [[gnu::always_inline]] inline
+
+namespace covey {
+
+/// One truth value for each lane of a Pack.
+template <std::floating_point Real>
+struct PackMask {
+  using Register = Kokkos::Experimental::simd_mask<Real>;
+  Register low, high;
+
+  COVEY_PACK_INLINE friend PackMask operator&&(const PackMask& a, const PackMask& b) {
+    return {a.low && b.low, a.high && b.high};
+  }
+  COVEY_PACK_INLINE friend PackMask operator||(const PackMask& a, const PackMask& b) {
+    return {a.low || b.low, a.high || b.high};
+  }
+  COVEY_PACK_INLINE friend PackMask operator!(const PackMask& a) { return {!a.low, !a.high}; }
+};
+
+/// The number type of a model on a CPU: one value of several samples, in two SIMD registers.
+///
+/// A step is a long dependent chain, so one register leaves the FMA units idle. More than two spill;
+/// the rest of the latency is hidden by stepping several packs in turn (kernels/packed/bank.hpp).
+/// Every operation gives each lane the bits that it would give a lone `Real`.
+template <std::floating_point Real>
+struct Pack {
+  using Register = Kokkos::Experimental::simd<Real>;
+  using Mask = PackMask<Real>;
+  static constexpr int register_lanes = static_cast<int>(Register::size());
+  static constexpr int lanes = 2 * register_lanes;
+
+  Register low, high;
+
+  Pack() = default;
+  COVEY_PACK_INLINE Pack(const Register& low_half, const Register& high_half)
+      : low(low_half), high(high_half) {}
+
+  /// Implicit, so that a model can write `2 * y[0]`.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  COVEY_PACK_INLINE Pack(Number value) : low(static_cast<Real>(value)), high(low) {}
+
+  COVEY_PACK_INLINE static Pack load(const Real* from) {
+    constexpr auto flag = Kokkos::Experimental::simd_flag_default;
+    return {Register(from, flag), Register(from + register_lanes, flag)};
+  }
+
+  COVEY_PACK_INLINE void store(Real* to) const {
+    constexpr auto flag = Kokkos::Experimental::simd_flag_default;
+    Kokkos::Experimental::simd_unchecked_store(low, to, flag);
+    Kokkos::Experimental::simd_unchecked_store(high, to + register_lanes, flag);
+  }
+
+#define COVEY_PACK_ARITHMETIC(op)                                           \
+  COVEY_PACK_INLINE friend Pack operator op(const Pack& a, const Pack& b) { \
+    return {a.low op b.low, a.high op b.high};                              \
+  }                                                                         \
+  COVEY_PACK_INLINE Pack& operator op##=(const Pack & b) { return *this = *this op b; }
+  COVEY_PACK_ARITHMETIC(+)
+  COVEY_PACK_ARITHMETIC(-)
+  COVEY_PACK_ARITHMETIC(*)
+  COVEY_PACK_ARITHMETIC(/)
+#undef COVEY_PACK_ARITHMETIC
+
+#define COVEY_PACK_COMPARISON(op)                                           \
+  COVEY_PACK_INLINE friend Mask operator op(const Pack& a, const Pack& b) { \
+    return {a.low op b.low, a.high op b.high};                              \
+  }
+  COVEY_PACK_COMPARISON(<)
+  COVEY_PACK_COMPARISON(<=)
+  COVEY_PACK_COMPARISON(>)
+  COVEY_PACK_COMPARISON(>=)
+  COVEY_PACK_COMPARISON(==)
+#undef COVEY_PACK_COMPARISON
+
+  // Kokkos's own `!=` differs between instruction sets where a lane is NaN.
+  COVEY_PACK_INLINE friend Mask operator!=(const Pack& a, const Pack& b) { return !(a == b); }
+
+  // Kokkos negates as 0 - x, which loses the sign of zero.
+  COVEY_PACK_INLINE friend Pack operator-(const Pack& a) { return Pack(-0.0) - a; }
+};
+
+template <class Real>
+COVEY_PACK_INLINE Pack<Real> fma(const Pack<Real>& a, const Pack<Real>& b, const Pack<Real>& c) {
+  return {Kokkos::fma(a.low, b.low, c.low), Kokkos::fma(a.high, b.high, c.high)};
+}
+
+template <class Real>
+COVEY_PACK_INLINE Pack<Real> select(const PackMask<Real>& where, const Pack<Real>& yes,
+                                    const Pack<Real>& no) {
+  return {Kokkos::Experimental::condition(where.low, yes.low, no.low),
+          Kokkos::Experimental::condition(where.high, yes.high, no.high)};
+}
+
+template <class Real>
+COVEY_PACK_INLINE Pack<Real> abs(const Pack<Real>& a) {
+  return {Kokkos::abs(a.low), Kokkos::abs(a.high)};
+}
+
+template <class Real>
+COVEY_PACK_INLINE Pack<Real> sqrt(const Pack<Real>& a) {
+  return {Kokkos::sqrt(a.low), Kokkos::sqrt(a.high)};
+}
+
+template <class Real>
+COVEY_PACK_INLINE bool all_of(const PackMask<Real>& mask) {
+  return Kokkos::Experimental::all_of(mask.low && mask.high);
+}
+
+template <class Real>
+COVEY_PACK_INLINE Real first_lane(const Pack<Real>& a) {
+  return a.low[0];
+}
+
+/// Applies a scalar function to each lane.
+template <class Real, class Function, class... Packs>
+Pack<Real> each_lane(Function function, const Pack<Real>& first, const Packs&... rest) {
+  constexpr int half = Pack<Real>::register_lanes;
+  Real result[Pack<Real>::lanes];
+  for (int lane = 0; lane < half; ++lane) {
+    result[lane] = function(Real{first.low[lane]}, Real{rest.low[lane]}...);
+    result[half + lane] = function(Real{first.high[lane]}, Real{rest.high[lane]}...);
+  }
+  return Pack<Real>::load(result);
+}
+
+}  // namespace covey

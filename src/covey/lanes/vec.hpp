@@ -1,0 +1,18 @@
+#pragma once
+
+#include "covey/base/space.hpp"
+
+namespace covey {
+
+/// A model's states or parameters. An aggregate: `return {a, b};`.
+template <class T, int N>
+struct Vec {
+  static constexpr int size = N;
+
+  T values[N > 0 ? N : 1];
+
+  KOKKOS_FORCEINLINE_FUNCTION constexpr T& operator[](int i) { return values[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION constexpr const T& operator[](int i) const { return values[i]; }
+};
+
+}  // namespace covey

@@ -1,0 +1,64 @@
+#include "covey/loops/driver.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace covey {
+namespace {
+
+constexpr int fewest_adaptive_steps = 8;
+constexpr int most_adaptive_steps = 64;
+
+}  // namespace
+
+Driver::Driver(Kernels& kernels, const LoopOptions& options, const Observer& observer, bool starts)
+    : kernels_(kernels),
+      options_(options),
+      observer_(observer),
+      starts_(starts),
+      running_(kernels.size()),
+      steps_per_launch_(options.steps_per_launch == LoopOptions::adaptive ? fewest_adaptive_steps
+                                                                          : options.steps_per_launch) {
+  if (observer_) planned_steps_ = kernels_.survey(kernels_.size()).total;
+}
+
+Launch Driver::launch(const Selection& samples, int budget) {
+  return {.samples = samples,
+          .budget = budget,
+          .policy = options_.policy,
+          .starts = std::exchange(starts_, false)};
+}
+
+bool Driver::keep_going() {
+  const Tally tally = kernels_.tally();
+  const int ran = std::exchange(running_, kernels_.size() - static_cast<int>(tally.ended));
+  if (options_.steps_per_launch == LoopOptions::adaptive) adapt_steps_per_launch(ran);
+  const bool wanted = !observer_ || observer_({tally.useful_steps, planned_steps_});
+  return wanted && running_ > 0;
+}
+
+// Short launches while samples end fast; long ones for those that last, where launches are the main cost.
+void Driver::adapt_steps_per_launch(int ran) {
+  const int ended = ran - running_;
+  if (ended < ran / 4 + 1) steps_per_launch_ = std::min(2 * steps_per_launch_, most_adaptive_steps);
+  if (ended > ran / 2 + 1) steps_per_launch_ = std::max(steps_per_launch_ / 2, fewest_adaptive_steps);
+}
+
+int Driver::long_budget() const {
+  if (!observer_) return INT32_MAX;
+  // A launch lasts for about this many steps of a lane, but is never so short that its overhead shows.
+  constexpr int lane_steps = 1 << 22;
+  constexpr int fewest_steps = 1024;
+  const int turns = std::max(running_ / kernels_.resident_lanes(), 1);
+  return std::max(lane_steps / turns, fewest_steps);
+}
+
+void Driver::advance_until_compaction(const Selection& samples) {
+  const int interval =
+      options_.compact_every > 0 ? options_.compact_every : std::max(4 * steps_per_launch_, 16);
+  for (int done = 0; done < interval; done += steps_per_launch_) {
+    kernels_.advance(launch(samples, std::min(steps_per_launch_, interval - done)));
+  }
+}
+
+}  // namespace covey

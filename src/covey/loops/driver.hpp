@@ -1,0 +1,49 @@
+#pragma once
+
+#include "covey/loops/options.hpp"
+
+namespace covey {
+
+/// What a variant needs to schedule one run, or the rest of a paused one.
+class Driver {
+ public:
+  /// `options` names a variant and a policy, not `automatic`.
+  Driver(Kernels& kernels, const LoopOptions& options, const Observer& observer, bool starts);
+
+  Kernels& kernels() const { return kernels_; }
+  const LoopOptions& options() const { return options_; }
+  Selection everything() const { return {nullptr, kernels_.size()}; }
+
+  /// Describes the next launch. The first of a run also starts the samples.
+  Launch launch(const Selection& samples, int budget);
+  bool started() const { return !starts_; }
+
+  /// Waits for the launches so far and reads their counts. False once all samples have ended, or the
+  /// observer asks for a pause.
+  bool keep_going();
+
+  /// As of the last `keep_going`.
+  int running() const { return running_; }
+
+  /// `steps_per_launch`, or if that is adaptive, its value at this point of the run.
+  int steps_per_launch() const { return steps_per_launch_; }
+
+  /// The budget of a launch that runs samples to their ends: unlimited unless someone is watching.
+  int long_budget() const;
+
+  /// Advances the samples by `compact_every` steps, with no wait between launches.
+  void advance_until_compaction(const Selection& samples);
+
+ private:
+  void adapt_steps_per_launch(int ran);
+
+  Kernels& kernels_;
+  const LoopOptions& options_;
+  const Observer& observer_;
+  bool starts_;
+  int running_;
+  int steps_per_launch_;
+  std::int64_t planned_steps_ = 0;
+};
+
+}  // namespace covey

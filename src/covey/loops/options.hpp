@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "covey/kernels/kernels.hpp"
+
+namespace covey {
+
+/// docs/variants.md describes each.
+enum class Variant : std::uint8_t {
+  per_step,
+  masked,
+  graph,
+  fused,
+  compacted,
+  reordered,
+  per_sample,
+  persistent,
+  binned,
+  automatic
+};
+
+inline constexpr std::array<std::string_view, 10> variant_names{
+    "per-step",  "masked",     "graph",      "fused",  "compacted",
+    "reordered", "per-sample", "persistent", "binned", "auto"};
+inline constexpr std::array<std::string_view, 3> policy_names{"auto", "range", "team"};
+
+constexpr std::string_view name_of(Variant variant) {
+  return variant_names[static_cast<std::size_t>(variant)];
+}
+constexpr std::string_view name_of(Policy policy) { return policy_names[static_cast<std::size_t>(policy)]; }
+
+/// How to loop. No setting here changes a result's bits.
+struct LoopOptions {
+  /// As `steps_per_launch`: between 8 and 64, as the batch thins.
+  static constexpr int adaptive = 0;
+  static constexpr int most_steps_per_launch = 1'000'000;
+  static constexpr int most_launches_per_graph = 1024;
+
+  Variant variant = Variant::automatic;
+  Policy policy = Policy::automatic;
+  int steps_per_launch = 16;    ///< fused, compacted, reordered
+  int compact_every = 0;        ///< compacted, reordered; in steps; 0 is four launches and at least 16 steps
+  int launches_per_graph = 16;  ///< graph
+  int team_size = 0;            ///< 0 picks one for the back end
+};
+
+struct Progress {
+  std::int64_t sample_steps;
+  std::int64_t planned_steps;  ///< reached unless samples fail
+};
+
+/// Called between launches. Returning false pauses the run. So that it is called often enough, variants of
+/// one launch cut work of more than a second or so into several.
+using Observer = std::function<bool(const Progress&)>;
+
+struct RunReport {
+  Variant variant = Variant::automatic;  ///< as picked: never `automatic` after a run
+  Policy policy = Policy::automatic;
+  bool complete = false;  ///< false if the observer paused the run
+  std::int64_t sample_steps = 0;
+  std::int64_t executed_steps = 0;  ///< by all lanes, idle ones included
+  std::int64_t launches = 0;
+  double seconds = 0;
+
+  double slot_fill() const {
+    return executed_steps > 0 ? static_cast<double>(sample_steps) / static_cast<double>(executed_steps) : 1;
+  }
+};
+
+}  // namespace covey

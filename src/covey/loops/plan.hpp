@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "covey/kernels/make_kernels.hpp"
+#include "covey/loops/options.hpp"
+
+namespace covey {
+
+/// Integrates one ensemble. It validates and allocates once, and can be run many times.
+/// It shares the ensemble's planes, and must be destroyed before Kokkos is finalised.
+class Plan {
+ public:
+  /// Throws InputError on a bad argument.
+  template <class M, class Method, class Real>
+  Plan(const Space& space, const M& model, const Method& method, const Ensemble<Real>& ensemble,
+       const LoopOptions& options = {})
+      : Plan(make_kernels(space, model, method, ensemble, options.team_size), ensemble, options) {}
+
+  /// For kernels made elsewhere, on the planes of `ensemble`.
+  template <class Real>
+  Plan(std::unique_ptr<Kernels> kernels, const Ensemble<Real>& ensemble, const LoopOptions& options)
+      : ensemble_(ensemble), kernels_(std::move(kernels)), options_(options) {
+    prepare();
+  }
+
+  /// Takes every sample from t0 to its end, starting from the states in the ensemble and overwriting
+  /// them. The work is complete on return.
+  RunReport run(const Observer& observer = {});
+
+  /// Continues a run that its observer paused. The report covers the whole run.
+  RunReport resume(const Observer& observer = {});
+
+ private:
+  void prepare();
+  RunReport drive(const Observer& observer, bool starts);
+
+  std::variant<Ensemble<double>, Ensemble<float>> ensemble_;  // keeps the kernels' pointers alive
+  std::unique_ptr<Kernels> kernels_;
+  LoopOptions options_;
+  LoopOptions picked_;
+  RunReport report_;
+};
+
+}  // namespace covey

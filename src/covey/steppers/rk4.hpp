@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+namespace covey {
+
+/// A row of a Butcher tableau as `scale * weights`. With the common factor taken out, most weights are
+/// 0 or 1 and cost no multiply.
+template <int Stages>
+struct TableauRow {
+  double scale;
+  double weights[Stages];
+};
+
+struct Rk4Tableau {
+  static constexpr int stages = 4;
+  static constexpr double nodes[stages] = {0, 0.5, 0.5, 1};
+  static constexpr TableauRow<stages> rows[stages] = {{0, {}}, {0.5, {1}}, {0.5, {0, 1}}, {1, {0, 0, 1}}};
+  static constexpr TableauRow<stages> solution = {1.0 / 6, {1, 2, 2, 1}};
+  /// Multiply, add or FMA instructions in a step, for each state, beside those of the derivatives.
+  static constexpr int state_instructions = 7;
+};
+
+/// The step, and the most steps that any sample may take.
+struct FixedStep {
+  double dt = 0;
+  std::int64_t max_steps = 1'000'000'000;
+};
+
+/// The classical fourth-order Runge-Kutta method.
+struct Rk4 {
+  using Tableau = Rk4Tableau;
+
+  double dt = 0;
+  std::int64_t max_steps = FixedStep{}.max_steps;
+
+  operator FixedStep() const { return {dt, max_steps}; }
+};
+
+}  // namespace covey
