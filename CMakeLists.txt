@@ -18,13 +18,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
-# Kokkos's version file accepts only its own major version, so the minimum is checked here.
-find_package(Kokkos REQUIRED)
-if(Kokkos_VERSION VERSION_LESS 4.7)
-  message(FATAL_ERROR "covey needs Kokkos 4.7 or later, and ${Kokkos_DIR} has ${Kokkos_VERSION}. "
-                      "Name another with -DKokkos_ROOT=PREFIX in a fresh build folder.")
-endif()
-message(STATUS "covey: Kokkos ${Kokkos_VERSION} (${Kokkos_DEVICES}) from ${Kokkos_DIR}")
+include(CoveyKokkos)
 find_package(fmt 9 REQUIRED)
 find_package(Random123 REQUIRED)
 

@@ -9,6 +9,12 @@ covey_host_library(covey_host OBJECT
   covey/ensemble/layout.cpp
   covey/ensemble/summary.cpp
   covey/ensemble/values.cpp
+  covey/io/atomic_file.cpp
+  covey/io/csv_fields.cpp
+  covey/io/csv_header.cpp
+  covey/io/csv_reader.cpp
+  covey/io/csv_writer.cpp
+  covey/io/line_reader.cpp
   covey/loops/automatic.cpp
   covey/loops/binned.cpp
   covey/loops/compacted.cpp

@@ -10,12 +10,15 @@
 namespace covey {
 namespace {
 
-/// Judges one distribution. Only `steps` has a floor: a NaN state is a bad sample, not bad input.
+/// Judges one distribution. Only steps and times are restricted: a NaN state is a bad sample, not bad input.
 struct Judge {
   bool is_count;
+  bool is_time;
 
   std::string lowest(double value) const {
-    return is_count && !(value >= 0) ? fmt::format("a step count is 0 or more, not {}", value) : "";
+    if ((is_count || is_time) && !std::isfinite(value))
+      return fmt::format("{} is not a finite number", value);
+    return is_count && value < 0 ? fmt::format("a step count is 0 or more, not {}", value) : "";
   }
 
   std::string ends(double a, double b) const {
@@ -52,10 +55,31 @@ struct Judge {
   }
 };
 
+struct Reach {
+  static Uniform between(double a, double b) { return {std::min(a, b), std::max(a, b)}; }
+
+  Uniform operator()(const Constant& d) const { return {d.value, d.value}; }
+  Uniform operator()(const Uniform& d) const { return d; }
+  Uniform operator()(const LogUniform& d) const { return {d.low, d.high}; }
+  Uniform operator()(const Linspace& d) const { return between(d.first, d.last); }
+  Uniform operator()(const Grid& d) const { return between(d.first, d.last); }
+
+  // A draw from 53 random bits stays within 8.6 deviations.
+  Uniform operator()(const Normal& d) const { return {d.mean - 9 * d.sd, d.mean + 9 * d.sd}; }
+
+  Uniform operator()(const Column& d) const {
+    if (d.numbers->empty()) return {0, 0};
+    const auto [least, greatest] = std::ranges::minmax(*d.numbers);
+    return {least, greatest};
+  }
+};
+
 }  // namespace
 
+Uniform bounds_of(const Distribution& distribution) { return std::visit(Reach{}, distribution); }
+
 std::string objection_to(const std::string& name, const Distribution& distribution) {
-  return std::visit(Judge{name == "steps"}, distribution);
+  return std::visit(Judge{name == "steps", name == "t0" || name == "t_end"}, distribution);
 }
 
 Layout with_times(Layout layout, const Values& values) {

@@ -50,6 +50,9 @@ using Distribution = std::variant<Constant, Uniform, LogUniform, Normal, Linspac
 /// Each state and parameter by name, `steps` or `t_end`, and optionally `t0`.
 using Values = std::map<std::string, Distribution, std::less<>>;
 
+/// An interval that holds every value of a distribution.
+Uniform bounds_of(const Distribution& distribution);
+
 /// Why the value called `name` cannot follow this distribution; empty if it can.
 std::string objection_to(const std::string& name, const Distribution& distribution);
 

@@ -1,0 +1,35 @@
+#pragma once
+
+// The cells of a CSV line, and the numbers in them.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace covey::csv {
+
+/// As a delimiter, any run of spaces and tabs.
+inline constexpr char blanks = ' ';
+
+using Fields = std::vector<std::string_view>;
+
+/// Splits a line into trimmed fields without their quotes. False if a quote is still open at its end.
+bool split(std::string_view line, char delimiter, Fields& fields);
+
+/// Cuts a comment from the end of a row of this many columns. A `#` further left is part of a cell.
+void drop_trailing_comment(Fields& fields, std::size_t columns);
+
+enum class DecimalMark : std::uint8_t { none, point, comma };
+
+struct Number {
+  double value;
+  DecimalMark mark;
+  /// As in 1,234: the mark could as well separate thousands.
+  bool may_be_grouped;
+};
+
+/// Reads C's and Fortran's forms, with a decimal point or comma, and nan and inf.
+std::optional<Number> parse_number(std::string_view text);
+
+}  // namespace covey::csv

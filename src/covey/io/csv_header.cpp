@@ -1,0 +1,158 @@
+#include "covey/io/csv_header.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <tuple>
+
+#include "covey/io/csv_fields.hpp"
+
+namespace covey::csv {
+namespace {
+
+// A comma comes late, because beside another delimiter it is a decimal mark.
+constexpr std::array delimiters{';', '\t', '|', ',', blanks};
+constexpr std::size_t most_columns = 10'000;
+
+std::string normal_form(std::string_view title) {
+  std::string text = lower_case(title);
+  std::erase_if(text, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
+  return text;
+}
+
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  if (line.starts_with("\"#")) line.remove_prefix(1);  // as a spreadsheet saves one
+  // A spreadsheet's error in the first column is a bad row, which must not vanish as a comment.
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+  const auto opens_line = [&](const char* error) { return line.starts_with(error); };
+  return line.starts_with('#') && std::ranges::none_of(errors, opens_line);
+}
+
+std::size_t without_empty_tail(const Fields& fields) {
+  std::size_t count = fields.size();
+  while (count > 0 && fields[count - 1].empty()) --count;
+  return count;
+}
+
+/// One line, read as a header with one delimiter.
+struct Candidate {
+  Header header;
+  int named = 0;
+  bool commented = false;
+  bool fits_rows = false;
+
+  auto merit() const { return std::tuple(fits_rows, named, !commented, named - std::ssize(header.titles)); }
+
+  /// Whether `row` has this header's columns, with numbers in those that matter.
+  bool fits(Fields row) const {
+    drop_trailing_comment(row, header.titles.size());
+    if (without_empty_tail(row) > header.titles.size()) return false;
+    for (std::size_t k = 0; k < header.values.size(); ++k) {
+      if (!header.values[k].empty() && (k >= row.size() || !parse_number(row[k]))) return false;
+    }
+    return true;
+  }
+
+  void match_rows(std::string_view first_row) {
+    Fields row;
+    const auto try_delimiter = [&](char delimiter) {
+      split(first_row, delimiter, row);
+      if (!fits(row)) return false;
+      header.delimiter = delimiter;
+      return true;
+    };
+    fits_rows = try_delimiter(header.delimiter) || std::ranges::any_of(delimiters, try_delimiter);
+    if (fits_rows || header.delimiter == ',') return;
+    // R and pandas, printing a table, give the index column no title at all.
+    split(first_row, header.delimiter, row);
+    if (row.size() == header.titles.size() + 1 && (row[0] == "0" || row[0] == "1")) {
+      header.titles.emplace(header.titles.begin());
+      header.values.emplace(header.values.begin());
+      fits_rows = fits(row);
+    }
+  }
+};
+
+std::optional<Candidate> read_as_header(std::string_view line, char delimiter, const Names& known) {
+  Candidate candidate;
+  candidate.commented = is_comment(line);
+  if (candidate.commented) line.remove_prefix(std::min(line.find_first_not_of("# \t"), line.size()));
+  Fields fields;
+  if (!split(line, delimiter, fields) || fields.size() > most_columns) return std::nullopt;
+  candidate.header.delimiter = delimiter;
+  candidate.header.titles.assign(fields.begin(), fields.end());
+  for (const std::string_view title : fields) candidate.header.values.push_back(value_named_by(title, known));
+  for (const std::string& name : known) candidate.named += contains(candidate.header.values, name) ? 1 : 0;
+  return candidate.named > 0 ? std::optional(candidate) : std::nullopt;
+}
+
+std::optional<Candidate> best_candidate(std::span<const std::string> lines, const Names& known) {
+  std::optional<Candidate> best;
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    for (const char delimiter : delimiters) {
+      std::optional<Candidate> candidate = read_as_header(lines[line], delimiter, known);
+      if (!candidate) continue;
+      candidate->header.line = line;
+      const auto below = lines.subspan(line + 1);
+      if (const auto row = std::ranges::find_if_not(below, holds_no_row); row != below.end()) {
+        candidate->match_rows(*row);
+      }
+      if (!best || candidate->merit() > best->merit()) best = candidate;
+    }
+    // Whatever comes later is among the rows.
+    if (best && best->fits_rows && !holds_no_row(lines[line])) break;
+  }
+  return best;
+}
+
+[[noreturn]] void fail_without_header(const LineReader& reader, std::span<const std::string> lines,
+                                      const Names& known) {
+  const auto first = std::ranges::find_if_not(lines, holds_no_row);
+  if (first == lines.end()) reader.fail(1, "the file is empty: it needs a header and a row for each sample");
+  reader.fail(first - lines.begin() + 1,
+              fmt::format("found {} where a header should name some of the values {}", in_quotes(*first),
+                          joined(known)));
+}
+
+void refuse_ambiguity(const LineReader& reader, std::span<const std::string> lines, const Candidate& best) {
+  const Header& header = best.header;
+  const auto line_number = static_cast<std::int64_t>(header.line) + 1;
+  for (const std::string& value : header.values) {
+    if (!value.empty() && std::ranges::count(header.values, value) > 1) {
+      reader.fail(line_number, fmt::format("two columns give {}; remove or rename one", in_quotes(value)));
+    }
+  }
+  Fields row;
+  for (std::size_t line = 0; line < header.line; ++line) {
+    if (!holds_no_row(lines[line]) && split(lines[line], header.delimiter, row) && best.fits(row)) {
+      reader.fail(static_cast<std::int64_t>(line) + 1,
+                  fmt::format("{} looks like a row, but the header is on line {}; move it or start it with #",
+                              in_quotes(lines[line]), line_number));
+    }
+  }
+}
+
+}  // namespace
+
+bool holds_no_row(std::string_view line) {
+  return line.find_first_not_of(",;|\" \t") == std::string_view::npos || is_comment(line);
+}
+
+std::string value_named_by(std::string_view title, const Names& known) {
+  if (contains(known, title)) return std::string(title);
+  const std::string wanted = normal_form(title);
+  const auto alike = [&](const std::string& name) { return normal_form(name) == wanted; };
+  return std::ranges::count_if(known, alike) == 1 ? *std::ranges::find_if(known, alike) : "";
+}
+
+Header find_header(const LineReader& reader, std::span<const std::string> lines, const Names& known) {
+  const std::optional<Candidate> best = best_candidate(lines, known);
+  if (!best) fail_without_header(reader, lines, known);
+  refuse_ambiguity(reader, lines, *best);
+  return best->header;
+}
+
+}  // namespace covey::csv

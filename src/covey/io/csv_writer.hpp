@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "covey/ensemble/host_samples.hpp"
+
+namespace covey {
+
+/// `sample`, the states, `t`, `steps`, `status` and the parameters.
+std::string results_csv_header(const Layout& layout);
+
+/// The rows of positions `begin..end`. Numbers are the shortest that read back to the same bits.
+template <class Real>
+std::string results_csv_rows(const HostSamples<Real>& samples, std::size_t begin, std::size_t end);
+
+}  // namespace covey
