@@ -1,0 +1,50 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+include(CoveyGenerated)
+covey_write_build_info("${generated}")
+covey_embed_decks("${generated}/builtin_decks.hpp" spread100 spread1000 uniform1000 lorenz)
+
+covey_host_library(covey_verify STATIC verify/oscillator_reference.cpp)
+target_include_directories(covey_verify PUBLIC .)
+
+# The only part of the mini-app that sees Kokkos.
+add_library(covey_engine OBJECT engine/runtime.cpp engine/study.cpp)
+covey_own_target(covey_engine)
+target_include_directories(covey_engine PRIVATE "${generated}")
+target_link_libraries(covey_engine PRIVATE covey covey_verify)
+add_dependencies(covey_engine covey_revision)
+
+covey_host_library(covey_app STATIC
+  $<TARGET_OBJECTS:covey_engine>
+  commands/compare.cpp
+  commands/run.cpp
+  deck/deck.cpp
+  deck/samples.cpp
+  deck/section.cpp
+  deck/toml_source.cpp
+  engine/integrate.cpp
+  engine/kokkos_options.cpp
+  output/console.cpp
+  output/json_report.cpp
+  output/output_file.cpp
+  output/progress_bar.cpp)
+target_include_directories(covey_app PRIVATE "${generated}")
+target_link_libraries(covey_app
+  PUBLIC covey_verify nlohmann_json::nlohmann_json
+  PRIVATE tomlplusplus::tomlplusplus
+  INTERFACE $<LINK_ONLY:covey>)
+
+covey_host_library(covey_main OBJECT main.cpp)
+target_link_libraries(covey_main PRIVATE covey_app CLI11::CLI11)
+
+# Nothing here is hot, and these header-heavy files compile in half the time.
+foreach(target covey_app covey_main)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+endforeach()
+
+add_executable(covey_command $<TARGET_OBJECTS:covey_main>)
+set_target_properties(covey_command PROPERTIES OUTPUT_NAME covey LINKER_LANGUAGE CXX)
+target_link_libraries(covey_command PRIVATE covey_app CLI11::CLI11)

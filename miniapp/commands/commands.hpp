@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+
+#include "deck/deck.hpp"
+
+namespace covey::app {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_failed = 1;
+inline constexpr int exit_bad_input = 2;
+
+/// The options of `run` and `compare`.
+struct RunOptions {
+  std::filesystem::path deck;  ///< empty for the headline problem
+  std::vector<Override> overrides;
+  std::filesystem::path output;
+  std::filesystem::path report;
+  int repeats = 1;
+  Names kokkos_options;
+
+  Deck read() const {
+    return deck.empty() ? read_builtin_deck("spread1000", overrides) : read_deck(deck, overrides);
+  }
+};
+
+/// These return the exit status, and throw InputError on bad input.
+int run(const RunOptions& options);
+int compare(const RunOptions& options, const std::vector<Variant>& variants,
+            const std::vector<Policy>& policies);
+
+/// Long enough for a steady figure, and for the clocks to rise before the run.
+inline constexpr double ceiling_seconds = 0.04;
+
+}  // namespace covey::app

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "commands/commands.hpp"
+#include "output/console.hpp"
+#include "output/json_report.hpp"
+#include "output/output_file.hpp"
+#include "output/progress_bar.hpp"
+
+namespace covey::app {
+namespace {
+
+struct Arm {
+  LoopOptions options;
+  Outcome outcome;
+
+  std::string name() const {
+    if (options.variant != Variant::automatic) return std::string(name_of(options.variant));
+    return fmt::format("auto ({})", name_of(outcome.run.variant));
+  }
+};
+
+constexpr const char* row_format = "{:<18} {:<6} {:>9} {:>14} {:>8} {:>9} {:>9}  {}\n";
+
+void print_row(const Arm& arm, double ceiling) {
+  const Outcome& outcome = arm.outcome;
+  const auto if_valid = [&](const std::string& figure) { return outcome.valid() ? figure : "FAILED"; };
+  fmt::print(row_format, arm.name(), name_of(outcome.run.policy), if_valid(seconds_text(outcome.run.seconds)),
+             if_valid(fmt::format("{:.3g}", outcome.rate())),
+             if_valid(fmt::format("{:.1f}%", 100 * outcome.rate() / ceiling)),
+             fmt::format("{:.1f}%", 100 * outcome.run.slot_fill()), count_text(outcome.run.launches),
+             checksum_text(outcome.summary.checksum));
+  std::fflush(stdout);
+}
+
+/// Why the comparison does not count; empty if it does.
+std::string fault_of(const std::vector<Arm>& arms) {
+  for (const Arm& arm : arms) {
+    const std::string name = fmt::format("{} with policy {}", arm.name(), name_of(arm.outcome.run.policy));
+    if (const auto& verdict = arm.outcome.verdict; verdict && !verdict->passed()) {
+      return fmt::format("verification of {} failed: {}", name, verdict->first_failure);
+    }
+    if (arm.outcome.summary.checksum != arms.front().outcome.summary.checksum) {
+      return fmt::format("{} gave other bits than {}", name, arms.front().name());
+    }
+  }
+  return "";
+}
+
+Json report_of(const Deck& deck, const Machine& machine, const std::vector<Arm>& arms, double ceiling) {
+  Json report = report_heading("compare", machine);
+  report["passed"] = fault_of(arms).empty();
+  for (const Arm& arm : arms) {
+    Json row{{"requested_variant", name_of(arm.options.variant)}};
+    row.update(outcome_json(deck, arm.outcome, ceiling));
+    report["runs"].push_back(row);
+  }
+  report["deck"] = deck_json(deck);
+  return report;
+}
+
+}  // namespace
+
+int compare(const RunOptions& options, const std::vector<Variant>& variants,
+            const std::vector<Policy>& policies) {
+  const Deck deck = options.read();
+  auto report_file = OutputFiles({options.deck, deck.file}).open("--report", options.report);
+  const Runtime runtime(options.kokkos_options);
+  const auto study = find_model(deck.model).make_study(deck);
+  warn_of_narrow_simd(runtime.machine());
+  print_problem(deck);
+  print_machine(runtime.machine());
+  const double ceiling = measure_ceiling(deck, 5 * ceiling_seconds);
+  print_field("ceiling", fmt::format("{:.3g} sample-steps/s\n", ceiling));
+  fmt::print(row_format, "variant", "policy", "time", "sample-steps/s", "ceiling", "slot fill", "launches",
+             "checksum");
+
+  std::vector<Arm> arms;
+  for (const Variant variant : variants) {
+    for (const Policy policy : policies) {
+      Arm& arm = arms.emplace_back(Arm{deck.loop, {}});
+      arm.options.variant = variant;
+      arm.options.policy = policy;
+      {
+        ProgressBar bar(fmt::format("{} {}", name_of(variant), name_of(policy)));
+        arm.outcome = integrate(deck, *study, arm.options, options.repeats, {bar.listener(), {}});
+      }
+      print_row(arm, ceiling);
+    }
+  }
+  warn_of_failed_samples(deck, arms.front().outcome.summary);
+
+  const std::string report = json_text(report_of(deck, runtime.machine(), arms, ceiling));
+  if (const std::string fault = fault_of(arms); !fault.empty()) {
+    warn(fault);
+    if (report_file) save_failed_report(std::move(report_file), options.report, report);
+    return exit_failed;
+  }
+  const Arm& fastest =
+      *std::ranges::min_element(arms, {}, [](const Arm& arm) { return arm.outcome.run.seconds; });
+  fmt::print("\nAll gave the same bits{}. Fastest: {} with policy {}.\n",
+             fastest.outcome.verdict ? " and passed verification" : "", fastest.name(),
+             name_of(fastest.outcome.run.policy));
+  if (report_file) {
+    report_file->write(report);
+    report_file->commit();
+  }
+  return exit_done;
+}
+
+}  // namespace covey::app

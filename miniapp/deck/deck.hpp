@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "covey/ensemble/values.hpp"
+#include "covey/loops/options.hpp"
+#include "covey/steppers/rk4.hpp"
+
+namespace covey::app {
+
+enum class Precision : std::uint8_t { float64, float32 };
+inline constexpr std::array<std::string_view, 2> precision_names{"float64", "float32"};
+constexpr std::string_view name_of(Precision precision) {
+  return precision_names[static_cast<std::size_t>(precision)];
+}
+
+/// A deck that has been checked, with every default filled in. docs/deck.md describes the keys.
+struct Deck {
+  std::string name;  ///< for messages
+  std::string model;
+  Layout layout;
+
+  Batch samples;  ///< all of them
+  std::uint64_t seed = 0;
+  std::filesystem::path file;
+  Names ignored_columns;
+  Values values;
+
+  Rk4 method;
+  Precision precision = Precision::float64;
+
+  LoopOptions loop;
+  Names loop_keys_given;
+  std::int64_t batch_size = std::int64_t{1} << 22;
+
+  double tolerance_factor = 1;
+};
+
+/// A setting from the command line.
+struct Override {
+  std::string key;
+  std::string value;
+  std::string origin;  ///< as the user typed it
+};
+
+/// These throw InputError, with the file and line, the key, the value and the cause.
+Deck read_deck(const std::filesystem::path& path, const std::vector<Override>& overrides = {});
+Deck read_builtin_deck(std::string_view name, const std::vector<Override>& overrides = {});
+
+/// The keys that the deck gives under [loop] and that its variant and policy do not use.
+Names unused_loop_keys(const Deck& deck);
+
+}  // namespace covey::app

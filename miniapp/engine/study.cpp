@@ -1,0 +1,135 @@
+#include "engine/study.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+#include <algorithm>
+
+#include "covey/covey.hpp"
+#include "covey/io/csv_writer.hpp"
+#include "covey/kernels/ceiling.hpp"
+#include "verify/oscillator_reference.hpp"
+
+namespace covey::app {
+namespace {
+
+/// Results come to the host in slices, so that checking and writing them takes little memory.
+constexpr std::int64_t slice_size = 1 << 15;
+constexpr std::size_t part_size = 1 << 9;
+
+/// `work(begin, end)` of each part of a slice, on all the host's threads.
+template <class Work>
+auto map_parts(const std::string& label, std::size_t size, Work work) {
+  std::vector<decltype(work(0, 0))> results(divide_up(size, part_size));
+  const Kokkos::DefaultHostExecutionSpace host;
+  const Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::Schedule<Kokkos::Dynamic>> parts(
+      host, 0, results.size(), Kokkos::ChunkSize(1));
+  Kokkos::parallel_for(label, parts, [&](std::size_t part) {
+    results[part] = work(part * part_size, std::min((part + 1) * part_size, size));
+  });
+  host.fence(label);
+  return results;
+}
+
+template <class M, class Real>
+class ModelStudy final : public Study {
+ public:
+  explicit ModelStudy(const Deck& deck)
+      : deck_(deck),
+        storage_(
+            Ensemble<Real>::allocate(space_, deck.layout, {0, std::min(deck.samples.size, deck.batch_size)})),
+        batch_(storage_) {}
+
+  void fill(const Batch& batch) override {
+    batch_ = storage_.reused_for(batch);
+    covey::fill(space_, batch_, deck_.values, deck_.seed);
+    space_.fence("covey::app::fill");
+  }
+
+  Run plan(const LoopOptions& options) override {
+    const auto made = std::make_shared<Plan>(space_, M{}, deck_.method, batch_, options);
+    return [made](const Observer& observer) { return made->run(observer); };
+  }
+
+  Summary summarize() override { return covey::summarize(space_, batch_, deck_.method); }
+
+  std::optional<Verdict> verify() override {
+    if (!std::is_same_v<M, Oscillator>) return std::nullopt;
+    const Kokkos::Profiling::ScopedRegion region("covey::app::verify");
+    const auto scratch =
+        Ensemble<Real>::allocate(space_, deck_.layout, {0, std::min(batch_.batch.size, slice_size)});
+    HostSamples<Real> inputs;
+    Verdict verdict;
+    for_each_slice([&](const HostSamples<Real>& results) {
+      const Ensemble<Real> fresh = scratch.reused_for(results.batch);
+      covey::fill(space_, fresh, deck_.values, deck_.seed);
+      fresh.copy_to(space_, deck_.method, inputs);
+      const Comparison<Real> comparison{inputs, results, deck_.method, deck_.tolerance_factor};
+      const auto check = [&](std::size_t begin, std::size_t end) {
+        return verify_oscillators(comparison, begin, end);
+      };
+      for (const Verdict& part : map_parts("covey::app::reference", results.batch.size, check))
+        verdict += part;
+    });
+    return verdict;
+  }
+
+  void write_rows(const std::function<void(std::string_view)>& write) override {
+    const Kokkos::Profiling::ScopedRegion region("covey::app::output");
+    for_each_slice([&](const HostSamples<Real>& results) {
+      const auto rows = [&](std::size_t begin, std::size_t end) {
+        return results_csv_rows(results, begin, end);
+      };
+      for (const std::string& part : map_parts("covey::app::format_rows", results.batch.size, rows))
+        write(part);
+    });
+  }
+
+ private:
+  template <class Use>
+  void for_each_slice(Use use) const {
+    HostSamples<Real> host;
+    for (std::int64_t offset = 0; offset < batch_.batch.size; offset += slice_size) {
+      batch_.slice(offset, std::min(slice_size, batch_.batch.size - offset))
+          .copy_to(space_, deck_.method, host);
+      use(host);
+    }
+  }
+
+  Space space_;
+  const Deck& deck_;
+  Ensemble<Real> storage_;
+  Ensemble<Real> batch_;
+};
+
+template <class M>
+std::unique_ptr<Study> make_study(const Deck& deck) {
+  if (deck.precision == Precision::float32) return std::make_unique<ModelStudy<M, float>>(deck);
+  return std::make_unique<ModelStudy<M, double>>(deck);
+}
+
+template <class M>
+BuiltinModel describe(const std::string& name) {
+  return {name, layout_of<M>(), step_instructions<M, Rk4>, std::is_same_v<M, Oscillator>, make_study<M>};
+}
+
+}  // namespace
+
+const std::vector<BuiltinModel>& builtin_models() {
+  static const std::vector<BuiltinModel> models{describe<Oscillator>("oscillator"),
+                                                describe<Lorenz>("lorenz")};
+  return models;
+}
+
+const BuiltinModel& find_model(const std::string& name) {
+  for (const BuiltinModel& model : builtin_models()) {
+    if (model.name == name) return model;
+  }
+  throw InputError("there is no model " + in_quotes(name));
+}
+
+double measure_ceiling(const Deck& deck, double seconds) {
+  const double fma_rate = deck.precision == Precision::float32 ? measure_fma_rate<float>(Space(), seconds)
+                                                               : measure_fma_rate<double>(Space(), seconds);
+  return fma_rate / find_model(deck.model).step_instructions;
+}
+
+}  // namespace covey::app

@@ -1,0 +1,53 @@
+#pragma once
+
+// The mini-app's view of the library. This header has no Kokkos in it, so that nvcc need not compile the
+// files that use it.
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "covey/ensemble/summary.hpp"
+#include "deck/deck.hpp"
+#include "verify/verdict.hpp"
+
+namespace covey::app {
+
+/// A deck's ensemble on the device, one batch at a time.
+class Study {
+ public:
+  using Run = std::function<RunReport(const Observer&)>;
+
+  Study() = default;
+  Study(const Study&) = delete;
+  Study& operator=(const Study&) = delete;
+  virtual ~Study() = default;
+
+  /// Generates the inputs of a batch, and so makes it the present one.
+  virtual void fill(const Batch& batch) = 0;
+  /// A plan for batches of the present one's size.
+  virtual Run plan(const LoopOptions& options) = 0;
+
+  virtual Summary summarize() = 0;
+  /// Empty if the model has no reference.
+  virtual std::optional<Verdict> verify() = 0;
+  /// Hands the batch's CSV rows to `write`, in order.
+  virtual void write_rows(const std::function<void(std::string_view)>& write) = 0;
+};
+
+struct BuiltinModel {
+  std::string name;
+  Layout layout;
+  int step_instructions;
+  bool has_reference;
+  /// The deck must outlive the study.
+  std::unique_ptr<Study> (*make_study)(const Deck& deck);
+};
+
+const std::vector<BuiltinModel>& builtin_models();
+const BuiltinModel& find_model(const std::string& name);
+
+/// The most sample-steps a second that the FMA units allow, measured now, for about `seconds`.
+double measure_ceiling(const Deck& deck, double seconds);
+
+}  // namespace covey::app

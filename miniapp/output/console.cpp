@@ -1,0 +1,127 @@
+#include "output/console.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+namespace covey::app {
+namespace {
+
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count_text(count), count == 1 ? one : many);
+}
+
+std::string statuses_text(const Summary& summary) {
+  Names parts;
+  for (std::size_t k = 0; k < status_count; ++k) {
+    const std::int64_t count = summary.status_counts[k];
+    if (count > 0) parts.push_back(fmt::format("{} {}", count_text(count), status_names[k]));
+  }
+  return parts.empty() ? "none" : joined(parts);
+}
+
+std::string verdict_text(const Deck& deck, const std::optional<Verdict>& verdict) {
+  if (!verdict) return fmt::format("not verified: the {} model has no reference", deck.model);
+  if (!verdict->passed()) return fmt::format("FAILED for {}", counted(verdict->failed, "sample", "samples"));
+  return fmt::format("passed: every sample verified; the worst error is {:.2g} of its tolerance",
+                     verdict->worst_error);
+}
+
+}  // namespace
+
+std::string count_text(std::int64_t count) {
+  std::string text = std::to_string(count);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string seconds_text(double seconds) {
+  if (seconds < 0.9995e-3) return fmt::format("{:.3g} us", seconds * 1e6);
+  if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);
+  return fmt::format("{:.2f} s", seconds);
+}
+
+std::string checksum_text(std::uint64_t checksum) { return fmt::format("{:016x}", checksum); }
+
+std::string version_text() {
+  const Build build = this_build();
+  return fmt::format("covey {} ({})\nKokkos {}, {} back end, SIMD width {}\n{} {}", build.version,
+                     build.revision, build.kokkos_version, build.backend, build.simd_width, build.compiler,
+                     build.flags);
+}
+
+void warn(const std::string& message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "covey: {}\n", message);
+}
+
+void warn_of_narrow_simd(const Machine& machine) {
+  const int used = this_build().simd_width;
+  if (machine.simd_width <= used) return;
+  warn(fmt::format(
+      "warning: this CPU has vectors of {} float64 lanes, and this build uses {}; build Kokkos for this "
+      "CPU (-DKokkos_ARCH_NATIVE=ON) for full speed",
+      machine.simd_width, used));
+}
+
+void warn_of_failed_samples(const Deck& deck, const Summary& summary) {
+  const auto report = [&](Status status, const std::string& cause) {
+    if (summary.count_of(status) == 0) return;
+    warn(fmt::format("{} of {} samples ended with status {}: {}; the statistics leave them out",
+                     count_text(summary.count_of(status)), count_text(deck.samples.size), name_of(status),
+                     cause));
+  };
+  report(Status::non_finite, "an input was NaN, or the state overflowed");
+  report(Status::max_steps, fmt::format("they need more than {} steps", count_text(deck.method.max_steps)));
+}
+
+void print_field(std::string_view label, const std::string& text) { fmt::print("{:<10} {}\n", label, text); }
+
+void print_machine(const Machine& machine) {
+  const Build build = this_build();
+  const std::string simd = build.on_cpu ? fmt::format(", SIMD width {}", build.simd_width) : "";
+  print_field("machine", fmt::format("{}: Kokkos {} {}, {}{}", machine.device, build.kokkos_version,
+                                     build.backend, counted(machine.threads, "thread", "threads"), simd));
+  std::fflush(stdout);
+}
+
+void print_problem(const Deck& deck) {
+  print_field("problem", fmt::format("{}: {}, {}, rk4 with dt {}, {}", deck.name, deck.model,
+                                     counted(deck.samples.size, "sample", "samples"), deck.method.dt,
+                                     name_of(deck.precision)));
+  if (!deck.ignored_columns.empty()) {
+    constexpr std::size_t most_shown = 8;
+    Names titles;
+    for (const std::string& title : deck.ignored_columns) {
+      if (titles.size() <= most_shown)
+        titles.push_back(titles.size() < most_shown ? in_quotes(title) : "...");
+    }
+    print_field("ignored", "columns " + joined(titles));
+  }
+}
+
+void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
+  const RunReport& run = outcome.run;
+  print_field("loop", fmt::format("{}{}, {} policy, {}, slot fill {:.1f}%", name_of(run.variant),
+                                  deck.loop.variant == Variant::automatic ? " (picked by auto)" : "",
+                                  name_of(run.policy), counted(run.launches, "launch", "launches"),
+                                  100 * run.slot_fill()));
+  print_field("samples", fmt::format("{}; checksum {}", statuses_text(outcome.summary),
+                                     checksum_text(outcome.summary.checksum)));
+  for (std::size_t k = 0; k < deck.layout.states.size(); ++k) {
+    const Statistics state = outcome.summary.states[k].statistics();
+    if (state.count == 0) continue;
+    print_field("  " + deck.layout.states[k], fmt::format("mean {:.6g}, std {:.6g}, from {:.6g} to {:.6g}",
+                                                          state.mean, state.std, state.min, state.max));
+  }
+  print_field("check", verdict_text(deck, outcome.verdict));
+  if (!outcome.valid()) return;
+  const std::size_t repeats = outcome.repeat_seconds.size();
+  print_field("time",
+              fmt::format("{} for {} useful steps{}", seconds_text(run.seconds), count_text(run.sample_steps),
+                          repeats > 1 ? fmt::format(" (the median of {} repeats)", repeats) : ""));
+  print_field("rate", fmt::format("{:.3g} sample-steps/s, {:.1f}% of the measured ceiling ({:.3g})",
+                                  outcome.rate(), 100 * outcome.rate() / ceiling, ceiling));
+}
+
+}  // namespace covey::app

@@ -1,0 +1,26 @@
+#pragma once
+
+// What a person reads: the summary on standard output, and warnings on standard error.
+
+#include "engine/integrate.hpp"
+#include "engine/runtime.hpp"
+
+namespace covey::app {
+
+std::string count_text(std::int64_t count);
+std::string seconds_text(double seconds);
+std::string checksum_text(std::uint64_t checksum);
+std::string version_text();
+
+void warn(const std::string& message);
+void warn_of_narrow_simd(const Machine& machine);
+/// Says how many samples did not reach their end, and why.
+void warn_of_failed_samples(const Deck& deck, const Summary& summary);
+
+/// One line of a summary.
+void print_field(std::string_view label, const std::string& text);
+void print_machine(const Machine& machine);
+void print_problem(const Deck& deck);
+void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling);
+
+}  // namespace covey::app

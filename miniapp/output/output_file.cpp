@@ -1,0 +1,80 @@
+#include "output/output_file.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "covey/base/error.hpp"
+#include "output/console.hpp"
+
+namespace covey::app {
+namespace {
+
+// Plain atomics, because a signal handler reads them. No command has more files open.
+std::array<std::atomic<const char*>, 8> leftovers{};
+
+void remove_leftovers_and_end(int signal) {
+  for (const auto& leftover : leftovers) {
+    if (const char* path = leftover.load()) ::unlink(path);
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void replace_leftover(const char* from, const char* to) {
+  for (auto& leftover : leftovers) {
+    const char* expected = from;
+    if (leftover.compare_exchange_strong(expected, to)) return;
+  }
+}
+
+bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code error;
+  if (std::filesystem::exists(a, error)) {
+    return std::filesystem::is_regular_file(a, error) && std::filesystem::equivalent(a, b, error);
+  }
+  const auto resolved = [&](const auto& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  };
+  return resolved(a) == resolved(b) && !error;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::filesystem::path& target) : AtomicFile(target), leftover_(temporary()) {
+  replace_leftover(nullptr, leftover_.c_str());
+  for (const int signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+    // What the caller ignores, as nohup does, stays ignored.
+    if (std::signal(signal, remove_leftovers_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, with a message
+}
+
+OutputFile::~OutputFile() { replace_leftover(leftover_.c_str(), nullptr); }
+
+std::unique_ptr<OutputFile> OutputFiles::open(std::string_view option, const std::filesystem::path& target) {
+  if (target.empty()) return nullptr;
+  for (const std::filesystem::path& used : used_) {
+    if (!used.empty() && same_file(target, used)) {
+      throw InputError(fmt::format("{} {}: this run already reads or writes that file", option,
+                                   printable(target.string())));
+    }
+  }
+  used_.push_back(target);
+  return std::make_unique<OutputFile>(target);
+}
+
+void save_failed_report(std::unique_ptr<OutputFile> file, std::filesystem::path target,
+                        const std::string& text) {
+  if (std::filesystem::is_regular_file(target)) {
+    file = std::make_unique<OutputFile>(target.replace_extension(".failed.json"));
+    warn(fmt::format("the older report is kept; this run's is {}", printable(target.string())));
+  }
+  file->write(text);
+  file->commit();
+}
+
+}  // namespace covey::app

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+namespace covey::app {
+
+/// The outcome of checking samples against a reference. Verdicts add up the same in any order.
+struct Verdict {
+  std::int64_t checked = 0;
+  std::int64_t failed = 0;
+  /// The largest error of any sample, as a share of that sample's tolerance.
+  double worst_error = 0;
+  std::int64_t first_failed_sample = INT64_MAX;
+  std::string first_failure;
+
+  bool passed() const { return failed == 0; }
+
+  Verdict& operator+=(const Verdict& other) {
+    checked += other.checked;
+    failed += other.failed;
+    worst_error = std::max(worst_error, other.worst_error);
+    if (other.first_failed_sample < first_failed_sample) {
+      first_failed_sample = other.first_failed_sample;
+      first_failure = other.first_failure;
+    }
+    return *this;
+  }
+};
+
+}  // namespace covey::app
