@@ -1,0 +1,8 @@
+find_package(benchmark REQUIRED)
+
+covey_host_library(covey_bench_main OBJECT ensembles.cpp)
+target_link_libraries(covey_bench_main PRIVATE covey_app benchmark::benchmark)
+
+add_executable(covey_bench $<TARGET_OBJECTS:covey_bench_main>)
+set_target_properties(covey_bench PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(covey_bench PRIVATE covey_app benchmark::benchmark)

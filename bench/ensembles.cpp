@@ -1,0 +1,108 @@
+// The built-in decks under Google Benchmark. Each row is verified before it is timed, and carries its share
+// of a ceiling that is measured just before it. docs/performance.md explains the figures.
+
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+
+#include "engine/integrate.hpp"
+#include "engine/runtime.hpp"
+
+namespace covey::app {
+namespace {
+
+struct Row {
+  std::string deck;
+  std::string samples = "1e6";
+  std::string variant = "auto";
+  std::string policy = "auto";
+  std::string precision = "float64";
+
+  std::string name() const {
+    return fmt::format("{}/{}/{}/{}/{}", deck, samples, precision, variant, policy);
+  }
+
+  Deck read() const {
+    return read_builtin_deck(deck, {{"ensemble.samples", samples, name()},
+                                    {"loop.variant", variant, name()},
+                                    {"loop.policy", policy, name()},
+                                    {"solver.precision", precision, name()}});
+  }
+};
+
+void time_row(benchmark::State& state, const Row& row) {
+  const Deck deck = row.read();
+  const auto study = find_model(deck.model).make_study(deck);
+  const Outcome checked = integrate(deck, *study, deck.loop, 1);
+  if (!checked.valid()) {
+    state.SkipWithError("verification failed");
+    return;
+  }
+  const double ceiling = measure_ceiling(deck, 0.1);
+  const Study::Run run = study->plan(deck.loop);
+  double seconds = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    study->fill(deck.samples);
+    const RunReport report = run({});
+    state.SetIterationTime(report.seconds);
+    seconds += report.seconds;
+  }
+  const double rate = static_cast<double>(checked.run.sample_steps * state.iterations()) / seconds;
+  state.counters["steps/s"] = rate;
+  state.counters["%ceiling"] = 100 * rate / ceiling;
+  state.counters["%fill"] = 100 * checked.run.slot_fill();
+  state.SetLabel(fmt::format("{}, {}", name_of(checked.run.variant), name_of(checked.run.policy)));
+}
+
+/// The whole process's peak over a verified run, so it must come before every other row.
+void measure_memory(benchmark::State& state, const Row& row) {
+  const Deck deck = row.read();
+  for ([[maybe_unused]] const auto iteration : state) {
+    const Outcome outcome = integrate(deck, *find_model(deck.model).make_study(deck), deck.loop, 1);
+    if (!outcome.valid()) state.SkipWithError("verification failed");
+  }
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  state.counters["host_bytes/sample"] =
+      1024 * static_cast<double>(usage.ru_maxrss) / static_cast<double>(deck.samples.size);
+}
+
+void add(const std::string& group, const Row& row) {
+  benchmark::RegisterBenchmark((group + '/' + row.name()).c_str(), time_row, row)
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
+void add_rows() {
+  const Row large{"spread1000", "1e7"};
+  benchmark::RegisterBenchmark(("memory/" + large.name()).c_str(), measure_memory, large)
+      ->Iterations(1)
+      ->UseRealTime()
+      ->Unit(benchmark::kMillisecond);
+  const Names configurations{"spread100", "spread1000", "uniform1000"};
+  for (const std::string& deck : configurations) add("headline", {deck});
+  add("headline", {.deck = "uniform1000", .precision = "float32"});
+  add("headline", {"lorenz", "1e5"});
+  for (const std::string& deck : configurations) {
+    for (const std::string_view variant : variant_names) {
+      for (const char* policy : {"range", "team"})
+        add("variants", {deck, "1e5", std::string(variant), policy});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace covey::app
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  const covey::app::Runtime runtime({argv + 1, argv + argc});
+  covey::app::add_rows();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "covey_bench: %s\n", error.what());
+  return 1;
+}

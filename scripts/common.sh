@@ -1,0 +1,123 @@
+# shellcheck shell=bash
+# What the scripts share: packages, Kokkos and the build. All of it prints to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/covey
+
+app_packages=(g++ cmake ninja-build ccache libfmt-dev librandom123-dev libtomlplusplus-dev libcli11-dev
+  nlohmann-json3-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest)
+
+say() { echo "covey: $*" >&2; }
+die() { say "$*" && exit 1; }
+on_debian() { grep -qsx 'ID=debian' /etc/os-release; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "run this as root, then try again: $*"
+  fi
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+advise_on_dependencies() {
+  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.7 or later, fmt, Random123, toml++, CLI11 and
+nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
+manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/building.md."
+}
+
+# On Debian, installs those of the packages that are missing. Elsewhere CMake finds out what is missing.
+install_packages() {
+  on_debian || return 0
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "installing ${missing[*]}"
+  ((EUID == 0)) || command -v sudo >/dev/null || die "ask an administrator for: apt-get install ${missing[*]}"
+  quietly as_root apt-get update
+  quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Prints the prefix of Debian's Kokkos with this back end (openmp or serial), unpacking it if need be.
+debian_kokkos() {
+  on_debian || advise_on_dependencies
+  # The prefix is configured for this CPU, and a home folder may serve several kinds.
+  local key prefix staging
+  key=$({ g++ -march=native -dM -E -x c++ /dev/null | sort && cat "$root/scripts/kokkos-prefix"; } | cksum)
+  prefix=$cache/kokkos-$1-${key%% *}
+  if [[ ! -d $prefix ]]; then
+    install_packages patchelf binutils || return
+    [[ -n $(apt-get download --print-uris base-files 2>/dev/null) ]] || quietly as_root apt-get update || return
+    say "unpacking Debian's Kokkos ($1) into $prefix"
+    mkdir -p "$cache" && staging=$(mktemp -d "$prefix.XXXXXX") || return
+    quietly "$root/scripts/kokkos-prefix" "$staging" "$1" || { rm -rf "$staging" && return 1; }
+    chmod 755 "$staging"
+    mv -T "$staging" "$prefix" 2>/dev/null || rm -rf "$staging" # another run was quicker
+  fi
+  echo "$prefix"
+}
+
+kokkos_is_installed() {
+  local folder status=0
+  folder=$(mktemp -d)
+  cmake -S "$root/cmake/find-kokkos" -B "$folder" -G Ninja >/dev/null 2>&1 || status=$?
+  rm -rf "$folder"
+  return "$status"
+}
+
+build_folder() {
+  case $1 in
+    release | dev) echo "$root/build" ;;
+    serial | sanitize) echo "$root/build-$1" ;;
+    *) die "there is no preset '$1'; the presets are release, dev, serial and sanitize" ;;
+  esac
+}
+
+# Configures a preset, unless it is configured already for the same compiler and Kokkos.
+configure() {
+  local preset=$1 folder=$2 options=() kokkos
+  local choice="${Kokkos_ROOT:-} ${Kokkos_DIR:-} ${CMAKE_PREFIX_PATH:-} ${CXX:-}"
+  kokkos=$(sed -n 's/^Kokkos_DIR:[A-Z]*=//p' "$folder/CMakeCache.txt" 2>/dev/null || true)
+  if [[ ! -d $kokkos || $(cat "$folder/scripts.choice" 2>/dev/null) != "$choice" ]]; then
+    rm -rf "$folder"/{CMakeCache.txt,CMakeFiles,scripts.configured.*}
+  fi
+  [[ ! -e $folder/scripts.configured.$preset ]] || return 0
+
+  if [[ $preset == serial ]] || { [[ -z ${Kokkos_ROOT:-}${Kokkos_DIR:-} ]] && ! kokkos_is_installed; }; then
+    kokkos=$(debian_kokkos "$([[ $preset == serial ]] && echo serial || echo openmp)")
+    options+=("-DKokkos_DIR=$kokkos/lib/cmake/Kokkos" "-DKokkosKernels_DIR=$kokkos/lib/cmake/KokkosKernels")
+  fi
+  if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  quietly cmake -S "$root" --preset "$preset" "${options[@]}" || advise_on_dependencies
+  echo "$choice" >"$folder/scripts.choice"
+  touch "$folder/scripts.configured.$preset"
+}
+
+# build PRESET [TARGET...]: sets up what is missing, and builds.
+build() (
+  local preset=$1 folder
+  shift
+  folder=$(build_folder "$preset")
+  install_packages "${app_packages[@]}"
+  [[ $preset == release ]] || install_packages "${test_packages[@]}"
+  hash cmake ninja 2>/dev/null || advise_on_dependencies
+  mkdir -p "$folder"
+  exec 9>"$folder/scripts.lock"
+  if command -v flock >/dev/null; then flock 9; fi
+  configure "$preset" "$folder"
+
+  local command=(cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}"
+    --target "${@:-all}")
+  [[ -e $folder/bin/covey ]] || say "building in $folder; the first build takes a few minutes"
+  if [[ -t 2 && ! -e $folder/bin/covey ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
+)

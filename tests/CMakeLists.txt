@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_package(KokkosKernels QUIET)
+find_package(rapidcheck QUIET)
+find_program(COVEY_PYTEST NAMES pytest-3 pytest REQUIRED)
+
+add_executable(covey_tests
+  library/kokkos_ode_test.cpp
+  library/lanes_test.cpp
+  library/plan_test.cpp
+  library/properties_test.cpp
+  library/sampling_test.cpp
+  library/stepper_test.cpp
+  library/variants_test.cpp
+  library/verification_test.cpp
+  support/main.cpp
+  support/models.cpp)
+covey_own_target(covey_tests)
+target_include_directories(covey_tests PRIVATE .)
+target_link_libraries(covey_tests PRIVATE covey covey_verify GTest::gmock GTest::gtest)
+# The kernels under test are in the library and in models.cpp; the test bodies need only compile quickly.
+file(GLOB test_bodies library/*.cpp)
+set_source_files_properties(${test_bodies} PROPERTIES COMPILE_OPTIONS -O0)
+if(KokkosKernels_FOUND)
+  target_link_libraries(covey_tests PRIVATE Kokkos::kokkoskernels)
+  target_compile_definitions(covey_tests PRIVATE COVEY_HAS_KOKKOS_ODE)
+endif()
+if(rapidcheck_FOUND)
+  target_link_libraries(covey_tests PRIVATE rapidcheck)
+  target_compile_definitions(covey_tests PRIVATE COVEY_HAS_RAPIDCHECK)
+endif()
+
+include(GoogleTest)
+gtest_discover_tests(covey_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_TYPES
+  PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+
+add_executable(covey_pendulum examples/pendulum.cpp)
+covey_own_target(covey_pendulum)
+target_link_libraries(covey_pendulum PRIVATE covey::covey)
+add_test(NAME Example.Pendulum COMMAND covey_pendulum)
+set_tests_properties(Example.Pendulum PROPERTIES PASS_REGULAR_EXPRESSION "1000000 steps, mean angle -0\\.49")
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS cli_tests)
+  get_filename_component(name "${file}" NAME_WE)
+  add_test(NAME Cli.${name} COMMAND "${COVEY_PYTEST}" -q -ra -p no:cacheprovider "${file}")
+  set_tests_properties(Cli.${name} PROPERTIES
+    ENVIRONMENT "COVEY=$<TARGET_FILE:covey_command>;PYTHONDONTWRITEBYTECODE=1")
+endforeach()

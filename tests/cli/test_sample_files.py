@@ -1,0 +1,115 @@
+import pytest
+from conftest import settings
+
+DECK = """\
+[model]
+name = "oscillator"
+[ensemble]
+file = "samples.csv"
+[values]
+v = 0
+zeta = 0.1
+[solver]
+dt = 0.01
+"""
+CLEAN = "x,omega,steps\n0.5,2.25,0\n-1.5,1000,0\n"
+ROWS = "0.5,2.25,0\n-1.5,1000,0\n"
+
+FORMS = {
+    "clean": CLEAN,
+    "no last newline": CLEAN.rstrip(),
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "latin-1 title": ("Größen\n" + CLEAN).encode("latin-1"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs with decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
+    "quoted decimal commas": 'x,omega,steps\n"0,5","2,25",0\n"-1,5",1000,0\n',
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "aligned": "    x  omega steps\n  0.5   2.25     0\n -1.5   1000     0\n",
+    "spaces after commas": CLEAN.replace(",", " , "),
+    "quoted": '"x","omega","steps"\n"0.5","2.25","0"\n"-1.5","1000","0"\n',
+    "numpy": "# x omega steps\n5.0e-01 2.25e+00 0.0e+00\n-1.5e+00 1.0e+03 0.0e+00\n",
+    "numpy with other delimiters": "# x omega steps\n" + ROWS,
+    "pandas index": ",x,omega,steps\n0,0.5,2.25,0\n1,-1.5,1000,0\n",
+    "printed table": "     x omega steps\n0  0.5  2.25     0\n1 -1.5  1000     0\n",
+    "letter case": " X , Omega ,STEPS\n" + ROWS,
+    "title that names values": "Samples of x and omega and steps\n\n" + CLEAN,
+    "comments": "# x omega zeta v steps are the values\nx,omega,steps\n# first\n0.5,2.25,0 # note\n-1.5,1000,0\n",
+    "empty rows": "\nx,omega,steps\n,,\n0.5,2.25,0\n\n  \n-1.5,1000,0\n,,\n",
+    "extra columns": 'note,x,omega,steps,by\n"a, ""b""\nc",0.5,2.25,0,\nrun #2,-1.5,1000,0\n',
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "other order": "steps,omega,x\n0,2.25,0.5\n0,1000,-1.5\n",
+    "fortran": "x,omega,steps\n5.0D-01,+2.25d0,0.\n-.15D+01,0.1+004,0\n",
+    "joined files": "x,omega,steps\n0.5,2.25,0\nx,omega,steps\n-1.5,1000,0\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def deck(covey):
+    covey.write("deck.toml", DECK)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_files_as_people_save_them(covey, form):
+    covey.write("samples.csv", FORMS[form])
+    rows = covey.rows("run", "deck.toml")
+    assert [(row["x"], row["omega"], row["steps"]) for row in rows] == [("0.5", "2.25", "0"), ("-1.5", "1000", "0")]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", ["samples.csv:1", "empty"]),
+        (ROWS, ["samples.csv:1", "header"]),
+        (ROWS + CLEAN, ["samples.csv:1", "looks like a row"]),
+        (CLEAN + "0.5,fast,0\n", ["samples.csv:4", "'omega'", "'fast'", "not a number"]),
+        (CLEAN + "0.5,,0\n", ["samples.csv:4", "'omega'", "empty"]),
+        (CLEAN + "0.5,1\n", ["samples.csv:4", "'steps'"]),
+        (CLEAN + "0.5,1,-4\n", ["samples.csv:4", "'steps'", "-4"]),
+        (CLEAN + "0.5,1,nan\n", ["samples.csv:4", "'steps'", "nan"]),
+        (CLEAN + "1e999,1,0\n", ["samples.csv:4", "'1e999'"]),
+        (CLEAN + "#N/A,1,0\n", ["samples.csv:4", "'#N/A'"]),
+        (CLEAN + '0.5,"1,0\n', ["samples.csv:4", "quote"]),
+        ("x,omega,steps\n0,5,2,25,0\n", ["samples.csv:2", "5 cells", "semicolons"]),
+        ('x,omega,steps\n1,2,"1,000"\n', ["samples.csv:2", "'1,000'", "ambiguous"]),
+        ("x;omega;steps\n0,5;2;1.000\n", ["samples.csv:2", "'1.000'", "'0,5'", "thousands"]),
+        ("x omega steps note\n1 2 3 4\n1 3 4\n", ["samples.csv:3", "3 cells"]),
+        ("x,omega,X,steps\n1,2,3,4\n", ["samples.csv:1", "two columns give 'x'"]),
+        ("x,omgea,steps\n1,2,3\n", ["values.omega is missing", "'omgea'"]),
+        ("x,omega,steps,zeta\n1,2,3,4\n", ["deck.toml:7", "values.zeta", "column too"]),
+    ],
+)
+def test_bad_or_ambiguous_file(covey, content, words):
+    covey.write("samples.csv", content)
+    message = covey.refusal("run", "deck.toml")
+    for word in words:
+        assert word in message
+
+
+def test_a_bad_row_deep_in_a_file_leaves_older_results(covey):
+    covey.write("samples.csv", CLEAN + ROWS * 50_000 + "1,2,three\n")
+    covey.write("results.csv", "older")
+    assert "samples.csv:100004" in covey.refusal("run", "deck.toml", "--output", "results.csv")
+    assert covey.read("results.csv") == "older"
+
+
+def test_nan_is_a_bad_sample_and_not_bad_input(covey):
+    covey.write("samples.csv", "x,omega,steps\nNaN,1,5\n1,nan,5\n1,1,5\n")
+    assert [row["status"] for row in covey.rows("run", "deck.toml")] == ["non_finite", "non_finite", "finished"]
+
+
+def test_a_slice_of_a_file_keeps_its_indices(covey):
+    covey.write("samples.csv", CLEAN)
+    assert [(row["sample"], row["x"]) for row in covey.rows("run", "deck.toml", *settings("ensemble.first=1"))] == [
+        ("1", "-1.5")
+    ]
+    assert "only 2 rows" in covey.refusal("run", "deck.toml", *settings("ensemble.samples=3"))
+
+
+def test_the_file_is_found_beside_the_deck_and_its_unused_columns_are_named(covey):
+    (covey.folder / "study").mkdir()
+    covey.write("study/deck.toml", DECK)
+    covey.write("study/samples.csv", "x,omega,steps,t_start\n1,1,1,5\n")
+    assert "'t_start'" in covey("run", "study/deck.toml").stdout

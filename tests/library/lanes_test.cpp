@@ -1,0 +1,66 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "covey/lanes/math.hpp"
+
+#ifdef COVEY_ON_CPU
+
+namespace covey {
+namespace {
+
+/// Checks that `function` gives each lane of a pack the bits that it gives a lone number.
+template <class Real, class Function>
+void expect_lanes_match(const char* name, Function function) {
+  const std::vector<Real> numbers{0, -0.0F, 1, -1, 0.1F, -7.5F, 3e20F, INFINITY, -INFINITY, NAN, 2};
+  constexpr int lanes = Pack<Real>::lanes;
+  for (std::size_t shift = 0; shift < numbers.size() * numbers.size(); ++shift) {
+    Real a[lanes];
+    Real b[lanes];
+    Real packed[lanes];
+    for (int lane = 0; lane < lanes; ++lane) {
+      a[lane] = numbers[(lane + shift) % numbers.size()];
+      b[lane] = numbers[(lane + shift / numbers.size()) % numbers.size()];
+    }
+    function(Pack<Real>::load(a), Pack<Real>::load(b)).store(packed);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Real alone = function(a[lane], b[lane]);
+      const bool same = packed[lane] == alone && std::signbit(packed[lane]) == std::signbit(alone);
+      ASSERT_TRUE(same || (std::isnan(alone) && std::isnan(packed[lane])))
+          << name << " of " << a[lane] << " and " << b[lane] << ": " << packed[lane] << " against " << alone;
+    }
+  }
+}
+
+#define EXPECT_LANES_MATCH(expression)       \
+  expect_lanes_match<TypeParam>(#expression, \
+                                []<class T>(T a, [[maybe_unused]] T b) -> T { return expression; })
+
+template <class Real>
+class Lanes : public testing::Test {};
+using Precisions = testing::Types<double, float>;
+TYPED_TEST_SUITE(Lanes, Precisions, );
+
+TYPED_TEST(Lanes, GiveTheBitsOfALoneNumber) {
+  EXPECT_LANES_MATCH(a * b + a / b - 2 * b);
+  EXPECT_LANES_MATCH(-a);
+  EXPECT_LANES_MATCH(covey::fma(a, b, T(0.3)));
+  EXPECT_LANES_MATCH(covey::abs(a));
+  EXPECT_LANES_MATCH(covey::sqrt(a));
+  EXPECT_LANES_MATCH(covey::min(a, b));
+  EXPECT_LANES_MATCH(covey::max(a, b));
+  EXPECT_LANES_MATCH(covey::select(a != b, T(1), T(2)));
+  EXPECT_LANES_MATCH(covey::select(!(a >= b) || (a == b && a > T(0)), a, b));
+  EXPECT_LANES_MATCH(covey::sin(a) + covey::cos(b) * covey::tan(a));
+  EXPECT_LANES_MATCH(covey::exp(a) + covey::log(b) * covey::tanh(a));
+  EXPECT_LANES_MATCH(covey::pow(a, b));
+}
+
+}  // namespace
+}  // namespace covey
+
+#else
+
+TEST(Lanes, AreOfACpu) { GTEST_SKIP() << "a GPU build has no packs"; }
+
+#endif

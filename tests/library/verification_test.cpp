@@ -1,0 +1,76 @@
+#include <cmath>
+
+#include "support/trial.hpp"
+#include "verify/oscillator_reference.hpp"
+
+namespace covey::test {
+namespace {
+
+constexpr int victim = 7;
+
+/// Verifies a right result after `spoil` has changed it.
+template <class Real = double, class Spoil>
+app::Verdict verdict_after(Spoil spoil) {
+  const Trial<Oscillator, Real> trial{{100, 20}, oscillators(500)};
+  const auto inputs = trial.inputs();
+  auto results = trial.run().samples;
+  spoil(results);
+  return app::verify_oscillators<Real>({inputs, results, trial.method}, 0, 20);
+}
+
+TEST(Verification, PassesARightResultAndNamesTheFirstWrongSample) {
+  EXPECT_TRUE(verdict_after([](auto& /*results*/) {}).passed());
+  const app::Verdict verdict = verdict_after([](auto& results) { results.states[0][victim] += 1e-11; });
+  EXPECT_EQ(verdict.checked, 20);
+  EXPECT_EQ(verdict.failed, 1);
+  EXPECT_EQ(verdict.first_failed_sample, 100 + victim);
+}
+
+TEST(Verification, FailsEveryKindOfWrongResult) {
+  EXPECT_EQ(verdict_after([](auto& r) { r.states[1][victim] = NAN; }).failed, 1);
+  EXPECT_EQ(verdict_after([](auto& r) { r.states[0][victim] = INFINITY; }).failed, 1);
+  EXPECT_EQ(verdict_after([](auto& r) { --r.steps[victim]; }).failed, 1);
+  EXPECT_EQ(verdict_after([](auto& r) { r.t[victim] += 1e-9; }).failed, 1);
+  EXPECT_EQ(verdict_after([](auto& r) { r.status[victim] = Status::running; }).failed, 1);
+  EXPECT_EQ(verdict_after([](auto& r) { r.status[victim] = Status::max_steps; }).failed, 1);
+  EXPECT_EQ(verdict_after([](auto& r) { std::swap(r.parameters[0][0], r.parameters[0][1]); }).failed, 2);
+  EXPECT_EQ(verdict_after<float>([](auto& r) { r.states[0][victim] += 1e-3F; }).failed, 1);
+}
+
+TEST(Verification, FailsAHealthySampleThatClaimsToHaveBlownUp) {
+  const Trial<Oscillator> trial{{0, 1}, oscillators(500)};
+  auto results = Trial<Oscillator>{{0, 1}, oscillators(100)}.run().samples;
+  results.status[0] = Status::non_finite;
+  const auto inputs = trial.inputs();
+  EXPECT_FALSE(app::verify_oscillators<double>({inputs, results, trial.method}, 0, 1).passed());
+}
+
+TEST(Verification, SeesOneMissingStepInEverySampleEvenInFloat32) {
+  const Trial<Oscillator, float> trial{{0, 1000}, oscillators(1000)};
+  const auto inputs = trial.inputs();
+  auto results = trial.run().samples;
+  results.states = Trial<Oscillator, float>{{0, 1000}, oscillators(999)}.run().samples.states;
+  EXPECT_EQ(app::verify_oscillators<float>({inputs, results, trial.method}, 0, 1000).failed, 1000);
+}
+
+template <class Real>
+void check_edges_of_the_model() {
+  const Values values{{"x", Grid{-1, 1, 3}},
+                      {"v", Grid{0, 2, 2}},
+                      {"omega", Grid{0, 120, 13}},
+                      {"zeta", Grid{-0.5, 3, 8}},
+                      {"steps", Grid{1, 20'001, 3}}};
+  const Trial<Oscillator, Real> trial{{0, 3 * 2 * 13 * 8 * 3}, values};
+  const auto inputs = trial.inputs();
+  const auto results = trial.run().samples;
+  const auto verdict = app::verify_oscillators<Real>({inputs, results, trial.method}, 0, trial.batch.size);
+  EXPECT_TRUE(verdict.passed()) << verdict.failed << " failed; " << verdict.first_failure;
+}
+
+TEST(Verification, PassesFreeCriticalGrowingAndVanishingOscillators) {
+  check_edges_of_the_model<double>();
+  check_edges_of_the_model<float>();
+}
+
+}  // namespace
+}  // namespace covey::test

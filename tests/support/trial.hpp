@@ -1,0 +1,123 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "support/models.hpp"
+
+namespace covey::test {
+
+/// One way to loop, with either family of kernels.
+struct Arm {
+  LoopOptions options;
+  bool threaded = false;
+
+  std::string name() const {
+    return std::string(name_of(options.variant)) + '/' + std::string(name_of(options.policy)) + "/team of " +
+           std::to_string(options.team_size) + (threaded ? "/threaded" : "");
+  }
+};
+
+/// Every variant, under each policy and with each family of kernels; on a CPU also in teams of two threads.
+inline std::vector<Arm> all_arms(LoopOptions options = {}) {
+  std::vector<Arm> arms;
+  for (std::size_t variant = 0; variant < variant_names.size(); ++variant) {
+    for (const bool threaded : {false, true}) {
+      if (threaded && !on_cpu) continue;
+      options.variant = static_cast<Variant>(variant);
+      options.team_size = 0;
+      for (const Policy policy : {Policy::range, Policy::team}) {
+        options.policy = policy;
+        arms.push_back({options, threaded});
+      }
+      options.team_size = 2;
+      if (on_cpu && Space().concurrency() >= 2) arms.push_back({options, threaded});
+    }
+  }
+  return arms;
+}
+
+template <class Real>
+struct Result {
+  HostSamples<Real> samples;
+  RunReport report;
+  Summary summary;
+};
+
+/// A problem that can be integrated again and again from its inputs.
+template <class M, class Real = double>
+struct Trial {
+  Batch batch;
+  Values values;
+  Rk4 method{.dt = 0.01};
+  std::uint64_t seed = 1;
+
+  Ensemble<Real> generate() const { return covey::generate<M, Real>(Space(), batch, values, seed); }
+
+  Plan plan(const Ensemble<Real>& ensemble, const Arm& arm) const {
+    if (!arm.threaded) return {Space(), M{}, method, ensemble, arm.options};
+    return {make_threaded_kernels<M>(method, ensemble, arm.options.team_size), ensemble, arm.options};
+  }
+
+  Result<Real> result(const Ensemble<Real>& ensemble, const RunReport& report = {}) const {
+    Result<Real> outcome{{}, report, summarize(Space(), ensemble, method)};
+    ensemble.copy_to(Space(), method, outcome.samples);
+    return outcome;
+  }
+
+  HostSamples<Real> inputs() const { return result(generate()).samples; }
+
+  Result<Real> run(const Arm& arm = {}) const {
+    const Ensemble<Real> ensemble = generate();
+    return result(ensemble, plan(ensemble, arm).run());
+  }
+};
+
+inline Values oscillators(const Distribution& end, const std::string& end_name = "steps") {
+  return {{"x", Uniform{-1, 1}},
+          {"v", Uniform{-1, 1}},
+          {"omega", Uniform{1, 10}},
+          {"zeta", Uniform{0.01, 0.2}},
+          {end_name, end}};
+}
+
+inline Column column(std::vector<double> numbers) {
+  return {std::make_shared<std::vector<double>>(std::move(numbers))};
+}
+
+template <class T>
+bool same_bits(const std::vector<T>& a, const std::vector<T>& b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size() * sizeof(T)) == 0);
+}
+
+template <class Real>
+testing::AssertionResult same_results(const Result<Real>& a, const Result<Real>& b) {
+  const auto differ = [](const char* what) { return testing::AssertionFailure() << what << " differ"; };
+  if (a.samples.status != b.samples.status) return differ("statuses");
+  if (a.samples.steps != b.samples.steps) return differ("step counts");
+  if (!std::ranges::equal(a.samples.states, b.samples.states, same_bits<Real>)) return differ("states");
+  if (!std::ranges::equal(a.samples.parameters, b.samples.parameters, same_bits<Real>))
+    return differ("parameters");
+  if (!same_bits(a.samples.t, b.samples.t)) return differ("times");
+  if (a.summary.checksum != b.summary.checksum) return differ("checksums");
+  return testing::AssertionSuccess();
+}
+
+/// Checks that all arms agree, and that each counts its steps right. Returns their result.
+template <class M, class Real>
+Result<Real> run_all_arms(const Trial<M, Real>& trial, const LoopOptions& options = {}) {
+  Result<Real> first = trial.run();
+  for (const Arm& arm : all_arms(options)) {
+    const Result<Real> result = trial.run(arm);
+    EXPECT_TRUE(same_results(result, first)) << arm.name();
+    EXPECT_TRUE(result.report.complete) << arm.name();
+    EXPECT_EQ(result.report.sample_steps, result.summary.sample_steps) << arm.name();
+    EXPECT_GE(result.report.executed_steps, result.report.sample_steps) << arm.name();
+  }
+  return first;
+}
+
+}  // namespace covey::test
