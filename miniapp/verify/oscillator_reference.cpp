@@ -39,32 +39,21 @@ struct System {
     return step;
   }
 
-  struct Powers {
-    Matrix whole;
-    Matrix half;
-  };
-
-  Powers power(const Matrix& step, std::uint32_t count) const {
-    Powers powers;
+  Matrix power(const Matrix& step, std::uint32_t count) const {
+    Matrix result;
     for (std::uint32_t bit = std::bit_floor(count); bit != 0; bit >>= 1U) {
-      powers.half = powers.whole;
-      powers.whole = product(powers.whole, powers.whole);
-      if ((count & bit) != 0) powers.whole = product(powers.whole, step);
+      result = product(result, result);
+      if ((count & bit) != 0) result = product(result, step);
     }
-    return powers;
+    return result;
   }
 
-  /// The largest modulus of an eigenvalue, or somewhat less.
-  double gain(const Matrix& m) const {
-    const Wide half_trace = m.identity - damping * m.slope / 2;
-    const Wide determinant = m.identity * (m.identity - damping * m.slope) + stiffness * m.slope * m.slope;
-    return std::max(std::abs(static_cast<double>(half_trace)),
-                    std::sqrt(std::abs(static_cast<double>(determinant))));
-  }
+  /// The eigenvalues of A are -damping / 2 plus and minus the root of this.
+  Wide discriminant() const { return damping * damping / 4 - stiffness; }
 
-  /// The size of a matrix where v is measured in units of `rate`.
-  Wide norm(const Matrix& m, Wide rate) const {
-    return std::abs(m.identity) + std::abs(m.identity - damping * m.slope) + std::abs(m.slope) * rate;
+  /// The largest modulus of an eigenvalue, or up to 41% more.
+  Wide gain(const Matrix& m, Wide root_of_discriminant) const {
+    return std::abs(m.identity - damping * m.slope / 2) + std::abs(m.slope) * root_of_discriminant;
   }
 };
 
@@ -149,7 +138,7 @@ class SampleCheck {
     const Wide stage_growth = 1 + z * (1 + z * (0.5L + z * (1.0L / 6 + z * (1.0L / 24))));
     if (status_ == Status::non_finite) {
       const Wide largest_term =
-          std::max(std::abs(x) + std::abs(v), Wide{1}) * stage_growth * (1 + reach * reach);
+          std::max(std::abs(x) + std::abs(v), Wide{1}) * stage_growth * (1 + method_.dt + reach * reach);
       if (largest_term * 16 < std::numeric_limits<Real>::max())
         return "it ended non-finite, far from overflow";
     }
@@ -164,25 +153,26 @@ class SampleCheck {
     const System system{Wide{omega_} * omega_, 2 * Wide{zeta_} * omega_};
     const Matrix step = system.rk4_step(h_);
     const std::int32_t whole_steps = reached_t_end() ? steps_ - 1 : steps_;
-    const System::Powers powers = system.power(step, whole_steps);
-    const Matrix total = reached_t_end()
-                             ? system.product(powers.whole, system.rk4_step(span_ - Wide{h_} * whole_steps))
-                             : powers.whole;
+    Matrix total = system.power(step, whole_steps);
+    if (reached_t_end()) total = system.product(total, system.rk4_step(span_ - Wide{h_} * whole_steps));
     const Wide expected_x = total.identity * x0_ + total.slope * v0_;
     const Wide expected_v =
         total.identity * v0_ - total.slope * (system.stiffness * x0_ + system.damping * v0_);
     expected_x_ = static_cast<double>(expected_x);
     expected_v_ = static_cast<double>(expected_v);
 
-    // Each step adds a rounding error in proportion to the state, which the later steps carry on. That is
-    // largest at the ends or halfway. Flushed subnormals set a floor.
+    // Each step adds a rounding error in proportion to the state, which the later steps carry on. Near
+    // critical damping, both the state and the error can outgrow the eigenvalues, each by `transient`.
+    // v is measured in units of `rate`. Flushed subnormals set a floor.
     const Wide rate = std::max<Wide>(std::abs(omega_), 1 / (steps_ * Wide{method_.dt}));
-    const Wide half = system.norm(powers.half, rate);
-    const Wide growth = std::max(system.norm(total, rate), half * half / 2);
+    const Wide root = std::sqrt(std::abs(system.discriminant()));
+    const Wide step_gain = std::max<Wide>(system.gain(step, root), epsilon);
+    const Wide transient = 1 + (rate + std::abs(system.damping) / 2) /
+                                   std::max(step_gain / (steps_ * std::abs(step.slope)), root);
+    const Wide growth = system.gain(total, root) * transient * transient;
+    const Wide cancellation = std::max(stage_growth / step_gain, Wide{1});
     const Wide start = std::abs(x0_) + std::abs(v0_) / rate;
-    const Wide floor =
-        Wide{std::numeric_limits<Real>::min()} / epsilon * (1 + 1 / rate) * std::max(growth, Wide{1});
-    const Wide cancellation = std::max(stage_growth / std::max(system.gain(step), epsilon), Wide{1});
+    const Wide floor = Wide{std::numeric_limits<Real>::min()} / epsilon * (1 + 1 / rate) * (1 + growth);
     const Wide tolerance = factor_ * (steps_ + 4.0L) * (epsilon * cancellation * growth * start + floor);
     error_ = static_cast<double>((std::abs(x - expected_x) + std::abs(v - expected_v) / rate) / tolerance);
   }

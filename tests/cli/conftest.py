@@ -49,12 +49,16 @@ class Covey:
 
     def __call__(self, *arguments, status=0, **options):
         command = [self.program, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300, **options)
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, timeout=300, **options
+        )
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
     def start(self, *arguments, **options):
-        return subprocess.Popen([self.program, *arguments], cwd=self.folder, stdout=subprocess.PIPE, **options)
+        return subprocess.Popen(
+            [self.program, *arguments], cwd=self.folder, stdout=subprocess.PIPE, **options
+        )
 
     def report(self, *arguments):
         self(*arguments, "--report", "report.json")

@@ -10,8 +10,17 @@ import pytest
 from conftest import INPUTS, ROOT, settings
 
 VARIANTS = [
-    "per-step", "masked", "graph", "fused", "compacted", "reordered", "per-sample", "persistent", "binned", "auto",
-]  # fmt: skip
+    "per-step",
+    "masked",
+    "graph",
+    "fused",
+    "compacted",
+    "reordered",
+    "per-sample",
+    "persistent",
+    "binned",
+    "auto",
+]
 
 
 def complaints(done):
@@ -22,7 +31,13 @@ def complaints(done):
 def test_headline_is_verified_and_quiet(covey):
     environment = {key: value for key, value in os.environ.items() if not key.startswith("OMP_")}
     done = covey(env=environment)
-    for words in ("1,000,000 finished", "passed", "picked by auto", "sample-steps/s", "of the measured ceiling"):
+    for words in (
+        "1,000,000 finished",
+        "passed",
+        "picked by auto",
+        "sample-steps/s",
+        "of the measured ceiling",
+    ):
         assert words in done.stdout
     assert complaints(done) == []
     assert covey.files() == ["deck.toml"]
@@ -35,7 +50,9 @@ def test_help_and_version(covey):
     assert "Kokkos" in covey("--version").stdout
 
 
-@pytest.mark.parametrize(("deck", "mean_steps"), [("spread100", 22), ("spread1000", 215), ("uniform1000", 1000)])
+@pytest.mark.parametrize(
+    ("deck", "mean_steps"), [("spread100", 22), ("spread1000", 215), ("uniform1000", 1000)]
+)
 def test_shipped_configurations(covey, deck, mean_steps):
     report = covey.report("run", INPUTS / f"{deck}.toml", *settings("ensemble.samples=2e4"))
     assert report["verification"]["passed"] is True
@@ -80,12 +97,23 @@ def test_report_agrees_with_the_results(covey):
     assert report["launches"] == math.ceil(max(int(row["steps"]) for row in rows) / 16)
     assert 0 < report["slot_fill"] <= 1 <= report["threads"]
     x = [float(row["x"]) for row in rows]
-    expected = {"count": 100, "mean": statistics.mean(x), "std": statistics.stdev(x), "min": min(x), "max": max(x)}
+    expected = {
+        "count": 100,
+        "mean": statistics.mean(x),
+        "std": statistics.stdev(x),
+        "min": min(x),
+        "max": max(x),
+    }
     assert report["statistics"]["x"] == pytest.approx(expected, rel=1e-15)
     seconds = report["seconds"]
     assert seconds["integrate"] == statistics.median(seconds["repeats"])
     assert seconds["total"] > seconds["setup"] + seconds["integrate"]
-    assert report["deck"]["solver"] == {"method": "rk4", "dt": 0.01, "max_steps": 10**9, "precision": "float64"}
+    assert report["deck"]["solver"] == {
+        "method": "rk4",
+        "dt": 0.01,
+        "max_steps": 10**9,
+        "precision": "float64",
+    }
     assert {"revision", "compiler", "flags", "kokkos_version", "backend", "simd_width", "device"} < set(
         report["build"]
     )
@@ -93,7 +121,9 @@ def test_report_agrees_with_the_results(covey):
 
 
 def test_resolved_deck_reruns_to_the_same_bits(covey):
-    first = covey.report("run", "deck.toml", *settings("values.v.normal=[0, 2]", "values.zeta={grid=[0,1,3]}"))
+    first = covey.report(
+        "run", "deck.toml", *settings("values.v.normal=[0, 2]", "values.zeta={grid=[0,1,3]}")
+    )
     lines = [
         f"{section}.{key} = {json.dumps(value, separators=(', ', ' = '))}"
         for section, keys in first["deck"].items()
@@ -116,12 +146,17 @@ def test_same_bits_on_any_threads_and_batches(covey, precision):
     assert outcome(*settings("loop.batch_size=777")) == expected
     for variant in VARIANTS:
         for threads, policy in ((2, "range"), (3, "range"), (3, "team")):
-            assert outcome("--variant", variant, "--policy", policy, f"--kokkos-num-threads={threads}") == expected
+            assert (
+                outcome("--variant", variant, "--policy", policy, f"--kokkos-num-threads={threads}")
+                == expected
+            )
 
 
 def test_a_slice_repeats_its_part_of_the_whole(covey):
     whole = covey.rows("run", "deck.toml")
-    assert covey.rows("run", "deck.toml", *settings("ensemble.first=40", "ensemble.samples=7")) == whole[40:47]
+    assert (
+        covey.rows("run", "deck.toml", *settings("ensemble.first=40", "ensemble.samples=7")) == whole[40:47]
+    )
     far = covey.rows("run", "deck.toml", *settings("ensemble.first=4294967296", "ensemble.samples=5"))
     assert [int(row["sample"]) for row in far] == list(range(2**32, 2**32 + 5))
     assert far[0]["omega"] != whole[0]["omega"]

@@ -36,7 +36,7 @@ FORMS = {
     "printed table": "     x omega steps\n0  0.5  2.25     0\n1 -1.5  1000     0\n",
     "letter case": " X , Omega ,STEPS\n" + ROWS,
     "title that names values": "Samples of x and omega and steps\n\n" + CLEAN,
-    "comments": "# x omega zeta v steps are the values\nx,omega,steps\n# first\n0.5,2.25,0 # note\n-1.5,1000,0\n",
+    "comments": "# x omega zeta v steps: all\nx,omega,steps\n# first\n0.5,2.25,0 # note\n-1.5,1000,0\n",
     "empty rows": "\nx,omega,steps\n,,\n0.5,2.25,0\n\n  \n-1.5,1000,0\n,,\n",
     "extra columns": 'note,x,omega,steps,by\n"a, ""b""\nc",0.5,2.25,0,\nrun #2,-1.5,1000,0\n',
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
@@ -55,7 +55,10 @@ def deck(covey):
 def test_files_as_people_save_them(covey, form):
     covey.write("samples.csv", FORMS[form])
     rows = covey.rows("run", "deck.toml")
-    assert [(row["x"], row["omega"], row["steps"]) for row in rows] == [("0.5", "2.25", "0"), ("-1.5", "1000", "0")]
+    assert [(row["x"], row["omega"], row["steps"]) for row in rows] == [
+        ("0.5", "2.25", "0"),
+        ("-1.5", "1000", "0"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -97,14 +100,18 @@ def test_a_bad_row_deep_in_a_file_leaves_older_results(covey):
 
 def test_nan_is_a_bad_sample_and_not_bad_input(covey):
     covey.write("samples.csv", "x,omega,steps\nNaN,1,5\n1,nan,5\n1,1,5\n")
-    assert [row["status"] for row in covey.rows("run", "deck.toml")] == ["non_finite", "non_finite", "finished"]
+    assert [row["status"] for row in covey.rows("run", "deck.toml")] == [
+        "non_finite",
+        "non_finite",
+        "finished",
+    ]
 
 
 def test_a_slice_of_a_file_keeps_its_indices(covey):
     covey.write("samples.csv", CLEAN)
-    assert [(row["sample"], row["x"]) for row in covey.rows("run", "deck.toml", *settings("ensemble.first=1"))] == [
-        ("1", "-1.5")
-    ]
+    assert [
+        (row["sample"], row["x"]) for row in covey.rows("run", "deck.toml", *settings("ensemble.first=1"))
+    ] == [("1", "-1.5")]
     assert "only 2 rows" in covey.refusal("run", "deck.toml", *settings("ensemble.samples=3"))
 
 
