@@ -30,6 +30,6 @@ int compare(const RunOptions& options, const std::vector<Variant>& variants,
             const std::vector<Policy>& policies);
 
 /// Long enough for a steady figure, and for the clocks to rise before the run.
-inline constexpr double ceiling_seconds = 0.04;
+inline constexpr double ceiling_seconds = 0.03;
 
 }  // namespace covey::app

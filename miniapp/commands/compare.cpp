@@ -72,7 +72,7 @@ int compare(const RunOptions& options, const std::vector<Variant>& variants,
   warn_of_narrow_simd(runtime.machine());
   print_problem(deck);
   print_machine(runtime.machine());
-  const double ceiling = measure_ceiling(deck, 5 * ceiling_seconds);
+  const double ceiling = measure_ceiling(deck, 15 * ceiling_seconds);
   print_field("ceiling", fmt::format("{:.3g} sample-steps/s\n", ceiling));
   fmt::print(row_format, "variant", "policy", "time", "sample-steps/s", "ceiling", "slot fill", "launches",
              "checksum");

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
 #include "covey/io/csv_writer.hpp"
@@ -51,8 +53,10 @@ int run(const RunOptions& options) {
   print_problem(deck);
   print_machine(runtime.machine());
 
-  const double ceiling = measure_ceiling(deck, ceiling_seconds);
+  // Before and after, because threads that have just started may still share a core.
+  const double early_ceiling = measure_ceiling(deck, ceiling_seconds);
   Outcome outcome = integrate_with_progress(deck, *study, options.repeats, results.get());
+  const double ceiling = std::max(early_ceiling, measure_ceiling(deck, ceiling_seconds));
   outcome.setup_seconds += startup_seconds;
   if (results && outcome.valid()) results->finish();
   print_outcome(deck, outcome, ceiling);

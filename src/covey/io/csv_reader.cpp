@@ -111,13 +111,14 @@ class TableReader {
   double number_in(std::size_t column) {
     if (column >= fields_.size()) fail_in(column, fmt::format("the row {} ends before it", in_quotes(row_)));
     const std::string_view text = fields_[column];
-    if (text.empty()) fail_in(column, "the cell is empty; write nan for a sample that has no value");
+    if (text.empty())
+      fail_in(column, "the cell is empty; fill it, or write nan for an unknown state or parameter");
     const std::optional<csv::Number> number = csv::parse_number(text);
     if (!number) {
       const bool grouped = std::ranges::count_if(text, [](char c) { return c == ',' || c == '.'; }) > 1;
       fail_in(column,
               fmt::format("{} is not a number{}", in_quotes(text),
-                          grouped ? "; write it without thousands separators" : " that float64 can hold"));
+                          grouped ? "; write it without thousands separators" : ", or is beyond float64"));
     }
     note_decimal_mark(column, *number);
     if (number->value < 0 || !std::isfinite(number->value)) {

@@ -57,9 +57,10 @@ struct Timeline {
     return request < max_steps ? request : max_steps;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Status status_at(std::int32_t steps, std::int32_t request) const {
-    const Status short_of_request = steps >= max_steps ? Status::max_steps : Status::running;
-    return steps >= request ? Status::finished : short_of_request;
+  template <class As = Status>
+  KOKKOS_FORCEINLINE_FUNCTION As status_at(std::int32_t steps, std::int32_t request) const {
+    const As short_of_request = steps >= max_steps ? As(Status::max_steps) : As(Status::running);
+    return steps >= request ? As(Status::finished) : short_of_request;
   }
 
   /// The steps that a started sample may take within `budget`.

@@ -42,7 +42,7 @@ struct Bank {
   }
 
   template <class Places>
-  void load(const P& problem, const Places& places) {
+  COVEY_PACK_INLINE void load(const P& problem, const Places& places) {
     Rows<P::parameter_count> parameters;
     for (int k = 0; k < P::state_count; ++k) places.gather(problem.states[k], state[k]);
     for (int k = 0; k < P::parameter_count; ++k) places.gather(problem.parameters[k], parameters[k]);
@@ -59,10 +59,11 @@ struct Bank {
 
   bool all_finite() const {
     Lanes probe(0);
-    for (int k = 0; k < P::state_count; ++k) {
-      for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
-        probe = covey::fma(Lanes::load(state[k] + lane), Lanes(0), probe);
-      }
+    for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
+      Lanes of_pack = Lanes::load(state[0] + lane) * Lanes(0);
+      for (int k = 1; k < P::state_count; ++k)
+        of_pack = covey::fma(Lanes::load(state[k] + lane), Lanes(0), of_pack);
+      probe += of_pack;
     }
     return all_of(probe == Lanes(0));
   }

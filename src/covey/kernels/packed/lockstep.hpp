@@ -46,6 +46,7 @@ class Lockstep {
 
  private:
   using Counts = std::int32_t[lanes];
+  static constexpr int running = static_cast<int>(Status::running);
 
   template <class Places>
   [[gnu::noinline]] void advance_bank(const Places& places) {
@@ -62,14 +63,14 @@ class Lockstep {
     const Timeline timeline = problem_.timeline;
     const int budget = budget_;
     places.gather(timeline.status, status_);
-    int running = 0;
-    for (int lane = 0; lane < lanes; ++lane) running |= status_[lane] == Status::running ? 1 : 0;
-    if (running == 0 && !holds_ended_) return false;
+    int any = 0;
+    for (int lane = 0; lane < lanes; ++lane) any |= status_[lane] == running ? 1 : 0;
+    if (any == 0 && !holds_ended_) return false;
     places.gather(timeline.requested, requested_);
     places.gather(timeline.taken, taken_);
     for (int lane = 0; lane < lanes; ++lane) {
       const int left = std::min(timeline.capped(requested_[lane]) - taken_[lane], budget);
-      room_[lane] = status_[lane] == Status::running ? left : 0;
+      room_[lane] = status_[lane] == running ? left : 0;
     }
     return budget > 0;
   }
@@ -119,14 +120,16 @@ class Lockstep {
       ended += counts & moved & (taken_[lane] >= timeline.capped(requested_[lane]) ? 1 : 0);
       room |= room_[lane];
     }
-    for (int lane = 0; lane < lanes; ++lane) {
-      const Status reached = timeline.status_at(taken_[lane], requested_[lane]);
-      const Status before = status_[lane];
-      status_[lane] = steps_[lane] > 0 ? reached : before;
-    }
     for (int k = 0; k < P::state_count; ++k) places.scatter(bank_.state[k], problem_.states[k]);
     places.scatter(taken_, timeline.taken);
-    places.scatter(status_, timeline.status);
+    if (ended > 0) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        const int reached = timeline.status_at<int>(taken_[lane], requested_[lane]);
+        const int before = status_[lane];
+        status_[lane] = steps_[lane] > 0 ? reached : before;
+      }
+      places.scatter(status_, timeline.status);
+    }
     tally_.useful_steps += useful;
     tally_.ended += ended;
     return room != 0;
@@ -142,8 +145,8 @@ class Lockstep {
         problem_.template commit<typename Bank<P>::Lanes>(i, steps_[lane], bank_.state_of(lane), tally_);
       }
       taken_[lane] = problem_.timeline.taken[i];
-      status_[lane] = problem_.timeline.status[i];
-      room_[lane] = status_[lane] == Status::running ? room_[lane] - steps_[lane] : 0;
+      status_[lane] = static_cast<int>(problem_.timeline.status[i]);
+      room_[lane] = status_[lane] == running ? room_[lane] - steps_[lane] : 0;
       room |= room_[lane];
     }
     bank_.load(problem_, places);
@@ -153,9 +156,9 @@ class Lockstep {
   Bank<P> bank_;
   alignas(64) Counts requested_;
   alignas(32) Counts taken_;
-  alignas(32) Counts room_;   ///< steps left in this launch
-  alignas(32) Counts steps_;  ///< in the present segment
-  Status status_[lanes];
+  alignas(32) Counts room_;    ///< steps left in this launch
+  alignas(32) Counts steps_;   ///< in the present segment
+  alignas(32) Counts status_;  ///< as wide as the rest, so that loops over all of them vectorise well
 
   const P& problem_;
   int budget_;

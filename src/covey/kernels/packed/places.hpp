@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <type_traits>
+
+#include "covey/lanes/pack.hpp"
 
 namespace covey::packed {
 
@@ -16,22 +18,32 @@ struct Adjacent {
 
   int operator[](int lane) const { return first + lane; }
 
-  template <class T>
-  void gather(const T* plane, T (&row)[Lanes]) const {
+  template <class T, class InRow>
+  void gather(const T* plane, InRow (&row)[Lanes]) const {
     copy(plane + first, row);
   }
 
-  template <class T>
-  void scatter(const T (&row)[Lanes], T* plane) const {
+  template <class T, class InRow>
+  void scatter(const InRow (&row)[Lanes], T* plane) const {
     copy(row, plane + first);
   }
 
  private:
-  // In pieces of a register, which compilers would otherwise make a call or a slow string move.
   template <class T>
-  static void copy(const T* from, T* to) {
-    constexpr int piece = Lanes / 6;
-    for (int lane = 0; lane < Lanes; lane += piece) std::memcpy(to + lane, from + lane, piece * sizeof(T));
+  using Number = std::conditional_t<std::is_enum_v<T>, std::uint8_t, T>;
+
+  // In whole registers. A loop or memcpy is compiled to narrower moves, and the next load then stalls.
+  template <class From, class To>
+  static void copy(const From* from, To* to) {
+    constexpr int piece =
+        std::min<int>(sizeof(Pack<double>::Register) / std::max(sizeof(From), sizeof(To)), Lanes / 3);
+    using In [[gnu::vector_size(piece * sizeof(From)), gnu::aligned(1), gnu::may_alias]] = Number<From>;
+    using Out [[gnu::vector_size(piece * sizeof(To)), gnu::aligned(1), gnu::may_alias]] = Number<To>;
+    COVEY_UNROLL
+    for (int lane = 0; lane < Lanes; lane += piece) {
+      *reinterpret_cast<Out*>(to + lane) =
+          __builtin_convertvector(*reinterpret_cast<const In*>(from + lane), Out);
+    }
   }
 };
 
@@ -53,17 +65,17 @@ struct Listed {
 
   int operator[](int lane) const { return positions[lane]; }
 
-  template <class T>
-  void gather(const T* plane, T (&row)[Lanes]) const {
-    for (int lane = 0; lane < Lanes; ++lane) row[lane] = plane[positions[lane]];
+  template <class T, class InRow>
+  void gather(const T* plane, InRow (&row)[Lanes]) const {
+    for (int lane = 0; lane < Lanes; ++lane) row[lane] = static_cast<InRow>(plane[positions[lane]]);
   }
 
-  template <class T>
-  void scatter(const T (&row)[Lanes], T* plane) const {
+  template <class T, class InRow>
+  void scatter(const InRow (&row)[Lanes], T* plane) const {
     if (count == Lanes) {
-      for (int lane = 0; lane < Lanes; ++lane) plane[positions[lane]] = row[lane];
+      for (int lane = 0; lane < Lanes; ++lane) plane[positions[lane]] = static_cast<T>(row[lane]);
     } else {
-      for (int lane = 0; lane < count; ++lane) plane[positions[lane]] = row[lane];
+      for (int lane = 0; lane < count; ++lane) plane[positions[lane]] = static_cast<T>(row[lane]);
     }
   }
 };
