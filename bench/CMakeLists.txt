@@ -6,3 +6,5 @@ target_link_libraries(covey_bench_main PRIVATE covey_app benchmark::benchmark)
 add_executable(covey_bench $<TARGET_OBJECTS:covey_bench_main>)
 set_target_properties(covey_bench PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(covey_bench PRIVATE covey_app benchmark::benchmark)
+
+add_subdirectory(peers)
