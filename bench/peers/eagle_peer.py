@@ -43,13 +43,13 @@ class Eagle(Peer):
         )
         self.x, self.v, self.taken = (self.arrays.zeros_like(self.x0) for _ in range(3))
         with self.compiling():
-            # eagle.simulate is simulation(...).run(); keeping the two apart leaves binding out of the timing.
-            self.simulation = eagle.simulation(
-                hawk.kernel(oscillator),
-                *(a, b, limit, *problem.weights, self.x, self.v, self.taken),
-                max_steps=problem.max_steps,
-                scalar_type=problem.precision,
-            )
+            # Left to choose, eagle imports CuPy to look for a GPU, which would count as compile time.
+            targets = None if problem.gpu else ("host",)
+            plan = eagle.deploy(hawk.kernel(oscillator), targets=targets, scalar_type=problem.precision)
+        arguments = dict(zip(("whole", "half", "third", "sixth"), problem.weights, strict=True))
+        arguments.update(a=a, b=b, limit=limit, x=self.x, v=self.v, taken=self.taken)
+        # eagle.simulate is simulation(...).run(); keeping the two apart leaves binding out of the timing.
+        self.simulation = eagle.simulation(plan, max_steps=problem.max_steps, **arguments)
 
     def restore(self) -> None:
         self.x[:], self.v[:], self.taken[:] = self.x0, self.v0, 0

@@ -16,7 +16,10 @@ def make_kernel(real: Value, weights: Sequence[float]) -> Value:
         x0: reals, v0: reals, a0: reals, b0: reals, steps: counts, x1: reals, v1: reals, taken: counts
     ) -> None:
         i = wp.tid()
-        x, v, a, b = x0[i], v0[i], a0[i], b0[i]
+        x = x0[i]
+        v = v0[i]
+        a = a0[i]
+        b = b0[i]
         count = wp.int32(0)
         for _ in range(steps[i]):
             f1 = a * x + b * v
