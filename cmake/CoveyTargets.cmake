@@ -2,6 +2,10 @@
 function(covey_own_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
     $<$<BOOL:${COVEY_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    # GCC mistakes the reference counts of a Serial build's Views for this fault.
+    target_compile_options(${target} PRIVATE -Wno-use-after-free)
+  endif()
 endfunction()
 
 # In a CUDA build nvcc compiles every file that links Kokkos, so host-only code has targets of its own.

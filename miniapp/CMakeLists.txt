@@ -11,7 +11,7 @@ covey_host_library(covey_verify STATIC verify/oscillator_reference.cpp)
 target_include_directories(covey_verify PUBLIC .)
 
 # The only part of the mini-app that sees Kokkos.
-add_library(covey_engine OBJECT engine/runtime.cpp engine/study.cpp)
+add_library(covey_engine OBJECT engine/probes.cpp engine/runtime.cpp engine/study.cpp)
 covey_own_target(covey_engine)
 target_include_directories(covey_engine PRIVATE "${generated}")
 target_link_libraries(covey_engine PRIVATE covey covey_verify)
@@ -19,8 +19,17 @@ add_dependencies(covey_engine covey_revision)
 
 covey_host_library(covey_app STATIC
   $<TARGET_OBJECTS:covey_engine>
+  card/arms.cpp
+  card/cells.cpp
+  card/gpu_monitor.cpp
+  card/measure.cpp
+  card/peers.cpp
+  card/worker.cpp
+  commands/card.cpp
   commands/compare.cpp
+  commands/report.cpp
   commands/run.cpp
+  commands/serve.cpp
   deck/deck.cpp
   deck/samples.cpp
   deck/section.cpp
@@ -30,7 +39,11 @@ covey_host_library(covey_app STATIC
   output/console.cpp
   output/json_report.cpp
   output/output_file.cpp
-  output/progress_bar.cpp)
+  output/progress_bar.cpp
+  pages/card_page.cpp
+  pages/comparison_page.cpp
+  pages/html.cpp
+  pages/plain_text.cpp)
 target_include_directories(covey_app PRIVATE "${generated}")
 target_link_libraries(covey_app
   PUBLIC covey_verify nlohmann_json::nlohmann_json

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 
+#include "cli/card_arguments.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
 #include "output/console.hpp"
@@ -25,14 +24,6 @@ struct Arguments {
   std::string repeat = "1";
 };
 
-const CLI::Validator not_empty(
-    [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
-
-void add_option(CLI::App& command, const std::string& name, std::string& value, const std::string& kind,
-                const std::string& help) {
-  command.add_option(name, value, help)->type_name(kind)->check(not_empty)->take_last();
-}
-
 void add_shared_options(CLI::App& command, Arguments& arguments) {
   command.allow_extras();
   command.add_option("--set", arguments.settings, "Set any deck key, as in ensemble.samples=1e6; repeatable")
@@ -48,50 +39,6 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
              fmt::format("{}", fmt::join(variant_names, ", ")));
   add_option(command, "--policy", arguments.policy, "NAME", fmt::format("{}", fmt::join(policy_names, ", ")));
   add_option(command, "--output", arguments.output, "FILE.csv", "Write each sample's result");
-}
-
-void refuse_extras(const CLI::App& command) {
-  Names extras = command.remaining();
-  std::erase(extras, "--");
-  if (extras.empty()) return;
-  const auto option =
-      std::ranges::find_if(extras, [](const std::string& word) { return word.starts_with('-'); });
-  Names known;
-  if (option != extras.end()) {
-    for (const CLI::Option* candidate : command.get_options()) {
-      for (const std::string& name : candidate->get_lnames()) known.push_back("--" + name);
-    }
-    throw InputError(unknown_name("option", option->substr(0, option->find('=')), known));
-  }
-  const std::string& word = extras.front();
-  for (const CLI::App* candidate : command.get_subcommands({})) known.push_back(candidate->get_name());
-  if (known.empty()) throw InputError(fmt::format("unexpected argument {}", in_quotes(word)));
-  if (word.ends_with(".toml"))
-    throw InputError(fmt::format("to run a deck, type: covey run {}", printable(word)));
-  throw InputError(unknown_name("command", word, known));
-}
-
-int parse_count(std::string_view option, const std::string& text, int most) {
-  int count = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc{} || stop != text.data() + text.size() || count < 1 || count > most) {
-    throw InputError(
-        fmt::format("{} {}: it must be a whole number from 1 to {}", option, in_quotes(text), most));
-  }
-  return count;
-}
-
-/// The entries of a comma list, as their positions in `names`.
-template <class Enum, std::size_t N>
-std::vector<Enum> parse_list(std::string_view kind, const std::string& list,
-                             const std::array<std::string_view, N>& names) {
-  std::vector<Enum> chosen;
-  for (const std::string& entry : CLI::detail::split(list, ',')) {
-    const auto* found = std::ranges::find(names, trimmed(entry));
-    if (found == names.end()) throw InputError(unknown_name(kind, entry, Names(names.begin(), names.end())));
-    chosen.push_back(static_cast<Enum>(found - names.begin()));
-  }
-  return chosen;
 }
 
 RunOptions options_from(const Arguments& arguments, const Names& kokkos_options) {
@@ -161,6 +108,19 @@ int dispatch(Names words) {
     command->set_version_flag("--version", version_text());
   }
 
+  CardArguments card_arguments;
+  CLI::App& card_command =
+      *covey.add_subcommand("card", "Run the whole benchmark; write JSON, Markdown and HTML");
+  card_arguments.add_to(card_command);
+  Names files;
+  std::string html;
+  CLI::App& report_command = *covey.add_subcommand("report", "Put saved cards or reports side by side");
+  report_command.add_option("FILE", files, "JSON files; ratios are against the first")
+      ->type_name("")
+      ->required();
+  add_option(report_command, "--output", html, "FILE.html", "Also write a page with charts");
+  const CLI::App& serve_command = *covey.add_subcommand("serve")->group("");  // for `card` alone
+
   try {
     std::ranges::reverse(words);  // as CLI11 takes them
     covey.parse(words);
@@ -171,6 +131,13 @@ int dispatch(Names words) {
   }
   refuse_extras(covey);
   for (const CLI::App* command : covey.get_subcommands()) refuse_extras(*command);
+  if (card_command.parsed() || report_command.parsed()) {
+    if (!covey.parse_order().empty()) {
+      throw InputError(covey.parse_order().front()->get_name() + " has no effect before this command");
+    }
+    return card_command.parsed() ? card(card_arguments.options(kokkos_options)) : report(files, html);
+  }
+  if (serve_command.parsed()) return serve(kokkos_options);
   return compare_command.parsed() ? start_compare(arguments, kokkos_options)
                                   : start_run(arguments, kokkos_options);
 }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "card/cells.hpp"
 #include "deck/deck.hpp"
 
 namespace covey::app {
@@ -28,6 +29,10 @@ struct RunOptions {
 int run(const RunOptions& options);
 int compare(const RunOptions& options, const std::vector<Variant>& variants,
             const std::vector<Policy>& policies);
+int card(const CardOptions& options);
+int report(const Names& files, const std::filesystem::path& html);
+/// Serves a card's requests from standard input (card/worker.hpp).
+int serve(const Names& kokkos_options);
 
 /// Long enough for a steady figure, and for the clocks to rise before the run.
 inline constexpr double ceiling_seconds = 0.03;

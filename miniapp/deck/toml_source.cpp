@@ -103,16 +103,7 @@ toml::table parse_override(const Override& setting, const Names& parts) {
 }  // namespace
 
 std::string read_deck_text(const std::filesystem::path& path) {
-  LineReader reader(path);
-  std::string text;
-  for (std::string line; reader.next(line);) {
-    text += line + '\n';
-    if (text.size() > most_deck_bytes) {
-      reader.fail(reader.line_number(),
-                  fmt::format("the deck is larger than the limit of {} bytes", most_deck_bytes));
-    }
-  }
-  return text;
+  return LineReader(path).rest(most_deck_bytes);
 }
 
 toml::table parse_toml(const std::string& text, const std::string& name) {

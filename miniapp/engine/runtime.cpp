@@ -1,5 +1,7 @@
 #include "engine/runtime.hpp"
 
+#include <sched.h>
+
 #include <cstdlib>
 #include <fstream>
 
@@ -22,6 +24,14 @@ std::string device_name() {
 #else
   return std::string(Space::name()) + " device";
 #endif
+}
+
+std::string nvidia_bus_id() {
+  char text[32] = "";
+#ifdef KOKKOS_ENABLE_CUDA
+  if (cudaDeviceGetPCIBusId(text, sizeof text, Space().cuda_device()) != cudaSuccess) return "";
+#endif
+  return text;
 }
 
 /// Of the instruction sets that Kokkos SIMD can use.
@@ -56,6 +66,25 @@ Build this_build() {
           simd_width};
 }
 
+void with_startup_affinity(const std::function<void()>& start) {
+#if defined(KOKKOS_ENABLE_OPENMP) && defined(__linux__)
+  cpu_set_t bound;
+  if (omp_get_num_places() > 0 && ::sched_getaffinity(0, sizeof bound, &bound) == 0) {
+    cpu_set_t all = bound;
+    for (int place = 0; place < omp_get_num_places(); ++place) {
+      std::vector<int> cpus(omp_get_place_num_procs(place));
+      omp_get_place_proc_ids(place, cpus.data());
+      for (const int cpu : cpus) CPU_SET(cpu, &all);
+    }
+    ::sched_setaffinity(0, sizeof all, &all);
+    start();
+    ::sched_setaffinity(0, sizeof bound, &bound);
+    return;
+  }
+#endif
+  start();
+}
+
 Runtime::Runtime(const Names& kokkos_options) {
   check_kokkos_options(kokkos_options);
   // Kokkos warns unless OpenMP's binding is stated. Unbound is OpenMP's own default, and safe on a shared
@@ -69,7 +98,7 @@ Runtime::Runtime(const Names& kokkos_options) {
   int count = static_cast<int>(pointers.size());
   pointers.push_back(nullptr);
   Kokkos::initialize(count, pointers.data());
-  machine_ = {device_name(), Space().concurrency(), widest_simd_on_offer()};
+  machine_ = {device_name(), Space().concurrency(), widest_simd_on_offer(), nvidia_bus_id()};
 }
 
 Runtime::~Runtime() { Kokkos::finalize(); }

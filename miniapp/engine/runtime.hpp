@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "covey/base/text.hpp"
@@ -23,8 +24,13 @@ Build this_build();
 struct Machine {
   std::string device;
   int threads;
-  int simd_width;  ///< what the CPU offers, where the build may use less; 1 for a GPU
+  int simd_width;             ///< what the CPU offers, where the build may use less; 1 for a GPU
+  std::string nvidia_bus_id;  ///< empty unless the device is an NVIDIA GPU
 };
+
+/// Calls `start` with this thread free to run on all of OpenMP's places. A process that it starts would
+/// otherwise inherit the one core to which OpenMP has bound the thread.
+void with_startup_affinity(const std::function<void()>& start);
 
 /// Keeps Kokkos initialised while it lives.
 class Runtime {

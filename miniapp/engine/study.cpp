@@ -49,6 +49,49 @@ class ModelStudy final : public Study {
     return [made](const Observer& observer) { return made->run(observer); };
   }
 
+  void bookmark() override {
+    bookmark_.clear();
+    for (const Plane<Real>& state : batch_.states) {
+      bookmark_.push_back(allocate_plane<Real>(space_, "covey::app::bookmark", state.size()));
+      Kokkos::deep_copy(space_, bookmark_.back(), state);
+    }
+  }
+
+  void rewind() override {
+    for (std::size_t k = 0; k < bookmark_.size(); ++k)
+      Kokkos::deep_copy(space_, batch_.states[k], bookmark_[k]);
+  }
+
+  double transfer_seconds() override {
+    if (on_cpu) return 0;
+    double seconds = 0;
+    const auto time = [&](const auto& plane, bool is_input, bool is_result) {
+      const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), plane);
+      const Kokkos::Timer timer;
+      if (is_input) Kokkos::deep_copy(plane, host);
+      if (is_result) Kokkos::deep_copy(host, plane);
+      seconds += timer.seconds();
+    };
+    for (const auto& state : batch_.states) time(state, true, true);
+    for (const auto& parameter : batch_.parameters) time(parameter, true, false);
+    time(batch_.requested_steps, true, false);
+    time(batch_.steps, false, true);
+    time(batch_.status, false, true);
+    return seconds;
+  }
+
+  HostSamples<double> copy() override {
+    HostSamples<Real> host;
+    batch_.copy_to(space_, deck_.method, host);
+    HostSamples<double> wide;
+    wide.batch = host.batch;
+    for (const auto& state : host.states) wide.states.emplace_back(state.begin(), state.end());
+    for (const auto& values : host.parameters) wide.parameters.emplace_back(values.begin(), values.end());
+    wide.requested_steps = std::move(host.requested_steps);
+    wide.steps = std::move(host.steps);
+    return wide;
+  }
+
   Summary summarize() override { return covey::summarize(space_, batch_, deck_.method); }
 
   std::optional<Verdict> verify() override {
@@ -98,6 +141,7 @@ class ModelStudy final : public Study {
   const Deck& deck_;
   Ensemble<Real> storage_;
   Ensemble<Real> batch_;
+  std::vector<Plane<Real>> bookmark_;
 };
 
 template <class M>

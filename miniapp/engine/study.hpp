@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "covey/ensemble/host_samples.hpp"
 #include "covey/ensemble/summary.hpp"
 #include "deck/deck.hpp"
 #include "verify/verdict.hpp"
@@ -28,6 +29,14 @@ class Study {
   /// A plan for batches of the present one's size.
   virtual Run plan(const LoopOptions& options) = 0;
 
+  /// Keeps a copy of the states, which `rewind` puts back: quicker than `fill` between many short runs.
+  virtual void bookmark() = 0;
+  virtual void rewind() = 0;
+  /// The time to bring the inputs from the host and the results back; 0 on a CPU.
+  virtual double transfer_seconds() = 0;
+
+  /// The batch's states, parameters and step counts.
+  virtual HostSamples<double> copy() = 0;
   virtual Summary summarize() = 0;
   /// Empty if the model has no reference.
   virtual std::optional<Verdict> verify() = 0;

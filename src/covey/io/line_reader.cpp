@@ -91,6 +91,16 @@ bool LineReader::next(std::string& line) {
   return true;
 }
 
+std::string LineReader::rest(std::size_t most_bytes) {
+  std::string text;
+  for (std::string line; next(line);) {
+    text += line + '\n';
+    if (text.size() > most_bytes)
+      fail(line_number_, fmt::format("the file is larger than the limit of {} bytes", most_bytes));
+  }
+  return text;
+}
+
 bool LineReader::refill() {
   do {
     buffer_.resize(buffer_bytes);

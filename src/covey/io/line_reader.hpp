@@ -16,6 +16,9 @@ class LineReader {
   /// False at the end of the file.
   bool next(std::string& line);
 
+  /// All the lines that are left. Fails if they have more than `most_bytes`.
+  std::string rest(std::size_t most_bytes);
+
   /// Of the last line read, from 1.
   std::int64_t line_number() const { return line_number_; }
   const std::string& name() const { return name_; }

@@ -53,7 +53,33 @@ struct FmaChains {
 #endif
 };
 
+struct Triad {
+  Plane<double> a, b, c;
+  KOKKOS_FUNCTION void operator()(int i) const { a[i] = b[i] + 3 * c[i]; }
+};
+
 }  // namespace
+
+double measure_bandwidth(const Space& space) {
+  const Kokkos::Profiling::ScopedRegion region("covey::bandwidth");
+  constexpr int size = 1 << 25;
+  const auto zeros = [&] {
+    return Plane<double>(Kokkos::view_alloc(space, "covey::bandwidth::array"), size);
+  };
+  const Triad triad{zeros(), zeros(), zeros()};
+  // Pages that were only ever zeroed may all be the same one.
+  Kokkos::deep_copy(space, triad.b, 1);
+  Kokkos::deep_copy(space, triad.c, 2);
+  double best = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    space.fence("covey::bandwidth::begin");
+    const Kokkos::Timer timer;
+    Kokkos::parallel_for("covey::bandwidth::triad", Kokkos::RangePolicy<Space, int>(space, 0, size), triad);
+    space.fence("covey::bandwidth::end");
+    best = std::max(best, 3.0 * sizeof(double) * size / timer.seconds());
+  }
+  return best;
+}
 
 template <class Real>
 double measure_fma_rate(const Space& space, double seconds) {

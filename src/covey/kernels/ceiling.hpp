@@ -9,6 +9,10 @@ namespace covey {
 template <class Real>
 double measure_fma_rate(const Space& space, double seconds);
 
+/// The bytes a second that a triad moves through arrays far larger than any cache: the best of several
+/// trials.
+double measure_bandwidth(const Space& space);
+
 /// The multiply, add and FMA instructions in a step. The ceiling, in sample-steps a second, is the FMA
 /// rate over this. The model must state its `derivative_instructions`.
 template <class M, class Method>

@@ -1,0 +1,146 @@
+#include "card/arms.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/probes.hpp"
+#include "output/console.hpp"
+
+namespace covey::app {
+namespace {
+
+Names serve_command(const Names& kokkos_options, bool one_thread) {
+  Names command{std::filesystem::read_symlink("/proc/self/exe"), "serve"};
+  command.insert(command.end(), kokkos_options.begin(), kokkos_options.end());
+  if (one_thread) command.emplace_back("--kokkos-num-threads=1");
+  return command;
+}
+
+/// The least traffic that a structure allows: each launch that advances a sample reads and writes it once.
+Json bytes_moved(const Course& course, const LoopOptions& options, const RunReport& report) {
+  std::int64_t budget = INT32_MAX;
+  if (report.variant == Variant::per_step || report.variant == Variant::graph) budget = 1;
+  if (report.variant == Variant::fused || report.variant == Variant::compacted ||
+      report.variant == Variant::reordered) {
+    budget = options.steps_per_launch;
+  }
+  if (budget == LoopOptions::adaptive) return nullptr;
+  std::int64_t visits = 0;
+  for (const std::int32_t steps : course.results.steps) {
+    visits += report.variant == Variant::masked ? report.launches : (steps + budget - 1) / budget;
+  }
+  const Layout& layout = course.deck.layout;
+  const std::int64_t real_bytes = course.deck.precision == Precision::float32 ? 4 : 8;
+  constexpr int count_bytes = 13;  // the request, the status, and the count both ways
+  return visits *
+         ((2 * std::ssize(layout.states) + std::ssize(layout.parameters)) * real_bytes + count_bytes);
+}
+
+class InProcess final : public Arm {
+ public:
+  InProcess(Study& study, Study::Run plan) : study_(study), plan_(std::move(plan)) {}
+  double run(int repeats) override { return time_runs(study_, plan_, repeats); }
+
+ private:
+  Study& study_;
+  Study::Run plan_;
+};
+
+class InWorker final : public Arm {
+ public:
+  explicit InWorker(std::unique_ptr<Worker> worker) : worker_(std::move(worker)) { in_own_process = true; }
+  double run(int repeats) override {
+    return worker_->ask({{"op", "run"}, {"repeats", repeats}}).at("seconds");
+  }
+
+ private:
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace
+
+Course::Course(Deck cell_deck) : deck(std::move(cell_deck)), study(find_model(deck.model).make_study(deck)) {
+  study->fill(deck.samples);
+  study->bookmark();
+  inputs = study->copy();
+  study->plan({})({});
+  if (const std::optional<Verdict> verdict = study->verify(); verdict && !verdict->passed()) {
+    throw std::runtime_error("verification failed: " + verdict->first_failure);
+  }
+  results = study->copy();
+  summary = study->summarize();
+}
+
+double time_runs(Study& study, const Study::Run& run, int repeats) {
+  double seconds = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    study.rewind();
+    seconds += run({}).seconds;
+  }
+  return seconds / repeats;
+}
+
+RunReport check_arm(Course& course, const Study::Run& run, const std::string& name) {
+  course.study->rewind();
+  const RunReport report = run({});
+  if (course.study->summarize().checksum != course.summary.checksum) {
+    throw std::runtime_error(
+        fmt::format("{} gave other bits than the verified run of {}", name, course.deck.name));
+  }
+  return report;
+}
+
+std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmSpec& spec,
+                                    const Names& kokkos_options) {
+  auto worker = std::make_unique<Worker>(serve_command(kokkos_options, spec.one_thread));
+  Json row{{"arm", spec.name}, {"peer", false}};
+  row.update(worker->ask(load_request(cell, spec.options)));
+  if (row["checksum"] != checksum_text(course.summary.checksum)) {
+    throw std::runtime_error(spec.name + " gave other bits in a process of its own");
+  }
+  row.erase("checksum");
+
+  std::unique_ptr<Arm> arm;
+  if (spec.one_thread) {
+    row.update(worker->ask({{"op", "ceiling"}}));
+    arm = std::make_unique<InWorker>(std::move(worker));
+  } else {
+    worker.reset();
+    const Study::Run plan = course.study->plan(spec.options);
+    const RunReport report = check_arm(course, plan, spec.name);
+    row["bytes_moved"] = bytes_moved(course, spec.options, report);
+    course.study->rewind();
+    const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
+    // Tools do not see the nodes of a graph.
+    if (in_kernels && report.variant != Variant::graph) row["kernel_seconds"] = *in_kernels;
+    arm = std::make_unique<InProcess>(*course.study, plan);
+  }
+  arm->row = std::move(row);
+  return arm;
+}
+
+double measure_startup(const Names& kokkos_options) {
+  const Stopwatch stopwatch;
+  Worker worker(serve_command(kokkos_options, false));
+  worker.ask({{"op", "ready"}});
+  return stopwatch.seconds();
+}
+
+Json load_request(const Cell& cell, const LoopOptions& options) {
+  return {{"op", "load"},
+          {"deck", cell.deck},
+          {"samples", cell.samples},
+          {"precision", cell.precision},
+          {"variant", options.variant},
+          {"policy", options.policy},
+          {"steps_per_launch", options.steps_per_launch},
+          {"compact_every", options.compact_every},
+          {"launches_per_graph", options.launches_per_graph}};
+}
+
+std::pair<Cell, LoopOptions> from_load_request(const Json& request) {
+  return {{CardSection::main, request.at("deck"), request.at("samples"), request.at("precision"), {}},
+          {request.at("variant"), request.at("policy"), request.at("steps_per_launch"),
+           request.at("compact_every"), request.at("launches_per_graph")}};
+}
+
+}  // namespace covey::app

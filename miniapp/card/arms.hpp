@@ -1,0 +1,54 @@
+#pragma once
+
+#include "card/cells.hpp"
+#include "card/worker.hpp"
+
+namespace covey::app {
+
+/// One contestant in one cell, checked and ready to be timed.
+class Arm {
+ public:
+  Arm() = default;
+  Arm(const Arm&) = delete;
+  Arm& operator=(const Arm&) = delete;
+  virtual ~Arm() = default;
+
+  /// The mean time of `repeats` integrations, each from the same inputs.
+  virtual double run(int repeats) = 0;
+
+  /// The arm's fields in the card, so far as they are known.
+  Json row;
+  bool in_own_process = false;
+};
+
+/// A cell's ensemble, with the verified results that every arm must match.
+struct Course {
+  /// Throws std::runtime_error if verification fails.
+  explicit Course(Deck cell_deck);
+
+  Deck deck;
+  std::unique_ptr<Study> study;
+  HostSamples<double> inputs;
+  HostSamples<double> results;
+  Summary summary;
+};
+
+/// The mean time of `repeats` runs of a plan on a bookmarked study.
+double time_runs(Study& study, const Study::Run& run, int repeats);
+
+/// Throws std::runtime_error unless the arm gives the course's bits. Returns the report of its run.
+RunReport check_arm(Course& course, const Study::Run& run, const std::string& name);
+
+/// covey, checked. Its memory is measured in a fresh process, in which it also runs if it is to have one
+/// thread.
+std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmSpec& spec,
+                                    const Names& kokkos_options);
+
+/// The time from starting covey to its first answer, with Kokkos initialised.
+double measure_startup(const Names& kokkos_options);
+
+/// What `covey serve` reads and the card writes.
+Json load_request(const Cell& cell, const LoopOptions& options);
+std::pair<Cell, LoopOptions> from_load_request(const Json& request);
+
+}  // namespace covey::app

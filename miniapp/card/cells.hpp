@@ -1,0 +1,66 @@
+#pragma once
+
+// What a card measures. docs/card.md describes it.
+
+#include "deck/deck.hpp"
+
+namespace covey::app {
+
+/// Each is a built-in deck.
+enum class Configuration : std::uint8_t { spread100, spread1000, uniform1000 };
+inline constexpr std::array<std::string_view, 3> configuration_names{"spread100", "spread1000",
+                                                                     "uniform1000"};
+
+enum class CardSection : std::uint8_t { main, cadence, float32, overhead, threads, lorenz };
+inline constexpr std::array<std::string_view, 6> section_names{"main",     "cadence", "float32",
+                                                               "overhead", "threads", "lorenz"};
+
+struct TimingMethod {
+  static constexpr int timed_runs = 5;
+  double ramp_seconds = 0.5;
+  double shortest_run = 0.1;  ///< a shorter run is repeated to fill this time
+  double time_limit = 10;     ///< an arm that takes longer is timed once
+};
+
+/// An empty list means all.
+struct CardOptions {
+  std::filesystem::path output = "card";
+  std::vector<std::int64_t> sizes{1'000, 10'000, 100'000, 1'000'000};
+  std::vector<Configuration> configurations;
+  std::vector<CardSection> sections;
+  std::vector<Variant> variants;
+  std::vector<Policy> policies{Policy::range, Policy::team};
+  TimingMethod method;
+  std::string peer_program;
+  Names peers;
+  Names kokkos_options;
+
+  static CardOptions quick();
+};
+
+/// One way for covey to run a cell.
+struct ArmSpec {
+  std::string name;
+  LoopOptions options;
+  bool one_thread = false;
+};
+
+/// One ensemble, and the arms that are timed on it in turn.
+struct Cell {
+  CardSection section;
+  std::string deck;
+  std::int64_t samples;
+  Precision precision = Precision::float64;
+  std::vector<ArmSpec> arms;
+
+  bool has_peers() const;
+  /// As one batch.
+  Deck read() const;
+};
+
+std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_threads);
+
+/// 4096 samples under a cap of 128 steps, of which eight ask for 256.
+Deck cap_fixture();
+
+}  // namespace covey::app

@@ -1,0 +1,153 @@
+#include "card/measure.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <thread>
+#include <utility>
+
+namespace covey::app {
+namespace {
+
+constexpr int oscillator_flops = 44;
+
+struct Entry {
+  std::unique_ptr<Arm> arm;
+  int repeats = 1;
+  bool timed_once = false;
+  std::vector<double> seconds;
+  std::string failure;
+
+  /// A peer that dies is listed as absent. covey's own failure ends the card.
+  template <class Step>
+  void attempt(Step step) {
+    if (!failure.empty()) return;
+    try {
+      step();
+    } catch (const std::exception& error) {
+      if (arm->row["peer"] == false) throw;
+      failure = error.what();
+    }
+  }
+};
+
+/// The run that checked the arm was its first warm-up, and this is the second.
+void warm_up(Entry& entry, const TimingMethod& method) {
+  const double checked = entry.arm->row.value("checked_run_seconds", 0.0);
+  double seconds = checked > method.time_limit ? checked : entry.arm->run(1);
+  entry.timed_once = seconds > method.time_limit;
+  if (entry.timed_once) entry.seconds.push_back(seconds);
+  if (seconds < method.shortest_run / 100) seconds = entry.arm->run(10);  // one such run is too rough a guide
+  entry.repeats = static_cast<int>(std::clamp(std::ceil(method.shortest_run / seconds), 1.0, 1e6));
+}
+
+/// Times the arms in turn, so that a slow spell of a shared machine falls on all alike. Returns the ceiling.
+double time_in_turn(std::vector<Entry>& entries, const Course& course, const Bench& bench) {
+  const TimingMethod& method = bench.options.method;
+  for (Entry& entry : entries) entry.attempt([&] { warm_up(entry, method); });
+  bench.gpu.cool_down();
+  double ceiling = measure_ceiling(course.deck, method.ramp_seconds);
+  bool elsewhere = false;
+  for (int round = 0; round < TimingMethod::timed_runs; ++round) {
+    for (Entry& entry : entries) {
+      if (entry.timed_once) continue;
+      // The idle threads of one process spin for a while, and would slow the next.
+      if (std::exchange(elsewhere, entry.arm->in_own_process) || elsewhere) {
+        std::this_thread::sleep_for(std::chrono::duration<double>(method.shortest_run / 4));
+      }
+      entry.attempt([&] { entry.seconds.push_back(entry.arm->run(entry.repeats)); });
+      if (round == TimingMethod::timed_runs / 2) {
+        if (const std::optional<double> clock = bench.gpu.clock_mhz()) entry.arm->row["clock_mhz"] = *clock;
+      }
+    }
+    ceiling = std::max(ceiling, measure_ceiling(course.deck, method.ramp_seconds / 10));
+  }
+  return ceiling;
+}
+
+/// Without the fastest and the slowest.
+double trimmed_mean(std::vector<double> seconds) {
+  std::ranges::sort(seconds);
+  const std::ptrdiff_t trim = seconds.size() > 2 ? 1 : 0;
+  return std::accumulate(seconds.begin() + trim, seconds.end() - trim, 0.0) /
+         static_cast<double>(std::ssize(seconds) - 2 * trim);
+}
+
+Json ratio(const Json& amount, double unit) {
+  return amount.is_number() ? Json(amount.get<double>() / unit) : Json();
+}
+
+Json finished_row(const Entry& entry, const Course& course, const Json& cell, double bandwidth) {
+  Json row = entry.arm->row;
+  for (const char* field : {"variant", "policy", "launches", "slot_fill", "kernel_seconds", "bytes_moved",
+                            "host_bytes", "device_bytes", "clock_mhz"}) {
+    if (!row.contains(field)) row[field] = nullptr;
+  }
+  row.erase("checked_run_seconds");
+  const Deck& deck = course.deck;
+  const double seconds = trimmed_mean(entry.seconds);
+  const double rate = static_cast<double>(course.summary.sample_steps) / seconds;
+  const double ceiling = row.value("ceiling", cell["ceiling"].get<double>());
+  const double peak_flops = 2 * ceiling * find_model(deck.model).step_instructions;
+  const Json flops = deck.model == "oscillator" ? Json(oscillator_flops * rate) : Json();
+  const Json traffic = ratio(row["bytes_moved"], seconds);
+  const double minimum_bytes = cell["minimum_bytes"];
+  row.update({{"seconds", seconds},
+              {"timings", entry.seconds},
+              {"repeats", entry.repeats},
+              {"end_to_end_seconds", row["peer"] == true && !this_build().on_cpu
+                                         ? Json()
+                                         : Json(seconds + cell["transfer_seconds"].get<double>())},
+              {"sample_steps_per_second", rate},
+              {"share_of_ceiling", rate / ceiling},
+              {"flops_per_second", flops},
+              {"share_of_peak", ratio(flops, peak_flops)},
+              {"bytes_per_second", traffic},
+              {"share_of_bandwidth", ratio(traffic, bandwidth)},
+              {"host_memory_multiple", ratio(row["host_bytes"], minimum_bytes)},
+              {"device_memory_multiple", ratio(row["device_bytes"], minimum_bytes)}});
+  return row;
+}
+
+/// The states, the parameters and one count.
+std::int64_t minimum_bytes(const Deck& deck) {
+  const std::int64_t values = std::ssize(deck.layout.states) + std::ssize(deck.layout.parameters);
+  return deck.samples.size * (values * (deck.precision == Precision::float32 ? 4 : 8) + 4);
+}
+
+}  // namespace
+
+Json measure_cell(const Cell& cell, const Bench& bench) {
+  Course course(cell.read());
+  Json absent = Json::array();
+  std::vector<Entry> entries;
+  for (const ArmSpec& spec : cell.arms) {
+    entries.emplace_back().arm = make_covey_arm(course, cell, spec, bench.options.kokkos_options);
+  }
+  if (cell.has_peers()) {
+    for (auto& arm : bench.peers.arms_for(course, absent)) entries.emplace_back().arm = std::move(arm);
+  }
+  const double ceiling = time_in_turn(entries, course, bench);
+
+  Json json{{"section", section_names[static_cast<std::size_t>(cell.section)]},
+            {"configuration", cell.deck},
+            {"samples", cell.samples},
+            {"precision", name_of(cell.precision)},
+            {"sample_steps", course.summary.sample_steps},
+            {"ceiling", ceiling},
+            {"minimum_bytes", minimum_bytes(course.deck)},
+            {"transfer_seconds", course.study->transfer_seconds()}};
+  Json rows = Json::array();
+  for (const Entry& entry : entries) {
+    if (entry.failure.empty()) {
+      rows.push_back(finished_row(entry, course, json, bench.bandwidth));
+    } else {
+      absent.push_back({{"arm", entry.arm->row["arm"]}, {"reason", entry.failure}});
+    }
+  }
+  json["rows"] = std::move(rows);
+  json["absent"] = std::move(absent);
+  return json;
+}
+
+}  // namespace covey::app

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "card/arms.hpp"
+
+namespace covey::app {
+
+/// The other solvers that a program serves (bench/peers). Their files live in a temporary folder.
+class Peers {
+ public:
+  /// None, if the options name no program. Throws InputError on a program or peer that does not exist.
+  Peers(const CardOptions& options, const Machine& machine);
+  ~Peers();
+  Peers(const Peers&) = delete;
+  Peers& operator=(const Peers&) = delete;
+
+  /// Has each peer run the cap fixture with an empty compile cache and then with a filled one, and drops
+  /// those that fail. Returns an entry for each: its version and compile times, or why it cannot run.
+  Json audition(const Course& cap);
+
+  /// The peers whose counts and states match the course's. The others are added to `absent`.
+  std::vector<std::unique_ptr<Arm>> arms_for(const Course& course, Json& absent) const;
+
+ private:
+  void write_inputs(const Course& course) const;
+  std::unique_ptr<Arm> start(const std::string& name, const Course& course) const;
+
+  std::string program_;
+  Names names_;
+  int threads_;
+  std::filesystem::path folder_;
+};
+
+}  // namespace covey::app

@@ -1,0 +1,73 @@
+#include <fstream>
+#include <iostream>
+
+#include "card/arms.hpp"
+#include "commands/commands.hpp"
+#include "engine/probes.hpp"
+#include "output/console.hpp"
+
+namespace covey::app {
+namespace {
+
+/// Unlike getrusage's figure, this one does not carry over from the parent process. 0 if it is unknown.
+std::int64_t peak_resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("VmHWM:")) return 1024 * std::stoll(line.substr(line.find(':') + 1));
+  }
+  return 0;
+}
+
+class Server {
+ public:
+  Json answer(const Json& request) {
+    const std::string op = request.at("op");
+    if (op == "ready") return Json::object();
+    if (op == "load") return load(request);
+    if (!study_) return {{"error", "nothing is loaded"}};
+    if (op == "ceiling") return {{"ceiling", measure_ceiling(deck_, 5 * ceiling_seconds)}};
+    return {{"seconds", time_runs(*study_, plan_, request.at("repeats"))}};
+  }
+
+ private:
+  /// Runs the arm once, to measure its memory and to give its checksum.
+  Json load(const Json& request) {
+    const std::pair<Cell, LoopOptions> arm = from_load_request(request);
+    deck_ = arm.first.read();
+    const std::int64_t before = peak_resident_bytes();
+    RunReport report;
+    const std::optional<std::int64_t> on_device = device_bytes([&] {
+      study_ = find_model(deck_.model).make_study(deck_);
+      study_->fill(deck_.samples);
+      plan_ = study_->plan(arm.second);
+      report = plan_({});
+    });
+    Json row{{"variant", name_of(report.variant)},
+             {"policy", name_of(report.policy)},
+             {"launches", report.launches},
+             {"slot_fill", report.slot_fill()},
+             {"host_bytes", before > 0 ? Json(peak_resident_bytes() - before) : Json()},
+             {"device_bytes", on_device ? Json(*on_device) : Json()}};
+    row["checksum"] = checksum_text(study_->summarize().checksum);
+    study_->fill(deck_.samples);
+    study_->bookmark();
+    return row;
+  }
+
+  Deck deck_;
+  std::unique_ptr<Study> study_;
+  Study::Run plan_;
+};
+
+}  // namespace
+
+int serve(const Names& kokkos_options) {
+  const Runtime runtime(kokkos_options);
+  Server server;
+  for (std::string line; std::getline(std::cin, line);) {
+    std::cout << server.answer(Json::parse(line)).dump() << '\n' << std::flush;
+  }
+  return exit_done;
+}
+
+}  // namespace covey::app

@@ -1,0 +1,177 @@
+#include "pages/card_page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "output/console.hpp"
+
+namespace covey::app {
+namespace {
+
+using Format = std::string (*)(double);
+
+std::string plain(double value) { return fmt::format("{:.3g}", value); }
+std::string whole(double value) { return count_text(static_cast<std::int64_t>(value)); }
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+std::string times(double ratio) { return fmt::format("{:.2f}x", ratio); }
+
+std::string figure(const Json& entry, const char* field, Format format) {
+  return entry.contains(field) && entry[field].is_number() ? format(entry[field]) : absent_mark;
+}
+
+struct Figure {
+  const char* column;
+  const char* field;
+  Format format;
+};
+
+const std::array<Figure, 13> figures{{{"kernels", "kernel_seconds", seconds_text},
+                                      {"end to end", "end_to_end_seconds", seconds_text},
+                                      {"sample-steps/s", "sample_steps_per_second", plain},
+                                      {"of ceiling", "share_of_ceiling", percent},
+                                      {"FLOP/s", "flops_per_second", plain},
+                                      {"of peak", "share_of_peak", percent},
+                                      {"bytes/s", "bytes_per_second", plain},
+                                      {"of bandwidth", "share_of_bandwidth", percent},
+                                      {"host memory", "host_memory_multiple", times},
+                                      {"device memory", "device_memory_multiple", times},
+                                      {"slot fill", "slot_fill", percent},
+                                      {"launches", "launches", whole},
+                                      {"clock, MHz", "clock_mhz", whole}}};
+
+Table full_table(const Json& cell) {
+  Table table{cell_title(cell), {"arm", "wall", "range"}, {}, 1, true};
+  for (const Figure& each : figures) table.columns.emplace_back(each.column);
+  for (const Json& row : cell["rows"]) {
+    const std::vector<double> timings = row["timings"];
+    const auto [least, most] = std::ranges::minmax(timings);
+    Names line{row["arm"], seconds_text(row["seconds"]),
+               timings.size() > 1 ? seconds_text(least) + " to " + seconds_text(most) : "timed once"};
+    for (const Figure& each : figures) line.push_back(figure(row, each.field, each.format));
+    table.rows.push_back(line);
+  }
+  return table;
+}
+
+/// The fastest row of those that `wanted` accepts, or an empty one.
+template <class Wanted>
+Json fastest(const Json& cell, Wanted wanted) {
+  Json best = Json::object();
+  for (const Json& row : cell["rows"]) {
+    if (wanted(row) && (best.empty() || row["seconds"] < best["seconds"])) best = row;
+  }
+  return best;
+}
+
+Table fastest_table(const Json& card) {
+  const bool has_peers = !card["peers"].empty();
+  Table table{"", {"cell", "fastest", "wall", "auto", "auto, of ceiling"}, {}, 2};
+  if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its wall", "peer / auto"});
+  for (const Json& cell : card["cells"]) {
+    const Json best = fastest(cell, [](const Json& /*row*/) { return true; });
+    const Json picked =
+        fastest(cell, [](const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); });
+    const Json peer = fastest(cell, [](const Json& row) { return row["peer"] == true; });
+    Names line{cell_title(cell), best["arm"], seconds_text(best["seconds"]),
+               figure(picked, "seconds", seconds_text), figure(picked, "share_of_ceiling", percent)};
+    if (has_peers) {
+      const bool both = !peer.empty() && !picked.empty();
+      line.insert(line.end(), {peer.value("arm", absent_mark), figure(peer, "seconds", seconds_text),
+                               both ? times(peer["seconds"].get<double>() / picked["seconds"].get<double>())
+                                    : absent_mark});
+    }
+    table.rows.push_back(line);
+  }
+  return table;
+}
+
+/// Cells that differ in their size alone.
+Chart chart_of(const std::vector<Json>& cells) {
+  Chart chart{"Sample-steps a second", {}, {}, 0.0};
+  for (const Json& cell : cells) {
+    chart.ceiling = std::max(chart.ceiling.value_or(0), cell["ceiling"].get<double>());
+    Chart::Series& series = chart.series.emplace_back();
+    series.name = "N = " + count_text(cell["samples"]);
+    for (const Json& row : cell["rows"]) {
+      const std::string arm = row["arm"].get<std::string>() + (row["peer"] == true ? " (peer)" : "");
+      if (!contains(chart.categories, arm)) chart.categories.push_back(arm);
+      series.values.resize(chart.categories.size());
+      series.values[std::ranges::find(chart.categories, arm) - chart.categories.begin()] =
+          row["sample_steps_per_second"].get<double>();
+    }
+  }
+  return chart;
+}
+
+std::string group_title(const Json& cell) {
+  static const std::map<std::string, std::string> prefixes{{"cadence", "Cadence of the stop guard, "},
+                                                           {"float32", "float32, "},
+                                                           {"overhead", "Fixed overhead, "},
+                                                           {"threads", "One thread and all, "}};
+  const auto prefix = prefixes.find(cell["section"].get<std::string>());
+  return (prefix != prefixes.end() ? prefix->second : "") + cell["configuration"].get<std::string>();
+}
+
+void add_peers(const Json& card, Page& page) {
+  if (card["peers"].empty()) return;
+  Table present{"", {"peer", "version", "cold compile", "warm compile"}, {}, 2};
+  Table absent{"Not run", {"peer", "where", "reason"}, {}, 3};
+  for (const Json& peer : card["peers"]) {
+    if (peer.contains("absent")) {
+      absent.rows.push_back({peer["name"], "every cell", peer["absent"]});
+    } else {
+      present.rows.push_back({peer["name"], peer["version"],
+                              figure(peer, "cold_compile_seconds", seconds_text),
+                              figure(peer, "warm_compile_seconds", seconds_text)});
+    }
+  }
+  for (const Json& cell : card["cells"]) {
+    for (const Json& arm : cell["absent"])
+      absent.rows.push_back({arm["arm"], cell_title(cell), arm["reason"]});
+  }
+  page.blocks.insert(page.blocks.end(), {Heading{"Peers"}, present});
+  if (!absent.rows.empty()) page.blocks.emplace_back(absent);
+}
+
+}  // namespace
+
+std::string cell_title(const Json& cell) {
+  const std::string section = cell.at("section");
+  const bool says_more = section != "main" && section != "float32" && section != "lorenz";
+  return fmt::format("{}{}, N = {}, {}", says_more ? section + ": " : "",
+                     cell.at("configuration").get<std::string>(), count_text(cell.at("samples")),
+                     cell.at("precision").get<std::string>());
+}
+
+std::string machine_text(const Json& saved) {
+  const Json& build = saved.at("build");
+  const auto text = [&](const char* field) { return build.at(field).get<std::string>(); };
+  const int threads = saved.at("threads");
+  return fmt::format("{}; Kokkos {} {}, {} thread{}, SIMD width {}; {}; covey {} ({})", text("device"),
+                     text("kokkos_version"), text("backend"), threads, threads == 1 ? "" : "s",
+                     build.at("simd_width").get<int>(), text("compiler"), text("version"), text("revision"));
+}
+
+Page card_page(const Json& card) {
+  Page page{card["complete"] == true ? "covey card" : "covey card (not complete)", {}};
+  page.blocks = {
+      Paragraph{machine_text(card)},
+      Paragraph{fmt::format("Memory bandwidth {:.3g} GB/s. Start-up {}. {} marks a figure that is not known.",
+                            card["bandwidth"].get<double>() / 1e9, seconds_text(card["startup_seconds"]),
+                            absent_mark)},
+      Heading{"The fastest of each cell"}, fastest_table(card)};
+  const Json& cells = card["cells"];
+  for (std::size_t first = 0; first < cells.size();) {
+    const std::string title = group_title(cells[first]);
+    std::vector<Json> group;
+    for (; first < cells.size() && group_title(cells[first]) == title; ++first) group.push_back(cells[first]);
+    page.blocks.insert(page.blocks.end(), {Heading{title}, chart_of(group)});
+    for (const Json& cell : group) page.blocks.emplace_back(full_table(cell));
+  }
+  add_peers(card, page);
+  return page;
+}
+
+}  // namespace covey::app

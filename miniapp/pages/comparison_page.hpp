@@ -1,0 +1,28 @@
+#pragma once
+
+#include "output/json_report.hpp"
+#include "pages/page.hpp"
+
+namespace covey::app {
+
+/// What one saved card or report measured.
+struct Measurements {
+  struct Timing {
+    std::string cell;
+    std::string arm;
+    double seconds;
+    double rate;
+  };
+
+  /// Throws nlohmann's exceptions, or std::invalid_argument, if `saved` is no card or report.
+  Measurements(std::string file_name, const Json& saved);
+
+  std::string name;
+  std::string machine;
+  std::vector<Timing> timings;  ///< a run that failed verification has none
+};
+
+/// Each arm's time in each file, and its speed-up over the first file.
+Page comparison_page(const std::vector<Measurements>& files);
+
+}  // namespace covey::app

@@ -1,0 +1,55 @@
+#pragma once
+
+// A page of tables and charts, built once and written as text, Markdown or HTML. Its strings are plain
+// text: each writer escapes them.
+
+#include <optional>
+#include <variant>
+
+#include "covey/base/text.hpp"
+
+namespace covey::app {
+
+/// Stands in a table for a figure that is not known.
+inline constexpr const char* absent_mark = "n/a";
+
+struct Heading {
+  std::string text;
+};
+
+struct Paragraph {
+  std::string text;
+};
+
+struct Table {
+  std::string title;
+  Names columns;
+  std::vector<Names> rows;
+  std::size_t text_columns = 1;  ///< aligned left; the rest hold figures
+  bool folded = false;           ///< closed at first in HTML, and left out of plain text
+};
+
+/// A row for each category, with a mark for each series along a logarithmic axis. In HTML only.
+struct Chart {
+  struct Series {
+    std::string name;
+    std::vector<std::optional<double>> values;  ///< by category
+  };
+
+  std::string title;
+  Names categories;
+  std::vector<Series> series;
+  std::optional<double> ceiling;
+};
+
+struct Page {
+  std::string title;
+  std::vector<std::variant<Heading, Paragraph, Table, Chart>> blocks;
+};
+
+std::string as_text(const Page& page);
+std::string as_markdown(const Page& page);
+/// Self-contained, with no script.
+std::string as_html(const Page& page);
+
+}  // namespace covey::app
