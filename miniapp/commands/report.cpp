@@ -42,6 +42,7 @@ Measurements read_measurements(const std::string& path) {
 
 int report(const Names& files, const std::filesystem::path& html) {
   std::vector<Measurements> measurements;
+  measurements.reserve(files.size());
   for (const std::string& file : files) measurements.push_back(read_measurements(file));
   const auto html_file = OutputFiles({files.begin(), files.end()}).open("--output", html);
   const Page page = comparison_page(measurements);

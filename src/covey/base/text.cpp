@@ -77,7 +77,7 @@ std::string nearest_name(std::string_view name, const Names& known) {
 }
 
 std::string unknown_name(std::string_view kind, std::string_view name, const Names& known) {
-  const std::string unknown = fmt::format("unknown {} {}", kind, in_quotes(name));
+  std::string unknown = fmt::format("unknown {} {}", kind, in_quotes(name));
   if (known.empty()) return unknown;
   return fmt::format("{}; did you mean '{}'? (known: {})", unknown, nearest_name(name, known), joined(known));
 }

@@ -132,6 +132,7 @@ Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const Fixe
   const Kokkos::Profiling::ScopedRegion region("covey::summary");
   ensemble.validate();
   std::vector<StatePlane<Real>> planes;
+  planes.reserve(ensemble.states.size());
   for (const auto& state : ensemble.states) planes.push_back({state.data()});
   Summary summary;
   summary.states.resize(planes.size());
