@@ -114,6 +114,14 @@ TEST(Variants, EndAnUnstableSampleAtItsLastFiniteStep) {
   expect_verified(trial, result);
 }
 
+TEST(Variants, EndShortUnstableSamplesAmongSoundOnes) {
+  Trial<Oscillator> trial{{0, 3000}, oscillators(Uniform{0, 300})};
+  trial.values["omega"] = LogUniform{1, 1e4};
+  const auto result = run_all_arms(trial);
+  EXPECT_GT(result.summary.count_of(Status::non_finite), 100);
+  expect_verified(trial, result);
+}
+
 TEST(Variants, EndSamplesWithANanParameterEvenAtZeroSteps) {
   Trial<Oscillator> trial{{0, 4}, oscillators(column({0, 2e9, 5, 5}))};
   trial.values["zeta"] = column({NAN, NAN, INFINITY, 0.1});

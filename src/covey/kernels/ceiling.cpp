@@ -90,14 +90,20 @@ double measure_fma_rate(const Space& space, double seconds) {
   const Kokkos::RangePolicy<Space, Kokkos::Schedule<Kokkos::Dynamic>, int> policy(space, 0, items,
                                                                                   Kokkos::ChunkSize(1));
   double best = 0;
+  double first_seconds = 0;
   for (int trial = 0; trial <= trials; ++trial) {
     space.fence("covey::ceiling::begin");
     const Kokkos::Timer timer;
     Kokkos::parallel_for("covey::ceiling::fma", policy, kernel);
     space.fence("covey::ceiling::end");
+    const double took = timer.seconds();
     const double fmas_per_round = double(items) * FmaChains<Real>::lanes;
-    best = std::max(best, fmas_per_round * kernel.rounds / timer.seconds());
-    kernel.rounds = static_cast<int>(std::clamp(best * seconds / trials / fmas_per_round, 256.0, 1e9));
+    best = std::max(best, fmas_per_round * kernel.rounds / took);
+    if (trial == 0) first_seconds = took;
+    // On a busy machine a short trial is mostly the wait for a core, so it grows until its work shows.
+    const double fewest = took < 2 * first_seconds ? 4.0 * kernel.rounds : 256;
+    kernel.rounds =
+        static_cast<int>(std::min(std::max(best * seconds / trials / fmas_per_round, fewest), 1e9));
   }
   return best;
 }

@@ -70,6 +70,22 @@ class Launcher {
   int resident_crews(Policy policy) const { return Kokkos::max(concurrency_ / crew_size(policy), 1); }
   int concurrency() const { return concurrency_; }
 
+  /// The crews of this kernel that the hardware runs at one time, which its registers may limit.
+  template <class Body>
+  int resident_crews(Policy policy, [[maybe_unused]] const CrewKernel<Body>& kernel) const {
+#ifdef KOKKOS_ENABLE_CUDA
+    // A block may use all the registers of a multiprocessor. So where they limit the largest block, that is
+    // also what a multiprocessor holds.
+    const cudaDeviceProp& device = space_.cuda_device_prop();
+    const int largest =
+        Kokkos::TeamPolicy<Space>(space_, 1, 1).team_size_max(kernel, Kokkos::ParallelForTag());
+    if (largest < device.maxThreadsPerBlock) {
+      return device.multiProcessorCount * Kokkos::max(largest / crew_size(policy), 1);
+    }
+#endif
+    return resident_crews(policy);
+  }
+
   template <class Body>
   void launch(const std::string& label, Policy policy, const CrewKernel<Body>& kernel) {
     count_launches(1);

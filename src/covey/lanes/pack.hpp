@@ -53,6 +53,13 @@ struct Pack {
     return {Register(from, flag), Register(from + register_lanes, flag)};
   }
 
+  /// `from[at[lane]]`, put together in registers: a vector load after scalar stores would stall.
+  template <class Number, class Index>
+  COVEY_PACK_INLINE static Pack gather(const Number* from, const Index* at) {
+    return {Register([&](auto lane) { return static_cast<Real>(from[at[lane]]); }),
+            Register([&](auto lane) { return static_cast<Real>(from[at[register_lanes + lane]]); })};
+  }
+
   COVEY_PACK_INLINE void store(Real* to) const {
     constexpr auto flag = Kokkos::Experimental::simd_flag_default;
     Kokkos::Experimental::simd_unchecked_store(low, to, flag);

@@ -6,7 +6,7 @@
 #include "covey/kernels/launcher.hpp"
 #include "covey/kernels/packed/lane_pool.hpp"
 #include "covey/kernels/packed/lockstep.hpp"
-#include "covey/kernels/packed/tile_sort.hpp"
+#include "covey/kernels/packed/sprint.hpp"
 
 namespace covey::packed {
 
@@ -99,15 +99,23 @@ struct Binned {
     Lockstep<P> lockstep(problem, launch, tally);
     deal.for_each_chunk(crew, [&](Range tile) {
       if (launch.starts) tally.ended += start_samples(problem, tile.share(crew));
-      const bool sorted = sort.sort(crew, problem.timeline, tile, launch.budget);
-      if (sorted) {
-        // The threads take banks in turn, so that each gets long ones and short ones.
-        const Range entries{0, tile.size()};
+      const auto [shortest, longest] = sort.sort(crew, problem.timeline, tile, launch.budget);
+      // The threads take banks in turn, so that each gets long ones and short ones.
+      const Range entries{0, tile.size()};
+      const auto for_each_bank = [&](auto advance) {
         for (int bank = crew.rank(); bank * lanes < tile.size(); bank += crew.size()) {
-          lockstep.advance(entries.part(bank, lanes), sort.order(), tile.begin);
+          advance(entries.part(bank, lanes));
         }
-      } else {
+      };
+      if (shortest == longest) {
         lockstep.advance(tile.share(crew, lanes));
+      } else if (Sprint<P>::suits(problem, longest)) {
+        Sprint<P> sprint(problem, sort, tile, tally);
+        for_each_bank([&](Range bank) { sprint.advance(bank, lockstep); });
+        crew.barrier();
+        sprint.settle(entries.share(crew));
+      } else {
+        for_each_bank([&](Range bank) { lockstep.advance(bank, sort.order(), tile.begin); });
       }
       crew.barrier();
     });

@@ -15,59 +15,85 @@ class TileSort {
   /// A tile's planes stay in the second-level cache, and this object fits a team's scratch memory.
   static constexpr int largest_tile = 4096;
 
-  /// Returns false, and sorts nothing, if all samples have the same number of steps left.
-  template <class Crew>
-  bool sort(const Crew& crew, const Timeline& timeline, Range tile, int budget) {
-    const Range own = Range{0, tile.size()}.share(crew);
-    const Extremes own_extremes = extremes(timeline, tile.begin, own, budget);
-    const int longest = crew.max(own_extremes.longest);
-    const int shortest = -crew.max(-own_extremes.shortest);
-    if (shortest == longest) return false;
-
-    // Bins are equally wide: what is lost within them is small beside the longest sample's own steps.
-    const int most_bins = std::clamp(tile.size(), 2, std::min(cells / crew.size(), cells / 2));
-    int shift = 0;
-    while ((longest - shortest) >> shift >= most_bins) ++shift;
-    const int bins = ((longest - shortest) >> shift) + 1;
-    set_keys(timeline, tile.begin, own, budget, longest, shift);
-
-    // Each thread counts in a row of its own, so there are no atomics.
-    std::uint16_t* row = counts_ + crew.rank() * bins;
-    std::fill_n(row, bins, 0);
-    for (int k = own.begin; k < own.end; ++k) ++row[keys_[k]];
-    crew.barrier();
-    scan(crew, bins);
-    crew.barrier();
-    for (int k = own.begin; k < own.end; ++k) order_[row[keys_[k]]++] = static_cast<std::uint16_t>(k);
-    crew.barrier();
-    return true;
-  }
-
-  /// Offsets into the tile.
-  const std::uint16_t* order() const { return order_; }
-
- private:
-  static constexpr int cells = 2048;
-
+  /// Of the steps that a tile's samples take in this launch.
   struct Extremes {
     int shortest = INT32_MAX;
     int longest = 0;
   };
 
-  static Extremes extremes(const Timeline timeline, int origin, Range own, int budget) {
+  /// Sorts nothing if the extremes that it returns are equal.
+  template <class Crew>
+  Extremes sort(const Crew& crew, const Timeline& timeline, Range tile, int budget) {
+    const Range own = Range{0, tile.size()}.share(crew);
+    const Extremes own_extremes = find_rooms(timeline, tile.begin, own, budget);
+    const int longest = crew.max(own_extremes.longest);
+    const int shortest = -crew.max(-own_extremes.shortest);
+    if (shortest == longest) return {shortest, longest};
+
+    // Bins are equally wide: what is lost within them is small beside the longest sample's own steps.
+    const int most_bins = std::clamp(tile.size(), 2, cells / crew.size());
+    unsigned shift = 0;
+    while ((longest - shortest) >> shift >= most_bins) ++shift;
+    const int bins = ((longest - shortest) >> shift) + 1;
+    const Binning binning{longest, shift};
+
+    // Each thread counts in a row of its own, so there are no atomics.
+    std::uint32_t* row = counts_ + crew.rank() * bins;
+    std::fill_n(row, bins, 0);
+    take_slots<false>(own, binning, row);
+    crew.barrier();
+    scan(crew, bins);
+    crew.barrier();
+    take_slots<true>(own, binning, row);
+    crew.barrier();
+    return {shortest, longest};
+  }
+
+  /// Offsets into the tile.
+  const std::uint16_t* order() const { return order_; }
+  /// The steps that each sample takes in this launch, by its offset.
+  std::int32_t* rooms() { return rooms_; }
+
+ private:
+  static constexpr int cells = 1024;
+
+  struct Binning {
+    int longest;
+    unsigned shift;
+  };
+
+  Extremes find_rooms(const Timeline timeline, int origin, Range own, int budget) {
     int shortest = INT32_MAX;
     int longest = 0;
-    for (int i = origin + own.begin; i < origin + own.end; ++i) {
-      const int room = timeline.room(i, budget);
+    for (int k = own.begin; k < own.end; ++k) {
+      const int room = timeline.room(origin + k, budget);
+      rooms_[k] = room;
       shortest = std::min(shortest, room);
       longest = std::max(longest, room);
     }
     return {shortest, longest};
   }
 
-  void set_keys(const Timeline timeline, int origin, Range own, int budget, int longest, int shift) {
-    for (int k = own.begin; k < own.end; ++k) {
-      keys_[k] = static_cast<std::uint16_t>((longest - timeline.room(origin + k, budget)) >> shift);
+  /// Takes the next number of each sample's bin; with `Places`, that is its slot in the order.
+  template <bool Places>
+  [[gnu::noinline]] void take_slots(Range own, Binning binning, std::uint32_t* row) {
+    // In groups, with the loads first: one by one, each sample waits for the store of the last.
+    constexpr int group = 8;
+    int k = own.begin;
+    for (; k + group <= own.end; k += group) take_group<Places, group>(k, binning, row);
+    for (; k < own.end; ++k) take_group<Places, 1>(k, binning, row);
+  }
+
+  template <bool Places, int Size>
+  [[gnu::always_inline]] void take_group(int first, Binning binning, std::uint32_t* row) {
+    std::uint32_t numbers[Size];
+    COVEY_UNROLL
+    for (int j = 0; j < Size; ++j) numbers[j] = (binning.longest - rooms_[first + j]) >> binning.shift;
+    COVEY_UNROLL
+    for (int j = 0; j < Size; ++j) numbers[j] = row[numbers[j]]++;
+    if constexpr (Places) {
+      COVEY_UNROLL
+      for (int j = 0; j < Size; ++j) order_[numbers[j]] = static_cast<std::uint16_t>(first + j);
     }
   }
 
@@ -76,21 +102,19 @@ class TileSort {
   void scan(const Crew& crew, int bins) {
     const Range own = Range{0, bins}.share(crew);
     const int rows = crew.size();
-    int total = 0;
+    std::uint32_t total = 0;
     for (int row = 0; row < rows; ++row) {
       for (int bin = own.begin; bin < own.end; ++bin) total += counts_[row * bins + bin];
     }
-    int slot = crew.prefix(total);
+    std::uint32_t slot = crew.prefix(static_cast<int>(total));
     for (int bin = own.begin; bin < own.end; ++bin) {
-      for (int row = 0; row < rows; ++row) {
-        slot += std::exchange(counts_[row * bins + bin], static_cast<std::uint16_t>(slot));
-      }
+      for (int row = 0; row < rows; ++row) slot += std::exchange(counts_[row * bins + bin], slot);
     }
   }
 
-  std::uint16_t keys_[largest_tile];
+  std::int32_t rooms_[largest_tile];
   std::uint16_t order_[largest_tile];
-  std::uint16_t counts_[cells];
+  std::uint32_t counts_[cells];
 };
 
 }  // namespace covey::packed

@@ -32,10 +32,10 @@ class ThreadedKernels final : public CommonKernels {
   }
 
   void advance_persistent(const Launch& launch) override {
-    const int crews = Kokkos::min(crews_to_cover(launch), launcher().resident_crews(launch.policy));
+    CrewKernel<threaded::Persistent<P>> kernel{{problem_, launch, launcher().counters()}, 0};
+    kernel.crews = Kokkos::min(crews_to_cover(launch), launcher().resident_crews(launch.policy, kernel));
     launcher().rewind();
-    launcher().launch(labels::persistent, launch.policy,
-                      CrewKernel<threaded::Persistent<P>>{{problem_, launch, launcher().counters()}, crews});
+    launcher().launch(labels::persistent, launch.policy, kernel);
   }
 
   void advance_binned(const Launch& launch) override {
