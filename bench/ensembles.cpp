@@ -41,10 +41,10 @@ void time_row(benchmark::State& state, const Row& row) {
     return;
   }
   const double ceiling = measure_ceiling(deck, 0.1);
-  const Study::Run run = study->plan(deck.loop);
+  const Study::Run run = study->plan(deck.loop).run;
   double seconds = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    study->fill(deck.samples);
+    study->fill(deck.samples, deck.values);
     const RunReport report = run({});
     state.SetIterationTime(report.seconds);
     seconds += report.seconds;

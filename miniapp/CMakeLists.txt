@@ -11,7 +11,7 @@ covey_host_library(covey_verify STATIC verify/oscillator_reference.cpp)
 target_include_directories(covey_verify PUBLIC .)
 
 # The only part of the mini-app that sees Kokkos.
-add_library(covey_engine OBJECT engine/probes.cpp engine/runtime.cpp engine/study.cpp)
+add_library(covey_engine OBJECT engine/affinity.cpp engine/probes.cpp engine/runtime.cpp engine/study.cpp)
 covey_own_target(covey_engine)
 target_include_directories(covey_engine PRIVATE "${generated}")
 target_link_libraries(covey_engine PRIVATE covey covey_verify)
@@ -25,30 +25,46 @@ covey_host_library(covey_app STATIC
   card/measure.cpp
   card/peers.cpp
   card/worker.cpp
+  checkpoint/checkpoint.cpp
+  checkpoint/manifest.cpp
+  checkpoint/resumable_run.cpp
+  checkpoint/stop_signals.cpp
+  cluster/capacity.cpp
+  cluster/job.cpp
+  cluster/launcher.cpp
+  cluster/placement.cpp
   commands/card.cpp
   commands/compare.cpp
   commands/report.cpp
   commands/run.cpp
   commands/serve.cpp
   deck/deck.cpp
+  deck/sample_file.cpp
   deck/samples.cpp
   deck/section.cpp
   deck/toml_source.cpp
   engine/integrate.cpp
   engine/kokkos_options.cpp
+  engine/outcome.cpp
   output/console.cpp
   output/json_report.cpp
   output/output_file.cpp
   output/progress_bar.cpp
+  output/results_file.cpp
   pages/card_page.cpp
   pages/comparison_page.cpp
   pages/html.cpp
-  pages/plain_text.cpp)
+  pages/plain_text.cpp
+  pages/scaling_page.cpp)
 target_include_directories(covey_app PRIVATE "${generated}")
 target_link_libraries(covey_app
   PUBLIC covey_verify nlohmann_json::nlohmann_json
   PRIVATE tomlplusplus::tomlplusplus
   INTERFACE $<LINK_ONLY:covey>)
+if(COVEY_HAS_MPI)
+  target_sources(covey_app PRIVATE cluster/failure.cpp)
+  target_link_libraries(covey_app PRIVATE MPI::MPI_CXX)
+endif()
 
 covey_host_library(covey_main OBJECT main.cpp)
 target_link_libraries(covey_main PRIVATE covey_app CLI11::CLI11)

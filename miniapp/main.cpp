@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
+#include "checkpoint/stop_signals.hpp"
 #include "cli/card_arguments.hpp"
+#include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
+#include "covey/io/hdf5_results.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
@@ -22,6 +26,8 @@ struct Arguments {
   std::string output;
   std::string report;
   std::string repeat = "1";
+  std::string checkpoint;
+  std::string checkpoint_every;
 };
 
 void add_shared_options(CLI::App& command, Arguments& arguments) {
@@ -38,7 +44,11 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
   add_option(command, "--variant", arguments.variant, "NAME",
              fmt::format("{}", fmt::join(variant_names, ", ")));
   add_option(command, "--policy", arguments.policy, "NAME", fmt::format("{}", fmt::join(policy_names, ", ")));
-  add_option(command, "--output", arguments.output, "FILE.csv", "Write each sample's result");
+  add_option(command, "--output", arguments.output, "FILE", "Write each sample's result, as .csv or .h5");
+  add_option(command, "--checkpoint", arguments.checkpoint, "FOLDER",
+             "Save there, also on SIGUSR1 or SIGTERM; resume from it if it exists");
+  add_option(command, "--checkpoint-every", arguments.checkpoint_every, "SECONDS",
+             fmt::format("The time between saves (default: {})", RunOptions{}.checkpoint_every));
 }
 
 RunOptions options_from(const Arguments& arguments, const Names& kokkos_options) {
@@ -64,11 +74,22 @@ int start_run(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.variant.empty())
     options.overrides.push_back({"loop.variant", arguments.variant, "--variant"});
   if (!arguments.policy.empty()) options.overrides.push_back({"loop.policy", arguments.policy, "--policy"});
+  options.checkpoint = arguments.checkpoint;
+  if (!arguments.checkpoint_every.empty()) {
+    if (options.checkpoint.empty()) throw InputError("--checkpoint-every has no effect without --checkpoint");
+    options.checkpoint_every = parse_seconds("--checkpoint-every", arguments.checkpoint_every);
+  }
+  if (!options.checkpoint.empty() && options.repeats > 1) {
+    throw InputError("--repeat cannot be used with --checkpoint, which does each step only once");
+  }
   return run(options);
 }
 
 int start_compare(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.output.empty()) throw InputError("--output has no effect on compare; use it with run");
+  if (!arguments.checkpoint.empty() || !arguments.checkpoint_every.empty()) {
+    throw InputError("--checkpoint has no effect on compare; use it with run");
+  }
   const std::string variants =
       arguments.variant.empty() ? fmt::format("{}", fmt::join(variant_names, ",")) : arguments.variant;
   const std::string policies = arguments.policy.empty() ? "range,team" : arguments.policy;
@@ -90,7 +111,8 @@ int dispatch(Names words) {
       "covey");
   covey.footer(
       "Kokkos's own --kokkos-* options pass through.\n"
-      "Exit status: 0 done, 1 the run or its verification failed, 2 bad input.");
+      "Exit status: 0 done, 1 the run or its verification failed, 2 bad input,\n"
+      "75 saved a checkpoint and stopped early.");
   covey.set_version_flag("--version", version_text());
   covey.require_subcommand(0, 1);
   add_run_options(covey, arguments);
@@ -142,22 +164,32 @@ int dispatch(Names words) {
                                   : start_run(arguments, kokkos_options);
 }
 
+/// What must come before MPI starts, which can take seconds.
+void prepare_process(const Names& words) {
+  const auto names_checkpoint = [](const std::string& word) { return word.starts_with("--checkpoint"); };
+  if (std::ranges::any_of(words, names_checkpoint)) listen_for_stop_signals();
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, with a message
+  prepare_hdf5_for_a_program();
+}
+
 }  // namespace
 }  // namespace covey::app
 
 int main(int argc, char** argv) {
-  const auto fail = [](const char* message, int status) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "covey: %s\n", message);
-    return status;
-  };
+  using namespace covey::app;
   try {
-    const int status = covey::app::dispatch({argv + 1, argv + argc});
-    return std::fflush(stdout) == 0 ? status
-                                    : fail("cannot write to standard output", covey::app::exit_failed);
+    const covey::Names words(argv + 1, argv + argc);
+    prepare_process(words);
+    start_job();
+    const int status = dispatch(words);
+    if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+    end_job();
+    return status;
   } catch (const covey::InputError& error) {
-    return fail(error.what(), covey::app::exit_bad_input);
+    return fail_job(error.what(), exit_bad_input);
+  } catch (const std::bad_alloc&) {
+    return fail_job("out of memory; give a smaller loop.batch_size", exit_failed);
   } catch (const std::exception& error) {
-    return fail(error.what(), covey::app::exit_failed);
+    return fail_job(error.what(), exit_failed);
   }
 }

@@ -5,8 +5,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/covey
 
 app_packages=(g++ cmake ninja-build ccache libfmt-dev librandom123-dev libtomlplusplus-dev libcli11-dev
-  nlohmann-json3-dev)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest)
+  nlohmann-json3-dev libxxhash-dev)
+cluster_packages=(libopenmpi-dev openmpi-bin libhdf5-openmpi-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest python3-h5py)
 
 say() { echo "covey: $*" >&2; }
 die() { say "$*" && exit 1; }
@@ -29,8 +30,8 @@ quietly() {
 }
 
 advise_on_dependencies() {
-  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.7 or later, fmt, Random123, toml++, CLI11 and
-nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
+  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.7 or later, fmt, Random123, xxHash, toml++, CLI11
+and nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
 manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/building.md."
 }
 
@@ -44,7 +45,7 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"
   ((EUID == 0)) || command -v sudo >/dev/null || die "ask an administrator for: apt-get install ${missing[*]}"
-  quietly as_root apt-get update
+  quietly as_root apt-get update || return
   quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
@@ -109,6 +110,7 @@ build() (
   shift
   folder=$(build_folder "$preset")
   install_packages "${app_packages[@]}"
+  (install_packages "${cluster_packages[@]}") || say "going on with whatever MPI and HDF5 CMake finds"
   [[ $preset == release ]] || install_packages "${test_packages[@]}"
   hash cmake ninja 2>/dev/null || advise_on_dependencies
   mkdir -p "$folder"

@@ -1,11 +1,16 @@
 # The same bits on any layout need the compiler to fuse nothing, in a user's model as in the library.
 add_library(covey_headers INTERFACE)
-target_include_directories(covey_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
+target_include_directories(covey_headers INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(covey_headers INTERFACE cxx_std_20)
 target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 covey_host_library(covey_host OBJECT
+  covey/base/hash.cpp
   covey/base/text.cpp
+  covey/cluster/ranks.cpp
+  covey/cluster/round.cpp
+  covey/ensemble/histogram.cpp
   covey/ensemble/layout.cpp
   covey/ensemble/summary.cpp
   covey/ensemble/values.cpp
@@ -15,6 +20,8 @@ covey_host_library(covey_host OBJECT
   covey/io/csv_reader.cpp
   covey/io/csv_writer.cpp
   covey/io/line_reader.cpp
+  covey/io/snapshot_folder.cpp
+  covey/io/spool.cpp
   covey/loops/automatic.cpp
   covey/loops/binned.cpp
   covey/loops/compacted.cpp
@@ -26,6 +33,7 @@ covey_host_library(covey_host OBJECT
   covey/loops/per_step.cpp
   covey/loops/persistent.cpp
   covey/loops/reordered.cpp)
+target_link_libraries(covey_host PRIVATE xxHash::header)
 
 # A process must hold one Kokkos runtime, so the library is shared only where Kokkos is.
 set(kokkos_library Kokkos::kokkos)
@@ -41,6 +49,7 @@ endif()
 
 add_library(covey ${library_type}
   $<TARGET_OBJECTS:covey_host>
+  covey/ensemble/count_buckets.cpp
   covey/ensemble/ensemble.cpp
   covey/ensemble/sampling.cpp
   covey/ensemble/summarize.cpp
@@ -54,7 +63,33 @@ add_library(covey ${library_type}
   covey/loops/plan.cpp)
 add_library(covey::covey ALIAS covey)
 covey_own_target(covey)
-target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos PRIVATE fmt::fmt Random123::Random123)
+target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:Random123::Random123>)
+set_target_properties(covey PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
   target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
+endif()
+
+if(COVEY_HAS_MPI)
+  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_MPI)
+  target_sources(covey_host PRIVATE covey/cluster/mpi.cpp)
+  target_link_libraries(covey_host PRIVATE MPI::MPI_CXX)
+  target_link_libraries(covey PUBLIC MPI::MPI_CXX)
+endif()
+
+if(COVEY_HAS_HDF5)
+  target_sources(covey_host PRIVATE covey/io/hdf5/handles.cpp covey/io/hdf5/reader.cpp covey/io/hdf5/writer.cpp)
+  target_link_libraries(covey_host PRIVATE HDF5::HDF5)
+  # By path, so that a project that links a static covey need not find HDF5, or have a C compiler.
+  set(hdf5_files "")
+  foreach(library IN LISTS HDF5_LIBRARIES)
+    if(TARGET ${library})
+      get_target_property(library ${library} LOCATION)
+    endif()
+    list(APPEND hdf5_files "${library}")
+  endforeach()
+  target_link_libraries(covey PRIVATE ${hdf5_files})
+else()
+  target_sources(covey_host PRIVATE covey/io/hdf5/absent.cpp)
 endif()

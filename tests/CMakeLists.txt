@@ -4,11 +4,13 @@ find_package(rapidcheck QUIET)
 find_program(COVEY_PYTEST NAMES pytest-3 pytest REQUIRED)
 
 add_executable(covey_tests
+  library/histogram_test.cpp
   library/kokkos_ode_test.cpp
   library/lanes_test.cpp
   library/plan_test.cpp
   library/properties_test.cpp
   library/sampling_test.cpp
+  library/sharding_test.cpp
   library/stepper_test.cpp
   library/variants_test.cpp
   library/verification_test.cpp
@@ -39,10 +41,20 @@ target_link_libraries(covey_pendulum PRIVATE covey::covey)
 add_test(NAME Example.Pendulum COMMAND covey_pendulum)
 set_tests_properties(Example.Pendulum PROPERTIES PASS_REGULAR_EXPRESSION "1000000 steps, mean angle -0\\.49")
 
+set(cli_environment "COVEY=$<TARGET_FILE:covey_command>" "COVEY_BUILD=${PROJECT_BINARY_DIR}"
+  "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" PYTHONDONTWRITEBYTECODE=1)
+if(COVEY_HAS_MPI)
+  add_executable(covey_sharded examples/sharded.cpp)
+  covey_own_target(covey_sharded)
+  target_link_libraries(covey_sharded PRIVATE covey::covey)
+endif()
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_tests)
   get_filename_component(name "${file}" NAME_WE)
   add_test(NAME Cli.${name} COMMAND "${COVEY_PYTEST}" -q -ra -p no:cacheprovider "${file}")
+  # CTest lists a file as skipped if none of its tests ran.
   set_tests_properties(Cli.${name} PROPERTIES
-    ENVIRONMENT "COVEY=$<TARGET_FILE:covey_command>;PYTHONDONTWRITEBYTECODE=1")
+    ENVIRONMENT "${cli_environment}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
+set_tests_properties(Cli.test_install Cli.test_slurm PROPERTIES LABELS deployment)

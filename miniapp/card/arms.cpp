@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "cluster/job.hpp"
 #include "engine/probes.hpp"
 #include "output/console.hpp"
 
@@ -29,10 +32,22 @@ Json bytes_moved(const Course& course, const LoopOptions& options, const RunRepo
     visits += report.variant == Variant::masked ? report.launches : (steps + budget - 1) / budget;
   }
   const Layout& layout = course.deck.layout;
-  const std::int64_t real_bytes = course.deck.precision == Precision::float32 ? 4 : 8;
+  const std::int64_t real_bytes = bytes_of(course.deck.precision);
   constexpr int count_bytes = 13;  // the request, the status, and the count both ways
-  return visits *
+  return world().sum(visits) *
          ((2 * std::ssize(layout.states) + std::ssize(layout.parameters)) * real_bytes + count_bytes);
+}
+
+/// Turns a worker's figures for one rank's share into those of the whole.
+void total_over_ranks(const Course& course, Json& row) {
+  for (const char* field : {"host_bytes", "device_bytes"}) {
+    if (!world().any(row[field].is_null())) row[field] = world().sum(row[field].get<std::int64_t>());
+  }
+  row["launches"] = std::ranges::max(world().all_gather(row["launches"].get<std::int64_t>()));
+  const RunReport all{.sample_steps = course.summary.sample_steps,
+                      .executed_steps = world().sum(row["executed_steps"].get<std::int64_t>())};
+  row["slot_fill"] = all.slot_fill();
+  row.erase("executed_steps");
 }
 
 class InProcess final : public Arm {
@@ -58,31 +73,36 @@ class InWorker final : public Arm {
 
 }  // namespace
 
-Course::Course(Deck cell_deck) : deck(std::move(cell_deck)), study(find_model(deck.model).make_study(deck)) {
-  study->fill(deck.samples);
+Course::Course(Deck cell_deck)
+    : deck(std::move(cell_deck)),
+      share(deck.round(deck.samples.first, deck.samples.end()).share(world().rank())),
+      study(find_model(deck.model).make_study(deck)) {
+  study->fill(share, deck.values);
   study->bookmark();
   inputs = study->copy();
-  study->plan({})({});
+  study->plan({}).run({});
   if (const std::optional<Verdict> verdict = study->verify(); verdict && !verdict->passed()) {
     throw std::runtime_error("verification failed: " + verdict->first_failure);
   }
   results = study->copy();
-  summary = study->summarize();
+  own_checksum = study->summarize().checksum;
+  summary = world().sum(study->summarize());
 }
 
 double time_runs(Study& study, const Study::Run& run, int repeats) {
   double seconds = 0;
+  world().barrier();
   for (int repeat = 0; repeat < repeats; ++repeat) {
     study.rewind();
     seconds += run({}).seconds;
   }
-  return seconds / repeats;
+  return world().max(seconds) / repeats;
 }
 
 RunReport check_arm(Course& course, const Study::Run& run, const std::string& name) {
   course.study->rewind();
   const RunReport report = run({});
-  if (course.study->summarize().checksum != course.summary.checksum) {
+  if (course.study->summarize().checksum != course.own_checksum) {
     throw std::runtime_error(
         fmt::format("{} gave other bits than the verified run of {}", name, course.deck.name));
   }
@@ -93,11 +113,12 @@ std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmS
                                     const Names& kokkos_options) {
   auto worker = std::make_unique<Worker>(serve_command(kokkos_options, spec.one_thread));
   Json row{{"arm", spec.name}, {"peer", false}};
-  row.update(worker->ask(load_request(cell, spec.options)));
-  if (row["checksum"] != checksum_text(course.summary.checksum)) {
+  row.update(worker->ask(load_request(cell, course.share, spec.options)));
+  if (row["checksum"] != checksum_text(course.own_checksum)) {
     throw std::runtime_error(spec.name + " gave other bits in a process of its own");
   }
   row.erase("checksum");
+  total_over_ranks(course, row);
 
   std::unique_ptr<Arm> arm;
   if (spec.one_thread) {
@@ -105,13 +126,14 @@ std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmS
     arm = std::make_unique<InWorker>(std::move(worker));
   } else {
     worker.reset();
-    const Study::Run plan = course.study->plan(spec.options);
+    const Study::Run plan = course.study->plan(spec.options).run;
     const RunReport report = check_arm(course, plan, spec.name);
     row["bytes_moved"] = bytes_moved(course, spec.options, report);
     course.study->rewind();
     const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
     // Tools do not see the nodes of a graph.
-    if (in_kernels && report.variant != Variant::graph) row["kernel_seconds"] = *in_kernels;
+    const double slowest = world().max(in_kernels.value_or(0));
+    if (in_kernels && report.variant != Variant::graph) row["kernel_seconds"] = slowest;
     arm = std::make_unique<InProcess>(*course.study, plan);
   }
   arm->row = std::move(row);
@@ -125,10 +147,11 @@ double measure_startup(const Names& kokkos_options) {
   return stopwatch.seconds();
 }
 
-Json load_request(const Cell& cell, const LoopOptions& options) {
+Json load_request(const Cell& cell, const Batch& share, const LoopOptions& options) {
   return {{"op", "load"},
           {"deck", cell.deck},
           {"samples", cell.samples},
+          {"share", {share.first, share.size, share.stripe, share.gap}},
           {"precision", cell.precision},
           {"variant", options.variant},
           {"policy", options.policy},
@@ -137,8 +160,10 @@ Json load_request(const Cell& cell, const LoopOptions& options) {
           {"launches_per_graph", options.launches_per_graph}};
 }
 
-std::pair<Cell, LoopOptions> from_load_request(const Json& request) {
+LoadRequest from_load_request(const Json& request) {
+  const Json& share = request.at("share");
   return {{CardSection::main, request.at("deck"), request.at("samples"), request.at("precision"), {}},
+          {share.at(0), share.at(1), share.at(2), share.at(3)},
           {request.at("variant"), request.at("policy"), request.at("steps_per_launch"),
            request.at("compact_every"), request.at("launches_per_graph")}};
 }

@@ -21,19 +21,21 @@ class Arm {
   bool in_own_process = false;
 };
 
-/// A cell's ensemble, with the verified results that every arm must match.
+/// This rank's share of a cell's ensemble, with the verified results that every arm must match.
 struct Course {
   /// Throws std::runtime_error if verification fails.
   explicit Course(Deck cell_deck);
 
   Deck deck;
+  Batch share;
   std::unique_ptr<Study> study;
   HostSamples<double> inputs;
   HostSamples<double> results;
-  Summary summary;
+  std::uint64_t own_checksum = 0;
+  Summary summary;  ///< over all ranks
 };
 
-/// The mean time of `repeats` runs of a plan on a bookmarked study.
+/// The mean time of `repeats` runs of a plan on a bookmarked study, on the slowest rank.
 double time_runs(Study& study, const Study::Run& run, int repeats);
 
 /// Throws std::runtime_error unless the arm gives the course's bits. Returns the report of its run.
@@ -48,7 +50,12 @@ std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmS
 double measure_startup(const Names& kokkos_options);
 
 /// What `covey serve` reads and the card writes.
-Json load_request(const Cell& cell, const LoopOptions& options);
-std::pair<Cell, LoopOptions> from_load_request(const Json& request);
+struct LoadRequest {
+  Cell cell;
+  Batch share;
+  LoopOptions options;
+};
+Json load_request(const Cell& cell, const Batch& share, const LoopOptions& options);
+LoadRequest from_load_request(const Json& request);
 
 }  // namespace covey::app

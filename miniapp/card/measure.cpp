@@ -112,7 +112,7 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
 /// The states, the parameters and one count.
 std::int64_t minimum_bytes(const Deck& deck) {
   const std::int64_t values = std::ssize(deck.layout.states) + std::ssize(deck.layout.parameters);
-  return deck.samples.size * (values * (deck.precision == Precision::float32 ? 4 : 8) + 4);
+  return deck.samples.size * (values * bytes_of(deck.precision) + 4);
 }
 
 }  // namespace

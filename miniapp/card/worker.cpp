@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "covey/base/limits.hpp"
+#include "engine/affinity.hpp"
 
 namespace covey::app {
 

@@ -58,6 +58,15 @@ inline int parse_count(std::string_view option, const std::string& text, int mos
   return static_cast<int>(count);
 }
 
+inline double parse_seconds(std::string_view option, const std::string& text) {
+  double seconds = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  if (error != std::errc{} || stop != text.data() + text.size() || !(seconds > 0)) {
+    throw InputError(fmt::format("{} {}: it must be a number of seconds above 0", option, in_quotes(text)));
+  }
+  return seconds;
+}
+
 /// The entries of a comma list, as their positions in `names`.
 template <class Enum, std::size_t N>
 std::vector<Enum> parse_list(std::string_view kind, const std::string& list,

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "card/measure.hpp"
+#include "cluster/capacity.hpp"
+#include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
 #include "engine/probes.hpp"
@@ -22,7 +24,7 @@ class CardFiles {
       throw InputError("--output " + printable(stem.string()) + ": name a file, as in results/card");
     stem_ = partial_stem_ = stem.string();
     for (const std::string& extension : extensions_) {
-      const OutputFile writable(stem_ + extension);
+      Targets({}).check("--output", stem_ + extension);
       // An older card is replaced only by a whole one.
       if (std::filesystem::exists(stem_ + extension)) partial_stem_ = stem_ + ".partial";
     }
@@ -32,7 +34,7 @@ class CardFiles {
 
   void save_whole(const Json& card) const {
     save(card, stem_);
-    if (partial_stem_ == stem_) return;
+    if (partial_stem_ == stem_ || !world().is_root()) return;
     for (const std::string& extension : extensions_) std::filesystem::remove(partial_stem_ + extension);
   }
 
@@ -43,9 +45,7 @@ class CardFiles {
     const Page page = card_page(card);
     const Names texts{json_text(card), as_markdown(page), as_html(page)};
     for (std::size_t k = 0; k < texts.size(); ++k) {
-      OutputFile file(stem + extensions_[k]);
-      file.write(texts[k]);
-      file.commit();
+      if (const auto file = finished_file(stem + extensions_[k], texts[k])) file->commit();
     }
   }
 
@@ -54,28 +54,41 @@ class CardFiles {
   std::string partial_stem_;
 };
 
+void check_memory(const Cell& cell, const Machine& machine) {
+  // Beside its batch, a cell keeps the inputs, the results, a bookmark, each arm's maps and a worker's batch.
+  constexpr int batches = 6;
+  const std::string objection = objection_to_batch(cell.read(), machine, cell.samples, batches);
+  if (!objection.empty()) throw InputError(fmt::format("--sizes {}: a cell {}", cell.samples, objection));
+}
+
 /// No timing counts until every arm has passed this.
 void check_cap_fixture(Course& cap, const std::vector<Cell>& cells) {
   if (cap.summary.count_of(Status::finished) != 4088) throw std::runtime_error("the cap fixture failed");
   std::set<std::string> checked;
   for (const Cell& cell : cells) {
     for (const ArmSpec& arm : cell.arms) {
-      if (checked.insert(arm.name).second) check_arm(cap, cap.study->plan(arm.options), arm.name);
+      if (checked.insert(arm.name).second) check_arm(cap, cap.study->plan(arm.options).run, arm.name);
     }
   }
 }
 
 }  // namespace
 
-int card(const CardOptions& options) {
+int card(CardOptions options) {
+  const bool is_alone = world().size() == 1;
+  if (!is_alone && !options.peer_program.empty())
+    throw InputError("--peers needs one rank: the peers do not use MPI");
   const CardFiles files(options.output);
   const Runtime runtime(options.kokkos_options);
+  options.kokkos_options = runtime.kokkos_options();
   const Machine& machine = runtime.machine();
-  const std::vector<Cell> cells = cells_of(options, this_build().on_cpu && machine.threads > 1);
+  const std::vector<Cell> cells = cells_of(options, is_alone && this_build().on_cpu && machine.threads > 1);
   if (cells.empty()) throw InputError("these options leave no cell to measure");
+  for (const Cell& cell : cells) check_memory(cell, machine);
   Peers peers(options, machine);
-  warn_of_narrow_simd(machine);
-  const Bench bench{options, peers, GpuMonitor(machine.nvidia_bus_id), measure_bandwidth()};
+  warn_of_slow_setup(machine);
+  const Bench bench{options, peers, GpuMonitor(machine.nvidia_bus_id),
+                    measure_bandwidth(machine.ranks_on_host)};
 
   Course cap(cap_fixture());
   check_cap_fixture(cap, cells);

@@ -3,13 +3,10 @@
 #include <filesystem>
 
 #include "card/cells.hpp"
+#include "commands/exit_status.hpp"
 #include "deck/deck.hpp"
 
 namespace covey::app {
-
-inline constexpr int exit_done = 0;
-inline constexpr int exit_failed = 1;
-inline constexpr int exit_bad_input = 2;
 
 /// The options of `run` and `compare`.
 struct RunOptions {
@@ -19,6 +16,8 @@ struct RunOptions {
   std::filesystem::path report;
   int repeats = 1;
   Names kokkos_options;
+  std::filesystem::path checkpoint = {};
+  double checkpoint_every = 300;
 
   Deck read() const {
     return deck.empty() ? read_builtin_deck("spread1000", overrides) : read_deck(deck, overrides);
@@ -29,7 +28,7 @@ struct RunOptions {
 int run(const RunOptions& options);
 int compare(const RunOptions& options, const std::vector<Variant>& variants,
             const std::vector<Policy>& policies);
-int card(const CardOptions& options);
+int card(CardOptions options);
 int report(const Names& files, const std::filesystem::path& html);
 /// Serves a card's requests from standard input (card/worker.hpp).
 int serve(const Names& kokkos_options);

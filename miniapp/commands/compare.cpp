@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "cluster/capacity.hpp"
 #include "commands/commands.hpp"
 #include "output/console.hpp"
 #include "output/json_report.hpp"
@@ -54,7 +55,7 @@ Json report_of(const Deck& deck, const Machine& machine, const std::vector<Arm>&
   report["passed"] = fault_of(arms).empty();
   for (const Arm& arm : arms) {
     Json row{{"requested_variant", name_of(arm.options.variant)}};
-    row.update(outcome_json(deck, arm.outcome, ceiling));
+    row.update(outcome_json(deck, machine, arm.outcome, ceiling));
     report["runs"].push_back(row);
   }
   report["deck"] = deck_json(deck);
@@ -65,11 +66,12 @@ Json report_of(const Deck& deck, const Machine& machine, const std::vector<Arm>&
 
 int compare(const RunOptions& options, const std::vector<Variant>& variants,
             const std::vector<Policy>& policies) {
-  const Deck deck = options.read();
-  auto report_file = OutputFiles({options.deck, deck.file}).open("--report", options.report);
+  Deck deck = options.read();
+  Targets({options.deck, deck.file}).check("--report", options.report);
   const Runtime runtime(options.kokkos_options);
+  fit_batch_to_memory(deck, runtime.machine());
   const auto study = find_model(deck.model).make_study(deck);
-  warn_of_narrow_simd(runtime.machine());
+  warn_of_slow_setup(runtime.machine());
   print_problem(deck);
   print_machine(runtime.machine());
   const double ceiling = measure_ceiling(deck, 15 * ceiling_seconds);
@@ -95,7 +97,7 @@ int compare(const RunOptions& options, const std::vector<Variant>& variants,
   const std::string report = json_text(report_of(deck, runtime.machine(), arms, ceiling));
   if (const std::string fault = fault_of(arms); !fault.empty()) {
     warn(fault);
-    if (report_file) save_failed_report(std::move(report_file), options.report, report);
+    save_failed_report(options.report, report);
     return exit_failed;
   }
   const Arm& fastest =
@@ -103,10 +105,7 @@ int compare(const RunOptions& options, const std::vector<Variant>& variants,
   fmt::print("\nAll gave the same bits{}. Fastest: {} with policy {}.\n",
              fastest.outcome.verdict ? " and passed verification" : "", fastest.name(),
              name_of(fastest.outcome.run.policy));
-  if (report_file) {
-    report_file->write(report);
-    report_file->commit();
-  }
+  if (const auto file = finished_file(options.report, report)) file->commit();
   return exit_done;
 }
 

@@ -10,7 +10,6 @@ namespace covey::app {
 namespace {
 
 constexpr std::size_t most_bytes = std::size_t{16} << 20;
-constexpr int deepest = 32;
 
 Measurements read_measurements(const std::string& path) {
   LineReader reader(path);
@@ -19,20 +18,14 @@ Measurements read_measurements(const std::string& path) {
     return InputError(fmt::format("{}: {}", reader.name(), cause));
   };
   try {
-    const Json saved = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/,
-                                             const Json& /*parsed*/) {
-      return depth <= deepest
-                 ? true
-                 : throw std::invalid_argument(fmt::format("it is nested deeper than {} levels", deepest));
-    });
+    const Json saved = parse_json(text);
     if (const int format = saved.at("format"); format > report_format) {
       throw std::invalid_argument(
           fmt::format("its format is {}, and this covey reads up to {}", format, report_format));
     }
     return {path, saved};
   } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    throw refuse("this is no card or report of covey: " + printable(cause.substr(cause.find(' ') + 1, 200)));
+    throw refuse("this is no card or report of covey: " + cause_of(error));
   } catch (const std::invalid_argument& error) {
     throw refuse(error.what());
   }
@@ -44,13 +37,10 @@ int report(const Names& files, const std::filesystem::path& html) {
   std::vector<Measurements> measurements;
   measurements.reserve(files.size());
   for (const std::string& file : files) measurements.push_back(read_measurements(file));
-  const auto html_file = OutputFiles({files.begin(), files.end()}).open("--output", html);
+  Targets({files.begin(), files.end()}).check("--output", html);
   const Page page = comparison_page(measurements);
   fmt::print("{}", as_text(page));
-  if (html_file) {
-    html_file->write(as_html(page));
-    html_file->commit();
-  }
+  if (const auto file = finished_file(html, as_html(page))) file->commit();
   return exit_done;
 }
 

@@ -32,24 +32,24 @@ class Server {
  private:
   /// Runs the arm once, to measure its memory and to give its checksum.
   Json load(const Json& request) {
-    const std::pair<Cell, LoopOptions> arm = from_load_request(request);
-    deck_ = arm.first.read();
+    const LoadRequest arm = from_load_request(request);
+    deck_ = arm.cell.read();
     const std::int64_t before = peak_resident_bytes();
     RunReport report;
     const std::optional<std::int64_t> on_device = device_bytes([&] {
       study_ = find_model(deck_.model).make_study(deck_);
-      study_->fill(deck_.samples);
-      plan_ = study_->plan(arm.second);
+      study_->fill(arm.share, deck_.values);
+      plan_ = study_->plan(arm.options).run;
       report = plan_({});
     });
     Json row{{"variant", name_of(report.variant)},
              {"policy", name_of(report.policy)},
              {"launches", report.launches},
-             {"slot_fill", report.slot_fill()},
+             {"executed_steps", report.executed_steps},
              {"host_bytes", before > 0 ? Json(peak_resident_bytes() - before) : Json()},
              {"device_bytes", on_device ? Json(*on_device) : Json()}};
     row["checksum"] = checksum_text(study_->summarize().checksum);
-    study_->fill(deck_.samples);
+    study_->fill(arm.share, deck_.values);
     study_->bookmark();
     return row;
   }

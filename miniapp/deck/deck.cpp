@@ -6,6 +6,7 @@
 #include <cfloat>
 
 #include "builtin_decks.hpp"
+#include "cluster/job.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
 #include "deck/samples.hpp"
@@ -46,8 +47,11 @@ void read_solver(const Section& solver, Deck& deck) {
 /// Beyond the default cap, a count is more likely a slip in dt or t_end than a wish to wait for days.
 void refuse_endless_samples(const Section& solver, const Deck& deck) {
   if (solver.has("max_steps")) return;
-  const Uniform end = bounds_of(deck.values.at(deck.layout.has_t_end ? "t_end" : "steps"));
-  const Uniform start = deck.layout.has_t0 ? bounds_of(deck.values.at("t0")) : Uniform{0, 0};
+  const auto bounds = [&](const std::string& name) {
+    return deck.is_in_file(name) ? deck.sample_file->bounds(name) : bounds_of(deck.values.at(name));
+  };
+  const Uniform end = bounds(deck.layout.has_t_end ? "t_end" : "steps");
+  const Uniform start = deck.layout.has_t0 ? bounds("t0") : Uniform{0, 0};
   const double steps = deck.layout.has_t_end
                            ? std::max(end.high - start.low, start.high - end.low) / deck.method.dt
                            : end.high;
@@ -84,6 +88,22 @@ void read_loop(const Section& loop, Deck& deck) {
   deck.loop_keys_given = loop.keys();
 }
 
+void read_statistics(const Section& statistics, Deck& deck) {
+  constexpr std::size_t most_quantiles = 1000;
+  statistics.refuse_keys_but({"quantiles", "bins"});
+  deck.bins = static_cast<int>(statistics.integer("bins", 1, 10'000).value_or(deck.bins));
+  if (!statistics.has("quantiles")) return;
+  const std::string rule = fmt::format("it must be a list of at most {} numbers from 0 to 1", most_quantiles);
+  const toml::array* shares = statistics.find("quantiles")->as_array();
+  if (shares == nullptr || shares->size() > most_quantiles) statistics.fail("quantiles", rule);
+  deck.quantiles.clear();
+  for (const toml::node& item : *shares) {
+    const double share = as_number(item).value_or(-1);
+    if (!(share >= 0 && share <= 1)) statistics.fail("quantiles", rule);
+    deck.quantiles.push_back(share);
+  }
+}
+
 void read_verification(const Section& verification, Deck& deck) {
   constexpr const char* key = "tolerance_factor";
   verification.refuse_keys_but({key});
@@ -101,13 +121,15 @@ Deck parse_deck(const std::string& text, const std::string& name, const std::fil
   toml::table table = parse_toml(text, name);
   for (const Override& setting : overrides) apply_override(table, setting);
   const Section root(table, name);
-  root.refuse_keys_but({"model", "ensemble", "values", "solver", "loop", "verification"}, "section");
+  root.refuse_keys_but({"model", "ensemble", "values", "solver", "loop", "statistics", "verification"},
+                       "section");
 
   Deck deck;
   deck.name = name;
   read_model(root.section("model"), deck);
   read_solver(root.section("solver"), deck);
   read_loop(root.section("loop"), deck);
+  read_statistics(root.section("statistics"), deck);
   read_verification(root.section("verification"), deck);
   read_samples(root.section("ensemble"), root.section("values"), folder, deck);
   refuse_endless_samples(root.section("solver"), deck);
@@ -116,8 +138,24 @@ Deck parse_deck(const std::string& text, const std::string& name, const std::fil
 
 }  // namespace
 
+bool Deck::is_in_file(const std::string& value) const {
+  return sample_file && std::holds_alternative<Column>(values.at(value));
+}
+
+Round Deck::round(std::int64_t from, std::int64_t end) const {
+  return Round::next({from, end - from}, world().size(), batch_size);
+}
+
+Values Deck::values_for(const Round& round) const {
+  Values filled = values;
+  if (sample_file) sample_file->read(round, filled);
+  return filled;
+}
+
 Deck read_deck(const std::filesystem::path& path, const std::vector<Override>& overrides) {
-  return parse_deck(read_deck_text(path), printable(path.string()), path.parent_path(), overrides);
+  std::string text;
+  world().on_root([&] { text = read_deck_text(path); });
+  return parse_deck(world().broadcast(text), printable(path.string()), path.parent_path(), overrides);
 }
 
 Deck read_builtin_deck(std::string_view name, const std::vector<Override>& overrides) {

@@ -10,6 +10,7 @@
 #include "covey/ensemble/values.hpp"
 #include "covey/loops/options.hpp"
 #include "covey/steppers/rk4.hpp"
+#include "deck/sample_file.hpp"
 
 namespace covey::app {
 
@@ -18,6 +19,7 @@ inline constexpr std::array<std::string_view, 2> precision_names{"float64", "flo
 constexpr std::string_view name_of(Precision precision) {
   return precision_names[static_cast<std::size_t>(precision)];
 }
+constexpr int bytes_of(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 
 /// A deck that has been checked, with every default filled in. docs/deck.md describes the keys.
 struct Deck {
@@ -28,17 +30,27 @@ struct Deck {
   Batch samples;  ///< all of them
   std::uint64_t seed = 0;
   std::filesystem::path file;
-  Names ignored_columns;
-  Values values;
+  std::shared_ptr<SampleFile> sample_file;
+  Values values;  ///< one that the file gives is a Column without numbers; see `values_for`
 
   Rk4 method;
   Precision precision = Precision::float64;
 
   LoopOptions loop;
   Names loop_keys_given;
-  std::int64_t batch_size = std::int64_t{1} << 22;
+  std::int64_t batch_size = default_batch_size;
 
+  std::vector<double> quantiles{0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99};
+  int bins = 32;
   double tolerance_factor = 1;
+
+  bool gives_batch_size() const { return contains(loop_keys_given, "batch_size"); }
+  bool is_in_file(const std::string& value) const;
+
+  /// The next round of the samples with indices `from..end`.
+  Round round(std::int64_t from, std::int64_t end) const;
+  /// With the file's numbers for this rank's share of the round. Collective.
+  Values values_for(const Round& round) const;
 };
 
 /// A setting from the command line.
@@ -48,7 +60,7 @@ struct Override {
   std::string origin;  ///< as the user typed it
 };
 
-/// These throw InputError, with the file and line, the key, the value and the cause.
+/// Collective. These throw InputError, with the file and line, the key, the value and the cause.
 Deck read_deck(const std::filesystem::path& path, const std::vector<Override>& overrides = {});
 Deck read_builtin_deck(std::string_view name, const std::vector<Override>& overrides = {});
 

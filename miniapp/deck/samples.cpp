@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "covey/base/limits.hpp"
-#include "covey/io/csv_reader.hpp"
 
 namespace covey::app {
 namespace {
@@ -49,13 +48,9 @@ std::int64_t read_file(const Section& ensemble, const Names& known, Deck& deck) 
   if (!std::filesystem::exists(deck.file, error)) {
     ensemble.fail("file", fmt::format("there is no file {}", printable(deck.file.string())));
   }
-  if (const std::string kind = lower_case(deck.file.extension().string()); kind == ".h5" || kind == ".hdf5") {
-    ensemble.fail("file", "this version reads samples from CSV only");
-  }
-  SampleTable table = read_samples_csv(deck.file, known);
-  deck.values = std::move(table.columns);
-  deck.ignored_columns = std::move(table.ignored);
-  return table.rows;
+  deck.sample_file = std::make_shared<SampleFile>(deck.file, known);
+  for (const std::string& name : deck.sample_file->values()) deck.values[name] = Column{};
+  return deck.sample_file->rows();
 }
 
 void read_extent(const Section& ensemble, std::optional<std::int64_t> rows, Deck& deck) {
@@ -106,9 +101,9 @@ void check_complete(const Section& ensemble, const Section& values, const Deck& 
     if (!deck.file.empty()) {
       advice += fmt::format(", and {} has no column '{}'", printable(deck.file.string()), name);
     }
-    if (!deck.ignored_columns.empty()) {
-      advice +=
-          fmt::format(" (the nearest unused one is {})", in_quotes(nearest_name(name, deck.ignored_columns)));
+    if (deck.sample_file && !deck.sample_file->ignored().empty()) {
+      advice += fmt::format(" (the nearest unused one is {})",
+                            in_quotes(nearest_name(name, deck.sample_file->ignored())));
     }
     values.fail_missing(name, advice);
   }
@@ -135,6 +130,10 @@ void read_samples(const Section& ensemble, const Section& values, const std::fil
   read_values(values, deck);
   deck.layout = with_times(deck.layout, deck.values);
   check_complete(ensemble, values, deck);
+  if (!deck.sample_file) return;
+  Names used = deck.layout.value_names();
+  std::erase_if(used, [&](const std::string& name) { return !deck.is_in_file(name); });
+  deck.sample_file->survey(deck.samples, used);
 }
 
 }  // namespace covey::app

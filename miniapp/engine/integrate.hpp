@@ -1,41 +1,22 @@
 #pragma once
 
-#include <chrono>
-
-#include "engine/study.hpp"
+#include "engine/outcome.hpp"
+#include "engine/stopwatch.hpp"
 
 namespace covey::app {
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
-/// One variant and policy on a whole ensemble. Counts are of one repeat.
-struct Outcome {
-  RunReport run;  ///< over all batches; `seconds` is the median of the repeats
-  std::vector<double> repeat_seconds;
-  double setup_seconds = 0;
-  double verify_seconds = 0;
-  Summary summary;
-  std::optional<Verdict> verdict;
-
-  /// False if verification failed: such a run has no rate.
-  bool valid() const { return !verdict || verdict->passed(); }
-  double rate() const { return run.seconds > 0 ? static_cast<double>(run.sample_steps) / run.seconds : 0; }
-};
-
 struct Listeners {
   std::function<void(double share_done)> progress;
-  std::function<void(std::string_view)> rows;
+  /// Called on every rank while the study holds its share of a finished round.
+  std::function<void(const Round&)> results;
 };
 
-/// Generates, integrates `repeats` times, verifies and summarises each batch of the deck in turn.
+/// Generates, integrates `repeats` times, verifies and summarises each round of the deck in turn. Collective.
 Outcome integrate(const Deck& deck, Study& study, LoopOptions options, int repeats,
                   const Listeners& listeners = {});
+
+/// The share of a deck that is done, at some point of one of a round's repeats.
+double share_done(const Deck& deck, const Round& round, const Progress& progress, int repeat = 0,
+                  int repeats = 1);
 
 }  // namespace covey::app

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cluster/job.hpp"
 #include "covey/kernels/ceiling.hpp"
 
 namespace covey::app {
@@ -36,7 +37,10 @@ void count_bytes(Kokkos::Tools::SpaceHandle space, const char* /*label*/, const 
 
 }  // namespace
 
-double measure_bandwidth() { return covey::measure_bandwidth(Space()); }
+double measure_bandwidth(int ranks_on_host) {
+  world().barrier();
+  return world().sum(covey::measure_bandwidth(Space(), on_cpu ? ranks_on_host : 1));
+}
 
 std::optional<double> kernel_seconds(const std::function<void()>& work) {
   // Kokkos fences before it calls either of these.

@@ -8,8 +8,8 @@
 
 namespace covey::app {
 
-/// In bytes a second.
-double measure_bandwidth();
+/// In bytes a second, of all ranks.
+double measure_bandwidth(int ranks_on_host);
 
 /// The time that `work` spends inside kernels. Empty if the user has loaded a tool of their own.
 std::optional<double> kernel_seconds(const std::function<void()>& work);

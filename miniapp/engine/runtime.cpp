@@ -1,12 +1,14 @@
 #include "engine/runtime.hpp"
 
-#include <sched.h>
-
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
 #include "build_info.hpp"
+#include "cluster/job.hpp"
+#include "cluster/launcher.hpp"
 #include "covey/lanes/math.hpp"
+#include "engine/affinity.hpp"
 #include "engine/kokkos_options.hpp"
 
 namespace covey::app {
@@ -45,6 +47,40 @@ int widest_simd_on_offer() {
   return 1;
 }
 
+std::optional<double> free_gpu_bytes() {
+#ifdef KOKKOS_ENABLE_CUDA
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (cudaMemGetInfo(&free, &total) == cudaSuccess) return static_cast<double>(free);
+#endif
+  return std::nullopt;
+}
+
+bool is_chosen(const Names& options, std::string_view option, std::initializer_list<const char*> variables) {
+  return std::ranges::any_of(options, [&](const std::string& given) { return given.starts_with(option); }) ||
+         std::ranges::any_of(variables,
+                             [](const char* variable) { return std::getenv(variable) != nullptr; });
+}
+
+/// Unless the user has chosen: ranks that have the same cores divide them, and each takes a GPU by its rank
+/// on the node.
+void share_out_node(const Names& hosts, Names& options) {
+  const Cores cores = startup_cores();
+  const std::string place = host_name() + ' ' + cores_text(cores);
+  const std::ptrdiff_t sharers = std::ranges::count(world().all_gather_text(place), place);
+  if (sharers > 1 && !is_chosen(options, "--kokkos-num-threads", {"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"})) {
+    options.push_back("--kokkos-num-threads=" +
+                      std::to_string(std::max<std::ptrdiff_t>(std::ssize(cores) / sharers, 1)));
+  }
+  if (on_cpu || is_chosen(options, "--kokkos-device-id", {"KOKKOS_DEVICE_ID"}) ||
+      is_chosen(options, "--kokkos-map-device-id-by", {"KOKKOS_MAP_DEVICE_ID_BY"})) {
+    return;
+  }
+  const std::ptrdiff_t rank_on_host = std::count(hosts.begin(), hosts.begin() + world().rank(), host_name());
+  options.push_back("--kokkos-device-id=" +
+                    std::to_string(rank_on_host % std::max(Kokkos::num_devices(), 1)));
+}
+
 }  // namespace
 
 Build this_build() {
@@ -66,39 +102,31 @@ Build this_build() {
           simd_width};
 }
 
-void with_startup_affinity(const std::function<void()>& start) {
-#if defined(KOKKOS_ENABLE_OPENMP) && defined(__linux__)
-  cpu_set_t bound;
-  if (omp_get_num_places() > 0 && ::sched_getaffinity(0, sizeof bound, &bound) == 0) {
-    cpu_set_t all = bound;
-    for (int place = 0; place < omp_get_num_places(); ++place) {
-      std::vector<int> cpus(omp_get_place_num_procs(place));
-      omp_get_place_proc_ids(place, cpus.data());
-      for (const int cpu : cpus) CPU_SET(cpu, &all);
-    }
-    ::sched_setaffinity(0, sizeof all, &all);
-    start();
-    ::sched_setaffinity(0, sizeof bound, &bound);
-    return;
-  }
-#endif
-  start();
-}
-
-Runtime::Runtime(const Names& kokkos_options) {
+Runtime::Runtime(const Names& kokkos_options) : kokkos_options_(kokkos_options) {
   check_kokkos_options(kokkos_options);
+  const Names hosts = world().all_gather_text(host_name());
+  if (world().size() > 1) share_out_node(hosts, kokkos_options_);
   // Kokkos warns unless OpenMP's binding is stated. Unbound is OpenMP's own default, and safe on a shared
   // node.
   if (std::getenv("OMP_PLACES") == nullptr) ::setenv("OMP_PROC_BIND", "false", 0);
 
+  // Kokkos would warn of shared cores from every rank, and without the fix; see crowding_in.
+  if (launched_by_mpirun() || world().size() > 1) ::setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
+
   Names arguments{"covey"};
-  arguments.insert(arguments.end(), kokkos_options.begin(), kokkos_options.end());
+  arguments.insert(arguments.end(), kokkos_options_.begin(), kokkos_options_.end());
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   int count = static_cast<int>(pointers.size());
   pointers.push_back(nullptr);
   Kokkos::initialize(count, pointers.data());
-  machine_ = {device_name(), Space().concurrency(), widest_simd_on_offer(), nvidia_bus_id()};
+  machine_ = {device_name(),
+              Space().concurrency(),
+              widest_simd_on_offer(),
+              nvidia_bus_id(),
+              free_gpu_bytes(),
+              static_cast<int>(std::ranges::count(hosts, host_name())),
+              all_seats({host_name(), device_name(), nvidia_bus_id(), cores_of_threads()})};
 }
 
 Runtime::~Runtime() { Kokkos::finalize(); }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 
-#include "covey/base/text.hpp"
+#include "cluster/placement.hpp"
 
 namespace covey::app {
 
@@ -26,24 +26,26 @@ struct Machine {
   int threads;
   int simd_width;             ///< what the CPU offers, where the build may use less; 1 for a GPU
   std::string nvidia_bus_id;  ///< empty unless the device is an NVIDIA GPU
+  std::optional<double> free_gpu_bytes;
+  int ranks_on_host;
+  std::vector<Seat> seats;  ///< of every rank
 };
-
-/// Calls `start` with this thread free to run on all of OpenMP's places. A process that it starts would
-/// otherwise inherit the one core to which OpenMP has bound the thread.
-void with_startup_affinity(const std::function<void()>& start);
 
 /// Keeps Kokkos initialised while it lives.
 class Runtime {
  public:
-  /// Takes `--kokkos-*` options. Throws InputError on one that Kokkos would ignore or abort on.
+  /// Collective. Takes `--kokkos-*` options. Throws InputError on one that Kokkos would ignore or abort on.
   explicit Runtime(const Names& kokkos_options);
   ~Runtime();
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
   const Machine& machine() const { return machine_; }
+  /// Those given, and the threads and the GPU that were picked for this rank.
+  const Names& kokkos_options() const { return kokkos_options_; }
 
  private:
+  Names kokkos_options_;
   Machine machine_;
 };
 

@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <algorithm>
 
+#include "cluster/job.hpp"
 #include "covey/covey.hpp"
 #include "covey/io/csv_writer.hpp"
 #include "covey/kernels/ceiling.hpp"
@@ -11,7 +12,7 @@
 namespace covey::app {
 namespace {
 
-/// Results come to the host in slices, so that checking and writing them takes little memory.
+/// Results come to the host in slices, so that checking them takes little memory.
 constexpr std::int64_t slice_size = 1 << 15;
 constexpr std::size_t part_size = 1 << 9;
 
@@ -33,21 +34,28 @@ template <class M, class Real>
 class ModelStudy final : public Study {
  public:
   explicit ModelStudy(const Deck& deck)
-      : deck_(deck),
-        storage_(
-            Ensemble<Real>::allocate(space_, deck.layout, {0, std::min(deck.samples.size, deck.batch_size)})),
-        batch_(storage_) {}
+      : deck_(deck), storage_(Ensemble<Real>::allocate(space_, deck.layout, {})), batch_(storage_) {}
 
-  void fill(const Batch& batch) override {
+  void fill(const Batch& batch, const Values& values) override {
+    if (batch.size > storage_.batch.size) {
+      storage_ = batch_ = {};  // first, so that two batches are never held
+      storage_ = Ensemble<Real>::allocate(space_, deck_.layout, batch);
+    }
     batch_ = storage_.reused_for(batch);
-    covey::fill(space_, batch_, deck_.values, deck_.seed);
+    values_ = values;
+    covey::fill(space_, batch_, values_, deck_.seed);
     space_.fence("covey::app::fill");
   }
 
-  Run plan(const LoopOptions& options) override {
+  Runs plan(const LoopOptions& options) override {
     const auto made = std::make_shared<Plan>(space_, M{}, deck_.method, batch_, options);
-    return [made](const Observer& observer) { return made->run(observer); };
+    return {[made](const Observer& observer) { return made->run(observer); },
+            [made](const Observer& observer) { return made->take_over(observer); },
+            [made](const Observer& observer) { return made->resume(observer); }};
   }
+
+  Snapshot snapshot() override { return batch_.snapshot(space_); }
+  void restore(const Snapshot& snapshot) override { batch_.restore(space_, snapshot); }
 
   void bookmark() override {
     bookmark_.clear();
@@ -101,9 +109,12 @@ class ModelStudy final : public Study {
         Ensemble<Real>::allocate(space_, deck_.layout, {0, std::min(batch_.batch.size, slice_size)});
     HostSamples<Real> inputs;
     Verdict verdict;
-    for_each_slice([&](const HostSamples<Real>& results) {
+    HostSamples<Real> results;
+    for (std::int64_t offset = 0; offset < batch_.batch.size; offset += slice_size) {
+      batch_.slice(offset, std::min(slice_size, batch_.batch.size - offset))
+          .copy_to(space_, deck_.method, results);
       const Ensemble<Real> fresh = scratch.reused_for(results.batch);
-      covey::fill(space_, fresh, deck_.values, deck_.seed);
+      covey::fill(space_, fresh, values_, deck_.seed);
       fresh.copy_to(space_, deck_.method, inputs);
       const Comparison<Real> comparison{inputs, results, deck_.method, deck_.tolerance_factor};
       const auto check = [&](std::size_t begin, std::size_t end) {
@@ -111,36 +122,38 @@ class ModelStudy final : public Study {
       };
       for (const Verdict& part : map_parts("covey::app::reference", results.batch.size, check))
         verdict += part;
-    });
+    }
     return verdict;
   }
 
-  void write_rows(const std::function<void(std::string_view)>& write) override {
+  std::variant<HostSamples<double>, HostSamples<float>> results(std::int64_t offset,
+                                                                std::int64_t size) override {
+    return on_host(offset, size);
+  }
+
+  std::string csv_rows(std::int64_t offset, std::int64_t size) override {
     const Kokkos::Profiling::ScopedRegion region("covey::app::output");
-    for_each_slice([&](const HostSamples<Real>& results) {
-      const auto rows = [&](std::size_t begin, std::size_t end) {
-        return results_csv_rows(results, begin, end);
-      };
-      for (const std::string& part : map_parts("covey::app::format_rows", results.batch.size, rows))
-        write(part);
-    });
+    const HostSamples<Real> host = on_host(offset, size);
+    const auto rows = [&](std::size_t begin, std::size_t end) { return results_csv_rows(host, begin, end); };
+    const Names parts = map_parts("covey::app::format_rows", size, rows);
+    std::string text;
+    text.reserve(parts.empty() ? 0 : (parts.size() + 1) * parts.front().size());
+    for (const std::string& part : parts) text += part;
+    return text;
   }
 
  private:
-  template <class Use>
-  void for_each_slice(Use use) const {
+  HostSamples<Real> on_host(std::int64_t offset, std::int64_t size) const {
     HostSamples<Real> host;
-    for (std::int64_t offset = 0; offset < batch_.batch.size; offset += slice_size) {
-      batch_.slice(offset, std::min(slice_size, batch_.batch.size - offset))
-          .copy_to(space_, deck_.method, host);
-      use(host);
-    }
+    batch_.slice(offset, size).copy_to(space_, deck_.method, host);
+    return host;
   }
 
   Space space_;
   const Deck& deck_;
   Ensemble<Real> storage_;
   Ensemble<Real> batch_;
+  Values values_;
   std::vector<Plane<Real>> bookmark_;
 };
 
@@ -171,9 +184,10 @@ const BuiltinModel& find_model(const std::string& name) {
 }
 
 double measure_ceiling(const Deck& deck, double seconds) {
+  world().barrier();
   const double fma_rate = deck.precision == Precision::float32 ? measure_fma_rate<float>(Space(), seconds)
                                                                : measure_fma_rate<double>(Space(), seconds);
-  return fma_rate / find_model(deck.model).step_instructions;
+  return world().sum(fma_rate) / find_model(deck.model).step_instructions;
 }
 
 }  // namespace covey::app

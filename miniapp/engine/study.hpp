@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "covey/ensemble/host_samples.hpp"
 #include "covey/ensemble/summary.hpp"
@@ -24,10 +25,18 @@ class Study {
   Study& operator=(const Study&) = delete;
   virtual ~Study() = default;
 
+  /// The three ways to start a Plan.
+  struct Runs {
+    Run run, take_over, resume;
+  };
+
   /// Generates the inputs of a batch, and so makes it the present one.
-  virtual void fill(const Batch& batch) = 0;
-  /// A plan for batches of the present one's size.
-  virtual Run plan(const LoopOptions& options) = 0;
+  virtual void fill(const Batch& batch, const Values& values) = 0;
+  /// A plan for the present batch, and for that batch filled again.
+  virtual Runs plan(const LoopOptions& options) = 0;
+
+  virtual Snapshot snapshot() = 0;
+  virtual void restore(const Snapshot& snapshot) = 0;
 
   /// Keeps a copy of the states, which `rewind` puts back: quicker than `fill` between many short runs.
   virtual void bookmark() = 0;
@@ -40,8 +49,11 @@ class Study {
   virtual Summary summarize() = 0;
   /// Empty if the model has no reference.
   virtual std::optional<Verdict> verify() = 0;
-  /// Hands the batch's CSV rows to `write`, in order.
-  virtual void write_rows(const std::function<void(std::string_view)>& write) = 0;
+
+  /// The results of `size` samples from a position of the batch.
+  virtual std::variant<HostSamples<double>, HostSamples<float>> results(std::int64_t offset,
+                                                                        std::int64_t size) = 0;
+  virtual std::string csv_rows(std::int64_t offset, std::int64_t size) = 0;
 };
 
 struct BuiltinModel {
@@ -56,7 +68,7 @@ struct BuiltinModel {
 const std::vector<BuiltinModel>& builtin_models();
 const BuiltinModel& find_model(const std::string& name);
 
-/// The most sample-steps a second that the FMA units allow, measured now, for about `seconds`.
+/// The most sample-steps a second that the FMA units of all ranks allow, measured now, for about `seconds`.
 double measure_ceiling(const Deck& deck, double seconds);
 
 }  // namespace covey::app

@@ -2,7 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <set>
+#include <thread>
+
+#include "cluster/job.hpp"
+#include "cluster/launcher.hpp"
+#include "covey/io/hdf5_results.hpp"
 
 namespace covey::app {
 namespace {
@@ -27,6 +34,20 @@ std::string verdict_text(const Deck& deck, const std::optional<Verdict>& verdict
                      verdict->worst_error);
 }
 
+std::string balance_text(const std::vector<RankWork>& ranks) {
+  const auto over_mean = [&](auto figure) {
+    double total = 0;
+    double most = 0;
+    for (const RankWork& rank : ranks) {
+      total += static_cast<double>(rank.*figure);
+      most = std::max(most, static_cast<double>(rank.*figure));
+    }
+    return total > 0 ? most * static_cast<double>(ranks.size()) / total : 1;
+  };
+  return fmt::format("no rank took more than {:.3f} of the mean steps, or {:.2f} of the mean time",
+                     over_mean(&RankWork::sample_steps), over_mean(&RankWork::seconds));
+}
+
 }  // namespace
 
 std::string count_text(std::int64_t count) {
@@ -45,23 +66,33 @@ std::string checksum_text(std::uint64_t checksum) { return fmt::format("{:016x}"
 
 std::string version_text() {
   const Build build = this_build();
-  return fmt::format("covey {} ({})\nKokkos {}, {} back end, SIMD width {}\n{} {}", build.version,
-                     build.revision, build.kokkos_version, build.backend, build.simd_width, build.compiler,
-                     build.flags);
+  return fmt::format("covey {} ({})\nKokkos {}, {} back end, SIMD width {}; {} MPI, {} HDF5\n{} {}",
+                     build.version, build.revision, build.kokkos_version, build.backend, build.simd_width,
+                     has_mpi ? "with" : "without", objection_to_hdf5().empty() ? "with" : "without",
+                     build.compiler, build.flags);
 }
 
 void warn(const std::string& message) {
+  if (!world().is_root()) return;
   std::fflush(stdout);
   fmt::print(stderr, "covey: {}\n", message);
 }
 
-void warn_of_narrow_simd(const Machine& machine) {
-  const int used = this_build().simd_width;
-  if (machine.simd_width <= used) return;
-  warn(fmt::format(
-      "warning: this CPU has vectors of {} float64 lanes, and this build uses {}; build Kokkos for this "
-      "CPU (-DKokkos_ARCH_NATIVE=ON) for full speed",
-      machine.simd_width, used));
+void warn_of_slow_setup(const Machine& machine) {
+  const Build build = this_build();
+  if (machine.simd_width > build.simd_width) {
+    warn(fmt::format(
+        "warning: this CPU has vectors of {} float64 lanes, and this build uses {}; build Kokkos for this "
+        "CPU (-DKokkos_ARCH_NATIVE=ON) for full speed",
+        machine.simd_width, build.simd_width));
+  }
+  std::string placement = crowding_in(machine.seats);
+  // mpirun binds without being asked. Whoever names the threads has chosen how many cores to use.
+  const bool is_threaded = build.on_cpu && build.backend != "Serial";
+  if (placement.empty() && is_threaded && launched_by_mpirun() && std::getenv("OMP_NUM_THREADS") == nullptr) {
+    placement = idle_cores_in(machine.seats, static_cast<int>(std::thread::hardware_concurrency()));
+  }
+  if (!placement.empty()) warn("warning: " + placement);
 }
 
 void warn_of_failed_samples(const Deck& deck, const Summary& summary) {
@@ -82,6 +113,12 @@ void print_machine(const Machine& machine) {
   const std::string simd = build.on_cpu ? fmt::format(", SIMD width {}", build.simd_width) : "";
   print_field("machine", fmt::format("{}: Kokkos {} {}, {}{}", machine.device, build.kokkos_version,
                                      build.backend, counted(machine.threads, "thread", "threads"), simd));
+  if (machine.seats.size() > 1) {
+    std::set<std::string> hosts;
+    for (const Seat& seat : machine.seats) hosts.insert(seat.host);
+    print_field("ranks", fmt::format("{} like that, on {}", count_text(std::ssize(machine.seats)),
+                                     counted(std::ssize(hosts), "host", "hosts")));
+  }
   std::fflush(stdout);
 }
 
@@ -89,10 +126,10 @@ void print_problem(const Deck& deck) {
   print_field("problem", fmt::format("{}: {}, {}, rk4 with dt {}, {}", deck.name, deck.model,
                                      counted(deck.samples.size, "sample", "samples"), deck.method.dt,
                                      name_of(deck.precision)));
-  if (!deck.ignored_columns.empty()) {
+  if (deck.sample_file && !deck.sample_file->ignored().empty()) {
     constexpr std::size_t most_shown = 8;
     Names titles;
-    for (const std::string& title : deck.ignored_columns) {
+    for (const std::string& title : deck.sample_file->ignored()) {
       if (titles.size() <= most_shown)
         titles.push_back(titles.size() < most_shown ? in_quotes(title) : "...");
     }
@@ -111,11 +148,16 @@ void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
   for (std::size_t k = 0; k < deck.layout.states.size(); ++k) {
     const Statistics state = outcome.summary.states[k].statistics();
     if (state.count == 0) continue;
-    print_field("  " + deck.layout.states[k], fmt::format("mean {:.6g}, std {:.6g}, from {:.6g} to {:.6g}",
-                                                          state.mean, state.std, state.min, state.max));
+    print_field("  " + deck.layout.states[k],
+                fmt::format("mean {:.6g}, std {:.6g}, median {:.3g}, from {:.6g} to {:.6g}", state.mean,
+                            state.std, outcome.summary.quantile(k, 0.5), state.min, state.max));
   }
   print_field("check", verdict_text(deck, outcome.verdict));
-  if (!outcome.valid()) return;
+  if (outcome.resumed_steps() > 0) {
+    print_field("resumed", counted(outcome.resumed_steps(), "step", "steps") + " from the checkpoint");
+  }
+  if (!outcome.valid() || (outcome.resumed_steps() > 0 && run.sample_steps == 0)) return;
+  if (outcome.ranks.size() > 1) print_field("balance", balance_text(outcome.ranks));
   const std::size_t repeats = outcome.repeat_seconds.size();
   print_field("time",
               fmt::format("{} for {} useful steps{}", seconds_text(run.seconds), count_text(run.sample_steps),

@@ -12,8 +12,10 @@ std::string seconds_text(double seconds);
 std::string checksum_text(std::uint64_t checksum);
 std::string version_text();
 
+/// Only the root speaks.
 void warn(const std::string& message);
-void warn_of_narrow_simd(const Machine& machine);
+/// Of narrow vectors, and of cores that are shared or idle.
+void warn_of_slow_setup(const Machine& machine);
 /// Says how many samples did not reach their end, and why.
 void warn_of_failed_samples(const Deck& deck, const Summary& summary);
 

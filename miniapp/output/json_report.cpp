@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "covey/base/error.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
@@ -43,6 +44,31 @@ Json verification_json(const std::optional<Verdict>& verdict) {
   return json;
 }
 
+Json statistics_json(const Deck& deck, const Summary& summary, std::size_t state) {
+  const Statistics plain = summary.states[state].statistics();
+  const Bins bins = summary.bins(state, deck.bins);
+  Json quantiles = Json::object();
+  for (const double share : deck.quantiles) quantiles[number_text(share)] = summary.quantile(state, share);
+  return {{"count", plain.count},
+          {"mean", plain.mean},
+          {"std", plain.std},
+          {"min", plain.min},
+          {"max", plain.max},
+          {"quantiles", quantiles},
+          {"histogram", {{"edges", bins.edges}, {"counts", bins.counts}}}};
+}
+
+Json rank_json(std::size_t rank, const Seat& seat, const RankWork& work) {
+  return {{"rank", rank},
+          {"host", seat.host},
+          {"cores", cores_text(seat.cores())},
+          {"threads", seat.thread_cores.size()},
+          {"device", seat.gpu_id.empty() ? seat.device : seat.device + ' ' + seat.gpu_id},
+          {"samples", work.samples},
+          {"sample_steps", work.sample_steps},
+          {"seconds", work.seconds}};
+}
+
 }  // namespace
 
 Json report_heading(std::string_view kind, const Machine& machine) {
@@ -58,16 +84,16 @@ Json report_heading(std::string_view kind, const Machine& machine) {
             {"backend", build.backend},
             {"simd_width", build.simd_width},
             {"device", machine.device}}},
-          {"ranks", 1},
+          {"ranks", machine.seats.size()},
           {"threads", machine.threads}};
 }
 
-Json outcome_json(const Deck& deck, const Outcome& outcome, double ceiling) {
+Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outcome, double ceiling) {
   Json json{{"variant", name_of(outcome.run.variant)},
             {"policy", name_of(outcome.run.policy)},
             {"samples", deck.samples.size},
-            {"sample_steps", outcome.run.sample_steps},
-            {"resumed_sample_steps", 0},
+            {"sample_steps", outcome.summary.sample_steps},
+            {"resumed_sample_steps", outcome.resumed_steps()},
             {"launches", outcome.run.launches},
             {"slot_fill", outcome.run.slot_fill()},
             {"checksum", checksum_text(outcome.summary.checksum)},
@@ -84,12 +110,10 @@ Json outcome_json(const Deck& deck, const Outcome& outcome, double ceiling) {
     json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];
   }
   for (std::size_t k = 0; k < deck.layout.states.size(); ++k) {
-    const Statistics state = outcome.summary.states[k].statistics();
-    json["statistics"][deck.layout.states[k]] = {{"count", state.count},
-                                                 {"mean", state.mean},
-                                                 {"std", state.std},
-                                                 {"min", state.min},
-                                                 {"max", state.max}};
+    json["statistics"][deck.layout.states[k]] = statistics_json(deck, outcome.summary, k);
+  }
+  for (std::size_t rank = 0; rank < outcome.ranks.size(); ++rank) {
+    json["per_rank"].push_back(rank_json(rank, machine.seats[rank], outcome.ranks[rank]));
   }
   return json;
 }
@@ -104,7 +128,8 @@ Json deck_json(const Deck& deck) {
         {"dt", deck.method.dt},
         {"max_steps", deck.method.max_steps},
         {"precision", name_of(deck.precision)}}},
-      {"loop", loop_json(deck)}};
+      {"loop", loop_json(deck)},
+      {"statistics", {{"quantiles", deck.quantiles}, {"bins", deck.bins}}}};
   if (!deck.file.empty()) json["ensemble"]["file"] = std::filesystem::absolute(deck.file).string();
   for (const std::string& name : deck.layout.value_names()) {
     const Json value = std::visit(DistributionJson{}, deck.values.at(name));
@@ -117,6 +142,20 @@ Json deck_json(const Deck& deck) {
 
 std::string json_text(const Json& report) {
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json parse_json(const std::string& text) {
+  constexpr int deepest = 32;
+  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
+    return depth <= deepest
+               ? true
+               : throw InputError("it is nested deeper than " + std::to_string(deepest) + " levels");
+  });
+}
+
+std::string cause_of(const Json::exception& error) {
+  const std::string_view cause = error.what();
+  return printable(cause.substr(cause.find(' ') + 1, 200));
 }
 
 }  // namespace covey::app

@@ -16,12 +16,17 @@ inline constexpr int report_format = 1;
 Json report_heading(std::string_view kind, const Machine& machine);
 
 /// The fields of one variant's run. `ceiling` is in sample-steps a second.
-Json outcome_json(const Deck& deck, const Outcome& outcome, double ceiling);
+Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outcome, double ceiling);
 
 /// The deck with its defaults filled in, under the keys of the TOML form.
 Json deck_json(const Deck& deck);
 
 /// The text of a report. A path that is not UTF-8 does not make it fail.
 std::string json_text(const Json& report);
+
+/// Throws Json::exception, or InputError on nesting that could exhaust the stack.
+Json parse_json(const std::string& text);
+/// Its message without the library's code.
+std::string cause_of(const Json::exception& error);
 
 }  // namespace covey::app

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "cluster/job.hpp"
 #include "covey/base/error.hpp"
 #include "output/console.hpp"
 
@@ -46,35 +47,50 @@ bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
 
 OutputFile::OutputFile(const std::filesystem::path& target) : AtomicFile(target), leftover_(temporary()) {
   replace_leftover(nullptr, leftover_.c_str());
-  for (const int signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
-    // What the caller ignores, as nohup does, stays ignored.
-    if (std::signal(signal, remove_leftovers_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+  for (const int signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGUSR1}) {
+    // What the caller ignores, as nohup does, stays ignored; and a checkpoint's signals stay its own.
+    struct sigaction present{};
+    ::sigaction(signal, nullptr, &present);
+    if (present.sa_handler == SIG_DFL) std::signal(signal, remove_leftovers_and_end);
   }
-  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, with a message
 }
 
 OutputFile::~OutputFile() { replace_leftover(leftover_.c_str(), nullptr); }
 
-std::unique_ptr<OutputFile> OutputFiles::open(std::string_view option, const std::filesystem::path& target) {
-  if (target.empty()) return nullptr;
-  for (const std::filesystem::path& used : used_) {
-    if (!used.empty() && same_file(target, used)) {
-      throw InputError(fmt::format("{} {}: this run already reads or writes that file", option,
-                                   printable(target.string())));
-    }
-  }
-  used_.push_back(target);
-  return std::make_unique<OutputFile>(target);
+void check_writable(const std::filesystem::path& target) {
+  std::error_code error;
+  if (std::filesystem::is_other(target, error) && ::access(target.c_str(), W_OK) == 0) return;
+  const OutputFile trial(target);
 }
 
-void save_failed_report(std::unique_ptr<OutputFile> file, std::filesystem::path target,
-                        const std::string& text) {
+void Targets::check(std::string_view option, const std::filesystem::path& target) {
+  if (target.empty()) return;
+  world().on_root([&] {
+    for (const std::filesystem::path& used : used_) {
+      if (!used.empty() && same_file(target, used)) {
+        throw InputError(fmt::format("{} {}: this run already reads or writes that file", option,
+                                     printable(target.string())));
+      }
+    }
+    check_writable(target);
+  });
+  used_.push_back(target);
+}
+
+std::unique_ptr<OutputFile> finished_file(const std::filesystem::path& target, const std::string& text) {
+  if (target.empty() || !world().is_root()) return nullptr;
+  auto file = std::make_unique<OutputFile>(target);
+  file->write(text);
+  file->finish();
+  return file;
+}
+
+void save_failed_report(std::filesystem::path target, const std::string& text) {
   if (std::filesystem::is_regular_file(target)) {
-    file = std::make_unique<OutputFile>(target.replace_extension(".failed.json"));
+    target.replace_extension(".failed.json");
     warn(fmt::format("the older report is kept; this run's is {}", printable(target.string())));
   }
-  file->write(text);
-  file->commit();
+  if (const auto file = finished_file(target, text)) file->commit();
 }
 
 }  // namespace covey::app

@@ -19,20 +19,27 @@ class OutputFile : public AtomicFile {
   std::string leftover_;
 };
 
-/// Opens the files of one command, and refuses a target that is one of its inputs or another target.
-class OutputFiles {
- public:
-  explicit OutputFiles(std::vector<std::filesystem::path> inputs) : used_(std::move(inputs)) {}
+/// Throws InputError unless a file could be written there. It leaves nothing behind, and opens no pipe.
+void check_writable(const std::filesystem::path& target);
 
-  /// Null if `target` is empty.
-  std::unique_ptr<OutputFile> open(std::string_view option, const std::filesystem::path& target);
+/// Checks the targets of one command before its work: each must be writable, and be neither one of its
+/// inputs nor another target.
+class Targets {
+ public:
+  explicit Targets(std::vector<std::filesystem::path> inputs) : used_(std::move(inputs)) {}
+
+  /// Collective. An empty target is none.
+  void check(std::string_view option, const std::filesystem::path& target);
 
  private:
   std::vector<std::filesystem::path> used_;
 };
 
-/// Commits the report of a failed run, beside an older report rather than over it.
-void save_failed_report(std::unique_ptr<OutputFile> file, std::filesystem::path target,
-                        const std::string& text);
+/// On the root: a file with all its text on the disk, to be committed. Null elsewhere, or for an empty
+/// target.
+std::unique_ptr<OutputFile> finished_file(const std::filesystem::path& target, const std::string& text);
+
+/// Saves the report of a failed run, if one is asked for, beside an older report rather than over it.
+void save_failed_report(std::filesystem::path target, const std::string& text);
 
 }  // namespace covey::app

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "cluster/job.hpp"
+
 namespace covey::app {
 namespace {
 
@@ -21,7 +23,7 @@ ProgressBar::~ProgressBar() {
 }
 
 std::function<void(double)> ProgressBar::listener() {
-  if (::isatty(STDERR_FILENO) == 0) return {};
+  if (!world().is_root() || ::isatty(STDERR_FILENO) == 0) return {};
   return [this](double share_done) { show(std::clamp(share_done, 0.0, 1.0)); };
 }
 

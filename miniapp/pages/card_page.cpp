@@ -149,8 +149,10 @@ std::string machine_text(const Json& saved) {
   const Json& build = saved.at("build");
   const auto text = [&](const char* field) { return build.at(field).get<std::string>(); };
   const int threads = saved.at("threads");
-  return fmt::format("{}; Kokkos {} {}, {} thread{}, SIMD width {}; {}; covey {} ({})", text("device"),
-                     text("kokkos_version"), text("backend"), threads, threads == 1 ? "" : "s",
+  const int ranks = saved.at("ranks");
+  return fmt::format("{}; Kokkos {} {}, {}{} thread{}, SIMD width {}; {}; covey {} ({})", text("device"),
+                     text("kokkos_version"), text("backend"),
+                     ranks > 1 ? fmt::format("{} ranks of ", ranks) : "", threads, threads == 1 ? "" : "s",
                      build.at("simd_width").get<int>(), text("compiler"), text("version"), text("revision"));
 }
 

@@ -6,6 +6,7 @@
 
 #include "output/console.hpp"
 #include "pages/card_page.hpp"
+#include "pages/scaling_page.hpp"
 
 namespace covey::app {
 namespace {
@@ -24,6 +25,23 @@ Timing timing_of_run(const Json& run, const Json& deck) {
       !run.contains("requested_variant") && variant == "auto" && deck["loop"].at("policy") == "auto";
   return {cell, all_picked ? variant : variant + ", " + text(run, "policy"),
           run.at("seconds").at("integrate"), run.at("sample_steps_per_second")};
+}
+
+Measurements::Run scaling_run(const Json& report, const Timing& timing) {
+  Json deck = report.at("deck");
+  deck.at("ensemble").erase("samples");
+  deck.at("loop").erase("batch_size");
+  const Json& build = report.at("build");
+  const std::string description =
+      fmt::format("{}, {}; {}, {}, threads a rank: {}", deck["model"].at("name").get<std::string>(),
+                  timing.arm, build.at("device").get<std::string>(), build.at("backend").get<std::string>(),
+                  report.at("threads").get<int>());
+  return {deck.dump() + build.dump() + description,
+          description,
+          std::max(report.at("ranks").get<int>(), 1),
+          report.at("samples"),
+          timing.seconds,
+          timing.rate};
 }
 
 /// The fastest of a file's timings that `wanted` accepts.
@@ -87,10 +105,11 @@ Measurements::Measurements(std::string file_name, const Json& saved)
       }
     }
   } else if (kind == "run" || kind == "compare") {
-    for (const Json& run : kind == "run" ? Json::array({saved}) : saved.at("runs")) {
-      if (!run.at("sample_steps_per_second").is_null())
-        timings.push_back(timing_of_run(run, saved.at("deck")));
+    for (const Json& entry : kind == "run" ? Json::array({saved}) : saved.at("runs")) {
+      if (!entry.at("sample_steps_per_second").is_null() && entry.at("resumed_sample_steps") == 0)
+        timings.push_back(timing_of_run(entry, saved.at("deck")));
     }
+    if (kind == "run" && !timings.empty() && timings[0].rate > 0) run = scaling_run(saved, timings[0]);
   } else {
     throw std::invalid_argument(unknown_name("kind", kind, {"card", "run", "compare"}));
   }
@@ -121,7 +140,11 @@ Page comparison_page(const std::vector<Measurements>& files) {
     }
     cells.blocks.insert(cells.blocks.end(), {Heading{cell}, chart, table});
   }
-  Page page{"covey report", {legend, Heading{"covey's fastest arm in each cell"}, overview, overview_chart}};
+  Page page{"covey report", {legend}};
+  // Its own tables say all there is to say of a scaling study.
+  if (add_scaling(files, page) == files.size()) return page;
+  page.blocks.insert(page.blocks.end(),
+                     {Heading{"covey's fastest arm in each cell"}, overview, overview_chart});
   page.blocks.insert(page.blocks.end(), cells.blocks.begin(), cells.blocks.end());
   return page;
 }

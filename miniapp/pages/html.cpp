@@ -60,6 +60,7 @@ class ChartDrawing {
   explicit ChartDrawing(const Chart& chart) : chart_(chart) {
     const auto include = [&](const std::optional<double>& value) {
       if (!can_draw(value)) return;
+      last_percentage_ = std::max(last_percentage_, 10 * std::ceil(value.value_or(0) / 10));
       first_decade_ = std::min(first_decade_, static_cast<int>(std::floor(std::log10(value.value_or(1)))));
       last_decade_ = std::max(last_decade_, static_cast<int>(std::floor(std::log10(value.value_or(1)))) + 1);
     };
@@ -88,6 +89,7 @@ class ChartDrawing {
   int bottom() const { return top + static_cast<int>(chart_.categories.size()) * row_height; }
 
   double x_of(double value) const {
+    if (chart_.percentages) return left + (right - left) * value / last_percentage_;
     return left + (right - left) * (std::log10(value) - first_decade_) / (last_decade_ - first_decade_);
   }
 
@@ -112,7 +114,18 @@ class ChartDrawing {
     return svg;
   }
 
-  std::string axis() const {
+  std::string linear_ticks() const {
+    constexpr int most_ticks = 12;
+    const double spacing = 10 * std::ceil(last_percentage_ / 10 / most_ticks);
+    std::string svg;
+    for (int tick = 0; tick * spacing <= last_percentage_; ++tick) {
+      svg += upright(tick * spacing, "#aab2bd") +
+             label(x_of(tick * spacing), bottom() + 12, "middle", fmt::format("{:g}", tick * spacing));
+    }
+    return svg;
+  }
+
+  std::string decade_ticks() const {
     std::string svg;
     for (int decade = first_decade_; decade <= last_decade_; ++decade) {
       const double value = std::pow(10.0, decade);
@@ -121,9 +134,15 @@ class ChartDrawing {
       for (int multiple = 2; multiple < 10 && decade < last_decade_; ++multiple)
         svg += upright(multiple * value, "#e3e7ec");
     }
+    return svg;
+  }
+
+  std::string axis() const {
+    std::string svg = chart_.percentages ? linear_ticks() : decade_ticks();
     if (can_draw(chart_.ceiling)) {
       const double ceiling = chart_.ceiling.value_or(1);
-      svg += upright(ceiling, "#b00020") + label(x_of(ceiling), top - 10, "middle", "ceiling");
+      svg += upright(ceiling, "#b00020") +
+             label(x_of(ceiling), top - 10, "middle", chart_.percentages ? "ideal" : "ceiling");
     }
     return svg;
   }
@@ -153,6 +172,7 @@ class ChartDrawing {
   const Chart& chart_;
   int first_decade_ = INT32_MAX;
   int last_decade_ = INT32_MIN;
+  double last_percentage_ = 100;
 };
 
 std::string html(const Chart& chart) { return ChartDrawing(chart).html(); }

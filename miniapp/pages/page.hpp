@@ -40,6 +40,7 @@ struct Chart {
   Names categories;
   std::vector<Series> series;
   std::optional<double> ceiling;
+  bool percentages = false;  ///< along a linear axis from 0 instead
 };
 
 struct Page {

@@ -93,9 +93,9 @@ class SampleCheck {
   double error() const { return error_; }
 
   std::string description(const char* fault) const {
-    std::string text =
-        fmt::format("sample {}: {} (x = {}, v = {}, {} steps, {})", inputs_.batch.first + i_, fault,
-                    results_.states[0][i_], results_.states[1][i_], steps_, name_of(status_));
+    std::string text = fmt::format("sample {}: {} (x = {}, v = {}, {} steps, {})",
+                                   inputs_.batch.index_at(static_cast<std::int64_t>(i_)), fault,
+                                   results_.states[0][i_], results_.states[1][i_], steps_, name_of(status_));
     if (!(error_ <= 1)) text += fmt::format("; expected x = {}, v = {}", expected_x_, expected_v_);
     return text;
   }
@@ -204,7 +204,7 @@ Verdict verify_oscillators(const Comparison<Real>& comparison, std::size_t begin
     ++verdict.checked;
     verdict.worst_error = std::max(verdict.worst_error, std::isnan(check.error()) ? HUGE_VAL : check.error());
     if (fault != nullptr && verdict.failed++ == 0) {
-      verdict.first_failed_sample = comparison.inputs.batch.first + static_cast<std::int64_t>(i);
+      verdict.first_failed_sample = comparison.inputs.batch.index_at(static_cast<std::int64_t>(i));
       verdict.first_failure = check.description(fault);
     }
   }

@@ -3,6 +3,7 @@
 // All that a program needs to integrate its own model. docs/library.md has an example.
 
 #include "covey/base/error.hpp"
+#include "covey/cluster/sharded.hpp"
 #include "covey/ensemble/sampling.hpp"
 #include "covey/ensemble/summarize.hpp"
 #include "covey/loops/plan.hpp"

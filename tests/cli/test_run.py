@@ -104,7 +104,7 @@ def test_report_agrees_with_the_results(covey):
         "min": min(x),
         "max": max(x),
     }
-    assert report["statistics"]["x"] == pytest.approx(expected, rel=1e-15)
+    assert {key: report["statistics"]["x"][key] for key in expected} == pytest.approx(expected, rel=1e-15)
     seconds = report["seconds"]
     assert seconds["integrate"] == statistics.median(seconds["repeats"])
     assert seconds["total"] > seconds["setup"] + seconds["integrate"]
@@ -178,7 +178,9 @@ def test_results_read_back_to_the_same_bits(covey, precision):
 def test_no_samples(covey):
     assert covey.rows("run", "deck.toml", *settings("ensemble.samples=0")) == []
     report = covey.report("run", "deck.toml", *settings("ensemble.samples=0"))
-    assert report["statistics"]["x"] == {"count": 0, "mean": None, "std": None, "min": None, "max": None}
+    x = report["statistics"]["x"]
+    assert (x["count"], x["histogram"]) == (0, {"edges": [], "counts": []})
+    assert {x["mean"], x["std"], x["min"], x["max"], *x["quantiles"].values()} == {None}
 
 
 def test_failed_samples_are_counted_and_leave_the_status_at_zero(covey):

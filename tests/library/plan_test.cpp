@@ -57,7 +57,7 @@ TEST(Plan, RefusesValuesThatDoNotFitTheModel) {
   };
   EXPECT_THAT(generate_with("omgea", 1), HasSubstr("did you mean 'omega'"));
   EXPECT_THAT(generate_with("t_end", 1), HasSubstr("not both"));
-  EXPECT_THAT(generate_with("x", column({1, 2})), HasSubstr("10 are needed"));
+  EXPECT_THAT(generate_with("x", column({1, 2})), HasSubstr("samples 0 to 9"));
   EXPECT_THAT(generate_with("x", LogUniform{0, 1}), HasSubstr("above 0"));
 }
 

@@ -14,6 +14,10 @@ inline constexpr std::size_t status_count = 6;
 inline constexpr std::array<std::string_view, status_count> status_names{
     "running", "finished", "stopped", "max_steps", "non_finite", "step_underflow"};
 
+constexpr bool enters_statistics(Status status) {
+  return status == Status::finished || status == Status::stopped;
+}
+
 constexpr std::string_view name_of(Status status) { return status_names[static_cast<std::size_t>(status)]; }
 
 }  // namespace covey

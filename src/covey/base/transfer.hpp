@@ -9,16 +9,23 @@
 
 namespace covey {
 
-/// A new plane that holds a copy of `host`, complete on return.
-template <class Host, class T = std::remove_const_t<typename Host::value_type>>
-Plane<T> uploaded(const Space& space, const std::string& label, const Host& host) {
-  const Plane<T> plane = allocate_plane<T>(space, label, host.size());
+/// Copies `host` into a plane of its size, complete on return.
+template <class Host, class T>
+void upload(const Space& space, const Host& host, const Plane<T>& plane) {
   if constexpr (on_cpu) {
+    space.fence("covey::transfer::upload");
     std::copy_n(host.data(), host.size(), plane.data());
   } else {
     Kokkos::deep_copy(space, plane, Kokkos::View<const T*, Kokkos::HostSpace>(host.data(), host.size()));
     space.fence("covey::transfer::upload");
   }
+}
+
+/// A new plane that holds a copy of `host`.
+template <class Host, class T = std::remove_const_t<typename Host::value_type>>
+Plane<T> uploaded(const Space& space, const std::string& label, const Host& host) {
+  const Plane<T> plane = allocate_plane<T>(space, label, host.size());
+  upload(space, host, plane);
   return plane;
 }
 

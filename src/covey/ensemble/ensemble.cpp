@@ -32,6 +32,18 @@ void download_each(const Space& space, const std::vector<Plane<T>>& planes,
   for (std::size_t k = 0; k < planes.size(); ++k) download(space, planes[k], host[k]);
 }
 
+template <class Real>
+std::vector<Plane<char>> changing_planes(const Ensemble<Real>& ensemble) {
+  std::vector<Plane<char>> planes;
+  const auto add = [&](const auto& plane) {
+    planes.emplace_back(reinterpret_cast<char*>(plane.data()), plane.size() * sizeof(*plane.data()));
+  };
+  for (const Plane<Real>& state : ensemble.states) add(state);
+  add(ensemble.steps);
+  add(ensemble.status);
+  return planes;
+}
+
 }  // namespace
 
 template <class Real>
@@ -60,7 +72,7 @@ Ensemble<Real> Ensemble<Real>::slice(std::int64_t offset, std::int64_t size) con
                      std::to_string(offset) + " does not fit in " + std::to_string(batch.size));
   }
   Ensemble part = *this;
-  part.batch = {batch.first + offset, size};
+  part.batch = batch.slice(offset, size);
   for_each_plane(part, [&](const std::string& /*name*/, auto& plane) {
     plane = Kokkos::subview(plane, std::pair{offset, offset + size});
   });
@@ -127,6 +139,23 @@ void Ensemble<Real>::copy_to(const Space& space, const FixedStep& method, HostSa
   if (layout.has_t_end) on_host.t_end = host.t_end.data();
   host.t.resize(batch.size);
   for (int i = 0; i < batch.size; ++i) host.t[i] = on_host.time(i);
+}
+
+template <class Real>
+Snapshot Ensemble<Real>::snapshot(const Space& space) const {
+  Snapshot bytes;
+  download_each(space, changing_planes(*this), bytes);
+  return bytes;
+}
+
+template <class Real>
+void Ensemble<Real>::restore(const Space& space, const Snapshot& snapshot) const {
+  const std::vector<Plane<char>> planes = changing_planes(*this);
+  if (!std::ranges::equal(planes, snapshot,
+                          [](const auto& a, const auto& b) { return a.size() == b.size(); })) {
+    throw InputError("the snapshot is of another ensemble: its planes have other sizes");
+  }
+  for (std::size_t k = 0; k < planes.size(); ++k) upload(space, snapshot[k], planes[k]);
 }
 
 template struct Ensemble<double>;

@@ -42,6 +42,11 @@ struct Ensemble {
 
   /// Fills `host`, reusing its memory.
   void copy_to(const Space& space, const FixedStep& method, HostSamples<Real>& host) const;
+
+  /// Taken of a paused run and restored on the same inputs, it lets Plan::take_over go on to the same bits.
+  Snapshot snapshot(const Space& space) const;
+  /// Throws InputError if the snapshot has another shape.
+  void restore(const Space& space, const Snapshot& snapshot) const;
 };
 
 extern template struct Ensemble<double>;

@@ -22,4 +22,7 @@ struct HostSamples {
   std::vector<double> t;
 };
 
+/// All that a run changes, as bytes: a plane for each state, then `steps`, then `status`.
+using Snapshot = std::vector<std::vector<char>>;
+
 }  // namespace covey

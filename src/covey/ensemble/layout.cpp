@@ -7,6 +7,12 @@
 
 namespace covey {
 
+bool Batch::contains(const Batch& other) const {
+  if (other.size == 0) return true;
+  if (other.first < first || other.end() > end()) return false;
+  return gap == 0 || slice(position_of(other.first), other.size) == other;
+}
+
 Names Layout::value_names() const {
   Names names = states;
   names.insert(names.end(), parameters.begin(), parameters.end());
@@ -33,6 +39,11 @@ void validate(const Batch& batch) {
   }
   if (batch.first < 0 || batch.first > limits::sample_index + limits::samples) {
     throw InputError(fmt::format("a sample index is 0 to {}, not {}", limits::sample_index, batch.first));
+  }
+  if (batch.lead < 0 || batch.lead >= batch.stripe || batch.stripe > limits::samples || batch.gap < 0 ||
+      batch.gap > limits::samples / (batch.size / batch.stripe + 1) * 2) {
+    throw InputError(fmt::format("a batch cannot have stripes of {} with gaps of {} and a lead of {}",
+                                 batch.stripe, batch.gap, batch.lead));
   }
 }
 

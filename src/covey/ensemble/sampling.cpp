@@ -88,8 +88,10 @@ struct DrawPoint {
 
 struct DrawGiven {
   const double* numbers;
-  std::int64_t first;
-  KOKKOS_FUNCTION double operator()(std::int64_t sample) const { return numbers[sample - first]; }
+  Batch samples;  ///< of those numbers
+  KOKKOS_FUNCTION double operator()(std::int64_t sample) const {
+    return numbers[samples.position_of(sample)];
+  }
 };
 
 KOKKOS_INLINE_FUNCTION std::int32_t step_count(double value) {
@@ -102,14 +104,14 @@ KOKKOS_INLINE_FUNCTION std::int32_t step_count(double value) {
 template <class T, class Draw>
 struct FillPlane {
   T* plane;
-  std::int64_t first;
+  Batch batch;
   Draw draw;
 
   KOKKOS_FUNCTION void operator()(int i) const {
     if constexpr (std::is_integral_v<T>) {
-      plane[i] = step_count(draw(first + i));
+      plane[i] = step_count(draw(batch.index_at(i)));
     } else {
-      plane[i] = static_cast<T>(draw(first + i));
+      plane[i] = static_cast<T>(draw(batch.index_at(i)));
     }
   }
 };
@@ -127,7 +129,7 @@ struct PlaneFiller {
   void launch(const Draw& draw) const {
     Kokkos::parallel_for("covey::sampling::fill",
                          Kokkos::RangePolicy<Space, int>(space, 0, static_cast<int>(batch.size)),
-                         FillPlane<T, Draw>{plane.data(), batch.first, draw});
+                         FillPlane<T, Draw>{plane.data(), batch, draw});
   }
 
   void operator()(const Constant& d) const { launch(DrawConstant{d.value}); }
@@ -141,9 +143,12 @@ struct PlaneFiller {
   }
 
   void operator()(const Column& d) const {
-    const auto numbers = std::span(*d.numbers).subspan(batch.first, batch.size);
-    const Plane<double> staged = uploaded(space, "covey::sampling::column", numbers);
-    launch(DrawGiven{staged.data(), batch.first});
+    if (batch.size == 0) return;
+    const std::int64_t offset = d.samples().position_of(batch.first);
+    const std::int64_t count = d.samples().position_of(batch.end() - 1) + 1 - offset;
+    const Plane<double> staged =
+        uploaded(space, "covey::sampling::column", std::span(*d.numbers).subspan(offset, count));
+    launch(DrawGiven{staged.data(), d.samples().slice(offset, count)});
     space.fence("covey::sampling::column");
   }
 };

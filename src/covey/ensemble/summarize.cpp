@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "covey/base/transfer.hpp"
+#include "covey/ensemble/count_buckets.hpp"
 
 namespace covey {
 namespace {
@@ -97,7 +98,7 @@ struct Summarize {
     Totals own;
     for (int i = begin; i < end; ++i) {
       const auto status = static_cast<std::uint64_t>(timeline.status[i]);
-      std::uint64_t hash = mixed(0, batch.first + i);
+      std::uint64_t hash = mixed(0, batch.index_at(i));
       for (int k = 0; k < states.extent_int(0); ++k) hash = mixed(hash, word_of(states[k].values[i]));
       hash = mixed(hash, word_of(timeline.time(i)));
       own.checksum += mixed(hash, status << 56U | static_cast<std::uint64_t>(timeline.taken[i]));
@@ -114,8 +115,7 @@ struct Summarize {
   KOKKOS_FUNCTION void add_moments(const Real* values, int begin, int end, Moments& total) const {
     Moments own;
     for (int i = begin; i < end; ++i) {
-      const Status status = timeline.status[i];
-      if (status == Status::finished || status == Status::stopped) add_value(own, values[i]);
+      if (enters_statistics(timeline.status[i])) add_value(own, values[i]);
     }
     commit_digits(total.sum, own.sum, Moments::sum_digits);
     commit_digits(total.squares, own.squares, Moments::square_digits);
@@ -151,6 +151,9 @@ Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const Fixe
   std::copy_n(totals[0].status_counts, status_count, summary.status_counts.begin());
   summary.sample_steps = totals[0].sample_steps;
   summary.checksum = totals[0].checksum;
+  for (const auto& state : ensemble.states) {
+    summary.histograms.push_back(count_buckets(space, state, ensemble.status));
+  }
   return summary;
 }
 

@@ -6,6 +6,9 @@
 #include <limits>
 #include <span>
 
+#include "covey/base/error.hpp"
+#include "covey/base/text.hpp"
+
 namespace covey {
 namespace {
 
@@ -104,7 +107,21 @@ Summary& Summary::operator+=(const Summary& other) {
   checksum += other.checksum;
   states.resize(std::max(states.size(), other.states.size()));
   for (std::size_t k = 0; k < other.states.size(); ++k) states[k] += other.states[k];
+  histograms.resize(std::max(histograms.size(), other.histograms.size()));
+  for (std::size_t k = 0; k < other.histograms.size(); ++k) histograms[k] += other.histograms[k];
   return *this;
+}
+
+double Summary::quantile(std::size_t state, double share) const {
+  if (!(share >= 0 && share <= 1))
+    throw InputError("a quantile's share is 0 to 1, not " + number_text(share));
+  const Moments& moments = states.at(state);
+  return histograms.at(state).quantile(share, from_ordered(moments.least), from_ordered(moments.greatest));
+}
+
+Bins Summary::bins(std::size_t state, int most) const {
+  const Moments& moments = states.at(state);
+  return histograms.at(state).bins(most, from_ordered(moments.least), from_ordered(moments.greatest));
 }
 
 }  // namespace covey

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "covey/base/status.hpp"
+#include "covey/ensemble/histogram.hpp"
 
 namespace covey {
 
@@ -46,8 +47,14 @@ struct Summary {
   std::uint64_t checksum = 0;
   /// For each state, over the samples that are `finished` or `stopped`.
   std::vector<Moments> states;
+  std::vector<Histogram> histograms;
 
   Summary& operator+=(const Summary& other);
+  /// Within 1% of the least value of a state that has this share of the samples at or below it; NaN if there
+  /// are no samples. Throws InputError unless the share is 0 to 1.
+  double quantile(std::size_t state, double share) const;
+  /// At most this many bins of about equal width, from the least value to the greatest, with exact counts.
+  Bins bins(std::size_t state, int most) const;
   std::int64_t count_of(Status status) const { return status_counts[static_cast<std::size_t>(status)]; }
 };
 

@@ -97,9 +97,10 @@ void validate(const Values& values, const Layout& layout, const Batch& batch) {
       throw InputError(fmt::format("{}: {}", name, objection));
     }
     const auto* column = std::get_if<Column>(&distribution);
-    if (column != nullptr && std::ssize(*column->numbers) < batch.first + batch.size) {
-      throw InputError(fmt::format("{}: the column has {} numbers, and {} are needed", name,
-                                   column->numbers->size(), batch.first + batch.size));
+    if (column != nullptr &&
+        (!column->samples().contains(batch) || column->samples().size != std::ssize(*column->numbers))) {
+      throw InputError(fmt::format("{}: the column has {} numbers, which are not those of samples {} to {}",
+                                   name, column->numbers->size(), batch.first, batch.end() - 1));
     }
   }
   for (const std::string& name : names) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,9 +41,12 @@ struct Grid {
   std::int64_t count;
 };
 
-/// Given numbers, by global sample index.
+/// Given numbers, by global sample index, or those of one batch by position.
 struct Column {
   std::shared_ptr<const std::vector<double>> numbers;
+  std::optional<Batch> batch = std::nullopt;
+
+  Batch samples() const { return batch.value_or(Batch{0, std::ssize(*numbers)}); }
 };
 
 using Distribution = std::variant<Constant, Uniform, LogUniform, Normal, Linspace, Grid, Column>;

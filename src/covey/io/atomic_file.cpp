@@ -26,6 +26,14 @@ std::filesystem::path behind_links(std::filesystem::path path) {
   return path;
 }
 
+/// So that a rename outlasts a crash of the node. Not every file system can do it.
+void sync_folder_of(const std::filesystem::path& file) {
+  const int folder = ::open((file.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  ::fsync(folder);
+  ::close(folder);
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(const std::filesystem::path& target) : name_(printable(target.string())) {
@@ -55,6 +63,10 @@ AtomicFile::~AtomicFile() {
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
 
+bool AtomicFile::is_temporary(std::string_view file_name) {
+  return file_name.starts_with(".covey-") && file_name.ends_with(".tmp");
+}
+
 void AtomicFile::fail() const {
   throw std::system_error(errno, std::generic_category(), name_ + ": cannot write it");
 }
@@ -75,8 +87,10 @@ void AtomicFile::finish() {
 
 void AtomicFile::commit() {
   finish();
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  if (temporary_.empty()) return;
+  if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
+  sync_folder_of(target_);
 }
 
 }  // namespace covey

@@ -24,6 +24,8 @@ class AtomicFile {
 
   /// Empty for a pipe or a device.
   const std::filesystem::path& temporary() const { return temporary_; }
+  /// A process that is killed leaves such a file behind.
+  static bool is_temporary(std::string_view file_name);
 
  private:
   [[noreturn]] void fail() const;

@@ -1,24 +1,42 @@
-#include "covey/io/csv_reader.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "covey/base/limits.hpp"
+#include "covey/ensemble/values.hpp"
 #include "covey/io/csv_fields.hpp"
 #include "covey/io/csv_header.hpp"
+#include "covey/io/sample_reader.hpp"
+#include "covey/io/spool.hpp"
 
 namespace covey {
 namespace {
 
-constexpr std::int64_t most_rows = 100'000'000;
 constexpr std::size_t most_header_search_bytes = 2 * limits::line_bytes;
 
 /// A cell, kept for a message.
 struct Sighting {
   std::int64_t line = 0;
   std::string text;
+};
+
+struct SpooledTable final : SampleReader {
+  Spool spool;  ///< row by row
+
+  std::vector<double> read(const Batch& batch) override {
+    constexpr std::int64_t most_rows = 1 << 14;
+    const std::int64_t width = std::ssize(values);
+    std::vector<double> planes(batch.size * width);
+    for (std::int64_t position = 0; position < batch.size;) {
+      const std::int64_t count = std::min(batch.run_at(position), most_rows);
+      const std::vector<double> cells = spool.read(batch.index_at(position) * width, count * width);
+      for (std::int64_t row = 0; row < count; ++row, ++position) {
+        for (std::int64_t k = 0; k < width; ++k) planes[k * batch.size + position] = cells[row * width + k];
+      }
+    }
+    return planes;
+  }
 };
 
 class TableReader {
@@ -32,26 +50,23 @@ class TableReader {
     }
     header_ = csv::find_header(reader_, top_, known);
     lines_read_ = static_cast<std::int64_t>(header_.line) + 1;
-    numbers_.resize(header_.titles.size());
   }
 
-  SampleTable read() {
-    SampleTable table;
+  std::unique_ptr<SampleReader> read() {
+    auto table = std::make_unique<SpooledTable>();
     while (next_row()) {
-      if (++table.rows > most_rows)
-        fail(fmt::format("the file has more than the limit of {} rows", most_rows));
+      ++table->rows;
       check_width();
-      for (std::size_t k = 0; k < numbers_.size(); ++k) {
-        if (!header_.values[k].empty()) numbers_[k].push_back(number_in(k));
+      for (std::size_t k = 0; k < header_.titles.size(); ++k) {
+        if (!header_.values[k].empty()) table->spool.append(number_in(k));
       }
     }
     check_decimal_commas();
-    for (std::size_t k = 0; k < numbers_.size(); ++k) {
+    for (std::size_t k = 0; k < header_.titles.size(); ++k) {
       if (!header_.values[k].empty()) {
-        table.columns[header_.values[k]] =
-            Column{std::make_shared<std::vector<double>>(std::move(numbers_[k]))};
+        table->values.push_back(header_.values[k]);
       } else if (!header_.titles[k].empty()) {
-        table.ignored.push_back(header_.titles[k]);
+        table->ignored.push_back(header_.titles[k]);
       }
     }
     return table;
@@ -94,11 +109,11 @@ class TableReader {
       }
       row_ += '\n' + more;
     }
-    csv::drop_trailing_comment(fields_, numbers_.size());
+    csv::drop_trailing_comment(fields_, header_.titles.size());
   }
 
   void check_width() {
-    const std::size_t columns = numbers_.size();
+    const std::size_t columns = header_.titles.size();
     while (fields_.size() > columns && fields_.back().empty()) fields_.pop_back();
     // Between blanks, a missing cell would move its neighbours into the wrong columns.
     if (fields_.size() == columns || (fields_.size() < columns && header_.delimiter != csv::blanks)) return;
@@ -148,7 +163,8 @@ class TableReader {
 
   // Semicolons between several columns are themselves the sign of decimal commas.
   void check_decimal_commas() const {
-    if (first_comma_.line == 0 || commas_are_decimal_ || (header_.delimiter == ';' && numbers_.size() > 1))
+    if (first_comma_.line == 0 || commas_are_decimal_ ||
+        (header_.delimiter == ';' && header_.titles.size() > 1))
       return;
     reader_.fail(first_comma_.line,
                  fmt::format("{} is ambiguous: the comma may be a decimal mark or separate "
@@ -164,7 +180,6 @@ class TableReader {
   std::string row_;
   std::int64_t row_line_ = 0;
   csv::Fields fields_;
-  std::vector<std::vector<double>> numbers_;
 
   Sighting first_point_;
   Sighting first_comma_;
@@ -173,7 +188,7 @@ class TableReader {
 
 }  // namespace
 
-SampleTable read_samples_csv(const std::filesystem::path& path, const Names& known) {
+std::unique_ptr<SampleReader> open_samples_csv(const std::filesystem::path& path, const Names& known) {
   return TableReader(path, known).read();
 }
 

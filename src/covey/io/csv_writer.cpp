@@ -49,7 +49,7 @@ std::string results_csv_rows(const HostSamples<Real>& samples, std::size_t begin
   std::string text((end - begin) * cells * widest_cell, '\0');
   char* at = text.data();
   for (std::size_t i = begin; i < end; ++i) {
-    at = put(at, samples.batch.first + static_cast<std::int64_t>(i));
+    at = put(at, samples.batch.index_at(static_cast<std::int64_t>(i)));
     for (const auto& state : samples.states) at = put(at, state[i]);
     at = put(at, samples.t[i]);
     at = put(at, samples.steps[i]);

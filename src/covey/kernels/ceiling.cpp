@@ -60,9 +60,9 @@ struct Triad {
 
 }  // namespace
 
-double measure_bandwidth(const Space& space) {
+double measure_bandwidth(const Space& space, int processes) {
   const Kokkos::Profiling::ScopedRegion region("covey::bandwidth");
-  constexpr int size = 1 << 25;
+  const int size = (1 << 25) / std::clamp(processes, 1, 16);
   const auto zeros = [&] {
     return Plane<double>(Kokkos::view_alloc(space, "covey::bandwidth::array"), size);
   };

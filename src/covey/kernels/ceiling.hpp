@@ -10,8 +10,8 @@ template <class Real>
 double measure_fma_rate(const Space& space, double seconds);
 
 /// The bytes a second that a triad moves through arrays far larger than any cache: the best of several
-/// trials.
-double measure_bandwidth(const Space& space);
+/// trials. Processes that measure one memory together divide the arrays between them.
+double measure_bandwidth(const Space& space, int processes = 1);
 
 /// The multiply, add and FMA instructions in a step. The ceiling, in sample-steps a second, is the FMA
 /// rate over this. The model must state its `derivative_instructions`.

@@ -47,6 +47,16 @@ struct SurveySteps {
   }
 };
 
+struct TakeOver {
+  Timeline timeline;
+
+  KOKKOS_FUNCTION void operator()(int i, std::int64_t& ended, std::int64_t& steps) const {
+    if (timeline.t_end != nullptr) timeline.requested[i] = timeline.request(i);
+    ended += timeline.status[i] != Status::running ? 1 : 0;
+    steps += timeline.taken[i];
+  }
+};
+
 }  // namespace
 
 template <class Real>
@@ -97,6 +107,18 @@ Survey CommonKernels::survey(int count) {
 }
 
 void CommonKernels::reset_counts() { launcher_.reset_counts(); }
+
+std::int64_t CommonKernels::take_over() {
+  std::int64_t ended = 0;
+  std::int64_t steps = 0;
+  Kokkos::parallel_reduce("covey::kernels::take_over",
+                          Kokkos::RangePolicy<Space, int>(launcher_.space(), 0, size_), TakeOver{timeline_},
+                          ended, steps);
+  launcher_.reset_counts();
+  launcher_.count_launches(1);
+  Kokkos::deep_copy(launcher_.space(), Plane<std::int64_t>(&launcher_.counters()->ended, 1), ended);
+  return steps;
+}
 
 Tally CommonKernels::tally() {
   const Counters counters = launcher_.read();

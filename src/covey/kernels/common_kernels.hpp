@@ -29,6 +29,7 @@ class CommonKernels : public Kernels {
   void restore_order(Policy policy) override;
   Survey survey(int count) override;
   void reset_counts() override;
+  std::int64_t take_over() override;
   Tally tally() override;
   std::int64_t launches() const override;
 

@@ -76,6 +76,8 @@ class Kernels {
   virtual Survey survey(int count) = 0;
 
   virtual void reset_counts() = 0;
+  /// Resets the counts for samples that another run has started. Returns the steps that they have taken.
+  virtual std::int64_t take_over() = 0;
   /// Waits for the launches so far.
   virtual Tally tally() = 0;
   virtual std::int64_t launches() const = 0;

@@ -11,7 +11,8 @@ constexpr int most_adaptive_steps = 64;
 
 }  // namespace
 
-Driver::Driver(Kernels& kernels, const LoopOptions& options, const Observer& observer, bool starts)
+Driver::Driver(Kernels& kernels, const LoopOptions& options, const Observer& observer, bool starts,
+               std::int64_t earlier_steps)
     : kernels_(kernels),
       options_(options),
       observer_(observer),
@@ -19,7 +20,7 @@ Driver::Driver(Kernels& kernels, const LoopOptions& options, const Observer& obs
       running_(kernels.size()),
       steps_per_launch_(options.steps_per_launch == LoopOptions::adaptive ? fewest_adaptive_steps
                                                                           : options.steps_per_launch) {
-  if (observer_) planned_steps_ = kernels_.survey(kernels_.size()).total;
+  if (observer_) planned_steps_ = kernels_.survey(kernels_.size()).total - earlier_steps;
 }
 
 Launch Driver::launch(const Selection& samples, int budget) {

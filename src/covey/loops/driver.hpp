@@ -7,8 +7,9 @@ namespace covey {
 /// What a variant needs to schedule one run, or the rest of a paused one.
 class Driver {
  public:
-  /// `options` names a variant and a policy, not `automatic`.
-  Driver(Kernels& kernels, const LoopOptions& options, const Observer& observer, bool starts);
+  /// `options` names a variant and a policy, not `automatic`. `earlier_steps` are those of a run taken over.
+  Driver(Kernels& kernels, const LoopOptions& options, const Observer& observer, bool starts,
+         std::int64_t earlier_steps);
 
   Kernels& kernels() const { return kernels_; }
   const LoopOptions& options() const { return options_; }

@@ -51,23 +51,24 @@ void Plan::prepare() {
   }
 }
 
-RunReport Plan::run(const Observer& observer) {
-  report_ = {};
-  return drive(observer, true);
-}
+RunReport Plan::run(const Observer& observer) { return drive(observer, From::start); }
+
+RunReport Plan::take_over(const Observer& observer) { return drive(observer, From::planes); }
 
 RunReport Plan::resume(const Observer& observer) {
   if (report_.variant == Variant::automatic) throw InputError("there is no run to resume: call run first");
-  return report_.complete ? report_ : drive(observer, false);
+  return report_.complete ? report_ : drive(observer, From::pause);
 }
 
-RunReport Plan::drive(const Observer& observer, bool starts) {
+RunReport Plan::drive(const Observer& observer, From from) {
   // Work that the caller queued is not ours to time.
   kernels_->tally();
   const Kokkos::Timer timer;
-  if (starts) {
+  if (from != From::pause) {
     const Kokkos::Profiling::ScopedRegion region(loop_of(Variant::automatic).region);
+    report_ = {};
     kernels_->reset_counts();
+    earlier_steps_ = from == From::planes ? kernels_->take_over() : 0;
     picked_ = loops::resolve_automatic(*kernels_, options_);
     report_.variant = picked_.variant;
     report_.policy = picked_.policy;
@@ -75,7 +76,7 @@ RunReport Plan::drive(const Observer& observer, bool starts) {
   const Loop& loop = loop_of(picked_.variant);
   const Kokkos::Profiling::ScopedRegion region(loop.region);
   if (kernels_->size() > 0) {
-    Driver driver(*kernels_, picked_, observer, starts);
+    Driver driver(*kernels_, picked_, observer, from == From::start, earlier_steps_);
     loop.schedule(driver);
   }
   const Tally tally = kernels_->tally();

@@ -32,15 +32,22 @@ class Plan {
   /// Continues a run that its observer paused. The report covers the whole run.
   RunReport resume(const Observer& observer = {});
 
+  /// Continues from the states, steps and statuses in the ensemble, as Ensemble::restore leaves them. The
+  /// report counts only the steps from here on.
+  RunReport take_over(const Observer& observer = {});
+
  private:
+  enum class From : std::uint8_t { start, pause, planes };
+
   void prepare();
-  RunReport drive(const Observer& observer, bool starts);
+  RunReport drive(const Observer& observer, From from);
 
   std::variant<Ensemble<double>, Ensemble<float>> ensemble_;  // keeps the kernels' pointers alive
   std::unique_ptr<Kernels> kernels_;
   LoopOptions options_;
   LoopOptions picked_;
   RunReport report_;
+  std::int64_t earlier_steps_ = 0;  ///< of the run that was taken over
 };
 
 }  // namespace covey

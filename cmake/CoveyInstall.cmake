@@ -1,0 +1,30 @@
+# What `cmake --install` and `cpack` deliver. None of it refers to the source or the build folder.
+include(CMakePackageConfigHelpers)
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/covey")
+
+install(TARGETS covey covey_headers EXPORT covey_targets)
+install(EXPORT covey_targets NAMESPACE covey:: FILE coveyTargets.cmake DESTINATION "${package_folder}")
+install(DIRECTORY src/covey TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp" PATTERN builtin EXCLUDE PATTERN hdf5 EXCLUDE)
+get_target_property(covey_type covey TYPE)
+configure_package_config_file(cmake/coveyConfig.cmake.in coveyConfig.cmake INSTALL_DESTINATION "${package_folder}")
+write_basic_package_version_file(coveyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/coveyConfig.cmake" "${PROJECT_BINARY_DIR}/coveyConfigVersion.cmake"
+  DESTINATION "${package_folder}")
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+set_target_properties(covey PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(TARGET covey_command)
+  file(RELATIVE_PATH to_library "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+  set_property(TARGET covey_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_library}")
+  set_target_properties(covey_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS covey_command)
+  install(DIRECTORY inputs DESTINATION "${CMAKE_INSTALL_DATADIR}/covey" USE_SOURCE_PERMISSIONS)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SOURCE_IGNORE_FILES "/[.]git/" "^${PROJECT_SOURCE_DIR}/build")
+  set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
+  include(CPack)
+endif()

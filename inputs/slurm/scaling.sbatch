@@ -1,0 +1,33 @@
+#!/bin/bash
+# Measures strong and weak scaling on 1, 2, 4, ... of the job's tasks, into scaling-JOB/.
+# Usage: sbatch [SLURM OPTIONS] scaling.sbatch DECK SAMPLES_PER_RANK [covey options]
+#SBATCH --job-name=covey-scaling
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
+#SBATCH --time=00:30:00
+set -euo pipefail
+
+usage="usage: sbatch scaling.sbatch DECK SAMPLES_PER_RANK [covey options]"
+deck=${1:?$usage}
+per_rank=$(LC_ALL=C printf '%.0f' "${2:?$usage}")
+shift 2
+most=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
+per_node=$(((most + SLURM_JOB_NUM_NODES - 1) / SLURM_JOB_NUM_NODES))
+cores=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / per_node))}
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$cores} # the same on any number of ranks
+folder=scaling-$SLURM_JOB_ID
+mkdir -p "$folder"
+
+# measure RANKS SAMPLES [covey options]
+measure() {
+  srun --ntasks="$1" --nodes=$((($1 + per_node - 1) / per_node)) --cpus-per-task="$cores" --wait=60 \
+    covey run "$deck" --repeat 3 "${@:3}" --set "ensemble.samples=$2" --report "$folder/$1-ranks-$2-samples.json"
+}
+
+for ((ranks = 1; ranks < most; ranks *= 2)); do
+  measure "$ranks" $((per_rank * most)) "$@"
+  measure "$ranks" $((per_rank * ranks)) "$@"
+done
+measure "$most" $((per_rank * most)) "$@" # the last point of both series
+covey report "$folder"/*.json --output "$folder/scaling.html"

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "checkpoint/manifest.hpp"
+#include "engine/outcome.hpp"
+
+namespace covey::app {
+
+/// A folder of snapshots that never change, and a manifest that is renamed into place once they are whole.
+/// So a kill at any moment leaves the last save. Every call that touches the folder is collective.
+class Checkpoint {
+ public:
+  static constexpr const char* manifest_name = "manifest.json";
+
+  /// Opens the checkpoint, or makes an empty one. Throws InputError, and changes nothing, if it is damaged,
+  /// in use, of another deck, or lacks the results that are wanted.
+  Checkpoint(std::filesystem::path path, const Deck& deck, bool wants_results);
+
+  const Manifest& manifest() const { return manifest_; }
+  const std::string& name() const { return name_; }
+
+  /// The saved round in which the next sample is under way; null if it has not started.
+  const SavedRound* paused_round() const {
+    return manifest_.paused.empty() ? nullptr : &manifest_.paused.front();
+  }
+  Snapshot load(const SavedRound& saved, const Batch& share) const { return snapshots_.read(saved, share); }
+
+  /// These take the next round from the study. It counts once `save` has returned.
+  void add_finished(const Round& round, Study& study);
+  void add_paused(const Round& round, Study& study);
+
+  /// `finished` is over all ranks, and covers the finished rounds.
+  void save(const Outcome& finished);
+
+  /// What is still to be written, at most.
+  double bytes_to_come(const Deck& deck) const;
+
+ private:
+  /// Keeps a second run out of the folder, where the file system has locks.
+  class Lock {
+   public:
+    Lock() = default;
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    bool take(const std::filesystem::path& folder);
+
+   private:
+    int descriptor_ = -1;
+  };
+
+  [[noreturn]] void refuse(const std::string& cause) const;
+  Manifest open(const Deck& deck, bool wants_results);
+  std::string read_or_create(const Deck& deck, bool wants_results);
+  void check_snapshots() const;
+  SavedRound write_snapshot(const Round& round, Study& study);
+  void drop_paused_before(std::int64_t end);
+  void write_manifest(const Manifest& manifest) const;
+  void remove_unnamed_files() const;
+
+  std::filesystem::path path_;
+  std::string name_;
+  Lock lock_;
+  Manifest manifest_;
+  SnapshotFolder snapshots_;
+};
+
+}  // namespace covey::app

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "checkpoint/checkpoint.hpp"
+#include "engine/integrate.hpp"
+
+namespace covey::app {
+
+/// Short launches, so that a stop signal is answered within a fraction of a second. Collective.
+void shorten_batches_for_checkpoints(Deck& deck, int threads);
+
+/// `integrate`, from where the checkpoint stands, saving it every so many seconds and at the end. Empty if
+/// it has saved and stopped on a signal. Collective.
+std::optional<Outcome> integrate_resumably(const Deck& deck, Study& study, Checkpoint& checkpoint,
+                                           double save_every, const std::function<void(double)>& progress);
+
+/// Puts each finished round of a checkpoint back in the study, and calls `use`. False if it stopped on a
+/// signal. Collective.
+bool replay_results(const Deck& deck, Study& study, const Checkpoint& checkpoint,
+                    const std::function<void(const Round&)>& use);
+
+}  // namespace covey::app

@@ -1,0 +1,105 @@
+#include "cluster/job.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "cluster/launcher.hpp"
+#include "commands/exit_status.hpp"
+#include "covey/base/error.hpp"
+#include "covey/base/text.hpp"
+
+#ifdef COVEY_HAS_MPI
+#include "cluster/failure.hpp"
+#endif
+
+namespace covey::app {
+namespace {
+
+Ranks all_ranks;
+bool speaks = true;
+
+#ifdef COVEY_HAS_MPI
+MPI_Comm failure_channel = MPI_COMM_NULL;
+
+void join() {
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_dup(MPI_COMM_WORLD, &failure_channel);
+  all_ranks = ranks_of(MPI_COMM_WORLD);
+}
+
+constexpr const char* advice_on_joining =
+    "MPI did not join them; use the launcher of covey's own MPI, or srun --mpi=pmix";
+#else
+void join() {}
+
+constexpr const char* advice_on_joining = "this covey was built without MPI; build with -DCOVEY_WITH_MPI=ON";
+#endif
+
+void say(const std::string& message) {
+  std::fflush(stdout);
+  std::fputs(("covey: " + message + '\n').c_str(), stderr);
+}
+
+}  // namespace
+
+const Ranks& world() { return all_ranks; }
+
+void start_job() {
+  const std::optional<Launched> launch = launched();
+  if (!launch) return;
+  join();
+  ::setenv("COVEY_MPI", "0", 1);  // the card's workers inherit the launcher's variables
+  const bool joined = world().size() > 1 || launch->size <= 1;
+  speaks = joined ? world().is_root() : launch->rank == 0;
+  if (!joined) {
+    throw InputError(
+        fmt::format("the launcher started {} processes, but {}. To run each by itself, set COVEY_MPI=0",
+                    launch->size, advice_on_joining));
+  }
+  if (!speaks && std::freopen("/dev/null", "w", stdout) == nullptr)
+    throw std::runtime_error("cannot open /dev/null");
+}
+
+void end_job() {
+#ifdef COVEY_HAS_MPI
+  if (failure_channel == MPI_COMM_NULL) return;
+  world().barrier();
+  all_ranks = {};
+  MPI_Finalize();
+#endif
+}
+
+int fail_job(const std::string& message, int status) {
+#ifdef COVEY_HAS_MPI
+  if (world().size() > 1 && !all_have_failed(failure_channel)) {
+    await_turn_to_speak(failure_channel);
+    say(fmt::format("rank {} on {}: {}", world().rank(), printable(host_name()), message));
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
+#endif
+  if (speaks) say(message);
+#ifdef COVEY_HAS_MPI
+  // Finalising would have HDF5 close a file that has failed, which can hang.
+  if (world().size() > 1 && status != exit_bad_input) {
+    MPI_Barrier(failure_channel);
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
+#endif
+  // A launcher ends the rest as soon as one exits, so the speaker of processes that never joined gets a
+  // start.
+  if (!speaks && world().size() == 1) ::sleep(1);
+  end_job();
+  return status;
+}
+
+std::string host_name() {
+  char name[256] = "";
+  ::gethostname(name, sizeof name - 1);
+  return name;
+}
+
+}  // namespace covey::app

@@ -1,0 +1,32 @@
+#pragma once
+
+// This process among the others that a launcher started. Without a launcher, MPI is never initialised.
+
+#include <string>
+
+#include "covey/cluster/ranks.hpp"
+
+namespace covey::app {
+
+#ifdef COVEY_HAS_MPI
+inline constexpr bool has_mpi = true;
+#else
+inline constexpr bool has_mpi = false;
+#endif
+
+/// This process alone, until `start_job`.
+const Ranks& world();
+
+/// Only the root keeps its standard output. Throws InputError if the launcher's processes cannot join.
+void start_job();
+
+/// Waits for the other ranks.
+void end_job();
+
+/// Ends the job with one message, whether one rank has failed, several or all. Returns `status`, unless
+/// the job has to be aborted with it.
+int fail_job(const std::string& message, int status);
+
+std::string host_name();
+
+}  // namespace covey::app

@@ -1,0 +1,101 @@
+#include "deck/sample_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "cluster/job.hpp"
+#include "covey/base/error.hpp"
+#include "covey/base/hash.hpp"
+
+namespace covey::app {
+namespace {
+
+/// The digest is a sum over blocks of this many rows, and checkpoints store it.
+constexpr std::int64_t block_rows = 1 << 16;
+
+Names from_root(const Names& names) {
+  std::string message;
+  for (const std::string& name : names) message += name + '\0';
+  Names received;
+  message = world().broadcast(message);
+  for (std::size_t at = 0; at < message.size(); at += received.back().size() + 1)
+    received.emplace_back(&message[at]);
+  return received;
+}
+
+/// The first row that a rank has found at fault.
+struct Fault {
+  std::int64_t row = INT64_MAX;
+  std::size_t column = 0;
+  double number = 0;
+};
+
+void inspect(const std::string& name, std::span<const double> numbers, Fault first, Uniform& bounds,
+             Fault& fault) {
+  for (const double number : numbers) {
+    bounds = {std::min(bounds.low, number), std::max(bounds.high, number)};
+    const bool is_suspect = (number < 0 && name == "steps") || !std::isfinite(number);
+    if (is_suspect && first.row < fault.row && !objection_to(name, number).empty())
+      fault = {first.row, first.column, number};
+    ++first.row;
+  }
+}
+
+}  // namespace
+
+SampleFile::SampleFile(const std::filesystem::path& path, const Names& known)
+    : name_(printable(path.string())), every_rank_reads_(has_hdf5_extension(path)) {
+  const auto open = [&] {
+    reader_ = (every_rank_reads_ ? open_samples_hdf5 : open_samples_csv)(path, known);
+  };
+  world().on_root(open);
+  if (every_rank_reads_ && !reader_) open();
+  rows_ = world().sum(world().is_root() ? reader_->rows : 0);
+  values_ = from_root(reader_ ? reader_->values : Names{});
+  ignored_ = from_root(reader_ ? reader_->ignored : Names{});
+}
+
+void SampleFile::survey(const Batch& samples, const Names& used) {
+  for (const std::string& name : used) bounds_[name] = {HUGE_VAL, -HUGE_VAL};
+  const int readers = every_rank_reads_ ? world().size() : 1;
+  Fault fault;
+  std::uint64_t digest = 0;
+  for (std::int64_t offset = world().rank() * block_rows; reader_ && offset < samples.size;
+       offset += readers * block_rows) {
+    const Batch block = samples.slice(offset, std::min(block_rows, samples.size - offset));
+    const std::vector<double> planes = reader_->read(block);
+    for (std::size_t k = 0; k < values_.size(); ++k) {
+      if (!contains(used, values_[k])) continue;
+      const auto numbers = std::span(planes).subspan(k * block.size, block.size);
+      inspect(values_[k], numbers, {block.first, k}, bounds_[values_[k]], fault);
+      digest += content_hash(bytes::of(numbers.data(), numbers.size()), content_hash(values_[k], offset));
+    }
+  }
+  digest_ = world().sum(digest);
+  for (auto& [name, bounds] : bounds_) bounds = {-world().max(-bounds.low), world().max(bounds.high)};
+  fault = std::ranges::min(world().all_gather(fault), {}, &Fault::row);
+  if (fault.row == Fault{}.row) return;
+  const std::string& name = values_[fault.column];
+  throw InputError(fmt::format("{}: dataset {}, index {}: {}", name_, in_quotes(name), fault.row,
+                               objection_to(name, fault.number)));
+}
+
+void SampleFile::read(const Round& round, Values& values) const {
+  const auto share_of = [&](int rank) {
+    const std::vector<double> planes = reader_->read(round.share(rank));
+    return std::string(bytes::of(planes.data(), planes.size()));
+  };
+  const std::string planes = every_rank_reads_ ? share_of(world().rank()) : world().scatter(share_of);
+  const Batch share = round.share(world().rank());
+  std::string_view rest = planes;
+  for (const std::string& name : values_) {
+    auto numbers = std::make_shared<std::vector<double>>(share.size);
+    bytes::take(rest, numbers->data(), numbers->size());
+    if (bounds_.contains(name)) values[name] = Column{numbers, share};
+  }
+}
+
+}  // namespace covey::app

@@ -1,0 +1,54 @@
+#include "engine/outcome.hpp"
+
+#include <algorithm>
+
+#include "cluster/job.hpp"
+#include "engine/stopwatch.hpp"
+
+namespace covey::app {
+namespace {
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+Verdict sum_over_ranks(const Verdict& own) {
+  const std::vector<std::int64_t> firsts = world().all_gather(own.first_failed_sample);
+  const auto first = std::ranges::min_element(firsts);
+  const bool is_own = first - firsts.begin() == world().rank();
+  return {world().sum(own.checked), world().sum(own.failed), world().max(own.worst_error), *first,
+          world().all_gather_text(is_own ? own.first_failure : "")[first - firsts.begin()]};
+}
+
+}  // namespace
+
+void Outcome::add_batch(const RunReport& report, std::int64_t samples, Study& study) {
+  run.variant = report.variant;
+  run.policy = report.policy;
+  run.sample_steps += report.sample_steps;
+  run.executed_steps += report.executed_steps;
+  run.launches += report.launches;
+  ranks.front().samples += samples;
+  const Stopwatch verifying;
+  if (const std::optional<Verdict> found = study.verify()) verdict = verdict.value_or(Verdict{}) += *found;
+  verify_seconds += verifying.seconds();
+  summary += study.summarize();
+}
+
+Outcome Outcome::over_all_ranks() const {
+  Outcome all = *this;
+  all.ranks = world().all_gather(RankWork{ranks.front().samples, run.sample_steps, median(repeat_seconds)});
+  for (double& seconds : all.repeat_seconds) seconds = world().max(seconds);
+  all.run.seconds = median(all.repeat_seconds);
+  all.run.sample_steps = world().sum(run.sample_steps);
+  all.run.executed_steps = world().sum(run.executed_steps);
+  all.run.launches = std::ranges::max(world().all_gather(run.launches));
+  all.setup_seconds = world().max(setup_seconds);
+  all.verify_seconds = world().max(verify_seconds);
+  all.summary = world().sum(summary);
+  if (world().any(verdict.has_value())) all.verdict = sum_over_ranks(verdict.value_or(Verdict{}));
+  return all;
+}
+
+}  // namespace covey::app

@@ -1,0 +1,3 @@
+repo:
+  namespace: covey
+  api: v2.2

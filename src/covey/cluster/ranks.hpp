@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "covey/base/bytes.hpp"
+#include "covey/cluster/transport.hpp"
+#include "covey/ensemble/summary.hpp"
+
+namespace covey {
+
+/// The processes that share an ensemble: this one alone, or those of a communicator (mpi.hpp). All of them
+/// must make the same calls, in the same order.
+class Ranks {
+ public:
+  Ranks() = default;
+  explicit Ranks(std::shared_ptr<Transport> transport) : transport_(std::move(transport)) {}
+
+  int rank() const { return transport_ ? transport_->rank() : 0; }
+  int size() const { return transport_ ? transport_->size() : 1; }
+  bool is_root() const { return rank() == 0; }
+  /// Null for a process alone.
+  Transport* transport() const { return transport_.get(); }
+
+  double max(double value) const { return transport_ ? transport_->max(value) : value; }
+  bool any(bool value) const { return max(value ? 1 : 0) > 0; }
+  void barrier() const { max(0); }
+
+  /// The root's message.
+  std::string broadcast(std::string message) const;
+  /// Every rank's message, on the root; nothing elsewhere.
+  std::vector<std::string> gather(std::string message) const;
+  /// This rank's message, which the root makes, one rank at a time.
+  std::string scatter(const std::function<std::string(int rank)>& message_for) const;
+
+  /// The messages joined in the order of the ranks, on all of them.
+  using Join = std::function<std::string(std::string_view lower, std::string_view upper)>;
+  std::string reduce(std::string message, const Join& join) const;
+
+  template <class T>
+  std::vector<T> all_gather(const T& value) const {
+    const std::string all = reduce(std::string(bytes::of(&value)), concatenated);
+    std::vector<T> values(size());
+    std::string_view rest = all;
+    bytes::take(rest, values.data(), values.size());
+    return values;
+  }
+  std::vector<std::string> all_gather_text(const std::string& text) const;
+
+  template <class Number>
+  Number sum(Number value) const {
+    const std::vector<Number> terms = all_gather(value);
+    return std::accumulate(terms.begin(), terms.end(), Number{});
+  }
+  Summary sum(const Summary& own) const;
+
+  /// Runs `work` on the root. What it throws is thrown on every rank: an InputError as such, and the rest as
+  /// std::runtime_error.
+  void on_root(const std::function<void()>& work) const;
+
+ private:
+  static std::string concatenated(std::string_view lower, std::string_view upper);
+
+  std::shared_ptr<Transport> transport_;
+};
+
+}  // namespace covey

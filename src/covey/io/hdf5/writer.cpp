@@ -1,0 +1,183 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <exception>
+#include <system_error>
+
+#include "covey/base/error.hpp"
+#include "covey/io/hdf5/handles.hpp"
+#include "covey/io/hdf5_results.hpp"
+
+#ifdef H5_HAVE_PARALLEL
+#include "covey/cluster/mpi.hpp"
+#endif
+
+namespace covey {
+namespace {
+
+using hdf5::checked;
+using hdf5::Handle;
+
+Handle status_type() {
+  Handle type(H5Tenum_create(H5T_NATIVE_UINT8));
+  for (std::uint8_t code = 0; code < static_cast<std::uint8_t>(status_count); ++code) {
+    checked(H5Tenum_insert(type, std::string(status_names[code]).c_str(), &code));
+  }
+  return type;
+}
+
+void add_attribute(hid_t file, const char* name, hid_t type, const void* value) {
+  const Handle scalar(H5Screate(H5S_SCALAR));
+  checked(H5Awrite(Handle(H5Acreate2(file, name, type, scalar, H5P_DEFAULT, H5P_DEFAULT)), type, value));
+}
+
+void add_contents(hid_t file, const ResultsHeading& heading) {
+  const Handle text(H5Tcopy(H5T_C_S1));
+  checked(H5Tset_size(text, H5T_VARIABLE));
+  checked(H5Tset_cset(text, H5T_CSET_UTF8));
+  const char* deck = heading.deck.c_str();
+  add_attribute(file, "format", H5T_NATIVE_INT, &results_format);
+  add_attribute(file, "deck", text, static_cast<const void*>(&deck));
+
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+  checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+  checked(H5Pset_obj_track_times(creation, false));
+  const auto add = [&](const std::string& name, hid_t type) {
+    const Handle dataset(H5Dcreate2(file, name.c_str(), type, hdf5::list_of(heading.samples.size),
+                                    H5P_DEFAULT, creation, H5P_DEFAULT));
+  };
+  const hid_t real = heading.float32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
+  add("sample", H5T_STD_I64LE);
+  for (const std::string& name : heading.layout.states) add(name, real);
+  add("t", H5T_IEEE_F64LE);
+  add("steps", H5T_STD_I32LE);
+  add("status", status_type());
+  for (const std::string& name : heading.layout.parameters) add(name, real);
+}
+
+/// Finds a full disk now, on one rank: MPI-IO does not reliably report it from a collective write.
+void claim_space([[maybe_unused]] const std::filesystem::path& path) {
+#ifdef __linux__
+  const auto size = static_cast<off_t>(std::filesystem::file_size(path));
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || ::fallocate(descriptor, 0, 0, size) != 0 ? errno : 0;
+  if (descriptor >= 0) ::close(descriptor);
+  if (error != 0 && error != EOPNOTSUPP && error != ENOSYS)
+    throw hdf5::Error(std::generic_category().message(error));
+#endif
+}
+
+/// One rank lays the whole file out, without times, so that its bytes do not depend on the ranks.
+void lay_out(const std::filesystem::path& path, const ResultsHeading& heading) {
+  const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  checked(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+  checked(H5Pset_obj_track_times(creation, false));
+  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, H5P_DEFAULT));
+  add_contents(file, heading);
+  checked(H5Fclose(file.release()));
+  claim_space(path);
+}
+
+class Writer final : public Hdf5Results {
+ public:
+  Writer(const Ranks& ranks, const std::filesystem::path& path, std::string name, ResultsHeading heading)
+      : name_(std::move(name)), heading_(std::move(heading)) {
+    ranks.on_root([&] { attempt([&] { lay_out(path, heading_); }); });
+    attempt([&] {
+      const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+      transfer_ = Handle(H5Pcreate(H5P_DATASET_XFER));
+#ifdef H5_HAVE_PARALLEL
+      if (ranks.size() > 1) {
+        checked(H5Pset_fapl_mpio(access, communicator_of(ranks), MPI_INFO_NULL));
+        checked(H5Pset_dxpl_mpio(transfer_, H5FD_MPIO_COLLECTIVE));
+      }
+#endif
+      file_ = Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+    });
+  }
+
+  ~Writer() override {
+    // Closing is collective, and an exception may be this rank's alone.
+    if (std::uncaught_exceptions() > 0) file_.release();
+  }
+
+  void write(const HostSamples<double>& samples) override { write(samples, H5T_NATIVE_DOUBLE); }
+  void write(const HostSamples<float>& samples) override { write(samples, H5T_NATIVE_FLOAT); }
+
+  void close() override {
+    attempt([&] {
+      checked(H5Fflush(file_, H5F_SCOPE_GLOBAL));
+      checked(H5Fclose(file_.release()));
+    });
+  }
+
+ private:
+  template <class Work>
+  void attempt(Work work) const {
+    const hdf5::Quiet quiet;
+    try {
+      work();
+    } catch (const hdf5::Error& error) {
+      throw std::runtime_error(name_ + ": cannot write it: " + error.what());
+    }
+  }
+
+  template <class Real>
+  void write(const HostSamples<Real>& samples, hid_t real) {
+    if (heading_.samples.size == 0) return;
+    const Batch& batch = samples.batch;
+    std::vector<std::int64_t> indices(batch.size);
+    for (std::int64_t i = 0; i < batch.size; ++i) indices[i] = batch.index_at(i);
+    const auto put = [&](const std::string& name, hid_t type, const auto& numbers) {
+      Handle dataset(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+      // A rank with no rows must make the call too, and HDF5 wants an address from it.
+      const void* data = numbers.empty() ? static_cast<const void*>(this) : numbers.data();
+      checked(H5Dwrite(dataset, type, hdf5::list_of(batch.size),
+                       hdf5::selection_of(dataset, batch, heading_.samples.first), transfer_, data));
+      // A small write stays in a buffer until here.
+      checked(H5Dclose(dataset.release()));
+    };
+    attempt([&] {
+      const Layout& layout = heading_.layout;
+      put("sample", H5T_NATIVE_INT64, indices);
+      for (std::size_t k = 0; k < layout.states.size(); ++k) put(layout.states[k], real, samples.states[k]);
+      put("t", H5T_NATIVE_DOUBLE, samples.t);
+      put("steps", H5T_NATIVE_INT32, samples.steps);
+      put("status", status_type(), samples.status);
+      for (std::size_t k = 0; k < layout.parameters.size(); ++k) {
+        put(layout.parameters[k], real, samples.parameters[k]);
+      }
+    });
+  }
+
+  std::string name_;
+  ResultsHeading heading_;
+  Handle transfer_;
+  Handle file_;
+};
+
+}  // namespace
+
+std::string objection_to_hdf5([[maybe_unused]] int ranks) {
+#ifndef H5_HAVE_PARALLEL
+  if (ranks > 1) return "this covey's HDF5 is not the parallel one; use one rank, or CSV";
+#endif
+  return "";
+}
+
+std::unique_ptr<Hdf5Results> create_results_hdf5(const Ranks& ranks, const std::filesystem::path& path,
+                                                 const std::string& name, const ResultsHeading& heading) {
+  const std::string objection = objection_to_hdf5(ranks.size());
+  if (!objection.empty()) throw InputError(name + ": " + objection);
+  return std::make_unique<Writer>(ranks, path, name, heading);
+}
+
+void prepare_hdf5_for_a_program() {
+  ::setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);
+  H5dont_atexit();
+}
+
+}  // namespace covey

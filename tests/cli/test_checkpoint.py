@@ -1,0 +1,230 @@
+"""Runs that are really signalled and killed."""
+
+import contextlib
+import csv
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from conftest import FIXTURES, HAS_HDF5, essence, needs_mpi, on_ranks, ranks_of, settings, wait_until
+
+SAVING = ["--checkpoint", "saved"]
+OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
+# `fused` pauses every 16 steps, so these are slow under it and quick under `auto`.
+SLOWLY = ["--variant", "fused"]
+LONG_SAMPLES = ["run", "deck.toml", *settings("ensemble.samples=5", "values.zeta=0", "values.steps=2e6")]
+MANY_ROUNDS = ["run", "deck.toml", *settings("ensemble.samples=30000", "values.steps={uniform=[1,900]}")]
+MANY_ROUNDS += settings("loop.batch_size=1500")
+
+
+def manifest(covey):
+    with contextlib.suppress(FileNotFoundError):
+        return json.loads(covey.read("saved/manifest.json"))
+    return {"next_serial": 0, "next_sample": 0, "paused": []}
+
+
+def contents(covey):
+    return {path.name: path.read_bytes() for path in (covey.folder / "saved").iterdir()}
+
+
+@contextlib.contextmanager
+def running(covey, *arguments, ranks=None, until=lambda saved: saved["paused"]):
+    """A run that has made a save of its own which `until` accepts."""
+    before = manifest(covey)["next_serial"]
+    with covey.start(*arguments, *OFTEN, *SLOWLY, ranks=ranks) as job:
+        try:
+            wait_until(lambda: (saved := manifest(covey))["next_serial"] > before and until(saved))
+            yield job
+            job.wait(timeout=60)
+        finally:
+            job.terminate()
+
+
+def interrupt(covey, *arguments, sent=signal.SIGUSR1, **options):
+    with running(covey, *arguments, **options) as job:
+        os.kill(ranks_of(job)[-1], sent)
+    assert job.returncode == 75
+
+
+def assert_resumes_to_the_same(covey, deck, *changes, output="results.csv", ranks=None):
+    whole = covey.report(*deck, "--output", f"whole-{output}")
+    resumed = covey.report(*deck, *SAVING, *changes, "--output", output, ranks=ranks)
+    assert essence(resumed) == essence(whole)
+    assert covey.read_bytes(output) == covey.read_bytes(f"whole-{output}")
+    assert resumed["resumed_sample_steps"] > 0
+    done_now = sum(rank["sample_steps"] for rank in resumed["per_rank"])
+    assert resumed["resumed_sample_steps"] + done_now == whole["sample_steps"]
+    return resumed
+
+
+@pytest.mark.parametrize("sent", [signal.SIGUSR1, signal.SIGTERM])
+def test_a_signal_stops_in_the_middle_of_long_samples(covey, sent):
+    covey.write("results.csv", "older")
+    interrupt(covey, *LONG_SAMPLES, "--output", "results.csv", "--report", "report.json", sent=sent)
+    assert (covey.read("results.csv"), covey.files()) == ("older", ["deck.toml", "results.csv", "saved"])
+    assert_resumes_to_the_same(covey, LONG_SAMPLES)
+
+
+@on_ranks(2)
+def test_a_signal_alone_saves_a_variant_of_one_launch(covey, ranks):
+    with covey.start(*LONG_SAMPLES, *settings("values.steps=1e9"), *SAVING, ranks=ranks) as job:
+        job.stdout.readline()
+        os.kill(ranks_of(job)[-1], signal.SIGUSR1)
+        assert job.wait(timeout=60) == 75
+    assert manifest(covey)["paused"]
+
+
+@needs_mpi
+def test_ranks_and_variant_may_change_at_every_restart(covey):
+    output = "results.h5" if HAS_HDF5 else "results.csv"
+    deck = [*MANY_ROUNDS, "--output", output]
+    interrupt(covey, *deck, *settings("loop.batch_size=4000"), ranks=3)
+    interrupt(covey, *deck, until=lambda saved: len(saved["paused"]) == 2 and saved["next_sample"] > 0)
+    interrupt(covey, *deck, ranks=2, until=lambda saved: saved["paused"] and saved["next_sample"] > 12000)
+    assert_resumes_to_the_same(covey, MANY_ROUNDS, "--variant", "reordered", output=output, ranks=4)
+
+
+@on_ranks(2)
+def test_kills_at_any_moment_lose_only_the_work_since_the_last_save(covey, ranks):
+    delays = random.Random(1)
+    covey.write("results.csv", "older")
+    for _ in range(10 if ranks is None else 4):
+        with running(covey, *MANY_ROUNDS, "--output", "results.csv", ranks=ranks) as job:
+            time.sleep(delays.uniform(0, 0.02))
+            os.kill(delays.choice(ranks_of(job)), signal.SIGKILL)
+        assert job.returncode != 0
+        assert covey.read("results.csv") == "older"
+    assert_resumes_to_the_same(covey, MANY_ROUNDS, ranks=ranks)
+    assert not [name for name in contents(covey) if name.endswith(".tmp")]
+
+
+def test_a_finished_checkpoint_gives_the_results_again(covey):
+    covey("run", "deck.toml", *SAVING, "--output", "first.csv")
+    resumed = assert_resumes_to_the_same(covey, ["run", "deck.toml"])
+    assert resumed["resumed_sample_steps"] == resumed["sample_steps"]
+
+
+def test_no_samples(covey):
+    for _ in range(2):
+        report = covey.report(
+            "run", "deck.toml", *SAVING, *settings("ensemble.samples=0"), "--output", "out.csv"
+        )
+        assert report["statistics"]["x"]["count"] == 0
+
+
+def test_a_failed_verification_is_remembered(covey):
+    strict = ["run", "deck.toml", *SAVING, *settings("verification.tolerance_factor=1e-6")]
+    assert covey(*strict, status=1).stderr == covey(*strict, status=1).stderr
+
+
+def test_a_failed_write_leaves_the_last_save(covey):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    deck = [*MANY_ROUNDS, "--output", "results.csv"]
+    interrupt(covey, *deck)
+    before = contents(covey)
+    assert "File too large" in covey(*deck, *OFTEN, status=1, preexec_fn=limit_file_size).stderr
+    assert contents(covey) == before
+    assert_resumes_to_the_same(covey, MANY_ROUNDS)
+
+
+def test_a_full_disk_leaves_the_last_save(covey):
+    disk = covey.folder / "saved"
+    disk.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=4m", "covey", disk], capture_output=True
+    ).returncode:
+        pytest.skip("mounting a small disk needs root")
+    try:
+        deck = [*MANY_ROUNDS, "--output", "results.csv"]
+        with running(covey, *deck) as job, open(disk / "ballast", "wb", buffering=0) as ballast:
+            while job.poll() is None:
+                with contextlib.suppress(OSError):
+                    ballast.write(bytes(1 << 20))
+        assert job.returncode == 1
+        (disk / "ballast").unlink()
+        assert_resumes_to_the_same(covey, MANY_ROUNDS)
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "round-0.0"])
+@pytest.mark.parametrize("harm", [flip_a_bit, os.unlink, lambda path: os.truncate(path, 10)])
+def test_a_damaged_checkpoint_is_refused_and_left(covey, name, harm):
+    deck = ["run", "deck.toml", *SAVING, "--output", "results.csv"]
+    covey(*deck)
+    harm(covey.folder / "saved" / name)
+    before = contents(covey)
+    message = covey.refusal(*deck)
+    assert "checkpoint saved: it is damaged" in message and name in message
+    assert contents(covey) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("--set ensemble.seed=2", "another deck: ensemble.seed was 0, and is 2 here"),
+        ("--set ensemble.samples=101", "ensemble.samples"),
+        ("--set values.t_end=1", "values.steps"),
+        ("--set solver.precision=float32", "solver.precision"),
+        ("--output results.csv", "saved without --output"),
+    ],
+)
+def test_a_checkpoint_of_another_run_is_refused_and_left(covey, change, words):
+    covey("run", "deck.toml", *SAVING)
+    before = contents(covey)
+    assert words in covey.refusal("run", "deck.toml", *SAVING, *change.split())
+    assert contents(covey) == before
+
+
+def test_a_file_of_samples_may_move_but_not_change(covey):
+    covey.write("deck.toml", covey.read("deck.toml").replace("samples = 100", "").replace("v = 0", ""))
+    for name, text in {"a.csv": "v\n1\n2\n", "b.csv": "V\r\n1.0\r\n2.0", "c.csv": "v\n2\n1\n"}.items():
+        covey.write(name, text)
+    covey("run", "deck.toml", *SAVING, *settings("ensemble.file=a.csv"))
+    covey("run", "deck.toml", *SAVING, *settings("ensemble.file=b.csv"))
+    assert "ensemble.file" in covey.refusal("run", "deck.toml", *SAVING, *settings("ensemble.file=c.csv"))
+
+
+def test_other_files_are_not_taken_for_a_checkpoint(covey):
+    assert "it is a file" in covey.refusal("run", "deck.toml", "--checkpoint", "deck.toml")
+    assert "no checkpoint" in covey.refusal("run", "deck.toml", "--checkpoint", ".")
+    (covey.folder / "saved").mkdir()
+    covey.write("saved/manifest.json", '{"format": 99}')
+    assert "its format is 99" in covey.refusal("run", "deck.toml", *SAVING)
+
+
+def test_two_runs_do_not_share_a_checkpoint(covey):
+    endless = [*LONG_SAMPLES, *settings("values.steps=1e9")]
+    with running(covey, *endless) as job:
+        assert "another run" in covey.refusal(*endless, *SAVING)
+        job.terminate()
+
+
+def test_a_checkpoint_of_format_1_resumes(covey):
+    stored = FIXTURES / "format1"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    expected = json.loads((stored / "report.json").read_text())
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"] == expected["sample_steps"]
+    assert report["verification"]["checked"] == expected["samples"]
+    assert report["statistics"]["x"]["mean"] == pytest.approx(expected["statistics"]["x"]["mean"])
+    rows, stored_rows = (
+        [float(row["x"]) for row in csv.DictReader(path.read_text().splitlines())]
+        for path in (covey.folder / "results.csv", stored / "results.csv")
+    )
+    assert rows == pytest.approx(stored_rows)
+    assert "oscillator" in covey("report", stored / "report.json").stdout

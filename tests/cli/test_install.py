@@ -1,0 +1,64 @@
+import shutil
+import subprocess
+
+import pytest
+from conftest import BUILD, ROOT
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def cached(name):
+    lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
+    return next(line.partition("=")[2] for line in lines if line.startswith(f"{name}:"))
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """Moved after its installation, so that no path in it can be absolute."""
+    run(cached("CMAKE_COMMAND"), "--install", BUILD, "--prefix", tmp_path / "first")
+    return (tmp_path / "first").rename(tmp_path / "moved")
+
+
+def assert_stands_alone(prefix):
+    program = prefix / "bin/covey"
+    assert str(BUILD) not in run("ldd", program)
+    for path in prefix.rglob("*.cmake"):
+        assert str(ROOT) not in path.read_text()
+    assert "passed" in run(program, "run", prefix / "share/covey/inputs/from_csv.toml", cwd=prefix)
+    assert (prefix / "share/covey/inputs/slurm/cpu.sbatch").exists()
+
+
+def test_an_installed_covey_runs_its_decks(installed):
+    assert_stands_alone(installed)
+
+
+def test_an_archive_runs_its_decks(tmp_path):
+    run(cached("CMAKE_CPACK_COMMAND"), "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path / "packed")
+    (archive,) = (tmp_path / "packed").glob("*.tar.gz")
+    shutil.unpack_archive(archive, tmp_path / "unpacked")
+    (prefix,) = (tmp_path / "unpacked").iterdir()
+    assert_stands_alone(prefix)
+
+
+def test_another_project_builds_its_own_model(installed, tmp_path):
+    project = shutil.copytree(ROOT / "tests/consumer", tmp_path / "project")
+    shutil.copy(ROOT / "tests/examples/pendulum.cpp", project)
+    cmake = cached("CMAKE_COMMAND")
+    options = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}"]
+    run(
+        cmake,
+        "-B",
+        "build",
+        "-G",
+        cached("CMAKE_GENERATOR"),
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+        *options,
+        cwd=project,
+    )
+    run(cmake, "--build", "build", cwd=project)
+    assert "1000000 steps, mean angle -0.49" in run(project / "build/pendulum")
+    assert "-ffp-contract=off" in (project / "build/compile_commands.json").read_text()
