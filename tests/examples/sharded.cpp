@@ -1,4 +1,4 @@
-// An ensemble shared among the ranks of a communicator. docs/library.md shows part of this file.
+// An ensemble shared among the ranks of a communicator.
 
 #include <covey/cluster/mpi.hpp>
 #include <covey/covey.hpp>
