@@ -17,6 +17,20 @@ endif()
 # Boost is not looked for: its headers may be installed after this is configured.
 if(OpenMP_CXX_FOUND)
   covey_peer(odeint OpenMP::OpenMP_CXX)
-  # Otherwise the stepper multiplies by the zeros of its tableau.
+  covey_peer(odeint_rkf78 OpenMP::OpenMP_CXX)
+  # Otherwise the steppers multiply by the zeros of their tableaux.
   target_compile_options(covey_peer_odeint PRIVATE -ffast-math)
+  target_compile_options(covey_peer_odeint_rkf78 PRIVATE -ffast-math)
+endif()
+
+# SUNDIALS's own package file would bring in its MPI, PETSc and Kokkos. Version 7 split off the core library.
+find_path(COVEY_CVODE_INCLUDE cvode/cvode.h HINTS ENV SUNDIALS_ROOT PATH_SUFFIXES include)
+find_library(COVEY_CVODE_LIBRARY sundials_cvode HINTS ENV SUNDIALS_ROOT PATH_SUFFIXES lib)
+find_library(COVEY_SUNDIALS_CORE sundials_core HINTS ENV SUNDIALS_ROOT PATH_SUFFIXES lib)
+if(OpenMP_CXX_FOUND AND COVEY_CVODE_INCLUDE AND COVEY_CVODE_LIBRARY)
+  covey_peer(cvode ${COVEY_CVODE_LIBRARY} OpenMP::OpenMP_CXX)
+  target_include_directories(covey_peer_cvode SYSTEM PRIVATE ${COVEY_CVODE_INCLUDE})
+  if(COVEY_SUNDIALS_CORE)
+    target_link_libraries(covey_peer_cvode PRIVATE ${COVEY_SUNDIALS_CORE})
+  endif()
 endif()

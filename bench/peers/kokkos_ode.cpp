@@ -3,7 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <utility>
 
-#include "serve.hpp"
+#include "oscillators.hpp"
 
 namespace covey::peers {
 
@@ -67,7 +67,7 @@ void append(std::vector<double>& planes, const Kokkos::View<T*>& view) {
 template <class Real>
 class KokkosOde : public Peer {
  public:
-  static std::string version() {
+  std::string version() const override {
     return "KokkosODE on Kokkos " + std::to_string(KOKKOS_VERSION_MAJOR) + "." +
            std::to_string(KOKKOS_VERSION_MINOR) + "." + std::to_string(KOKKOS_VERSION_PATCH);
   }
@@ -115,7 +115,7 @@ class KokkosOde : public Peer {
 }  // namespace covey::peers
 
 int main() {
-  const int status = covey::peers::serve<covey::peers::KokkosOde>();
+  const int status = covey::peers::serve(covey::peers::load_oscillators<covey::peers::KokkosOde>);
   if (Kokkos::is_initialized()) Kokkos::finalize();
   return status;
 }

@@ -7,7 +7,7 @@
 #include <boost/version.hpp>
 #include <utility>
 
-#include "serve.hpp"
+#include "oscillators.hpp"
 
 namespace covey::peers {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 template <class Real>
 class Odeint : public Peer {
  public:
-  static std::string version() {
+  std::string version() const override {
     return "Boost.Odeint " + std::to_string(BOOST_VERSION / 100000) + "." +
            std::to_string(BOOST_VERSION / 100 % 1000);
   }
@@ -64,4 +64,4 @@ class Odeint : public Peer {
 }  // namespace
 }  // namespace covey::peers
 
-int main() { return covey::peers::serve<covey::peers::Odeint>(); }
+int main() { return covey::peers::serve(covey::peers::load_oscillators<covey::peers::Odeint>); }

@@ -83,11 +83,15 @@ def rk4_step(x: Value, v: Value, a: Value, b: Value, weights: Sequence[Value]) -
 
 
 class Peer(ABC):
-    """Constructed from a Problem, at which point it makes the inputs resident and compiles."""
+    """Constructed from its problem, at which point it makes the inputs resident and compiles."""
 
     version: str
     compile_seconds: float | None = None
     is_one_process = True
+
+    def set_tolerances(self, rtol: float, atol: float) -> None:
+        """Applies to later runs, and does any compiling that they need."""
+        raise RuntimeError("has no tolerances")
 
     def restore(self) -> None:  # noqa: B027
         """Puts back whatever integrate overwrote. It is not timed."""
@@ -98,7 +102,7 @@ class Peer(ABC):
 
     @abstractmethod
     def results(self) -> Sequence[Value]:
-        """x, v and the steps taken, in host memory."""
+        """The final states, and for the oscillators the steps taken, in host memory."""
 
     def close(self) -> None:  # noqa: B027
         """Ends the processes that the peer started."""

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
@@ -17,57 +16,18 @@
 
 namespace covey::peers {
 
-// x' = v, v' = a x + b v, for `steps` steps of each sample.
-template <class Real>
-struct Problem {
-  std::vector<Real> x, v;
-  std::vector<Real> a;     // -omega^2
-  std::vector<Real> b;     // -2 zeta omega
-  std::vector<int> steps;  // already capped
-  double dt = 0;
-  int threads = 1;
-  bool gpu = false;
-};
-
 class Peer {
  public:
   virtual ~Peer() = default;
+  virtual std::string version() const = 0;
+  virtual void set_tolerances(double /*rtol*/, double /*atol*/) {
+    throw std::runtime_error("has no tolerances");
+  }
   // Integrates from the inputs, which it leaves as they are, and waits for the end.
   virtual void integrate() = 0;
-  // The planes x, v and steps taken.
+  // The planes of the final states, and for the oscillators the steps taken.
   virtual std::vector<double> results() const = 0;
 };
-
-template <class Real>
-Problem<Real> read_problem(const nlohmann::json& request) {
-  const auto samples = request.at("samples").get<std::size_t>();
-  const auto max_steps = request.at("max_steps").get<double>();
-  std::ifstream file(request.at("inputs").get<std::string>(), std::ios::binary);
-  const auto next = [&] {
-    double value = 0;
-    if (!file.read(reinterpret_cast<char*>(&value), sizeof value)) {
-      throw std::runtime_error("the inputs do not hold " + std::to_string(samples) + " samples");
-    }
-    return value;
-  };
-
-  Problem<Real> problem;
-  for (auto* plane : {&problem.x, &problem.v, &problem.a, &problem.b}) {
-    plane->resize(samples);
-    for (Real& value : *plane) value = static_cast<Real>(next());
-  }
-  problem.steps.resize(samples);
-  for (std::size_t i = 0; i < samples; ++i) {
-    problem.b[i] *= -2 * problem.a[i];
-    problem.a[i] *= -problem.a[i];
-    problem.steps[i] = static_cast<int>(std::min(next(), max_steps));
-  }
-  problem.dt = request.at("dt").get<double>();
-  problem.threads = request.at("threads").get<int>();
-  problem.gpu = request.value("gpu", false);
-  if (problem.threads < 1) throw std::invalid_argument("threads must be positive");
-  return problem;
-}
 
 // Zero where it is unknown. getrusage would not do: its peak starts from that of the parent process.
 inline std::int64_t peak_resident_bytes() {
@@ -78,13 +38,17 @@ inline std::int64_t peak_resident_bytes() {
   return 0;
 }
 
-template <template <class> class Integrator>
+using Load = std::unique_ptr<Peer> (*)(const nlohmann::json& request);
+
 class Server {
  public:
+  explicit Server(Load loader) : load_(loader) {}
+
   nlohmann::json answer(const nlohmann::json& request) {
     const auto op = request.at("op").get<std::string>();
     if (op == "load") return load(request);
     if (!peer_) throw std::runtime_error("nothing is loaded");
+    if (op == "tolerances") return set_tolerances(request);
     if (op == "run") return run(request.at("repeats").get<int>());
     if (op == "results") return write_results(request.at("path").get<std::string>());
     throw std::invalid_argument("there is no op '" + op + "'");
@@ -92,15 +56,13 @@ class Server {
 
  private:
   nlohmann::json load(const nlohmann::json& request) {
-    const auto precision = request.at("precision").get<std::string>();
-    if (precision == "float64") {
-      peer_ = std::make_unique<Integrator<double>>(read_problem<double>(request));
-    } else if (precision == "float32") {
-      peer_ = std::make_unique<Integrator<float>>(read_problem<float>(request));
-    } else {
-      throw std::invalid_argument("there is no precision '" + precision + "'");
-    }
-    return {{"version", Integrator<double>::version()}, {"compile_seconds", nullptr}};
+    peer_ = load_(request);
+    return {{"version", peer_->version()}, {"compile_seconds", nullptr}};
+  }
+
+  nlohmann::json set_tolerances(const nlohmann::json& request) {
+    peer_->set_tolerances(request.at("rtol").get<double>(), request.at("atol").get<double>());
+    return nlohmann::json::object();
   }
 
   nlohmann::json run(int repeats) {
@@ -122,16 +84,16 @@ class Server {
     return nlohmann::json::object();
   }
 
+  Load load_;
   std::unique_ptr<Peer> peer_;
   std::int64_t peak_at_start_ = peak_resident_bytes();
 };
 
 // Answers requests until the end of input, and returns the exit status.
-template <template <class> class Integrator>
-int serve() noexcept try {
+inline int serve(Load load) noexcept try {
   std::FILE* answers = fdopen(dup(STDOUT_FILENO), "w");
   if (answers == nullptr || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return 1;  // libraries print banners
-  Server<Integrator> server;
+  Server server(load);
   for (std::string line; std::getline(std::cin, line);) {
     nlohmann::json answer;
     try {

@@ -1,8 +1,10 @@
 """Lists the peers, or serves one: a JSON request a line on stdin, a JSON answer a line on stdout.
 
-load     inputs, samples, precision, dt, max_steps, threads, cache, gpu -> version, compile_seconds
-run      repeats -> seconds (the mean of one integration), host_bytes
-results  path, which receives x, v and the steps taken
+load        inputs, samples, precision, dt, max_steps, threads, cache, gpu -> version, compile_seconds
+            and for kepler and robertson: problem, t_end, rtol, atol
+tolerances  rtol, atol, for later runs of kepler and robertson
+run         repeats -> seconds (the mean of one integration), host_bytes
+results     path, which receives the final states, and for the oscillators the steps taken
 
 The files hold planes of native float64. Any answer may be {"error": reason} instead.
 """
@@ -13,30 +15,16 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from roster import COMPILED_PEERS, PROBLEM_OF, PYTHON_PEERS, peers_of
 
 if TYPE_CHECKING:
     from problem import Peer
 
 Message = dict[str, Any]
 
-PYTHON_PEERS = {
-    "eagle": ("eagle_peer", "Eagle"),
-    "numba": ("numba_peer", "Numba"),
-    "jax": ("jax_peer", "Jax"),
-    "jax-sharded": ("jax_peer", "ShardedJax"),
-    "warp": ("warp_peer", "Warp"),
-    "torch": ("torch_peer", "Torch"),
-    "torch-graph": ("torch_peer", "GraphTorch"),
-    "torch-compile": ("torch_peer", "CompiledTorch"),
-    "cupy": ("cupy_peer", "Cupy"),
-    "numpy": ("numpy_peer", "Numpy"),
-    "numpy-multiprocessing": ("numpy_peer", "MultiprocessingNumpy"),
-    "python": ("python_peer", "Python"),
-}
-COMPILED_PEERS = {"kokkos-ode": "covey_peer_kokkos_ode", "odeint": "covey_peer_odeint"}
 BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
 
 # PJRT_NPROC sizes the thread pools of JAX.
@@ -75,6 +63,7 @@ def set_environment(threads: int, cache: Path) -> None:
         raise RuntimeError(f"{threads} threads were asked for, but the CPU affinity allows {cpus}")
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # no peer calls it, and its idle threads spin
+    os.environ["EQX_ON_ERROR"] = "nan"  # otherwise Diffrax's loops hold callbacks into Python
     for variable in CACHE_VARIABLES:
         folder = cache.resolve() / variable.partition("_")[0].lower()
         folder.mkdir(parents=True, exist_ok=True)
@@ -94,6 +83,9 @@ class Server:
             return self.load(request)
         if self.peer is None:
             raise RuntimeError("nothing is loaded")
+        if request["op"] == "tolerances":
+            self.peer.set_tolerances(request["rtol"], request["atol"])
+            return {}
         if request["op"] == "run":
             return self.run(self.peer, request["repeats"])
         if request["op"] == "results":
@@ -104,13 +96,17 @@ class Server:
     def load(self, request: Message) -> Message:
         # Libraries read the environment as they are imported.
         set_environment(request["threads"], Path(request["cache"]))
+        from adaptive import AdaptiveProblem
         from problem import Problem
 
         module, name = PYTHON_PEERS[self.name]
-        make_peer: Callable[[Problem], Peer] = getattr(importlib.import_module(module), name)
+        make_peer = getattr(importlib.import_module(module), name)
         self.peak_after_imports = peak_resident_bytes()
-        self.peer = make_peer(Problem.read(request))
-        return {"version": self.peer.version, "compile_seconds": self.peer.compile_seconds}
+        kind = PROBLEM_OF[self.name]
+        problem = Problem.read(request) if kind == "oscillator" else AdaptiveProblem.read(request, kind)
+        peer: Peer = make_peer(problem)
+        self.peer = peer
+        return {"version": peer.version, "compile_seconds": peer.compile_seconds}
 
     def run(self, peer: "Peer", repeats: int) -> Message:
         if repeats < 1:
@@ -147,14 +143,17 @@ def serve(name: str) -> None:
 
 
 def main() -> None:
-    names = [*PYTHON_PEERS, *COMPILED_PEERS]
     match sys.argv[1:]:
         case ["list"]:
-            print(*names, sep="\n")
-        case ["serve", name] if name in names:
+            print(*peers_of("oscillator"), sep="\n")
+        case ["list", problem] if peers_of(problem):
+            print(*peers_of(problem), sep="\n")
+        case ["serve", name] if name in PROBLEM_OF:
             serve(name)
         case _:
-            sys.exit(f"usage: peer list | peer serve NAME\nthe names are {', '.join(names)}")
+            problems = dict.fromkeys(PROBLEM_OF.values())
+            names = (f"the peers of {problem} are {', '.join(peers_of(problem))}" for problem in problems)
+            sys.exit("\n".join(("usage: peer list [PROBLEM] | peer serve NAME", *names)))
 
 
 if __name__ == "__main__":
