@@ -8,3 +8,10 @@ set_target_properties(covey_bench PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(covey_bench PRIVATE covey_app benchmark::benchmark)
 
 add_subdirectory(peers)
+
+find_package(KokkosKernels QUIET)
+if(KokkosKernels_FOUND)
+  add_executable(covey_bench_lu lu.cpp)
+  covey_own_target(covey_bench_lu)
+  target_link_libraries(covey_bench_lu PRIVATE covey Kokkos::kokkoskernels benchmark::benchmark)
+endif()

@@ -53,6 +53,9 @@ void time_row(benchmark::State& state, const Row& row) {
   state.counters["steps/s"] = rate;
   state.counters["%ceiling"] = 100 * rate / ceiling;
   state.counters["%fill"] = 100 * checked.run.slot_fill();
+  if (const std::optional<int> flops = useful_flops(deck)) {
+    state.counters["%peak"] = 100 * rate * *flops / (2 * ceiling * step_instructions(deck));
+  }
   state.SetLabel(fmt::format("{}, {}", name_of(checked.run.variant), name_of(checked.run.policy)));
 }
 
@@ -85,6 +88,9 @@ void add_rows() {
   for (const std::string& deck : configurations) add("headline", {deck});
   add("headline", {.deck = "uniform1000", .precision = "float32"});
   add("headline", {"lorenz", "1e5"});
+  for (const char* deck : {"kepler", "robertson", "projectile"}) {
+    for (const char* variant : {"auto", "per-sample"}) add("adaptive", {deck, "1e5", variant});
+  }
   for (const std::string& deck : configurations) {
     for (const std::string_view variant : variant_names) {
       for (const char* policy : {"range", "team"})

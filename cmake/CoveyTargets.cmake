@@ -8,6 +8,12 @@ function(covey_own_target target)
   endif()
 endfunction()
 
+# Most of a small file's time goes to Kokkos's or the JSON library's headers, which a unit parses only once.
+function(covey_unity_build target files_in_a_unit)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ${COVEY_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE ${files_in_a_unit})
+endfunction()
+
 # In a CUDA build nvcc compiles every file that links Kokkos, so host-only code has targets of its own.
 function(covey_host_library target type)
   add_library(${target} ${type} ${ARGN})

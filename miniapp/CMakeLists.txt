@@ -5,20 +5,23 @@ find_package(tomlplusplus 3.3 REQUIRED)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 include(CoveyGenerated)
 covey_write_build_info("${generated}")
-covey_embed_decks("${generated}/builtin_decks.hpp" spread100 spread1000 uniform1000 lorenz)
+covey_embed_decks("${generated}/builtin_decks.hpp" spread100 spread1000 uniform1000
+  lorenz kepler robertson projectile)
 
-covey_host_library(covey_verify STATIC verify/oscillator_reference.cpp)
+covey_host_library(covey_verify STATIC verify/closed_forms.cpp verify/oscillator_reference.cpp)
 target_include_directories(covey_verify PUBLIC .)
 
 # The only part of the mini-app that sees Kokkos.
 add_library(covey_engine OBJECT engine/affinity.cpp engine/probes.cpp engine/runtime.cpp engine/study.cpp)
 covey_own_target(covey_engine)
+covey_unity_build(covey_engine 4)
 target_include_directories(covey_engine PRIVATE "${generated}")
 target_link_libraries(covey_engine PRIVATE covey covey_verify)
 add_dependencies(covey_engine covey_revision)
 
 covey_host_library(covey_app STATIC
   $<TARGET_OBJECTS:covey_engine>
+  card/accuracy.cpp
   card/arms.cpp
   card/cells.cpp
   card/gpu_monitor.cpp
@@ -56,6 +59,7 @@ covey_host_library(covey_app STATIC
   pages/html.cpp
   pages/plain_text.cpp
   pages/scaling_page.cpp)
+covey_unity_build(covey_app 12)
 target_include_directories(covey_app PRIVATE "${generated}")
 target_link_libraries(covey_app
   PUBLIC covey_verify nlohmann_json::nlohmann_json

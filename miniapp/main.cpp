@@ -90,11 +90,10 @@ int start_compare(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.checkpoint.empty() || !arguments.checkpoint_every.empty()) {
     throw InputError("--checkpoint has no effect on compare; use it with run");
   }
-  const std::string variants =
-      arguments.variant.empty() ? fmt::format("{}", fmt::join(variant_names, ",")) : arguments.variant;
+  std::vector<Variant> variants;
+  if (!arguments.variant.empty()) variants = parse_list<Variant>("variant", arguments.variant, variant_names);
   const std::string policies = arguments.policy.empty() ? "range,team" : arguments.policy;
-  return compare(options_from(arguments, kokkos_options),
-                 parse_list<Variant>("variant", variants, variant_names),
+  return compare(options_from(arguments, kokkos_options), variants,
                  parse_list<Policy>("policy", policies, policy_names));
 }
 

@@ -32,8 +32,11 @@ covey_host_library(covey_host OBJECT
   covey/loops/per_sample.cpp
   covey/loops/per_step.cpp
   covey/loops/persistent.cpp
-  covey/loops/reordered.cpp)
+  covey/loops/reordered.cpp
+  covey/steppers/solver.cpp
+  covey/steppers/tableaux.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header)
+covey_unity_build(covey_host 40)
 
 # A process must hold one Kokkos runtime, so the library is shared only where Kokkos is.
 set(kokkos_library Kokkos::kokkos)
@@ -53,16 +56,24 @@ add_library(covey ${library_type}
   covey/ensemble/ensemble.cpp
   covey/ensemble/sampling.cpp
   covey/ensemble/summarize.cpp
+  covey/kernels/builtin/kepler.cpp
   covey/kernels/builtin/lorenz.cpp
   covey/kernels/builtin/oscillator.cpp
+  covey/kernels/builtin/projectile.cpp
+  covey/kernels/builtin/robertson.cpp
   covey/kernels/ceiling.cpp
   covey/kernels/common_kernels.cpp
   covey/kernels/compactor.cpp
   covey/kernels/launcher.cpp
+  covey/kernels/stepwise/packed_kernels.cpp
   covey/kernels/threaded/tile_sorter.cpp
   covey/loops/plan.cpp)
 add_library(covey::covey ALIAS covey)
 covey_own_target(covey)
+covey_unity_build(covey 6)
+# The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
+set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
+  covey/kernels/stepwise/packed_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos
   PRIVATE fmt::fmt $<BUILD_INTERFACE:Random123::Random123>)
 set_target_properties(covey PROPERTIES

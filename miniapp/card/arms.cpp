@@ -26,7 +26,7 @@ Json bytes_moved(const Course& course, const LoopOptions& options, const RunRepo
       report.variant == Variant::reordered) {
     budget = options.steps_per_launch;
   }
-  if (budget == LoopOptions::adaptive) return nullptr;
+  if (budget == LoopOptions::adaptive || course.deck.method.is_adaptive()) return nullptr;
   std::int64_t visits = 0;
   for (const std::int32_t steps : course.results.steps) {
     visits += report.variant == Variant::masked ? report.launches : (steps + budget - 1) / budget;

@@ -31,6 +31,7 @@ struct Course {
   std::unique_ptr<Study> study;
   HostSamples<double> inputs;
   HostSamples<double> results;
+  std::vector<std::vector<double>> truth;  ///< the final states, where peers are held to them
   std::uint64_t own_checksum = 0;
   Summary summary;  ///< over all ranks
 };

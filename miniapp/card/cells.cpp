@@ -44,6 +44,15 @@ std::vector<ArmSpec> every_variant() {
   return arms;
 }
 
+std::vector<ArmSpec> adaptive_variants() {
+  std::vector<ArmSpec> arms;
+  for (const Variant variant :
+       {Variant::compacted, Variant::per_sample, Variant::persistent, Variant::automatic}) {
+    arms.push_back({std::string(name_of(variant)), {.variant = variant}});
+  }
+  return arms;
+}
+
 std::vector<ArmSpec> cadences() {
   std::vector<ArmSpec> arms;
   for (const int steps : {8, 16, 32}) {
@@ -72,7 +81,7 @@ CardOptions CardOptions::quick() {
 }
 
 bool Cell::has_peers() const {
-  return section == CardSection::main || section == CardSection::float32 || section == CardSection::overhead;
+  return section != CardSection::cadence && section != CardSection::threads && section != CardSection::lorenz;
 }
 
 Deck Cell::read() const {
@@ -111,9 +120,15 @@ std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_thre
     add(CardSection::threads, {spread100, spread1000, uniform1000}, largest(sizes, 1),
         picked_arms(options, {{"auto", {}}, {"auto, one thread", {}, true}}));
   }
-  const std::vector<ArmSpec> automatic = picked_arms(options, {{"auto", {}}});
-  if (picked(options.sections, CardSection::lorenz) && options.configurations.empty() && !automatic.empty()) {
-    cells.push_back({CardSection::lorenz, "lorenz", sizes.back(), Precision::float64, automatic});
+  const auto add_model = [&](CardSection section, std::int64_t count, const std::vector<ArmSpec>& arms) {
+    if (!picked(options.sections, section) || !options.configurations.empty() || arms.empty()) return;
+    cells.push_back({section, std::string(section_names[static_cast<std::size_t>(section)]), count,
+                     Precision::float64, arms});
+  };
+  add_model(CardSection::lorenz, sizes.back(), picked_arms(options, {{"auto", {}}}));
+  for (const CardSection section : {CardSection::kepler, CardSection::robertson}) {
+    add_model(section, std::min<std::int64_t>(sizes.back(), 100'000),
+              picked_arms(options, adaptive_variants()));
   }
   return cells;
 }

@@ -11,9 +11,18 @@ enum class Configuration : std::uint8_t { spread100, spread1000, uniform1000 };
 inline constexpr std::array<std::string_view, 3> configuration_names{"spread100", "spread1000",
                                                                      "uniform1000"};
 
-enum class CardSection : std::uint8_t { main, cadence, float32, overhead, threads, lorenz };
-inline constexpr std::array<std::string_view, 6> section_names{"main",     "cadence", "float32",
-                                                               "overhead", "threads", "lorenz"};
+enum class CardSection : std::uint8_t {
+  main,
+  cadence,
+  float32,
+  overhead,
+  threads,
+  lorenz,
+  kepler,
+  robertson
+};
+inline constexpr std::array<std::string_view, 8> section_names{"main",    "cadence", "float32", "overhead",
+                                                               "threads", "lorenz",  "kepler",  "robertson"};
 
 struct TimingMethod {
   static constexpr int timed_runs = 5;

@@ -6,10 +6,10 @@
 #include <thread>
 #include <utility>
 
+#include "card/accuracy.hpp"
+
 namespace covey::app {
 namespace {
-
-constexpr int oscillator_flops = 44;
 
 struct Entry {
   std::unique_ptr<Arm> arm;
@@ -88,8 +88,11 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
   const double seconds = trimmed_mean(entry.seconds);
   const double rate = static_cast<double>(course.summary.sample_steps) / seconds;
   const double ceiling = row.value("ceiling", cell["ceiling"].get<double>());
-  const double peak_flops = 2 * ceiling * find_model(deck.model).step_instructions;
-  const Json flops = deck.model == "oscillator" ? Json(oscillator_flops * rate) : Json();
+  const double peak_flops = 2 * ceiling * step_instructions(deck);
+  // Such a peer's rate is covey's steps over its time: good for comparing, and no count of its own work.
+  const bool takes_other_steps = row["peer"] == true && deck.method.is_adaptive();
+  const std::optional<int> step_flops = useful_flops(deck);
+  const Json flops = takes_other_steps || !step_flops ? Json() : Json(rate * *step_flops);
   const Json traffic = ratio(row["bytes_moved"], seconds);
   const double minimum_bytes = cell["minimum_bytes"];
   row.update({{"seconds", seconds},
@@ -99,7 +102,7 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
                                          ? Json()
                                          : Json(seconds + cell["transfer_seconds"].get<double>())},
               {"sample_steps_per_second", rate},
-              {"share_of_ceiling", rate / ceiling},
+              {"share_of_ceiling", takes_other_steps ? Json() : Json(rate / ceiling)},
               {"flops_per_second", flops},
               {"share_of_peak", ratio(flops, peak_flops)},
               {"bytes_per_second", traffic},
@@ -125,6 +128,12 @@ Json measure_cell(const Cell& cell, const Bench& bench) {
     entries.emplace_back().arm = make_covey_arm(course, cell, spec, bench.options.kokkos_options);
   }
   if (cell.has_peers()) {
+    if (course.deck.method.is_adaptive() && !bench.options.peer_program.empty()) {
+      course.truth = true_final_states(course);
+      for (Entry& entry : entries)
+        entry.arm->row.update(
+            accuracy_fields(course.deck.method, largest_error(course, course.results.states)));
+    }
     for (auto& arm : bench.peers.arms_for(course, absent)) entries.emplace_back().arm = std::move(arm);
   }
   const double ceiling = time_in_turn(entries, course, bench);

@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "card/accuracy.hpp"
 #include "covey/base/error.hpp"
 #include "output/console.hpp"
 
@@ -31,23 +32,31 @@ class PeerArm final : public Arm {
   Worker worker;
 };
 
+StatePlanes fetch_results(PeerArm& arm, const std::filesystem::path& path, std::size_t planes,
+                          std::size_t samples) {
+  std::filesystem::remove(path);
+  arm.worker.ask({{"op", "results"}, {"path", path.string()}});
+  std::ifstream file(path, std::ios::binary);
+  StatePlanes results(planes, std::vector<double>(samples));
+  for (std::vector<double>& plane : results) {
+    file.read(reinterpret_cast<char*>(plane.data()), static_cast<std::streamsize>(samples * sizeof(double)));
+  }
+  if (!file) throw std::runtime_error("it wrote too few results");
+  return results;
+}
+
 /// Peers round differently, so their states are held to a tolerance. Their counts must be exact.
-void check_results(const std::filesystem::path& path, const Course& course) {
+void check_oscillators(const StatePlanes& theirs, const Course& course) {
   const HostSamples<double>& ours = course.results;
   const std::size_t count = ours.steps.size();
-  std::vector<double> theirs(3 * count);
-  std::ifstream file(path, std::ios::binary);
-  file.read(reinterpret_cast<char*>(theirs.data()),
-            static_cast<std::streamsize>(theirs.size() * sizeof(double)));
-  if (!file) throw std::runtime_error("it wrote too few results");
   const double epsilon = course.deck.precision == Precision::float32 ? FLT_EPSILON : DBL_EPSILON;
   for (std::size_t i = 0; i < count; ++i) {
-    if (theirs[2 * count + i] != ours.steps[i]) {
+    if (theirs[2][i] != ours.steps[i]) {
       throw std::runtime_error(
-          fmt::format("sample {} took {} steps, not {}", i, theirs[2 * count + i], ours.steps[i]));
+          fmt::format("sample {} took {} steps, not {}", i, theirs[2][i], ours.steps[i]));
     }
-    const double error = std::abs(theirs[i] - ours.states[0][i]) +
-                         std::abs(theirs[count + i] - ours.states[1][i]) / ours.parameters[0][i];
+    const double error = std::abs(theirs[0][i] - ours.states[0][i]) +
+                         std::abs(theirs[1][i] - ours.states[1][i]) / ours.parameters[0][i];
     if (!(error <= 8 * (ours.steps[i] + 4) * epsilon)) {
       throw std::runtime_error(
           fmt::format("the state of sample {} differs from covey's by {:.2g}", i, error));
@@ -55,11 +64,10 @@ void check_results(const std::filesystem::path& path, const Course& course) {
   }
 }
 
-Names list_peers(const std::string& program) try {
-  Worker lister({program, "list"});
+Names list_peers(const std::string& program, const std::string& model) try {
+  Worker lister({program, "list", model});
   Names names;
   while (const std::optional<std::string> name = lister.read_line()) names.push_back(*name);
-  if (names.empty()) throw std::runtime_error(printable(program) + " lists no peer");
   return names;
 } catch (const std::runtime_error& error) {
   throw InputError(std::string("--peers: ") + error.what());
@@ -69,15 +77,20 @@ Names list_peers(const std::string& program) try {
 
 Peers::Peers(const CardOptions& options, const Machine& machine)
     : program_(options.peer_program),
-      names_(options.peers),
       threads_(this_build().on_cpu ? machine.threads
                                    : static_cast<int>(std::thread::hardware_concurrency())) {
   if (program_.empty()) return;
-  const Names known = list_peers(program_);
-  for (const std::string& name : names_) {
+  Names known;
+  for (const char* model : {"oscillator", "kepler", "robertson"}) {
+    for (const std::string& name : list_peers(program_, model)) {
+      known.push_back(name);
+      if (options.peers.empty() || contains(options.peers, name)) names_[model].push_back(name);
+    }
+  }
+  if (known.empty()) throw InputError("--peers: " + printable(program_) + " lists no peer");
+  for (const std::string& name : options.peers) {
     if (!contains(known, name)) throw InputError(unknown_name("peer", name, known));
   }
-  if (names_.empty()) names_ = known;
   std::string pattern = std::filesystem::temp_directory_path() / "covey-peers-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) throw InputError("cannot make the folder " + printable(pattern));
   folder_ = pattern;
@@ -91,7 +104,7 @@ Peers::~Peers() {
 Json Peers::audition(const Course& cap) {
   Json entries = Json::array();
   write_inputs(cap);
-  for (const std::string& name : std::exchange(names_, {})) {
+  for (const std::string& name : std::exchange(names_[cap.deck.model], {})) {
     warn("checking peer " + printable(name));
     Json entry{{"name", name}};
     try {
@@ -100,7 +113,7 @@ Json Peers::audition(const Course& cap) {
       entry.update({{"version", cold["version"]},
                     {"cold_compile_seconds", cold["compile_seconds"]},
                     {"warm_compile_seconds", warm["compile_seconds"]}});
-      names_.push_back(name);
+      names_[cap.deck.model].push_back(name);
     } catch (const std::exception& error) {
       entry["absent"] = error.what();
     }
@@ -111,8 +124,9 @@ Json Peers::audition(const Course& cap) {
 
 std::vector<std::unique_ptr<Arm>> Peers::arms_for(const Course& course, Json& absent) const {
   std::vector<std::unique_ptr<Arm>> arms;
+  if (!names_.contains(course.deck.model)) return arms;
   write_inputs(course);
-  for (const std::string& name : names_) {
+  for (const std::string& name : names_.at(course.deck.model)) {
     try {
       arms.push_back(start(name, course));
     } catch (const std::exception& error) {
@@ -123,14 +137,16 @@ std::vector<std::unique_ptr<Arm>> Peers::arms_for(const Course& course, Json& ab
 }
 
 void Peers::write_inputs(const Course& course) const {
-  if (names_.empty()) return;
+  if (program_.empty()) return;
   const HostSamples<double>& inputs = course.inputs;
-  const std::vector<double> steps(inputs.requested_steps.begin(), inputs.requested_steps.end());
+  StatePlanes planes = inputs.states;
+  planes.insert(planes.end(), inputs.parameters.begin(), inputs.parameters.end());
+  if (!course.deck.method.is_adaptive())
+    planes.emplace_back(inputs.requested_steps.begin(), inputs.requested_steps.end());
   std::ofstream file(folder_ / "inputs", std::ios::binary);
-  for (const auto* plane :
-       {&inputs.states[0], &inputs.states[1], &inputs.parameters[0], &inputs.parameters[1], &steps}) {
-    file.write(reinterpret_cast<const char*>(plane->data()),
-               static_cast<std::streamsize>(plane->size() * sizeof(double)));
+  for (const std::vector<double>& plane : planes) {
+    file.write(reinterpret_cast<const char*>(plane.data()),
+               static_cast<std::streamsize>(plane.size() * sizeof(double)));
   }
   if (!file.flush())
     throw std::runtime_error("cannot write the peers' inputs in " + printable(folder_.string()));
@@ -141,26 +157,43 @@ std::unique_ptr<Arm> Peers::start(const std::string& name, const Course& course)
   const std::filesystem::path cache = folder_ / fmt::format("cache-{:x}", std::hash<std::string>{}(name));
   const std::filesystem::path results = folder_ / "results";
   std::filesystem::create_directory(cache);
-  std::filesystem::remove(results);
 
   auto arm = std::make_unique<PeerArm>(Names{program_, "serve", name});
-  const Json loaded = arm->worker.ask({{"op", "load"},
-                                       {"inputs", (folder_ / "inputs").string()},
-                                       {"samples", deck.samples.size},
-                                       {"precision", name_of(deck.precision)},
-                                       {"dt", deck.method.dt},
-                                       {"max_steps", deck.method.max_steps},
-                                       {"threads", threads_},
-                                       {"gpu", !this_build().on_cpu},
-                                       {"cache", cache.string()}});
+  Json load{{"op", "load"},
+            {"problem", deck.model},
+            {"inputs", (folder_ / "inputs").string()},
+            {"samples", deck.samples.size},
+            {"precision", name_of(deck.precision)},
+            {"dt", deck.method.dt},
+            {"max_steps", deck.method.max_steps},
+            {"threads", threads_},
+            {"gpu", !this_build().on_cpu},
+            {"cache", cache.string()}};
+  if (deck.method.is_adaptive()) {
+    load.update({{"t_end", std::get<Constant>(deck.values.at("t_end")).value},
+                 {"rtol", deck.method.rtol},
+                 {"atol", deck.method.atol}});
+  }
+  const Json loaded = arm->worker.ask(load);
   arm->row = {{"arm", name},
               {"peer", true},
               {"version", loaded.value("version", "")},
               {"compile_seconds", loaded.value("compile_seconds", Json())}};
-  const double seconds = arm->run(1);
-  arm->row["checked_run_seconds"] = seconds;
-  arm->worker.ask({{"op", "results"}, {"path", results.string()}});
-  check_results(results, course);
+  const auto run_and_fetch = [&](std::size_t planes) {
+    const double seconds = arm->run(1);
+    arm->row["checked_run_seconds"] = seconds;
+    return fetch_results(*arm, results, planes, deck.samples.size);
+  };
+  if (!deck.method.is_adaptive()) {
+    check_oscillators(run_and_fetch(3), course);
+    return arm;
+  }
+  double error = 0;
+  const Solver matched = matching_tolerances(course, [&](const Solver& trial) {
+    arm->worker.ask({{"op", "tolerances"}, {"rtol", trial.rtol}, {"atol", trial.atol}});
+    return error = largest_error(course, run_and_fetch(course.truth.size()));
+  });
+  arm->row.update(accuracy_fields(matched, error));
   return arm;
 }
 

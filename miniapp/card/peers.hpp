@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "card/arms.hpp"
 
 namespace covey::app {
@@ -13,11 +15,12 @@ class Peers {
   Peers(const Peers&) = delete;
   Peers& operator=(const Peers&) = delete;
 
-  /// Has each peer run the cap fixture with an empty compile cache and then with a filled one, and drops
-  /// those that fail. Returns an entry for each: its version and compile times, or why it cannot run.
+  /// Has each of the oscillator's peers run the cap fixture with an empty compile cache and then with a
+  /// filled one, and drops those that fail. Returns an entry for each: its version and compile times, or why
+  /// it cannot run.
   Json audition(const Course& cap);
 
-  /// The peers whose counts and states match the course's. The others are added to `absent`.
+  /// The peers of the course's model whose results match its own. The others are added to `absent`.
   std::vector<std::unique_ptr<Arm>> arms_for(const Course& course, Json& absent) const;
 
  private:
@@ -25,7 +28,7 @@ class Peers {
   std::unique_ptr<Arm> start(const std::string& name, const Course& course) const;
 
   std::string program_;
-  Names names_;
+  std::map<std::string, Names> names_;  ///< by model
   int threads_;
   std::filesystem::path folder_;
 };

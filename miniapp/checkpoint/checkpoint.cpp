@@ -22,11 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Those of a Snapshot's planes.
 std::vector<std::int64_t> widths_of(const Deck& deck) {
-  std::vector<std::int64_t> widths(deck.layout.states.size(), bytes_of(deck.precision));
-  widths.insert(widths.end(), {sizeof(std::int32_t), sizeof(Status)});
-  return widths;
+  return deck.layout.snapshot_widths(bytes_of(deck.precision));
 }
 
 std::string build_text() {

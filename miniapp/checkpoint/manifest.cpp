@@ -48,14 +48,15 @@ Json summary_json(const Summary& summary) {
                       {"greatest", moments.greatest},
                       {"buckets", summary.histograms[k].counts}});
   }
-  return {{"status_counts", summary.status_counts},
-          {"sample_steps", summary.sample_steps},
-          {"checksum", summary.checksum},
-          {"states", states}};
+  return {{"status_counts", summary.status_counts}, {"sample_steps", summary.sample_steps},
+          {"checksum", summary.checksum},           {"rejected_steps", summary.rejected_steps},
+          {"stop_counts", summary.stop_counts},     {"states", states}};
 }
 
 Summary summary_from(const Json& json) {
   Summary summary{json.at("status_counts"), json.at("sample_steps"), json.at("checksum"), {}, {}};
+  summary.rejected_steps = json.value("rejected_steps", summary.rejected_steps);
+  summary.stop_counts = json.value("stop_counts", summary.stop_counts);
   for (const Json& state : json.at("states")) {
     Moments& moments = summary.states.emplace_back();
     state.at("count").get_to(moments.count);
@@ -74,13 +75,17 @@ Json verdict_json(const Verdict& verdict) {
           {"failed", verdict.failed},
           {"worst_error", number_text(verdict.worst_error)},
           {"first_failed_sample", verdict.first_failed_sample},
-          {"first_failure", verdict.first_failure}};
+          {"first_failure", verdict.first_failure},
+          {"unchecked", verdict.unchecked}};
 }
 
 Verdict verdict_from(const Json& json) {
-  return {json.at("checked"), json.at("failed"),
+  return {json.at("checked"),
+          json.at("failed"),
           std::strtod(json.at("worst_error").get<std::string>().c_str(), nullptr),
-          json.at("first_failed_sample"), json.at("first_failure")};
+          json.at("first_failed_sample"),
+          json.at("first_failure"),
+          json.value("unchecked", std::int64_t{0})};
 }
 
 template <class Enum, std::size_t N>
@@ -139,7 +144,7 @@ Manifest Manifest::parse(const std::string& text) try {
 std::map<std::string, std::string> settings_of(const Deck& deck) {
   const Json resolved = deck_json(deck);
   std::map<std::string, std::string> settings;
-  for (const std::string section : {"model", "ensemble", "values", "solver", "verification"}) {
+  for (const std::string section : {"model", "ensemble", "values", "solver", "output", "verification"}) {
     if (!resolved.contains(section)) continue;
     for (const auto& [key, value] : resolved[section].items()) {
       if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();

@@ -64,14 +64,11 @@ double free_host_bytes(const Machine& machine) {
 
 std::string objection_to_batch(const Deck& deck, const Machine& machine, std::int64_t batch_size,
                                int copies) {
-  const Layout& layout = deck.layout;
   const auto samples =
       copies * static_cast<double>(Round::next(deck.samples, world().size(), batch_size).share(0).size);
-  const auto real_values = static_cast<double>(layout.states.size() + layout.parameters.size());
   const Variant variant = deck.loop.variant;
   const int maps = variant == Variant::compacted || variant == Variant::reordered ? 16 : 4;
-  const int counts_and_times = 9 + (layout.has_t0 ? 8 : 0) + (layout.has_t_end ? 8 : 0);
-  const double planes = samples * (real_values * bytes_of(deck.precision) + counts_and_times + maps);
+  const double planes = samples * static_cast<double>(deck.sample_bytes() + maps);
   // A file's columns are held twice while they are passed on.
   const double columns =
       deck.sample_file ? 16 * samples * static_cast<double>(deck.sample_file->values().size()) : 0;

@@ -26,8 +26,8 @@ struct RunOptions {
 
 /// These return the exit status, and throw InputError on bad input.
 int run(const RunOptions& options);
-int compare(const RunOptions& options, const std::vector<Variant>& variants,
-            const std::vector<Policy>& policies);
+/// An empty list of variants means all that can run the deck.
+int compare(const RunOptions& options, std::vector<Variant> variants, const std::vector<Policy>& policies);
 int card(CardOptions options);
 int report(const Names& files, const std::filesystem::path& html);
 /// Serves a card's requests from standard input (card/worker.hpp).

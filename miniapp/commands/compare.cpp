@@ -5,6 +5,7 @@
 
 #include "cluster/capacity.hpp"
 #include "commands/commands.hpp"
+#include "covey/base/error.hpp"
 #include "output/console.hpp"
 #include "output/json_report.hpp"
 #include "output/output_file.hpp"
@@ -13,7 +14,7 @@
 namespace covey::app {
 namespace {
 
-struct Arm {
+struct Contender {
   LoopOptions options;
   Outcome outcome;
 
@@ -25,7 +26,7 @@ struct Arm {
 
 constexpr const char* row_format = "{:<18} {:<6} {:>9} {:>14} {:>8} {:>9} {:>9}  {}\n";
 
-void print_row(const Arm& arm, double ceiling) {
+void print_row(const Contender& arm, double ceiling) {
   const Outcome& outcome = arm.outcome;
   const auto if_valid = [&](const std::string& figure) { return outcome.valid() ? figure : "FAILED"; };
   fmt::print(row_format, arm.name(), name_of(outcome.run.policy), if_valid(seconds_text(outcome.run.seconds)),
@@ -36,9 +37,20 @@ void print_row(const Arm& arm, double ceiling) {
   std::fflush(stdout);
 }
 
+std::vector<Variant> variants_for(const Deck& deck, std::vector<Variant> chosen) {
+  const bool is_chosen = !chosen.empty();
+  for (std::size_t k = 0; k < variant_names.size() && !is_chosen; ++k)
+    chosen.push_back(static_cast<Variant>(k));
+  if (deck.method.is_adaptive() && std::erase(chosen, Variant::binned) > 0) {
+    if (is_chosen) throw InputError(std::string("--variant binned: ") + binned_needs_counts);
+    warn("binned is left out: it needs the step counts beforehand");
+  }
+  return chosen;
+}
+
 /// Why the comparison does not count; empty if it does.
-std::string fault_of(const std::vector<Arm>& arms) {
-  for (const Arm& arm : arms) {
+std::string fault_of(const std::vector<Contender>& arms) {
+  for (const Contender& arm : arms) {
     const std::string name = fmt::format("{} with policy {}", arm.name(), name_of(arm.outcome.run.policy));
     if (const auto& verdict = arm.outcome.verdict; verdict && !verdict->passed()) {
       return fmt::format("verification of {} failed: {}", name, verdict->first_failure);
@@ -50,10 +62,10 @@ std::string fault_of(const std::vector<Arm>& arms) {
   return "";
 }
 
-Json report_of(const Deck& deck, const Machine& machine, const std::vector<Arm>& arms, double ceiling) {
+Json report_of(const Deck& deck, const Machine& machine, const std::vector<Contender>& arms, double ceiling) {
   Json report = report_heading("compare", machine);
   report["passed"] = fault_of(arms).empty();
-  for (const Arm& arm : arms) {
+  for (const Contender& arm : arms) {
     Json row{{"requested_variant", name_of(arm.options.variant)}};
     row.update(outcome_json(deck, machine, arm.outcome, ceiling));
     report["runs"].push_back(row);
@@ -64,9 +76,9 @@ Json report_of(const Deck& deck, const Machine& machine, const std::vector<Arm>&
 
 }  // namespace
 
-int compare(const RunOptions& options, const std::vector<Variant>& variants,
-            const std::vector<Policy>& policies) {
+int compare(const RunOptions& options, std::vector<Variant> variants, const std::vector<Policy>& policies) {
   Deck deck = options.read();
+  variants = variants_for(deck, std::move(variants));
   Targets({options.deck, deck.file}).check("--report", options.report);
   const Runtime runtime(options.kokkos_options);
   fit_batch_to_memory(deck, runtime.machine());
@@ -79,10 +91,10 @@ int compare(const RunOptions& options, const std::vector<Variant>& variants,
   fmt::print(row_format, "variant", "policy", "time", "sample-steps/s", "ceiling", "slot fill", "launches",
              "checksum");
 
-  std::vector<Arm> arms;
+  std::vector<Contender> arms;
   for (const Variant variant : variants) {
     for (const Policy policy : policies) {
-      Arm& arm = arms.emplace_back(Arm{deck.loop, {}});
+      Contender& arm = arms.emplace_back(Contender{deck.loop, {}});
       arm.options.variant = variant;
       arm.options.policy = policy;
       {
@@ -100,8 +112,8 @@ int compare(const RunOptions& options, const std::vector<Variant>& variants,
     save_failed_report(options.report, report);
     return exit_failed;
   }
-  const Arm& fastest =
-      *std::ranges::min_element(arms, {}, [](const Arm& arm) { return arm.outcome.run.seconds; });
+  const Contender& fastest =
+      *std::ranges::min_element(arms, {}, [](const Contender& arm) { return arm.outcome.run.seconds; });
   fmt::print("\nAll gave the same bits{}. Fastest: {} with policy {}.\n",
              fastest.outcome.verdict ? " and passed verification" : "", fastest.name(),
              name_of(fastest.outcome.run.policy));

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cfloat>
+#include <cmath>
+#include <numeric>
 
 #include "builtin_decks.hpp"
 #include "cluster/job.hpp"
@@ -27,26 +28,43 @@ void read_model(const Section& model, Deck& deck) {
 
 void read_solver(const Section& solver, Deck& deck) {
   solver.refuse_keys_but({"method", "dt", "max_steps", "precision", "rtol", "atol", "max_dt"});
-  solver.choice("method", {"rk4"});
-  for (const char* key : {"rtol", "atol", "max_dt"}) {
-    if (solver.has(key)) solver.fail(key, "it has no effect on rk4, whose step is fixed; remove it");
-  }
+  Solver& method = deck.method;
+  method.scheme = solver.choice("method", scheme_names, method.scheme);
+  deck.layout.adaptive = method.is_adaptive();
   deck.precision = solver.choice("precision", precision_names, deck.precision);
-  deck.method.max_steps = solver.integer("max_steps", 0, limits::steps).value_or(deck.method.max_steps);
+  method.max_steps = solver.integer("max_steps", 0, limits::steps)
+                         .value_or(method.is_adaptive() ? default_adaptive_steps : method.max_steps);
+  for (const auto& [key, setting] :
+       {std::pair{"rtol", &method.rtol}, {"atol", &method.atol}, {"max_dt", &method.max_dt}}) {
+    if (solver.has(key) && !method.is_adaptive())
+      solver.fail(key, "it has no effect on rk4, whose step is fixed; remove it");
+    *setting = solver.number(key).value_or(*setting);
+  }
 
   const std::optional<double> dt = solver.number("dt");
-  if (!dt) solver.fail_missing("dt", "rk4 needs its step");
-  if (!(*dt > 0)) solver.fail("dt", "it must be above 0; to run backward, give a t_end below t0");
-  const bool single = deck.precision == Precision::float32;
-  if (*dt < (single ? FLT_MIN : DBL_MIN) || *dt > (single ? FLT_MAX : DBL_MAX)) {
-    solver.fail("dt", fmt::format("it is outside the range of {}", name_of(deck.precision)));
+  if (!dt && !method.is_adaptive()) solver.fail_missing("dt", "rk4 needs its step");
+  if (dt && !(*dt > 0)) solver.fail("dt", "it must be above 0; to run backward, give a t_end below t0");
+  method.dt = dt.value_or(0);
+  const SolverFault fault = fault_in(method, deck.precision == Precision::float32);
+  if (!fault.key.empty()) solver.fail(fault.key, fault.cause);
+}
+
+void read_output(const Section& output, Deck& deck) {
+  output.refuse_keys_but({"times"});
+  std::vector<double>& times = deck.layout.times;
+  times = output.numbers("times", limits::saved_times).value_or(times);
+  if (!std::ranges::all_of(times, [](double time) { return std::isfinite(time); })) {
+    output.fail("times", "they must be finite");
   }
-  deck.method.dt = *dt;
+  std::ranges::sort(times);
+  if (const auto twice = std::ranges::adjacent_find(times); twice != times.end()) {
+    output.fail("times", fmt::format("{} stands twice", *twice));
+  }
 }
 
 /// Beyond the default cap, a count is more likely a slip in dt or t_end than a wish to wait for days.
 void refuse_endless_samples(const Section& solver, const Deck& deck) {
-  if (solver.has("max_steps")) return;
+  if (solver.has("max_steps") || deck.method.is_adaptive()) return;
   const auto bounds = [&](const std::string& name) {
     return deck.is_in_file(name) ? deck.sample_file->bounds(name) : bounds_of(deck.values.at(name));
   };
@@ -70,6 +88,8 @@ void read_loop(const Section& loop, Deck& deck) {
                         "team_size", "batch_size"});
   LoopOptions& options = deck.loop;
   options.variant = loop.choice("variant", variant_names, options.variant);
+  if (options.variant == Variant::binned && deck.method.is_adaptive())
+    loop.fail("variant", binned_needs_counts);
   options.policy = loop.choice("policy", policy_names, options.policy);
   const auto read_count = [&](const char* key, int most, int& count) {
     count = static_cast<int>(loop.integer(key, 1, most).value_or(count));
@@ -92,15 +112,9 @@ void read_statistics(const Section& statistics, Deck& deck) {
   constexpr std::size_t most_quantiles = 1000;
   statistics.refuse_keys_but({"quantiles", "bins"});
   deck.bins = static_cast<int>(statistics.integer("bins", 1, 10'000).value_or(deck.bins));
-  if (!statistics.has("quantiles")) return;
-  const std::string rule = fmt::format("it must be a list of at most {} numbers from 0 to 1", most_quantiles);
-  const toml::array* shares = statistics.find("quantiles")->as_array();
-  if (shares == nullptr || shares->size() > most_quantiles) statistics.fail("quantiles", rule);
-  deck.quantiles.clear();
-  for (const toml::node& item : *shares) {
-    const double share = as_number(item).value_or(-1);
-    if (!(share >= 0 && share <= 1)) statistics.fail("quantiles", rule);
-    deck.quantiles.push_back(share);
+  deck.quantiles = statistics.numbers("quantiles", most_quantiles).value_or(deck.quantiles);
+  if (!std::ranges::all_of(deck.quantiles, [](double share) { return share >= 0 && share <= 1; })) {
+    statistics.fail("quantiles", "each must be a share from 0 to 1");
   }
 }
 
@@ -121,22 +135,34 @@ Deck parse_deck(const std::string& text, const std::string& name, const std::fil
   toml::table table = parse_toml(text, name);
   for (const Override& setting : overrides) apply_override(table, setting);
   const Section root(table, name);
-  root.refuse_keys_but({"model", "ensemble", "values", "solver", "loop", "statistics", "verification"},
-                       "section");
+  root.refuse_keys_but(
+      {"model", "ensemble", "values", "solver", "loop", "output", "statistics", "verification"}, "section");
 
   Deck deck;
   deck.name = name;
   read_model(root.section("model"), deck);
   read_solver(root.section("solver"), deck);
   read_loop(root.section("loop"), deck);
+  read_output(root.section("output"), deck);
   read_statistics(root.section("statistics"), deck);
   read_verification(root.section("verification"), deck);
   read_samples(root.section("ensemble"), root.section("values"), folder, deck);
   refuse_endless_samples(root.section("solver"), deck);
+  // Many saved times make a sample large, and the default batch is then smaller.
+  constexpr std::int64_t most_default_bytes = 600 << 20;
+  while (!deck.gives_batch_size() && deck.batch_size * deck.sample_bytes() > most_default_bytes)
+    deck.batch_size /= 2;
   return deck;
 }
 
 }  // namespace
+
+std::int64_t Deck::sample_bytes() const {
+  const std::vector<std::int64_t> results = layout.snapshot_widths(bytes_of(precision));
+  const int times_and_request = (layout.has_t0 ? 8 : 0) + (layout.has_t_end ? 8 : 0) + 4;
+  return std::accumulate(results.begin(), results.end(),
+                         std::ssize(layout.parameters) * bytes_of(precision) + times_and_request);
+}
 
 bool Deck::is_in_file(const std::string& value) const {
   return sample_file && std::holds_alternative<Column>(values.at(value));

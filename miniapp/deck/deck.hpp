@@ -9,7 +9,7 @@
 
 #include "covey/ensemble/values.hpp"
 #include "covey/loops/options.hpp"
-#include "covey/steppers/rk4.hpp"
+#include "covey/steppers/solver.hpp"
 #include "deck/sample_file.hpp"
 
 namespace covey::app {
@@ -33,7 +33,7 @@ struct Deck {
   std::shared_ptr<SampleFile> sample_file;
   Values values;  ///< one that the file gives is a Column without numbers; see `values_for`
 
-  Rk4 method;
+  Solver method;
   Precision precision = Precision::float64;
 
   LoopOptions loop;
@@ -45,6 +45,8 @@ struct Deck {
   double tolerance_factor = 1;
 
   bool gives_batch_size() const { return contains(loop_keys_given, "batch_size"); }
+  /// In the planes of an ensemble.
+  std::int64_t sample_bytes() const;
   bool is_in_file(const std::string& value) const;
 
   /// The next round of the samples with indices `from..end`.

@@ -94,6 +94,12 @@ void check_complete(const Section& ensemble, const Section& values, const Deck& 
     }
     ensemble.fail("file", cause);
   }
+  if (deck.method.is_adaptive() && !deck.layout.has_t_end) {
+    const std::string cause =
+        fmt::format("{} picks its own steps, so each sample needs a t_end", name_of(deck.method.scheme));
+    if (values.has("steps")) values.fail("steps", cause + " instead");
+    values.fail_missing("t_end", cause);
+  }
   for (const std::string& name : deck.layout.value_names()) {
     if (deck.values.contains(name)) continue;
     std::string advice = name == "steps" ? "give each sample's steps or t_end"

@@ -81,6 +81,20 @@ std::optional<double> Section::number(std::string_view key) const {
   return value;
 }
 
+std::optional<std::vector<double>> Section::numbers(std::string_view key, std::size_t most) const {
+  if (!has(key)) return std::nullopt;
+  const std::string rule = fmt::format("it must be a list of at most {} numbers", most);
+  const toml::array* items = find(key)->as_array();
+  if (items == nullptr || items->size() > most) fail(key, rule);
+  std::vector<double> list;
+  for (const toml::node& item : *items) {
+    const std::optional<double> value = as_number(item);
+    if (!value) fail(key, rule);
+    list.push_back(*value);
+  }
+  return list;
+}
+
 std::optional<std::int64_t> Section::integer(std::string_view key, std::int64_t least,
                                              std::int64_t most) const {
   if (!has(key)) return std::nullopt;

@@ -21,6 +21,7 @@ class Section {
   bool has(std::string_view key) const { return find(key) != nullptr; }
 
   std::optional<double> number(std::string_view key) const;
+  std::optional<std::vector<double>> numbers(std::string_view key, std::size_t most) const;
   /// 1e6 counts as a whole number.
   std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
   std::optional<std::string> text(std::string_view key) const;

@@ -17,28 +17,31 @@ struct Form {
   const char* description;
 };
 
-constexpr Form flag{[](const std::string& suffix) {
-                      return contains({"", "=1", "=0", "=true", "=false", "=yes", "=no"}, lower_case(suffix));
-                    },
-                    "no value, or =true or =false"};
-constexpr Form text{[](const std::string& suffix) { return suffix.size() > 1; }, "=TEXT"};
-constexpr Form number{[](const std::string& suffix) { return !suffix.empty() && is_count(suffix.substr(1)); },
-                      "=N, from 0 to 9999"};
-constexpr Form count{
-    [](const std::string& suffix) { return number.accepts(suffix) && std::stoi(suffix.substr(1)) > 0; },
+constexpr Form as_flag{[](const std::string& suffix) {
+                         return contains({"", "=1", "=0", "=true", "=false", "=yes", "=no"},
+                                         lower_case(suffix));
+                       },
+                       "no value, or =true or =false"};
+constexpr Form as_text{[](const std::string& suffix) { return suffix.size() > 1; }, "=TEXT"};
+constexpr Form as_index{
+    [](const std::string& suffix) { return !suffix.empty() && is_count(suffix.substr(1)); },
+    "=N, from 0 to 9999"};
+constexpr Form as_count{
+    [](const std::string& suffix) { return as_index.accepts(suffix) && std::stoi(suffix.substr(1)) > 0; },
     "=N, from 1 to 9999"};
-constexpr Form mapping{[](const std::string& suffix) { return suffix == "=mpi_rank" || suffix == "=random"; },
-                       "=mpi_rank or =random"};
+constexpr Form as_mapping{
+    [](const std::string& suffix) { return suffix == "=mpi_rank" || suffix == "=random"; },
+    "=mpi_rank or =random"};
 
 }  // namespace
 
 void check_kokkos_options(const Names& options) {
   const std::map<std::string, Form> forms{
-      {"--kokkos-device-id", number},  {"--kokkos-disable-warnings", flag},
-      {"--kokkos-help", flag},         {"--kokkos-map-device-id-by", mapping},
-      {"--kokkos-num-threads", count}, {"--kokkos-print-configuration", flag},
-      {"--kokkos-tools-args", text},   {"--kokkos-tools-help", flag},
-      {"--kokkos-tools-libs", text},   {"--kokkos-tune-internals", flag}};
+      {"--kokkos-device-id", as_index},   {"--kokkos-disable-warnings", as_flag},
+      {"--kokkos-help", as_flag},         {"--kokkos-map-device-id-by", as_mapping},
+      {"--kokkos-num-threads", as_count}, {"--kokkos-print-configuration", as_flag},
+      {"--kokkos-tools-args", as_text},   {"--kokkos-tools-help", as_flag},
+      {"--kokkos-tools-libs", as_text},   {"--kokkos-tune-internals", as_flag}};
   for (const std::string& option : options) {
     const std::string name = option.substr(0, option.find('='));
     const auto form = forms.find(name);

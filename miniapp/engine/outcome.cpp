@@ -17,8 +17,12 @@ Verdict sum_over_ranks(const Verdict& own) {
   const std::vector<std::int64_t> firsts = world().all_gather(own.first_failed_sample);
   const auto first = std::ranges::min_element(firsts);
   const bool is_own = first - firsts.begin() == world().rank();
-  return {world().sum(own.checked), world().sum(own.failed), world().max(own.worst_error), *first,
-          world().all_gather_text(is_own ? own.first_failure : "")[first - firsts.begin()]};
+  return {world().sum(own.checked),
+          world().sum(own.failed),
+          world().max(own.worst_error),
+          *first,
+          world().all_gather_text(is_own ? own.first_failure : "")[first - firsts.begin()],
+          world().sum(own.unchecked)};
 }
 
 }  // namespace

@@ -7,13 +7,15 @@
 #include "covey/covey.hpp"
 #include "covey/io/csv_writer.hpp"
 #include "covey/kernels/ceiling.hpp"
+#include "covey/steppers/tableaux.hpp"
+#include "verify/closed_forms.hpp"
 #include "verify/oscillator_reference.hpp"
 
 namespace covey::app {
 namespace {
 
 /// Results come to the host in slices, so that checking them takes little memory.
-constexpr std::int64_t slice_size = 1 << 15;
+constexpr std::int64_t slice_bytes = 3 << 19;
 constexpr std::size_t part_size = 1 << 9;
 
 /// `work(begin, end)` of each part of a slice, on all the host's threads.
@@ -30,6 +32,16 @@ auto map_parts(const std::string& label, std::size_t size, Work work) {
   return results;
 }
 
+template <class M>
+constexpr bool has_reference = std::is_same_v<M, Oscillator> || std::is_same_v<M, Kepler>;
+
+template <class M, class Real>
+Verdict verify_part(const Comparison<Real>& comparison, std::size_t begin, std::size_t end) {
+  if (std::is_same_v<M, Kepler>) return verify_orbits(comparison, begin, end);
+  return comparison.method.is_adaptive() ? verify_adaptive_oscillators(comparison, begin, end)
+                                         : verify_oscillators(comparison, begin, end);
+}
+
 template <class M, class Real>
 class ModelStudy final : public Study {
  public:
@@ -44,6 +56,7 @@ class ModelStudy final : public Study {
     batch_ = storage_.reused_for(batch);
     values_ = values;
     covey::fill(space_, batch_, values_, deck_.seed);
+    derive_states<M>(space_, batch_);
     space_.fence("covey::app::fill");
   }
 
@@ -103,7 +116,8 @@ class ModelStudy final : public Study {
   Summary summarize() override { return covey::summarize(space_, batch_, deck_.method); }
 
   std::optional<Verdict> verify() override {
-    if (!std::is_same_v<M, Oscillator>) return std::nullopt;
+    if (!has_reference<M>) return std::nullopt;
+    const std::int64_t slice_size = std::max<std::int64_t>(slice_bytes / deck_.sample_bytes(), 8 * part_size);
     const Kokkos::Profiling::ScopedRegion region("covey::app::verify");
     const auto scratch =
         Ensemble<Real>::allocate(space_, deck_.layout, {0, std::min(batch_.batch.size, slice_size)});
@@ -115,10 +129,11 @@ class ModelStudy final : public Study {
           .copy_to(space_, deck_.method, results);
       const Ensemble<Real> fresh = scratch.reused_for(results.batch);
       covey::fill(space_, fresh, values_, deck_.seed);
+      derive_states<M>(space_, fresh);
       fresh.copy_to(space_, deck_.method, inputs);
       const Comparison<Real> comparison{inputs, results, deck_.method, deck_.tolerance_factor};
       const auto check = [&](std::size_t begin, std::size_t end) {
-        return verify_oscillators(comparison, begin, end);
+        return verify_part<M>(comparison, begin, end);
       };
       for (const Verdict& part : map_parts("covey::app::reference", results.batch.size, check))
         verdict += part;
@@ -134,7 +149,9 @@ class ModelStudy final : public Study {
   std::string csv_rows(std::int64_t offset, std::int64_t size) override {
     const Kokkos::Profiling::ScopedRegion region("covey::app::output");
     const HostSamples<Real> host = on_host(offset, size);
-    const auto rows = [&](std::size_t begin, std::size_t end) { return results_csv_rows(host, begin, end); };
+    const auto rows = [&](std::size_t begin, std::size_t end) {
+      return results_csv_rows(deck_.layout, host, begin, end);
+    };
     const Names parts = map_parts("covey::app::format_rows", size, rows);
     std::string text;
     text.reserve(parts.empty() ? 0 : (parts.size() + 1) * parts.front().size());
@@ -165,14 +182,15 @@ std::unique_ptr<Study> make_study(const Deck& deck) {
 
 template <class M>
 BuiltinModel describe(const std::string& name) {
-  return {name, layout_of<M>(), step_instructions<M, Rk4>, std::is_same_v<M, Oscillator>, make_study<M>};
+  return {name, layout_of<M>(), M::derivative_instructions, has_reference<M>, make_study<M>};
 }
 
 }  // namespace
 
 const std::vector<BuiltinModel>& builtin_models() {
-  static const std::vector<BuiltinModel> models{describe<Oscillator>("oscillator"),
-                                                describe<Lorenz>("lorenz")};
+  static const std::vector<BuiltinModel> models{
+      describe<Oscillator>("oscillator"), describe<Lorenz>("lorenz"), describe<Kepler>("kepler"),
+      describe<Robertson>("robertson"), describe<Projectile>("projectile")};
   return models;
 }
 
@@ -183,11 +201,25 @@ const BuiltinModel& find_model(const std::string& name) {
   throw InputError("there is no model " + in_quotes(name));
 }
 
+int step_instructions(const Deck& deck) {
+  return covey::step_instructions(deck.method.scheme, static_cast<int>(deck.layout.states.size()),
+                                  find_model(deck.model).derivative_instructions);
+}
+
+std::optional<int> useful_flops(const Deck& deck) {
+  constexpr int oscillator_step = 44;
+  constexpr int kepler_derivative = 11;
+  const Scheme scheme = deck.method.scheme;
+  if (deck.model == "oscillator" && scheme == Scheme::rk4) return oscillator_step;
+  if (deck.model == "kepler" && scheme == Scheme::rkf78) return step_flops(scheme, 6, kepler_derivative);
+  return std::nullopt;
+}
+
 double measure_ceiling(const Deck& deck, double seconds) {
   world().barrier();
   const double fma_rate = deck.precision == Precision::float32 ? measure_fma_rate<float>(Space(), seconds)
                                                                : measure_fma_rate<double>(Space(), seconds);
-  return world().sum(fma_rate) / find_model(deck.model).step_instructions;
+  return world().sum(fma_rate) / step_instructions(deck);
 }
 
 }  // namespace covey::app

@@ -59,7 +59,7 @@ class Study {
 struct BuiltinModel {
   std::string name;
   Layout layout;
-  int step_instructions;
+  int derivative_instructions;
   bool has_reference;
   /// The deck must outlive the study.
   std::unique_ptr<Study> (*make_study)(const Deck& deck);
@@ -67,6 +67,10 @@ struct BuiltinModel {
 
 const std::vector<BuiltinModel>& builtin_models();
 const BuiltinModel& find_model(const std::string& name);
+
+int step_instructions(const Deck& deck);
+/// Of a step of a benchmark's deck; empty where there is no agreed count.
+std::optional<int> useful_flops(const Deck& deck);
 
 /// The most sample-steps a second that the FMA units of all ranks allow, measured now, for about `seconds`.
 double measure_ceiling(const Deck& deck, double seconds);

@@ -27,11 +27,31 @@ std::string statuses_text(const Summary& summary) {
   return parts.empty() ? "none" : joined(parts);
 }
 
+std::string method_text(const Solver& method) {
+  if (!method.is_adaptive()) return fmt::format("rk4 with dt {}", method.dt);
+  return fmt::format("{} with rtol {} and atol {}", name_of(method.scheme), method.rtol, method.atol);
+}
+
+void print_steps_and_stops(const Layout& layout, const Summary& summary) {
+  if (layout.adaptive) {
+    print_field("steps", fmt::format("{} accepted, {} rejected", count_text(summary.sample_steps),
+                                     count_text(summary.rejected_steps)));
+  }
+  Names stops;
+  for (std::size_t k = 0; k < layout.stops.size(); ++k) {
+    stops.push_back(count_text(summary.stop_counts[k]) + ' ' + layout.stops[k]);
+  }
+  if (!stops.empty()) print_field("stops", joined(stops));
+}
+
 std::string verdict_text(const Deck& deck, const std::optional<Verdict>& verdict) {
   if (!verdict) return fmt::format("not verified: the {} model has no reference", deck.model);
   if (!verdict->passed()) return fmt::format("FAILED for {}", counted(verdict->failed, "sample", "samples"));
-  return fmt::format("passed: every sample verified; the worst error is {:.2g} of its tolerance",
-                     verdict->worst_error);
+  const std::string scope = verdict->unchecked == 0
+                                ? "every sample verified"
+                                : fmt::format("{} verified, and {} beyond the reference's reach",
+                                              count_text(verdict->checked), count_text(verdict->unchecked));
+  return fmt::format("passed: {}; the worst error is {:.2g} of its tolerance", scope, verdict->worst_error);
 }
 
 std::string balance_text(const std::vector<RankWork>& ranks) {
@@ -102,7 +122,8 @@ void warn_of_failed_samples(const Deck& deck, const Summary& summary) {
                      count_text(summary.count_of(status)), count_text(deck.samples.size), name_of(status),
                      cause));
   };
-  report(Status::non_finite, "an input was NaN, or the state overflowed");
+  report(Status::non_finite, "an input was NaN, or the state overflowed or left the model's domain");
+  report(Status::step_underflow, "their step became too small to move the time, as it does at a singularity");
   report(Status::max_steps, fmt::format("they need more than {} steps", count_text(deck.method.max_steps)));
 }
 
@@ -123,9 +144,9 @@ void print_machine(const Machine& machine) {
 }
 
 void print_problem(const Deck& deck) {
-  print_field("problem", fmt::format("{}: {}, {}, rk4 with dt {}, {}", deck.name, deck.model,
-                                     counted(deck.samples.size, "sample", "samples"), deck.method.dt,
-                                     name_of(deck.precision)));
+  print_field("problem", fmt::format("{}: {}, {}, {}, {}", deck.name, deck.model,
+                                     counted(deck.samples.size, "sample", "samples"),
+                                     method_text(deck.method), name_of(deck.precision)));
   if (deck.sample_file && !deck.sample_file->ignored().empty()) {
     constexpr std::size_t most_shown = 8;
     Names titles;
@@ -152,6 +173,7 @@ void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
                 fmt::format("mean {:.6g}, std {:.6g}, median {:.3g}, from {:.6g} to {:.6g}", state.mean,
                             state.std, outcome.summary.quantile(k, 0.5), state.min, state.max));
   }
+  print_steps_and_stops(deck.layout, outcome.summary);
   print_field("check", verdict_text(deck, outcome.verdict));
   if (outcome.resumed_steps() > 0) {
     print_field("resumed", counted(outcome.resumed_steps(), "step", "steps") + " from the checkpoint");

@@ -21,6 +21,16 @@ struct DistributionJson {
   Json operator()(const Column& /*column*/) const { return nullptr; }
 };
 
+Json solver_json(const Deck& deck) {
+  const Solver& method = deck.method;
+  Json solver{{"method", name_of(method.scheme)}};
+  if (method.dt > 0) solver["dt"] = method.dt;
+  if (method.is_adaptive()) solver.update({{"rtol", method.rtol}, {"atol", method.atol}});
+  if (std::isfinite(method.max_dt)) solver["max_dt"] = method.max_dt;
+  solver.update({{"max_steps", method.max_steps}, {"precision", name_of(deck.precision)}});
+  return solver;
+}
+
 Json loop_json(const Deck& deck) {
   const LoopOptions& options = deck.loop;
   Json loop{{"variant", name_of(options.variant)},
@@ -38,6 +48,7 @@ Json verification_json(const std::optional<Verdict>& verdict) {
   if (!verdict) return {{"passed", nullptr}, {"checked", 0}};
   Json json{{"passed", verdict->passed()},
             {"checked", verdict->checked},
+            {"unchecked", verdict->unchecked},
             {"failed", verdict->failed},
             {"worst_error_over_tolerance", verdict->worst_error}};
   if (!verdict->passed()) json["first_failure"] = verdict->first_failure;
@@ -94,6 +105,7 @@ Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outco
             {"samples", deck.samples.size},
             {"sample_steps", outcome.summary.sample_steps},
             {"resumed_sample_steps", outcome.resumed_steps()},
+            {"rejected_steps", outcome.summary.rejected_steps},
             {"launches", outcome.run.launches},
             {"slot_fill", outcome.run.slot_fill()},
             {"checksum", checksum_text(outcome.summary.checksum)},
@@ -109,9 +121,14 @@ Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outco
   for (std::size_t k = 1; k < status_count; ++k) {
     json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];
   }
-  for (std::size_t k = 0; k < deck.layout.states.size(); ++k) {
-    json["statistics"][deck.layout.states[k]] = statistics_json(deck, outcome.summary, k);
+  json["stop_counts"] = Json::object();
+  for (std::size_t k = 0; k < deck.layout.stops.size(); ++k) {
+    json["stop_counts"][deck.layout.stops[k]] = outcome.summary.stop_counts[k];
   }
+  Names columns = deck.layout.saved_names();
+  columns.insert(columns.begin(), deck.layout.states.begin(), deck.layout.states.end());
+  for (std::size_t k = 0; k < columns.size(); ++k)
+    json["statistics"][columns[k]] = statistics_json(deck, outcome.summary, k);
   for (std::size_t rank = 0; rank < outcome.ranks.size(); ++rank) {
     json["per_rank"].push_back(rank_json(rank, machine.seats[rank], outcome.ranks[rank]));
   }
@@ -123,13 +140,10 @@ Json deck_json(const Deck& deck) {
       {"model", {{"name", deck.model}}},
       {"ensemble", {{"samples", deck.samples.size}, {"seed", deck.seed}, {"first", deck.samples.first}}},
       {"values", Json::object()},
-      {"solver",
-       {{"method", "rk4"},
-        {"dt", deck.method.dt},
-        {"max_steps", deck.method.max_steps},
-        {"precision", name_of(deck.precision)}}},
+      {"solver", solver_json(deck)},
       {"loop", loop_json(deck)},
       {"statistics", {{"quantiles", deck.quantiles}, {"bins", deck.bins}}}};
+  if (!deck.layout.times.empty()) json["output"]["times"] = deck.layout.times;
   if (!deck.file.empty()) json["ensemble"]["file"] = std::filesystem::absolute(deck.file).string();
   for (const std::string& name : deck.layout.value_names()) {
     const Json value = std::visit(DistributionJson{}, deck.values.at(name));

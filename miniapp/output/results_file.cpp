@@ -41,12 +41,13 @@ double ResultsFile::expected_bytes(const std::filesystem::path& path, const Deck
   const auto samples = static_cast<double>(deck.samples.size);
   const auto states = static_cast<double>(layout.states.size());
   if (has_hdf5_extension(path)) {
-    return samples *
-           (21 + (states + static_cast<double>(layout.parameters.size())) * bytes_of(deck.precision));
+    return samples * (21 + (states + static_cast<double>(layout.parameters.size() + layout.saved_count())) *
+                               bytes_of(deck.precision));
   }
   // On the low side: only states and random parameters are taken to need all their digits.
   const int long_cell = deck.precision == Precision::float32 ? 9 : 18;
-  double row = static_cast<double>(std::to_string(deck.samples.end()).size()) + 13 + states * long_cell;
+  double row = static_cast<double>(std::to_string(deck.samples.end()).size()) + 13 + states * long_cell +
+               static_cast<double>(layout.saved_count());
   for (const std::string& name : layout.parameters) {
     const Distribution& value = deck.values.at(name);
     const bool is_random = std::holds_alternative<Uniform>(value) ||
@@ -56,7 +57,8 @@ double ResultsFile::expected_bytes(const std::filesystem::path& path, const Deck
   return samples * row;
 }
 
-ResultsFile::ResultsFile(const std::filesystem::path& path, const Deck& deck) {
+ResultsFile::ResultsFile(const std::filesystem::path& path, const Deck& deck)
+    : sample_bytes_(deck.sample_bytes()) {
   world().on_root([&] { file_ = std::make_unique<OutputFile>(path); });
   if (!has_hdf5_extension(path)) {
     if (file_) file_->write(results_csv_header(deck.layout));
@@ -74,7 +76,8 @@ ResultsFile::ResultsFile(const std::filesystem::path& path, const Deck& deck) {
 
 // In windows of whole stripes, which bound the memory: the root holds every rank's window of a CSV file.
 void ResultsFile::write(const Round& round, Study& study) {
-  const std::int64_t rows = hdf5_ ? 1 << 18 : std::min(1 << 15, (1 << 18) / round.ranks);
+  const std::int64_t bytes = hdf5_ ? 12 << 20 : std::min(3 << 19, (12 << 20) / round.ranks);
+  const std::int64_t rows = bytes / sample_bytes_;
   const std::int64_t window = std::max<std::int64_t>(rows / round.stripe, 1) * round.stripe;
   const std::int64_t own = round.share(world().rank()).size;
   for (std::int64_t start = 0; start < round.share(0).size; start += window) {

@@ -23,6 +23,7 @@ class ResultsFile {
  private:
   void write_csv(const Round& round, std::string rows);
 
+  std::int64_t sample_bytes_;
   std::unique_ptr<OutputFile> file_;  ///< on the root
   std::unique_ptr<Hdf5Results> hdf5_;
 };

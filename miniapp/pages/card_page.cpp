@@ -55,6 +55,18 @@ Table full_table(const Json& cell) {
   return table;
 }
 
+/// Of a cell whose arms were matched in accuracy.
+Table accuracy_table(const Json& cell) {
+  Table table{"At equal accuracy", {"arm", "version", "wall", "rtol", "largest error", "compile"}, {}, 2};
+  for (const Json& row : cell["rows"]) {
+    if (!row.contains("largest_error") || (row["peer"] == false && row["arm"] != "auto")) continue;
+    table.rows.push_back({row["arm"], row.value("version", ""), seconds_text(row["seconds"]),
+                          figure(row, "rtol", plain), figure(row, "largest_error", plain),
+                          figure(row, "compile_seconds", seconds_text)});
+  }
+  return table;
+}
+
 /// The fastest row of those that `wanted` accepts, or an empty one.
 template <class Wanted>
 Json fastest(const Json& cell, Wanted wanted) {
@@ -66,14 +78,16 @@ Json fastest(const Json& cell, Wanted wanted) {
 }
 
 Table fastest_table(const Json& card) {
-  const bool has_peers = !card["peers"].empty();
+  const auto is_peer = [](const Json& row) { return row["peer"] == true; };
+  const bool has_peers = std::any_of(card["cells"].begin(), card["cells"].end(),
+                                     [&](const Json& cell) { return !fastest(cell, is_peer).empty(); });
   Table table{"", {"cell", "fastest", "wall", "auto", "auto, of ceiling"}, {}, 2};
   if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its wall", "peer / auto"});
   for (const Json& cell : card["cells"]) {
     const Json best = fastest(cell, [](const Json& /*row*/) { return true; });
     const Json picked =
         fastest(cell, [](const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); });
-    const Json peer = fastest(cell, [](const Json& row) { return row["peer"] == true; });
+    const Json peer = fastest(cell, is_peer);
     Names line{cell_title(cell), best["arm"], seconds_text(best["seconds"]),
                figure(picked, "seconds", seconds_text), figure(picked, "share_of_ceiling", percent)};
     if (has_peers) {
@@ -115,7 +129,6 @@ std::string group_title(const Json& cell) {
 }
 
 void add_peers(const Json& card, Page& page) {
-  if (card["peers"].empty()) return;
   Table present{"", {"peer", "version", "cold compile", "warm compile"}, {}, 2};
   Table absent{"Not run", {"peer", "where", "reason"}, {}, 3};
   for (const Json& peer : card["peers"]) {
@@ -131,7 +144,7 @@ void add_peers(const Json& card, Page& page) {
     for (const Json& arm : cell["absent"])
       absent.rows.push_back({arm["arm"], cell_title(cell), arm["reason"]});
   }
-  page.blocks.insert(page.blocks.end(), {Heading{"Peers"}, present});
+  if (!present.rows.empty()) page.blocks.insert(page.blocks.end(), {Heading{"Peers"}, present});
   if (!absent.rows.empty()) page.blocks.emplace_back(absent);
 }
 
@@ -139,7 +152,7 @@ void add_peers(const Json& card, Page& page) {
 
 std::string cell_title(const Json& cell) {
   const std::string section = cell.at("section");
-  const bool says_more = section != "main" && section != "float32" && section != "lorenz";
+  const bool says_more = section != "main" && section != "float32" && section != cell.at("configuration");
   return fmt::format("{}{}, N = {}, {}", says_more ? section + ": " : "",
                      cell.at("configuration").get<std::string>(), count_text(cell.at("samples")),
                      cell.at("precision").get<std::string>());
@@ -170,7 +183,11 @@ Page card_page(const Json& card) {
     std::vector<Json> group;
     for (; first < cells.size() && group_title(cells[first]) == title; ++first) group.push_back(cells[first]);
     page.blocks.insert(page.blocks.end(), {Heading{title}, chart_of(group)});
-    for (const Json& cell : group) page.blocks.emplace_back(full_table(cell));
+    for (const Json& cell : group) {
+      if (Table matched = accuracy_table(cell); !matched.rows.empty())
+        page.blocks.emplace_back(std::move(matched));
+      page.blocks.emplace_back(full_table(cell));
+    }
   }
   add_peers(card, page);
   return page;

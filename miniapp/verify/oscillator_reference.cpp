@@ -177,7 +177,7 @@ class SampleCheck {
     error_ = static_cast<double>((std::abs(x - expected_x) + std::abs(v - expected_v) / rate) / tolerance);
   }
 
-  FixedStep method_;
+  Solver method_;
   double factor_;
   const HostSamples<Real>& inputs_;
   const HostSamples<Real>& results_;

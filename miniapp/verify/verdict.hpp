@@ -14,11 +14,14 @@ struct Verdict {
   double worst_error = 0;
   std::int64_t first_failed_sample = INT64_MAX;
   std::string first_failure;
+  /// Samples whose tolerance would be wider than their whole solution, or that have no reference.
+  std::int64_t unchecked = 0;
 
   bool passed() const { return failed == 0; }
 
   Verdict& operator+=(const Verdict& other) {
     checked += other.checked;
+    unchecked += other.unchecked;
     failed += other.failed;
     worst_error = std::max(worst_error, other.worst_error);
     if (other.first_failed_sample < first_failed_sample) {

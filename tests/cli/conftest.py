@@ -63,7 +63,15 @@ def essence(report):
     """The part of a report that must not depend on the layout."""
     return {
         key: report[key]
-        for key in ("checksum", "sample_steps", "status_counts", "statistics", "verification")
+        for key in (
+            "checksum",
+            "sample_steps",
+            "status_counts",
+            "statistics",
+            "verification",
+            "rejected_steps",
+            "stop_counts",
+        )
     }
 
 

@@ -78,7 +78,15 @@ def test_card_has_every_variant_with_consistent_figures(covey):
 def test_card_has_every_section(covey):
     card = card_of(covey, *SMALL, "--variant", "auto,graph", "--policy", "range", "--kokkos-num-threads=2")
     sections = {cell["section"]: cell for cell in card["cells"]}
-    assert set(sections) - {"threads"} == {"main", "cadence", "float32", "overhead", "lorenz"}
+    assert set(sections) - {"threads"} == {
+        "main",
+        "cadence",
+        "float32",
+        "overhead",
+        "lorenz",
+        "kepler",
+        "robertson",
+    }
     assert ("threads" in sections) == (card["build"]["backend"] == "OpenMP")
     assert [row["launches"] % 32 for row in sections["cadence"]["rows"]][-1] == 1
     assert (sections["overhead"]["samples"], sections["float32"]["precision"]) == (64, "float32")
@@ -99,6 +107,44 @@ def test_an_interrupted_card_keeps_its_cells_and_an_older_card(covey, older):
         assert covey.read("card.json") == "older"
         card_of(covey, *ONE_CELL)
         assert covey.files() == ["card.html", "card.json", "card.md", "deck.toml"]
+
+
+# Kepler's equation, with an error that follows the tolerance, or that stays whatever is asked.
+ORBIT_PEER = """\
+import array, json, math, sys
+if sys.argv[1] == "list":
+    sys.exit(print("tunable\\nstubborn") if sys.argv[2] == "kepler" else None)
+for request in map(json.loads, sys.stdin):
+    if request["op"] == "load":
+        n, t = request["samples"], request["t_end"]
+        data = array.array("d", open(request["inputs"], "rb").read())
+    elif request["op"] == "tolerances":
+        error = 1e2 * request["rtol"] if sys.argv[2] == "tunable" else 1e-3
+    elif request["op"] == "results":
+        states = []
+        for row in (data[i::n] for i in range(n)):
+            e, angle = row[8], t
+            for _ in range(500):
+                angle = t + e * math.sin(angle)
+            c, s = math.cos(angle), math.sin(angle)
+            f, g = (c - e) / (1 - e), s * (1 - e)
+            df, dg = -s / (1 - e * c) / (1 - e), c * (1 - e) / (1 - e * c)
+            states.append([p * row[k] + q * row[k + 3] + error for p, q in ((f, g), (df, dg)) for k in range(3)])
+        with open(request["path"], "wb") as file:
+            array.array("d", [state[k] for k in range(6) for state in states]).tofile(file)
+    print(json.dumps({"seconds": 1.0}), flush=True)
+"""
+
+
+def test_adaptive_peers_are_timed_at_covey_s_accuracy(covey):
+    covey.write("peer", f"#!{sys.executable}\n{ORBIT_PEER}")
+    os.chmod(covey.folder / "peer", 0o755)
+    (cell,) = card_of(covey, *SMALL, "--section", "kepler", "--variant", "auto", "--peers", "./peer")["cells"]
+    ours, theirs = cell["rows"]
+    assert ours["largest_error"] < theirs["largest_error"] <= 2 * ours["largest_error"]
+    assert theirs["largest_error"] == pytest.approx(1e2 * theirs["rtol"], rel=1e-3)
+    assert [absent["arm"] for absent in cell["absent"]] == ["stubborn"]
+    assert "At equal accuracy" in covey.read("card.md")
 
 
 def test_only_peers_that_match_covey_are_timed(covey):

@@ -12,7 +12,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import FIXTURES, HAS_HDF5, essence, needs_mpi, on_ranks, ranks_of, settings, wait_until
+from conftest import FIXTURES, HAS_HDF5, INPUTS, essence, needs_mpi, on_ranks, ranks_of, settings, wait_until
 
 SAVING = ["--checkpoint", "saved"]
 OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
@@ -102,6 +102,16 @@ def test_kills_at_any_moment_lose_only_the_work_since_the_last_save(covey, ranks
         assert covey.read("results.csv") == "older"
     assert_resumes_to_the_same(covey, MANY_ROUNDS, ranks=ranks)
     assert not [name for name in contents(covey) if name.endswith(".tmp")]
+
+
+@on_ranks(2)
+def test_adaptive_samples_resume_with_their_stops_and_saved_times(covey, ranks):
+    deck = ["run", INPUTS / "projectile.toml", *settings("ensemble.samples=60", "loop.batch_size=10")]
+    deck += settings("solver.method=rodas4", "solver.max_dt=1e-4")
+    interrupt(
+        covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
+    )
+    assert_resumes_to_the_same(covey, deck, ranks=ranks)
 
 
 def test_a_finished_checkpoint_gives_the_results_again(covey):

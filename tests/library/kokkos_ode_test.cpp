@@ -31,12 +31,12 @@ struct OscillatorSystem {
 };
 
 // A power of two, so that KokkosODE's running sum of t is exact and it takes no extra step.
-constexpr double dt = 1.0 / 128;
+constexpr double step_size = 1.0 / 128;
 
 template <class M, class MakeSystem>
 void expect_agreement(const Values& values, MakeSystem make_system) {
   namespace ode = KokkosODE::Experimental;
-  const Trial<M> trial{{0, 40}, values, {.dt = dt}};
+  const Trial<M> trial{{0, 40}, values, {.dt = step_size}};
   const auto inputs = trial.inputs();
   const auto ours = trial.run().samples;
   const int states = M::states.size();
@@ -51,7 +51,7 @@ void expect_agreement(const Values& values, MakeSystem make_system) {
     const int steps = inputs.requested_steps[i];
     ASSERT_EQ(
         ode::RungeKutta<ode::RK_type::RK4>::Solve(make_system(inputs.parameters, i), ode::ODE_params(steps),
-                                                  0.0, steps * dt, y, next, work, slopes, &taken),
+                                                  0.0, steps * step_size, y, next, work, slopes, &taken),
         ode::ode_solver_status::SUCCESS);
     for (int k = 0; k < states; ++k) EXPECT_NEAR(ours.states[k][i], next(k), 1e-11) << i;
   }

@@ -2,13 +2,13 @@
 #include <cfloat>
 #include <cmath>
 
-#include "covey/kernels/ceiling.hpp"
+#include "covey/steppers/tableaux.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {
 namespace {
 
-Trial<Forced> forced(double y, double square, double wave, double drift, double t_end, double dt) {
+Trial<Forced> one_sample(double y, double square, double wave, double drift, double t_end, double dt) {
   return {
       {0, 1}, {{"y", y}, {"square", square}, {"wave", wave}, {"drift", drift}, {"t_end", t_end}}, {.dt = dt}};
 }
@@ -29,19 +29,21 @@ TEST(Rk4, HasOrderFourOnTheOscillator) {
 }
 
 TEST(Rk4, HasOrderFourOnANonlinearModel) {
-  const auto error_at = [](double dt) { return forced(0.25, 1, 0, 0, 3, dt).run().samples.states[0][0] - 1; };
+  const auto error_at = [](double dt) {
+    return one_sample(0.25, 1, 0, 0, 3, dt).run().samples.states[0][0] - 1;
+  };
   EXPECT_NEAR(measured_order(error_at), 4, 0.05);
 }
 
 TEST(Rk4, HasOrderFourOnAModelThatUsesTime) {
   const auto error_at = [](double dt) {
-    return forced(0, 0, 1, 0, 2, dt).run().samples.states[0][0] - std::sin(2);
+    return one_sample(0, 0, 1, 0, 2, dt).run().samples.states[0][0] - std::sin(2);
   };
   EXPECT_NEAR(measured_order(error_at), 4, 0.05);
 }
 
 TEST(Rk4, ShortensTheLastStepToEndAtTEnd) {
-  const auto samples = forced(0, 0, 0, 1, 1, 0.4).run().samples;
+  const auto samples = one_sample(0, 0, 0, 1, 1, 0.4).run().samples;
   EXPECT_EQ(samples.steps[0], 3);
   EXPECT_EQ(samples.t[0], 1);
   EXPECT_DOUBLE_EQ(samples.states[0][0], 1);
@@ -60,7 +62,7 @@ TEST(Rk4, GainsNoStepFromRounding) {
 }
 
 TEST(Rk4, MixesBackwardEmptyAndTinySpans) {
-  Trial<Forced> trial = forced(0, 0, 0, 1, 0, 0.25);
+  Trial<Forced> trial = one_sample(0, 0, 0, 1, 0, 0.25);
   trial.batch.size = 4;
   trial.values["t_end"] = column({-1.125, 0, 1e-200, 1});
   const auto samples = trial.run().samples;
@@ -69,7 +71,7 @@ TEST(Rk4, MixesBackwardEmptyAndTinySpans) {
 }
 
 TEST(Rk4, ReportsTheTimeOfACappedSample) {
-  Trial<Forced> trial = forced(0, 0, 0, 1, -1e300, 0.5);
+  Trial<Forced> trial = one_sample(0, 0, 0, 1, -1e300, 0.5);
   trial.values["t0"] = 3;
   trial.method.max_steps = 4;
   const auto samples = trial.run().samples;
@@ -78,8 +80,8 @@ TEST(Rk4, ReportsTheTimeOfACappedSample) {
 }
 
 TEST(Rk4, CountsTheInstructionsOfTheCeiling) {
-  EXPECT_EQ((step_instructions<Oscillator, Rk4>), 22);
-  EXPECT_EQ((step_instructions<Lorenz, Rk4>), 45);
+  EXPECT_EQ(step_instructions(Scheme::rk4, 2, Oscillator::derivative_instructions), 22);
+  EXPECT_EQ(step_instructions(Scheme::rk4, 3, Lorenz::derivative_instructions), 45);
 }
 
 TEST(FloatMode, FlushesSubnormalsOnEveryThread) {

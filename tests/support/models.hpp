@@ -15,14 +15,32 @@ struct Forced {
   }
 };
 
+/// y' = slope + rate * y, with a stop of each kind. An infinite level turns its stop off.
+struct Gated {
+  static constexpr auto states = names("y");
+  static constexpr auto parameters = names("slope", "rate", "floor", "ceiling", "mark", "limit");
+  static constexpr auto stops = covey::stops(when("low"), crossing("floor", Direction::falling),
+                                             crossing("ceiling", Direction::rising), crossing("mark"));
+
+  template <class T>
+  KOKKOS_FUNCTION static Vec<T, 1> derivative(const Vec<T, 1>& y, const Vec<T, 6>& p) {
+    return {p[0] + p[1] * y[0]};
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION static Vec<T, 4> conditions(T t, const Vec<T, 1>& y, const Vec<T, 6>& p) {
+    return {holds<T>(y[0] <= p[5]), y[0] - p[2], y[0] - p[3], t - p[4]};
+  }
+};
+
 /// The kernels of a GPU, whatever the back end.
 template <class M, class Real>
-std::unique_ptr<Kernels> make_threaded_kernels(const Rk4& method, const Ensemble<Real>& ensemble,
+std::unique_ptr<Kernels> make_threaded_kernels(const Solver& method, const Ensemble<Real>& ensemble,
                                                int team_size);
 
 }  // namespace covey::test
 
 namespace covey {
-extern COVEY_KERNELS_OF(test::Forced, double);
-extern COVEY_KERNELS_OF(test::Forced, float);
+COVEY_ALL_KERNELS(extern, test::Forced);
+COVEY_STEPWISE_KERNELS(extern, test::Gated);
 }  // namespace covey

@@ -52,10 +52,13 @@ template <class M, class Real = double>
 struct Trial {
   Batch batch;
   Values values;
-  Rk4 method{.dt = 0.01};
+  Solver method{.dt = 0.01};
   std::uint64_t seed = 1;
+  std::vector<double> times = {};
 
-  Ensemble<Real> generate() const { return covey::generate<M, Real>(Space(), batch, values, seed); }
+  Ensemble<Real> generate() const {
+    return covey::generate<M, Real>(Space(), method, batch, values, seed, times);
+  }
 
   Plan plan(const Ensemble<Real>& ensemble, const Arm& arm) const {
     if (!arm.threaded) return {Space(), M{}, method, ensemble, arm.options};
@@ -84,6 +87,22 @@ inline Values oscillators(const Distribution& end, const std::string& end_name =
           {end_name, end}};
 }
 
+inline Values forced(const Distribution& y, double square, double wave, double drift,
+                     const Distribution& t_end) {
+  return {{"y", y}, {"square", square}, {"wave", wave}, {"drift", drift}, {"t_end", t_end}};
+}
+
+/// Each adaptive method at a tolerance.
+inline std::vector<Solver> adaptive_methods(double tolerance) {
+  return {Dopri5{tolerance, tolerance}, Rkf78{tolerance, tolerance}, Rodas4{tolerance, tolerance}};
+}
+
+inline std::vector<Solver> all_methods(double tolerance, double dt) {
+  std::vector<Solver> methods = adaptive_methods(tolerance);
+  methods.push_back(Rk4{dt});
+  return methods;
+}
+
 inline Column column(std::vector<double> numbers) {
   return {std::make_shared<std::vector<double>>(std::move(numbers))};
 }
@@ -102,6 +121,9 @@ testing::AssertionResult same_results(const Result<Real>& a, const Result<Real>&
   if (!std::ranges::equal(a.samples.parameters, b.samples.parameters, same_bits<Real>))
     return differ("parameters");
   if (!same_bits(a.samples.t, b.samples.t)) return differ("times");
+  if (a.samples.rejected != b.samples.rejected) return differ("rejections");
+  if (a.samples.stop != b.samples.stop) return differ("stops");
+  if (!std::ranges::equal(a.samples.saved, b.samples.saved, same_bits<Real>)) return differ("saved states");
   if (a.summary.checksum != b.summary.checksum) return differ("checksums");
   return testing::AssertionSuccess();
 }
@@ -111,6 +133,7 @@ template <class M, class Real>
 Result<Real> run_all_arms(const Trial<M, Real>& trial, const LoopOptions& options = {}) {
   Result<Real> first = trial.run();
   for (const Arm& arm : all_arms(options)) {
+    if (trial.method.is_adaptive() && arm.options.variant == Variant::binned) continue;
     const Result<Real> result = trial.run(arm);
     EXPECT_TRUE(same_results(result, first)) << arm.name();
     EXPECT_TRUE(result.report.complete) << arm.name();

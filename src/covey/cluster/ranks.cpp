@@ -11,6 +11,9 @@ std::string packed(const Summary& summary) {
   add(summary.status_counts);
   add(summary.sample_steps);
   add(summary.checksum);
+  add(summary.rejected_steps);
+  add(summary.stop_counts.size());
+  for (const std::int64_t count : summary.stop_counts) add(count);
   add(summary.states.size());
   for (std::size_t k = 0; k < summary.states.size(); ++k) {
     add(summary.states[k]);
@@ -28,6 +31,9 @@ Summary unpacked(std::string_view message) {
   bytes::take(message, &summary.status_counts, 1);
   bytes::take(message, &summary.sample_steps, 1);
   bytes::take(message, &summary.checksum, 1);
+  bytes::take(message, &summary.rejected_steps, 1);
+  summary.stop_counts.resize(bytes::take<std::size_t>(message));
+  bytes::take(message, summary.stop_counts.data(), summary.stop_counts.size());
   for (auto states = bytes::take<std::size_t>(message); states > 0; --states) {
     summary.states.push_back(bytes::take<Moments>(message));
     Histogram& histogram = summary.histograms.emplace_back();

@@ -16,6 +16,7 @@ struct ShardedEnsemble {
   Values values;
   std::uint64_t seed = 0;
   std::int64_t batch_size = default_batch_size;
+  std::vector<double> times = {};  ///< at which states are saved
 };
 
 /// Integrates the ensemble on all the ranks, and returns the summary of the whole on each. `use` sees each
@@ -28,7 +29,8 @@ Summary integrate_sharded(const Space& space, const Ranks& ranks, const M& model
   Batch left = ensemble.samples;
   do {
     const Round round = Round::next(left, ranks.size(), ensemble.batch_size);
-    const auto batch = generate<M, Real>(space, round.share(ranks.rank()), ensemble.values, ensemble.seed);
+    const auto batch = generate<M, Real>(space, method, round.share(ranks.rank()), ensemble.values,
+                                         ensemble.seed, ensemble.times);
     Plan(space, model, method, batch, options).run();
     summary += summarize(space, batch, method);
     if (use) use(batch);

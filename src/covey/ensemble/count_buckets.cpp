@@ -10,18 +10,15 @@ namespace {
 using Levels = Kokkos::MinMax<int>::value_type;
 
 template <class Real>
-struct Counted {
-  const Real* values;
-  const Status* status;
-
+struct Leveled : Counted<Real> {
   KOKKOS_FUNCTION std::uint64_t bits(int i) const {
-    return Kokkos::bit_cast<std::uint64_t>(double{values[i]});
+    return Kokkos::bit_cast<std::uint64_t>(double{this->values[i]});
   }
   KOKKOS_FUNCTION int level(int i) const { return Histogram::level_of(bits(i) << 1U >> 1U); }
 
   /// Finds the levels in use, zero apart.
   KOKKOS_FUNCTION void operator()(int i, Levels& levels) const {
-    const int own = enters_statistics(status[i]) ? level(i) : 0;
+    const int own = this->counts(i) ? level(i) : 0;
     levels.min_val = own == 0 ? levels.min_val : Kokkos::min(levels.min_val, own);
     levels.max_val = Kokkos::max(levels.max_val, own);
   }
@@ -31,7 +28,7 @@ struct Counted {
 /// On a CPU each thread counts in a row of its own; a GPU has one row, and atomics.
 template <class Real>
 struct Count {
-  Counted<Real> samples;
+  Leveled<Real> samples;
   int size;
   int samples_per_item;
   int lowest;
@@ -42,7 +39,7 @@ struct Count {
     std::uint32_t* row = rows.data() + (on_cpu ? std::int64_t{item} * row_length : 0);
     const int end = Kokkos::min((item + 1) * samples_per_item, size);
     for (int i = item * samples_per_item; i < end; ++i) {
-      if (!enters_statistics(samples.status[i])) continue;
+      if (!samples.counts(i)) continue;
       const int level = samples.level(i);
       const int slot = level == 0 ? 0 : 1 + 2 * (level - lowest) + static_cast<int>(samples.bits(i) >> 63U);
       if constexpr (on_cpu) {
@@ -57,10 +54,9 @@ struct Count {
 }  // namespace
 
 template <class Real>
-Histogram count_buckets(const Space& space, const Plane<Real>& values, const Plane<Status>& status) {
-  const int size = values.extent_int(0);
+Histogram count_buckets(const Space& space, const Counted<Real>& counted, int size) {
   if (size == 0) return {};
-  const Counted<Real> samples{values.data(), status.data()};
+  const Leveled<Real> samples{counted};
   Levels levels;
   Kokkos::parallel_reduce("covey::summary::levels", Kokkos::RangePolicy<Space, int>(space, 0, size), samples,
                           Kokkos::MinMax<int>(levels));
@@ -85,7 +81,7 @@ Histogram count_buckets(const Space& space, const Plane<Real>& values, const Pla
   return histogram;
 }
 
-template Histogram count_buckets(const Space&, const Plane<double>&, const Plane<Status>&);
-template Histogram count_buckets(const Space&, const Plane<float>&, const Plane<Status>&);
+template Histogram count_buckets(const Space&, const Counted<double>&, int);
+template Histogram count_buckets(const Space&, const Counted<float>&, int);
 
 }  // namespace covey

@@ -6,8 +6,18 @@
 
 namespace covey {
 
-/// The histogram of the values whose samples enter the statistics.
+/// One value of every sample, and which samples enter its statistics.
 template <class Real>
-Histogram count_buckets(const Space& space, const Plane<Real>& values, const Plane<Status>& status);
+struct Counted {
+  const Real* values;
+  const Status* status;  ///< null for a saved state, which is NaN where it does not count
+
+  KOKKOS_FUNCTION bool counts(int i) const {
+    return status != nullptr ? enters_statistics(status[i]) : !Kokkos::isnan(values[i]);
+  }
+};
+
+template <class Real>
+Histogram count_buckets(const Space& space, const Counted<Real>& samples, int size);
 
 }  // namespace covey

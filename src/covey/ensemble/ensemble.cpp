@@ -1,28 +1,43 @@
 #include "covey/ensemble/ensemble.hpp"
 
-#include <cmath>
-#include <limits>
+#include <algorithm>
 #include <string>
 
 #include "covey/base/error.hpp"
-#include "covey/base/limits.hpp"
 #include "covey/base/transfer.hpp"
 
 namespace covey {
 namespace {
 
-/// Calls `visit(name, plane)` for each plane that the layout has.
+/// Calls `visit(name, plane)` for each plane that a run changes. Checkpoints store them in this order.
+template <class AnyEnsemble, class Visit>
+void for_each_result_plane(AnyEnsemble& ensemble, Visit visit) {
+  const Layout& layout = ensemble.layout;
+  for (std::size_t k = 0; k < layout.states.size(); ++k) visit(layout.states[k], ensemble.states[k]);
+  visit("steps", ensemble.steps);
+  visit("status", ensemble.status);
+  if (layout.adaptive || !layout.stops.empty()) visit("elapsed", ensemble.elapsed);
+  if (layout.adaptive) {
+    visit("rejected", ensemble.rejected);
+    visit("step_size", ensemble.step_size);
+    visit("ideal_step", ensemble.ideal_step);
+  }
+  if (!layout.stops.empty()) visit("stop", ensemble.stop);
+  if (!layout.times.empty()) visit("times_passed", ensemble.times_passed);
+  for (auto& plane : ensemble.stop_values) visit("stop_value", plane);
+  for (auto& plane : ensemble.saved) visit("saved", plane);
+}
+
+/// Likewise, for each plane that the layout has.
 template <class AnyEnsemble, class Visit>
 void for_each_plane(AnyEnsemble& ensemble, Visit visit) {
   const Layout& layout = ensemble.layout;
-  for (std::size_t k = 0; k < layout.states.size(); ++k) visit(layout.states[k], ensemble.states[k]);
+  for_each_result_plane(ensemble, visit);
   for (std::size_t k = 0; k < layout.parameters.size(); ++k)
     visit(layout.parameters[k], ensemble.parameters[k]);
   if (layout.has_t0) visit("t0", ensemble.t0);
   if (layout.has_t_end) visit("t_end", ensemble.t_end);
   visit("requested_steps", ensemble.requested_steps);
-  visit("steps", ensemble.steps);
-  visit("status", ensemble.status);
 }
 
 template <class T>
@@ -35,12 +50,9 @@ void download_each(const Space& space, const std::vector<Plane<T>>& planes,
 template <class Real>
 std::vector<Plane<char>> changing_planes(const Ensemble<Real>& ensemble) {
   std::vector<Plane<char>> planes;
-  const auto add = [&](const auto& plane) {
+  for_each_result_plane(ensemble, [&](const std::string& /*name*/, const auto& plane) {
     planes.emplace_back(reinterpret_cast<char*>(plane.data()), plane.size() * sizeof(*plane.data()));
-  };
-  for (const Plane<Real>& state : ensemble.states) add(state);
-  add(ensemble.steps);
-  add(ensemble.status);
+  });
   return planes;
 }
 
@@ -55,6 +67,8 @@ Ensemble<Real> Ensemble<Real>::allocate(const Space& space, const Layout& layout
   ensemble.batch = batch;
   ensemble.states.resize(layout.states.size());
   ensemble.parameters.resize(layout.parameters.size());
+  ensemble.stop_values.resize(layout.stops.size());
+  ensemble.saved.resize(layout.saved_count());
   for_each_plane(ensemble, [&](const std::string& name, auto& plane) {
     using Value = typename std::remove_reference_t<decltype(plane)>::value_type;
     plane = allocate_plane<Value>(space, "covey::ensemble::" + name, batch.size);
@@ -62,6 +76,7 @@ Ensemble<Real> Ensemble<Real>::allocate(const Space& space, const Layout& layout
   Kokkos::deep_copy(space, ensemble.requested_steps, 0);
   Kokkos::deep_copy(space, ensemble.steps, 0);
   Kokkos::deep_copy(space, ensemble.status, Status::running);
+  if (!layout.stops.empty()) Kokkos::deep_copy(space, ensemble.stop, 0);
   return ensemble;
 }
 
@@ -90,8 +105,10 @@ Ensemble<Real> Ensemble<Real>::reused_for(const Batch& other) const {
 template <class Real>
 void Ensemble<Real>::validate() const {
   covey::validate(batch);
-  if (states.size() != layout.states.size() || parameters.size() != layout.parameters.size()) {
-    throw InputError("the ensemble needs one plane for each state and parameter of its layout");
+  if (states.size() != layout.states.size() || parameters.size() != layout.parameters.size() ||
+      stop_values.size() != layout.stops.size() || saved.size() != layout.saved_count()) {
+    throw InputError(
+        "the ensemble needs one plane for each state, parameter, stop and saved state of its layout");
   }
   for_each_plane(*this, [&](const std::string& name, const auto& plane) {
     if (std::ssize(plane) != batch.size) {
@@ -102,26 +119,35 @@ void Ensemble<Real>::validate() const {
 }
 
 template <class Real>
-Timeline Ensemble<Real>::timeline(const FixedStep& method) const {
-  if (!(method.dt >= std::numeric_limits<Real>::min() && method.dt <= std::numeric_limits<Real>::max())) {
-    throw InputError("dt must be above 0 and within the range of the precision, not " +
-                     number_text(method.dt));
+std::vector<RawPlane> Ensemble<Real>::raw_planes() const {
+  std::vector<RawPlane> planes;
+  for_each_plane(*this, [&](const std::string& /*name*/, const auto& plane) {
+    planes.push_back({plane.data(), sizeof(*plane.data())});
+  });
+  return planes;
+}
+
+template <class Real>
+Timeline Ensemble<Real>::timeline(const Solver& method) const {
+  if (const SolverFault fault = fault_in(method, std::is_same_v<Real, float>); !fault.key.empty()) {
+    throw InputError(fault.key + " is " + number_text(fault.value) + ": " + fault.cause);
   }
-  if (method.max_steps < 0 || method.max_steps > limits::steps) {
-    throw InputError("max_steps is 0 to " + std::to_string(limits::steps) + ", not " +
-                     std::to_string(method.max_steps));
+  if (method.is_adaptive() != layout.adaptive) {
+    throw InputError("the ensemble lacks the planes of " + std::string(name_of(method.scheme)) +
+                     ": give the method to generate, or set Layout::adaptive to match it");
   }
   return {requested_steps.data(),
           steps.data(),
           status.data(),
           layout.has_t0 ? t0.data() : nullptr,
           layout.has_t_end ? t_end.data() : nullptr,
-          method.dt,
-          static_cast<std::int32_t>(method.max_steps)};
+          method.is_adaptive() ? 0 : method.dt,
+          static_cast<std::int32_t>(method.max_steps),
+          elapsed.data()};
 }
 
 template <class Real>
-void Ensemble<Real>::copy_to(const Space& space, const FixedStep& method, HostSamples<Real>& host) const {
+void Ensemble<Real>::copy_to(const Space& space, const Solver& method, HostSamples<Real>& host) const {
   host.batch = batch;
   download_each(space, states, host.states);
   download_each(space, parameters, host.parameters);
@@ -130,8 +156,14 @@ void Ensemble<Real>::copy_to(const Space& space, const FixedStep& method, HostSa
   download(space, requested_steps, host.requested_steps);
   download(space, steps, host.steps);
   download(space, status, host.status);
+  download(space, rejected, host.rejected);
+  download(space, stop, host.stop);
+  download_each(space, saved, host.saved);
+  std::vector<double> host_elapsed;
+  download(space, elapsed, host_elapsed);
 
   Timeline on_host = timeline(method);
+  if (on_host.elapsed != nullptr) on_host.elapsed = host_elapsed.data();
   on_host.requested = host.requested_steps.data();
   on_host.taken = host.steps.data();
   on_host.status = host.status.data();

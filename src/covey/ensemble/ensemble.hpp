@@ -6,10 +6,25 @@
 #include "covey/base/space.hpp"
 #include "covey/ensemble/host_samples.hpp"
 #include "covey/ensemble/layout.hpp"
+#include "covey/models/model.hpp"
 #include "covey/steppers/rk4.hpp"
 #include "covey/steppers/timeline.hpp"
 
 namespace covey {
+
+template <class M>
+Layout layout_of() {
+  Layout layout{Names(M::states.begin(), M::states.end()), Names(M::parameters.begin(), M::parameters.end())};
+  layout.derives_states = model_parts::DerivesStates<M>;
+  for (const Stop& stop : model_parts::stops_of<M>()) layout.stops.emplace_back(stop.name);
+  return layout;
+}
+
+/// A plane without its type: moving samples needs no more.
+struct RawPlane {
+  void* data;
+  int value_bytes;
+};
 
 /// One batch of samples, with one plane a value. Copies share their planes, as Views do, and a caller
 /// may put its own Views in place. `Real` is double or float.
@@ -25,6 +40,16 @@ struct Ensemble {
   Plane<std::int32_t> steps;            ///< taken
   Plane<Status> status;
 
+  // These exist only where the layout needs them.
+  Plane<double> elapsed;         ///< see Timeline
+  Plane<std::int32_t> rejected;  ///< steps
+  Plane<Real> step_size;
+  Plane<Real> ideal_step;                ///< see StepControl
+  Plane<std::uint8_t> stop;              ///< the number of the condition that fired, from 1; 0 for none
+  std::vector<Plane<Real>> stop_values;  ///< at the last accepted step
+  Plane<std::int32_t> times_passed;
+  std::vector<Plane<Real>> saved;  ///< by Layout::saved_names; NaN where a sample was not present
+
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);
 
@@ -37,11 +62,13 @@ struct Ensemble {
   /// Throws InputError if a plane is missing or has the wrong length.
   void validate() const;
 
-  /// Throws InputError on a bad step or cap.
-  Timeline timeline(const FixedStep& method) const;
+  std::vector<RawPlane> raw_planes() const;
+
+  /// Throws InputError on a bad setting, or a method that the layout is not for.
+  Timeline timeline(const Solver& method) const;
 
   /// Fills `host`, reusing its memory.
-  void copy_to(const Space& space, const FixedStep& method, HostSamples<Real>& host) const;
+  void copy_to(const Space& space, const Solver& method, HostSamples<Real>& host) const;
 
   /// Taken of a paused run and restored on the same inputs, it lets Plan::take_over go on to the same bits.
   Snapshot snapshot(const Space& space) const;

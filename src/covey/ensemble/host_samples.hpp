@@ -20,9 +20,13 @@ struct HostSamples {
   std::vector<std::int32_t> steps;
   std::vector<Status> status;
   std::vector<double> t;
+  std::vector<std::int32_t> rejected;    ///< empty unless the layout is adaptive
+  std::vector<std::uint8_t> stop;        ///< empty unless it has stops
+  std::vector<std::vector<Real>> saved;  ///< by Layout::saved_names
 };
 
-/// All that a run changes, as bytes: a plane for each state, then `steps`, then `status`.
+/// All that a run changes, as bytes: a plane for each state, then `steps`, `status`, and whatever else the
+/// layout has.
 using Snapshot = std::vector<std::vector<char>>;
 
 }  // namespace covey

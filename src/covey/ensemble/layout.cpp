@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
 
@@ -14,15 +16,53 @@ bool Batch::contains(const Batch& other) const {
 }
 
 Names Layout::value_names() const {
-  Names names = states;
+  Names names = derives_states ? Names{} : states;
   names.insert(names.end(), parameters.begin(), parameters.end());
   if (has_t0) names.emplace_back("t0");
   names.emplace_back(has_t_end ? "t_end" : "steps");
   return names;
 }
 
+Names Layout::saved_names() const {
+  Names names;
+  for (const double time : times) {
+    for (const std::string& state : states) names.push_back(state + '@' + number_text(time));
+  }
+  return names;
+}
+
+// In the order of for_each_result_plane in ensemble.cpp.
+std::vector<std::int64_t> Layout::snapshot_widths(int real_bytes) const {
+  std::vector<std::int64_t> widths(states.size(), real_bytes);
+  widths.insert(widths.end(), {4, 1});
+  if (adaptive || !stops.empty()) widths.push_back(8);
+  if (adaptive) widths.insert(widths.end(), {4, real_bytes, real_bytes});
+  if (!stops.empty()) widths.push_back(1);
+  if (!times.empty()) widths.push_back(4);
+  widths.insert(widths.end(), stops.size() + saved_count(), real_bytes);
+  return widths;
+}
+
 void validate(const Layout& layout) {
-  Names used{"sample", "status", "steps", "t", "t0", "t_end"};
+  if (layout.adaptive && !layout.has_t_end) {
+    throw InputError("an adaptive method picks its own steps, so each sample needs t_end in place of steps");
+  }
+  for (std::size_t k = 0; k < layout.times.size(); ++k) {
+    if (k == limits::saved_times || !std::isfinite(layout.times[k]) ||
+        (k > 0 && layout.times[k] <= layout.times[k - 1])) {
+      throw InputError(
+          fmt::format("saved times are at most {} finite numbers in rising order, which {} breaks",
+                      limits::saved_times, layout.times[k]));
+    }
+  }
+  Names stops{"", "none"};
+  for (const std::string& name : layout.stops) {
+    if (contains(stops, name) || name != printable(name)) {
+      throw InputError(fmt::format("a stop condition cannot have the name {}", in_quotes(name)));
+    }
+    stops.push_back(name);
+  }
+  Names used{"sample", "status", "steps", "t", "t0", "t_end", "rejected", "stop"};
   for (const Names* group : {&layout.states, &layout.parameters}) {
     for (const std::string& name : *group) {
       if (contains(used, name)) {

@@ -45,21 +45,25 @@ struct Layout {
   Names states;
   Names parameters;
   bool has_t0 = false;
-  bool has_t_end = false;  ///< otherwise each sample has `steps`
+  bool has_t_end = false;       ///< otherwise each sample has `steps`
+  bool derives_states = false;  ///< the model computes its start from the parameters
+  bool adaptive = false;        ///< each sample has its own clock and step size
+  Names stops = {};
+  std::vector<double> times = {};  ///< at which states are saved, in rising order
 
-  /// The states, the parameters, `t0` if any, and then `t_end` or `steps`.
+  /// The inputs: the states unless they are derived, the parameters, `t0` if any, and `t_end` or `steps`.
   Names value_names() const;
+  /// As in x@0.5: each state at the first time, then each at the second, and so on.
+  Names saved_names() const;
+  std::size_t saved_count() const { return times.size() * states.size(); }
+  /// The bytes of a sample in each plane of a Snapshot.
+  std::vector<std::int64_t> snapshot_widths(int real_bytes) const;
 };
 
-/// Throws InputError if a name stands twice or is one of covey's own.
+/// Throws InputError if a name stands twice or is one of covey's own, or if the times are out of order.
 void validate(const Layout& layout);
 
 /// Throws InputError if the batch is beyond covey's limits.
 void validate(const Batch& batch);
-
-template <class M>
-Layout layout_of() {
-  return {Names(M::states.begin(), M::states.end()), Names(M::parameters.begin(), M::parameters.end())};
-}
 
 }  // namespace covey

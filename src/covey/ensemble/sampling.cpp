@@ -180,7 +180,9 @@ void fill(const Space& space, const Ensemble<Real>& ensemble, const Values& valu
     std::visit(PlaneFiller<Value>{space, plane, ensemble.batch, stream, grid_stride(values, names, name)},
                values.at(name));
   };
-  for (std::size_t k = 0; k < layout.states.size(); ++k) fill_plane(layout.states[k], ensemble.states[k]);
+  for (std::size_t k = 0; k < layout.states.size() && !layout.derives_states; ++k) {
+    fill_plane(layout.states[k], ensemble.states[k]);
+  }
   for (std::size_t k = 0; k < layout.parameters.size(); ++k) {
     fill_plane(layout.parameters[k], ensemble.parameters[k]);
   }

@@ -13,14 +13,51 @@ namespace covey {
 template <class Real>
 void fill(const Space& space, const Ensemble<Real>& ensemble, const Values& values, std::uint64_t seed = 0);
 
-/// Allocates and fills a batch of a model's samples.
+template <class M, class Real>
+struct DeriveStates {
+  model_parts::State<M, Real*> states;
+  model_parts::Parameters<M, const Real*> parameters;
+
+  KOKKOS_FUNCTION void operator()(int i) const {
+    model_parts::Parameters<M, Real> values{};
+    for (int k = 0; k < values.size; ++k) values[k] = parameters[k][i];
+    const auto start = M::initial_state(values);
+    for (int k = 0; k < start.size; ++k) states[k][i] = start[k];
+  }
+};
+
+/// Sets the states of a filled ensemble from its parameters, if the model has an `initial_state`.
+template <class M, class Real>
+void derive_states([[maybe_unused]] const Space& space, [[maybe_unused]] const Ensemble<Real>& ensemble) {
+  if constexpr (model_parts::DerivesStates<M>) {
+    DeriveStates<M, Real> kernel{};
+    for (int k = 0; k < kernel.states.size; ++k) kernel.states[k] = ensemble.states.at(k).data();
+    for (int k = 0; k < kernel.parameters.size; ++k) kernel.parameters[k] = ensemble.parameters.at(k).data();
+    Kokkos::parallel_for("covey::sampling::derive_states",
+                         Kokkos::RangePolicy<Space, int>(space, 0, static_cast<int>(ensemble.batch.size)),
+                         kernel);
+  }
+}
+
+/// Allocates and fills a batch of a model's samples, with room for a method and for states saved at `times`.
+template <class M, class Real = double>
+Ensemble<Real> generate(const Space& space, const Solver& method, const Batch& batch, const Values& values,
+                        std::uint64_t seed = 0, const std::vector<double>& times = {}) {
+  check_model<M>();
+  Layout layout = with_times(layout_of<M>(), values);
+  layout.adaptive = method.is_adaptive();
+  layout.times = times;
+  auto ensemble = Ensemble<Real>::allocate(space, layout, batch);
+  fill(space, ensemble, values, seed);
+  derive_states<M>(space, ensemble);
+  return ensemble;
+}
+
+/// Likewise, for `rk4` without saved times.
 template <class M, class Real = double>
 Ensemble<Real> generate(const Space& space, const Batch& batch, const Values& values,
                         std::uint64_t seed = 0) {
-  check_model<M>();
-  auto ensemble = Ensemble<Real>::allocate(space, with_times(layout_of<M>(), values), batch);
-  fill(space, ensemble, values, seed);
-  return ensemble;
+  return generate<M, Real>(space, Solver{}, batch, values, seed);
 }
 
 }  // namespace covey

@@ -13,6 +13,7 @@ constexpr int samples_per_item = on_cpu ? 8192 : 256;
 struct Totals {
   std::int64_t status_counts[status_count] = {};
   std::int64_t sample_steps = 0;
+  std::int64_t rejected_steps = 0;
   std::uint64_t checksum = 0;
 };
 
@@ -75,15 +76,13 @@ KOKKOS_INLINE_FUNCTION std::uint64_t word_of(double value) {
 }
 
 template <class Real>
-struct StatePlane {
-  const Real* values;
-};
-
-template <class Real>
 struct Summarize {
   Timeline timeline;
   Batch batch;
-  Plane<StatePlane<Real>> states;
+  const std::int32_t* rejected;  ///< null if there is no such plane
+  const std::uint8_t* stop;      ///< likewise
+  Plane<Counted<Real>> states;
+  Plane<std::int64_t> stop_counts;
   Plane<Moments> moments;
   Plane<Totals> totals;
 
@@ -91,7 +90,12 @@ struct Summarize {
     const int begin = item * samples_per_item;
     const int end = Kokkos::min(begin + samples_per_item, static_cast<int>(batch.size));
     add_totals(begin, end);
-    for (int k = 0; k < states.extent_int(0); ++k) add_moments(states[k].values, begin, end, moments[k]);
+    for (int k = 0; k < stop_counts.extent_int(0); ++k) {
+      std::int64_t count = 0;
+      for (int i = begin; i < end; ++i) count += stop[i] == k + 1 ? 1 : 0;
+      Kokkos::atomic_add(&stop_counts[k], count);
+    }
+    for (int k = 0; k < states.extent_int(0); ++k) add_moments(states[k], begin, end, moments[k]);
   }
 
   KOKKOS_FUNCTION void add_totals(int begin, int end) const {
@@ -101,6 +105,11 @@ struct Summarize {
       std::uint64_t hash = mixed(0, batch.index_at(i));
       for (int k = 0; k < states.extent_int(0); ++k) hash = mixed(hash, word_of(states[k].values[i]));
       hash = mixed(hash, word_of(timeline.time(i)));
+      if (rejected != nullptr) {
+        hash = mixed(hash, rejected[i]);
+        own.rejected_steps += rejected[i];
+      }
+      if (stop != nullptr) hash = mixed(hash, stop[i]);
       own.checksum += mixed(hash, status << 56U | static_cast<std::uint64_t>(timeline.taken[i]));
       own.sample_steps += timeline.taken[i];
       ++own.status_counts[status];
@@ -109,13 +118,14 @@ struct Summarize {
     for (std::size_t k = 0; k < status_count; ++k)
       Kokkos::atomic_add(&total.status_counts[k], own.status_counts[k]);
     Kokkos::atomic_add(&total.sample_steps, own.sample_steps);
+    Kokkos::atomic_add(&total.rejected_steps, own.rejected_steps);
     Kokkos::atomic_add(&total.checksum, own.checksum);
   }
 
-  KOKKOS_FUNCTION void add_moments(const Real* values, int begin, int end, Moments& total) const {
+  KOKKOS_FUNCTION static void add_moments(const Counted<Real>& state, int begin, int end, Moments& total) {
     Moments own;
     for (int i = begin; i < end; ++i) {
-      if (enters_statistics(timeline.status[i])) add_value(own, values[i]);
+      if (state.counts(i)) add_value(own, state.values[i]);
     }
     commit_digits(total.sum, own.sum, Moments::sum_digits);
     commit_digits(total.squares, own.squares, Moments::square_digits);
@@ -128,36 +138,44 @@ struct Summarize {
 }  // namespace
 
 template <class Real>
-Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const FixedStep& method) {
+Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const Solver& method) {
   const Kokkos::Profiling::ScopedRegion region("covey::summary");
   ensemble.validate();
-  std::vector<StatePlane<Real>> planes;
-  planes.reserve(ensemble.states.size());
-  for (const auto& state : ensemble.states) planes.push_back({state.data()});
+  std::vector<Counted<Real>> planes;
+  planes.reserve(ensemble.states.size() + ensemble.saved.size());
+  for (const auto& state : ensemble.states) planes.push_back({state.data(), ensemble.status.data()});
+  for (const auto& saved : ensemble.saved) planes.push_back({saved.data(), nullptr});
   Summary summary;
   summary.states.resize(planes.size());
+  summary.stop_counts.resize(ensemble.layout.stops.size());
   std::vector<Totals> totals(1);
 
-  const Summarize<Real> kernel{ensemble.timeline(method), ensemble.batch,
+  const Summarize<Real> kernel{ensemble.timeline(method),
+                               ensemble.batch,
+                               ensemble.rejected.data(),
+                               ensemble.stop.data(),
                                uploaded(space, "covey::summary::planes", planes),
+                               uploaded(space, "covey::summary::stop_counts", summary.stop_counts),
                                uploaded(space, "covey::summary::moments", summary.states),
                                uploaded(space, "covey::summary::totals", totals)};
   const int items = divide_up(static_cast<int>(ensemble.batch.size), samples_per_item);
   Kokkos::parallel_for("covey::summary::accumulate", Kokkos::RangePolicy<Space, int>(space, 0, items),
                        kernel);
   download(space, kernel.moments, summary.states);
+  download(space, kernel.stop_counts, summary.stop_counts);
   download(space, kernel.totals, totals);
 
   std::copy_n(totals[0].status_counts, status_count, summary.status_counts.begin());
   summary.sample_steps = totals[0].sample_steps;
   summary.checksum = totals[0].checksum;
-  for (const auto& state : ensemble.states) {
-    summary.histograms.push_back(count_buckets(space, state, ensemble.status));
+  summary.rejected_steps = totals[0].rejected_steps;
+  for (const Counted<Real>& plane : planes) {
+    summary.histograms.push_back(count_buckets(space, plane, static_cast<int>(ensemble.batch.size)));
   }
   return summary;
 }
 
-template Summary summarize(const Space&, const Ensemble<double>&, const FixedStep&);
-template Summary summarize(const Space&, const Ensemble<float>&, const FixedStep&);
+template Summary summarize(const Space&, const Ensemble<double>&, const Solver&);
+template Summary summarize(const Space&, const Ensemble<float>&, const Solver&);
 
 }  // namespace covey

@@ -7,6 +7,6 @@ namespace covey {
 
 /// Counts, checksum and statistics of an ensemble that `method` has integrated.
 template <class Real>
-Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const FixedStep& method);
+Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const Solver& method);
 
 }  // namespace covey

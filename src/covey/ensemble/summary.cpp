@@ -105,6 +105,9 @@ Summary& Summary::operator+=(const Summary& other) {
   for (std::size_t k = 0; k < status_count; ++k) status_counts[k] += other.status_counts[k];
   sample_steps += other.sample_steps;
   checksum += other.checksum;
+  rejected_steps += other.rejected_steps;
+  stop_counts.resize(std::max(stop_counts.size(), other.stop_counts.size()));
+  for (std::size_t k = 0; k < other.stop_counts.size(); ++k) stop_counts[k] += other.stop_counts[k];
   states.resize(std::max(states.size(), other.states.size()));
   for (std::size_t k = 0; k < other.states.size(); ++k) states[k] += other.states[k];
   histograms.resize(std::max(histograms.size(), other.histograms.size()));

@@ -43,11 +43,14 @@ struct Moments {
 struct Summary {
   std::array<std::int64_t, status_count> status_counts{};
   std::int64_t sample_steps = 0;
-  /// The sum of a hash of each sample's index, states, time, steps and status.
+  /// The sum of a hash of each sample's index and results.
   std::uint64_t checksum = 0;
-  /// For each state, over the samples that are `finished` or `stopped`.
+  /// For each state, over the samples that are `finished` or `stopped`; then for each of
+  /// Layout::saved_names, over the samples that were present at its time.
   std::vector<Moments> states;
   std::vector<Histogram> histograms;
+  std::int64_t rejected_steps = 0;
+  std::vector<std::int64_t> stop_counts = {};  ///< by Layout::stops
 
   Summary& operator+=(const Summary& other);
   /// Within 1% of the least value of a state that has this share of the samples at or below it; NaN if there

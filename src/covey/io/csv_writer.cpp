@@ -40,13 +40,20 @@ std::string results_csv_header(const Layout& layout) {
   for (const std::string& name : layout.states) header += ',' + text_cell(name);
   header += ",t,steps,status";
   for (const std::string& name : layout.parameters) header += ',' + text_cell(name);
+  if (layout.adaptive) header += ",rejected";
+  if (!layout.stops.empty()) header += ",stop";
+  for (const std::string& name : layout.saved_names()) header += ',' + text_cell(name);
   return header + '\n';
 }
 
 template <class Real>
-std::string results_csv_rows(const HostSamples<Real>& samples, std::size_t begin, std::size_t end) {
-  const std::size_t cells = samples.states.size() + samples.parameters.size() + 4;
-  std::string text((end - begin) * cells * widest_cell, '\0');
+std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samples, std::size_t begin,
+                             std::size_t end) {
+  std::size_t row_bytes =
+      (samples.states.size() + samples.parameters.size() + samples.saved.size() + 6) * widest_cell;
+  Names stops{""};
+  for (const std::string& name : layout.stops) row_bytes += stops.emplace_back(text_cell(name)).size();
+  std::string text((end - begin) * row_bytes, '\0');
   char* at = text.data();
   for (std::size_t i = begin; i < end; ++i) {
     at = put(at, samples.batch.index_at(static_cast<std::int64_t>(i)));
@@ -55,13 +62,16 @@ std::string results_csv_rows(const HostSamples<Real>& samples, std::size_t begin
     at = put(at, samples.steps[i]);
     at = put(at, name_of(samples.status[i]));
     for (const auto& parameter : samples.parameters) at = put(at, parameter[i]);
+    if (layout.adaptive) at = put(at, samples.rejected[i]);
+    if (!layout.stops.empty()) at = put(at, stops[samples.stop[i]]);
+    for (const auto& saved : samples.saved) at = std::isnan(saved[i]) ? put(at, "") : put(at, saved[i]);
     at[-1] = '\n';
   }
   text.resize(at - text.data());
   return text;
 }
 
-template std::string results_csv_rows(const HostSamples<double>&, std::size_t, std::size_t);
-template std::string results_csv_rows(const HostSamples<float>&, std::size_t, std::size_t);
+template std::string results_csv_rows(const Layout&, const HostSamples<double>&, std::size_t, std::size_t);
+template std::string results_csv_rows(const Layout&, const HostSamples<float>&, std::size_t, std::size_t);
 
 }  // namespace covey

@@ -6,11 +6,13 @@
 
 namespace covey {
 
-/// `sample`, the states, `t`, `steps`, `status` and the parameters.
+/// `sample`, the states, `t`, `steps`, `status`, the parameters, and where the layout has them, `rejected`,
+/// `stop` and the saved states.
 std::string results_csv_header(const Layout& layout);
 
 /// The rows of positions `begin..end`. Numbers are the shortest that read back to the same bits.
 template <class Real>
-std::string results_csv_rows(const HostSamples<Real>& samples, std::size_t begin, std::size_t end);
+std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samples, std::size_t begin,
+                             std::size_t end);
 
 }  // namespace covey

@@ -13,11 +13,4 @@ double measure_fma_rate(const Space& space, double seconds);
 /// trials. Processes that measure one memory together divide the arrays between them.
 double measure_bandwidth(const Space& space, int processes = 1);
 
-/// The multiply, add and FMA instructions in a step. The ceiling, in sample-steps a second, is the FMA
-/// rate over this. The model must state its `derivative_instructions`.
-template <class M, class Method>
-inline constexpr int step_instructions =
-    Method::Tableau::stages * M::derivative_instructions +
-    Method::Tableau::state_instructions * static_cast<int>(M::states.size());
-
 }  // namespace covey

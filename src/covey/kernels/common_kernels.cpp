@@ -5,20 +5,6 @@
 namespace covey {
 namespace {
 
-template <class Real>
-std::vector<RawPlane> raw_planes(const Ensemble<Real>& ensemble) {
-  std::vector<RawPlane> planes;
-  const auto add = [&](const auto& plane) { planes.push_back({plane.data(), sizeof(*plane.data())}); };
-  for (const auto& plane : ensemble.states) add(plane);
-  for (const auto& plane : ensemble.parameters) add(plane);
-  if (ensemble.layout.has_t0) add(ensemble.t0);
-  if (ensemble.layout.has_t_end) add(ensemble.t_end);
-  add(ensemble.requested_steps);
-  add(ensemble.steps);
-  add(ensemble.status);
-  return planes;
-}
-
 struct SurveySteps {
   using value_type = Survey;
   static constexpr int run_length = on_cpu ? 4096 : 1;
@@ -32,11 +18,18 @@ struct SurveySteps {
     int longest = 0;
     for (int i = run.begin; i < run.end; ++i) {
       const int request = timeline.t_end == nullptr ? timeline.requested[i] : timeline.request(i);
-      const int steps = Kokkos::max(timeline.capped(request), 0);
+      const int steps = timeline.is_adaptive() ? estimate(i) : Kokkos::max(timeline.capped(request), 0);
       total += steps;
       longest = Kokkos::max(longest, steps);
     }
     join(survey, {run.size(), total, longest});
+  }
+
+  KOKKOS_FUNCTION int estimate(int i) const {
+    if (timeline.status[i] != Status::running || timeline.elapsed[i] == 0) return timeline.taken[i];
+    const double steps =
+        timeline.taken[i] * ((timeline.t_end[i] - timeline.start_time(i)) / timeline.elapsed[i]);
+    return steps < timeline.max_steps ? static_cast<int>(steps) : timeline.max_steps;
   }
 
   KOKKOS_FUNCTION static void init(Survey& survey) { survey = {}; }
@@ -60,12 +53,12 @@ struct TakeOver {
 }  // namespace
 
 template <class Real>
-CommonKernels::CommonKernels(const Space& space, const Ensemble<Real>& ensemble, const FixedStep& method,
+CommonKernels::CommonKernels(const Space& space, const Ensemble<Real>& ensemble, const Solver& method,
                              int team_size)
     : launcher_(space, team_size),
       timeline_(ensemble.timeline(method)),
       size_(static_cast<int>(ensemble.batch.size)),
-      compactor_(launcher_, timeline_.status, size_, raw_planes(ensemble)) {}
+      compactor_(launcher_, timeline_.status, size_, ensemble.raw_planes()) {}
 
 void CommonKernels::reserve(Workspace workspace) {
   if (workspace == Workspace::index_maps || workspace == Workspace::index_maps_and_swaps) {
@@ -129,18 +122,21 @@ std::int64_t CommonKernels::launches() const { return launcher_.launches(); }
 
 template <class Real>
 void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
+  validate(ensemble.layout);
   ensemble.validate();
   const auto describe = [](const Layout& layout) {
-    return "states (" + joined(layout.states) + ") and parameters (" + joined(layout.parameters) + ")";
+    return "states (" + joined(layout.states) + ") and parameters (" + joined(layout.parameters) + ")" +
+           (layout.stops.empty() ? "" : " and stops (" + joined(layout.stops) + ")");
   };
-  if (ensemble.layout.states != model.states || ensemble.layout.parameters != model.parameters) {
+  if (ensemble.layout.states != model.states || ensemble.layout.parameters != model.parameters ||
+      ensemble.layout.stops != model.stops) {
     throw InputError("the model has " + describe(model) + ", but the ensemble has " +
                      describe(ensemble.layout));
   }
 }
 
-template CommonKernels::CommonKernels(const Space&, const Ensemble<double>&, const FixedStep&, int);
-template CommonKernels::CommonKernels(const Space&, const Ensemble<float>&, const FixedStep&, int);
+template CommonKernels::CommonKernels(const Space&, const Ensemble<double>&, const Solver&, int);
+template CommonKernels::CommonKernels(const Space&, const Ensemble<float>&, const Solver&, int);
 template void check_ensemble(const Ensemble<double>&, const Layout&);
 template void check_ensemble(const Ensemble<float>&, const Layout&);
 

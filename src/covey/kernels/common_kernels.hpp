@@ -19,9 +19,10 @@ inline const std::string binned = "covey::kernels::binned";
 class CommonKernels : public Kernels {
  public:
   template <class Real>
-  CommonKernels(const Space& space, const Ensemble<Real>& ensemble, const FixedStep& method, int team_size);
+  CommonKernels(const Space& space, const Ensemble<Real>& ensemble, const Solver& method, int team_size);
 
   int size() const override { return size_; }
+  bool knows_counts() const override { return !timeline_.is_adaptive(); }
   void reserve(Workspace workspace) override;
   void replay() override;
   Selection compact(const Selection& from, int running, Policy policy) override;
@@ -53,14 +54,13 @@ class CommonKernels : public Kernels {
   int graph_launches_ = 0;
 };
 
-/// Throws InputError unless the ensemble is whole and has these states and parameters.
+/// Throws InputError unless the ensemble is whole and has these states, parameters and stops.
 template <class Real>
 void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model);
 
 template <class Tableau, class M, class Real>
 Problem<M, Tableau, Real> make_problem(const M& model, const Ensemble<Real>& ensemble,
                                        const Timeline& timeline) {
-  check_ensemble(ensemble, layout_of<M>());
   Problem<M, Tableau, Real> problem{model, {}, {}, timeline};
   for (int k = 0; k < problem.state_count; ++k) problem.states[k] = ensemble.states[k].data();
   for (int k = 0; k < problem.parameter_count; ++k) problem.parameters[k] = ensemble.parameters[k].data();

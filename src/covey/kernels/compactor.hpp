@@ -3,16 +3,10 @@
 #include <array>
 #include <vector>
 
-#include "covey/base/status.hpp"
+#include "covey/ensemble/ensemble.hpp"
 #include "covey/kernels/launcher.hpp"
 
 namespace covey {
-
-/// A plane without its type: moving samples needs no more.
-struct RawPlane {
-  void* data;
-  int value_bytes;
-};
 
 /// Builds index maps of the running samples, and moves such samples together. The same for every model.
 class Compactor {

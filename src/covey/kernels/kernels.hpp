@@ -17,7 +17,7 @@ struct Selection {
 
 struct Launch {
   Selection samples;
-  int budget = 0;  ///< the most steps that a sample takes; a later launch resumes it
+  int budget = 0;  ///< the most steps that a sample attempts; a later launch resumes it
   Policy policy = Policy::range;
   bool starts = false;       ///< the first launch of a run: it also resets counts and statuses
   bool holds_ended = false;  ///< computes ended samples too, and drops the result
@@ -31,7 +31,8 @@ struct Tally {
   std::int64_t executed_steps = 0;  ///< by all lanes, idle ones included
 };
 
-/// The step counts that samples ask for, after the cap.
+/// The step counts that samples ask for, after the cap. Under an adaptive method, an estimate from how far
+/// the samples have come, once they have started.
 struct Survey {
   std::int64_t samples = 0;
   std::int64_t total = 0;
@@ -53,6 +54,12 @@ class Kernels {
   virtual bool packed() const = 0;
   /// The samples that the hardware advances at one time.
   virtual int resident_lanes() const = 0;
+  /// Whether they look at every step, for its error, a stop condition or a saved time.
+  virtual bool watches_steps() const { return false; }
+  /// Whether each sample's steps, or a bound on them, are known before it starts.
+  virtual bool knows_counts() const = 0;
+  /// A rough multiple of the cost of a small model's RK4 step.
+  virtual int step_cost() const { return 1; }
   virtual void reserve(Workspace workspace) = 0;
 
   /// Each lane keeps its sample for the whole launch.

@@ -3,36 +3,86 @@
 #include <memory>
 
 #include "covey/base/space.hpp"
+#include "covey/models/kepler.hpp"
 #include "covey/models/lorenz.hpp"
 #include "covey/models/oscillator.hpp"
+#include "covey/models/projectile.hpp"
+#include "covey/models/robertson.hpp"
 
 #ifdef COVEY_ON_CPU
 #include "covey/kernels/packed/packed_kernels.hpp"
+#include "covey/kernels/stepwise/packed_kernels.hpp"
 #else
+#include "covey/kernels/stepwise/threaded_kernels.hpp"
 #include "covey/kernels/threaded/threaded_kernels.hpp"
 #endif
 
 namespace covey {
 
-/// The kernels that suit the back end.
+/// The kernels that take many RK4 steps without a look at them.
+template <class M, class Real>
+std::unique_ptr<Kernels> make_fixed_kernels(const Space& space, const M& model, const Solver& solver,
+                                            const Ensemble<Real>& ensemble, int team_size) {
+  const Rk4 method{solver.dt, solver.max_steps};
+#ifdef COVEY_ON_CPU
+  return std::make_unique<PackedKernels<M, Rk4, Real>>(space, model, method, ensemble, team_size);
+#else
+  return std::make_unique<ThreadedKernels<M, Rk4, Real>>(space, model, method, ensemble, team_size);
+#endif
+}
+
+template <bool Stiff, class M, class Real>
+std::unique_ptr<Kernels> make_stepwise_kernels(const Space& space, const M& model, const Solver& solver,
+                                               const Ensemble<Real>& ensemble, int team_size) {
+#ifdef COVEY_ON_CPU
+  const auto bank_model = stepwise::BankModel<Real>::template of<Stiff>(model);
+  return stepwise::make_packed_kernels(space, bank_model, solver, ensemble, team_size);
+#else
+  return std::make_unique<stepwise::ThreadedKernels<M, Real, Stiff>>(space, model, solver, ensemble,
+                                                                     team_size);
+#endif
+}
+
+/// The kernels that suit the back end. Only those that this type of method can need are compiled, and a run
+/// pays only for the features that it uses.
 template <class M, class Method, class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const Method& method,
                                       const Ensemble<Real>& ensemble, int team_size) {
   check_model<M>();
-#ifdef COVEY_ON_CPU
-  return std::make_unique<PackedKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
-#else
-  return std::make_unique<ThreadedKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
-#endif
+  check_ensemble(ensemble, layout_of<M>());
+  constexpr bool is_any = std::is_same_v<Method, Solver>;
+  const Solver solver = method;
+  if constexpr ((is_any || std::is_same_v<Method, Rk4>) && !model_parts::HasStops<M>) {
+    if (!solver.is_adaptive() && ensemble.layout.times.empty()) {
+      return make_fixed_kernels(space, model, solver, ensemble, team_size);
+    }
+  }
+  if constexpr (is_any) {
+    if (solver.scheme == Scheme::rodas4)
+      return make_stepwise_kernels<true>(space, model, solver, ensemble, team_size);
+  }
+  return make_stepwise_kernels<std::is_same_v<Method, Rodas4>>(space, model, solver, ensemble, team_size);
 }
 
-// The built-in models are compiled once, in the library (builtin/).
-#define COVEY_KERNELS_OF(M, Real)                                                                           \
-  template std::unique_ptr<Kernels> make_kernels(const Space&, const M&, const Rk4&, const Ensemble<Real>&, \
-                                                 int)
-extern COVEY_KERNELS_OF(Oscillator, double);
-extern COVEY_KERNELS_OF(Oscillator, float);
-extern COVEY_KERNELS_OF(Lorenz, double);
-extern COVEY_KERNELS_OF(Lorenz, float);
+// The built-in models are compiled once, in the library (builtin/). `Linkage` is `extern` or nothing.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define COVEY_KERNELS(Linkage, maker, M)                                                 \
+  Linkage template std::unique_ptr<Kernels> maker(const Space&, const M&, const Solver&, \
+                                                  const Ensemble<double>&, int);         \
+  Linkage template std::unique_ptr<Kernels> maker(const Space&, const M&, const Solver&, \
+                                                  const Ensemble<float>&, int)
+#define COVEY_STEPWISE_KERNELS(Linkage, M)                 \
+  COVEY_KERNELS(Linkage, make_stepwise_kernels<false>, M); \
+  COVEY_KERNELS(Linkage, make_stepwise_kernels<true>, M)
+#define COVEY_ALL_KERNELS(Linkage, M)            \
+  COVEY_KERNELS(Linkage, make_fixed_kernels, M); \
+  COVEY_STEPWISE_KERNELS(Linkage, M)
+// NOLINTEND(bugprone-macro-parentheses)
+
+COVEY_ALL_KERNELS(extern, Kepler);
+COVEY_ALL_KERNELS(extern, Lorenz);
+COVEY_ALL_KERNELS(extern, Oscillator);
+COVEY_STEPWISE_KERNELS(extern, Projectile);
+COVEY_ALL_KERNELS(extern, Robertson);
 
 }  // namespace covey

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a model may call on its number type, be that a Pack or a lone float or double.
+// What a model may call on its number type, be that a Pack or a lone float or double. dual.hpp has the same
+// for dual numbers.
 
 #include <concepts>
 
@@ -60,10 +61,10 @@ KOKKOS_FORCEINLINE_FUNCTION T max(const T& a, const T& b) {
 }
 
 // Lane by lane, so that a sample's result cannot depend on its neighbours.
-#define COVEY_LANE_FUNCTION(name)                                                          \
-  template <class T, std::same_as<T>... Rest>                                              \
-  KOKKOS_FORCEINLINE_FUNCTION T name(const T& first, const Rest&... rest) {                \
-    return covey::each_lane([](auto... x) { return Kokkos::name(x...); }, first, rest...); \
+#define COVEY_LANE_FUNCTION(name)                                       \
+  template <class T>                                                    \
+  KOKKOS_FORCEINLINE_FUNCTION T name(const T& a) {                      \
+    return covey::each_lane([](auto x) { return Kokkos::name(x); }, a); \
   }
 COVEY_LANE_FUNCTION(sin)
 COVEY_LANE_FUNCTION(cos)
@@ -71,7 +72,11 @@ COVEY_LANE_FUNCTION(tan)
 COVEY_LANE_FUNCTION(tanh)
 COVEY_LANE_FUNCTION(exp)
 COVEY_LANE_FUNCTION(log)
-COVEY_LANE_FUNCTION(pow)
 #undef COVEY_LANE_FUNCTION
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T pow(const T& base, const T& exponent) {
+  return covey::each_lane([](auto x, auto y) { return Kokkos::pow(x, y); }, base, exponent);
+}
 
 }  // namespace covey

@@ -14,7 +14,7 @@ namespace covey {
 template <std::floating_point Real>
 struct PackMask {
   using Register = Kokkos::Experimental::simd_mask<Real>;
-  Register low, high;
+  mutable Register low, high;  // see Pack
 
   COVEY_PACK_INLINE friend PackMask operator&&(const PackMask& a, const PackMask& b) {
     return {a.low && b.low, a.high && b.high};
@@ -37,11 +37,20 @@ struct Pack {
   static constexpr int register_lanes = static_cast<int>(Register::size());
   static constexpr int lanes = 2 * register_lanes;
 
-  Register low, high;
+  // Never changed in a const Pack. Without `mutable`, GCC 12 keeps every const one in memory.
+  mutable Register low, high;
 
   Pack() = default;
   COVEY_PACK_INLINE Pack(const Register& low_half, const Register& high_half)
       : low(low_half), high(high_half) {}
+
+  // Register by register. GCC copies a plain struct in narrower moves, and the next load then stalls.
+  COVEY_PACK_INLINE Pack(const Pack& other) : Pack(other.low, other.high) {}
+  COVEY_PACK_INLINE Pack& operator=(const Pack& other) {
+    low = other.low;
+    high = other.high;
+    return *this;
+  }
 
   /// Implicit, so that a model can write `2 * y[0]`.
   template <class Number>

@@ -14,6 +14,8 @@ Variant pick_variant(Kernels& kernels) {
   const int size = kernels.size();
   // If every sample has a lane from the start, the longest sets the time whatever the order.
   if (size <= kernels.resident_lanes()) return Variant::per_sample;
+  // Beside a step that is watched, a refill costs little, and it needs no counts.
+  if (kernels.watches_steps()) return Variant::persistent;
   // A few samples are enough to show a spread. Only all of them can show that there is none.
   constexpr int glance = 256;
   if (size > glance && worth_sorting(kernels.survey(glance))) return Variant::binned;

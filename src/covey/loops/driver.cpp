@@ -19,9 +19,8 @@ Driver::Driver(Kernels& kernels, const LoopOptions& options, const Observer& obs
       starts_(starts),
       running_(kernels.size()),
       steps_per_launch_(options.steps_per_launch == LoopOptions::adaptive ? fewest_adaptive_steps
-                                                                          : options.steps_per_launch) {
-  if (observer_) planned_steps_ = kernels_.survey(kernels_.size()).total - earlier_steps;
-}
+                                                                          : options.steps_per_launch),
+      earlier_steps_(earlier_steps) {}
 
 Launch Driver::launch(const Selection& samples, int budget) {
   return {.samples = samples,
@@ -34,6 +33,9 @@ bool Driver::keep_going() {
   const Tally tally = kernels_.tally();
   const int ran = std::exchange(running_, kernels_.size() - static_cast<int>(tally.ended));
   if (options_.steps_per_launch == LoopOptions::adaptive) adapt_steps_per_launch(ran);
+  if (observer_ && (planned_steps_ < 0 || !kernels_.knows_counts())) {
+    planned_steps_ = kernels_.survey(kernels_.size()).total - earlier_steps_;
+  }
   const bool wanted = !observer_ || observer_({tally.useful_steps, planned_steps_});
   return wanted && running_ > 0;
 }
@@ -48,8 +50,8 @@ void Driver::adapt_steps_per_launch(int ran) {
 int Driver::long_budget() const {
   if (!observer_) return INT32_MAX;
   // A launch lasts for about this many steps of a lane, but is never so short that its overhead shows.
-  constexpr int lane_steps = 1 << 22;
-  constexpr int fewest_steps = 1024;
+  const int lane_steps = (1 << 22) / kernels_.step_cost();
+  const int fewest_steps = std::max(1024 / kernels_.step_cost(), 32);
   const int turns = std::max(running_ / kernels_.resident_lanes(), 1);
   return std::max(lane_steps / turns, fewest_steps);
 }

@@ -44,7 +44,8 @@ class Driver {
   bool starts_;
   int running_;
   int steps_per_launch_;
-  std::int64_t planned_steps_ = 0;
+  std::int64_t earlier_steps_;
+  std::int64_t planned_steps_ = -1;
 };
 
 }  // namespace covey

@@ -33,6 +33,10 @@ constexpr std::string_view name_of(Variant variant) {
 }
 constexpr std::string_view name_of(Policy policy) { return policy_names[static_cast<std::size_t>(policy)]; }
 
+inline constexpr const char* binned_needs_counts =
+    "binned sorts samples by their step counts, which an adaptive method does not know beforehand; use "
+    "persistent";
+
 /// How to loop. No setting here changes a result's bits.
 struct LoopOptions {
   /// As `steps_per_launch`: between 8 and 64, as the batch thins.
@@ -50,7 +54,7 @@ struct LoopOptions {
 
 struct Progress {
   std::int64_t sample_steps;
-  std::int64_t planned_steps;  ///< reached unless samples fail
+  std::int64_t planned_steps;  ///< reached unless samples stop or fail; an estimate under an adaptive method
 };
 
 /// Called between launches. Returning false pauses the run. So that it is called often enough, variants of

@@ -45,7 +45,9 @@ void Plan::prepare() {
   check_range("steps_per_launch", options_.steps_per_launch, 0, LoopOptions::most_steps_per_launch);
   check_range("compact_every", options_.compact_every, 0, LoopOptions::most_steps_per_launch);
   check_range("launches_per_graph", options_.launches_per_graph, 1, LoopOptions::most_launches_per_graph);
-  kernels_->reserve(loop_of(options_.variant).workspace);
+  if (options_.variant == Variant::binned && !kernels_->knows_counts()) throw InputError(binned_needs_counts);
+  const bool never_sorts = options_.variant == Variant::automatic && kernels_->watches_steps();
+  kernels_->reserve(never_sorts ? Workspace::none : loop_of(options_.variant).workspace);
   if (options_.variant == Variant::graph) {
     loops::record_graph(*kernels_, loops::resolve_automatic(*kernels_, options_));
   }

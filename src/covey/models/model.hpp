@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "covey/base/limits.hpp"
-#include "covey/lanes/math.hpp"
 #include "covey/lanes/vec.hpp"
+#include "covey/models/stops.hpp"
 
 namespace covey {
 
@@ -68,6 +68,50 @@ KOKKOS_FORCEINLINE_FUNCTION State<M, T> derivative(const M& model, [[maybe_unuse
   }
 }
 
+template <class M>
+concept HasStops = requires { std::span<const Stop>(M::stops); };
+
+template <class M>
+constexpr std::span<const Stop> stops_of() {
+  if constexpr (HasStops<M>) {
+    return M::stops;
+  } else {
+    return {};
+  }
+}
+
+template <class M>
+inline constexpr int stop_count = static_cast<int>(stops_of<M>().size());
+
+template <class M>
+concept HasConditions = requires(const M model, State<M, double> y, Constants<M, double> c) {
+  { model.conditions(0.0, y, c) } -> std::same_as<Vec<double, stop_count<M>>>;
+};
+
+template <class M>
+concept DerivesStates = requires(Parameters<M, double> p) {
+  { M::initial_state(p) } -> std::same_as<State<M, double>>;
+};
+
+/// The derivative of `derivative` by one state, or by the time if `column` is the number of states.
+template <class M, class T>
+KOKKOS_FORCEINLINE_FUNCTION State<M, T> jacobian_column(const M& model, int column, const T& t,
+                                                        const State<M, T>& y,
+                                                        const Constants<M, T>& constants) {
+  constexpr int states = State<M, T>::size;
+  State<M, Dual<T>> moving;
+  Constants<M, Dual<T>> still;
+  COVEY_UNROLL
+  for (int k = 0; k < states; ++k) moving[k] = {y[k], T(k == column ? 1 : 0)};
+  COVEY_UNROLL
+  for (int k = 0; k < Constants<M, T>::size; ++k) still[k] = {constants[k], T(0)};
+  const auto result = derivative(model, Dual<T>(t, T(column == states ? 1 : 0)), moving, still);
+  State<M, T> slopes;
+  COVEY_UNROLL
+  for (int k = 0; k < states; ++k) slopes[k] = result[k].slope;
+  return slopes;
+}
+
 }  // namespace model_parts
 
 /// A system y' = f(t, y, p), written once for any number type. docs/library.md has an example.
@@ -85,6 +129,10 @@ constexpr void check_model() {
     static_assert(UsesTime<M> || Autonomous<M>,
                   "a model needs: template <class T> static covey::Vec<T, states> "
                   "derivative(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
+    static_assert(!HasStops<M> || HasConditions<M>,
+                  "a model with stops needs: template <class T> static covey::Vec<T, stops> "
+                  "conditions(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
+    static_assert(stop_count<M> <= limits::stops, "a model has at most 255 stops");
     static_assert(!M::states.empty() && M::states.size() <= limits::states, "a model has 1 to 256 states");
     static_assert(M::parameters.size() <= limits::parameters, "a model has at most 256 parameters");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "covey/steppers/solver.hpp"
 
 namespace covey {
 
@@ -17,14 +17,6 @@ struct Rk4Tableau {
   static constexpr double nodes[stages] = {0, 0.5, 0.5, 1};
   static constexpr TableauRow<stages> rows[stages] = {{0, {}}, {0.5, {1}}, {0.5, {0, 1}}, {1, {0, 0, 1}}};
   static constexpr TableauRow<stages> solution = {1.0 / 6, {1, 2, 2, 1}};
-  /// Multiply, add or FMA instructions in a step, for each state, beside those of the derivatives.
-  static constexpr int state_instructions = 7;
-};
-
-/// The step, and the most steps that any sample may take.
-struct FixedStep {
-  double dt = 0;
-  std::int64_t max_steps = 1'000'000'000;
 };
 
 /// The classical fourth-order Runge-Kutta method.
@@ -32,9 +24,9 @@ struct Rk4 {
   using Tableau = Rk4Tableau;
 
   double dt = 0;
-  std::int64_t max_steps = FixedStep{}.max_steps;
+  std::int64_t max_steps = Solver{}.max_steps;
 
-  operator FixedStep() const { return {dt, max_steps}; }
+  operator Solver() const { return {dt, max_steps}; }
 };
 
 }  // namespace covey

@@ -16,8 +16,8 @@ struct Segment {
   double base;
 };
 
-/// Where each sample stands on its way from t0 to its end, under a fixed step. No time is stored: it
-/// follows from the count of steps taken.
+/// Where each sample stands on its way from t0 to its end. Under a fixed step no time is stored: it follows
+/// from the count of steps taken. Under an adaptive method a sample asks for `endless` steps.
 struct Timeline {
   /// Segments end at multiples of this count of a sample's own steps. That bounds the work spent on a
   /// state that is already NaN, and keeps `offset` exact in float32.
@@ -31,8 +31,11 @@ struct Timeline {
   Status* status;
   const double* t0;     ///< null: all start at 0
   const double* t_end;  ///< null: all run to `requested`
-  double dt;
+  double dt;            ///< 0 under an adaptive method
   std::int32_t max_steps;
+  double* elapsed;  ///< since t0, for an adaptive method or a stopped sample; null if there can be neither
+
+  KOKKOS_FUNCTION bool is_adaptive() const { return dt == 0; }
 
   KOKKOS_FUNCTION double start_time(int i) const { return t0 != nullptr ? t0[i] : 0.0; }
 
@@ -46,6 +49,7 @@ struct Timeline {
     const double span = Kokkos::abs(t_end[i] - start_time(i));
     if (Kokkos::isnan(span)) return undefined;
     if (span == 0) return 0;
+    if (is_adaptive()) return endless;
     // Rounding in the inputs must not add a sliver of a step: [0, 10] by 0.01 is 1000 steps.
     const double magnitude = Kokkos::max(Kokkos::abs(t_end[i]), Kokkos::abs(start_time(i)));
     const double slack = Kokkos::min(4 * DBL_EPSILON * magnitude / dt, 0.25);
@@ -92,6 +96,8 @@ struct Timeline {
 
   KOKKOS_FUNCTION double time(int i) const {
     if (t_end != nullptr && status[i] == Status::finished) return t_end[i];
+    if (elapsed != nullptr && (is_adaptive() || status[i] == Status::stopped))
+      return start_time(i) + elapsed[i];
     return start_time(i) + taken[i] * signed_step(i);
   }
 };

@@ -20,12 +20,20 @@ namespace {
 using hdf5::checked;
 using hdf5::Handle;
 
-Handle status_type() {
+Handle enumeration(const Names& names) {
   Handle type(H5Tenum_create(H5T_NATIVE_UINT8));
-  for (std::uint8_t code = 0; code < static_cast<std::uint8_t>(status_count); ++code) {
-    checked(H5Tenum_insert(type, std::string(status_names[code]).c_str(), &code));
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const auto code = static_cast<std::uint8_t>(k);
+    checked(H5Tenum_insert(type, names[k].c_str(), &code));
   }
   return type;
+}
+
+Handle status_type() { return enumeration({status_names.begin(), status_names.end()}); }
+
+Handle stop_type(Names stops) {
+  stops.insert(stops.begin(), "none");
+  return enumeration(stops);
 }
 
 void add_attribute(hid_t file, const char* name, hid_t type, const void* value) {
@@ -56,6 +64,9 @@ void add_contents(hid_t file, const ResultsHeading& heading) {
   add("steps", H5T_STD_I32LE);
   add("status", status_type());
   for (const std::string& name : heading.layout.parameters) add(name, real);
+  if (heading.layout.adaptive) add("rejected", H5T_STD_I32LE);
+  if (!heading.layout.stops.empty()) add("stop", stop_type(heading.layout.stops));
+  for (const std::string& name : heading.layout.saved_names()) add(name, real);
 }
 
 /// Finds a full disk now, on one rank: MPI-IO does not reliably report it from a collective write.
@@ -150,6 +161,10 @@ class Writer final : public Hdf5Results {
       for (std::size_t k = 0; k < layout.parameters.size(); ++k) {
         put(layout.parameters[k], real, samples.parameters[k]);
       }
+      if (layout.adaptive) put("rejected", H5T_NATIVE_INT32, samples.rejected);
+      if (!layout.stops.empty()) put("stop", stop_type(layout.stops), samples.stop);
+      const Names saved = layout.saved_names();
+      for (std::size_t k = 0; k < saved.size(); ++k) put(saved[k], real, samples.saved[k]);
     });
   }
 

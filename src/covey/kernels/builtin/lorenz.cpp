@@ -2,7 +2,6 @@
 
 namespace covey {
 
-COVEY_KERNELS_OF(Lorenz, double);
-COVEY_KERNELS_OF(Lorenz, float);
+COVEY_ALL_KERNELS(, Lorenz);
 
 }  // namespace covey

@@ -2,7 +2,6 @@
 
 namespace covey {
 
-COVEY_KERNELS_OF(Oscillator, double);
-COVEY_KERNELS_OF(Oscillator, float);
+COVEY_ALL_KERNELS(, Oscillator);
 
 }  // namespace covey

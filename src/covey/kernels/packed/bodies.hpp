@@ -3,34 +3,12 @@
 // The three CPU kernels. Each launches one crew for each that the hardware holds, and deals the batch out
 // in chunks.
 
-#include "covey/kernels/launcher.hpp"
+#include "covey/kernels/packed/deal.hpp"
 #include "covey/kernels/packed/lane_pool.hpp"
 #include "covey/kernels/packed/lockstep.hpp"
 #include "covey/kernels/packed/sprint.hpp"
 
 namespace covey::packed {
-
-/// How a launch's entries reach its crews. A crew's first chunk is the one with its own number.
-struct Deal {
-  Range entries;
-  int chunk_size;
-  /// From the shared counter, which balances long launches. Otherwise in rotation, so that over many
-  /// short launches a sample stays in one core's cache.
-  bool on_demand;
-  Counters* counters;
-
-  int chunks() const { return divide_up(entries.size(), chunk_size); }
-
-  template <class Crew, class Work>
-  void for_each_chunk(const Crew& crew, Work work) const {
-    const int last = chunks();
-    const bool fetches = on_demand && last > crew.crews();
-    for (int chunk = crew.id(); chunk < last;) {
-      work(entries.part(chunk, chunk_size));
-      chunk = crew.crews() + (fetches ? crew.claim(&counters->next) : chunk);
-    }
-  }
-};
 
 template <class P>
 struct Advance {

@@ -33,8 +33,9 @@ class PackedKernels final : public CommonKernels {
 
   void advance_persistent(const Launch& launch) override {
     launcher().rewind();
-    launcher().launch(labels::persistent, launch.policy,
-                      kernel<packed::Persistent<P>>(launch, chunk_size(launch, 16), true));
+    launcher().launch(
+        labels::persistent, launch.policy,
+        kernel<packed::Persistent<P>>(launch, packed::chunk_size(launcher(), launch, lanes, 16), true));
   }
 
   void advance_binned(const Launch& launch) override {
@@ -52,21 +53,14 @@ class PackedKernels final : public CommonKernels {
   using P = Problem<M, typename Method::Tableau, Real>;
   static constexpr int lanes = packed::Bank<P>::lanes;
 
-  /// Small enough for every thread to get several chunks, and at most `most_banks` for each thread.
-  int chunk_size(const Launch& launch, int most_banks) const {
-    constexpr int chunks_per_thread = 16;
-    const int banks = launch.samples.count / (lanes * launcher().concurrency() * chunks_per_thread);
-    return std::clamp(banks, 1, most_banks) * lanes * launcher().crew_size(launch.policy);
-  }
-
   CrewKernel<packed::Advance<P>> advance_kernel(const Launch& launch, bool on_demand) const {
-    return kernel<packed::Advance<P>>(launch, chunk_size(launch, 128), on_demand);
+    return kernel<packed::Advance<P>>(launch, packed::chunk_size(launcher(), launch, lanes, 128), on_demand);
   }
 
   template <class Body>
   CrewKernel<Body> kernel(const Launch& launch, int chunk, bool on_demand) const {
     const packed::Deal deal{{0, launch.samples.count}, chunk, on_demand, launcher().counters()};
-    return {{problem_, launch, deal}, std::clamp(deal.chunks(), 1, launcher().resident_crews(launch.policy))};
+    return {{problem_, launch, deal}, deal.crews(launcher(), launch.policy)};
   }
 
   P problem_;

@@ -1,0 +1,128 @@
+#include "covey/base/space.hpp"
+
+#ifdef COVEY_ON_CPU
+
+#include "covey/kernels/packed/deal.hpp"
+#include "covey/kernels/stepwise/packed_kernels.hpp"
+#include "covey/kernels/stepwise/stepwise_kernels.hpp"
+
+namespace covey::stepwise {
+namespace {
+
+template <class Task>
+struct BankBody {
+  using T = typename Task::System::T;
+  static constexpr int lanes = Pool<Task>::lanes;
+
+  Task task;
+  Launch launch;
+  bool refills;
+  packed::Deal deal;
+  T* memory;
+  std::size_t rows_per_thread;
+
+  template <class Crew>
+  void operator()(const Crew& crew) const {
+    if (launch.guarded && deal.counters->all_ended(crew, launch.samples.count)) return;
+    Tally tally;
+    Arena<T> arena{memory + rows_per_thread * (crew.id() * crew.size() + crew.rank())};
+    Pool<Task> pool(task, launch, tally, arena);
+    deal.for_each_chunk(crew, [&](Range chunk) { feed(chunk.share(crew, lanes), pool, tally); });
+    while (!pool.is_empty()) turn(pool, tally);
+    deal.counters->add(crew, tally);
+  }
+
+  [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally) const {
+    for (int entry = entries.begin; entry < entries.end; ++entry) {
+      // Without refills, a bank of entries runs until its slowest is done.
+      const bool waits = !refills && (entry - entries.begin) % lanes == 0;
+      while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally);
+      pool.admit(entry);
+    }
+  }
+
+  [[gnu::noinline]] static void turn(Pool<Task>& pool, Tally& tally) {
+    tally.executed_steps += pool.turn() ? lanes : 0;
+  }
+};
+
+template <class Real, template <class> class Stepper>
+class PackedKernels final : public StepwiseKernels<Task<BankSystem<Real>, Stepper>> {
+ public:
+  using Work = Task<BankSystem<Real>, Stepper>;
+
+  PackedKernels(const Space& space, const BankModel<Real>& model, const Solver& solver,
+                const Ensemble<Real>& ensemble, int team_size)
+      : StepwiseKernels<Work>(space, model.system, model.stops, solver, ensemble, team_size),
+        code_(model.code),
+        rows_per_thread_(rows_needed(this->task())),
+        memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
+                rows_per_thread_ * this->launcher().concurrency() * lanes) {}
+
+  bool packed() const override { return true; }
+  int resident_lanes() const override { return this->launcher().concurrency() * lanes; }
+
+  void advance(const Launch& launch) override {
+    constexpr int short_budget = 8;
+    const bool on_demand = launch.budget > short_budget;
+    if (on_demand) this->launcher().rewind();
+    this->launcher().launch(labels::advance, launch.policy, kernel(launch, false, on_demand));
+  }
+
+  void record(const Launch& launch, int count) override {
+    this->record_graph(labels::advance, launch.policy, kernel(launch, false, false), count);
+  }
+
+  void advance_persistent(const Launch& launch) override {
+    this->launcher().rewind();
+    this->launcher().launch(labels::persistent, launch.policy, kernel(launch, true, true));
+  }
+
+ private:
+  static constexpr int lanes = Wide<Real>::lanes;
+
+  static std::size_t rows_needed(const Work& work) {
+    Arena<Wide<Real>> counting;
+    [[maybe_unused]] const Marcher<BankSystem<Real>, typename Work::Stepper> marcher(
+        work.system, *work.tableau, work.course, counting);
+    // A gap keeps one thread's prefetches out of the next one's rows.
+    return counting.used + 32;
+  }
+
+  CrewKernel<BankBody<Work>> kernel(const Launch& launch, bool refills, bool on_demand) const {
+    const Launcher& launcher = this->launcher();
+    const packed::Deal deal{{0, launch.samples.count},
+                            packed::chunk_size(launcher, launch, lanes, 8),
+                            on_demand,
+                            launcher.counters()};
+    return {{this->task(), launch, refills, deal, reinterpret_cast<Wide<Real>*>(memory_.data()),
+             rows_per_thread_},
+            deal.crews(launcher, launch.policy)};
+  }
+
+  std::shared_ptr<const BankCode<Real>> code_;
+  std::size_t rows_per_thread_;
+  Plane<Real> memory_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Kernels> make_packed_kernels(const Space& space, const BankModel<Real>& model,
+                                             const Solver& solver, const Ensemble<Real>& ensemble,
+                                             int team_size) {
+  if (solver.scheme == Scheme::rodas4) {
+    return std::make_unique<PackedKernels<Real, RosenbrockStepper>>(space, model, solver, ensemble,
+                                                                    team_size);
+  }
+  return std::make_unique<PackedKernels<Real, ExplicitStepper>>(space, model, solver, ensemble, team_size);
+}
+
+template std::unique_ptr<Kernels> make_packed_kernels(const Space&, const BankModel<double>&, const Solver&,
+                                                      const Ensemble<double>&, int);
+template std::unique_ptr<Kernels> make_packed_kernels(const Space&, const BankModel<float>&, const Solver&,
+                                                      const Ensemble<float>&, int);
+
+}  // namespace covey::stepwise
+
+#endif

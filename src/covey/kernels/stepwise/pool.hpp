@@ -1,0 +1,95 @@
+#pragma once
+
+#include "covey/kernels/stepwise/marcher.hpp"
+
+namespace covey::stepwise {
+
+/// All that a kernel needs to advance the samples of one batch.
+template <class SystemType, template <class> class StepperOf>
+struct Task {
+  using System = SystemType;
+  using Stepper = StepperOf<System>;
+
+  System system;
+  const typename Stepper::Tableau* tableau;
+  Course<typename System::Real> course;
+};
+
+/// A thread's lanes, and which sample is in each.
+template <class Task>
+class Pool {
+ public:
+  using System = typename Task::System;
+  static constexpr int lanes = System::lanes;
+
+  KOKKOS_FUNCTION Pool(const Task& task, const Launch& launch, Tally& tally, Arena<typename System::T>& arena)
+      : task_(task),
+        launch_(launch),
+        tally_(tally),
+        marcher_(task.system, *task.tableau, task.course, arena) {
+    for (int lane = 0; lane < lanes; ++lane) position_[lane] = idle;
+  }
+
+  KOKKOS_FUNCTION bool is_full() const { return busy_ == lanes; }
+  KOKKOS_FUNCTION bool is_empty() const { return busy_ == 0; }
+
+  /// Starts the sample of a launch's entry if the launch starts the run, and gives it a free lane if it runs.
+  KOKKOS_FUNCTION void admit(int entry) {
+    const int i = launch_.samples.map != nullptr ? launch_.samples.map[entry] : entry;
+    if (launch_.starts) tally_.ended += task_.course.start(i);
+    if (task_.course.timeline.status[i] != Status::running && !launch_.holds_ended) return;
+    int lane = 0;
+    while (position_[lane] != idle) ++lane;
+    ++busy_;
+    position_[lane] = i;
+    budget_[lane] = launch_.budget;
+    load(lane);
+  }
+
+  /// One attempt in every lane, after which those that need no more in this launch are free. Returns whether
+  /// a step was computed.
+  KOKKOS_FUNCTION bool turn() {
+    if (needs_priming_) marcher_.prime();
+    needs_priming_ = false;
+    const bool computes = launch_.holds_ended || covey::any_of(marcher_.lanes.room > typename System::T(0));
+    if (computes) {
+      marcher_.attempt([&](const auto* y, int lane) { return task_.course.save(position_[lane], y, lane); });
+    }
+    if (!covey::any_of(marcher_.lanes.room == typename System::T(0))) return computes;
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (position_[lane] != idle && lane_of(marcher_.lanes.room, lane) == 0) release(lane);
+    }
+    return computes;
+  }
+
+ private:
+  static constexpr int idle = -1;
+
+  KOKKOS_FUNCTION bool runs(int lane) const {
+    return task_.course.timeline.status[position_[lane]] == Status::running;
+  }
+
+  KOKKOS_FUNCTION void load(int lane) {
+    task_.course.load(task_.system, position_[lane], budget_[lane], marcher_.lanes, lane);
+    needs_priming_ = true;
+  }
+
+  KOKKOS_FUNCTION void release(int lane) {
+    if (runs(lane))
+      budget_[lane] -= task_.course.store(task_.system, position_[lane], marcher_.lanes, lane, tally_);
+    if (runs(lane) && budget_[lane] > 0) return load(lane);
+    position_[lane] = idle;
+    --busy_;
+  }
+
+  const Task& task_;
+  const Launch& launch_;
+  Tally& tally_;
+  Marcher<System, typename Task::Stepper> marcher_;
+  int position_[lanes];
+  int budget_[lanes] = {};
+  int busy_ = 0;
+  bool needs_priming_ = false;
+};
+
+}  // namespace covey::stepwise

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "covey/base/transfer.hpp"
+#include "covey/kernels/common_kernels.hpp"
+#include "covey/kernels/stepwise/pool.hpp"
+#include "covey/kernels/threaded/tile_sorter.hpp"
+#include "covey/steppers/rosenbrock_stepper.hpp"
+
+namespace covey::stepwise {
+
+/// The part that a CPU and a GPU share of the kernels that look at every step: those of the adaptive methods,
+/// and of rk4 with stop conditions or saved times.
+template <class Task>
+class StepwiseKernels : public CommonKernels {
+ public:
+  using System = typename Task::System;
+  using Real = typename System::Real;
+
+  StepwiseKernels(const Space& space, const System& system, std::span<const Stop> stops, const Solver& solver,
+                  const Ensemble<Real>& ensemble, int team_size)
+      : CommonKernels(space, ensemble, solver, team_size),
+        tableau_(uploaded(space, "covey::kernels::tableau", std::array{tableau_of(solver.scheme)})),
+        triggers_(uploaded(space, "covey::kernels::triggers", triggers_of(stops))),
+        times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
+        planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
+        task_{system,
+              tableau_.data(),
+              {timeline(), StepControl<Real>(solver), system.states(), system.parameters(), system.stops(),
+               times_.extent_int(0), triggers_.data(), times_.data(), planes_.data(),
+               ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
+               ensemble.stop.data(), ensemble.times_passed.data()}},
+        step_cost_(step_instructions(solver.scheme, system.states(), 2 * system.states()) / 10 + 4) {}
+
+  bool watches_steps() const override { return true; }
+  int step_cost() const override { return step_cost_; }
+
+  void reserve(Workspace workspace) override {
+    if (workspace == Workspace::bins) sorter_.reserve(launcher().space(), size());
+    CommonKernels::reserve(workspace);
+  }
+
+  void advance_binned(const Launch& launch) override {
+    Launch sorted = launch;
+    sorted.samples = sorter_.sort(launcher(), timeline(), launch);
+    advance(sorted);
+  }
+
+ protected:
+  using Tableau = typename Task::Stepper::Tableau;
+
+  static Tableau tableau_of([[maybe_unused]] Scheme scheme) {
+    if constexpr (std::is_same_v<Tableau, RosenbrockTableau<Real>>) {
+      return rodas4_tableau<Real>();
+    } else {
+      return explicit_tableau<Real>(scheme);
+    }
+  }
+
+  const Task& task() const { return task_; }
+
+ private:
+  using Address = typename Course<Real>::Address;
+
+  static std::vector<Trigger> triggers_of(std::span<const Stop> stops) {
+    std::vector<Trigger> triggers;
+    for (const Stop& stop : stops) triggers.push_back(stop.trigger);
+    return triggers;
+  }
+
+  static std::vector<Address> addresses_of(const Ensemble<Real>& ensemble) {
+    std::vector<Address> addresses;
+    for (const auto* group :
+         {&ensemble.states, &ensemble.parameters, &ensemble.stop_values, &ensemble.saved}) {
+      for (const Plane<Real>& plane : *group) addresses.push_back({plane.data()});
+    }
+    return addresses;
+  }
+
+  Plane<Tableau> tableau_;
+  Plane<Trigger> triggers_;
+  Plane<double> times_;
+  Plane<Address> planes_;
+  Task task_;
+  int step_cost_;
+  threaded::TileSorter sorter_;
+};
+
+}  // namespace covey::stepwise

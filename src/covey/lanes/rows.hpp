@@ -1,0 +1,65 @@
+#pragma once
+
+// What lets one stepper serve a CPU's bank, whose sizes are known at run time, and a GPU's thread, whose
+// sizes must be known to the compiler.
+
+#include "covey/lanes/math.hpp"
+
+#ifdef COVEY_ON_CPU
+#include "covey/lanes/wide.hpp"
+#endif
+
+namespace covey {
+
+template <class T>
+using MaskOf = decltype(std::declval<T>() < std::declval<T>());
+
+KOKKOS_FORCEINLINE_FUNCTION bool any_of(bool mask) { return mask; }
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real lane_of(Real x, int /*lane*/) {
+  return x;
+}
+
+template <std::floating_point Real, class Number>
+KOKKOS_FORCEINLINE_FUNCTION void set_lane(Real& x, int /*lane*/, Number number) {
+  x = static_cast<Real>(number);
+}
+
+/// A thread's working memory, handed out from the front.
+template <class T>
+struct Arena {
+  T* memory = nullptr;
+  std::size_t used = 0;
+};
+
+/// `N` values of type T in place, or if N is negative, `count` of them from an arena. Without memory, an
+/// arena only counts.
+template <class T, int N>
+struct Rows {
+  T values[N > 0 ? N : 1] = {};
+
+  KOKKOS_FUNCTION Rows(Arena<T>& /*arena*/, int /*count*/) {}
+  KOKKOS_FORCEINLINE_FUNCTION operator T*() { return values; }
+};
+
+template <class T, int N>
+  requires(N < 0)
+struct Rows<T, N> {
+  T* values;
+
+  Rows(Arena<T>& arena, int count) : values(arena.memory != nullptr ? arena.memory + arena.used : nullptr) {
+    arena.used += count;
+  }
+  operator T*() const { return values; }
+};
+
+/// True in the lanes whose `count` values are all finite.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MaskOf<T> all_finite(const T* values, int count) {
+  T probe(0);
+  for (int k = 0; k < count; ++k) probe = covey::fma(values[k], T(0), probe);
+  return probe == T(0);
+}
+
+}  // namespace covey

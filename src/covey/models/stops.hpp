@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+#include "covey/lanes/dual.hpp"
+
+namespace covey {
+
+/// Along the direction of integration.
+enum class Direction : std::uint8_t { either, rising, falling };
+
+/// What makes a stop condition's value stop a sample.
+enum class Trigger : std::uint8_t { crossing, rising, falling, when };
+
+struct Stop {
+  std::string_view name;
+  Trigger trigger;
+};
+
+/// Stops where the value passes zero, at the located time. A zero at t0 does not count.
+constexpr Stop crossing(std::string_view name, Direction direction = Direction::either) {
+  if (direction == Direction::either) return {name, Trigger::crossing};
+  return {name, direction == Direction::rising ? Trigger::rising : Trigger::falling};
+}
+
+/// Stops where the value is above zero, which is tested at t0 and after each step. See `holds`.
+constexpr Stop when(std::string_view name) { return {name, Trigger::when}; }
+
+template <std::same_as<Stop>... Each>
+constexpr std::array<Stop, sizeof...(Each)> stops(const Each&... each) {
+  return {each...};
+}
+
+/// A comparison as the value of a `when`: `covey::holds<T>(y[0] <= T(1))`.
+template <class T, class Mask>
+KOKKOS_FORCEINLINE_FUNCTION T holds(const Mask& comparison) {
+  return covey::select(comparison, T(1), T(0));
+}
+
+}  // namespace covey

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "covey/steppers/explicit_stepper.hpp"
+#include "covey/steppers/lu.hpp"
+
+namespace covey {
+
+/// Steps of a Rosenbrock method, with the members of ExplicitStepper.
+template <class System>
+class RosenbrockStepper {
+ public:
+  using T = typename System::T;
+  using Tableau = RosenbrockTableau<typename System::Real>;
+
+  KOKKOS_FUNCTION RosenbrockStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
+      : system_(system),
+        tableau_(tableau),
+        slopes_(arena, 2 * system.states()),
+        increments_(arena, stages * system.states()),
+        jacobian_(arena, (system.states() + 1) * system.states()),
+        matrix_(arena, system.states() * system.states()),
+        pivots_(arena, system.states()) {}
+
+  KOKKOS_FUNCTION T* first_slope() { return slopes_; }
+  KOKKOS_FUNCTION T* last_slope() { return slopes_ + system_.states(); }
+
+  KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
+    const int n = system_.states();
+    const int columns = system_.uses_time() ? n + 1 : n;
+    for (int column = 0; column < columns; ++column) {
+      system_.code().jacobian_column(column, from.t, from.y, from.constants, jacobian_ + column * n);
+    }
+    // Where a derivative is infinitely steep, as a root is at 0, the error control must cope without it.
+    for (int k = 0; k < columns * n; ++k)
+      jacobian_[k] = covey::select(all_finite(jacobian_ + k, 1), jacobian_[k], T(0));
+    advance(from, out);
+  }
+
+  KOKKOS_FUNCTION const T* error(const StepStart<T>& /*from*/, T* /*out*/) { return increment(stages - 1); }
+
+  /// By a shorter step. A polynomial would be far off in the stiff states, which the error control does not
+  /// watch between the ends.
+  KOKKOS_FUNCTION void interpolate(const StepStart<T>& from, const T& theta, T* out) {
+    advance({from.t, from.h * theta, from.y, from.constants}, out);
+  }
+
+ private:
+  static constexpr int stages = Tableau::stages;
+  static constexpr int known = System::known_states;
+  static constexpr int known_square = known < 0 ? known : known * known;
+
+  KOKKOS_FORCEINLINE_FUNCTION T* increment(int stage) { return increments_ + stage * system_.states(); }
+
+  KOKKOS_FUNCTION void advance(const StepStart<T>& from, T* out) {
+    const int n = system_.states();
+    const T per_step = T(1) / from.h;
+    for (int row = 0; row < n; ++row) {
+      for (int column = 0; column < n; ++column) matrix_[row * n + column] = -jacobian_[column * n + row];
+      matrix_[row * n + row] = covey::fma(per_step, T(1 / tableau_.gamma), matrix_[row * n + row]);
+    }
+    lu::factor<T>(n, matrix_, pivots_);
+    for (int stage = 0; stage < stages; ++stage) {
+      set_right_side(stage, from, per_step, out);
+      lu::solve<T>(n, matrix_, pivots_, increment(stage));
+    }
+    for (int k = 0; k < n; ++k) out[k] = out[k] + increment(stages - 1)[k];
+  }
+
+  /// Leaves the stage's argument in `argument`.
+  KOKKOS_FORCEINLINE_FUNCTION void set_right_side(int stage, const StepStart<T>& from, const T& per_step,
+                                                  T* argument) {
+    const int n = system_.states();
+    T* side = increment(stage);
+    if (stage == 0) {
+      for (int k = 0; k < n; ++k) side[k] = slopes_[k];
+    } else {
+      for (int k = 0; k < n; ++k) argument[k] = from.y[k] + sum(tableau_.a[stage], stage, k);
+      system_.code().derivative(covey::fma(T(tableau_.nodes[stage]), from.h, from.t), argument,
+                                from.constants, side);
+      for (int k = 0; k < n; ++k) side[k] = covey::fma(per_step, sum(tableau_.c[stage], stage, k), side[k]);
+    }
+    if (!system_.uses_time()) return;
+    const T weight = from.h * T(tableau_.time_weights[stage]);
+    for (int k = 0; k < n; ++k) side[k] = covey::fma(weight, jacobian_[n * n + k], side[k]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION T sum(const typename System::Real* weights, int terms, int state) {
+    T total = T(weights[0]) * increment(0)[state];
+    for (int j = 1; j < terms; ++j) total = covey::fma(T(weights[j]), increment(j)[state], total);
+    return total;
+  }
+
+  const System& system_;
+  const Tableau& tableau_;
+  Rows<T, 2 * known> slopes_;
+  Rows<T, stages * known> increments_;
+  Rows<T, known_square + known> jacobian_;  ///< column by column; the last is the derivative by time
+  Rows<T, known_square> matrix_;
+  Rows<T, known> pivots_;
+};
+
+}  // namespace covey

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace covey {
+
+/// docs/methods.md helps to choose.
+enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4 };
+inline constexpr std::array<std::string_view, 4> scheme_names{"rk4", "dopri5", "rkf78", "rodas4"};
+constexpr std::string_view name_of(Scheme scheme) { return scheme_names[static_cast<std::size_t>(scheme)]; }
+
+/// Any method with its settings, chosen at run time. Rk4, Dopri5, Rkf78 and Rodas4 convert to it.
+struct Solver {
+  double dt = 0;  ///< rk4's step; otherwise the first step, or 0 to have one picked
+  std::int64_t max_steps = 1'000'000'000;
+  Scheme scheme = Scheme::rk4;
+  double rtol = 1e-6;
+  double atol = 1e-9;
+  double max_dt = std::numeric_limits<double>::infinity();
+
+  constexpr bool is_adaptive() const { return scheme != Scheme::rk4; }
+};
+
+/// A stiff problem under an explicit method creeps on for ever, so the cap is lower than for a fixed step.
+inline constexpr std::int64_t default_adaptive_steps = 1'000'000;
+
+/// A method under which each sample has its own step size.
+template <Scheme Kind>
+struct Adaptive {
+  double rtol = Solver{}.rtol;
+  double atol = Solver{}.atol;
+  double dt = 0;
+  double max_dt = Solver{}.max_dt;
+  std::int64_t max_steps = default_adaptive_steps;
+
+  operator Solver() const { return {dt, max_steps, Kind, rtol, atol, max_dt}; }
+};
+
+using Dopri5 = Adaptive<Scheme::dopri5>;
+using Rkf78 = Adaptive<Scheme::rkf78>;
+using Rodas4 = Adaptive<Scheme::rodas4>;
+
+/// A setting that cannot be used, and why.
+struct SolverFault {
+  std::string key;  ///< empty if there is none
+  double value;
+  std::string cause;
+};
+
+SolverFault fault_in(const Solver& solver, bool float32);
+
+}  // namespace covey

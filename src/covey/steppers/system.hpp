@@ -1,0 +1,244 @@
+#pragma once
+
+// A system is a model as the general steppers see it: functions over arrays of its number type `T`, and the
+// lengths of those arrays. ThreadSystem is one for a lone sample, and BankSystem one for a CPU's bank.
+
+#include "covey/lanes/rows.hpp"
+#include "covey/models/model.hpp"
+#include "covey/steppers/tableaux.hpp"
+
+namespace covey {
+
+/// Where a step starts, in each lane.
+template <class T>
+struct StepStart {
+  T t;
+  T h;
+  const T* y;
+  const T* constants;
+};
+
+/// The model's functions on arrays of `Outer`, of which `part` picks the piece that the model runs on.
+template <class M, class T, class Outer, class Part>
+struct ModelOnRows {
+  const M& model;
+  Part part;
+
+  template <class Values>
+  KOKKOS_FORCEINLINE_FUNCTION Values get(const Outer* rows) const {
+    Values values;
+    COVEY_UNROLL
+    for (int k = 0; k < Values::size; ++k) values[k] = part(rows[k]);
+    return values;
+  }
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION void put(const Vec<T, N>& values, Outer* rows) const {
+    COVEY_UNROLL
+    for (int k = 0; k < N; ++k) part(rows[k]) = values[k];
+  }
+
+  using State = model_parts::State<M, T>;
+  using Constants = model_parts::Constants<M, T>;
+
+  KOKKOS_FORCEINLINE_FUNCTION void prepare(const Outer* parameters, Outer* out) const {
+    put(model_parts::constants(model, get<model_parts::Parameters<M, T>>(parameters)), out);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void derivative(const Outer& t, const Outer* y, const Outer* c,
+                                              Outer* out) const {
+    put(model_parts::derivative(model, part(t), get<State>(y), get<Constants>(c)), out);
+  }
+
+  /// The weighted sum of a row's slopes. It is here because the sums of all states, whose number only the
+  /// model's code knows, then stay in registers and share each term's weight and address.
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION State sum(const Combination<Real>& row, const Outer* slopes) const {
+    State total;
+    const Outer* term = slopes + std::ptrdiff_t{row.slopes[0]} * State::size;
+    COVEY_UNROLL
+    for (int k = 0; k < State::size; ++k) total[k] = T(row.weights[0]) * part(term[k]);
+    for (int j = 1; j < row.terms; ++j) {
+      const T weight(row.weights[j]);
+      term = slopes + std::ptrdiff_t{row.slopes[j]} * State::size;
+      COVEY_UNROLL
+      for (int k = 0; k < State::size; ++k) total[k] = covey::fma(weight, part(term[k]), total[k]);
+    }
+    return total;
+  }
+
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void combine(const Combination<Real>& row, const Outer* slopes, const Outer& h,
+                                           Outer* out) const {
+    const State total = sum(row, slopes);
+    const T length = part(h) * T(row.scale);
+    COVEY_UNROLL
+    for (int k = 0; k < State::size; ++k) part(out[k]) = length * total[k];
+  }
+
+  /// All stages of an explicit method after the first, and its solution. No stage's argument leaves the
+  /// registers, and its divisions overlap the next one's sums.
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void explicit_step(const ExplicitTableau<Real>& tableau,
+                                                 const StepStart<Outer>& from, Outer* slopes,
+                                                 Outer* out) const {
+    for (int stage = 1;; ++stage) {
+      const Combination<Real>& row = stage < tableau.stages ? tableau.rows[stage] : tableau.solution;
+      State y = sum(row, slopes);
+      const T length = part(from.h) * T(row.scale);
+      COVEY_UNROLL
+      for (int k = 0; k < State::size; ++k) y[k] = covey::fma(length, y[k], part(from.y[k]));
+      if (stage == tableau.stages) return put(y, out);
+      const T t = covey::fma(T(tableau.nodes[stage]), part(from.h), part(from.t));
+      put(model_parts::derivative(model, t, y, get<Constants>(from.constants)), slopes + stage * State::size);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void jacobian_column(int column, const Outer& t, const Outer* y, const Outer* c,
+                                                   Outer* out) const {
+    put(model_parts::jacobian_column(model, column, part(t), get<State>(y), get<Constants>(c)), out);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void conditions([[maybe_unused]] const Outer& t,
+                                              [[maybe_unused]] const Outer* y,
+                                              [[maybe_unused]] const Outer* c,
+                                              [[maybe_unused]] Outer* out) const {
+    if constexpr (model_parts::HasStops<M>)
+      put(model.conditions(part(t), get<State>(y), get<Constants>(c)), out);
+  }
+};
+
+/// One sample, with lengths that the compiler knows, so that a GPU can hold its arrays in registers.
+template <class M, class RealType>
+struct ThreadSystem {
+  using Real = RealType;
+  using T = Real;
+  static constexpr int lanes = 1;
+  static constexpr int known_states = model_parts::State<M, T>::size;
+  static constexpr int known_parameters = model_parts::Parameters<M, T>::size;
+  static constexpr int known_constants = model_parts::Constants<M, T>::size;
+  static constexpr int known_stops = model_parts::stop_count<M>;
+
+  M model;
+
+  KOKKOS_FUNCTION static constexpr int states() { return known_states; }
+  KOKKOS_FUNCTION static constexpr int parameters() { return known_parameters; }
+  KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
+  KOKKOS_FUNCTION static constexpr int stops() { return known_stops; }
+  KOKKOS_FUNCTION static constexpr bool uses_time() { return model_parts::UsesTime<M>; }
+
+  struct Whole {
+    template <class Value>
+    KOKKOS_FORCEINLINE_FUNCTION Value& operator()(Value& value) const {
+      return value;
+    }
+  };
+  KOKKOS_FORCEINLINE_FUNCTION ModelOnRows<M, T, T, Whole> code() const { return {model, {}}; }
+};
+
+#ifdef COVEY_ON_CPU
+
+/// All that is compiled for each model on a CPU: a few short functions over a bank. The steppers that call
+/// them are compiled once, in the library.
+template <class Real>
+class BankCode {
+ public:
+  using T = Wide<Real>;
+
+  BankCode() = default;
+  BankCode(const BankCode&) = delete;
+  BankCode& operator=(const BankCode&) = delete;
+  virtual ~BankCode() = default;
+
+  virtual void prepare(const T* parameters, T* out) const = 0;
+  virtual void derivative(const T& t, const T* y, const T* c, T* out) const = 0;
+  virtual void combine(const Combination<Real>& row, const T* slopes, const T& h, T* out) const = 0;
+  virtual void explicit_step(const ExplicitTableau<Real>& tableau, const StepStart<T>& from, T* slopes,
+                             T* out) const = 0;
+  virtual void jacobian_column(int column, const T& t, const T* y, const T* c, T* out) const = 0;
+  virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
+};
+
+/// A `Stiff` one has the Jacobian, and the other has the explicit steps.
+template <class M, class Real, bool Stiff>
+class BankCodeOf final : public BankCode<Real> {
+ public:
+  using T = Wide<Real>;
+
+  explicit BankCodeOf(const M& model) : model_(model) {}
+
+  [[gnu::flatten]] void prepare(const T* parameters, T* out) const override {
+    for_each_pack([&](const auto& code) { code.prepare(parameters, out); });
+  }
+  [[gnu::flatten]] void derivative(const T& t, const T* y, const T* c, T* out) const override {
+    for_each_pack([&](const auto& code) { code.derivative(t, y, c, out); });
+  }
+  [[gnu::flatten]] void combine(const Combination<Real>& row, const T* slopes, const T& h,
+                                T* out) const override {
+    for_each_pack<!Stiff>([&](const auto& code) { code.combine(row, slopes, h, out); });
+  }
+  [[gnu::flatten]] void explicit_step(const ExplicitTableau<Real>& tableau, const StepStart<T>& from,
+                                      T* slopes, T* out) const override {
+    for_each_pack<!Stiff>([&](const auto& code) { code.explicit_step(tableau, from, slopes, out); });
+  }
+  [[gnu::flatten]] void jacobian_column(int column, const T& t, const T* y, const T* c,
+                                        T* out) const override {
+    for_each_pack<Stiff>([&](const auto& code) { code.jacobian_column(column, t, y, c, out); });
+  }
+  [[gnu::flatten]] void conditions(const T& t, const T* y, const T* c, T* out) const override {
+    for_each_pack([&](const auto& code) { code.conditions(t, y, c, out); });
+  }
+
+ private:
+  template <Pack<Real> T::* Member>
+  struct OnePack {
+    template <class Value>
+    auto& operator()(Value& value) const {
+      return value.*Member;
+    }
+  };
+
+  template <bool IsNeeded = true, class Work>
+  void for_each_pack([[maybe_unused]] Work work) const {
+    if constexpr (IsNeeded) {
+      work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::a>>{model_, {}});
+      work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::b>>{model_, {}});
+      work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::c>>{model_, {}});
+    }
+  }
+
+  M model_;
+};
+
+template <class RealType>
+struct BankSystem {
+  using Real = RealType;
+  using T = Wide<Real>;
+  static constexpr int lanes = T::lanes;
+  static constexpr int known_states = -1;
+  static constexpr int known_parameters = -1;
+  static constexpr int known_constants = -1;
+  static constexpr int known_stops = -1;
+
+  const BankCode<Real>* functions;
+  int state_count, parameter_count, constant_count, stop_count;
+  bool depends_on_time;
+
+  template <class M>
+  static BankSystem of(const BankCode<Real>* functions) {
+    using Sizes = ThreadSystem<M, Real>;
+    return {functions,          Sizes::states(), Sizes::parameters(),
+            Sizes::constants(), Sizes::stops(),  Sizes::uses_time()};
+  }
+
+  int states() const { return state_count; }
+  int parameters() const { return parameter_count; }
+  int constants() const { return constant_count; }
+  int stops() const { return stop_count; }
+  bool uses_time() const { return depends_on_time; }
+  const BankCode<Real>& code() const { return *functions; }
+};
+
+#endif
+
+}  // namespace covey

@@ -1,0 +1,74 @@
+#pragma once
+
+// The coefficients of the general steppers, as data.
+
+#include <cstdint>
+
+#include "covey/steppers/solver.hpp"
+
+namespace covey {
+
+inline constexpr int most_stages = 13;
+
+/// `scale` times a weighted sum of slopes, with the zero weights left out.
+template <class Real>
+struct Combination {
+  int terms = 0;
+  int slopes[most_stages] = {};
+  Real weights[most_stages] = {};
+  Real scale = 1;
+};
+
+/// An explicit Runge-Kutta method. Slope number `stages` is the derivative at the end of the step.
+template <class Real>
+struct ExplicitTableau {
+  static constexpr int degree = 4;
+
+  int stages = 0;
+  Real nodes[most_stages] = {};
+  Combination<Real> rows[most_stages];
+  Combination<Real> solution;
+  Combination<Real> error;
+  /// An `error` that only compares stages of equal nodes is blind to the error of a quadrature. This second
+  /// estimate sees it, at a lower order.
+  Combination<Real> quadrature_error;
+  /// The interpolant's weight of slope j is the sum over p of dense[j][p] * theta^(p + 1). A method without
+  /// one interpolates by a shorter step.
+  int dense_slopes = 0;
+  Real dense[most_stages][degree] = {};
+};
+
+/// A stiffly accurate Rosenbrock method, in the form that needs no product with the Jacobian J:
+///   (1 / (gamma h) - J) k_i = f(t + nodes_i h, y + sum a_ij k_j) + sum c_ij k_j / h + time_weights_i h df/dt
+/// The last stage's argument is the embedded solution, and its k the error.
+template <class Real>
+struct RosenbrockTableau {
+  static constexpr int stages = 6;
+
+  Real gamma;
+  Real nodes[stages];
+  Real time_weights[stages];
+  Real a[stages][stages];
+  Real c[stages][stages];
+};
+
+template <class Real>
+ExplicitTableau<Real> explicit_tableau(Scheme scheme);
+
+template <class Real>
+RosenbrockTableau<Real> rodas4_tableau();
+
+/// The power of the step size in an adaptive method's error estimate.
+constexpr int error_power(Scheme scheme) {
+  if (scheme == Scheme::rkf78) return 8;
+  return scheme == Scheme::dopri5 ? 5 : 4;
+}
+
+/// The multiply, add and FMA instructions that a step needs, without step control or a Jacobian. The ceiling,
+/// in sample-steps a second, is the FMA rate over this.
+int step_instructions(Scheme scheme, int states, int derivative_instructions);
+
+/// The useful floating-point operations of an explicit method's step, with an FMA counted as two.
+int step_flops(Scheme scheme, int states, int derivative_flops);
+
+}  // namespace covey
