@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "card/measure.hpp"
@@ -92,6 +93,8 @@ int card(CardOptions options) {
 
   Course cap(cap_fixture());
   check_cap_fixture(cap, cells);
+  const bool has_oscillator_peers = std::ranges::any_of(
+      cells, [](const Cell& cell) { return cell.has_peers() && cell.read().model == "oscillator"; });
   Json card = report_heading("card", machine);
   card.update({{"complete", false},
                {"method",
@@ -101,7 +104,7 @@ int card(CardOptions options) {
                  {"time_limit_seconds", options.method.time_limit}}},
                {"bandwidth", bench.bandwidth},
                {"startup_seconds", measure_startup(options.kokkos_options)},
-               {"peers", peers.audition(cap)},
+               {"peers", has_oscillator_peers ? peers.audition(cap) : Json::array()},
                {"cells", Json::array()}});
   const Stopwatch elapsed;
   for (const Cell& cell : cells) {

@@ -59,7 +59,9 @@ Table full_table(const Json& cell) {
 Table accuracy_table(const Json& cell) {
   Table table{"At equal accuracy", {"arm", "version", "wall", "rtol", "largest error", "compile"}, {}, 2};
   for (const Json& row : cell["rows"]) {
-    if (!row.contains("largest_error") || (row["peer"] == false && row["arm"] != "auto")) continue;
+    if (!row.contains("largest_error") ||
+        (row["peer"] == false && !row["arm"].get<std::string>().starts_with("auto")))
+      continue;
     table.rows.push_back({row["arm"], row.value("version", ""), seconds_text(row["seconds"]),
                           figure(row, "rtol", plain), figure(row, "largest_error", plain),
                           figure(row, "compile_seconds", seconds_text)});

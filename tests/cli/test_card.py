@@ -129,7 +129,8 @@ for request in map(json.loads, sys.stdin):
             c, s = math.cos(angle), math.sin(angle)
             f, g = (c - e) / (1 - e), s * (1 - e)
             df, dg = -s / (1 - e * c) / (1 - e), c * (1 - e) / (1 - e * c)
-            states.append([p * row[k] + q * row[k + 3] + error for p, q in ((f, g), (df, dg)) for k in range(3)])
+            factors = [(f, g), (df, dg)]
+            states.append([p * row[k] + q * row[k + 3] + error for p, q in factors for k in range(3)])
         with open(request["path"], "wb") as file:
             array.array("d", [state[k] for k in range(6) for state in states]).tofile(file)
     print(json.dumps({"seconds": 1.0}), flush=True)

@@ -172,7 +172,7 @@ Vector local_errors(const Tableau& tableau, double t, double h) {
 
 /// Over many starts, since at any one the leading term of an error may vanish.
 template <class M>
-Vector measured_orders(Scheme scheme) {
+Vector measured_orders(Scheme scheme, double long_step = 0.045) {
   const auto errors = [&](double h) {
     Vector sum(3);
     for (int start = 0; start < 20; ++start) {
@@ -183,7 +183,7 @@ Vector measured_orders(Scheme scheme) {
     }
     return sum;
   };
-  const double h = scheme == Scheme::rkf78 ? 0.045 : 0.005;
+  const double h = scheme == Scheme::rkf78 ? long_step : 0.005;
   return std::log(errors(h) / errors(h / 2)) / std::log(2.0) - 1.0;
 }
 
@@ -196,7 +196,8 @@ TEST(Steppers, HaveTheirOrdersInTheStepTheEstimateAndTheInterpolant) {
       EXPECT_NEAR(measured[2], orders.interpolant, 0.45);
     }
     if (orders.embedded == 0) continue;
-    EXPECT_NEAR(measured_orders<Clocked>(orders.scheme)[1], orders.embedded, 0.45);
+    // Near rounding, rkf78 adds its second estimate.
+    EXPECT_NEAR(measured_orders<Clocked>(orders.scheme, 0.12)[1], orders.embedded, 0.45);
   }
 }
 
