@@ -75,6 +75,7 @@ std::vector<std::int64_t> largest(std::vector<std::int64_t> sizes, std::ptrdiff_
 CardOptions CardOptions::quick() {
   CardOptions options;
   options.sizes = {1'000, 10'000};
+  options.most_adaptive_samples = 1'000;
   options.method.ramp_seconds = 0.05;
   options.method.shortest_run = 0.01;
   return options;
@@ -127,7 +128,7 @@ std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_thre
   };
   add_model(CardSection::lorenz, sizes.back(), picked_arms(options, {{"auto", {}}}));
   for (const CardSection section : {CardSection::kepler, CardSection::robertson}) {
-    add_model(section, std::min<std::int64_t>(sizes.back(), 100'000),
+    add_model(section, std::min(sizes.back(), options.most_adaptive_samples),
               picked_arms(options, adaptive_variants()));
   }
   return cells;

@@ -35,6 +35,7 @@ struct TimingMethod {
 struct CardOptions {
   std::filesystem::path output = "card";
   std::vector<std::int64_t> sizes{1'000, 10'000, 100'000, 1'000'000};
+  std::int64_t most_adaptive_samples = 100'000;
   std::vector<Configuration> configurations;
   std::vector<CardSection> sections;
   std::vector<Variant> variants;

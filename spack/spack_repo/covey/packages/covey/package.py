@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from spack import spack_version_info
 from spack.package import conflicts, depends_on, license, variant, version, which
 
 try:
@@ -26,7 +27,8 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     variant("mpi", default=True, description="Shard ensembles over MPI ranks")
     variant("hdf5", default=True, description="Read samples from HDF5 and write results to it")
 
-    depends_on("c", type="build")
+    if spack_version_info >= (1,):  # early builds of 0.23 do not know the language
+        depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("cmake@3.22:", type="build")
     depends_on("cli11@2.1:", type="build")
