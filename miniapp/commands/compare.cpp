@@ -114,9 +114,10 @@ int compare(const RunOptions& options, std::vector<Variant> variants, const std:
   }
   const Contender& fastest =
       *std::ranges::min_element(arms, {}, [](const Contender& arm) { return arm.outcome.run.seconds; });
-  fmt::print("\nAll gave the same bits{}. Fastest: {} with policy {}.\n",
-             fastest.outcome.verdict ? " and passed verification" : "", fastest.name(),
-             name_of(fastest.outcome.run.policy));
+  fmt::print(
+      "\nAll gave the same bits{}. Fastest: {} with policy {}.\n",
+      fastest.outcome.verdict && !fastest.outcome.verdict->says_nothing() ? " and passed verification" : "",
+      fastest.name(), name_of(fastest.outcome.run.policy));
   if (const auto file = finished_file(options.report, report)) file->commit();
   return exit_done;
 }

@@ -46,6 +46,7 @@ void print_steps_and_stops(const Layout& layout, const Summary& summary) {
 
 std::string verdict_text(const Deck& deck, const std::optional<Verdict>& verdict) {
   if (!verdict) return fmt::format("not verified: the {} model has no reference", deck.model);
+  if (verdict->says_nothing()) return "not verified: every sample is beyond the reference's reach";
   if (!verdict->passed()) return fmt::format("FAILED for {}", counted(verdict->failed, "sample", "samples"));
   const std::string scope = verdict->unchecked == 0
                                 ? "every sample verified"

@@ -46,7 +46,7 @@ Json loop_json(const Deck& deck) {
 
 Json verification_json(const std::optional<Verdict>& verdict) {
   if (!verdict) return {{"passed", nullptr}, {"checked", 0}};
-  Json json{{"passed", verdict->passed()},
+  Json json{{"passed", verdict->says_nothing() ? Json() : Json(verdict->passed())},
             {"checked", verdict->checked},
             {"unchecked", verdict->unchecked},
             {"failed", verdict->failed},

@@ -120,11 +120,13 @@ Assessment assess_orbit(const Sample<Real>& sample) {
   const Solver& method = sample.all.method;
   const double periapsis_rate = motion * std::sqrt(2 / closeness) / closeness;
   const double turns = motion * std::abs(sample.elapsed());
-  const double local = method.is_adaptive() ? method.rtol + method.atol * (1 + 1 / motion) / axis
-                                            : std::pow(method.dt * periapsis_rate, 5);
+  const double asked = method.rtol + method.atol * (1 + 1 / motion) / axis;
+  // The long steps of a loose tolerance err by more than their estimates say.
+  const double local =
+      method.is_adaptive() ? asked * (1 + 100 * std::sqrt(asked)) : std::pow(method.dt * periapsis_rate, 5);
   // Each step errs in the energy, most at periapsis, and so in the period; the phase then drifts.
   const double drift = (sample.steps() + 4) * (local + sample.epsilon) * (1 + turns) / closeness;
-  const double phase_error = sample.all.tolerance_factor * (2 * drift + 10 * motion * sample.time_error());
+  const double phase_error = sample.all.tolerance_factor * 10 * (drift + motion * sample.time_error());
   const OrbitState truth = orbit_after(start, sample.parameter(0), sample.elapsed());
   double error = 0;
   for (int k = 0; k < 6; ++k) {

@@ -19,6 +19,8 @@ struct Verdict {
 
   bool passed() const { return failed == 0; }
 
+  bool says_nothing() const { return passed() && checked == 0 && unchecked > 0; }
+
   Verdict& operator+=(const Verdict& other) {
     checked += other.checked;
     unchecked += other.unchecked;

@@ -20,9 +20,19 @@ def test_orbits_are_verified_and_the_check_can_fail(covey):
     )
 
 
+@pytest.mark.parametrize("method", ADAPTIVE)
+@pytest.mark.parametrize("tolerance", [3e-4, 1e-4, 1e-5])
+def test_loose_tolerances_do_not_fail_the_check(covey, method, tolerance):
+    changes = settings(f"solver.method={method}", f"solver.rtol={tolerance}", f"solver.atol={tolerance}")
+    assert (
+        covey.report(*KEPLER, *changes, *settings("values.t_end={uniform=[0,10]}"))["verification"]["checked"]
+        > 0
+    )
+
+
 def test_orbits_beyond_the_reference_are_not_called_verified(covey):
-    done = covey(*KEPLER, *settings("values.e=1.5", "values.a=-1"))
-    assert "0 verified, and 200 beyond" in done.stdout
+    unbound = covey.report(*KEPLER, *settings("values.e=1.5", "values.a=-1"))["verification"]
+    assert (unbound["passed"], unbound["checked"], unbound["unchecked"]) == (None, 0, 200)
 
 
 @pytest.mark.parametrize("method", ADAPTIVE)

@@ -172,18 +172,20 @@ Vector local_errors(const Tableau& tableau, double t, double h) {
 
 /// Over many starts, since at any one the leading term of an error may vanish.
 template <class M>
-Vector measured_orders(Scheme scheme, double long_step = 0.045) {
+Vector measured_orders(Scheme scheme) {
+  // Near rounding, rkf78 would add its second estimate, whose order is lower.
+  auto tableau = explicit_tableau<double>(scheme == Scheme::rodas4 ? Scheme::rk4 : scheme);
+  tableau.quadrature_error = {};
   const auto errors = [&](double h) {
     Vector sum(3);
     for (int start = 0; start < 20; ++start) {
       const double t = 1 + 0.1 * start - h / 2;
-      sum += scheme == Scheme::rodas4
-                 ? local_errors<RosenbrockStepper, M>(rodas4_tableau<double>(), t, h)
-                 : local_errors<ExplicitStepper, M>(explicit_tableau<double>(scheme), t, h);
+      sum += scheme == Scheme::rodas4 ? local_errors<RosenbrockStepper, M>(rodas4_tableau<double>(), t, h)
+                                      : local_errors<ExplicitStepper, M>(tableau, t, h);
     }
     return sum;
   };
-  const double h = scheme == Scheme::rkf78 ? long_step : 0.005;
+  const double h = scheme == Scheme::rkf78 ? 0.045 : 0.005;
   return std::log(errors(h) / errors(h / 2)) / std::log(2.0) - 1.0;
 }
 
@@ -196,8 +198,7 @@ TEST(Steppers, HaveTheirOrdersInTheStepTheEstimateAndTheInterpolant) {
       EXPECT_NEAR(measured[2], orders.interpolant, 0.45);
     }
     if (orders.embedded == 0) continue;
-    // Near rounding, rkf78 adds its second estimate.
-    EXPECT_NEAR(measured_orders<Clocked>(orders.scheme, 0.12)[1], orders.embedded, 0.45);
+    EXPECT_NEAR(measured_orders<Clocked>(orders.scheme)[1], orders.embedded, 0.45);
   }
 }
 
