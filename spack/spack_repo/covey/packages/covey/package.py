@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
-from spack import spack_version_info
 from spack.package import conflicts, depends_on, license, variant, version, which
 
 try:
     from spack_repo.builtin.build_systems.cmake import CMakePackage
     from spack_repo.builtin.build_systems.cuda import CudaPackage
     from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
+    IS_SPACK_1 = True
 except ImportError:  # Spack 0.23
     from spack.package import CMakePackage, CudaPackage, ROCmPackage
+
+    IS_SPACK_1 = False
 
 
 class Covey(CMakePackage, CudaPackage, ROCmPackage):
@@ -27,7 +30,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     variant("mpi", default=True, description="Shard ensembles over MPI ranks")
     variant("hdf5", default=True, description="Read samples from HDF5 and write results to it")
 
-    if spack_version_info >= (1,):  # early builds of 0.23 do not know the language
+    if IS_SPACK_1:  # early builds of 0.23 do not know the language
         depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("cmake@3.22:", type="build")
