@@ -36,6 +36,7 @@ struct Wide {
     requires std::is_arithmetic_v<Number>
   COVEY_PACK_INLINE Wide(Number value) : a(value), b(a), c(a) {}
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define COVEY_WIDE_OPERATOR(Result, op)                                       \
   COVEY_PACK_INLINE friend Result operator op(const Wide& x, const Wide& y) { \
     return {x.a op y.a, x.b op y.b, x.c op y.c};                              \
@@ -51,6 +52,7 @@ struct Wide {
   COVEY_WIDE_OPERATOR(Mask, ==)
   COVEY_WIDE_OPERATOR(Mask, !=)
 #undef COVEY_WIDE_OPERATOR
+  // NOLINTEND(bugprone-macro-parentheses)
 
   COVEY_PACK_INLINE friend Wide operator-(const Wide& x) { return {-x.a, -x.b, -x.c}; }
 };
