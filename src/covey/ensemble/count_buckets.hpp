@@ -18,6 +18,6 @@ struct Counted {
 };
 
 template <class Real>
-Histogram count_buckets(const Space& space, const Counted<Real>& samples, int size);
+Histogram count_buckets(const Space& space, const Counted<Real>& counted, int size);
 
 }  // namespace covey

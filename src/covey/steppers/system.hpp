@@ -130,7 +130,7 @@ struct ThreadSystem {
   struct Whole {
     template <class Value>
     KOKKOS_FORCEINLINE_FUNCTION Value& operator()(Value& value) const {
-      return value;
+      return value;  // NOLINT(bugprone-return-const-ref-from-parameter): never given a temporary
     }
   };
   KOKKOS_FORCEINLINE_FUNCTION ModelOnRows<M, T, T, Whole> code() const { return {model, {}}; }
