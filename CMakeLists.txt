@@ -4,6 +4,7 @@ project(covey VERSION 0.1.0 DESCRIPTION "Millions of small, independent ODEs on 
 option(COVEY_BUILD_MINIAPP "Build the covey command" ${PROJECT_IS_TOP_LEVEL})
 option(COVEY_BUILD_TESTS "Build the tests" OFF)
 option(COVEY_BUILD_BENCHMARKS "Build the Google Benchmark suite" OFF)
+option(COVEY_BUILD_PYTHON "Build the Python package alone; pip sets this" OFF)
 option(COVEY_UNITY_BUILD "Compile several files as one, which halves the time of a first build" ON)
 option(COVEY_WARNINGS_AS_ERRORS "Stop at a compiler warning in covey's own code" OFF)
 

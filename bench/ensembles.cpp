@@ -34,7 +34,7 @@ struct Row {
 
 void time_row(benchmark::State& state, const Row& row) {
   const Deck deck = row.read();
-  const auto study = find_model(deck.model).make_study(deck);
+  const auto study = make_study(deck);
   const Outcome checked = integrate(deck, *study, deck.loop, 1);
   if (!checked.valid()) {
     state.SkipWithError("verification failed");
@@ -63,7 +63,7 @@ void time_row(benchmark::State& state, const Row& row) {
 void measure_memory(benchmark::State& state, const Row& row) {
   const Deck deck = row.read();
   for ([[maybe_unused]] const auto iteration : state) {
-    const Outcome outcome = integrate(deck, *find_model(deck.model).make_study(deck), deck.loop, 1);
+    const Outcome outcome = integrate(deck, *make_study(deck), deck.loop, 1);
     if (!outcome.valid()) state.SkipWithError("verification failed");
   }
   rusage usage{};
@@ -88,6 +88,8 @@ void add_rows() {
   for (const std::string& deck : configurations) add("headline", {deck});
   add("headline", {.deck = "uniform1000", .precision = "float32"});
   add("headline", {"lorenz", "1e5"});
+  for (const char* deck : {"spread1000", "typed_oscillator"}) add("equations", {deck});
+  add("equations", {"pendulum", "1e5"});
   for (const char* deck : {"kepler", "robertson", "projectile"}) {
     for (const char* variant : {"auto", "per-sample"}) add("adaptive", {deck, "1e5", variant});
   }

@@ -6,7 +6,7 @@ set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 include(CoveyGenerated)
 covey_write_build_info("${generated}")
 covey_embed_decks("${generated}/builtin_decks.hpp" spread100 spread1000 uniform1000
-  lorenz kepler robertson projectile)
+  lorenz kepler robertson projectile typed_oscillator pendulum)
 
 covey_host_library(covey_verify STATIC verify/closed_forms.cpp verify/oscillator_reference.cpp)
 target_include_directories(covey_verify PUBLIC .)
@@ -38,10 +38,12 @@ covey_host_library(covey_app STATIC
   cluster/placement.cpp
   commands/card.cpp
   commands/compare.cpp
+  commands/compile.cpp
   commands/report.cpp
   commands/run.cpp
   commands/serve.cpp
   deck/deck.cpp
+  deck/model.cpp
   deck/sample_file.cpp
   deck/samples.cpp
   deck/section.cpp
@@ -49,6 +51,7 @@ covey_host_library(covey_app STATIC
   engine/integrate.cpp
   engine/kokkos_options.cpp
   engine/outcome.cpp
+  engine/typed_model.cpp
   output/console.cpp
   output/json_report.cpp
   output/output_file.cpp
@@ -59,7 +62,7 @@ covey_host_library(covey_app STATIC
   pages/html.cpp
   pages/plain_text.cpp
   pages/scaling_page.cpp)
-covey_unity_build(covey_app 12)
+covey_unity_build(covey_app 14)
 target_include_directories(covey_app PRIVATE "${generated}")
 target_link_libraries(covey_app
   PUBLIC covey_verify nlohmann_json::nlohmann_json

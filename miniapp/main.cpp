@@ -30,11 +30,15 @@ struct Arguments {
   std::string checkpoint_every;
 };
 
-void add_shared_options(CLI::App& command, Arguments& arguments) {
+void add_settings(CLI::App& command, Arguments& arguments) {
   command.allow_extras();
   command.add_option("--set", arguments.settings, "Set any deck key, as in ensemble.samples=1e6; repeatable")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+}
+
+void add_shared_options(CLI::App& command, Arguments& arguments) {
+  add_settings(command, arguments);
   add_option(command, "--report", arguments.report, "FILE.json", "Write the JSON report");
   add_option(command, "--repeat", arguments.repeat, "R", "Integrate R times and report the median time");
 }
@@ -124,7 +128,9 @@ int dispatch(Names words) {
              "Only these variants, with commas between");
   add_option(compare_command, "--policy", arguments.policy, "LIST",
              "Only these policies (default: range,team)");
-  for (CLI::App* command : {&run_command, &compare_command}) {
+  CLI::App& compile_command = *covey.add_subcommand("compile", "Compile a deck's equations ahead of time");
+  add_settings(compile_command, arguments);
+  for (CLI::App* command : {&run_command, &compare_command, &compile_command}) {
     command->add_option("DECK", arguments.deck, "A TOML deck")->type_name("")->required()->check(not_empty);
     command->set_version_flag("--version", version_text());
   }
@@ -152,12 +158,13 @@ int dispatch(Names words) {
   }
   refuse_extras(covey);
   for (const CLI::App* command : covey.get_subcommands()) refuse_extras(*command);
-  if (card_command.parsed() || report_command.parsed()) {
-    if (!covey.parse_order().empty()) {
-      throw InputError(covey.parse_order().front()->get_name() + " has no effect before this command");
-    }
-    return card_command.parsed() ? card(card_arguments.options(kokkos_options)) : report(files, html);
+  const bool has_own_options = card_command.parsed() || report_command.parsed() || compile_command.parsed();
+  if (has_own_options && !covey.parse_order().empty()) {
+    throw InputError(covey.parse_order().front()->get_name() + " has no effect before this command");
   }
+  if (card_command.parsed()) return card(card_arguments.options(kokkos_options));
+  if (report_command.parsed()) return report(files, html);
+  if (compile_command.parsed()) return compile(options_from(arguments, kokkos_options));
   if (serve_command.parsed()) return serve(kokkos_options);
   return compare_command.parsed() ? start_compare(arguments, kokkos_options)
                                   : start_run(arguments, kokkos_options);

@@ -4,8 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/covey
 
-app_packages=(g++ cmake ninja-build ccache libfmt-dev librandom123-dev libtomlplusplus-dev libcli11-dev
-  nlohmann-json3-dev libxxhash-dev)
+library_packages=(g++ cmake ninja-build libfmt-dev librandom123-dev libxxhash-dev libsleef-dev)
+app_packages=("${library_packages[@]}" ccache libtomlplusplus-dev libcli11-dev nlohmann-json3-dev)
 cluster_packages=(libopenmpi-dev openmpi-bin libhdf5-openmpi-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest python3-h5py)
 
@@ -30,8 +30,8 @@ quietly() {
 }
 
 advise_on_dependencies() {
-  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.7 or later, fmt, Random123, xxHash, toml++, CLI11
-and nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
+  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.7 or later, fmt, Random123, xxHash, SLEEF, toml++,
+CLI11 and nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
 manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/building.md."
 }
 
@@ -123,3 +123,17 @@ build() (
   [[ -e $folder/bin/covey ]] || say "building in $folder; the first build takes a few minutes"
   if [[ -t 2 && ! -e $folder/bin/covey ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
 )
+
+# install_python_package PYTHON VENV [VENV OPTIONS]: builds a wheel beside the environment, and installs it there.
+install_python_package() {
+  local python=$1 venv=$2 wheels=$2-wheels
+  shift 2
+  install_packages python3-venv python3-dev
+  [[ -x $venv/bin/pip ]] || quietly "$python" -m venv "$@" "$venv"
+  say "building the Python package in $venv-build"
+  quietly "$venv/bin/pip" install scikit-build-core nanobind numpy
+  rm -rf "$wheels"
+  quietly "$venv/bin/pip" wheel --no-deps --no-build-isolation --config-settings "build-dir=$venv-build" \
+    --wheel-dir "$wheels" "$root"
+  quietly "$venv/bin/pip" install --no-deps --force-reinstall "$wheels"/covey-*.whl
+}

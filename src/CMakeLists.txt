@@ -14,6 +14,15 @@ covey_host_library(covey_host OBJECT
   covey/ensemble/layout.cpp
   covey/ensemble/summary.cpp
   covey/ensemble/values.cpp
+  covey/equations/equations.cpp
+  covey/equations/graph.cpp
+  covey/equations/model_cache.cpp
+  covey/equations/model_source.cpp
+  covey/equations/operations.cpp
+  covey/equations/source_text.cpp
+  covey/equations/syntax.cpp
+  covey/equations/tokens.cpp
+  covey/equations/toolchain.cpp
   covey/io/atomic_file.cpp
   covey/io/csv_fields.cpp
   covey/io/csv_header.cpp
@@ -36,7 +45,14 @@ covey_host_library(covey_host OBJECT
   covey/steppers/solver.cpp
   covey/steppers/tableaux.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header)
-covey_unity_build(covey_host 40)
+covey_unity_build(covey_host 50)
+include(CoveyToolchain)
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+covey_record_build("${generated}")
+target_sources(covey_host PRIVATE "${generated}/recorded_headers.hpp")
+target_include_directories(covey_host PRIVATE "${generated}")
+# It changes with every header that it holds.
+set_source_files_properties(covey/equations/toolchain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A process must hold one Kokkos runtime, so the library is shared only where Kokkos is.
 set(kokkos_library Kokkos::kokkos)
@@ -56,28 +72,46 @@ add_library(covey ${library_type}
   covey/ensemble/ensemble.cpp
   covey/ensemble/sampling.cpp
   covey/ensemble/summarize.cpp
-  covey/kernels/builtin/kepler.cpp
-  covey/kernels/builtin/lorenz.cpp
-  covey/kernels/builtin/oscillator.cpp
-  covey/kernels/builtin/projectile.cpp
-  covey/kernels/builtin/robertson.cpp
   covey/kernels/ceiling.cpp
   covey/kernels/common_kernels.cpp
   covey/kernels/compactor.cpp
   covey/kernels/launcher.cpp
+  covey/kernels/packed/shared_kernels.cpp
   covey/kernels/stepwise/packed_kernels.cpp
   covey/kernels/threaded/tile_sorter.cpp
+  covey/lanes/elementary.cpp
   covey/loops/plan.cpp)
 add_library(covey::covey ALIAS covey)
 covey_own_target(covey)
-covey_unity_build(covey 6)
+covey_unity_build(covey 7)
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
   covey/kernels/stepwise/packed_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos
-  PRIVATE fmt::fmt $<BUILD_INTERFACE:Random123::Random123>)
-set_target_properties(covey PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:Random123::Random123> ${CMAKE_DL_LIBS})
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  find_package(Sleef REQUIRED)
+  target_include_directories(covey SYSTEM PRIVATE "${Sleef_INCLUDE_DIR}")
+  target_link_libraries(covey PRIVATE "${Sleef_LIBRARY}")
+endif()
+if(library_type STREQUAL "STATIC")
+  # Compiled equations find covey and Kokkos in what loads them, which must therefore hold and export it all.
+  set(covey_whole_runtime -rdynamic
+    "LINKER:--whole-archive,$<TARGET_FILE:covey::covey>,$<TARGET_FILE:${kokkos_library}>,--no-whole-archive")
+  target_link_options(covey INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${covey_whole_runtime}>")
+  set_target_properties(covey PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
+# A wheel has no use for the built-in models, and cannot hold the links of a versioned library.
+if(NOT COVEY_BUILD_PYTHON)
+  target_sources(covey PRIVATE
+    covey/kernels/builtin/kepler.cpp
+    covey/kernels/builtin/lorenz.cpp
+    covey/kernels/builtin/oscillator.cpp
+    covey/kernels/builtin/projectile.cpp
+    covey/kernels/builtin/robertson.cpp)
+  set_target_properties(covey PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
   target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
 endif()
@@ -103,4 +137,19 @@ if(COVEY_HAS_HDF5)
   target_link_libraries(covey PRIVATE ${hdf5_files})
 else()
   target_sources(covey_host PRIVATE covey/io/hdf5/absent.cpp)
+endif()
+
+set(COVEY_KOKKOS_IS_PIC ON)
+if(library_type STREQUAL "STATIC")
+  include(CoveyKokkosIsPic)
+endif()
+if(COVEY_KOKKOS_IS_PIC)
+  add_subdirectory(covey/capi)
+elseif(COVEY_BUILD_PYTHON)
+  message(FATAL_ERROR "The Python package needs a Kokkos that is shared, or position-independent.")
+else()
+  message(STATUS "covey: no C interface, because this static Kokkos is not position-independent")
+endif()
+if(COVEY_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

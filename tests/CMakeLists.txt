@@ -1,3 +1,4 @@
+enable_language(C)
 find_package(GTest REQUIRED)
 find_package(KokkosKernels QUIET)
 find_package(rapidcheck QUIET)
@@ -11,6 +12,7 @@ target_link_libraries(covey_test_kernels PUBLIC covey)
 
 add_executable(covey_tests
   library/adaptive_test.cpp
+  library/equations_test.cpp
   library/histogram_test.cpp
   library/kokkos_ode_test.cpp
   library/lanes_test.cpp
@@ -25,7 +27,7 @@ add_executable(covey_tests
   library/verification_test.cpp
   support/main.cpp)
 covey_own_target(covey_tests)
-covey_unity_build(covey_tests 7)
+covey_unity_build(covey_tests 8)
 target_compile_options(covey_tests PRIVATE -O0)
 target_link_libraries(covey_tests PRIVATE covey_test_kernels covey_verify GTest::gmock GTest::gtest)
 if(KokkosKernels_FOUND)
@@ -37,9 +39,30 @@ if(rapidcheck_FOUND)
   target_compile_definitions(covey_tests PRIVATE COVEY_HAS_RAPIDCHECK)
 endif()
 
+set(models "${CMAKE_CURRENT_BINARY_DIR}/models")
+set(model_cache "COVEY_CACHE_DIR=${models}")
 include(GoogleTest)
 gtest_discover_tests(covey_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_TYPES
-  PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+  PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300" ENVIRONMENT_MODIFICATION "COVEY_CACHE_DIR=set:${models}")
+
+if(TARGET covey_c)
+  add_executable(covey_c_tests library/c_interface_test.cpp)
+  covey_own_target(covey_c_tests)
+  target_compile_options(covey_c_tests PRIVATE -O0)
+  target_link_libraries(covey_c_tests PRIVATE covey::c GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(covey_c_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT "${model_cache}")
+
+  add_executable(covey_oscillators examples/oscillators.c)
+  covey_own_target(covey_oscillators)
+  set_target_properties(covey_oscillators PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+  target_link_libraries(covey_oscillators PRIVATE covey::c)
+  add_test(NAME Example.C COMMAND covey_oscillators)
+  set_tests_properties(Example.C PROPERTIES
+    ENVIRONMENT "${model_cache}" PASS_REGULAR_EXPRESSION "1000000 steps. x.0. = 0\\.540302")
+else()
+  add_test(NAME CInterface COMMAND "${CMAKE_COMMAND}" -E echo "skipped: this build has no C interface")
+  set_tests_properties(CInterface PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
 
 add_executable(covey_pendulum examples/pendulum.cpp)
 covey_own_target(covey_pendulum)
@@ -48,7 +71,7 @@ add_test(NAME Example.Pendulum COMMAND covey_pendulum)
 set_tests_properties(Example.Pendulum PROPERTIES PASS_REGULAR_EXPRESSION "1000000 steps, mean angle -0\\.49")
 
 set(cli_environment "COVEY=$<TARGET_FILE:covey_command>" "COVEY_BUILD=${PROJECT_BINARY_DIR}"
-  "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" PYTHONDONTWRITEBYTECODE=1)
+  "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" "${model_cache}" PYTHONDONTWRITEBYTECODE=1)
 if(COVEY_HAS_MPI)
   add_executable(covey_sharded examples/sharded.cpp)
   covey_own_target(covey_sharded)

@@ -76,7 +76,7 @@ class InWorker final : public Arm {
 Course::Course(Deck cell_deck)
     : deck(std::move(cell_deck)),
       share(deck.round(deck.samples.first, deck.samples.end()).share(world().rank())),
-      study(find_model(deck.model).make_study(deck)) {
+      study(make_study(deck)) {
   study->fill(share, deck.values);
   study->bookmark();
   inputs = study->copy();

@@ -34,12 +34,14 @@ std::string build_text() {
 /// The first setting in which they differ; empty if none.
 std::string difference(const std::map<std::string, std::string>& saved,
                        std::map<std::string, std::string> given) {
+  constexpr std::size_t longest_shown = 200;
   const auto shown = [](const std::string& value) { return value.empty() ? "not given" : printable(value); };
   for (const auto& setting : saved) given.try_emplace(setting.first);
   for (const auto& [key, value] : given) {
     const std::string before = saved.contains(key) ? saved.at(key) : "";
-    if (before != value)
-      return fmt::format("{} was {}, and is {} here", printable(key), shown(before), shown(value));
+    if (before == value) continue;
+    if (std::max(before.size(), value.size()) > longest_shown) return printable(key) + " has changed";
+    return fmt::format("{} was {}, and is {} here", printable(key), shown(before), shown(value));
   }
   return "";
 }

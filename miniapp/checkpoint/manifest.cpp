@@ -144,7 +144,8 @@ Manifest Manifest::parse(const std::string& text) try {
 std::map<std::string, std::string> settings_of(const Deck& deck) {
   const Json resolved = deck_json(deck);
   std::map<std::string, std::string> settings;
-  for (const std::string section : {"model", "ensemble", "values", "solver", "output", "verification"}) {
+  for (const std::string section :
+       {"model", "stop", "ensemble", "values", "solver", "output", "verification"}) {
     if (!resolved.contains(section)) continue;
     for (const auto& [key, value] : resolved[section].items()) {
       if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();

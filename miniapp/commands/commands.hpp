@@ -28,6 +28,7 @@ struct RunOptions {
 int run(const RunOptions& options);
 /// An empty list of variants means all that can run the deck.
 int compare(const RunOptions& options, std::vector<Variant> variants, const std::vector<Policy>& policies);
+int compile(const RunOptions& options);
 int card(CardOptions options);
 int report(const Names& files, const std::filesystem::path& html);
 /// Serves a card's requests from standard input (card/worker.hpp).

@@ -82,7 +82,7 @@ int compare(const RunOptions& options, std::vector<Variant> variants, const std:
   Targets({options.deck, deck.file}).check("--report", options.report);
   const Runtime runtime(options.kokkos_options);
   fit_batch_to_memory(deck, runtime.machine());
-  const auto study = find_model(deck.model).make_study(deck);
+  const auto study = make_study(deck);
   warn_of_slow_setup(runtime.machine());
   print_problem(deck);
   print_machine(runtime.machine());

@@ -48,7 +48,7 @@ struct Work {
 Work prepare(const RunOptions& options, Deck& deck, const Machine& machine) {
   if (!options.checkpoint.empty()) shorten_batches_for_checkpoints(deck, machine.threads);
   fit_batch_to_memory(deck, machine);
-  Work work{options, deck, find_model(deck.model).make_study(deck), nullptr, nullptr};
+  Work work{options, deck, make_study(deck), nullptr, nullptr};
   std::vector<DiskClaim> claims;
   if (!options.output.empty()) {
     claims.push_back({"--output", options.output, ResultsFile::expected_bytes(options.output, deck)});

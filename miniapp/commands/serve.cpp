@@ -37,7 +37,7 @@ class Server {
     const std::int64_t before = peak_resident_bytes();
     RunReport report;
     const std::optional<std::int64_t> on_device = device_bytes([&] {
-      study_ = find_model(deck_.model).make_study(deck_);
+      study_ = make_study(deck_);
       study_->fill(arm.share, deck_.values);
       plan_ = study_->plan(arm.options).run;
       report = plan_({});

@@ -10,21 +10,12 @@
 #include "cluster/job.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
+#include "deck/model.hpp"
 #include "deck/samples.hpp"
 #include "engine/study.hpp"
 
 namespace covey::app {
 namespace {
-
-void read_model(const Section& model, Deck& deck) {
-  model.refuse_keys_but({"name"});
-  Names names;
-  for (const BuiltinModel& builtin : builtin_models()) names.push_back(builtin.name);
-  const std::optional<std::size_t> index = model.choice("name", names);
-  if (!index) model.fail_missing("name", "name one of " + joined(names));
-  deck.model = names[*index];
-  deck.layout = builtin_models()[*index].layout;
-}
 
 void read_solver(const Section& solver, Deck& deck) {
   solver.refuse_keys_but({"method", "dt", "max_steps", "precision", "rtol", "atol", "max_dt"});
@@ -121,7 +112,7 @@ void read_statistics(const Section& statistics, Deck& deck) {
 void read_verification(const Section& verification, Deck& deck) {
   constexpr const char* key = "tolerance_factor";
   verification.refuse_keys_but({key});
-  if (verification.has(key) && !find_model(deck.model).has_reference) {
+  if (verification.has(key) && !can_verify(deck)) {
     verification.fail(key, fmt::format("it has no effect: the {} model has no reference", deck.model));
   }
   deck.tolerance_factor = verification.number(key).value_or(deck.tolerance_factor);
@@ -136,11 +127,12 @@ Deck parse_deck(const std::string& text, const std::string& name, const std::fil
   for (const Override& setting : overrides) apply_override(table, setting);
   const Section root(table, name);
   root.refuse_keys_but(
-      {"model", "ensemble", "values", "solver", "loop", "output", "statistics", "verification"}, "section");
+      {"model", "stop", "ensemble", "values", "solver", "loop", "output", "statistics", "verification"},
+      "section");
 
   Deck deck;
   deck.name = name;
-  read_model(root.section("model"), deck);
+  read_model(root, text, deck);
   read_solver(root.section("solver"), deck);
   read_loop(root.section("loop"), deck);
   read_output(root.section("output"), deck);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "covey/ensemble/values.hpp"
+#include "covey/equations/equations.hpp"
 #include "covey/loops/options.hpp"
 #include "covey/steppers/solver.hpp"
 #include "deck/sample_file.hpp"
@@ -21,10 +22,14 @@ constexpr std::string_view name_of(Precision precision) {
 }
 constexpr int bytes_of(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 
+/// Of a crossing, in the order of Trigger.
+inline constexpr std::array<std::string_view, 3> direction_names{"either", "rising", "falling"};
+
 /// A deck that has been checked, with every default filled in. docs/deck.md describes the keys.
 struct Deck {
-  std::string name;  ///< for messages
-  std::string model;
+  std::string name;                            ///< for messages
+  std::string model;                           ///< a built-in one, or "typed"
+  std::shared_ptr<const Equations> equations;  ///< only if it is typed
   Layout layout;
 
   Batch samples;  ///< all of them

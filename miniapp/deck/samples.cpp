@@ -122,7 +122,6 @@ void read_samples(const Section& ensemble, const Section& values, const std::fil
   Names known = deck.layout.value_names();
   known.insert(known.end(), {"t0", "t_end"});
   ensemble.refuse_keys_but({"samples", "seed", "first", "file"});
-  values.refuse_keys_but(known, "value");
   deck.seed = ensemble.integer("seed", 0, INT64_MAX).value_or(0);
 
   std::optional<std::int64_t> rows;
@@ -132,6 +131,12 @@ void read_samples(const Section& ensemble, const Section& values, const std::fil
     if (std::error_code error; !std::filesystem::exists(deck.file, error)) deck.file = folder / *file;
     rows = read_file(ensemble, known, deck);
   }
+  if (deck.equations) {
+    Names given = values.keys();
+    for (const auto& column : deck.values) given.push_back(column.first);
+    deck.equations->require_values(given);
+  }
+  values.refuse_keys_but(known, "value");
   read_extent(ensemble, rows, deck);
   read_values(values, deck);
   deck.layout = with_times(deck.layout, deck.values);

@@ -62,6 +62,18 @@ Section Section::section(std::string_view key) const {
   return inner;
 }
 
+std::vector<Section> Section::sections(std::string_view key) const {
+  std::vector<Section> each;
+  if (!has(key)) return each;
+  const std::string rule = fmt::format("it must be a list of tables, as in [[{}]]", path_of(key));
+  if (!find(key)->is_array()) fail(key, rule);
+  for (const toml::node& item : *find(key)->as_array()) {
+    if (!item.is_table()) fail(key, rule);
+    each.emplace_back(*item.as_table(), deck_name_).path_ = path_of(key);
+  }
+  return each;
+}
+
 void Section::refuse_keys_but(const Names& known, std::string_view kind) const {
   for (const auto& [key, node] : *table_) {
     if (!contains(known, key.str())) fail(key.str(), unknown_name(kind, key.str(), known));

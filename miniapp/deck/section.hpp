@@ -15,6 +15,9 @@ class Section {
   /// The table at `key`; empty if the deck has none.
   Section section(std::string_view key) const;
 
+  /// The tables of [[key]].
+  std::vector<Section> sections(std::string_view key) const;
+
   void refuse_keys_but(const Names& known, std::string_view kind = "key") const;
   Names keys() const;
   const toml::node* find(std::string_view key) const { return table_->get(key); }
@@ -37,9 +40,9 @@ class Section {
   [[noreturn]] void fail(std::string_view key, const std::string& cause) const;
   [[noreturn]] void fail_missing(std::string_view key, const std::string& advice) const;
 
- private:
   std::string path_of(std::string_view key) const;
 
+ private:
   const toml::table* table_;
   std::string deck_name_;
   std::string path_;

@@ -54,6 +54,29 @@ std::string_view line_of(std::string_view text, std::size_t number) {
   return trimmed(text.substr(0, text.find('\n')));
 }
 
+std::size_t offset_of(std::string_view text, const toml::source_position& position) {
+  std::size_t at = 0;
+  for (std::size_t line = 1; line < position.line; ++line) at = text.find('\n', at) + 1;
+  for (std::size_t column = 1; column < position.column && at < text.size(); ++column) {
+    for (++at; at < text.size() && continues_a_character(text[at]);) ++at;
+  }
+  return at;
+}
+
+struct Piece {
+  std::size_t written, meant;  ///< in bytes
+};
+
+/// The escape that opens `text`.
+Piece escape_at(std::string_view text) {
+  if (const std::size_t end = text.find_first_not_of(" \t\n", 1); end > 1)
+    return {std::min(end, text.size()), 0};
+  if (text[1] != 'u' && text[1] != 'U') return {2, 1};
+  const std::size_t digits = text[1] == 'u' ? 4 : 8;
+  const unsigned long code = std::stoul(std::string(text.substr(2, digits)), nullptr, 16);
+  return {2 + digits, 1U + (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0)};
+}
+
 std::string as_toml_string(std::string_view text) {
   std::string result = "\"";
   for (const char letter : printable(text)) {
@@ -122,6 +145,8 @@ toml::table parse_toml(const std::string& text, const std::string& name) {
 
 void apply_override(toml::table& deck, const Override& setting) {
   const Names parts = parts_of_key(setting);
+  if (parts[0] == "stop")
+    throw InputError(printable(setting.origin) + ": a [[stop]] can only be set in the deck");
   toml::table parsed = parse_override(setting, parts);
   // Nodes are moved, because a copy forgets its origin.
   auto [section_key, given] = *parsed.begin();
@@ -146,6 +171,22 @@ std::string origin_of(const toml::source_region& source, const std::string& fall
   if (!source.path) return fallback;
   if (source.path->starts_with(override_mark)) return source.path->substr(1);
   return fmt::format("{}:{}", *source.path, source.begin.line);
+}
+
+std::size_t offset_in_deck(std::string_view deck, const toml::source_position& start,
+                           std::size_t offset_in_value) {
+  std::size_t at = offset_of(deck, start);
+  const char quote = deck.at(at);
+  const bool has_lines = deck.substr(at).starts_with(std::string(3, quote));
+  at += has_lines ? 3 : 1;
+  if (has_lines && deck.at(at) == '\n') ++at;
+  for (std::size_t offset = 0; at < deck.size();) {
+    const Piece piece = quote == '"' && deck[at] == '\\' ? escape_at(deck.substr(at)) : Piece{1, 1};
+    offset += piece.meant;
+    if (offset > offset_in_value) break;
+    at += piece.written;
+  }
+  return at;
 }
 
 bool is_override(const toml::node& node) {

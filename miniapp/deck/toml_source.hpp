@@ -17,6 +17,9 @@ void apply_override(toml::table& deck, const Override& setting);
 
 /// "file:line", or the option that set the node.
 std::string origin_of(const toml::source_region& source, const std::string& fallback);
+/// Where in the deck's text a byte of a string's value was written. The string opens at `start`.
+std::size_t offset_in_deck(std::string_view deck, const toml::source_position& start,
+                           std::size_t offset_in_value);
 bool is_override(const toml::node& node);
 
 }  // namespace covey::app

@@ -8,6 +8,7 @@
 #include "covey/io/csv_writer.hpp"
 #include "covey/kernels/ceiling.hpp"
 #include "covey/steppers/tableaux.hpp"
+#include "engine/typed_model.hpp"
 #include "verify/closed_forms.hpp"
 #include "verify/oscillator_reference.hpp"
 
@@ -61,7 +62,7 @@ class ModelStudy final : public Study {
   }
 
   Runs plan(const LoopOptions& options) override {
-    const auto made = std::make_shared<Plan>(space_, M{}, deck_.method, batch_, options);
+    const auto made = std::make_shared<Plan>(space_, model(), deck_.method, batch_, options);
     return {[made](const Observer& observer) { return made->run(observer); },
             [made](const Observer& observer) { return made->take_over(observer); },
             [made](const Observer& observer) { return made->resume(observer); }};
@@ -160,6 +161,14 @@ class ModelStudy final : public Study {
   }
 
  private:
+  decltype(auto) model() const {
+    if constexpr (std::is_same_v<M, Equations>) {
+      return *deck_.equations;
+    } else {
+      return M{};
+    }
+  }
+
   HostSamples<Real> on_host(std::int64_t offset, std::int64_t size) const {
     HostSamples<Real> host;
     batch_.slice(offset, size).copy_to(space_, deck_.method, host);
@@ -175,14 +184,18 @@ class ModelStudy final : public Study {
 };
 
 template <class M>
-std::unique_ptr<Study> make_study(const Deck& deck) {
+std::unique_ptr<Study> make_study_of(const Deck& deck) {
   if (deck.precision == Precision::float32) return std::make_unique<ModelStudy<M, float>>(deck);
   return std::make_unique<ModelStudy<M, double>>(deck);
 }
 
 template <class M>
 BuiltinModel describe(const std::string& name) {
-  return {name, layout_of<M>(), M::derivative_instructions, has_reference<M>, make_study<M>};
+  return {name, layout_of<M>(), M::derivative_instructions, has_reference<M>, make_study_of<M>};
+}
+
+const BuiltinModel& builtin_model(const Deck& deck) {
+  return *std::ranges::find(builtin_models(), deck.model, &BuiltinModel::name);
 }
 
 }  // namespace
@@ -194,16 +207,19 @@ const std::vector<BuiltinModel>& builtin_models() {
   return models;
 }
 
-const BuiltinModel& find_model(const std::string& name) {
-  for (const BuiltinModel& model : builtin_models()) {
-    if (model.name == name) return model;
-  }
-  throw InputError("there is no model " + in_quotes(name));
+std::unique_ptr<Study> make_study(const Deck& deck) {
+  if (!deck.equations) return builtin_model(deck).make_study(deck);
+  compile_equations(deck);
+  return make_study_of<Equations>(deck);
 }
 
+bool can_verify(const Deck& deck) { return !deck.equations && builtin_model(deck).has_reference; }
+
 int step_instructions(const Deck& deck) {
+  const int of_derivative = deck.equations ? equations::derivative_instructions(*deck.equations)
+                                           : builtin_model(deck).derivative_instructions;
   return covey::step_instructions(deck.method.scheme, static_cast<int>(deck.layout.states.size()),
-                                  find_model(deck.model).derivative_instructions);
+                                  of_derivative);
 }
 
 std::optional<int> useful_flops(const Deck& deck) {

@@ -61,12 +61,15 @@ struct BuiltinModel {
   Layout layout;
   int derivative_instructions;
   bool has_reference;
-  /// The deck must outlive the study.
   std::unique_ptr<Study> (*make_study)(const Deck& deck);
 };
 
 const std::vector<BuiltinModel>& builtin_models();
-const BuiltinModel& find_model(const std::string& name);
+
+/// Collective, because it compiles typed equations. The deck must outlive the study.
+std::unique_ptr<Study> make_study(const Deck& deck);
+/// Whether its model has a reference.
+bool can_verify(const Deck& deck);
 
 int step_instructions(const Deck& deck);
 /// Of a step of a benchmark's deck; empty where there is no agreed count.

@@ -31,6 +31,13 @@ Json solver_json(const Deck& deck) {
   return solver;
 }
 
+Json stop_json(const StopText& stop) {
+  if (stop.trigger == Trigger::when) return {{"name", stop.name}, {"when", stop.condition.text}};
+  return {{"name", stop.name},
+          {"crossing", stop.condition.text},
+          {"direction", direction_names.at(static_cast<std::size_t>(stop.trigger))}};
+}
+
 Json loop_json(const Deck& deck) {
   const LoopOptions& options = deck.loop;
   Json loop{{"variant", name_of(options.variant)},
@@ -143,6 +150,10 @@ Json deck_json(const Deck& deck) {
       {"solver", solver_json(deck)},
       {"loop", loop_json(deck)},
       {"statistics", {{"quantiles", deck.quantiles}, {"bins", deck.bins}}}};
+  if (deck.equations) {
+    json["model"] = {{"equations", deck.equations->text()}};
+    for (const StopText& stop : deck.equations->stops()) json["stop"].push_back(stop_json(stop));
+  }
   if (!deck.layout.times.empty()) json["output"]["times"] = deck.layout.times;
   if (!deck.file.empty()) json["ensemble"]["file"] = std::filesystem::absolute(deck.file).string();
   for (const std::string& name : deck.layout.value_names()) {
@@ -150,7 +161,7 @@ Json deck_json(const Deck& deck) {
     if (!value.is_null()) json["values"][name] = value;
   }
   if (!deck.layout.has_t0) json["values"]["t0"] = 0.0;
-  if (find_model(deck.model).has_reference) json["verification"]["tolerance_factor"] = deck.tolerance_factor;
+  if (can_verify(deck)) json["verification"]["tolerance_factor"] = deck.tolerance_factor;
   return json;
 }
 

@@ -6,4 +6,5 @@
 #include "covey/cluster/sharded.hpp"
 #include "covey/ensemble/sampling.hpp"
 #include "covey/ensemble/summarize.hpp"
+#include "covey/equations/typed_kernels.hpp"
 #include "covey/loops/plan.hpp"

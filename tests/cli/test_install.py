@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import subprocess
 
@@ -14,6 +16,11 @@ def run(*command, **options):
 def cached(name):
     lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
     return next(line.partition("=")[2] for line in lines if line.startswith(f"{name}:"))
+
+
+def model_compiler():
+    recorded = (BUILD / "src/generated/recorded_build.hpp").read_text()
+    return re.search(r'compiler = R"text\((.*)\)text"', recorded)[1]
 
 
 @pytest.fixture
@@ -36,6 +43,20 @@ def test_an_installed_covey_runs_its_decks(installed):
     assert_stands_alone(installed)
 
 
+def test_an_installed_covey_compiles_equations_without_its_source(installed, tmp_path):
+    (tmp_path / "spy").write_text(f'#!/bin/sh\necho "$@" >{tmp_path}/call\nexec "{model_compiler()}" "$@"\n')
+    (tmp_path / "spy").chmod(0o700)
+    environment = os.environ | {
+        "COVEY_CACHE_DIR": str(tmp_path / "cache"),
+        "COVEY_CXX": str(tmp_path / "spy"),
+    }
+    deck = installed / "share/covey/inputs/pendulum.toml"
+    assert "10 finished" in run(
+        installed / "bin/covey", "run", deck, "--set", "ensemble.samples=10", env=environment
+    )
+    assert str(ROOT) not in (tmp_path / "call").read_text()
+
+
 def test_an_archive_runs_its_decks(tmp_path):
     run(cached("CMAKE_CPACK_COMMAND"), "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path / "packed")
     (archive,) = (tmp_path / "packed").glob("*.tar.gz")
@@ -47,6 +68,7 @@ def test_an_archive_runs_its_decks(tmp_path):
 def test_another_project_builds_its_own_model(installed, tmp_path):
     project = shutil.copytree(ROOT / "tests/consumer", tmp_path / "project")
     shutil.copy(ROOT / "tests/examples/pendulum.cpp", project)
+    shutil.copy(ROOT / "tests/examples/oscillators.c", project)
     cmake = cached("CMAKE_COMMAND")
     options = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}"]
     run(
@@ -61,4 +83,5 @@ def test_another_project_builds_its_own_model(installed, tmp_path):
     )
     run(cmake, "--build", "build", cwd=project)
     assert "1000000 steps, mean angle -0.49" in run(project / "build/pendulum")
+    assert "x[0] = 0.540302" in run(project / "build/oscillators")
     assert "-ffp-contract=off" in (project / "build/compile_commands.json").read_text()

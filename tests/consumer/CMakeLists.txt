@@ -1,7 +1,10 @@
 # A project of a user's own, which cli/test_install.py builds against an installed covey.
 cmake_minimum_required(VERSION 3.22)
-project(my_study LANGUAGES CXX)
+project(my_study LANGUAGES C CXX)
 
 find_package(covey 0.1 REQUIRED)
 add_executable(pendulum pendulum.cpp)
 target_link_libraries(pendulum PRIVATE covey::covey)
+
+add_executable(oscillators oscillators.c)
+target_link_libraries(oscillators PRIVATE covey::c)

@@ -51,9 +51,17 @@ TYPED_TEST(Lanes, GiveTheBitsOfALoneNumber) {
   EXPECT_LANES_MATCH(covey::max(a, b));
   EXPECT_LANES_MATCH(covey::select(a != b, T(1), T(2)));
   EXPECT_LANES_MATCH(covey::select(!(a >= b) || (a == b && a > T(0)), a, b));
-  EXPECT_LANES_MATCH(covey::sin(a) + covey::cos(b) * covey::tan(a));
-  EXPECT_LANES_MATCH(covey::exp(a) + covey::log(b) * covey::tanh(a));
-  EXPECT_LANES_MATCH(covey::pow(a, b));
+  EXPECT_LANES_MATCH(covey::floor(a));
+  EXPECT_LANES_MATCH(covey::ceil(a));
+}
+
+// The huge numbers among the lanes send a function down its slow path, which must not show in their
+// neighbours.
+TYPED_TEST(Lanes, OfElementaryFunctionsIgnoreTheirNeighbours) {
+#define EXPECT_UNARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a* b / T(7)));
+#define EXPECT_BINARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a, b));
+  COVEY_UNARY_FUNCTIONS(EXPECT_UNARY_MATCH)
+  COVEY_BINARY_FUNCTIONS(EXPECT_BINARY_MATCH)
 }
 
 }  // namespace

@@ -225,6 +225,11 @@ TEST(Dual, DifferentiatesEveryFunction) {
     using T = std::remove_cvref_t<decltype(x)>;
     T sum = covey::sin(x) * covey::cos(x) + covey::tan(x) / covey::tanh(x) - covey::exp(-x) * covey::log(x);
     sum += covey::pow(x, 2 * x) + covey::sqrt(x) * covey::abs(1 - 3 * x) + covey::fma(x, x, x);
+    const T small = x / 2;
+    sum += covey::asin(small) - 2 * covey::acos(small) + covey::atan(x) + covey::atan2(x, 1 - x * x);
+    sum += covey::sinh(x) - 2 * covey::cosh(x) + covey::asinh(x) + covey::acosh(1 + x) + covey::atanh(small);
+    sum += covey::expm1(x) + covey::log1p(x) + covey::log2(x) + covey::log10(x) + covey::erf(x);
+    sum += covey::cbrt(x) + covey::hypot(x, x * x) + x * covey::floor(x) + x * covey::ceil(x);
     return sum + covey::min(x, x * x) - 3 * covey::max(x, T(0.5)) + covey::select(x < T(0.5), x / 7, T(1));
   };
   for (const double x : {0.2, 0.7, 1.3}) {

@@ -14,8 +14,14 @@ inline constexpr std::int64_t samples = 1'000'000'000'000;
 inline constexpr std::int64_t sample_index = 1'000'000'000'000'000'000;
 inline constexpr std::size_t states = 256;
 inline constexpr std::size_t parameters = 256;
-inline constexpr int stops = 255;
+inline constexpr std::size_t stops = 255;
 inline constexpr std::size_t saved_times = 1000;
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
+
+// Of typed equations.
+inline constexpr std::size_t equation_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t name_bytes = 60;
+inline constexpr int nesting = 100;
+inline constexpr int operations = 10'000;
 
 }  // namespace covey::limits

@@ -17,6 +17,16 @@
 #define COVEY_UNROLL
 #endif
 
+// In place of KOKKOS_FUNCTION, for a large function of which a CPU gets one copy. A GPU would pass its
+// arguments in memory.
+#if !defined(COVEY_ON_CPU)
+#define COVEY_CALLED_FUNCTION KOKKOS_FUNCTION
+#elif __has_cpp_attribute(gnu::noclone)
+#define COVEY_CALLED_FUNCTION [[gnu::noinline, gnu::noclone, gnu::flatten]]
+#else
+#define COVEY_CALLED_FUNCTION [[gnu::noinline, gnu::flatten]]
+#endif
+
 namespace covey {
 
 /// covey runs on the default back end of the Kokkos that it is built against.

@@ -17,6 +17,11 @@ std::string in_quotes(std::string_view text);
 /// The shortest text that reads back to the same number.
 std::string number_text(double value);
 
+/// In UTF-8.
+constexpr bool continues_a_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::string joined(const Names& names);

@@ -59,7 +59,7 @@ std::vector<Plane<char>> changing_planes(const Ensemble<Real>& ensemble) {
 }  // namespace
 
 template <class Real>
-Ensemble<Real> Ensemble<Real>::allocate(const Space& space, const Layout& layout, const Batch& batch) {
+Ensemble<Real> Ensemble<Real>::without_planes(const Layout& layout, const Batch& batch) {
   covey::validate(layout);
   covey::validate(batch);
   Ensemble ensemble;
@@ -69,10 +69,21 @@ Ensemble<Real> Ensemble<Real>::allocate(const Space& space, const Layout& layout
   ensemble.parameters.resize(layout.parameters.size());
   ensemble.stop_values.resize(layout.stops.size());
   ensemble.saved.resize(layout.saved_count());
-  for_each_plane(ensemble, [&](const std::string& name, auto& plane) {
+  return ensemble;
+}
+
+template <class Real>
+void Ensemble<Real>::allocate_missing(const Space& space) {
+  for_each_plane(*this, [&](const std::string& name, auto& plane) {
     using Value = typename std::remove_reference_t<decltype(plane)>::value_type;
-    plane = allocate_plane<Value>(space, "covey::ensemble::" + name, batch.size);
+    if (plane.data() == nullptr) plane = allocate_plane<Value>(space, "covey::ensemble::" + name, batch.size);
   });
+}
+
+template <class Real>
+Ensemble<Real> Ensemble<Real>::allocate(const Space& space, const Layout& layout, const Batch& batch) {
+  Ensemble ensemble = without_planes(layout, batch);
+  ensemble.allocate_missing(space);
   Kokkos::deep_copy(space, ensemble.requested_steps, 0);
   Kokkos::deep_copy(space, ensemble.steps, 0);
   Kokkos::deep_copy(space, ensemble.status, Status::running);

@@ -53,6 +53,10 @@ struct Ensemble {
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);
 
+  /// For a caller who puts its own Views in place, and then has the rest allocated.
+  static Ensemble without_planes(const Layout& layout, const Batch& batch);
+  void allocate_missing(const Space& space);
+
   /// `size` samples from position `offset`, on the same memory.
   Ensemble slice(std::int64_t offset, std::int64_t size) const;
 

@@ -43,6 +43,21 @@ std::vector<std::int64_t> Layout::snapshot_widths(int real_bytes) const {
   return widths;
 }
 
+const Names& own_names() {
+  static const Names names{"sample", "status", "steps", "t", "t0", "t_end", "rejected", "stop"};
+  return names;
+}
+
+std::string objection_to_stop(const std::string& name, const Names& earlier) {
+  std::string cause;
+  if (name.empty() || name == "none") cause = "results use that for a sample that did not stop";
+  if (contains(earlier, name)) cause = "another has it";
+  if (name != printable(name) || name.size() > limits::name_bytes)
+    cause = fmt::format("a name is one line of at most {} bytes", limits::name_bytes);
+  return cause.empty() ? ""
+                       : fmt::format("a stop condition cannot have the name {}: {}", in_quotes(name), cause);
+}
+
 void validate(const Layout& layout) {
   if (layout.adaptive && !layout.has_t_end) {
     throw InputError("an adaptive method picks its own steps, so each sample needs t_end in place of steps");
@@ -55,14 +70,13 @@ void validate(const Layout& layout) {
                       limits::saved_times, layout.times[k]));
     }
   }
-  Names stops{"", "none"};
+  Names stops;
   for (const std::string& name : layout.stops) {
-    if (contains(stops, name) || name != printable(name)) {
-      throw InputError(fmt::format("a stop condition cannot have the name {}", in_quotes(name)));
-    }
+    if (const std::string objection = objection_to_stop(name, stops); !objection.empty())
+      throw InputError(objection);
     stops.push_back(name);
   }
-  Names used{"sample", "status", "steps", "t", "t0", "t_end", "rejected", "stop"};
+  Names used = own_names();
   for (const Names* group : {&layout.states, &layout.parameters}) {
     for (const std::string& name : *group) {
       if (contains(used, name)) {

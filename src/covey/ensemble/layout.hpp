@@ -60,6 +60,12 @@ struct Layout {
   std::vector<std::int64_t> snapshot_widths(int real_bytes) const;
 };
 
+/// The values and results that every model has, and whose names it cannot use.
+const Names& own_names();
+
+/// Why a stop condition cannot have this name after the earlier ones; empty if it can.
+std::string objection_to_stop(const std::string& name, const Names& earlier);
+
 /// Throws InputError if a name stands twice or is one of covey's own, or if the times are out of order.
 void validate(const Layout& layout);
 

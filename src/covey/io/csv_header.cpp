@@ -143,6 +143,7 @@ bool holds_no_row(std::string_view line) {
 
 std::string value_named_by(std::string_view title, const Names& known) {
   if (contains(known, title)) return std::string(title);
+  if (title == "t") return "";  // the time of a result, and not a temperature T
   const std::string wanted = normal_form(title);
   const auto alike = [&](const std::string& name) { return normal_form(name) == wanted; };
   return std::ranges::count_if(known, alike) == 1 ? *std::ranges::find_if(known, alike) : "";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numbers>
 #include <type_traits>
 
 #include "covey/lanes/math.hpp"
@@ -91,7 +92,36 @@ COVEY_DUAL_FUNCTION(tan, covey::fma(y, y, T(1)))
 COVEY_DUAL_FUNCTION(tanh, covey::fma(-y, y, T(1)))
 COVEY_DUAL_FUNCTION(exp, y)
 COVEY_DUAL_FUNCTION(log, T(1) / x)
+COVEY_DUAL_FUNCTION(floor, T(0))
+COVEY_DUAL_FUNCTION(ceil, T(0))
+COVEY_DUAL_FUNCTION(cbrt, T(1.0 / 3) / (y * y))
+COVEY_DUAL_FUNCTION(asin, T(1) / covey::sqrt(covey::fma(-x, x, T(1))))
+COVEY_DUAL_FUNCTION(acos, T(-1) / covey::sqrt(covey::fma(-x, x, T(1))))
+COVEY_DUAL_FUNCTION(atan, T(1) / covey::fma(x, x, T(1)))
+COVEY_DUAL_FUNCTION(sinh, covey::cosh(x))
+COVEY_DUAL_FUNCTION(cosh, covey::sinh(x))
+COVEY_DUAL_FUNCTION(asinh, T(1) / covey::sqrt(covey::fma(x, x, T(1))))
+COVEY_DUAL_FUNCTION(acosh, T(1) / covey::sqrt(covey::fma(x, x, T(-1))))
+COVEY_DUAL_FUNCTION(atanh, T(1) / covey::fma(-x, x, T(1)))
+COVEY_DUAL_FUNCTION(expm1, covey::exp(x))
+COVEY_DUAL_FUNCTION(log2, T(std::numbers::log2e) / x)
+COVEY_DUAL_FUNCTION(log10, T(std::numbers::log10e) / x)
+COVEY_DUAL_FUNCTION(log1p, T(1) / (T(1) + x))
+COVEY_DUAL_FUNCTION(erf, T(2 * std::numbers::inv_sqrtpi) * covey::exp(-(x * x)))
 #undef COVEY_DUAL_FUNCTION
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Dual<T> hypot(const Dual<T>& a, const Dual<T>& b) {
+  const T length = covey::hypot(a.value, b.value);
+  const T divisor = covey::select(length == T(0), T(1), length);
+  return {length, a.times(a.value / divisor) + b.times(b.value / divisor)};
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Dual<T> atan2(const Dual<T>& y, const Dual<T>& x) {
+  const T square = covey::fma(x.value, x.value, y.value * y.value);
+  return {covey::atan2(y.value, x.value), y.times(x.value / square) - x.times(y.value / square)};
+}
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Dual<T> pow(const Dual<T>& base, const Dual<T>& exponent) {

@@ -5,11 +5,7 @@
 
 #include <concepts>
 
-#include "covey/base/space.hpp"
-
-#ifdef COVEY_ON_CPU
-#include "covey/lanes/pack.hpp"
-#endif
+#include "covey/lanes/elementary.hpp"
 
 namespace covey {
 
@@ -35,13 +31,23 @@ KOKKOS_FORCEINLINE_FUNCTION Real sqrt(Real a) {
 }
 
 template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real floor(Real a) {
+  return Kokkos::floor(a);
+}
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real ceil(Real a) {
+  return Kokkos::ceil(a);
+}
+
+template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real first_lane(Real a) {
   return a;
 }
 
-template <std::floating_point Real, class Function, class... Reals>
-KOKKOS_FORCEINLINE_FUNCTION Real each_lane(Function function, Real first, Reals... rest) {
-  return function(first, rest...);
+template <std::floating_point Real, class Function>
+KOKKOS_FORCEINLINE_FUNCTION Real each_lane(Function function, Real a) {
+  return function(a);
 }
 
 /// False for NaN and the infinities. Unlike std::isfinite, loops over it vectorise.
@@ -58,25 +64,6 @@ KOKKOS_FORCEINLINE_FUNCTION T min(const T& a, const T& b) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T max(const T& a, const T& b) {
   return covey::select(a < b, b, a);
-}
-
-// Lane by lane, so that a sample's result cannot depend on its neighbours.
-#define COVEY_LANE_FUNCTION(name)                                       \
-  template <class T>                                                    \
-  KOKKOS_FORCEINLINE_FUNCTION T name(const T& a) {                      \
-    return covey::each_lane([](auto x) { return Kokkos::name(x); }, a); \
-  }
-COVEY_LANE_FUNCTION(sin)
-COVEY_LANE_FUNCTION(cos)
-COVEY_LANE_FUNCTION(tan)
-COVEY_LANE_FUNCTION(tanh)
-COVEY_LANE_FUNCTION(exp)
-COVEY_LANE_FUNCTION(log)
-#undef COVEY_LANE_FUNCTION
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T pow(const T& base, const T& exponent) {
-  return covey::each_lane([](auto x, auto y) { return Kokkos::pow(x, y); }, base, exponent);
 }
 
 }  // namespace covey

@@ -127,6 +127,16 @@ COVEY_PACK_INLINE Pack<Real> sqrt(const Pack<Real>& a) {
 }
 
 template <class Real>
+COVEY_PACK_INLINE Pack<Real> floor(const Pack<Real>& a) {
+  return {Kokkos::floor(a.low), Kokkos::floor(a.high)};
+}
+
+template <class Real>
+COVEY_PACK_INLINE Pack<Real> ceil(const Pack<Real>& a) {
+  return {Kokkos::ceil(a.low), Kokkos::ceil(a.high)};
+}
+
+template <class Real>
 COVEY_PACK_INLINE bool all_of(const PackMask<Real>& mask) {
   return Kokkos::Experimental::all_of(mask.low && mask.high);
 }
@@ -134,18 +144,6 @@ COVEY_PACK_INLINE bool all_of(const PackMask<Real>& mask) {
 template <class Real>
 COVEY_PACK_INLINE Real first_lane(const Pack<Real>& a) {
   return a.low[0];
-}
-
-/// Applies a scalar function to each lane.
-template <class Real, class Function, class... Packs>
-Pack<Real> each_lane(Function function, const Pack<Real>& first, const Packs&... rest) {
-  constexpr int half = Pack<Real>::register_lanes;
-  Real result[Pack<Real>::lanes];
-  for (int lane = 0; lane < half; ++lane) {
-    result[lane] = function(Real{first.low[lane]}, Real{rest.low[lane]}...);
-    result[half + lane] = function(Real{first.high[lane]}, Real{rest.high[lane]}...);
-  }
-  return Pack<Real>::load(result);
 }
 
 }  // namespace covey

@@ -88,6 +88,20 @@ concept HasConditions = requires(const M model, State<M, double> y, Constants<M,
   { model.conditions(0.0, y, c) } -> std::same_as<Vec<double, stop_count<M>>>;
 };
 
+/// The rough time of `derivative`, in multiplies. It sets how many steps fit between two looks at a signal.
+template <class M>
+constexpr int derivative_cost() {
+  if constexpr (requires { M::derivative_cost; }) {
+    return M::derivative_cost;
+  } else {
+    return 2 * static_cast<int>(M::states.size());
+  }
+}
+
+/// The same for an RK4 step, as a multiple of a small model's.
+template <class M>
+inline constexpr int rk4_cost = (4 * derivative_cost<M>() + 7 * static_cast<int>(M::states.size())) / 48 + 1;
+
 template <class M>
 concept DerivesStates = requires(Parameters<M, double> p) {
   { M::initial_state(p) } -> std::same_as<State<M, double>>;
@@ -132,7 +146,7 @@ constexpr void check_model() {
     static_assert(!HasStops<M> || HasConditions<M>,
                   "a model with stops needs: template <class T> static covey::Vec<T, stops> "
                   "conditions(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
-    static_assert(stop_count<M> <= limits::stops, "a model has at most 255 stops");
+    static_assert(stops_of<M>().size() <= limits::stops, "a model has at most 255 stops");
     static_assert(!M::states.empty() && M::states.size() <= limits::states, "a model has 1 to 256 states");
     static_assert(M::parameters.size() <= limits::parameters, "a model has at most 256 parameters");
   }

@@ -6,14 +6,12 @@
 #include <string_view>
 
 #include "covey/lanes/dual.hpp"
+#include "covey/models/trigger.hpp"
 
 namespace covey {
 
 /// Along the direction of integration.
 enum class Direction : std::uint8_t { either, rising, falling };
-
-/// What makes a stop condition's value stop a sample.
-enum class Trigger : std::uint8_t { crossing, rising, falling, when };
 
 struct Stop {
   std::string_view name;

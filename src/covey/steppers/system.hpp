@@ -125,6 +125,7 @@ struct ThreadSystem {
   KOKKOS_FUNCTION static constexpr int parameters() { return known_parameters; }
   KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
   KOKKOS_FUNCTION static constexpr int stops() { return known_stops; }
+  static constexpr int cost() { return model_parts::derivative_cost<M>(); }
   KOKKOS_FUNCTION static constexpr bool uses_time() { return model_parts::UsesTime<M>; }
 
   struct Whole {
@@ -221,20 +222,21 @@ struct BankSystem {
   static constexpr int known_stops = -1;
 
   const BankCode<Real>* functions;
-  int state_count, parameter_count, constant_count, stop_count;
+  int state_count, parameter_count, constant_count, stop_count, derivative_cost;
   bool depends_on_time;
 
   template <class M>
   static BankSystem of(const BankCode<Real>* functions) {
     using Sizes = ThreadSystem<M, Real>;
-    return {functions,          Sizes::states(), Sizes::parameters(),
-            Sizes::constants(), Sizes::stops(),  Sizes::uses_time()};
+    return {functions,      Sizes::states(), Sizes::parameters(), Sizes::constants(),
+            Sizes::stops(), Sizes::cost(),   Sizes::uses_time()};
   }
 
   int states() const { return state_count; }
   int parameters() const { return parameter_count; }
   int constants() const { return constant_count; }
   int stops() const { return stop_count; }
+  int cost() const { return derivative_cost; }
   bool uses_time() const { return depends_on_time; }
   const BankCode<Real>& code() const { return *functions; }
 };

@@ -95,7 +95,7 @@ struct Bank {
 
   // The inner loop of every CPU variant. The copy of the problem cannot alias the stores.
   template <bool Masked, bool OwnClocks>
-  [[gnu::noinline, gnu::flatten]] void take_steps(const P& shared, int from, int to, int width) {
+  COVEY_CALLED_FUNCTION void take_steps(const P& shared, int from, int to, int width) {
     const P problem = shared;
     const Lanes dt(problem.timeline.dt);
     for (int j = from; j < to; ++j) {

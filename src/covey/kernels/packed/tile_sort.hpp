@@ -23,31 +23,7 @@ class TileSort {
 
   /// Sorts nothing if the extremes that it returns are equal.
   template <class Crew>
-  Extremes sort(const Crew& crew, const Timeline& timeline, Range tile, int budget) {
-    const Range own = Range{0, tile.size()}.share(crew);
-    const Extremes own_extremes = find_rooms(timeline, tile.begin, own, budget);
-    const int longest = crew.max(own_extremes.longest);
-    const int shortest = -crew.max(-own_extremes.shortest);
-    if (shortest == longest) return {shortest, longest};
-
-    // Bins are equally wide: what is lost within them is small beside the longest sample's own steps.
-    const int most_bins = std::clamp(tile.size(), 2, cells / crew.size());
-    unsigned shift = 0;
-    while ((longest - shortest) >> shift >= most_bins) ++shift;
-    const int bins = ((longest - shortest) >> shift) + 1;
-    const Binning binning{longest, shift};
-
-    // Each thread counts in a row of its own, so there are no atomics.
-    std::uint32_t* row = counts_ + crew.rank() * bins;
-    std::fill_n(row, bins, 0);
-    take_slots<false>(own, binning, row);
-    crew.barrier();
-    scan(crew, bins);
-    crew.barrier();
-    take_slots<true>(own, binning, row);
-    crew.barrier();
-    return {shortest, longest};
-  }
+  Extremes sort(const Crew& crew, const Timeline& timeline, Range tile, int budget);
 
   /// Offsets into the tile.
   const std::uint16_t* order() const { return order_; }
@@ -116,5 +92,36 @@ class TileSort {
   std::uint16_t order_[largest_tile];
   std::uint32_t counts_[cells];
 };
+
+template <class Crew>
+TileSort::Extremes TileSort::sort(const Crew& crew, const Timeline& timeline, Range tile, int budget) {
+  const Range own = Range{0, tile.size()}.share(crew);
+  const Extremes own_extremes = find_rooms(timeline, tile.begin, own, budget);
+  const int longest = crew.max(own_extremes.longest);
+  const int shortest = -crew.max(-own_extremes.shortest);
+  if (shortest == longest) return {shortest, longest};
+
+  // Bins are equally wide: what is lost within them is small beside the longest sample's own steps.
+  const int most_bins = std::clamp(tile.size(), 2, cells / crew.size());
+  unsigned shift = 0;
+  while ((longest - shortest) >> shift >= most_bins) ++shift;
+  const int bins = ((longest - shortest) >> shift) + 1;
+  const Binning binning{longest, shift};
+
+  // Each thread counts in a row of its own, so there are no atomics.
+  std::uint32_t* row = counts_ + crew.rank() * bins;
+  std::fill_n(row, bins, 0);
+  take_slots<false>(own, binning, row);
+  crew.barrier();
+  scan(crew, bins);
+  crew.barrier();
+  take_slots<true>(own, binning, row);
+  crew.barrier();
+  return {shortest, longest};
+}
+
+// In shared_kernels.cpp.
+extern template TileSort::Extremes TileSort::sort(const WarpCrew&, const Timeline&, Range, int);
+extern template TileSort::Extremes TileSort::sort(const TeamCrew&, const Timeline&, Range, int);
 
 }  // namespace covey::packed

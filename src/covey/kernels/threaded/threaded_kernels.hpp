@@ -16,6 +16,7 @@ class ThreadedKernels final : public CommonKernels {
         problem_(make_problem<typename Method::Tableau>(model, ensemble, timeline())) {}
 
   bool packed() const override { return false; }
+  int step_cost() const override { return model_parts::rk4_cost<M>; }
   int resident_lanes() const override { return launcher().concurrency(); }
 
   void reserve(Workspace workspace) override {

@@ -39,6 +39,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("random123", type="build")
     depends_on("xxhash@0.8:", type="build")
     depends_on("fmt@9:")
+    depends_on("sleef@3.5:", when="~cuda~rocm")
     depends_on("tomlplusplus@3.3:")
 
     depends_on("kokkos@4.7: cxxstd=20")
@@ -72,6 +73,8 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
             kokkos = self.spec["kokkos"]
             compiler = getattr(kokkos.package, "kokkos_cxx", None) or kokkos.kokkos_cxx
             arguments.append(self.define("CMAKE_CXX_COMPILER", compiler))
+        else:  # typed equations are compiled after the build, when Spack's wrapper does not work
+            arguments.append(self.define("COVEY_MODEL_COMPILER", self.compiler.cxx))
         return arguments
 
     def test_headline(self) -> None:

@@ -1,0 +1,21 @@
+#include <fmt/format.h>
+
+#include "commands/commands.hpp"
+#include "engine/typed_model.hpp"
+#include "output/console.hpp"
+
+namespace covey::app {
+
+// Kokkos is not started, since a login node may have no GPU.
+int compile(const RunOptions& options) {
+  const Deck deck = options.read();
+  print_problem(deck);
+  if (deck.equations) {
+    print_field("compiled", printable(compile_equations(deck).string()));
+  } else {
+    print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));
+  }
+  return exit_done;
+}
+
+}  // namespace covey::app

@@ -1,0 +1,25 @@
+#include "engine/typed_model.hpp"
+
+#include <cstdio>
+#include <utility>
+
+#include "cluster/job.hpp"
+#include "covey/equations/model_cache.hpp"
+#include "covey/equations/model_source.hpp"
+#include "output/console.hpp"
+
+namespace covey::app {
+
+std::filesystem::path compile_equations(const Deck& deck) {
+  const equations::CachedModel model(equations::model_source(
+      *deck.equations, deck.method.scheme, !deck.layout.times.empty(), deck.precision == Precision::float32));
+  bool has_said = false;
+  model.prepare(world(), [&] {
+    if (std::exchange(has_said, true)) return;
+    print_field("compiling", "the equations; later runs will find them in the cache");
+    std::fflush(stdout);
+  });
+  return model.path();
+}
+
+}  // namespace covey::app

@@ -1,0 +1,195 @@
+#include "covey/capi/covey.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include "covey/base/error.hpp"
+#include "covey/base/status.hpp"
+#include "covey/capi/kokkos_turn.hpp"
+
+using covey::InputError;
+using covey::capi::Array;
+using covey::capi::KokkosTurn;
+
+static_assert(COVEY_WHEN == static_cast<int>(covey::Trigger::when));
+static_assert(COVEY_STEP_UNDERFLOW == static_cast<int>(covey::Status::step_underflow));
+
+struct covey_plan {  // NOLINT(readability-identifier-naming)
+  covey::Equations model;
+  covey::capi::Settings settings = {};
+  std::vector<double> times = {};
+  covey::Names saved_names = {};
+  covey::capi::Bindings bindings = {};
+  bool is_running = false;
+
+  // Serves the next run too, if nothing has changed.
+  covey::capi::Runner* runner = nullptr;
+  covey::capi::Bindings runner_bindings = {};
+  std::int64_t runner_samples = 0;
+
+  void drop_runner() { KokkosTurn::drop(std::exchange(runner, nullptr)); }
+};
+
+namespace {
+
+struct Interruption : std::runtime_error {
+  Interruption() : std::runtime_error("the run was interrupted") {}
+};
+
+thread_local char last_message[1024];  // of fixed size, so that a failure needs no memory
+
+int fail_with(int code, const char* message) {
+  std::snprintf(last_message, sizeof last_message, "%s", message);
+  return code;
+}
+
+template <class Work>
+int guarded(Work work) noexcept {
+  try {
+    work();
+    return COVEY_OK;
+  } catch (const InputError& error) {
+    return fail_with(COVEY_BAD_INPUT, error.what());
+  } catch (const Interruption& error) {
+    return fail_with(COVEY_INTERRUPTED, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail_with(COVEY_FAILED, "out of memory");
+  } catch (const std::exception& error) {
+    return fail_with(COVEY_FAILED, error.what());
+  } catch (...) {
+    return fail_with(COVEY_FAILED, "an unknown exception");
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  return pointer != nullptr ? pointer : throw InputError(std::string(name) + " is null");
+}
+
+covey_plan& idle(covey_plan* plan) {
+  return !required(plan, "the plan")->is_running ? *plan : throw InputError("the plan is running");
+}
+
+template <class T>
+std::span<const T> list_of(const T* items, int count, const char* name) {
+  if (count < 0) throw InputError(std::string(name) + " has a negative count");
+  return {count > 0 ? required(items, name) : items, static_cast<std::size_t>(count)};
+}
+
+void make_runner(covey_plan& plan, std::int64_t samples, const KokkosTurn& turn,
+                 const covey::equations::Waiting& waiting) {
+  plan.drop_runner();
+  covey::validate(covey::Batch{0, samples});
+  plan.model.require_values(plan.bindings.input_names());
+  covey::Layout layout = plan.model.layout();
+  layout.has_t0 = plan.bindings.inputs.contains("t0");
+  layout.has_t_end = plan.bindings.inputs.contains("t_end");
+  layout.adaptive = plan.settings.solver().is_adaptive();
+  layout.times = plan.times;
+  validate(plan.bindings, {layout, samples, plan.settings.is_float32(), turn.device()});
+  plan.runner_bindings = plan.bindings;
+  plan.runner_samples = samples;
+  plan.runner = turn.keep(
+      covey::capi::make_runner({plan.model, plan.settings, layout, plan.bindings, samples}, waiting));
+}
+
+covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, covey_progress progress, void* context) {
+  const auto waiting = [&] {
+    if (progress != nullptr && progress(context, 0, 0) != 0) throw Interruption();
+  };
+  const KokkosTurn turn(waiting);
+  if (plan.runner == nullptr || plan.runner_samples != samples || plan.runner_bindings != plan.bindings)
+    make_runner(plan, samples, turn, waiting);
+  covey::Observer observer;
+  if (progress != nullptr) {
+    observer = [&](const covey::Progress& now) {
+      return progress(context, now.sample_steps, now.planned_steps) == 0;
+    };
+  }
+  const covey::RunReport report = plan.runner->run(observer);
+  return report.complete ? report : throw Interruption();
+}
+
+}  // namespace
+
+int covey_c_version(void) { return COVEY_C_VERSION; }
+
+const char* covey_message(void) { return last_message; }
+
+int covey_create(const char* equations, const covey_stop* stops, int stop_count, covey_plan** plan) {
+  return guarded([&] {
+    *required(plan, "the place for the plan") = nullptr;
+    std::vector<covey::StopText> texts;
+    for (const covey_stop& stop : list_of(stops, stop_count, "the list of stops")) {
+      if (stop.trigger < COVEY_CROSSING || stop.trigger > COVEY_WHEN)
+        throw InputError("there is no trigger " + std::to_string(stop.trigger));
+      texts.push_back({required(stop.name, "a stop's name"),
+                       static_cast<covey::Trigger>(stop.trigger),
+                       {required(stop.condition, "a stop's condition")}});
+    }
+    *plan = new covey_plan{
+        covey::Equations(std::string(required(equations, "the text of the equations")), texts)};
+  });
+}
+
+void covey_destroy(covey_plan* plan) {
+  if (plan != nullptr) plan->drop_runner();
+  delete plan;
+}
+
+const char* covey_name(const covey_plan* plan, int list, int index) {
+  if (plan == nullptr || list < COVEY_STATES || list > COVEY_SAVED) return nullptr;
+  const covey::Layout& layout = plan->model.layout();
+  const covey::Names& names = *std::array{&layout.states, &layout.parameters, &plan->saved_names}[list];
+  return index >= 0 && index < std::ssize(names) ? names[index].c_str() : nullptr;
+}
+
+int covey_set(covey_plan* plan, const char* key, const char* value) {
+  return guarded([&] {
+    idle(plan).settings.set(required(key, "the key"), required(value, "the value"));
+    plan->drop_runner();
+  });
+}
+
+int covey_set_times(covey_plan* plan, const double* times, int count) {
+  return guarded([&] {
+    covey::Layout layout = idle(plan).model.layout();
+    const std::span<const double> given = list_of(times, count, "the list of times");
+    layout.times.assign(given.begin(), given.end());
+    covey::validate(layout);
+    plan->saved_names = layout.saved_names();
+    plan->times = std::move(layout.times);
+    plan->drop_runner();
+  });
+}
+
+int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device) {
+  const Array array{const_cast<void*>(data), length, type, device};
+  return guarded([&] { idle(plan).bindings.inputs[required(name, "the name")] = array; });
+}
+
+int covey_constant(covey_plan* plan, const char* name, double value) {
+  return guarded([&] { idle(plan).bindings.inputs[required(name, "the name")] = value; });
+}
+
+int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device) {
+  return guarded(
+      [&] { idle(plan).bindings.outputs[required(name, "the name")] = {data, length, type, device}; });
+}
+
+int covey_unbind(covey_plan* plan) {
+  return guarded([&] { idle(plan).bindings = {}; });
+}
+
+int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
+              covey_report* report) {
+  if (const int code = guarded([&] { idle(plan).is_running = true; }); code != COVEY_OK) return code;
+  const int code = guarded([&] {
+    const covey::RunReport done = run_plan(*plan, samples, progress, context);
+    if (report != nullptr)
+      *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
+  });
+  plan->is_running = false;
+  return code;
+}

@@ -1,0 +1,94 @@
+/* covey from C: typed equations, integrated on the caller's own arrays. docs/c.md has an example.
+ * Link with -lcovey_c. Later versions only add to this header. */
+#ifndef COVEY_C_INTERFACE_H
+#define COVEY_C_INTERFACE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define COVEY_C_VERSION 1
+
+/* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
+
+/* What a function that can fail returns. */
+enum { COVEY_OK, COVEY_FAILED, COVEY_BAD_INPUT, COVEY_INTERRUPTED };
+/* An array's type. */
+enum { COVEY_FLOAT64, COVEY_FLOAT32, COVEY_INT32, COVEY_UINT8 };
+/* An array's device, unless it is the number of a GPU. */
+enum { COVEY_HOST = -1 };
+/* A stop condition's trigger. */
+enum { COVEY_CROSSING, COVEY_RISING, COVEY_FALLING, COVEY_WHEN };
+/* The lists of covey_name. */
+enum { COVEY_STATES, COVEY_PARAMETERS, COVEY_SAVED };
+/* The values of the output `status`. */
+enum {
+  COVEY_RUNNING,
+  COVEY_FINISHED,
+  COVEY_STOPPED,
+  COVEY_MAX_STEPS,
+  COVEY_NON_FINITE,
+  COVEY_STEP_UNDERFLOW
+};
+
+typedef struct covey_plan covey_plan;
+
+typedef struct covey_stop {
+  const char* name;
+  int trigger;
+  const char* condition;
+} covey_stop;
+
+typedef struct covey_report {
+  int64_t sample_steps;
+  double seconds;
+  const char* variant; /* these two live as long as the program */
+  const char* policy;
+} covey_report;
+
+/* Called between launches, and with two zeros during a wait for the compiler. Unless it returns 0, the run
+ * ends with COVEY_INTERRUPTED. */
+typedef int (*covey_progress)(void* context, int64_t sample_steps, int64_t planned_steps);
+
+/* NOLINTEND(performance-enum-size,readability-identifier-naming) */
+
+/* The COVEY_C_VERSION of the library. */
+int covey_c_version(void);
+
+/* Why this thread's last failed call failed. It is valid until the next one fails. */
+const char* covey_message(void);
+
+/* Sets *plan, or to null on failure. Nothing is compiled before the first run. */
+int covey_create(const char* equations, const covey_stop* stops, int stop_count, covey_plan** plan);
+void covey_destroy(covey_plan* plan);
+
+/* An entry of one of the plan's lists of names; null beyond its end. */
+const char* covey_name(const covey_plan* plan, int list, int index);
+
+/* Sets a key of a deck's [solver] or [loop], as in ("solver.rtol", "1e-8"). */
+int covey_set(covey_plan* plan, const char* key, const char* value);
+/* Saves the states at these times too, as outputs such as `x@0.5`. The times are copied. */
+int covey_set_times(covey_plan* plan, const double* times, int count);
+
+/* Gives a state's start, a parameter, `t0`, `t_end` or `steps`. The array is never written. */
+int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device);
+/* The same, with one number for all samples. */
+int covey_constant(covey_plan* plan, const char* name, double value);
+/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop` or a saved state. A state's output may
+ * be its input. */
+int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device);
+/* Forgets all inputs, constants and outputs. */
+int covey_unbind(covey_plan* plan);
+
+/* Integrates `samples` samples, which is the length of every array, and returns when they are done. Each of
+ * the last three arguments may be null. */
+int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
+              covey_report* report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

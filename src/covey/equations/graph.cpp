@@ -1,0 +1,102 @@
+#include "covey/equations/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+namespace covey::equations {
+
+NodeId Graph::intern(const Node& node) {
+  const auto [entry, is_new] =
+      known_.try_emplace({node.kind, node.operation, node.operand_slots,
+                          std::bit_cast<std::uint64_t>(node.value), node.index, node.is_truth},
+                         size());
+  if (is_new) nodes_.push_back(node);
+  return entry->second;
+}
+
+NodeId Graph::constant(double value, bool is_truth) {
+  return intern({.kind = Node::Kind::constant, .value = value, .is_truth = is_truth});
+}
+
+NodeId Graph::input(Node::Kind kind, int index) {
+  return intern({.kind = kind, .index = index, .moves = kind != Node::Kind::parameter});
+}
+
+NodeId Graph::plain(std::string_view name, NodeId a, NodeId b, NodeId c) {
+  Node node{Node::Kind::operation, &operation(name), {a, b, c}};
+  node.is_truth = node.operation->gives_truth();
+  node.moves = std::ranges::any_of(node.operands(), [&](NodeId id) { return nodes_[id].moves; });
+  if (std::ranges::all_of(node.operands(),
+                          [&](NodeId id) { return nodes_[id].kind == Node::Kind::constant; }))
+    return constant(node.operation->value(nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_truth);
+  return intern(node);
+}
+
+NodeId Graph::as_number(NodeId id) {
+  if (!nodes_[id].is_truth) return id;
+  const NodeId one = constant(1);
+  return plain("if", id, one, constant(0));
+}
+
+NodeId Graph::negative(NodeId a) {
+  return nodes_[a].is("negative") ? nodes_[a].operands()[0] : plain("negative", a);
+}
+
+NodeId Graph::fused(NodeId product, bool negates_product, NodeId addend) {
+  NodeId left = nodes_[product].operands()[0];
+  NodeId right = nodes_[product].operands()[1];
+  // The sign is free on a factor that stays the same.
+  if (nodes_[left].moves && !nodes_[right].moves) std::swap(left, right);
+  return plain("fma", negates_product ? negative(left) : left, right, addend);
+}
+
+NodeId Graph::sum(NodeId a, NodeId b, bool subtracts) {
+  // A product that is computed once a sample stays so. Fused, x * y - x * y would not be 0.
+  const bool moves = nodes_[a].moves || nodes_[b].moves;
+  const auto can_fuse = [&](NodeId id) { return nodes_[id].is("*") && nodes_[id].moves == moves && a != b; };
+  if (can_fuse(b)) return fused(b, subtracts, a);
+  if (can_fuse(a)) return fused(a, false, subtracts ? negative(b) : b);
+  return plain(subtracts ? "-" : "+", a, b);
+}
+
+NodeId Graph::power(NodeId base, NodeId exponent) {
+  constexpr double largest_product = 32;
+  const double value = nodes_[exponent].value;
+  const double halves = 2 * std::abs(value);
+  if (nodes_[exponent].kind != Node::Kind::constant || nodes_[base].kind == Node::Kind::constant ||
+      halves != std::floor(halves) || halves > 2 * largest_product) {
+    return plain("pow", base, exponent);
+  }
+  auto left = static_cast<unsigned>(halves);
+  std::optional<NodeId> product;
+  if (left % 2 == 1) product = plain("sqrt", base);
+  for (NodeId square = base; (left /= 2) > 0;) {
+    if (left % 2 == 1) product = product ? plain("*", *product, square) : square;
+    if (left > 1) square = plain("*", square, square);
+  }
+  if (!product) return constant(1);
+  return value < 0 ? plain("/", constant(1), *product) : *product;
+}
+
+NodeId Graph::apply(const Operation& operation, std::array<NodeId, 3> operands) {
+  const std::string_view name = operation.name;
+  const auto [a, b, c] = operands;
+  if (name == "+" || name == "-") return sum(a, b, name == "-");
+  if (name == "negative") return negative(a);
+  if (name == "pow") return power(a, b);
+  if (name == "ln") return plain("log", a);
+  if (name == "mod") return sum(a, plain("*", b, plain("floor", plain("/", a, b))), true);
+  if (name == "sign") {
+    // One call a line: the order of the nodes, and so the source, must not depend on the compiler.
+    const NodeId zero = constant(0);
+    const NodeId is_below = plain("<", a, zero);
+    const NodeId is_above = plain(">", a, zero);
+    const NodeId unless_above = plain("if", is_below, constant(-1), a);
+    return plain("if", is_above, constant(1), unless_above);
+  }
+  return plain(name, a, b, c);
+}
+
+}  // namespace covey::equations

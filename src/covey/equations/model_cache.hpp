@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "covey/cluster/ranks.hpp"
+#include "covey/equations/toolchain.hpp"
+
+namespace covey::equations {
+
+/// A compiled model's place in the user's cache. docs/equations.md describes the cache.
+class CachedModel {
+ public:
+  /// Makes the cache's folder if need be. Throws InputError if it cannot be made, or is not the user's own.
+  explicit CachedModel(std::string source);
+
+  const std::filesystem::path& path() const { return path_; }
+  /// False if it is absent or damaged.
+  bool is_ready() const { return !contents().empty(); }
+
+  /// Compiles it unless it is ready, or another process does so meanwhile.
+  void prepare(const Waiting& waiting = {}) const;
+
+  /// Collective. The root compiles, and sends the result to ranks that do not see its cache.
+  void prepare(const Ranks& ranks, const Waiting& waiting = {}) const;
+
+  /// The address of its entry point. It is prepared if need be, and stays loaded.
+  void* load(const Waiting& waiting = {}) const;
+
+ private:
+  /// Empty unless it is ready.
+  std::string contents() const;
+  std::string seal_of(std::string_view library) const;
+  void store(std::string_view sealed) const;
+
+  std::string source_;
+  std::string key_;
+  std::filesystem::path path_;
+};
+
+}  // namespace covey::equations

@@ -1,0 +1,163 @@
+#include "covey/equations/model_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace covey::equations {
+namespace {
+
+using Ids = std::vector<NodeId>;
+
+bool is_any(const Node& /*node*/) { return true; }
+bool is_moving(const Node& node) { return node.moves; }
+
+/// The results, and the operands of each operation among them that `is_computed`, and so on; in order.
+Ids needed_for(const Graph& graph, const Ids& results, bool (*is_computed)(const Node&)) {
+  std::vector<bool> needed(graph.size());
+  for (const NodeId id : results) needed[id] = true;
+  Ids ids;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!needed[id]) continue;
+    ids.push_back(id);
+    if (!is_computed(graph[id])) continue;
+    for (const NodeId operand : graph[id].operands()) needed[operand] = true;
+  }
+  std::ranges::reverse(ids);
+  return ids;
+}
+
+/// The sum of `weight` over the operations of one evaluation of the slopes.
+template <class Weight>
+int weigh_derivative(const Equations& model, Weight weight) {
+  int total = 0;
+  for (const NodeId id : needed_for(model.graph(), model.slopes(), is_moving)) {
+    const Node& node = model.graph()[id];
+    if (node.moves && node.operation != nullptr) total += weight(node);
+  }
+  return total;
+}
+
+std::string placeholder_names(std::size_t count) { return joined(Names(count, R"("")")); }
+
+class Writer {
+ public:
+  Writer(const Equations& model, bool float32) : model_(model), graph_(model.graph()), float32_(float32) {
+    Ids results = model.slopes();
+    results.insert(results.end(), model.conditions().begin(), model.conditions().end());
+    for (const NodeId id : needed_for(graph_, results, is_moving)) {
+      if (!graph_[id].moves && graph_[id].kind != Node::Kind::constant) prepared_.push_back(id);
+    }
+  }
+
+  std::string model() const {
+    const std::size_t states = model_.slopes().size();
+    const std::size_t parameters = model_.layout().parameters.size();
+    const std::string rest =
+        fmt::format("const covey::Vec<T, {}>& y, const covey::Vec<T, {}>& c", states, prepared_.size());
+    const bool uses_time =
+        std::ranges::any_of(needed_for(graph_, model_.slopes(), is_moving),
+                            [&](NodeId id) { return graph_[id].kind == Node::Kind::time; });
+    std::string text = fmt::format(
+        "struct Typed {{\n"
+        "  static constexpr auto states = covey::names({});\n"
+        "  static constexpr auto parameters = covey::names({});\n"
+        "  static constexpr int derivative_cost = {};\n",
+        placeholder_names(states), placeholder_names(parameters),
+        weigh_derivative(model_, [](const Node& node) { return node.operation->cost; }));
+    text += function("prepare", fmt::format("const covey::Vec<T, {}>& p", parameters), prepared_, true);
+    text += function("derivative", (uses_time ? "const T& t, " : "") + rest, model_.slopes(), false);
+    if (!model_.stops().empty()) {
+      text += fmt::format("  static constexpr auto stops = covey::stops({});\n", joined(stops()));
+      text += function("conditions", "const T& t, " + rest, model_.conditions(), false);
+    }
+    return text + "};\n";
+  }
+
+ private:
+  Names stops() const {
+    Names each;
+    for (const StopText& stop : model_.stops())
+      each.push_back(fmt::format(R"(covey::Stop{{"", covey::Trigger({})}})", static_cast<int>(stop.trigger)));
+    return each;
+  }
+
+  std::string function(std::string_view name, const std::string& arguments, const Ids& results,
+                       bool prepares) const {
+    // Beyond this a call costs little, and a copy in each stage of each kernel would take long to compile.
+    constexpr std::size_t most_inlined = 48;
+    const Ids ids = needed_for(graph_, results, prepares ? is_any : is_moving);
+    std::string text = fmt::format("  template <class T>\n  {} static covey::Vec<T, {}> {}({}) {{\n",
+                                   ids.size() > most_inlined ? "COVEY_CALLED_FUNCTION" : "KOKKOS_FUNCTION",
+                                   results.size(), name, arguments);
+    for (const NodeId id : ids) {
+      const auto slot = std::ranges::lower_bound(prepared_, id);
+      const bool is_prepared = !prepares && slot != prepared_.end() && *slot == id;
+      const std::string value =
+          is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id]);
+      // A truth is a number while it waits among the constants.
+      const bool is_waiting_truth =
+          graph_[id].is_truth && (is_prepared || graph_[id].kind == Node::Kind::constant);
+      text += fmt::format("    const auto& n{} = {}{};\n", id, value, is_waiting_truth ? " != T(0)" : "");
+    }
+    Names values;
+    for (const NodeId id : results)
+      values.push_back(graph_[id].is_truth ? fmt::format("covey::holds<T>(n{})", id)
+                                           : fmt::format("n{}", id));
+    return text + fmt::format("    return {{{}}};\n  }}\n", joined(values));
+  }
+
+  std::string code(const Node& node) const {
+    switch (node.kind) {
+      case Node::Kind::constant:
+        return fmt::format("T({})", literal(node.value));
+      case Node::Kind::parameter:
+        return fmt::format("p[{}]", node.index);
+      case Node::Kind::state:
+        return fmt::format("y[{}]", node.index);
+      case Node::Kind::time:
+        return "t";
+      case Node::Kind::operation:
+        break;
+    }
+    const auto operand = [&](std::size_t k) { return fmt::format("n{}", node.operand_slots.at(k)); };
+    return fmt::format(fmt::runtime(node.operation->code), operand(0), operand(1), operand(2));
+  }
+
+  std::string literal(double exact) const {
+    const double value = float32_ ? static_cast<float>(exact) : exact;
+    if (std::isnan(value)) return "NAN";
+    if (std::isinf(value)) return value > 0 ? "INFINITY" : "-INFINITY";
+    return fmt::format("{:.16e}", value);
+  }
+
+  const Equations& model_;
+  const Graph& graph_;
+  bool float32_;
+  Ids prepared_;  ///< what `prepare` returns, in order
+};
+
+}  // namespace
+
+std::string model_source(const Equations& model, Scheme scheme, bool saves_times, bool float32) {
+  std::string_view maker =
+      scheme == Scheme::rodas4 ? "make_stepwise_kernels<true>" : "make_stepwise_kernels<false>";
+  if (scheme == Scheme::rk4 && !saves_times && model.stops().empty()) maker = "make_fixed_kernels";
+  return fmt::format(
+      "#include \"covey/kernels/model_kernels.hpp\"\n\n"
+      "namespace {{\n{}}}\n\n"
+      "extern \"C\" covey::Kernels* {}(const covey::Space& space, const covey::Solver& solver,\n"
+      "    const covey::Ensemble<{}>& ensemble, int team_size) {{\n"
+      "  return covey::{}(space, Typed{{}}, solver, ensemble, team_size).release();\n"
+      "}}\n",
+      Writer(model, float32).model(), entry_point, float32 ? "float" : "double", maker);
+}
+
+int derivative_instructions(const Equations& model) {
+  return weigh_derivative(model, [](const Node& node) {
+    return node.is("+") || node.is("-") || node.is("*") || node.is("fma") ? 1 : 0;
+  });
+}
+
+}  // namespace covey::equations

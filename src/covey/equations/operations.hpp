@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "covey/base/text.hpp"
+
+namespace covey::equations {
+
+/// What an expression can do to its operands.
+struct Operation {
+  std::string_view name;  ///< as the user writes it
+  /// The type of each operand and then of the result: `n` for a number and `t` for a truth.
+  std::string_view types;
+  /// C++, with {} for each operand. Empty if it is always written in terms of others.
+  std::string_view code;
+  /// On constants, with 0 and 1 for the truths.
+  double (*value)(double a, double b, double c);
+  /// Its rough time, in multiplies.
+  int cost = 1;
+
+  int arity() const { return static_cast<int>(types.size()) - 1; }
+  bool takes_truth(int operand) const { return types[operand] == 't'; }
+  bool gives_truth() const { return types.back() == 't'; }
+};
+
+/// An operator or a function; null if there is none. Negation is called "negative".
+const Operation* find_operation(std::string_view name);
+/// One that must exist.
+const Operation& operation(std::string_view name);
+/// Those that are called by name.
+const Names& function_names();
+
+}  // namespace covey::equations

@@ -1,0 +1,223 @@
+#include "covey/equations/syntax.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "covey/base/limits.hpp"
+#include "covey/equations/tokens.hpp"
+
+namespace covey::equations {
+namespace {
+
+using Symbols = std::initializer_list<std::string_view>;
+
+// NOLINTBEGIN(misc-no-recursion): `Level` ends it at limits::nesting.
+
+/// One function for each level of precedence, from the loosest.
+class Parser {
+ public:
+  explicit Parser(const SourceText& source) : source_(source), tokens_(tokens_of(source)) {}
+
+  std::vector<Definition> definitions() {
+    std::vector<Definition> all;
+    while (skip_empty_lines()) all.push_back(definition());
+    return all;
+  }
+
+  Expression lone_expression() {
+    skip_empty_lines();
+    Expression expression = line();
+    if (skip_empty_lines()) fail("a condition is one expression; join several with `and` or `or`");
+    return expression;
+  }
+
+ private:
+  struct Level {
+    explicit Level(Parser& parser) : depth(++parser.depth_) {
+      if (depth > limits::nesting)
+        parser.fail(
+            fmt::format("the expression is nested deeper than the limit of {} levels", limits::nesting));
+    }
+    ~Level() { --depth; }
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    int& depth;
+  };
+
+  const Token& next() const { return tokens_[at_]; }
+  bool at_any(Symbols symbols) const {
+    return std::ranges::any_of(symbols, [&](std::string_view symbol) { return next().is(symbol); });
+  }
+  bool at_line_end() const {
+    return next().kind == Token::Kind::end_of_line || next().kind == Token::Kind::end_of_text;
+  }
+  const Token& take() { return tokens_[at_++]; }
+  bool skip(std::string_view symbol) { return next().is(symbol) && (take(), true); }
+
+  /// Returns whether any text is left.
+  bool skip_empty_lines() {
+    while (next().kind == Token::Kind::end_of_line) take();
+    return !at_line_end();
+  }
+
+  void emit(std::string_view name, const Token& token) { terms_.push_back({token.offset, &operation(name)}); }
+
+  [[noreturn]] void fail(const std::string& cause) const { source_.fail(next().offset, cause); }
+  [[noreturn]] void expected(std::string_view what) const {
+    fail(fmt::format("expected {}, and found {}", what,
+                     at_line_end() ? "the end of the line" : in_quotes(next().text)));
+  }
+
+  Definition definition() {
+    if (at_any({"+", "-", "*", "/"}))
+      fail("a line cannot start with an operator; end the line before with it");
+    if (next().kind != Token::Kind::name) expected("a line such as x' = v, or k = 2 * m");
+    const Token& name = take();
+    const bool is_state = skip("'");
+    if (next().is("'")) fail("equations are of first order: write x' = v, and then v' = ...");
+    if (next().is("/")) fail("write a derivative as x' = ...");
+    if (next().is("(")) fail("a helper has no arguments, and a state's start is among the values");
+    if (!skip("=")) expected("=");
+    return {name.text, name.offset, is_state, line()};
+  }
+
+  Expression line() {
+    conditional();
+    if (next().is(")")) fail("this ) has no (");
+    if (!at_line_end()) refuse_after_operand("an operator or the end of the line");
+    return std::exchange(terms_, {});
+  }
+
+  [[noreturn]] void refuse_after_operand(std::string_view wanted) const {
+    if (next().is("'"))
+      fail("a derivative can only stand at the start of a line; name its right side as a helper");
+    if (next().is("=")) fail("a line has one =; to compare, write ==");
+    if (next().is("(") || next().kind == Token::Kind::name || next().kind == Token::Kind::number)
+      expected("an operator such as *");
+    expected(wanted);
+  }
+
+  void conditional() {
+    const Level level(*this);
+    chain({"or"}, &Parser::conjunction);
+    if (!next().is("?")) return;
+    const Token& question = take();
+    conditional();
+    if (!skip(":")) refuse_after_operand("the : of this ?");
+    conditional();
+    emit("if", question);
+  }
+
+  void chain(Symbols symbols, void (Parser::*part)()) {
+    (this->*part)();
+    while (at_any(symbols)) {
+      const Token& symbol = take();
+      (this->*part)();
+      emit(symbol.text, symbol);
+    }
+  }
+
+  void conjunction() { chain({"and"}, &Parser::denial); }
+
+  void denial() {
+    if (!next().is("not")) return comparison();
+    const Level level(*this);
+    const Token& symbol = take();
+    denial();
+    emit("not", symbol);
+  }
+
+  void comparison() {
+    const auto at_comparison = [&] { return at_any({"<", "<=", ">", ">=", "==", "!="}); };
+    sum();
+    if (!at_comparison()) return;
+    const Token& symbol = take();
+    sum();
+    emit(symbol.text, symbol);
+    if (at_comparison()) fail("comparisons do not chain: write a < b and b < c");
+  }
+
+  void sum() { chain({"+", "-"}, &Parser::product); }
+  void product() { chain({"*", "/"}, &Parser::signed_power); }
+
+  void signed_power() {
+    if (!at_any({"-", "+"})) return power();
+    const Level level(*this);
+    const Token& sign = take();
+    signed_power();
+    if (sign.is("-")) emit("negative", sign);
+  }
+
+  void power() {
+    operand();
+    if (!next().is("^")) return;
+    const Level level(*this);
+    const Token& symbol = take();
+    signed_power();
+    emit("pow", symbol);
+  }
+
+  void operand() {
+    if (next().is("(")) {
+      const Token& opening = take();
+      conditional();
+      return close(opening);
+    }
+    if (next().kind != Token::Kind::number && next().kind != Token::Kind::name)
+      expected("a number, a name or (");
+    const Token& token = take();
+    if (token.kind == Token::Kind::number)
+      return terms_.push_back({.offset = token.offset, .number = token.number});
+    if (next().is("(")) return call(token);
+    terms_.push_back({.offset = token.offset, .name = token.text});
+  }
+
+  void close(const Token& opening) {
+    if (skip(")")) return;
+    // A line goes on inside parentheses, so a missing one shows only in the next definition.
+    const std::size_t last = tokens_[at_ - 1].offset;
+    const bool on_a_later_line = source_.text.find('\n', last) < next().offset;
+    if (at_line_end() || on_a_later_line) source_.fail(opening.offset, "this ( has no )");
+    refuse_after_operand("an operator or )");
+  }
+
+  void call(const Token& name) {
+    if (!contains(function_names(), name.text)) {
+      source_.fail(name.offset,
+                   fmt::format("unknown function {}; did you mean '{}', or a product, which needs *?",
+                               in_quotes(name.text), nearest_name(name.text, function_names())));
+    }
+    const Token& opening = take();
+    int given = 0;
+    do {
+      conditional();
+      ++given;
+    } while (skip(","));
+    close(opening);
+    const int arity = operation(name.text).arity();
+    const bool takes_more = name.text == "min" || name.text == "max";
+    if (given < arity || (given > arity && !takes_more)) {
+      source_.fail(name.offset, fmt::format("{} takes {} argument{}{}, not {}", name.text, arity,
+                                            arity == 1 ? "" : "s", takes_more ? " or more" : "", given));
+    }
+    for (int calls = given - arity + 1; calls > 0; --calls) emit(name.text, name);
+  }
+
+  const SourceText& source_;
+  std::vector<Token> tokens_;
+  std::size_t at_ = 0;
+  int depth_ = -1;  // a whole line is no nesting
+  Expression terms_;
+};
+
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace
+
+std::vector<Definition> parse_definitions(const SourceText& source) { return Parser(source).definitions(); }
+
+Expression parse_expression(const SourceText& source) { return Parser(source).lone_expression(); }
+
+}  // namespace covey::equations

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "covey/equations/source_text.hpp"
+
+namespace covey::equations {
+
+struct Token {
+  enum class Kind : std::uint8_t { number, name, symbol, end_of_line, end_of_text };
+
+  Kind kind;
+  std::string_view text;  ///< of a symbol with several spellings, the first: `^` for `**`, `and` for `&&`
+  std::size_t offset;
+  double number = 0;
+
+  bool is(std::string_view symbol) const { return kind == Kind::symbol && text == symbol; }
+};
+
+/// The last is `end_of_text`. A line goes on inside parentheses and after an operator.
+std::vector<Token> tokens_of(const SourceText& source);
+
+}  // namespace covey::equations

@@ -1,0 +1,157 @@
+#include "covey/equations/toolchain.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+#include <thread>
+
+#include "covey/base/hash.hpp"
+#include "covey/base/text.hpp"
+#include "recorded_build.hpp"
+#include "recorded_headers.hpp"
+
+namespace covey::equations {
+namespace {
+
+namespace fs = std::filesystem;
+
+void append_lines(Names& words, std::string_view text, std::string_view prefix = "") {
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.empty()) words.push_back(std::string(prefix) + line);
+  }
+}
+
+/// With `native` replaced by what it meant where covey was built.
+Names compile_flags() {
+  Names flags;
+  std::istringstream words(recorded_build::flags);
+  for (std::string word; words >> word;) {
+    if (word.starts_with("SHELL:")) word.erase(0, word.find(':') + 1);
+    if (word.starts_with("-m") && word.ends_with("=native")) {
+      if (word != "-mtune=native") append_lines(flags, recorded_build::native_flags);
+    } else {
+      flags.push_back(word);
+    }
+  }
+  append_lines(flags, recorded_build::definitions, "-D");
+  return flags;
+}
+
+/// The shared library that holds this code, or nothing if the program does, which then exports it. A model
+/// must name the library, because one that Python loads is not visible to others.
+std::string own_library() {
+  Dl_info info{};
+  link_map* object = nullptr;
+  const void* address = reinterpret_cast<const void*>(&own_library);
+  if (::dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 ||
+      *object->l_name == '\0')
+    return "";
+  return fs::absolute(object->l_name).string();
+}
+
+// As the library is loaded, since the path may be relative to a folder that the program later leaves.
+const std::string library_path = own_library();
+
+void write_file(const fs::path& path, std::string_view text) {
+  fs::create_directories(path.parent_path());
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << text << std::flush))
+    throw std::system_error(errno, std::generic_category(), printable(path.string()) + ": cannot write it");
+}
+
+pid_t start(Names command, const fs::path& output) {
+  std::vector<char*> arguments;
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
+  ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  // Slurm's request for a checkpoint reaches every process of the job, and would end the compiler.
+  sigset_t blocked;
+  ::sigemptyset(&blocked);
+  ::sigaddset(&blocked, SIGUSR1);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigmask(&attributes, &blocked);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t process = 0;
+  const int error = ::posix_spawnp(&process, arguments[0], &actions, &attributes, arguments.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw std::runtime_error(
+        fmt::format("the equations are not in the cache, and the compiler {} cannot be started ({}); run "
+                    "covey compile on a "
+                    "node that has it, or give its path in COVEY_CXX",
+                    printable(command[0]), std::generic_category().message(error)));
+  }
+  return process;
+}
+
+/// Returns false if the process failed. A caller that ignores SIGCHLD hides that, and this then returns true.
+bool wait_for(pid_t process, const Waiting& waiting) {
+  int status = 0;
+  try {
+    while (::waitpid(process, &status, WNOHANG) == 0) {
+      if (waiting) waiting();
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  } catch (...) {
+    ::kill(process, SIGTERM);
+    ::waitpid(process, nullptr, 0);
+    throw;
+  }
+  if (waiting) waiting();  // Ctrl-C reaches the compiler too, which is then not to blame
+  return status == 0;
+}
+
+}  // namespace
+
+const std::string& build_identity() {
+  static const std::string identity = [] {
+    std::uint64_t headers = 0;
+    for (const auto& header : recorded_headers) headers = content_hash(header.text, headers);
+    return fmt::format("{}\n{:016x}\n{}\n{}\n", recorded_build::versions, headers, joined(compile_flags()),
+                       library_path.empty() ? "" : fs::path(library_path).filename().string());
+  }();
+  return identity;
+}
+
+fs::path compile(const std::string& source, const fs::path& folder, const fs::path& log,
+                 const Waiting& waiting) {
+  for (const auto& header : recorded_headers) write_file(folder / header.path, header.text);
+  write_file(folder / "model.cpp", source);
+
+  const char* moved_compiler = std::getenv("COVEY_CXX");
+  Names command{moved_compiler != nullptr && *moved_compiler != '\0' ? moved_compiler
+                                                                     : recorded_build::compiler};
+  for (std::string& flag : compile_flags()) command.push_back(std::move(flag));
+  append_lines(command, recorded_build::include_folders, "-I");
+  fs::path library = folder / "model.so";
+  command.insert(command.end(), {"-I" + folder.string(), "-fPIC", "-shared", (folder / "model.cpp").string(),
+                                 "-o", library.string()});
+  if (!library_path.empty()) command.insert(command.end(), {"-Xlinker", library_path});
+
+  const fs::path output = folder / "compiler.log";
+  if (wait_for(start(command, output), waiting) && fs::exists(library)) return library;
+  fs::rename(output, log);
+  fs::rename(folder / "model.cpp", fs::path(log).replace_extension(".cpp"));
+  throw std::runtime_error(
+      fmt::format("the compiler {} failed, which is no fault of the equations; its output is in {}",
+                  printable(command[0]), printable(log.string())));
+}
+
+}  // namespace covey::equations

@@ -1,0 +1,63 @@
+#include "covey/base/space.hpp"
+
+#ifdef COVEY_ON_CPU
+
+#include "covey/kernels/packed/shared_kernels.hpp"
+#include "covey/kernels/packed/tile_sort.hpp"
+
+namespace covey::packed {
+
+struct SharedKernels::Call {
+  std::shared_ptr<const Body> body;
+
+  template <class Crew>
+  void operator()(const Crew& crew) const {
+    body->run(crew);
+  }
+};
+
+CrewKernel<SharedKernels::Call> SharedKernels::kernel(Kind kind, const Launch& launch, int chunk,
+                                                      bool on_demand) const {
+  const Deal deal{{0, launch.samples.count}, chunk, on_demand, launcher().counters()};
+  return {{body(kind, launch, deal)}, deal.crews(launcher(), launch.policy)};
+}
+
+CrewKernel<SharedKernels::Call> SharedKernels::advance_kernel(const Launch& launch, bool on_demand) const {
+  return kernel(Kind::advance, launch, chunk_size(launcher(), launch, lanes_, 128), on_demand);
+}
+
+void SharedKernels::advance(const Launch& launch) {
+  // A short launch is bound by memory, and gains more from a warm cache than from balance.
+  constexpr int short_budget = 64;
+  const bool on_demand = launch.budget > short_budget;
+  if (on_demand) launcher().rewind();
+  launcher().launch(labels::advance, launch.policy, advance_kernel(launch, on_demand));
+}
+
+void SharedKernels::record(const Launch& launch, int count) {
+  record_graph(labels::advance, launch.policy, advance_kernel(launch, false), count);
+}
+
+void SharedKernels::advance_persistent(const Launch& launch) {
+  launcher().rewind();
+  launcher().launch(labels::persistent, launch.policy,
+                    kernel(Kind::persistent, launch, chunk_size(launcher(), launch, lanes_, 16), true));
+}
+
+void SharedKernels::advance_binned(const Launch& launch) {
+  // Equal tiles, the same number for each crew, and as large as they can be: a larger tile sorts finer.
+  const int crews = launcher().resident_crews(launch.policy);
+  const int largest = TileSort::largest_tile / lanes_ * lanes_;
+  const int tiles = divide_up(divide_up(size(), largest), crews) * crews;
+  auto binned = kernel(Kind::binned, launch, divide_up(divide_up(size(), tiles), lanes_) * lanes_, true);
+  binned.scratch_bytes = sizeof(TileSort) + alignof(TileSort);
+  launcher().rewind();
+  launcher().launch(labels::binned, launch.policy, binned);
+}
+
+template TileSort::Extremes TileSort::sort(const WarpCrew&, const Timeline&, Range, int);
+template TileSort::Extremes TileSort::sort(const TeamCrew&, const Timeline&, Range, int);
+
+}  // namespace covey::packed
+
+#endif

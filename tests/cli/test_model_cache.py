@@ -1,0 +1,126 @@
+"""The cache of compiled equations. The compiler here is a script that copies one real result."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from conftest import INPUTS, PROGRAM, launcher, needs_mpi, settings, wait_until
+
+DECK = [str(INPUTS / "typed_oscillator.toml"), *settings("ensemble.samples=100")]
+COMPILER = """\
+#!{python}
+import os, shutil, sys, time
+target = sys.argv[sys.argv.index("-o") + 1]
+open(target, "wb").write(b"half")
+print(*sys.argv, file=open("{folder}/calls", "a"), flush=True)
+while os.path.exists("{folder}/hold"):
+    time.sleep(0.01)
+if os.path.exists("{folder}/fail"):
+    sys.exit("template noise")
+shutil.copy("{library}", target)
+"""
+
+
+@pytest.fixture(scope="module")
+def library():
+    done = subprocess.run([PROGRAM, "compile", *DECK], capture_output=True, text=True, check=True)
+    return Path(done.stdout.partition("\ncompiled")[2].strip())
+
+
+@pytest.fixture
+def cache(covey, library, monkeypatch):
+    covey.write("compiler", COMPILER.format(python=sys.executable, folder=covey.folder, library=library))
+    covey.write("calls", "")
+    (covey.folder / "compiler").chmod(0o700)
+    folder = covey.folder / "a cache; $(false)"
+    monkeypatch.setenv("COVEY_CXX", str(covey.folder / "compiler"))
+    monkeypatch.setenv("COVEY_CACHE_DIR", str(folder))
+    return folder
+
+
+def compilations(covey):
+    return covey.read("calls").count("\n")
+
+
+def test_only_the_code_decides_whether_to_compile(covey, cache):
+    covey("compile", *DECK)
+    covey("run", *DECK, *settings("values.omega=3", "solver.dt=0.5", "values.t_end=2"), "--variant", "graph")
+    assert compilations(covey) == 1
+    assert "=native" not in covey.read("calls")
+    assert cache.stat().st_mode & 0o777 == 0o700
+    for change in ("solver.precision=float32", "output.times=[1]", "model.equations=x'=v; v'=omega*zeta"):
+        covey("compile", *DECK, *settings(change))
+    assert compilations(covey) == 4
+
+
+def test_a_compiled_deck_needs_no_compiler(covey, cache):
+    without = {"env": os.environ | {"COVEY_CXX": "/no/such/compiler"}}
+    assert "run covey compile on a node that has it" in covey("run", *DECK, status=1, **without).stderr
+    covey("compile", *DECK)
+    covey("run", *DECK, **without)
+    assert "built in" in covey("compile", "deck.toml", **without).stdout
+
+
+def test_concurrent_runs_compile_once(covey, cache):
+    covey.write("hold", "")
+    runs = [covey.start("run", *DECK) for _ in range(3)]
+    for run in runs:
+        assert any(line.startswith(b"compiling") for line in run.stdout)
+    (covey.folder / "hold").unlink()
+    assert [run.wait(120) for run in runs] == [0, 0, 0]
+    assert compilations(covey) == 1
+
+
+def test_a_kill_in_mid_write_leaves_nothing_that_harms(covey, cache):
+    covey.write("hold", "")
+    run = covey.start("run", *DECK, start_new_session=True)
+    wait_until(lambda: compilations(covey))
+    os.killpg(run.pid, signal.SIGKILL)
+    run.wait()
+    (covey.folder / "hold").unlink()
+    (leftover,) = cache.glob("work-*")
+    os.utime(leftover, (time.time() - 2e5,) * 2)
+    covey("run", *DECK)
+    assert sorted(path.suffix for path in cache.iterdir()) == [".lock", ".so"]
+
+
+@pytest.mark.parametrize("harm", [lambda b: b"", lambda b: b[:5000], lambda b: b[:999] + b"?!" + b[1001:]])
+def test_a_damaged_model_is_compiled_again(covey, cache, harm):
+    expected = covey.report("run", *DECK)["checksum"]
+    (file,) = cache.glob("*.so")
+    file.write_bytes(harm(file.read_bytes()))
+    assert covey.report("run", *DECK)["checksum"] == expected
+    assert compilations(covey) == 2
+
+
+def test_a_failing_compiler_keeps_its_output_to_a_file(covey, cache):
+    covey.write("fail", "")
+    done = covey("run", *DECK, status=1)
+    (log,) = cache.glob("*.log")
+    assert str(log) in done.stderr
+    assert "noise" in log.read_text()
+    assert "noise" not in done.stderr + done.stdout
+    assert not list(cache.glob("*.so"))
+
+
+def test_a_cache_that_others_can_write_is_refused(covey, cache):
+    cache.mkdir()
+    cache.chmod(0o777)
+    assert "others can write to it" in covey.refusal("run", *DECK)
+    cache.chmod(0o700)
+    with contextlib.suppress(PermissionError):
+        os.chown(cache, os.getuid() + 1, -1)
+        assert "belongs to another user" in covey.refusal("run", *DECK)
+
+
+@needs_mpi
+def test_one_rank_compiles_even_for_caches_that_it_does_not_see(covey, cache):
+    elsewhere = ["-n", "2", "env", f"COVEY_CACHE_DIR={cache}-2", PROGRAM, "run", *DECK]
+    subprocess.run([*launcher(2), PROGRAM, "run", *DECK, ":", *elsewhere], check=True, timeout=300)
+    assert compilations(covey) == 1
+    assert len(list(covey.folder.glob("*/*.so"))) == 2

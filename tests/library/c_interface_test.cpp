@@ -1,0 +1,153 @@
+// A program of its own, which like any C caller leaves Kokkos to the library.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <thread>
+
+#include "covey/capi/covey.h"
+
+namespace {
+
+using testing::Each;
+using testing::HasSubstr;
+
+constexpr int samples = 100;
+
+#define EXPECT_REFUSED(call, words) \
+  EXPECT_EQ(call, COVEY_BAD_INPUT); \
+  EXPECT_THAT(covey_message(), HasSubstr(words))
+
+struct Oscillators {
+  Oscillators() {
+    for (int i = 0; i < samples; ++i) omega[i] = 1 + 0.01 * i;
+    covey_create("x' = v; v' = -omega^2 * x - 2 * zeta * omega * v", nullptr, 0, &plan);
+    covey_set(plan, "solver.dt", "0.01");
+    covey_constant(plan, "v", 0);
+    covey_constant(plan, "zeta", 0);
+    covey_constant(plan, "steps", 100);
+    input("x", start.data());
+    input("omega", omega.data());
+    output("x", x.data());
+  }
+  ~Oscillators() { covey_destroy(plan); }
+  Oscillators(const Oscillators&) = delete;
+  Oscillators& operator=(const Oscillators&) = delete;
+
+  void input(const char* name, const void* data, int length = samples, int type = COVEY_FLOAT64,
+             int device = COVEY_HOST) const {
+    covey_input(plan, name, data, length, type, device);
+  }
+  void output(const char* name, void* data, int type = COVEY_FLOAT64) const {
+    covey_output(plan, name, data, samples, type, COVEY_HOST);
+  }
+  int run(covey_progress progress = nullptr) { return covey_run(plan, samples, progress, this, &report); }
+  void expect_time(double t) const {
+    for (int i = 0; i < samples; ++i) EXPECT_NEAR(x[i], std::cos(omega[i] * t), 1e-7);
+  }
+
+  std::vector<double> start = std::vector(samples, 1.0), omega = start, x = start;
+  covey_plan* plan = nullptr;
+  covey_report report{};
+};
+
+TEST(CInterface, RunsAgainOnWhatTheArraysThenHold) {
+  Oscillators run;
+  std::vector<double> t(samples);
+  std::vector<std::uint8_t> status(samples, 99);
+  run.output("t", t.data());
+  run.output("status", status.data(), COVEY_UINT8);
+  ASSERT_EQ(run.run(), COVEY_OK) << covey_message();
+  run.expect_time(1);
+  EXPECT_THAT(run.start, Each(1));
+  EXPECT_THAT(t, Each(1));
+  EXPECT_THAT(status, Each(COVEY_FINISHED));
+  EXPECT_EQ(run.report.sample_steps, 100 * samples);
+  run.omega[3] = 0.5;
+  ASSERT_EQ(run.run(), COVEY_OK);
+  run.expect_time(1);
+  covey_constant(run.plan, "steps", 50);
+  covey_set(run.plan, "loop.variant", "reordered");
+  ASSERT_EQ(run.run(), COVEY_OK);
+  run.expect_time(0.5);
+  EXPECT_STREQ(run.report.variant, "reordered");
+}
+
+TEST(CInterface, AdvancesTheCallersOwnMemoryAndCanBeInterrupted) {
+  Oscillators run;
+  covey_constant(run.plan, "steps", 1e9);
+  covey_set(run.plan, "loop.variant", "fused");
+  const auto progress = [](void* context, std::int64_t steps, std::int64_t /*planned*/) {
+    if (steps == 0) return 0;
+    EXPECT_REFUSED(static_cast<Oscillators*>(context)->run(), "the plan is running");
+    return 1;
+  };
+  EXPECT_EQ(run.run(progress), COVEY_INTERRUPTED);
+  run.expect_time(0.16);
+}
+
+TEST(CInterface, ServesSeveralThreads) {
+  std::array<Oscillators, 3> runs;
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(runs.size());
+    for (Oscillators& run : runs) threads.emplace_back([&run] { EXPECT_EQ(run.run(), COVEY_OK); });
+  }
+  for (const Oscillators& run : runs) run.expect_time(1);
+}
+
+TEST(CInterface, NamesItsLists) {
+  const Oscillators run;
+  const double times[]{0.5};
+  EXPECT_EQ(covey_c_version(), COVEY_C_VERSION);
+  EXPECT_EQ(covey_set_times(run.plan, times, 1), COVEY_OK);
+  EXPECT_STREQ(covey_name(run.plan, COVEY_PARAMETERS, 1), "zeta");
+  EXPECT_STREQ(covey_name(run.plan, COVEY_SAVED, 1), "v@0.5");
+  EXPECT_EQ(covey_name(run.plan, COVEY_STATES, 2), nullptr);
+  EXPECT_EQ(covey_name(run.plan, 7, 0), nullptr);
+}
+
+TEST(CInterface, RefusesBadCalls) {
+  const Oscillators run;
+  covey_plan* plan = run.plan;
+  const covey_stop stop{"s", 9, "x"};
+  const double times[]{2, 1};
+  EXPECT_REFUSED(covey_create("x' = (", nullptr, 0, &plan), "line 1, column 7");
+  EXPECT_EQ(plan, nullptr);
+  EXPECT_REFUSED(covey_create(nullptr, nullptr, 0, &plan), "is null");
+  EXPECT_REFUSED(covey_create("x' = 1", nullptr, 1, &plan), "is null");
+  EXPECT_REFUSED(covey_create("x' = 1", &stop, 1, &plan), "no trigger 9");
+  EXPECT_REFUSED(covey_run(nullptr, 1, nullptr, nullptr, nullptr), "the plan is null");
+  EXPECT_REFUSED(covey_run(run.plan, -1, nullptr, nullptr, nullptr), "not -1");
+  EXPECT_REFUSED(covey_set(run.plan, "solver.rtoll", "1"), "did you mean 'solver.rtol'");
+  EXPECT_REFUSED(covey_set(run.plan, "solver.dt", "1s"), "must be a number");
+  EXPECT_REFUSED(covey_set_times(run.plan, times, 2), "rising order");
+}
+
+TEST(CInterface, RefusesRunsThatDoNotFit) {
+  const std::pair<void (*)(Oscillators&), const char*> cases[]{
+      {[](Oscillators& o) { o.input("omega", o.omega.data(), 99); }, "input 'omega' has 99 entries for 100"},
+      {[](Oscillators& o) { o.input("omega", o.omega.data(), samples, COVEY_FLOAT32); },
+       "must be of float64"},
+      {[](Oscillators& o) { o.input("omega", o.omega.data(), samples, COVEY_FLOAT64, 99); }, "is on GPU 99"},
+      {[](Oscillators& o) { o.input("omega", nullptr); }, "is null"},
+      {[](Oscillators& o) { o.input("omega", reinterpret_cast<char*>(o.omega.data()) + 1); }, "not aligned"},
+      {[](Oscillators& o) { o.input("mass", o.omega.data()); }, "unknown value 'mass'"},
+      {[](Oscillators& o) { o.output("v", o.omega.data()); }, "share memory"},
+      {[](Oscillators& o) { o.output("v", o.x.data() + 1); }, "share memory"},
+      {[](Oscillators& o) { o.output("stop", o.x.data()); }, "no output 'stop'"},
+      {[](Oscillators& o) { covey_constant(o.plan, "t_end", 1); }, "give one of them"},
+      {[](Oscillators& o) { covey_constant(o.plan, "steps", NAN); }, "whole number"},
+      {[](Oscillators& o) { covey_set(o.plan, "solver.rtol", "1e-3"); }, "no effect on rk4"},
+      {[](Oscillators& o) { covey_set(o.plan, "solver.method", "dopri5"); }, "needs t_end"},
+      {[](Oscillators& o) { covey_unbind(o.plan); }, "unknown name 'omega'"}};
+  for (const auto& [spoil, words] : cases) {
+    Oscillators run;
+    spoil(run);
+    EXPECT_REFUSED(run.run(), words);
+    EXPECT_THAT(run.x, Each(1));
+  }
+}
+
+}  // namespace
