@@ -1,0 +1,173 @@
+// covey._core: the C interface, with DLPack arrays and Python's exceptions. The rest is in covey/*.py.
+
+#include <covey/capi/covey.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+namespace nb = nanobind;
+
+namespace {
+
+void check(int code) {
+  if (code == COVEY_OK) return;
+  const std::string message = covey_message();
+  // A long message may have been cut inside a character.
+  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
+  PyErr_SetObject(code == COVEY_BAD_INPUT ? PyExc_ValueError : PyExc_RuntimeError, text.ptr());
+  throw nb::python_error();
+}
+
+const char* whole(const std::string& text) {
+  return text.find('\0') == std::string::npos ? text.c_str()
+                                              : throw nb::value_error("a text holds a zero byte");
+}
+
+/// Whatever may wait for another thread's run must let go of the GIL, which that run needs to go on.
+template <class Call>
+auto without_gil(Call call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
+/// One array as the C interface takes it. It keeps the memory alive.
+template <class... Traits>
+struct Borrowed {
+  nb::ndarray<Traits...> array;
+
+  Borrowed(const std::string& name, nb::handle object) {
+    const auto refuse = [&](const char* cause) {
+      throw nb::value_error(("'" + name + "' " + cause).c_str());
+    };
+    if (!nb::try_cast(object, array, false))
+      refuse("cannot be used in place: it is read-only, or has no DLPack");
+    if (array.ndim() != 1 || (array.shape(0) > 1 && array.stride(0) != 1))
+      refuse("cannot be used in place: it must have one dimension and no gaps");
+    const int kind = array.device_type();
+    if (!is_on_host() && kind != nb::device::cuda::value && kind != nb::device::rocm::value)
+      refuse("is on a kind of device that covey cannot reach");
+  }
+
+  bool is_on_host() const {
+    return array.device_type() == nb::device::cpu::value ||
+           array.device_type() == nb::device::cuda_host::value;
+  }
+  int device() const { return is_on_host() ? COVEY_HOST : array.device_id(); }
+  std::int64_t length() const { return static_cast<std::int64_t>(array.shape(0)); }
+
+  int type() const {
+    if (array.dtype() == nb::dtype<double>()) return COVEY_FLOAT64;
+    if (array.dtype() == nb::dtype<float>()) return COVEY_FLOAT32;
+    if (array.dtype() == nb::dtype<std::int32_t>()) return COVEY_INT32;
+    return array.dtype() == nb::dtype<std::uint8_t>() ? COVEY_UINT8 : -1;
+  }
+};
+
+/// Looks at Python's signals during a run, and reports its progress.
+struct Watcher {
+  using Clock = std::chrono::steady_clock;
+  // Taking the GIL from a busy thread costs milliseconds.
+  static constexpr std::chrono::milliseconds interval{50};
+
+  nb::handle progress;
+  Clock::time_point last_look = Clock::now();
+  std::optional<nb::python_error> raised = std::nullopt;
+
+  static int look(void* context, std::int64_t steps, std::int64_t planned) {
+    Watcher& watcher = *static_cast<Watcher*>(context);
+    if (Clock::now() - watcher.last_look < interval) return 0;
+    const nb::gil_scoped_acquire gil;
+    try {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!watcher.progress.is_none() && planned > 0)
+        watcher.progress(std::min(static_cast<double>(steps) / static_cast<double>(planned), 1.0));
+    } catch (nb::python_error& error) {
+      watcher.raised.emplace(std::move(error));
+    }
+    watcher.last_look = Clock::now();
+    return watcher.raised ? 1 : 0;
+  }
+};
+
+class Plan {
+ public:
+  using Stop = std::tuple<std::string, int, std::string>;
+
+  Plan(const std::string& equations, const std::vector<Stop>& stops, const std::vector<double>& times) {
+    std::vector<covey_stop> plain;
+    plain.reserve(stops.size());
+    for (const auto& [name, trigger, condition] : stops)
+      plain.push_back({whole(name), trigger, whole(condition)});
+    covey_plan* made = nullptr;
+    check(covey_create(whole(equations), plain.data(), static_cast<int>(plain.size()), &made));
+    plan_.reset(made);
+    check(covey_set_times(made, times.data(), static_cast<int>(times.size())));
+  }
+
+  void set(const std::string& key, const std::string& value) {
+    check(without_gil([&] { return covey_set(plan_.get(), whole(key), whole(value)); }));
+  }
+
+  std::vector<std::string> names(int list) const {
+    std::vector<std::string> all;
+    while (const char* name = covey_name(plan_.get(), list, static_cast<int>(all.size())))
+      all.emplace_back(name);
+    return all;
+  }
+
+  nb::tuple run(std::int64_t samples, const nb::dict& inputs, const nb::dict& outputs, nb::handle progress) {
+    covey_plan* plan = plan_.get();
+    check(covey_unbind(plan));
+    std::vector<Borrowed<nb::ro>> read;
+    std::vector<Borrowed<>> written;
+    for (const auto& [key, value] : inputs) {
+      const auto name = nb::cast<std::string>(key);
+      if (nb::isinstance<nb::float_>(value)) {
+        check(covey_constant(plan, whole(name), nb::cast<double>(value)));
+      } else {
+        const auto& input = read.emplace_back(name, value);
+        check(
+            covey_input(plan, whole(name), input.array.data(), input.length(), input.type(), input.device()));
+      }
+    }
+    for (const auto& [key, value] : outputs) {
+      const auto name = nb::cast<std::string>(key);
+      const auto& output = written.emplace_back(name, value);
+      check(covey_output(plan, whole(name), output.array.data(), output.length(), output.type(),
+                         output.device()));
+    }
+    Watcher watcher{progress};
+    covey_report report{};
+    const int code = without_gil([&] { return covey_run(plan, samples, &Watcher::look, &watcher, &report); });
+    if (watcher.raised) throw std::move(*watcher.raised);
+    check(code);
+    return nb::make_tuple(report.sample_steps, report.seconds, report.variant, report.policy);
+  }
+
+ private:
+  struct Destroy {
+    void operator()(covey_plan* plan) const {
+      without_gil([&] { covey_destroy(plan); });
+    }
+  };
+  std::unique_ptr<covey_plan, Destroy> plan_;
+};
+
+}  // namespace
+
+NB_MODULE(_core, module) {       // NOLINT
+  nb::set_leak_warnings(false);  // a plan that a daemon thread holds at exit is no fault
+  nb::class_<Plan>(module, "Plan")
+      .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::vector<double>&>())
+      .def("set", &Plan::set)
+      .def("states", [](const Plan& plan) { return plan.names(COVEY_STATES); })
+      .def("parameters", [](const Plan& plan) { return plan.names(COVEY_PARAMETERS); })
+      .def("saved_names", [](const Plan& plan) { return plan.names(COVEY_SAVED); })
+      .def("run", &Plan::run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+}

@@ -1,0 +1,89 @@
+"""Reads the results that the covey command writes. docs/formats.md describes them."""
+
+import csv
+import json
+import os
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from covey._result import Result, Status
+
+NEWEST_FORMAT = 1
+ROWS_AT_A_TIME = 1 << 16
+WHOLE_TYPES = {"sample": "int64", "steps": "int32", "rejected": "int32", "status": "uint8", "stop": "uint8"}
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Opens a file from `covey run --output`: CSV, or HDF5, which needs h5py."""
+    file = Path(path)
+    result = _read_hdf5(file) if file.suffix.lower() in (".h5", ".hdf5") else _read_csv(file)
+    _gather_saved(result)
+    return result
+
+
+def _require_results(path: Path, names: list[str]) -> None:
+    for name in ("sample", "t", "steps", "status"):
+        if name not in names:
+            raise ValueError(f"{path}: these are no results of covey: there is no column {name!r}")
+
+
+def _read_hdf5(path: Path) -> Result:
+    try:
+        import h5py
+    except ImportError as error:
+        raise ImportError(f"{path}: reading HDF5 needs h5py: pip install h5py") from error
+    with h5py.File(path, "r") as file:
+        if (version := file.attrs.get("format", NEWEST_FORMAT)) > NEWEST_FORMAT:
+            raise ValueError(f"{path}: its format is {version}, and this covey reads up to {NEWEST_FORMAT}")
+        _require_results(path, list(file))
+        result = Result({name: dataset[:] for name, dataset in file.items()})
+        result.deck = json.loads(file.attrs["deck"]) if "deck" in file.attrs else None
+        if "stop" in file:
+            numbers = h5py.check_enum_dtype(file["stop"].dtype)
+            result.stop_names = tuple(sorted(numbers, key=numbers.get))
+    return result
+
+
+def _read_csv(path: Path) -> Result:
+    codes = {"status": {status.name.lower(): int(status) for status in Status}, "stop": {"": 0}}
+
+    def convert(name: str, cells: tuple[str, ...]) -> Any:
+        if name == "stop":
+            return [codes[name].setdefault(cell, len(codes[name])) for cell in cells]
+        if name == "status":
+            return [codes[name][cell] for cell in cells]
+        return list(map(int, cells)) if name in WHOLE_TYPES else [float(cell or "nan") for cell in cells]
+
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        reader = csv.reader(file)
+        names = next(reader, [])
+        _require_results(path, names)
+        parts = {name: [np.empty(0, WHOLE_TYPES.get(name, "float64"))] for name in names}
+        while rows := list(islice(filter(None, reader), ROWS_AT_A_TIME)):
+            if any(len(row) != len(names) for row in rows):
+                raise ValueError(f"{path}: a row does not have {len(names)} cells")
+            for name, cells in zip(names, zip(*rows, strict=True), strict=True):
+                try:
+                    parts[name].append(np.array(convert(name, cells), parts[name][0].dtype))
+                except (KeyError, ValueError) as error:
+                    raise ValueError(f"{path}: column {name!r} has a bad cell: {error}") from error
+    # covey guards a name that a spreadsheet would take for a formula.
+    stops = (
+        name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name for name in codes["stop"] if name
+    )
+    return Result({name: np.concatenate(part) for name, part in parts.items()}, stop_names=("none", *stops))
+
+
+def _gather_saved(result: Result) -> None:
+    names: dict[str, dict[float, str]] = {}
+    for name in result.columns:
+        state, is_saved, time = name.partition("@")
+        if is_saved:
+            names.setdefault(state, {})[float(time)] = name
+    for state, by_time in names.items():
+        result.times = tuple(sorted(by_time))
+        result.saved[state] = np.stack([result.columns[by_time[time]] for time in result.times])
+        result.columns.update(zip(map(by_time.__getitem__, result.times), result.saved[state], strict=True))

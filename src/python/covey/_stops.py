@@ -1,0 +1,26 @@
+from dataclasses import dataclass
+from typing import Literal
+
+# In the order of the C interface.
+TRIGGERS = ("either", "rising", "falling", "when")
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A stop condition, from `crossing` or `when`."""
+
+    name: str
+    trigger: str
+    condition: str
+
+
+def crossing(name: str, value: str, direction: Literal["either", "rising", "falling"] = "either") -> Stop:
+    """Stops a sample where `value` passes zero, at the located time. A zero at t0 does not count."""
+    if direction not in TRIGGERS[:3]:
+        raise ValueError(f"direction is 'either', 'rising' or 'falling', not {direction!r}")
+    return Stop(name, direction, value)
+
+
+def when(name: str, comparison: str) -> Stop:
+    """Stops a sample at t0, or after the first step, at which `comparison` holds."""
+    return Stop(name, "when", comparison)

@@ -1,0 +1,76 @@
+"""How covey shares a process: signals, threads, forks and the exit."""
+
+import os
+
+from conftest import run_python
+
+ENDLESS = "dict(x=np.ones(1000), v=0, omega=1, zeta=0, steps=1e9)"
+SHORT = "plan.run(x=1, v=0, omega=1, zeta=0, steps=1)"
+
+
+def test_another_thread_runs_meanwhile_and_ctrl_c_interrupts():
+    done = run_python(f"""
+import os, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+{SHORT}
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    plan.run({ENDLESS})
+except KeyboardInterrupt:
+    print({SHORT}.steps)
+""")
+    assert (done.stdout, done.stderr) == ("[1]\n", "")
+
+
+def test_progress_rises_and_may_raise():
+    done = run_python(f"""
+shares = []
+def listen(share):
+    shares.append(share)
+    if len(shares) == 3:
+        raise LookupError
+try:
+    plan.run({ENDLESS}, progress=listen)
+except LookupError:
+    print(0 < shares[0] < shares[1] < shares[2] < 1)
+covey._progress.ProgressBar.PATIENCE = 0
+plan.run(x=1, v=0, omega=1, zeta=0, steps=1, progress=True)
+""")
+    assert done.stdout == "True\n"
+    assert done.stderr.endswith("#] 100%\n")
+
+
+def test_threads_may_share_a_plan():
+    run_python("""
+from concurrent.futures import ThreadPoolExecutor
+def work(k):
+    return plan.run(x=np.ones(50), v=0, omega=1, zeta=0, steps=k).steps[0]
+assert list(ThreadPoolExecutor(4).map(work, range(40))) == list(range(40))
+""")
+
+
+def test_a_fork_is_refused_and_does_not_hang():
+    done = run_python(f"""
+import os, sys
+{SHORT}
+if os.fork() == 0:
+    try:
+        {SHORT}
+    except RuntimeError as error:
+        print(error)
+    sys.exit()
+assert os.wait()[1] == 0
+""")
+    assert "cannot run in a fork" in done.stdout
+
+
+def test_a_bad_variable_of_kokkos_is_an_error_and_no_abort():
+    code = f"try:\n    {SHORT}\nexcept ValueError as error:\n    print(error)"
+    assert (
+        "KOKKOS_NUM_THREADS = 'many'"
+        in run_python(code, env=os.environ | {"KOKKOS_NUM_THREADS": "many"}).stdout
+    )
+
+
+def test_the_callers_subnormals_are_left_alone():
+    assert run_python(f"{SHORT}\nprint(np.float64(1e-310) / 2 > 0)").stdout == "True\n"
