@@ -154,7 +154,8 @@ void add_peers(const Json& card, Page& page) {
 
 std::string cell_title(const Json& cell) {
   const std::string section = cell.at("section");
-  const bool says_more = section != "main" && section != "float32" && cell.at("configuration") != Json(section);
+  const bool says_more =
+      section != "main" && section != "float32" && cell.at("configuration") != Json(section);
   return fmt::format("{}{}, N = {}, {}", says_more ? section + ": " : "",
                      cell.at("configuration").get<std::string>(), count_text(cell.at("samples")),
                      cell.at("precision").get<std::string>());
