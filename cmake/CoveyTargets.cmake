@@ -5,6 +5,10 @@ function(covey_own_target target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
     # GCC mistakes the reference counts of a Serial build's Views for this fault.
     target_compile_options(${target} PRIVATE -Wno-use-after-free)
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+      # It warns of its own AVX-512 intrinsics: GCC bug 105593.
+      target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+    endif()
   endif()
 endfunction()
 

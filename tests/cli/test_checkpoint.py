@@ -12,7 +12,18 @@ import subprocess
 import time
 
 import pytest
-from conftest import FIXTURES, HAS_HDF5, INPUTS, essence, needs_mpi, on_ranks, ranks_of, settings, wait_until
+from conftest import (
+    FIXTURES,
+    HAS_HDF5,
+    INPUTS,
+    SANITIZED,
+    essence,
+    needs_mpi,
+    on_ranks,
+    ranks_of,
+    settings,
+    wait_until,
+)
 
 SAVING = ["--checkpoint", "saved"]
 OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
@@ -107,7 +118,8 @@ def test_kills_at_any_moment_lose_only_the_work_since_the_last_save(covey, ranks
 @on_ranks(2)
 def test_adaptive_samples_resume_with_their_stops_and_saved_times(covey, ranks):
     deck = ["run", INPUTS / "projectile.toml", *settings("ensemble.samples=60", "loop.batch_size=10")]
-    deck += settings("solver.method=rodas4", "solver.max_dt=1e-4")
+    # Steps short enough that the run lasts until it is interrupted.
+    deck += settings("solver.method=rodas4", f"solver.max_dt={2e-3 if SANITIZED else 1e-4}")
     interrupt(
         covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
     )
