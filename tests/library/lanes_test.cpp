@@ -49,6 +49,11 @@ TYPED_TEST(Lanes, GiveTheBitsOfALoneNumber) {
   EXPECT_LANES_MATCH(covey::sqrt(a));
   EXPECT_LANES_MATCH(covey::min(a, b));
   EXPECT_LANES_MATCH(covey::max(a, b));
+  EXPECT_LANES_MATCH(covey::select(a < b, T(1), T(2)));
+  EXPECT_LANES_MATCH(covey::select(a <= b, T(1), T(2)));
+  EXPECT_LANES_MATCH(covey::select(a > b, T(1), T(2)));
+  EXPECT_LANES_MATCH(covey::select(a >= b, T(1), T(2)));
+  EXPECT_LANES_MATCH(covey::select(a == b, T(1), T(2)));
   EXPECT_LANES_MATCH(covey::select(a != b, T(1), T(2)));
   EXPECT_LANES_MATCH(covey::select(!(a >= b) || (a == b && a > T(0)), a, b));
   EXPECT_LANES_MATCH(covey::floor(a));

@@ -92,10 +92,12 @@ struct Pack {
   }
   COVEY_PACK_COMPARISON(<)
   COVEY_PACK_COMPARISON(<=)
-  COVEY_PACK_COMPARISON(>)
-  COVEY_PACK_COMPARISON(>=)
   COVEY_PACK_COMPARISON(==)
 #undef COVEY_PACK_COMPARISON
+
+  // Under AVX-512, Kokkos 4.7 and 5.0 swap the operands of their own `>` and `>=` on doubles.
+  COVEY_PACK_INLINE friend Mask operator>(const Pack& a, const Pack& b) { return b < a; }
+  COVEY_PACK_INLINE friend Mask operator>=(const Pack& a, const Pack& b) { return b <= a; }
 
   // Kokkos's own `!=` differs between instruction sets where a lane is NaN.
   COVEY_PACK_INLINE friend Mask operator!=(const Pack& a, const Pack& b) { return !(a == b); }
