@@ -161,6 +161,7 @@ class Plan {
 
 }  // namespace
 
+// NOLINTBEGIN(performance-unnecessary-value-param): nanobind's macro declares the parameter
 NB_MODULE(_core, module) {       // NOLINT
   nb::set_leak_warnings(false);  // a plan that a daemon thread holds at exit is no fault
   nb::class_<Plan>(module, "Plan")
@@ -171,3 +172,4 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("saved_names", [](const Plan& plan) { return plan.names(COVEY_SAVED); })
       .def("run", &Plan::run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
+// NOLINTEND(performance-unnecessary-value-param)

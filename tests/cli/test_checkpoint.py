@@ -29,9 +29,11 @@ SAVING = ["--checkpoint", "saved"]
 OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
 # `fused` pauses every 16 steps, so these are slow under it and quick under `auto`.
 SLOWLY = ["--variant", "fused"]
+# A run must outlast all its interruptions, on a quick machine too. The sanitizers slow it enough.
+STRETCH = 1 if SANITIZED else 20
 LONG_SAMPLES = ["run", "deck.toml", *settings("ensemble.samples=5", "values.zeta=0", "values.steps=2e6")]
-MANY_ROUNDS = ["run", "deck.toml", *settings("ensemble.samples=30000", "values.steps={uniform=[1,900]}")]
-MANY_ROUNDS += settings("loop.batch_size=1500")
+MANY_ROUNDS = ["run", "deck.toml", *settings("ensemble.samples=30000", "loop.batch_size=1500")]
+MANY_ROUNDS += settings(f"values.steps={{uniform=[1,{500 * STRETCH}]}}")
 
 
 def manifest(covey):
@@ -48,9 +50,15 @@ def contents(covey):
 def running(covey, *arguments, ranks=None, until=lambda saved: saved["paused"]):
     """A run that has made a save of its own which `until` accepts."""
     before = manifest(covey)["next_serial"]
+
+    def has_saved():
+        assert job.poll() is None, "the run ended first"
+        saved = manifest(covey)
+        return saved["next_serial"] > before and until(saved)
+
     with covey.start(*arguments, *OFTEN, *SLOWLY, ranks=ranks) as job:
         try:
-            wait_until(lambda: (saved := manifest(covey))["next_serial"] > before and until(saved))
+            wait_until(has_saved)
             yield job
             job.wait(timeout=60)
         finally:
@@ -118,8 +126,7 @@ def test_kills_at_any_moment_lose_only_the_work_since_the_last_save(covey, ranks
 @on_ranks(2)
 def test_adaptive_samples_resume_with_their_stops_and_saved_times(covey, ranks):
     deck = ["run", INPUTS / "projectile.toml", *settings("ensemble.samples=60", "loop.batch_size=10")]
-    # Steps short enough that the run lasts until it is interrupted.
-    deck += settings("solver.method=rodas4", f"solver.max_dt={2e-3 if SANITIZED else 1e-4}")
+    deck += settings("solver.method=rodas4", f"solver.max_dt={2e-3 / STRETCH}")
     interrupt(
         covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
     )

@@ -187,8 +187,9 @@ int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* 
   if (const int code = guarded([&] { idle(plan).is_running = true; }); code != COVEY_OK) return code;
   const int code = guarded([&] {
     const covey::RunReport done = run_plan(*plan, samples, progress, context);
-    if (report != nullptr)
-      *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
+    if (report == nullptr) return;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
+    *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
   });
   plan->is_running = false;
   return code;

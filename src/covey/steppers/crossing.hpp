@@ -55,7 +55,7 @@ class Crossing {
   KOKKOS_FORCEINLINE_FUNCTION T guess(int round) const {
     constexpr int patience = 10;
     const T share = at_low_ / (at_low_ - at_high_);
-    const T middle = T(0.5) * (low_ + high_);
+    T middle = T(0.5) * (low_ + high_);
     if (round >= patience && round % 2 == 0) return middle;
     const T margin = T(2 * epsilon) * high_;
     const T secant =

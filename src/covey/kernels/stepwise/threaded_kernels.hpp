@@ -30,12 +30,16 @@ struct ThreadBody {
           refills ? crew.take(&counters->next, wants ? 1 : 0) : crew.id() * crew.size() + crew.rank();
       if (wants && entry < launch.samples.count) pool.admit(entry);
       if (wants) samples_remain = refills && entry < launch.samples.count;
-      // A warp takes as long as its slowest thread.
-      for (int turn = 0; (turn < quantum || !refills) && warp::max(pool.is_empty() ? 0 : 1) > 0; ++turn) {
-        tally.executed_steps += warp::max(!pool.is_empty() && pool.turn() ? 1 : 0);
-      }
+      take_turns(pool, tally);
     } while (refills && crew.max(samples_remain || !pool.is_empty() ? 1 : 0) > 0);
     counters->add(crew, tally);
+  }
+
+  /// A warp takes as long as its slowest thread.
+  KOKKOS_FORCEINLINE_FUNCTION void take_turns(Pool<Task>& pool, Tally& tally) const {
+    for (int turn = 0; (turn < quantum || !refills) && warp::max(pool.is_empty() ? 0 : 1) > 0; ++turn) {
+      tally.executed_steps += warp::max(!pool.is_empty() && pool.turn() ? 1 : 0);
+    }
   }
 };
 
