@@ -96,8 +96,14 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
 endif()
 if(library_type STREQUAL "STATIC")
   # Compiled equations find covey and Kokkos in what loads them, which must therefore hold and export it all.
-  set(covey_whole_runtime -rdynamic
-    "LINKER:--whole-archive,$<TARGET_FILE:covey::covey>,$<TARGET_FILE:${kokkos_library}>,--no-whole-archive")
+  set(whole "--whole-archive,$<TARGET_FILE:covey::covey>,$<TARGET_FILE:${kokkos_library}>,--no-whole-archive")
+  if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+    # nvcc puts linker options after the libraries, which is too late, and the host compiler's before them.
+    string(REPLACE "," ",-Xlinker," whole "${whole}")
+    set(covey_whole_runtime -rdynamic "SHELL:-Xcompiler -Xlinker,${whole}")
+  else()
+    set(covey_whole_runtime -rdynamic "LINKER:${whole}")
+  endif()
   target_link_options(covey INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${covey_whole_runtime}>")
   set_target_properties(covey PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()

@@ -7,6 +7,10 @@ covey_own_target(covey_c)
 covey_unity_build(covey_c 2)
 target_link_libraries(covey_c PRIVATE covey fmt::fmt)
 target_link_options(covey_c PRIVATE ${covey_whole_runtime})
+if(Kokkos_ENABLE_CUDA)
+  # A login node may lack the driver's library.
+  target_link_options(covey_c INTERFACE LINKER:--allow-shlib-undefined)
+endif()
 target_include_directories(covey_c INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(covey_c PROPERTIES EXPORT_NAME c INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)

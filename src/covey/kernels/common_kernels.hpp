@@ -41,7 +41,7 @@ class CommonKernels : public Kernels {
 
   template <class Body>
   void record_graph(const std::string& label, Policy policy, const CrewKernel<Body>& kernel, int count) {
-    graph_.emplace(launcher_.record(label, policy, kernel, count));
+    graph_ = launcher_.record(label, policy, kernel, count);
     graph_launches_ = count;
   }
 
