@@ -1,5 +1,5 @@
-# MPI and HDF5. Sets COVEY_HAS_MPI and COVEY_HAS_HDF5.
-foreach(package MPI HDF5)
+# MPI, HDF5 and Kokkos Kernels. Sets COVEY_HAS_MPI, COVEY_HAS_HDF5 and COVEY_HAS_KOKKOS_KERNELS.
+foreach(package MPI HDF5 KOKKOS_KERNELS)
   set(COVEY_WITH_${package} AUTO CACHE STRING "Use ${package}: ON, OFF, or AUTO if it is found")
   set_property(CACHE COVEY_WITH_${package} PROPERTY STRINGS AUTO ON OFF)
   set(COVEY_HAS_${package} OFF)
@@ -30,4 +30,13 @@ if(COVEY_WITH_HDF5)
     message(WARNING "This HDF5 is not the parallel one, so several ranks will not be able to write HDF5.")
   endif()
 endif()
-message(STATUS "covey: MPI ${COVEY_HAS_MPI}, HDF5 ${COVEY_HAS_HDF5}")
+
+set(covey_kokkos_kernels_folders "")
+if(COVEY_WITH_KOKKOS_KERNELS)
+  find_package(KokkosKernels ${need_KOKKOS_KERNELS} HINTS "${Kokkos_DIR}/../KokkosKernels")
+  if(KokkosKernels_FOUND)
+    set(COVEY_HAS_KOKKOS_KERNELS ON)
+    get_target_property(covey_kokkos_kernels_folders Kokkos::kokkoskernels INTERFACE_INCLUDE_DIRECTORIES)
+  endif()
+endif()
+message(STATUS "covey: MPI ${COVEY_HAS_MPI}, HDF5 ${COVEY_HAS_HDF5}, Kokkos Kernels ${COVEY_HAS_KOKKOS_KERNELS}")

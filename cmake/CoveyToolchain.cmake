@@ -59,9 +59,11 @@ inline constexpr const char* flags = R\"text(${covey_wrapper_flags} ${CMAKE_CXX_
 ${CMAKE_CXX20_STANDARD_COMPILE_OPTION} ${options})text\";
 inline constexpr const char* native_flags = R\"text(${native_flags})text\";
 inline constexpr const char* definitions =
-    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_COMPILE_DEFINITIONS>,\n>)text\";
+    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_COMPILE_DEFINITIONS>,\n>
+$<$<BOOL:${COVEY_HAS_KOKKOS_KERNELS}>:COVEY_HAS_KOKKOS_KERNELS>)text\";
 inline constexpr const char* include_folders =
-    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_INCLUDE_DIRECTORIES>,\n>)text\";
+    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_INCLUDE_DIRECTORIES>,\n>
+$<JOIN:${covey_kokkos_kernels_folders},\n>)text\";
 }
 " CONDITION $<COMPILE_LANGUAGE:CXX>)
 

@@ -6,9 +6,10 @@ set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 include(CoveyGenerated)
 covey_write_build_info("${generated}")
 covey_embed_decks("${generated}/builtin_decks.hpp" spread100 spread1000 uniform1000
-  lorenz kepler robertson projectile typed_oscillator pendulum)
+  lorenz kepler robertson projectile typed_oscillator pendulum coupled)
 
-covey_host_library(covey_verify STATIC verify/closed_forms.cpp verify/oscillator_reference.cpp)
+covey_host_library(covey_verify STATIC verify/closed_forms.cpp verify/coupled_reference.cpp
+  verify/oscillator_reference.cpp)
 target_include_directories(covey_verify PUBLIC .)
 
 # The only part of the mini-app that sees Kokkos.
@@ -57,12 +58,14 @@ covey_host_library(covey_app STATIC
   output/output_file.cpp
   output/progress_bar.cpp
   output/results_file.cpp
+  pages/benchmark_rows.cpp
   pages/card_page.cpp
   pages/comparison_page.cpp
+  pages/costs_page.cpp
   pages/html.cpp
   pages/plain_text.cpp
   pages/scaling_page.cpp)
-covey_unity_build(covey_app 14)
+covey_unity_build(covey_app 15)
 target_include_directories(covey_app PRIVATE "${generated}")
 target_link_libraries(covey_app
   PUBLIC covey_verify nlohmann_json::nlohmann_json

@@ -16,6 +16,7 @@ covey_host_library(covey_host OBJECT
   covey/ensemble/values.cpp
   covey/equations/equations.cpp
   covey/equations/graph.cpp
+  covey/equations/linearity.cpp
   covey/equations/model_cache.cpp
   covey/equations/model_source.cpp
   covey/equations/operations.cpp
@@ -68,8 +69,10 @@ endif()
 
 add_library(covey ${library_type}
   $<TARGET_OBJECTS:covey_host>
+  covey/arrays/products.cpp
   covey/ensemble/count_buckets.cpp
   covey/ensemble/ensemble.cpp
+  covey/ensemble/gradient.cpp
   covey/ensemble/sampling.cpp
   covey/ensemble/summarize.cpp
   covey/kernels/ceiling.cpp
@@ -77,13 +80,14 @@ add_library(covey ${library_type}
   covey/kernels/compactor.cpp
   covey/kernels/launcher.cpp
   covey/kernels/packed/shared_kernels.cpp
+  covey/kernels/reverse/sliced_kernels.cpp
   covey/kernels/stepwise/packed_kernels.cpp
   covey/kernels/threaded/tile_sorter.cpp
   covey/lanes/elementary.cpp
   covey/loops/plan.cpp)
 add_library(covey::covey ALIAS covey)
 covey_own_target(covey)
-covey_unity_build(covey 7)
+covey_unity_build(covey 9)
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
   covey/kernels/stepwise/packed_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -120,6 +124,12 @@ if(NOT COVEY_BUILD_PYTHON)
 endif()
 if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
   target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
+endif()
+
+if(COVEY_HAS_KOKKOS_KERNELS)
+  # Its batched products are in headers, so a shared covey and compiled equations need none of its library.
+  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_KOKKOS_KERNELS)
+  target_include_directories(covey SYSTEM INTERFACE ${covey_kokkos_kernels_folders})
 endif()
 
 if(COVEY_HAS_MPI)

@@ -1,25 +1,29 @@
 enable_language(C)
 find_package(GTest REQUIRED)
-find_package(KokkosKernels QUIET)
 find_package(rapidcheck QUIET)
 find_program(COVEY_PYTEST NAMES pytest-3 pytest REQUIRED)
 
 # The kernels under test are in the library and in support/; the test bodies need only compile quickly.
-add_library(covey_test_kernels OBJECT support/models.cpp support/threaded.cpp)
+add_library(covey_test_kernels OBJECT support/derivatives.cpp support/models.cpp support/threaded.cpp)
 covey_own_target(covey_test_kernels)
 target_include_directories(covey_test_kernels PUBLIC .)
 target_link_libraries(covey_test_kernels PUBLIC covey)
 
 add_executable(covey_tests
   library/adaptive_test.cpp
+  library/arrays_test.cpp
   library/equations_test.cpp
+  library/gradient_test.cpp
   library/histogram_test.cpp
   library/kokkos_ode_test.cpp
   library/lanes_test.cpp
+  library/linear_test.cpp
   library/orders_test.cpp
   library/plan_test.cpp
   library/properties_test.cpp
+  library/rules_test.cpp
   library/sampling_test.cpp
+  library/sensitivities_test.cpp
   library/sharding_test.cpp
   library/stepper_test.cpp
   library/stops_test.cpp
@@ -27,12 +31,11 @@ add_executable(covey_tests
   library/verification_test.cpp
   support/main.cpp)
 covey_own_target(covey_tests)
-covey_unity_build(covey_tests 8)
+covey_unity_build(covey_tests 10)
 target_compile_options(covey_tests PRIVATE -O0)
 target_link_libraries(covey_tests PRIVATE covey_test_kernels covey_verify GTest::gmock GTest::gtest)
-if(KokkosKernels_FOUND)
+if(COVEY_HAS_KOKKOS_KERNELS)
   target_link_libraries(covey_tests PRIVATE Kokkos::kokkoskernels)
-  target_compile_definitions(covey_tests PRIVATE COVEY_HAS_KOKKOS_ODE)
 endif()
 if(rapidcheck_FOUND)
   target_link_libraries(covey_tests PRIVATE rapidcheck)

@@ -1,5 +1,4 @@
 find_package(nlohmann_json 3.10 REQUIRED)
-find_package(KokkosKernels QUIET)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
 # Only scripts/peers builds these. They do not link covey, whose flags forbid contraction into FMAs.
@@ -10,7 +9,7 @@ function(covey_peer name)
   covey_own_target(covey_peer_${name})
 endfunction()
 
-if(KokkosKernels_FOUND)
+if(COVEY_HAS_KOKKOS_KERNELS)
   covey_peer(kokkos_ode Kokkos::kokkoskernels)
 endif()
 

@@ -7,6 +7,7 @@
 #include "cluster/job.hpp"
 #include "engine/probes.hpp"
 #include "output/console.hpp"
+#include "verify/coupled_reference.hpp"
 
 namespace covey::app {
 namespace {
@@ -85,6 +86,8 @@ Course::Course(Deck cell_deck)
     throw std::runtime_error("verification failed: " + verdict->first_failure);
   }
   results = study->copy();
+  if (deck.method.linear && largest_coupled_error(deck.layout, deck.method.dt, inputs, results) > 1e-11)
+    throw std::runtime_error("verification failed: the one-step matrix does not agree with plain RK4");
   own_checksum = study->summarize().checksum;
   summary = world().sum(study->summarize());
 }

@@ -82,7 +82,8 @@ CardOptions CardOptions::quick() {
 }
 
 bool Cell::has_peers() const {
-  return section != CardSection::cadence && section != CardSection::threads && section != CardSection::lorenz;
+  return section != CardSection::cadence && section != CardSection::threads &&
+         section != CardSection::lorenz && section != CardSection::linear;
 }
 
 Deck Cell::read() const {
@@ -123,14 +124,16 @@ std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_thre
   }
   const auto add_model = [&](CardSection section, std::int64_t count, const std::vector<ArmSpec>& arms) {
     if (!picked(options.sections, section) || !options.configurations.empty() || arms.empty()) return;
-    cells.push_back({section, std::string(section_names[static_cast<std::size_t>(section)]), count,
-                     Precision::float64, arms});
+    const std::string_view deck =
+        section == CardSection::linear ? "coupled" : section_names[static_cast<std::size_t>(section)];
+    cells.push_back({section, std::string(deck), count, Precision::float64, arms});
   };
   add_model(CardSection::lorenz, sizes.back(), picked_arms(options, {{"auto", {}}}));
   for (const CardSection section : {CardSection::kepler, CardSection::robertson}) {
     add_model(section, std::min(sizes.back(), options.most_adaptive_samples),
               picked_arms(options, adaptive_variants()));
   }
+  add_model(CardSection::linear, sizes.back(), picked_arms(options, {{"auto", {}}}));
   return cells;
 }
 

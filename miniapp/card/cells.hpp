@@ -19,10 +19,11 @@ enum class CardSection : std::uint8_t {
   threads,
   lorenz,
   kepler,
-  robertson
+  robertson,
+  linear
 };
-inline constexpr std::array<std::string_view, 8> section_names{"main",    "cadence", "float32", "overhead",
-                                                               "threads", "lorenz",  "kepler",  "robertson"};
+inline constexpr std::array<std::string_view, 9> section_names{
+    "main", "cadence", "float32", "overhead", "threads", "lorenz", "kepler", "robertson", "linear"};
 
 struct TimingMethod {
   static constexpr int timed_runs = 5;

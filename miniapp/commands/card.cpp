@@ -8,7 +8,9 @@
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
+#include "covey/equations/model_cache.hpp"
 #include "engine/probes.hpp"
+#include "engine/typed_model.hpp"
 #include "output/console.hpp"
 #include "output/output_file.hpp"
 #include "pages/card_page.hpp"
@@ -62,6 +64,22 @@ void check_memory(const Cell& cell, const Machine& machine) {
   if (!objection.empty()) throw InputError(fmt::format("--sizes {}: a cell {}", cell.samples, objection));
 }
 
+/// The linear cell needs Kokkos Kernels, and a compiler or a filled cache. The card does not.
+bool can_run(const Cell& cell) {
+  if (cell.section != CardSection::linear) return true;
+  std::string failure;
+  world().on_root([&] {
+    try {
+      const Deck deck = cell.read();
+      equations::CachedModel(source_of(deck)).prepare();
+    } catch (const std::exception& error) {
+      failure = error.what();
+      warn("warning: the card leaves out the linear section: " + failure);
+    }
+  });
+  return !world().any(!failure.empty());
+}
+
 /// No timing counts until every arm has passed this.
 void check_cap_fixture(Course& cap, const std::vector<Cell>& cells) {
   if (cap.summary.count_of(Status::finished) != 4088) throw std::runtime_error("the cap fixture failed");
@@ -83,7 +101,8 @@ int card(CardOptions options) {
   const Runtime runtime(options.kokkos_options);
   options.kokkos_options = runtime.kokkos_options();
   const Machine& machine = runtime.machine();
-  const std::vector<Cell> cells = cells_of(options, is_alone && this_build().on_cpu && machine.threads > 1);
+  std::vector<Cell> cells = cells_of(options, is_alone && this_build().on_cpu && machine.threads > 1);
+  std::erase_if(cells, [](const Cell& cell) { return !can_run(cell); });
   if (cells.empty()) throw InputError("these options leave no cell to measure");
   for (const Cell& cell : cells) check_memory(cell, machine);
   Peers peers(options, machine);

@@ -10,7 +10,7 @@ namespace covey::app {
 int compile(const RunOptions& options) {
   const Deck deck = options.read();
   print_problem(deck);
-  if (deck.equations) {
+  if (deck.needs_compiler()) {
     print_field("compiled", printable(compile_equations(deck).string()));
   } else {
     print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));

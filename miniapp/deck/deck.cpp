@@ -10,6 +10,7 @@
 #include "cluster/job.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
+#include "covey/equations/linearity.hpp"
 #include "deck/model.hpp"
 #include "deck/samples.hpp"
 #include "engine/study.hpp"
@@ -18,7 +19,7 @@ namespace covey::app {
 namespace {
 
 void read_solver(const Section& solver, Deck& deck) {
-  solver.refuse_keys_but({"method", "dt", "max_steps", "precision", "rtol", "atol", "max_dt"});
+  solver.refuse_keys_but({"method", "dt", "max_steps", "precision", "rtol", "atol", "max_dt", "linear"});
   Solver& method = deck.method;
   method.scheme = solver.choice("method", scheme_names, method.scheme);
   deck.layout.adaptive = method.is_adaptive();
@@ -41,7 +42,10 @@ void read_solver(const Section& solver, Deck& deck) {
 }
 
 void read_output(const Section& output, Deck& deck) {
-  output.refuse_keys_but({"times"});
+  output.refuse_keys_but({"times", "sensitivities"});
+  deck.layout.sensitivities = output.texts("sensitivities").value_or(Names{});
+  if (const std::string objection = objection_to_sensitivities(deck.layout); !objection.empty())
+    output.fail("sensitivities", objection);
   std::vector<double>& times = deck.layout.times;
   times = output.numbers("times", limits::saved_times).value_or(times);
   if (!std::ranges::all_of(times, [](double time) { return std::isfinite(time); })) {
@@ -51,6 +55,15 @@ void read_output(const Section& output, Deck& deck) {
   if (const auto twice = std::ranges::adjacent_find(times); twice != times.end()) {
     output.fail("times", fmt::format("{} stands twice", *twice));
   }
+}
+
+void read_linear(const Section& solver, Deck& deck) {
+  deck.method.linear = solver.truth("linear").value_or(false);
+  if (!deck.method.linear) return;
+  std::string objection = objection_to_linear(deck.method, deck.layout);
+  if (objection.empty() && deck.equations) objection = equations::objection_to_linear(*deck.equations);
+  if (!deck.equations && deck.model != "oscillator") objection = "the " + deck.model + " model is not linear";
+  if (!objection.empty()) solver.fail("linear", objection);
 }
 
 /// Beyond the default cap, a count is more likely a slip in dt or t_end than a wish to wait for days.
@@ -136,6 +149,7 @@ Deck parse_deck(const std::string& text, const std::string& name, const std::fil
   read_solver(root.section("solver"), deck);
   read_loop(root.section("loop"), deck);
   read_output(root.section("output"), deck);
+  read_linear(root.section("solver"), deck);
   read_statistics(root.section("statistics"), deck);
   read_verification(root.section("verification"), deck);
   read_samples(root.section("ensemble"), root.section("values"), folder, deck);

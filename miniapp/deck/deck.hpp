@@ -49,6 +49,8 @@ struct Deck {
   int bins = 32;
   double tolerance_factor = 1;
 
+  /// Whether its kernels are compiled when they are first needed, rather than with covey.
+  bool needs_compiler() const { return equations || method.linear || !layout.sensitivities.empty(); }
   bool gives_batch_size() const { return contains(loop_keys_given, "batch_size"); }
   /// In the planes of an ensemble.
   std::int64_t sample_bytes() const;

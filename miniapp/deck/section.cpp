@@ -124,6 +124,23 @@ std::optional<std::string> Section::text(std::string_view key) const {
   return find(key)->value<std::string>();
 }
 
+std::optional<Names> Section::texts(std::string_view key) const {
+  if (!has(key)) return std::nullopt;
+  constexpr const char* rule = R"(it must be a list of names in quotes, as in ["a", "b"])";
+  if (!find(key)->is_array()) fail(key, rule);
+  Names list;
+  for (const toml::node& item : *find(key)->as_array()) {
+    if (!item.is_string()) fail(key, rule);
+    list.push_back(item.as_string()->get());
+  }
+  return list;
+}
+
+std::optional<bool> Section::truth(std::string_view key) const {
+  if (has(key) && !find(key)->is_boolean()) fail(key, "it must be true or false, without quotes");
+  return has(key) ? find(key)->value_exact<bool>() : std::nullopt;
+}
+
 std::optional<std::size_t> Section::choice(std::string_view key, const Names& names) const {
   if (!has(key)) return std::nullopt;
   const std::optional<std::string> name = find(key)->value_exact<std::string>();

@@ -28,6 +28,8 @@ class Section {
   /// 1e6 counts as a whole number.
   std::optional<std::int64_t> integer(std::string_view key, std::int64_t least, std::int64_t most) const;
   std::optional<std::string> text(std::string_view key) const;
+  std::optional<Names> texts(std::string_view key) const;
+  std::optional<bool> truth(std::string_view key) const;
   /// The position in `names` of the key's text.
   std::optional<std::size_t> choice(std::string_view key, const Names& names) const;
 

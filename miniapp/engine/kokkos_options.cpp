@@ -22,7 +22,7 @@ constexpr Form as_flag{[](const std::string& suffix) {
                                          lower_case(suffix));
                        },
                        "no value, or =true or =false"};
-constexpr Form as_text{[](const std::string& suffix) { return suffix.size() > 1; }, "=TEXT"};
+constexpr Form as_any_text{[](const std::string& suffix) { return suffix.size() > 1; }, "=TEXT"};
 constexpr Form as_index{
     [](const std::string& suffix) { return !suffix.empty() && is_count(suffix.substr(1)); },
     "=N, from 0 to 9999"};
@@ -37,11 +37,11 @@ constexpr Form as_mapping{
 
 void check_kokkos_options(const Names& options) {
   const std::map<std::string, Form> forms{
-      {"--kokkos-device-id", as_index},   {"--kokkos-disable-warnings", as_flag},
-      {"--kokkos-help", as_flag},         {"--kokkos-map-device-id-by", as_mapping},
-      {"--kokkos-num-threads", as_count}, {"--kokkos-print-configuration", as_flag},
-      {"--kokkos-tools-args", as_text},   {"--kokkos-tools-help", as_flag},
-      {"--kokkos-tools-libs", as_text},   {"--kokkos-tune-internals", as_flag}};
+      {"--kokkos-device-id", as_index},     {"--kokkos-disable-warnings", as_flag},
+      {"--kokkos-help", as_flag},           {"--kokkos-map-device-id-by", as_mapping},
+      {"--kokkos-num-threads", as_count},   {"--kokkos-print-configuration", as_flag},
+      {"--kokkos-tools-args", as_any_text}, {"--kokkos-tools-help", as_flag},
+      {"--kokkos-tools-libs", as_any_text}, {"--kokkos-tune-internals", as_flag}};
   for (const std::string& option : options) {
     const std::string name = option.substr(0, option.find('='));
     const auto form = forms.find(name);

@@ -62,7 +62,7 @@ class ModelStudy final : public Study {
   }
 
   Runs plan(const LoopOptions& options) override {
-    const auto made = std::make_shared<Plan>(space_, model(), deck_.method, batch_, options);
+    const auto made = std::make_shared<Plan>(kernels(options.team_size), batch_, options);
     return {[made](const Observer& observer) { return made->run(observer); },
             [made](const Observer& observer) { return made->take_over(observer); },
             [made](const Observer& observer) { return made->resume(observer); }};
@@ -161,12 +161,11 @@ class ModelStudy final : public Study {
   }
 
  private:
-  decltype(auto) model() const {
-    if constexpr (std::is_same_v<M, Equations>) {
-      return *deck_.equations;
-    } else {
-      return M{};
+  std::unique_ptr<Kernels> kernels(int team_size) const {
+    if constexpr (!std::is_same_v<M, Equations>) {
+      if (!deck_.needs_compiler()) return make_kernels(space_, M{}, deck_.method, batch_, team_size);
     }
+    return load_kernels(source_of(deck_), space_, deck_.method, batch_, team_size);
   }
 
   HostSamples<Real> on_host(std::int64_t offset, std::int64_t size) const {
@@ -208,9 +207,8 @@ const std::vector<BuiltinModel>& builtin_models() {
 }
 
 std::unique_ptr<Study> make_study(const Deck& deck) {
-  if (!deck.equations) return builtin_model(deck).make_study(deck);
-  compile_equations(deck);
-  return make_study_of<Equations>(deck);
+  if (deck.needs_compiler()) compile_equations(deck);
+  return deck.equations ? make_study_of<Equations>(deck) : builtin_model(deck).make_study(deck);
 }
 
 bool can_verify(const Deck& deck) { return !deck.equations && builtin_model(deck).has_reference; }
@@ -218,14 +216,19 @@ bool can_verify(const Deck& deck) { return !deck.equations && builtin_model(deck
 int step_instructions(const Deck& deck) {
   const int of_derivative = deck.equations ? equations::derivative_instructions(*deck.equations)
                                            : builtin_model(deck).derivative_instructions;
-  return covey::step_instructions(deck.method.scheme, static_cast<int>(deck.layout.states.size()),
-                                  of_derivative);
+  const auto states = static_cast<int>(deck.layout.states.size());
+  const auto directions = static_cast<int>(deck.layout.sensitivities.size());
+  if (deck.method.linear) return states * states;
+  // The slope of a product takes two instructions.
+  return covey::step_instructions(deck.method.scheme, states, of_derivative) +
+         directions * covey::step_instructions(deck.method.scheme, states, 2 * of_derivative);
 }
 
 std::optional<int> useful_flops(const Deck& deck) {
   constexpr int oscillator_step = 44;
   constexpr int kepler_derivative = 11;
   const Scheme scheme = deck.method.scheme;
+  if (deck.needs_compiler()) return std::nullopt;
   if (deck.model == "oscillator" && scheme == Scheme::rk4) return oscillator_step;
   if (deck.model == "kepler" && scheme == Scheme::rkf78) return step_flops(scheme, 6, kepler_derivative);
   return std::nullopt;

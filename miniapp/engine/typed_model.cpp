@@ -10,9 +10,15 @@
 
 namespace covey::app {
 
+std::string source_of(const Deck& deck) {
+  const auto choice =
+      equations::KernelChoice::of(deck.method, deck.layout, deck.precision == Precision::float32);
+  return deck.equations ? equations::model_source(*deck.equations, choice)
+                        : equations::builtin_source(deck.model, deck.layout, choice);
+}
+
 std::filesystem::path compile_equations(const Deck& deck) {
-  const equations::CachedModel model(equations::model_source(
-      *deck.equations, deck.method.scheme, !deck.layout.times.empty(), deck.precision == Precision::float32));
+  const equations::CachedModel model(source_of(deck));
   bool has_said = false;
   model.prepare(world(), [&] {
     if (std::exchange(has_said, true)) return;

@@ -28,7 +28,8 @@ std::string statuses_text(const Summary& summary) {
 }
 
 std::string method_text(const Solver& method) {
-  if (!method.is_adaptive()) return fmt::format("rk4 with dt {}", method.dt);
+  if (!method.is_adaptive())
+    return fmt::format("rk4{} with dt {}", method.linear ? " by its one-step matrix" : "", method.dt);
   return fmt::format("{} with rtol {} and atol {}", name_of(method.scheme), method.rtol, method.atol);
 }
 
@@ -69,6 +70,14 @@ std::string balance_text(const std::vector<RankWork>& ranks) {
                      over_mean(&RankWork::sample_steps), over_mean(&RankWork::seconds));
 }
 
+void print_statistics(const std::string& name, const Summary& summary, std::size_t column) {
+  const Statistics value = summary.states[column].statistics();
+  if (value.count == 0) return;
+  print_field("  " + name,
+              fmt::format("mean {:.6g}, std {:.6g}, median {:.3g}, from {:.6g} to {:.6g}", value.mean,
+                          value.std, summary.quantile(column, 0.5), value.min, value.max));
+}
+
 }  // namespace
 
 std::string count_text(std::int64_t count) {
@@ -87,10 +96,11 @@ std::string checksum_text(std::uint64_t checksum) { return fmt::format("{:016x}"
 
 std::string version_text() {
   const Build build = this_build();
-  return fmt::format("covey {} ({})\nKokkos {}, {} back end, SIMD width {}; {} MPI, {} HDF5\n{} {}",
-                     build.version, build.revision, build.kokkos_version, build.backend, build.simd_width,
-                     has_mpi ? "with" : "without", objection_to_hdf5().empty() ? "with" : "without",
-                     build.compiler, build.flags);
+  return fmt::format(
+      "covey {} ({})\nKokkos {}, {} back end, SIMD width {}; {} MPI, {} HDF5, {} Kokkos Kernels\n{} {}",
+      build.version, build.revision, build.kokkos_version, build.backend, build.simd_width,
+      has_mpi ? "with" : "without", objection_to_hdf5().empty() ? "with" : "without",
+      has_kokkos_kernels ? "with" : "without", build.compiler, build.flags);
 }
 
 void warn(const std::string& message) {
@@ -167,13 +177,11 @@ void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
                                   100 * run.slot_fill()));
   print_field("samples", fmt::format("{}; checksum {}", statuses_text(outcome.summary),
                                      checksum_text(outcome.summary.checksum)));
-  for (std::size_t k = 0; k < deck.layout.states.size(); ++k) {
-    const Statistics state = outcome.summary.states[k].statistics();
-    if (state.count == 0) continue;
-    print_field("  " + deck.layout.states[k],
-                fmt::format("mean {:.6g}, std {:.6g}, median {:.3g}, from {:.6g} to {:.6g}", state.mean,
-                            state.std, outcome.summary.quantile(k, 0.5), state.min, state.max));
-  }
+  for (std::size_t k = 0; k < deck.layout.states.size(); ++k)
+    print_statistics(deck.layout.states[k], outcome.summary, k);
+  std::size_t column = deck.layout.states.size() + deck.layout.saved_count();
+  for (const std::string& name : deck.layout.sensitivity_names())
+    print_statistics(name, outcome.summary, column++);
   print_steps_and_stops(deck.layout, outcome.summary);
   print_field("check", verdict_text(deck, outcome.verdict));
   if (outcome.resumed_steps() > 0) {

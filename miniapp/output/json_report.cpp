@@ -27,6 +27,7 @@ Json solver_json(const Deck& deck) {
   if (method.dt > 0) solver["dt"] = method.dt;
   if (method.is_adaptive()) solver.update({{"rtol", method.rtol}, {"atol", method.atol}});
   if (std::isfinite(method.max_dt)) solver["max_dt"] = method.max_dt;
+  if (method.linear) solver["linear"] = true;
   solver.update({{"max_steps", method.max_steps}, {"precision", name_of(deck.precision)}});
   return solver;
 }
@@ -134,6 +135,7 @@ Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outco
   }
   Names columns = deck.layout.saved_names();
   columns.insert(columns.begin(), deck.layout.states.begin(), deck.layout.states.end());
+  for (std::string& name : deck.layout.sensitivity_names()) columns.push_back(std::move(name));
   for (std::size_t k = 0; k < columns.size(); ++k)
     json["statistics"][columns[k]] = statistics_json(deck, outcome.summary, k);
   for (std::size_t rank = 0; rank < outcome.ranks.size(); ++rank) {
@@ -155,6 +157,7 @@ Json deck_json(const Deck& deck) {
     for (const StopText& stop : deck.equations->stops()) json["stop"].push_back(stop_json(stop));
   }
   if (!deck.layout.times.empty()) json["output"]["times"] = deck.layout.times;
+  if (!deck.layout.sensitivities.empty()) json["output"]["sensitivities"] = deck.layout.sensitivities;
   if (!deck.file.empty()) json["ensemble"]["file"] = std::filesystem::absolute(deck.file).string();
   for (const std::string& name : deck.layout.value_names()) {
     const Json value = std::visit(DistributionJson{}, deck.values.at(name));

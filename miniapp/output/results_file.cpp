@@ -39,7 +39,7 @@ void ResultsFile::check_kind(const std::filesystem::path& path) {
 double ResultsFile::expected_bytes(const std::filesystem::path& path, const Deck& deck) {
   const Layout& layout = deck.layout;
   const auto samples = static_cast<double>(deck.samples.size);
-  const auto states = static_cast<double>(layout.states.size());
+  const auto states = static_cast<double>(layout.states.size() + layout.sensitivity_count());
   if (has_hdf5_extension(path)) {
     return samples * (21 + (states + static_cast<double>(layout.parameters.size() + layout.saved_count())) *
                                bytes_of(deck.precision));

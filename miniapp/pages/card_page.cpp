@@ -124,6 +124,7 @@ Chart chart_of(const std::vector<Json>& cells) {
 std::string group_title(const Json& cell) {
   static const std::map<std::string, std::string> prefixes{{"cadence", "Cadence of the stop guard, "},
                                                            {"float32", "float32, "},
+                                                           {"linear", "One-step matrix, not like for like, "},
                                                            {"overhead", "Fixed overhead, "},
                                                            {"threads", "One thread and all, "}};
   const auto prefix = prefixes.find(cell["section"].get<std::string>());

@@ -14,11 +14,19 @@ namespace {
 using Timing = Measurements::Timing;
 using Timings = std::vector<const Timing*>;  // by file; null where one has none
 
+/// With whatever makes its steps other work than the model's usual ones.
+std::string model_text(const Json& deck) {
+  std::string text = deck.at("model").value("name", "typed");
+  if (deck.at("solver").value("linear", false)) text += " by its one-step matrix";
+  const Names inputs = deck.value("output", Json::object()).value("sensitivities", Names{});
+  return inputs.empty() ? text : text + " with sensitivities to " + joined(inputs);
+}
+
 Timing timing_of_run(const Json& run, const Json& deck) {
   const auto text = [](const Json& json, const char* field) { return json.at(field).get<std::string>(); };
   // The count of steps tells apart the decks of one model and size.
   const std::string cell =
-      fmt::format("{}, N = {}, {} steps, {}", text(deck.at("model"), "name"), count_text(run.at("samples")),
+      fmt::format("{}, N = {}, {} steps, {}", model_text(deck), count_text(run.at("samples")),
                   count_text(run.at("sample_steps")), text(deck.at("solver"), "precision"));
   const std::string variant = run.value("requested_variant", text(deck.at("loop"), "variant"));
   const bool all_picked =
@@ -33,8 +41,8 @@ Measurements::Run scaling_run(const Json& report, const Timing& timing) {
   deck.at("loop").erase("batch_size");
   const Json& build = report.at("build");
   const std::string description =
-      fmt::format("{}, {}; {}, {}, threads a rank: {}", deck["model"].at("name").get<std::string>(),
-                  timing.arm, build.at("device").get<std::string>(), build.at("backend").get<std::string>(),
+      fmt::format("{}, {}; {}, {}, threads a rank: {}", model_text(deck), timing.arm,
+                  build.at("device").get<std::string>(), build.at("backend").get<std::string>(),
                   report.at("threads").get<int>());
   return {deck.dump() + build.dump() + description,
           description,

@@ -7,4 +7,5 @@
 #include "covey/ensemble/sampling.hpp"
 #include "covey/ensemble/summarize.hpp"
 #include "covey/equations/typed_kernels.hpp"
+#include "covey/loops/gradient_plan.hpp"
 #include "covey/loops/plan.hpp"

@@ -17,6 +17,7 @@ PROGRAM = os.environ.get("COVEY", str(BUILD / "bin/covey"))
 VERSION = subprocess.run([PROGRAM, "--version"], capture_output=True, text=True, check=True).stdout
 HAS_MPI = "with MPI" in VERSION
 HAS_HDF5 = "with HDF5" in VERSION
+HAS_KOKKOS_KERNELS = "with Kokkos Kernels" in VERSION
 SANITIZED = b"__asan_init" in Path(PROGRAM).read_bytes()
 
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="covey was built without MPI")

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import settings
+from conftest import HAS_KOKKOS_KERNELS, settings
 
 SMALL = ["card", "--quick", "--sizes", "100"]
 ONE_CELL = [*SMALL, "--section", "main", "--configuration", "spread100", "--variant", "auto"]
@@ -78,7 +78,7 @@ def test_card_has_every_variant_with_consistent_figures(covey):
 def test_card_has_every_section(covey):
     card = card_of(covey, *SMALL, "--variant", "auto,graph", "--policy", "range", "--kokkos-num-threads=2")
     sections = {cell["section"]: cell for cell in card["cells"]}
-    assert set(sections) - {"threads"} == {
+    assert set(sections) - {"threads", "linear"} == {
         "main",
         "cadence",
         "float32",
@@ -87,6 +87,7 @@ def test_card_has_every_section(covey):
         "kepler",
         "robertson",
     }
+    assert ("linear" in sections) == HAS_KOKKOS_KERNELS
     assert ("threads" in sections) == (card["build"]["backend"] == "OpenMP")
     assert [row["launches"] % 32 for row in sections["cadence"]["rows"]][-1] == 1
     assert (sections["overhead"]["samples"], sections["float32"]["precision"]) == (64, "float32")

@@ -125,6 +125,39 @@ TEST(CInterface, RefusesBadCalls) {
   EXPECT_REFUSED(covey_set_times(run.plan, times, 2), "rising order");
 }
 
+TEST(CInterface, GoesBackwardBetweenRuns) {
+  Oscillators run;
+  EXPECT_REFUSED(covey_run_gradient(run.plan, samples, nullptr, nullptr, nullptr), "no output 'x'");
+  covey_unbind(run.plan);
+  for (const char* name : {"v", "zeta"}) covey_constant(run.plan, name, 0);
+  for (const char* name : {"x", "t_end", "weight(x)"}) covey_constant(run.plan, name, 1);
+  run.input("omega", run.omega.data());
+  run.output("gradient(x)", run.x.data());
+  ASSERT_EQ(covey_run_gradient(run.plan, samples, nullptr, nullptr, nullptr), COVEY_OK) << covey_message();
+  run.expect_time(1);
+  EXPECT_REFUSED(run.run(), "unknown value 'weight(x)'");
+
+  const char* const by[]{"omega", nullptr};
+  EXPECT_REFUSED(covey_set_sensitivities(run.plan, by, 2), "is null");
+  ASSERT_EQ(covey_set_sensitivities(run.plan, by, 1), COVEY_OK);
+  EXPECT_STREQ(covey_name(run.plan, COVEY_SENSITIVITIES, 1), "dv/domega");
+  EXPECT_REFUSED(covey_check_gradient(run.plan), "not both");
+}
+
+TEST(CInterface, HasSmallProducts) {
+  if (covey_saxpy(0, 1, nullptr, nullptr, COVEY_HOST) != COVEY_OK) GTEST_SKIP() << covey_message();
+  std::vector<float> y{1, 2, 3, 4, 5};
+  ASSERT_EQ(covey_saxpy(4, 2, y.data(), y.data(), COVEY_HOST), COVEY_OK);
+  EXPECT_THAT(y, testing::ElementsAre(3, 6, 9, 12, 5));
+  const std::vector<float> shift{0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 2, 0, 0, 0};
+  ASSERT_EQ(covey_matvec4(1, shift.data(), y.data(), y.data(), COVEY_HOST), COVEY_OK);
+  EXPECT_THAT(y, testing::ElementsAre(6, 9, 12, 6, 5));
+  EXPECT_REFUSED(covey_saxpy(4, 2, y.data(), y.data() + 1, COVEY_HOST), "x and y overlap");
+  EXPECT_REFUSED(covey_saxpy(-1, 2, y.data(), y.data(), COVEY_HOST), "not -1");
+  EXPECT_REFUSED(covey_saxpy(4, 2, y.data(), y.data(), 0), "COVEY_HOST");
+  EXPECT_REFUSED(covey_matvec4(1, nullptr, y.data(), y.data(), COVEY_HOST), "matrices is null");
+}
+
 TEST(CInterface, RefusesRunsThatDoNotFit) {
   const std::pair<void (*)(Oscillators&), const char*> cases[]{
       {[](Oscillators& o) { o.input("omega", o.omega.data(), 99); }, "input 'omega' has 99 entries for 100"},

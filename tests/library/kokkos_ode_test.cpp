@@ -1,6 +1,6 @@
 #include "support/trial.hpp"
 
-#ifdef COVEY_HAS_KOKKOS_ODE
+#ifdef COVEY_HAS_KOKKOS_KERNELS
 
 #include <KokkosODE_RungeKutta.hpp>
 

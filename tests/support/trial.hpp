@@ -55,9 +55,10 @@ struct Trial {
   Solver method{.dt = 0.01};
   std::uint64_t seed = 1;
   std::vector<double> times = {};
+  Names sensitivities = {};
 
   Ensemble<Real> generate() const {
-    return covey::generate<M, Real>(Space(), method, batch, values, seed, times);
+    return covey::generate<M, Real>(Space(), method, batch, values, seed, times, sensitivities);
   }
 
   Plan plan(const Ensemble<Real>& ensemble, const Arm& arm) const {
@@ -124,6 +125,8 @@ testing::AssertionResult same_results(const Result<Real>& a, const Result<Real>&
   if (a.samples.rejected != b.samples.rejected) return differ("rejections");
   if (a.samples.stop != b.samples.stop) return differ("stops");
   if (!std::ranges::equal(a.samples.saved, b.samples.saved, same_bits<Real>)) return differ("saved states");
+  if (!std::ranges::equal(a.samples.sensitivities, b.samples.sensitivities, same_bits<Real>))
+    return differ("sensitivities");
   if (a.summary.checksum != b.summary.checksum) return differ("checksums");
   return testing::AssertionSuccess();
 }

@@ -16,6 +16,10 @@ inline constexpr std::size_t states = 256;
 inline constexpr std::size_t parameters = 256;
 inline constexpr std::size_t stops = 255;
 inline constexpr std::size_t saved_times = 1000;
+/// States times directions. A thread's stack holds several copies of them.
+inline constexpr std::size_t sensitivities = 1024;
+/// Beyond this a dense product costs more than the stages that it replaces.
+inline constexpr std::size_t linear_states = 16;
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
 
 // Of typed equations.
@@ -23,5 +27,7 @@ inline constexpr std::size_t equation_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t name_bytes = 60;
 inline constexpr int nesting = 100;
 inline constexpr int operations = 10'000;
+/// The operands that one of its functions has in all, for a gradient. The tape is on a thread's stack.
+inline constexpr int tape_links = 4096;
 
 }  // namespace covey::limits

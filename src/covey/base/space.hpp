@@ -8,13 +8,17 @@
 #define COVEY_ON_CPU
 #endif
 
-// Loops over states are unrolled early, so that small arrays become registers.
+// Loops over states are unrolled early, so that small arrays become registers. A loop that stands in every
+// operation of a model is unrolled only if it is short, or the model would take long to compile.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define COVEY_UNROLL _Pragma("unroll")
+#define COVEY_UNROLL_FEW _Pragma("unroll 4")
 #elif defined(__GNUC__) && !defined(__CUDACC__)
 #define COVEY_UNROLL _Pragma("GCC unroll 64")
+#define COVEY_UNROLL_FEW _Pragma("GCC unroll 4")
 #else
 #define COVEY_UNROLL
+#define COVEY_UNROLL_FEW
 #endif
 
 // In place of KOKKOS_FUNCTION, for a large function of which a CPU gets one copy. A GPU would pass its
@@ -39,6 +43,14 @@ inline constexpr bool on_cpu = false;
 #endif
 static_assert(on_cpu == Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
               "covey does not know this Kokkos back end");
+
+/// Whether one thread's work can skip the launch, which would wake the other threads and cost more than a
+/// small kernel. It then waits for what is queued. A profiling tool must see every launch.
+inline bool can_run_on_caller(const Space& space, const std::string& label) {
+  if (!on_cpu || Kokkos::Tools::profileLibraryLoaded()) return false;
+  space.fence(label);
+  return true;
+}
 
 /// One value of every sample.
 template <class T>

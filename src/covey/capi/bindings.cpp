@@ -32,6 +32,15 @@ Names output_names(const Layout& layout) {
   if (layout.adaptive) names.emplace_back("rejected");
   if (!layout.stops.empty()) names.emplace_back("stop");
   for (std::string& name : layout.saved_names()) names.push_back(std::move(name));
+  for (std::string& name : layout.sensitivity_names()) names.push_back(std::move(name));
+  return names;
+}
+
+Names gradient_output_names(const Layout& layout) {
+  Names names{"steps", "status"};
+  for (const Names* group : {&layout.states, &layout.parameters}) {
+    for (const std::string& name : *group) names.push_back(gradient_by(name));
+  }
   return names;
 }
 
@@ -90,7 +99,8 @@ void validate(const Bindings& bindings, const Expected& expected) {
   const auto& [inputs, outputs] = bindings;
   if (inputs.contains("steps") == inputs.contains("t_end"))
     throw InputError("a sample runs to its steps or to its t_end: give one of them");
-  const Names known_inputs = layout.value_names();
+  Names known_inputs = layout.value_names();
+  if (expected.reverses) std::ranges::transform(layout.states, std::back_inserter(known_inputs), weight_of);
   std::vector<Extent> extents;
   for (const auto& [name, input] : inputs) {
     if (!contains(known_inputs, name)) throw InputError(unknown_name("value", name, known_inputs));
@@ -104,7 +114,7 @@ void validate(const Bindings& bindings, const Expected& expected) {
           fmt::format("steps = {}: it must be a whole number from 0 to {}", value, limits::steps));
     }
   }
-  Names known_outputs = output_names(layout);
+  Names known_outputs = expected.reverses ? gradient_output_names(layout) : output_names(layout);
   std::ranges::sort(known_outputs);
   for (const auto& [name, array] : outputs) {
     if (!std::ranges::binary_search(known_outputs, name)) {

@@ -36,7 +36,12 @@ struct Expected {
   std::int64_t samples;
   bool is_float32;
   int device;  ///< COVEY_HOST in a build for a CPU
+  bool reverses;
 };
+
+/// The arrays of reverse mode. No value of a model can have such a name.
+inline std::string weight_of(const std::string& state) { return "weight(" + state + ')'; }
+inline std::string gradient_by(const std::string& value) { return "gradient(" + value + ')'; }
 
 /// Throws InputError unless each array is for a value of the layout, fits it, and is written only where no
 /// other lies.

@@ -1,16 +1,19 @@
 #include "covey/capi/covey.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <utility>
 
 #include "covey/base/error.hpp"
 #include "covey/base/status.hpp"
+#include "covey/capi/failure.hpp"
 #include "covey/capi/kokkos_turn.hpp"
 
 using covey::InputError;
 using covey::capi::Array;
+using covey::capi::guarded;
+using covey::capi::Interruption;
 using covey::capi::KokkosTurn;
+using covey::capi::required;
 
 static_assert(COVEY_WHEN == static_cast<int>(covey::Trigger::when));
 static_assert(COVEY_STEP_UNDERFLOW == static_cast<int>(covey::Status::step_underflow));
@@ -20,6 +23,8 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::capi::Settings settings = {};
   std::vector<double> times = {};
   covey::Names saved_names = {};
+  covey::Names sensitivities = {};
+  covey::Names sensitivity_names = {};
   covey::capi::Bindings bindings = {};
   bool is_running = false;
 
@@ -27,48 +32,36 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::capi::Runner* runner = nullptr;
   covey::capi::Bindings runner_bindings = {};
   std::int64_t runner_samples = 0;
+  bool runner_reverses = false;
+  bool has_new_bindings = true;  ///< since they were last compared with the runner's
+
+  covey::Layout layout() const {
+    covey::Layout whole = model.layout();
+    whole.has_t0 = bindings.inputs.contains("t0");
+    whole.has_t_end = bindings.inputs.contains("t_end");
+    whole.adaptive = settings.solver().is_adaptive();
+    whole.times = times;
+    whole.sensitivities = sensitivities;
+    return whole;
+  }
+
+  void check_gradient() const {
+    const std::string objection = objection_to_gradient(settings.solver(), layout());
+    if (!objection.empty()) throw InputError(objection);
+  }
 
   void drop_runner() { KokkosTurn::drop(std::exchange(runner, nullptr)); }
 };
 
 namespace {
 
-struct Interruption : std::runtime_error {
-  Interruption() : std::runtime_error("the run was interrupted") {}
-};
-
-thread_local char last_message[1024];  // of fixed size, so that a failure needs no memory
-
-int fail_with(int code, const char* message) {
-  std::snprintf(last_message, sizeof last_message, "%s", message);
-  return code;
-}
-
-template <class Work>
-int guarded(Work work) noexcept {
-  try {
-    work();
-    return COVEY_OK;
-  } catch (const InputError& error) {
-    return fail_with(COVEY_BAD_INPUT, error.what());
-  } catch (const Interruption& error) {
-    return fail_with(COVEY_INTERRUPTED, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail_with(COVEY_FAILED, "out of memory");
-  } catch (const std::exception& error) {
-    return fail_with(COVEY_FAILED, error.what());
-  } catch (...) {
-    return fail_with(COVEY_FAILED, "an unknown exception");
-  }
-}
-
-template <class T>
-T* required(T* pointer, const char* name) {
-  return pointer != nullptr ? pointer : throw InputError(std::string(name) + " is null");
-}
-
 covey_plan& idle(covey_plan* plan) {
   return !required(plan, "the plan")->is_running ? *plan : throw InputError("the plan is running");
+}
+
+covey::capi::Bindings& bindings_to_change(covey_plan* plan) {
+  idle(plan).has_new_bindings = true;
+  return plan->bindings;
 }
 
 template <class T>
@@ -77,30 +70,32 @@ std::span<const T> list_of(const T* items, int count, const char* name) {
   return {count > 0 ? required(items, name) : items, static_cast<std::size_t>(count)};
 }
 
-void make_runner(covey_plan& plan, std::int64_t samples, const KokkosTurn& turn,
+void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const KokkosTurn& turn,
                  const covey::equations::Waiting& waiting) {
   plan.drop_runner();
   covey::validate(covey::Batch{0, samples});
+  if (reverses) plan.check_gradient();
   plan.model.require_values(plan.bindings.input_names());
-  covey::Layout layout = plan.model.layout();
-  layout.has_t0 = plan.bindings.inputs.contains("t0");
-  layout.has_t_end = plan.bindings.inputs.contains("t_end");
-  layout.adaptive = plan.settings.solver().is_adaptive();
-  layout.times = plan.times;
-  validate(plan.bindings, {layout, samples, plan.settings.is_float32(), turn.device()});
+  const covey::Layout layout = plan.layout();
+  validate(plan.bindings, {layout, samples, plan.settings.is_float32(), turn.device(), reverses});
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;
-  plan.runner = turn.keep(
-      covey::capi::make_runner({plan.model, plan.settings, layout, plan.bindings, samples}, waiting));
+  plan.runner_reverses = reverses;
+  plan.runner = turn.keep(covey::capi::make_runner(
+      {plan.model, plan.settings, layout, plan.bindings, samples, reverses}, waiting));
 }
 
-covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, covey_progress progress, void* context) {
+covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses, covey_progress progress,
+                          void* context) {
   const auto waiting = [&] {
     if (progress != nullptr && progress(context, 0, 0) != 0) throw Interruption();
   };
   const KokkosTurn turn(waiting);
-  if (plan.runner == nullptr || plan.runner_samples != samples || plan.runner_bindings != plan.bindings)
-    make_runner(plan, samples, turn, waiting);
+  if (plan.runner == nullptr || plan.runner_samples != samples || plan.runner_reverses != reverses ||
+      (plan.has_new_bindings && plan.runner_bindings != plan.bindings)) {
+    make_runner(plan, samples, reverses, turn, waiting);
+  }
+  plan.has_new_bindings = false;
   covey::Observer observer;
   if (progress != nullptr) {
     observer = [&](const covey::Progress& now) {
@@ -111,11 +106,24 @@ covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, covey_progress
   return report.complete ? report : throw Interruption();
 }
 
+int run_guarded(covey_plan* plan, std::int64_t samples, bool reverses, covey_progress progress, void* context,
+                covey_report* report) {
+  if (const int code = guarded([&] { idle(plan).is_running = true; }); code != COVEY_OK) return code;
+  const int code = guarded([&] {
+    const covey::RunReport done = run_plan(*plan, samples, reverses, progress, context);
+    if (report == nullptr) return;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
+    *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
+  });
+  plan->is_running = false;
+  return code;
+}
+
 }  // namespace
 
 int covey_c_version(void) { return COVEY_C_VERSION; }
 
-const char* covey_message(void) { return last_message; }
+const char* covey_message(void) { return covey::capi::last_message; }
 
 int covey_create(const char* equations, const covey_stop* stops, int stop_count, covey_plan** plan) {
   return guarded([&] {
@@ -139,9 +147,10 @@ void covey_destroy(covey_plan* plan) {
 }
 
 const char* covey_name(const covey_plan* plan, int list, int index) {
-  if (plan == nullptr || list < COVEY_STATES || list > COVEY_SAVED) return nullptr;
+  if (plan == nullptr || list < COVEY_STATES || list > COVEY_SENSITIVITIES) return nullptr;
   const covey::Layout& layout = plan->model.layout();
-  const covey::Names& names = *std::array{&layout.states, &layout.parameters, &plan->saved_names}[list];
+  const covey::Names& names =
+      *std::array{&layout.states, &layout.parameters, &plan->saved_names, &plan->sensitivity_names}[list];
   return index >= 0 && index < std::ssize(names) ? names[index].c_str() : nullptr;
 }
 
@@ -164,33 +173,46 @@ int covey_set_times(covey_plan* plan, const double* times, int count) {
   });
 }
 
+int covey_set_sensitivities(covey_plan* plan, const char* const* names, int count) {
+  return guarded([&] {
+    covey::Layout layout = idle(plan).model.layout();
+    for (const char* name : list_of(names, count, "the list of names"))
+      layout.sensitivities.emplace_back(required(name, "a sensitivity's name"));
+    covey::validate(layout);
+    plan->sensitivity_names = layout.sensitivity_names();
+    plan->sensitivities = std::move(layout.sensitivities);
+    plan->drop_runner();
+  });
+}
+
 int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device) {
   const Array array{const_cast<void*>(data), length, type, device};
-  return guarded([&] { idle(plan).bindings.inputs[required(name, "the name")] = array; });
+  return guarded([&] { bindings_to_change(plan).inputs[required(name, "the name")] = array; });
 }
 
 int covey_constant(covey_plan* plan, const char* name, double value) {
-  return guarded([&] { idle(plan).bindings.inputs[required(name, "the name")] = value; });
+  return guarded([&] { bindings_to_change(plan).inputs[required(name, "the name")] = value; });
 }
 
 int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device) {
   return guarded(
-      [&] { idle(plan).bindings.outputs[required(name, "the name")] = {data, length, type, device}; });
+      [&] { bindings_to_change(plan).outputs[required(name, "the name")] = {data, length, type, device}; });
 }
 
 int covey_unbind(covey_plan* plan) {
-  return guarded([&] { idle(plan).bindings = {}; });
+  return guarded([&] { bindings_to_change(plan) = {}; });
 }
 
 int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
               covey_report* report) {
-  if (const int code = guarded([&] { idle(plan).is_running = true; }); code != COVEY_OK) return code;
-  const int code = guarded([&] {
-    const covey::RunReport done = run_plan(*plan, samples, progress, context);
-    if (report == nullptr) return;
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
-    *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
-  });
-  plan->is_running = false;
-  return code;
+  return run_guarded(plan, samples, false, progress, context, report);
+}
+
+int covey_check_gradient(const covey_plan* plan) {
+  return guarded([&] { required(plan, "the plan")->check_gradient(); });
+}
+
+int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
+                       covey_report* report) {
+  return run_guarded(plan, samples, true, progress, context, report);
 }

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 1
+#define COVEY_C_VERSION 2
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -22,7 +22,7 @@ enum { COVEY_HOST = -1 };
 /* A stop condition's trigger. */
 enum { COVEY_CROSSING, COVEY_RISING, COVEY_FALLING, COVEY_WHEN };
 /* The lists of covey_name. */
-enum { COVEY_STATES, COVEY_PARAMETERS, COVEY_SAVED };
+enum { COVEY_STATES, COVEY_PARAMETERS, COVEY_SAVED, COVEY_SENSITIVITIES };
 /* The values of the output `status`. */
 enum {
   COVEY_RUNNING,
@@ -71,13 +71,16 @@ const char* covey_name(const covey_plan* plan, int list, int index);
 int covey_set(covey_plan* plan, const char* key, const char* value);
 /* Saves the states at these times too, as outputs such as `x@0.5`. The times are copied. */
 int covey_set_times(covey_plan* plan, const double* times, int count);
+/* Also gives the derivatives of the final states by these parameters or initial states, as outputs such as
+ * `dx/dc`. The names are copied. */
+int covey_set_sensitivities(covey_plan* plan, const char* const* names, int count);
 
 /* Gives a state's start, a parameter, `t0`, `t_end` or `steps`. The array is never written. */
 int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device);
 /* The same, with one number for all samples. */
 int covey_constant(covey_plan* plan, const char* name, double value);
-/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop` or a saved state. A state's output may
- * be its input. */
+/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop`, a saved state or a sensitivity.
+ * A state's output may be its input. */
 int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device);
 /* Forgets all inputs, constants and outputs. */
 int covey_unbind(covey_plan* plan);
@@ -86,6 +89,20 @@ int covey_unbind(covey_plan* plan);
  * the last three arguments may be null. */
 int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
               covey_report* report);
+/* The same in reverse mode, for rk4: each sample's gradient of the sum of weights times its final states. A
+ * weight is an input such as `weight(x)`, or else 0. The outputs are such as `gradient(x)` and
+ * `gradient(c)`, and `steps` and `status`. */
+int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
+                       covey_report* report);
+/* Fails, as that would, if the plan has no reverse mode. */
+int covey_check_gradient(const covey_plan* plan);
+
+/* Two small kernels on floats, of any length and alignment. `device` is where the arrays lie. */
+
+/* y = a * x + y, with one rounding. x is y, or does not overlap it. */
+int covey_saxpy(int64_t length, float a, const float* x, float* y, int device);
+/* `count` products of a 4x4 matrix, stored row by row, and a vector. `products` may be `vectors`. */
+int covey_matvec4(int64_t count, const float* matrices, const float* vectors, float* products, int device);
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,11 @@
 #include "covey/capi/kokkos_turn.hpp"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <utility>
 
 #include "covey/base/error.hpp"
 #include "covey/base/space.hpp"
@@ -14,11 +15,10 @@ namespace {
 
 struct Process {
   std::recursive_timed_mutex turn;
-  std::atomic<pid_t> first_user = 0;
   std::map<Runner*, std::unique_ptr<Runner>> runners;
-
+  bool watches_forks = false;
   /// A fork has none of Kokkos's threads, and would wait for them for ever.
-  bool is_fork() const { return first_user != 0 && first_user != ::getpid(); }
+  std::atomic<bool> is_fork = false;
 };
 
 /// Never destroyed: a caller's own destructors may come later.
@@ -28,7 +28,7 @@ Process& process() {
 }
 
 void finalise_at_exit() {
-  if (process().is_fork()) return;
+  if (process().is_fork) return;
   const std::unique_lock lock(process().turn, std::try_to_lock);
   if (!lock || Kokkos::is_finalized()) return;
   process().runners.clear();
@@ -66,12 +66,12 @@ void refuse_bad_start() {
 }  // namespace
 
 KokkosTurn::KokkosTurn(const equations::Waiting& waiting) : lock_(process().turn, std::defer_lock) {
-  if (process().is_fork()) {
+  if (process().is_fork) {
     throw std::runtime_error(
         "covey cannot run in a fork of a process that has run it; start the process afresh, as Python's "
         "multiprocessing does with \"spawn\"");
   }
-  while (!lock_.try_lock_for(std::chrono::milliseconds(20))) {
+  while (!lock_.try_lock() && !lock_.try_lock_for(std::chrono::milliseconds(20))) {
     if (waiting) waiting();
   }
   if (Kokkos::is_finalized()) throw std::runtime_error("Kokkos has been finalised");
@@ -81,7 +81,8 @@ KokkosTurn::KokkosTurn(const equations::Waiting& waiting) : lock_(process().turn
     Kokkos::initialize(Kokkos::InitializationSettings().set_disable_warnings(true));
     std::atexit(finalise_at_exit);
   }
-  process().first_user = ::getpid();
+  if (!std::exchange(process().watches_forks, true))
+    ::pthread_atfork(nullptr, nullptr, [] { process().is_fork = true; });
 }
 
 int KokkosTurn::device() const { return on_cpu ? COVEY_HOST : Kokkos::device_id(); }
@@ -93,7 +94,7 @@ Runner* KokkosTurn::keep(std::unique_ptr<Runner> runner) const {
 }
 
 void KokkosTurn::drop(Runner* runner) noexcept {
-  if (runner == nullptr || process().is_fork()) return;
+  if (runner == nullptr || process().is_fork) return;
   const std::scoped_lock lock(process().turn);
   if (!Kokkos::is_finalized()) process().runners.erase(runner);
 }

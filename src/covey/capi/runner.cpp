@@ -23,9 +23,17 @@ class RunnerOf final : public Runner {
         shares_inputs_(job.settings.loop().variant != Variant::reordered) {
     auto ensemble = Ensemble<Real>::without_planes(job.layout, {0, samples_});
     place_inputs(job.bindings, ensemble);
+    const Solver solver = job.settings.solver();
+    if (job.reverses) {
+      const Gradient<Real> gradient = place_gradient(job.bindings, ensemble);
+      ensemble.allocate_missing(space_);
+      plan_ = std::make_unique<Plan>(
+          make_gradient_kernels(space_, job.model, solver, ensemble, gradient, waiting), ensemble,
+          gradient_loop);
+      return;
+    }
     place_outputs(job.bindings, ensemble);
     ensemble.allocate_missing(space_);
-    const Solver solver = job.settings.solver();
     timeline_ = ensemble.timeline(solver);
     const LoopOptions& options = job.settings.loop();
     plan_ = std::make_unique<Plan>(
@@ -35,7 +43,9 @@ class RunnerOf final : public Runner {
   RunReport run(const Observer& observer) override {
     for (const auto& copy : before_) copy();
     const RunReport report = plan_->run(observer);
-    if (times_.size() > 0) {
+    if (is_few()) {
+      for (int i = 0; i < times_.extent_int(0); ++i) WriteTimes{timeline_, times_.data()}(i);
+    } else if (times_.size() > 0) {
       Kokkos::parallel_for("covey::capi::times",
                            Kokkos::RangePolicy<Space, int>(space_, 0, times_.extent_int(0)),
                            WriteTimes{timeline_, times_.data()});
@@ -51,6 +61,9 @@ class RunnerOf final : public Runner {
     const auto found = map.find(name);
     return found != map.end() ? &found->second : nullptr;
   }
+
+  /// So few that a launch to copy them would cost more than the copy.
+  bool is_few() const { return on_cpu && samples_ <= 1024; }
 
   static bool is_in_reach(const Array* array) {
     return array != nullptr && (on_cpu || array->device != COVEY_HOST);
@@ -83,6 +96,29 @@ class RunnerOf final : public Runner {
     write("stop", ensemble.stop);
     const Names saved = ensemble.layout.saved_names();
     for (std::size_t k = 0; k < saved.size(); ++k) write(saved[k], ensemble.saved[k]);
+    const Names slopes = ensemble.layout.sensitivity_names();
+    for (std::size_t k = 0; k < slopes.size(); ++k) write(slopes[k], ensemble.sensitivities[k]);
+  }
+
+  Gradient<Real> place_gradient(const Bindings& bindings, Ensemble<Real>& ensemble) {
+    const auto write = [&](const std::string& name, auto& plane) {
+      place(name, plane, nullptr, entry(bindings.outputs, name), false);
+    };
+    const Input no_weight = 0.0;
+    Gradient<Real> gradient;
+    for (std::size_t k = 0; k < ensemble.states.size(); ++k) {
+      const std::string& name = ensemble.layout.states[k];
+      const Input* weight = entry(bindings.inputs, weight_of(name));
+      place(name, ensemble.states[k], entry(bindings.inputs, name), nullptr, true);
+      place(weight_of(name), gradient.weights.emplace_back(), weight != nullptr ? weight : &no_weight,
+            nullptr, true);
+      write(gradient_by(name), gradient.by_states.emplace_back());
+    }
+    for (const std::string& name : ensemble.layout.parameters)
+      write(gradient_by(name), gradient.by_parameters.emplace_back());
+    write("steps", ensemble.steps);
+    write("status", ensemble.status);
+    return gradient;
   }
 
   /// Makes the plane the output, or else the input, or else new memory, and notes the copies that this
@@ -114,7 +150,13 @@ class RunnerOf final : public Runner {
 
   template <class To, class From>
   void add_copy(std::vector<std::function<void()>>& copies, const To& to, const From& from) {
-    copies.emplace_back([this, to, from] { Kokkos::deep_copy(space_, to, from); });
+    if (!is_few()) {
+      copies.emplace_back([this, to, from] { Kokkos::deep_copy(space_, to, from); });
+    } else if constexpr (Kokkos::is_view_v<From>) {
+      copies.emplace_back([to, from] { std::copy_n(from.data(), to.size(), to.data()); });
+    } else {
+      copies.emplace_back([to, from] { std::fill_n(to.data(), to.size(), from); });
+    }
   }
 
   Space space_;

@@ -29,6 +29,7 @@ struct Job {
   const Layout& layout;
   const Bindings& bindings;
   std::int64_t samples;
+  bool reverses;
 };
 
 std::unique_ptr<Runner> make_runner(const Job& job, const equations::Waiting& waiting);

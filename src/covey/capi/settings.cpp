@@ -55,6 +55,8 @@ void Settings::set(const std::string& key, const std::string& value) {
       {"solver.atol", [&] { solver_.atol = setting.number(); }},
       {"solver.max_dt", [&] { solver_.max_dt = setting.number(); }},
       {"solver.max_steps", [&] { solver_.max_steps = setting.count(0, limits::steps); }},
+      {"solver.linear",
+       [&] { solver_.linear = setting.choice<bool>(std::array<std::string_view, 2>{"false", "true"}); }},
       {"solver.precision",
        [&] { is_float32_ = setting.choice<bool>(std::array<std::string_view, 2>{"float64", "float32"}); }},
       {"loop.variant", [&] { loop_.variant = setting.choice<Variant>(variant_names); }},

@@ -17,6 +17,7 @@ struct ShardedEnsemble {
   std::uint64_t seed = 0;
   std::int64_t batch_size = default_batch_size;
   std::vector<double> times = {};  ///< at which states are saved
+  Names sensitivities = {};        ///< with a model from `differentiated`
 };
 
 /// Integrates the ensemble on all the ranks, and returns the summary of the whole on each. `use` sees each
@@ -30,7 +31,7 @@ Summary integrate_sharded(const Space& space, const Ranks& ranks, const M& model
   do {
     const Round round = Round::next(left, ranks.size(), ensemble.batch_size);
     const auto batch = generate<M, Real>(space, method, round.share(ranks.rank()), ensemble.values,
-                                         ensemble.seed, ensemble.times);
+                                         ensemble.seed, ensemble.times, ensemble.sensitivities);
     Plan(space, model, method, batch, options).run();
     summary += summarize(space, batch, method);
     if (use) use(batch);

@@ -13,7 +13,8 @@ struct Counted {
   const Status* status;  ///< null for a saved state, which is NaN where it does not count
 
   KOKKOS_FUNCTION bool counts(int i) const {
-    return status != nullptr ? enters_statistics(status[i]) : !Kokkos::isnan(values[i]);
+    // A sensitivity may overflow in a sample that ends well.
+    return (status == nullptr || enters_statistics(status[i])) && Kokkos::isfinite(values[i]);
   }
 };
 

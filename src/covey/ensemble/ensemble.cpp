@@ -26,6 +26,7 @@ void for_each_result_plane(AnyEnsemble& ensemble, Visit visit) {
   if (!layout.times.empty()) visit("times_passed", ensemble.times_passed);
   for (auto& plane : ensemble.stop_values) visit("stop_value", plane);
   for (auto& plane : ensemble.saved) visit("saved", plane);
+  for (auto& plane : ensemble.sensitivities) visit("sensitivity", plane);
 }
 
 /// Likewise, for each plane that the layout has.
@@ -69,6 +70,7 @@ Ensemble<Real> Ensemble<Real>::without_planes(const Layout& layout, const Batch&
   ensemble.parameters.resize(layout.parameters.size());
   ensemble.stop_values.resize(layout.stops.size());
   ensemble.saved.resize(layout.saved_count());
+  ensemble.sensitivities.resize(layout.sensitivity_count());
   return ensemble;
 }
 
@@ -117,9 +119,11 @@ template <class Real>
 void Ensemble<Real>::validate() const {
   covey::validate(batch);
   if (states.size() != layout.states.size() || parameters.size() != layout.parameters.size() ||
-      stop_values.size() != layout.stops.size() || saved.size() != layout.saved_count()) {
+      stop_values.size() != layout.stops.size() || saved.size() != layout.saved_count() ||
+      sensitivities.size() != layout.sensitivity_count()) {
     throw InputError(
-        "the ensemble needs one plane for each state, parameter, stop and saved state of its layout");
+        "the ensemble needs one plane for each state, parameter, stop, saved state and sensitivity of its "
+        "layout");
   }
   for_each_plane(*this, [&](const std::string& name, const auto& plane) {
     if (std::ssize(plane) != batch.size) {
@@ -170,6 +174,7 @@ void Ensemble<Real>::copy_to(const Space& space, const Solver& method, HostSampl
   download(space, rejected, host.rejected);
   download(space, stop, host.stop);
   download_each(space, saved, host.saved);
+  download_each(space, sensitivities, host.sensitivities);
   std::vector<double> host_elapsed;
   download(space, elapsed, host_elapsed);
 

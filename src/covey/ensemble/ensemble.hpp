@@ -48,7 +48,8 @@ struct Ensemble {
   Plane<std::uint8_t> stop;              ///< the number of the condition that fired, from 1; 0 for none
   std::vector<Plane<Real>> stop_values;  ///< at the last accepted step
   Plane<std::int32_t> times_passed;
-  std::vector<Plane<Real>> saved;  ///< by Layout::saved_names; NaN where a sample was not present
+  std::vector<Plane<Real>> saved;          ///< by Layout::saved_names; NaN where a sample was not present
+  std::vector<Plane<Real>> sensitivities;  ///< by Layout::sensitivity_names
 
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);

@@ -20,9 +20,10 @@ struct HostSamples {
   std::vector<std::int32_t> steps;
   std::vector<Status> status;
   std::vector<double> t;
-  std::vector<std::int32_t> rejected;    ///< empty unless the layout is adaptive
-  std::vector<std::uint8_t> stop;        ///< empty unless it has stops
-  std::vector<std::vector<Real>> saved;  ///< by Layout::saved_names
+  std::vector<std::int32_t> rejected;            ///< empty unless the layout is adaptive
+  std::vector<std::uint8_t> stop;                ///< empty unless it has stops
+  std::vector<std::vector<Real>> saved;          ///< by Layout::saved_names
+  std::vector<std::vector<Real>> sensitivities;  ///< by Layout::sensitivity_names
 };
 
 /// All that a run changes, as bytes: a plane for each state, then `steps`, `status`, and whatever else the

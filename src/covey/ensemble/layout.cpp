@@ -31,6 +31,26 @@ Names Layout::saved_names() const {
   return names;
 }
 
+Names Layout::sensitivity_names() const {
+  Names names;
+  for (const std::string& input : sensitivities) {
+    for (const std::string& state : states) names.push_back(fmt::format("d{}/d{}", state, input));
+  }
+  if (stops.empty()) return names;
+  for (const std::string& input : sensitivities) names.push_back("dt/d" + input);
+  return names;
+}
+
+std::vector<int> Layout::sensitivity_inputs() const {
+  Names inputs = states;
+  inputs.insert(inputs.end(), parameters.begin(), parameters.end());
+  std::vector<int> positions;
+  positions.reserve(sensitivities.size());
+  for (const std::string& name : sensitivities)
+    positions.push_back(static_cast<int>(std::ranges::find(inputs, name) - inputs.begin()));
+  return positions;
+}
+
 // In the order of for_each_result_plane in ensemble.cpp.
 std::vector<std::int64_t> Layout::snapshot_widths(int real_bytes) const {
   std::vector<std::int64_t> widths(states.size(), real_bytes);
@@ -39,7 +59,7 @@ std::vector<std::int64_t> Layout::snapshot_widths(int real_bytes) const {
   if (adaptive) widths.insert(widths.end(), {4, real_bytes, real_bytes});
   if (!stops.empty()) widths.push_back(1);
   if (!times.empty()) widths.push_back(4);
-  widths.insert(widths.end(), stops.size() + saved_count(), real_bytes);
+  widths.insert(widths.end(), stops.size() + saved_count() + sensitivity_count(), real_bytes);
   return widths;
 }
 
@@ -58,7 +78,46 @@ std::string objection_to_stop(const std::string& name, const Names& earlier) {
                        : fmt::format("a stop condition cannot have the name {}: {}", in_quotes(name), cause);
 }
 
+std::string objection_to_sensitivities(const Layout& layout) {
+  if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities) {
+    return fmt::format(
+        "{} states by {} inputs are beyond the limit of {} sensitivities; take them in several runs",
+        layout.states.size(), layout.sensitivities.size(), limits::sensitivities);
+  }
+  Names inputs = layout.states;
+  inputs.insert(inputs.end(), layout.parameters.begin(), layout.parameters.end());
+  for (const std::string& name : layout.sensitivities) {
+    if (!contains(inputs, name)) return unknown_name("state or parameter", name, inputs);
+    if (std::ranges::count(layout.sensitivities, name) > 1) return in_quotes(name) + " stands twice";
+  }
+  return "";
+}
+
+std::string objection_to_linear(const Solver& method, const Layout& layout) {
+  if (method.is_adaptive()) return fmt::format("it is for rk4, not {}", name_of(method.scheme));
+  if (!layout.stops.empty()) return "it cannot be combined with stop conditions";
+  if (!layout.times.empty()) return "it cannot be combined with saved times";
+  if (!layout.sensitivities.empty()) return "it cannot be combined with sensitivities";
+  if (layout.states.size() > limits::linear_states)
+    return fmt::format("it is for at most {} states, not {}", limits::linear_states, layout.states.size());
+  return has_kokkos_kernels ? "" : "this covey was built without Kokkos Kernels";
+}
+
+std::string objection_to_gradient(const Solver& method, const Layout& layout) {
+  if (method.is_adaptive()) {
+    return fmt::format("{} has no reverse mode: use rk4, or ask for sensitivities, which every method has",
+                       name_of(method.scheme));
+  }
+  if (!layout.stops.empty())
+    return "there is no reverse mode with stop conditions: ask for sensitivities, which follow the stop";
+  if (method.linear) return "there is no reverse mode with the one-step matrix: leave `linear` out";
+  if (!layout.times.empty()) return "reverse mode weighs the final states alone: leave the saved times out";
+  return layout.sensitivities.empty() ? "" : "a run has sensitivities or a gradient, not both";
+}
+
 void validate(const Layout& layout) {
+  if (const std::string objection = objection_to_sensitivities(layout); !objection.empty())
+    throw InputError("sensitivities: " + objection);
   if (layout.adaptive && !layout.has_t_end) {
     throw InputError("an adaptive method picks its own steps, so each sample needs t_end in place of steps");
   }

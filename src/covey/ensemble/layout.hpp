@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "covey/base/text.hpp"
+#include "covey/steppers/solver.hpp"
 
 namespace covey {
 
@@ -50,12 +51,21 @@ struct Layout {
   bool adaptive = false;        ///< each sample has its own clock and step size
   Names stops = {};
   std::vector<double> times = {};  ///< at which states are saved, in rising order
+  Names sensitivities = {};  ///< the parameters and initial states by which the results are differentiated
 
   /// The inputs: the states unless they are derived, the parameters, `t0` if any, and `t_end` or `steps`.
   Names value_names() const;
   /// As in x@0.5: each state at the first time, then each at the second, and so on.
   Names saved_names() const;
   std::size_t saved_count() const { return times.size() * states.size(); }
+  /// As in dx/dc: each state by the first input, then each by the second, and so on. With stops, dt by each
+  /// input follows.
+  Names sensitivity_names() const;
+  std::size_t sensitivity_count() const {
+    return sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1));
+  }
+  /// Their positions among the states followed by the parameters.
+  std::vector<int> sensitivity_inputs() const;
   /// The bytes of a sample in each plane of a Snapshot.
   std::vector<std::int64_t> snapshot_widths(int real_bytes) const;
 };
@@ -66,7 +76,16 @@ const Names& own_names();
 /// Why a stop condition cannot have this name after the earlier ones; empty if it can.
 std::string objection_to_stop(const std::string& name, const Names& earlier);
 
-/// Throws InputError if a name stands twice or is one of covey's own, or if the times are out of order.
+/// Why the layout cannot have its sensitivities; empty if it can.
+std::string objection_to_sensitivities(const Layout& layout);
+
+/// Why a linear model's run cannot use the one-step matrix; empty if it can.
+std::string objection_to_linear(const Solver& method, const Layout& layout);
+
+/// Why a run has no reverse mode; empty if it has.
+std::string objection_to_gradient(const Solver& method, const Layout& layout);
+
+/// Throws InputError if a name stands twice or is one of covey's own, or on bad times or sensitivities.
 void validate(const Layout& layout);
 
 /// Throws InputError if the batch is beyond covey's limits.

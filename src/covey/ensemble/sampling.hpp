@@ -39,14 +39,17 @@ void derive_states([[maybe_unused]] const Space& space, [[maybe_unused]] const E
   }
 }
 
-/// Allocates and fills a batch of a model's samples, with room for a method and for states saved at `times`.
+/// Allocates and fills a batch of a model's samples, with room for a method, for states saved at `times`, and
+/// for the sensitivities to the inputs that are named.
 template <class M, class Real = double>
 Ensemble<Real> generate(const Space& space, const Solver& method, const Batch& batch, const Values& values,
-                        std::uint64_t seed = 0, const std::vector<double>& times = {}) {
+                        std::uint64_t seed = 0, const std::vector<double>& times = {},
+                        const Names& sensitivities = {}) {
   check_model<M>();
   Layout layout = with_times(layout_of<M>(), values);
   layout.adaptive = method.is_adaptive();
   layout.times = times;
+  layout.sensitivities = sensitivities;
   auto ensemble = Ensemble<Real>::allocate(space, layout, batch);
   fill(space, ensemble, values, seed);
   derive_states<M>(space, ensemble);

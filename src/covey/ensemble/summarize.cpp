@@ -85,6 +85,7 @@ struct Summarize {
   Plane<std::int64_t> stop_counts;
   Plane<Moments> moments;
   Plane<Totals> totals;
+  int hashed;  ///< the states and the saved states: asking for sensitivities does not change the checksum
 
   KOKKOS_FUNCTION void operator()(int item) const {
     const int begin = item * samples_per_item;
@@ -103,7 +104,7 @@ struct Summarize {
     for (int i = begin; i < end; ++i) {
       const auto status = static_cast<std::uint64_t>(timeline.status[i]);
       std::uint64_t hash = mixed(0, batch.index_at(i));
-      for (int k = 0; k < states.extent_int(0); ++k) hash = mixed(hash, word_of(states[k].values[i]));
+      for (int k = 0; k < hashed; ++k) hash = mixed(hash, word_of(states[k].values[i]));
       hash = mixed(hash, word_of(timeline.time(i)));
       if (rejected != nullptr) {
         hash = mixed(hash, rejected[i]);
@@ -142,9 +143,11 @@ Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const Solv
   const Kokkos::Profiling::ScopedRegion region("covey::summary");
   ensemble.validate();
   std::vector<Counted<Real>> planes;
-  planes.reserve(ensemble.states.size() + ensemble.saved.size());
+  const std::size_t hashed = ensemble.states.size() + ensemble.saved.size();
+  planes.reserve(hashed + ensemble.sensitivities.size());
   for (const auto& state : ensemble.states) planes.push_back({state.data(), ensemble.status.data()});
   for (const auto& saved : ensemble.saved) planes.push_back({saved.data(), nullptr});
+  for (const auto& slope : ensemble.sensitivities) planes.push_back({slope.data(), ensemble.status.data()});
   Summary summary;
   summary.states.resize(planes.size());
   summary.stop_counts.resize(ensemble.layout.stops.size());
@@ -157,7 +160,8 @@ Summary summarize(const Space& space, const Ensemble<Real>& ensemble, const Solv
                                uploaded(space, "covey::summary::planes", planes),
                                uploaded(space, "covey::summary::stop_counts", summary.stop_counts),
                                uploaded(space, "covey::summary::moments", summary.states),
-                               uploaded(space, "covey::summary::totals", totals)};
+                               uploaded(space, "covey::summary::totals", totals),
+                               static_cast<int>(hashed)};
   const int items = divide_up(static_cast<int>(ensemble.batch.size), samples_per_item);
   Kokkos::parallel_for("covey::summary::accumulate", Kokkos::RangePolicy<Space, int>(space, 0, items),
                        kernel);

@@ -46,7 +46,8 @@ struct Summary {
   /// The sum of a hash of each sample's index and results.
   std::uint64_t checksum = 0;
   /// For each state, over the samples that are `finished` or `stopped`; then for each of
-  /// Layout::saved_names, over the samples that were present at its time.
+  /// Layout::saved_names, over the samples that were present at its time; then for each of
+  /// Layout::sensitivity_names, as for a state, where it is finite.
   std::vector<Moments> states;
   std::vector<Histogram> histograms;
   std::int64_t rejected_steps = 0;

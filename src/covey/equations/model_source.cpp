@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+
+#include "covey/base/error.hpp"
+#include "covey/base/limits.hpp"
 
 namespace covey::equations {
 namespace {
@@ -60,12 +64,13 @@ class Writer {
         std::ranges::any_of(needed_for(graph_, model_.slopes(), is_moving),
                             [&](NodeId id) { return graph_[id].kind == Node::Kind::time; });
     std::string text = fmt::format(
-        "struct Typed {{\n"
+        "struct Model {{\n"
         "  static constexpr auto states = covey::names({});\n"
         "  static constexpr auto parameters = covey::names({});\n"
-        "  static constexpr int derivative_cost = {};\n",
+        "  static constexpr int derivative_cost = {};\n"
+        "  static constexpr int tape_links = {};\n",
         placeholder_names(states), placeholder_names(parameters),
-        weigh_derivative(model_, [](const Node& node) { return node.operation->cost; }));
+        weigh_derivative(model_, [](const Node& node) { return node.operation->cost; }), tape_links());
     text += function("prepare", fmt::format("const covey::Vec<T, {}>& p", parameters), prepared_, true);
     text += function("derivative", (uses_time ? "const T& t, " : "") + rest, model_.slopes(), false);
     if (!model_.stops().empty()) {
@@ -73,6 +78,15 @@ class Writer {
       text += function("conditions", "const T& t, " + rest, model_.conditions(), false);
     }
     return text + "};\n";
+  }
+
+  int tape_links() const {
+    int of_prepare = 1;
+    for (const NodeId id : needed_for(graph_, prepared_, is_any)) {
+      if (graph_[id].operation != nullptr) of_prepare += graph_[id].operation->arity();
+    }
+    return std::max(of_prepare,
+                    weigh_derivative(model_, [](const Node& node) { return node.operation->arity(); }));
   }
 
  private:
@@ -138,20 +152,53 @@ class Writer {
   Ids prepared_;  ///< what `prepare` returns, in order
 };
 
+/// `declaration` makes `Model` the model's type.
+std::string with_kernels(const std::string& declaration, bool has_stops, const KernelChoice& choice) {
+  const std::string real = choice.float32 ? "float" : "double";
+  std::string header = "model_kernels";
+  std::string maker =
+      choice.scheme == Scheme::rodas4 ? "make_stepwise_kernels<true>" : "make_stepwise_kernels<false>";
+  if (choice.scheme == Scheme::rk4 && !choice.saves_times && !has_stops) maker = "make_fixed_kernels";
+  if (choice.linear) {
+    header = "linear_kernels";
+    maker = "make_linear_kernels";
+  }
+  if (choice.reverse) {
+    header = "reverse/reverse_kernels";
+    maker = "reverse::make_reverse_kernels";
+  }
+  return fmt::format(
+      "#include \"covey/kernels/{}.hpp\"\n{}\n{}\n"
+      "extern \"C\" covey::Kernels* {}(const covey::Space& space, const covey::Solver& solver,\n"
+      "    const covey::Ensemble<{}>& ensemble, const {}& last) {{\n"
+      "  const auto make = [&](const auto& model) {{ return covey::{}(space, model, solver, ensemble, last); "
+      "}};\n"
+      "  return {}.release();\n"
+      "}}\n",
+      header, choice.directions > 0 ? "#include \"covey/kernels/tangent_kernels.hpp\"\n" : "", declaration,
+      entry_point, real, choice.reverse ? "covey::Gradient<" + real + ">" : "int", maker,
+      choice.directions > 0 ? fmt::format("covey::make_tangent_kernels<{}>(space, Model{{}}, ensemble, make)",
+                                          choice.directions)
+                            : "make(Model{})");
+}
+
 }  // namespace
 
-std::string model_source(const Equations& model, Scheme scheme, bool saves_times, bool float32) {
-  std::string_view maker =
-      scheme == Scheme::rodas4 ? "make_stepwise_kernels<true>" : "make_stepwise_kernels<false>";
-  if (scheme == Scheme::rk4 && !saves_times && model.stops().empty()) maker = "make_fixed_kernels";
-  return fmt::format(
-      "#include \"covey/kernels/model_kernels.hpp\"\n\n"
-      "namespace {{\n{}}}\n\n"
-      "extern \"C\" covey::Kernels* {}(const covey::Space& space, const covey::Solver& solver,\n"
-      "    const covey::Ensemble<{}>& ensemble, int team_size) {{\n"
-      "  return covey::{}(space, Typed{{}}, solver, ensemble, team_size).release();\n"
-      "}}\n",
-      Writer(model, float32).model(), entry_point, float32 ? "float" : "double", maker);
+std::string model_source(const Equations& model, const KernelChoice& choice) {
+  const Writer writer(model, choice.float32);
+  if (choice.reverse && writer.tape_links() > limits::tape_links) {
+    throw InputError(fmt::format("the equations have {} operands, beyond a gradient's limit of {}",
+                                 writer.tape_links(), limits::tape_links));
+  }
+  return with_kernels("namespace {\n" + writer.model() + "}\n", !model.stops().empty(), choice);
+}
+
+std::string builtin_source(const std::string& name, const Layout& layout, const KernelChoice& choice) {
+  std::string type = name;
+  type.at(0) = static_cast<char>(std::toupper(type.at(0)));
+  return with_kernels(
+      fmt::format("#include \"covey/models/{}.hpp\"\n\nusing Model = covey::{};\n", name, type),
+      !layout.stops.empty(), choice);
 }
 
 int derivative_instructions(const Equations& model) {

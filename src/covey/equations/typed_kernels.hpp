@@ -2,27 +2,52 @@
 
 #include <memory>
 
+#include "covey/base/error.hpp"
 #include "covey/equations/equations.hpp"
+#include "covey/equations/linearity.hpp"
 #include "covey/equations/model_cache.hpp"
 #include "covey/equations/model_source.hpp"
 #include "covey/kernels/common_kernels.hpp"
 
 namespace covey {
 
-/// The kernels of typed equations, which are compiled unless the cache has them. This is what lets a Plan
-/// take Equations as its model.
+/// The kernels of a source from model_source.hpp, which is compiled unless the cache has it. `last` is the
+/// team size, or the Gradient of reverse mode.
+template <class Real, class Last>
+std::unique_ptr<Kernels> load_kernels(std::string source, const Space& space, const Solver& solver,
+                                      const Ensemble<Real>& ensemble, const Last& last,
+                                      const equations::Waiting& waiting = {}) {
+  using Entry = Kernels*(const Space&, const Solver&, const Ensemble<Real>&, const Last&);
+  ensemble.timeline(solver);  // refuses a bad setting before the wait for the compiler
+  auto* entry = reinterpret_cast<Entry*>(equations::CachedModel(std::move(source)).load(waiting));
+  return std::unique_ptr<Kernels>(entry(space, solver, ensemble, last));
+}
+
+/// This is what lets a Plan take Equations as its model.
 template <class Method, class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model, const Method& method,
                                       const Ensemble<Real>& ensemble, int team_size,
                                       const equations::Waiting& waiting = {}) {
-  using Entry = Kernels*(const Space&, const Solver&, const Ensemble<Real>&, int);
   const Solver solver = method;
   check_ensemble(ensemble, model.layout());
-  ensemble.timeline(solver);  // refuses a bad setting before the wait for the compiler
-  const equations::CachedModel compiled(equations::model_source(
-      model, solver.scheme, !ensemble.layout.times.empty(), std::is_same_v<Real, float>));
-  auto* entry = reinterpret_cast<Entry*>(compiled.load(waiting));
-  return std::unique_ptr<Kernels>(entry(space, solver, ensemble, team_size));
+  if (solver.linear) {
+    std::string objection = objection_to_linear(solver, ensemble.layout);
+    if (objection.empty()) objection = equations::objection_to_linear(model);
+    if (!objection.empty()) throw InputError("solver.linear: " + objection);
+  }
+  const auto choice = equations::KernelChoice::of(solver, ensemble.layout, std::is_same_v<Real, float>);
+  return load_kernels(equations::model_source(model, choice), space, solver, ensemble, team_size, waiting);
+}
+
+/// And this lets gradient_plan take them.
+template <class Real>
+std::unique_ptr<Kernels> make_gradient_kernels(const Space& space, const Equations& model,
+                                               const Solver& solver, const Ensemble<Real>& ensemble,
+                                               const Gradient<Real>& gradient,
+                                               const equations::Waiting& waiting = {}) {
+  check_gradient(solver, ensemble, model.layout(), gradient);
+  const equations::KernelChoice choice{.float32 = std::is_same_v<Real, float>, .reverse = true};
+  return load_kernels(equations::model_source(model, choice), space, solver, ensemble, gradient, waiting);
 }
 
 }  // namespace covey

@@ -43,14 +43,16 @@ std::string results_csv_header(const Layout& layout) {
   if (layout.adaptive) header += ",rejected";
   if (!layout.stops.empty()) header += ",stop";
   for (const std::string& name : layout.saved_names()) header += ',' + text_cell(name);
+  for (const std::string& name : layout.sensitivity_names()) header += ',' + text_cell(name);
   return header + '\n';
 }
 
 template <class Real>
 std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samples, std::size_t begin,
                              std::size_t end) {
-  std::size_t row_bytes =
-      (samples.states.size() + samples.parameters.size() + samples.saved.size() + 6) * widest_cell;
+  std::size_t row_bytes = (samples.states.size() + samples.parameters.size() + samples.saved.size() +
+                           samples.sensitivities.size() + 6) *
+                          widest_cell;
   Names stops{""};
   for (const std::string& name : layout.stops) row_bytes += stops.emplace_back(text_cell(name)).size();
   std::string text((end - begin) * row_bytes, '\0');
@@ -65,6 +67,7 @@ std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samp
     if (layout.adaptive) at = put(at, samples.rejected[i]);
     if (!layout.stops.empty()) at = put(at, stops[samples.stop[i]]);
     for (const auto& saved : samples.saved) at = std::isnan(saved[i]) ? put(at, "") : put(at, saved[i]);
+    for (const auto& slope : samples.sensitivities) at = put(at, slope[i]);
     at[-1] = '\n';
   }
   text.resize(at - text.data());

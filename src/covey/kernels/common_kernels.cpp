@@ -101,6 +101,12 @@ Survey CommonKernels::survey(int count) {
 
 void CommonKernels::reset_counts() { launcher_.reset_counts(); }
 
+void CommonKernels::start() {
+  if (!first_launch_) return;
+  launcher_.count_launches(1);
+  first_launch_();
+}
+
 std::int64_t CommonKernels::take_over() {
   std::int64_t ended = 0;
   std::int64_t steps = 0;
@@ -135,6 +141,26 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
   }
 }
 
+void check_compiled_for(const Solver& method, const Layout& layout, int directions) {
+  if (method.linear) throw InputError("a C++ model takes covey::LinearRk4 itself, not a Solver made from it");
+  if (std::ssize(layout.sensitivities) == directions) return;
+  const std::string count = std::to_string(layout.sensitivities.size());
+  throw InputError(
+      "the ensemble has sensitivities in " + count + " directions, so the plan needs " +
+      (layout.sensitivities.empty() ? "the plain model" : "covey::differentiated<" + count + ">(model)"));
+}
+
+template <class Real>
+void check_gradient(const Solver& method, const Ensemble<Real>& ensemble, const Layout& model,
+                    const Gradient<Real>& gradient) {
+  if (const std::string objection = objection_to_gradient(method, ensemble.layout); !objection.empty())
+    throw InputError(objection);
+  check_ensemble(ensemble, model);
+  gradient.validate(ensemble);
+}
+
+template void check_gradient(const Solver&, const Ensemble<double>&, const Layout&, const Gradient<double>&);
+template void check_gradient(const Solver&, const Ensemble<float>&, const Layout&, const Gradient<float>&);
 template CommonKernels::CommonKernels(const Space&, const Ensemble<double>&, const Solver&, int);
 template CommonKernels::CommonKernels(const Space&, const Ensemble<float>&, const Solver&, int);
 template void check_ensemble(const Ensemble<double>&, const Layout&);

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include "covey/ensemble/ensemble.hpp"
+#include "covey/ensemble/gradient.hpp"
 #include "covey/kernels/compactor.hpp"
 #include "covey/kernels/problem.hpp"
 
@@ -30,9 +31,12 @@ class CommonKernels : public Kernels {
   void restore_order(Policy policy) override;
   Survey survey(int count) override;
   void reset_counts() override;
+  void start() override;
   std::int64_t take_over() override;
   Tally tally() override;
   std::int64_t launches() const override;
+
+  void launch_at_start(std::function<void()> launch) { first_launch_ = std::move(launch); }
 
  protected:
   Launcher& launcher() { return launcher_; }
@@ -52,17 +56,29 @@ class CommonKernels : public Kernels {
   Compactor compactor_;
   std::optional<Launcher::Graph> graph_;
   int graph_launches_ = 0;
+  std::function<void()> first_launch_;
 };
 
 /// Throws InputError unless the ensemble is whole and has these states, parameters and stops.
 template <class Real>
 void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model);
 
+/// Throws InputError unless a C++ model that is compiled for so many directions can run like this.
+void check_compiled_for(const Solver& method, const Layout& layout, int directions);
+
+/// `check_ensemble`, and the same for a gradient and its method.
+template <class Real>
+void check_gradient(const Solver& method, const Ensemble<Real>& ensemble, const Layout& model,
+                    const Gradient<Real>& gradient);
+
 template <class Tableau, class M, class Real>
 Problem<M, Tableau, Real> make_problem(const M& model, const Ensemble<Real>& ensemble,
                                        const Timeline& timeline) {
   Problem<M, Tableau, Real> problem{model, {}, {}, timeline};
-  for (int k = 0; k < problem.state_count; ++k) problem.states[k] = ensemble.states[k].data();
+  for (int k = 0; k < problem.state_count; ++k) {
+    const int tangent = k - problem.checked_count;
+    problem.states[k] = (tangent < 0 ? ensemble.states[k] : ensemble.sensitivities[tangent]).data();
+  }
   for (int k = 0; k < problem.parameter_count; ++k) problem.parameters[k] = ensemble.parameters[k].data();
   return problem;
 }

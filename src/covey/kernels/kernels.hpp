@@ -83,6 +83,8 @@ class Kernels {
   virtual Survey survey(int count) = 0;
 
   virtual void reset_counts() = 0;
+  /// Comes before the first launch of a run from t0.
+  virtual void start() {}
   /// Resets the counts for samples that another run has started. Returns the steps that they have taken.
   virtual std::int64_t take_over() = 0;
   /// Waits for the launches so far.

@@ -89,6 +89,9 @@ class Launcher {
   template <class Body>
   void launch(const std::string& label, Policy policy, const CrewKernel<Body>& kernel) {
     count_launches(1);
+#ifdef COVEY_ON_CPU
+    if (policy == Policy::range && kernel.crews == 1 && can_run_on_caller(space_, label)) return kernel(0);
+#endif
     with_policy(space_, policy, kernel,
                 [&](const auto& shape) { Kokkos::parallel_for(label, shape, kernel); });
   }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "covey/kernels/model_kernels.hpp"
+#include "covey/kernels/tangent_kernels.hpp"
 #include "covey/models/kepler.hpp"
 #include "covey/models/lorenz.hpp"
 #include "covey/models/oscillator.hpp"
@@ -14,10 +15,10 @@ namespace covey {
 /// The kernels that suit the back end. Only those that this type of method can need are compiled, and a run
 /// pays only for the features that it uses.
 template <class M, class Method, class Real>
-std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const Method& method,
+std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const Method& method,
                                       const Ensemble<Real>& ensemble, int team_size) {
-  check_model<M>();
-  check_ensemble(ensemble, layout_of<M>());
+  static_assert(!std::is_same_v<Method, LinearRk4>,
+                "LinearRk4 needs covey/kernels/linear_kernels.hpp, and a model without sensitivities");
   constexpr bool is_any = std::is_same_v<Method, Solver>;
   const Solver solver = method;
   if constexpr ((is_any || std::is_same_v<Method, Rk4>) && !model_parts::HasStops<M>) {
@@ -30,6 +31,27 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const 
       return make_stepwise_kernels<true>(space, model, solver, ensemble, team_size);
   }
   return make_stepwise_kernels<std::is_same_v<Method, Rodas4>>(space, model, solver, ensemble, team_size);
+}
+
+template <class M, class Method, class Real>
+std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const Method& method,
+                                      const Ensemble<Real>& ensemble, int team_size) {
+  check_model<M>();
+  check_ensemble(ensemble, layout_of<M>());
+  check_compiled_for(method, ensemble.layout, 0);
+  return pick_kernels(space, model, method, ensemble, team_size);
+}
+
+template <class M, int Directions, class Method, class Real>
+std::unique_ptr<Kernels> make_kernels(const Space& space, const Differentiated<M, Directions>& model,
+                                      const Method& method, const Ensemble<Real>& ensemble, int team_size) {
+  check_model<M>();
+  static_assert(Directions > 0, "a model without sensitivities needs no `differentiated`");
+  check_ensemble(ensemble, layout_of<M>());
+  check_compiled_for(method, ensemble.layout, Directions);
+  return make_tangent_kernels<Directions, M>(space, model, ensemble, [&](const auto& larger) {
+    return pick_kernels(space, larger, method, ensemble, team_size);
+  });
 }
 
 // The built-in models are compiled once, in the library (builtin/). `Linkage` is `extern` or nothing.

@@ -16,16 +16,21 @@
 
 namespace covey {
 
+template <class M, class Method, class Real>
+std::unique_ptr<Kernels> make_fixed_kernels_of(const Space& space, const M& model, const Method& method,
+                                               const Ensemble<Real>& ensemble, int team_size) {
+#ifdef COVEY_ON_CPU
+  return std::make_unique<PackedKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
+#else
+  return std::make_unique<ThreadedKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
+#endif
+}
+
 /// The kernels that take many RK4 steps without a look at them.
 template <class M, class Real>
 std::unique_ptr<Kernels> make_fixed_kernels(const Space& space, const M& model, const Solver& solver,
                                             const Ensemble<Real>& ensemble, int team_size) {
-  const Rk4 method{solver.dt, solver.max_steps};
-#ifdef COVEY_ON_CPU
-  return std::make_unique<PackedKernels<M, Rk4, Real>>(space, model, method, ensemble, team_size);
-#else
-  return std::make_unique<ThreadedKernels<M, Rk4, Real>>(space, model, method, ensemble, team_size);
-#endif
+  return make_fixed_kernels_of(space, model, Rk4{solver.dt, solver.max_steps}, ensemble, team_size);
 }
 
 template <bool Stiff, class M, class Real>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "covey/kernels/kernels.hpp"
-#include "covey/steppers/runge_kutta.hpp"
+#include "covey/steppers/fixed_step.hpp"
 #include "covey/steppers/timeline.hpp"
 
 namespace covey {
@@ -14,10 +14,13 @@ struct Problem {
   using State = model_parts::State<M, T>;
   template <class T>
   using Parameters = model_parts::Parameters<M, T>;
+  using Step = FixedStep<Tableau, M>;
   template <class T>
-  using Constants = model_parts::Constants<M, T>;
+  using Constants = typename Step::template Constants<T>;
 
   static constexpr int state_count = State<Real>::size;
+  /// The first states. Tangents that are not finite do not end a sample.
+  static constexpr int checked_count = model_parts::own_states<M>();
   static constexpr int parameter_count = Parameters<Real>::size;
   static constexpr int constant_count = Constants<Real>::size;
   static constexpr bool uses_time = model_parts::UsesTime<M>;
@@ -29,14 +32,23 @@ struct Problem {
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Constants<T> prepare(const Parameters<T>& values) const {
-    return model_parts::constants(model, values);
+    return Step::prepare(model, values, T(static_cast<Real>(timeline.dt)));
+  }
+
+  /// Makes the constants those of a segment's step, which may run backward or end on t_end.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void fit([[maybe_unused]] const T& h,
+                                       [[maybe_unused]] Constants<T>& constants) const {
+    if constexpr (Step::depends_on_step) {
+      if (!covey::all_of(constants[Step::step_slot] == h)) Step::fit(model, h, constants);
+    }
   }
 
   /// The step that starts at `base + index * h`.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION State<T> step(const T& base, const T& index, const T& h, const State<T>& y,
                                             const Constants<T>& constants) const {
-    return RungeKutta<Tableau, M, T>::step(model, covey::fma(index, h, base), h, y, constants);
+    return Step::step(model, covey::fma(index, h, base), h, y, constants);
   }
 
   /// Sample i's values, in every lane of T.
@@ -59,7 +71,7 @@ struct Problem {
     // NaN if a state is not finite or a parameter is NaN. An infinite parameter can be meant.
     Real probe = 0;
     COVEY_UNROLL
-    for (int k = 0; k < state_count; ++k) probe = covey::fma(states[k][i], Real(0), probe);
+    for (int k = 0; k < checked_count; ++k) probe = covey::fma(states[k][i], Real(0), probe);
     COVEY_UNROLL
     for (int k = 0; k < parameter_count; ++k) probe += covey::abs(parameters[k][i]);
     const std::int32_t request = timeline.requested[i];
@@ -82,7 +94,8 @@ struct Problem {
   /// again here makes it the same in every variant.
   template <class T>
   KOKKOS_FUNCTION LastGood replay(int i, const Segment& segment) const {
-    const Constants<T> constants = prepare(read<T>(parameters, i));
+    Constants<T> constants = prepare(read<T>(parameters, i));
+    fit(T(Real(segment.h)), constants);
     State<T> y = read<T>(states, i);
     LastGood good{read<Real>(states, i), 0};
     for (; good.steps < segment.steps; ++good.steps) {
@@ -99,7 +112,7 @@ struct Problem {
   KOKKOS_FORCEINLINE_FUNCTION static bool all_finite(const State<Real>& y) {
     Real probe = 0;
     COVEY_UNROLL
-    for (int k = 0; k < state_count; ++k) probe = covey::fma(y[k], Real(0), probe);
+    for (int k = 0; k < checked_count; ++k) probe = covey::fma(y[k], Real(0), probe);
     return probe == 0;
   }
 

@@ -1,19 +1,23 @@
 #pragma once
 
-#include <numbers>
 #include <type_traits>
 
-#include "covey/lanes/math.hpp"
+#include "covey/lanes/rules.hpp"
+#include "covey/lanes/slopes.hpp"
 
 namespace covey {
 
-/// A value and its derivative in one direction. A model's own text runs on it to give the Jacobian.
-template <class T>
+/// A value and its derivative: in one direction, or in several if `Slope` is Slopes. A model's own text runs
+/// on it to give Jacobians and sensitivities, and the value has the bits that T alone would give.
+/// Calls are unqualified, so that T may itself be a Dual.
+template <class T, class Slope = T>
 struct Dual {
-  T value, slope;
+  T value;
+  Slope slope;
 
   Dual() = default;
-  KOKKOS_FORCEINLINE_FUNCTION Dual(const T& of_value, const T& of_slope) : value(of_value), slope(of_slope) {}
+  KOKKOS_FORCEINLINE_FUNCTION Dual(const T& of_value, const Slope& of_slope)
+      : value(of_value), slope(of_slope) {}
   template <class Number>
     requires std::is_arithmetic_v<Number>
   KOKKOS_FORCEINLINE_FUNCTION Dual(Number constant) : value(static_cast<T>(constant)), slope(0) {}
@@ -26,11 +30,11 @@ struct Dual {
     return {a.value - b.value, a.slope - b.slope};
   }
   KOKKOS_FORCEINLINE_FUNCTION friend Dual operator*(const Dual& a, const Dual& b) {
-    return {a.value * b.value, covey::fma(a.slope, b.value, a.value * b.slope)};
+    return {a.value * b.value, fma(b.value, a.slope, a.value * b.slope)};
   }
   KOKKOS_FORCEINLINE_FUNCTION friend Dual operator/(const Dual& a, const Dual& b) {
     const T quotient = a.value / b.value;
-    return {quotient, covey::fma(-quotient, b.slope, a.slope) / b.value};
+    return {quotient, fma(-quotient, b.slope, a.slope) / b.value};
   }
   KOKKOS_FORCEINLINE_FUNCTION Dual& operator+=(const Dual& b) { return *this = *this + b; }
   KOKKOS_FORCEINLINE_FUNCTION Dual& operator-=(const Dual& b) { return *this = *this - b; }
@@ -49,85 +53,53 @@ struct Dual {
   COVEY_DUAL_COMPARISON(!=)
 #undef COVEY_DUAL_COMPARISON
 
-  /// The chain rule. What does not move stays still, even where the function is infinitely steep.
-  KOKKOS_FORCEINLINE_FUNCTION T times(const T& steepness) const {
-    return covey::select(slope == T(0), T(0), steepness * slope);
-  }
+  KOKKOS_FORCEINLINE_FUNCTION Slope times(const T& steepness) const { return chain(steepness, slope); }
 };
 
+/// A slope that is zero but changes is not still: its change is a second derivative.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> fma(const Dual<T>& a, const Dual<T>& b, const Dual<T>& c) {
-  return {covey::fma(a.value, b.value, c.value),
-          covey::fma(a.slope, b.value, covey::fma(a.value, b.slope, c.slope))};
+KOKKOS_FORCEINLINE_FUNCTION auto is_zero(const Dual<T>& a) {
+  return is_zero(a.value) && is_zero(a.slope);
 }
 
-template <class Mask, class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> select(const Mask& where, const Dual<T>& yes, const Dual<T>& no) {
-  return {covey::select(where, yes.value, no.value), covey::select(where, yes.slope, no.slope)};
+template <class T, class S>
+KOKKOS_FORCEINLINE_FUNCTION Dual<T, S> fma(const Dual<T, S>& a, const Dual<T, S>& b, const Dual<T, S>& c) {
+  return {fma(a.value, b.value, c.value), fma(b.value, a.slope, fma(a.value, b.slope, c.slope))};
 }
 
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> min(const Dual<T>& a, const Dual<T>& b) {
-  return covey::select(b < a, b, a);
+template <class Mask, class T, class S>
+KOKKOS_FORCEINLINE_FUNCTION Dual<T, S> select(const Mask& where, const Dual<T, S>& yes,
+                                              const Dual<T, S>& no) {
+  return {select(where, yes.value, no.value), select(where, yes.slope, no.slope)};
 }
 
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> max(const Dual<T>& a, const Dual<T>& b) {
-  return covey::select(a < b, b, a);
+template <class T, class S>
+KOKKOS_FORCEINLINE_FUNCTION Dual<T, S> min(const Dual<T, S>& a, const Dual<T, S>& b) {
+  return select(b < a, b, a);
 }
 
-// `steepness` may use the argument x and the result y.
-#define COVEY_DUAL_FUNCTION(name, steepness)                   \
-  template <class T>                                           \
-  KOKKOS_FORCEINLINE_FUNCTION Dual<T> name(const Dual<T>& a) { \
-    const T& x = a.value;                                      \
-    const T y = covey::name(x);                                \
-    return {y, a.times(steepness)};                            \
+template <class T, class S>
+KOKKOS_FORCEINLINE_FUNCTION Dual<T, S> max(const Dual<T, S>& a, const Dual<T, S>& b) {
+  return select(a < b, b, a);
+}
+
+#define COVEY_DUAL_UNARY(name, steepness)                            \
+  template <class T, class S>                                        \
+  KOKKOS_FORCEINLINE_FUNCTION Dual<T, S> name(const Dual<T, S>& a) { \
+    const T& x = a.value;                                            \
+    const T y = name(x);                                             \
+    return {y, a.times(steepness)};                                  \
   }
-COVEY_DUAL_FUNCTION(abs, covey::select(x < T(0), T(-1), T(1)))
-COVEY_DUAL_FUNCTION(sqrt, T(0.5) / y)
-COVEY_DUAL_FUNCTION(sin, covey::cos(x))
-COVEY_DUAL_FUNCTION(cos, -covey::sin(x))
-COVEY_DUAL_FUNCTION(tan, covey::fma(y, y, T(1)))
-COVEY_DUAL_FUNCTION(tanh, covey::fma(-y, y, T(1)))
-COVEY_DUAL_FUNCTION(exp, y)
-COVEY_DUAL_FUNCTION(log, T(1) / x)
-COVEY_DUAL_FUNCTION(floor, T(0))
-COVEY_DUAL_FUNCTION(ceil, T(0))
-COVEY_DUAL_FUNCTION(cbrt, T(1.0 / 3) / (y * y))
-COVEY_DUAL_FUNCTION(asin, T(1) / covey::sqrt(covey::fma(-x, x, T(1))))
-COVEY_DUAL_FUNCTION(acos, T(-1) / covey::sqrt(covey::fma(-x, x, T(1))))
-COVEY_DUAL_FUNCTION(atan, T(1) / covey::fma(x, x, T(1)))
-COVEY_DUAL_FUNCTION(sinh, covey::cosh(x))
-COVEY_DUAL_FUNCTION(cosh, covey::sinh(x))
-COVEY_DUAL_FUNCTION(asinh, T(1) / covey::sqrt(covey::fma(x, x, T(1))))
-COVEY_DUAL_FUNCTION(acosh, T(1) / covey::sqrt(covey::fma(x, x, T(-1))))
-COVEY_DUAL_FUNCTION(atanh, T(1) / covey::fma(-x, x, T(1)))
-COVEY_DUAL_FUNCTION(expm1, covey::exp(x))
-COVEY_DUAL_FUNCTION(log2, T(std::numbers::log2e) / x)
-COVEY_DUAL_FUNCTION(log10, T(std::numbers::log10e) / x)
-COVEY_DUAL_FUNCTION(log1p, T(1) / (T(1) + x))
-COVEY_DUAL_FUNCTION(erf, T(2 * std::numbers::inv_sqrtpi) * covey::exp(-(x * x)))
-#undef COVEY_DUAL_FUNCTION
+COVEY_UNARY_RULES(COVEY_DUAL_UNARY)
+#undef COVEY_DUAL_UNARY
 
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> hypot(const Dual<T>& a, const Dual<T>& b) {
-  const T length = covey::hypot(a.value, b.value);
-  const T divisor = covey::select(length == T(0), T(1), length);
-  return {length, a.times(a.value / divisor) + b.times(b.value / divisor)};
-}
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> atan2(const Dual<T>& y, const Dual<T>& x) {
-  const T square = covey::fma(x.value, x.value, y.value * y.value);
-  return {covey::atan2(y.value, x.value), y.times(x.value / square) - x.times(y.value / square)};
-}
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Dual<T> pow(const Dual<T>& base, const Dual<T>& exponent) {
-  const T power = covey::pow(base.value, exponent.value);
-  return {power, base.times(exponent.value * covey::pow(base.value, exponent.value - T(1))) +
-                     exponent.times(power * covey::log(base.value))};
-}
+#define COVEY_DUAL_BINARY(name, accuracy)                                                 \
+  template <class T, class S>                                                             \
+  KOKKOS_FORCEINLINE_FUNCTION Dual<T, S> name(const Dual<T, S>& a, const Dual<T, S>& b) { \
+    const rules::Partials<T> result = rules::of_##name(a.value, b.value);                 \
+    return {result.value, a.times(result.by_first) + b.times(result.by_second)};          \
+  }
+COVEY_BINARY_FUNCTIONS(COVEY_DUAL_BINARY)
+#undef COVEY_DUAL_BINARY
 
 }  // namespace covey

@@ -59,31 +59,31 @@ COVEY_PACK_INLINE T call_form(auto doubles, auto floats, auto lone_double, auto 
 
 #define COVEY_DEFINE_UNARY(name, accuracy)                  \
   template <std::floating_point Real>                       \
-  Real name(Real a) {                                       \
+  Real name(Real a) noexcept {                              \
     return call_form(COVEY_SLEEF_FORMS(name, accuracy), a); \
   }                                                         \
   template <class Real>                                     \
-  Pack<Real> name(const Pack<Real>& a) {                    \
+  Pack<Real> name(const Pack<Real>& a) noexcept {           \
     return call_form(COVEY_SLEEF_FORMS(name, accuracy), a); \
   }                                                         \
-  template double name(double);                             \
-  template float name(float);                               \
-  template Pack<double> name(const Pack<double>&);          \
-  template Pack<float> name(const Pack<float>&);
+  template double name(double) noexcept;                    \
+  template float name(float) noexcept;                      \
+  template Pack<double> name(const Pack<double>&) noexcept; \
+  template Pack<float> name(const Pack<float>&) noexcept;
 
-#define COVEY_DEFINE_BINARY(name, accuracy)                             \
-  template <std::floating_point Real>                                   \
-  Real name(Real a, Real b) {                                           \
-    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a, b);          \
-  }                                                                     \
-  template <class Real>                                                 \
-  Pack<Real> name(const Pack<Real>& a, const Pack<Real>& b) {           \
-    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a, b);          \
-  }                                                                     \
-  template double name(double, double);                                 \
-  template float name(float, float);                                    \
-  template Pack<double> name(const Pack<double>&, const Pack<double>&); \
-  template Pack<float> name(const Pack<float>&, const Pack<float>&);
+#define COVEY_DEFINE_BINARY(name, accuracy)                                      \
+  template <std::floating_point Real>                                            \
+  Real name(Real a, Real b) noexcept {                                           \
+    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a, b);                   \
+  }                                                                              \
+  template <class Real>                                                          \
+  Pack<Real> name(const Pack<Real>& a, const Pack<Real>& b) noexcept {           \
+    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a, b);                   \
+  }                                                                              \
+  template double name(double, double) noexcept;                                 \
+  template float name(float, float) noexcept;                                    \
+  template Pack<double> name(const Pack<double>&, const Pack<double>&) noexcept; \
+  template Pack<float> name(const Pack<float>&, const Pack<float>&) noexcept;
 
 COVEY_UNARY_FUNCTIONS(COVEY_DEFINE_UNARY)
 COVEY_BINARY_FUNCTIONS(COVEY_DEFINE_BINARY)

@@ -25,16 +25,17 @@ namespace covey {
 
 #ifdef COVEY_ON_CPU
 
+// Pure, so that a derivative does not pay for a value that it does not use.
 #define COVEY_DECLARE_UNARY(name, accuracy) \
   template <std::floating_point Real>       \
-  Real name(Real a);                        \
+  [[gnu::pure]] Real name(Real a) noexcept; \
   template <class Real>                     \
-  Pack<Real> name(const Pack<Real>& a);
-#define COVEY_DECLARE_BINARY(name, accuracy) \
-  template <std::floating_point Real>        \
-  Real name(Real a, Real b);                 \
-  template <class Real>                      \
-  Pack<Real> name(const Pack<Real>& a, const Pack<Real>& b);
+  [[gnu::pure]] Pack<Real> name(const Pack<Real>& a) noexcept;
+#define COVEY_DECLARE_BINARY(name, accuracy)        \
+  template <std::floating_point Real>               \
+  [[gnu::pure]] Real name(Real a, Real b) noexcept; \
+  template <class Real>                             \
+  [[gnu::pure]] Pack<Real> name(const Pack<Real>& a, const Pack<Real>& b) noexcept;
 
 #else
 

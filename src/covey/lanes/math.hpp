@@ -20,6 +20,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real select(bool where, Real yes, Real no) {
   return where ? yes : no;
 }
 
+KOKKOS_FORCEINLINE_FUNCTION bool all_of(bool mask) { return mask; }
+
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real abs(Real a) {
   return Kokkos::abs(a);

@@ -15,4 +15,12 @@ struct Vec {
   KOKKOS_FORCEINLINE_FUNCTION constexpr const T& operator[](int i) const { return values[i]; }
 };
 
+template <int N, class T, int Size>
+KOKKOS_FORCEINLINE_FUNCTION Vec<T, N> part_of(const Vec<T, Size>& whole, int first) {
+  Vec<T, N> part;
+  COVEY_UNROLL
+  for (int k = 0; k < N; ++k) part[k] = whole[first + k];
+  return part;
+}
+
 }  // namespace covey

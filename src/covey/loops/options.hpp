@@ -52,6 +52,9 @@ struct LoopOptions {
   int team_size = 0;            ///< 0 picks one for the back end
 };
 
+/// The one loop of reverse mode.
+inline constexpr LoopOptions gradient_loop{.variant = Variant::binned, .policy = Policy::range};
+
 struct Progress {
   std::int64_t sample_steps;
   std::int64_t planned_steps;  ///< reached unless samples stop or fail; an estimate under an adaptive method

@@ -71,6 +71,7 @@ RunReport Plan::drive(const Observer& observer, From from) {
     report_ = {};
     kernels_->reset_counts();
     earlier_steps_ = from == From::planes ? kernels_->take_over() : 0;
+    if (from == From::start) kernels_->start();
     picked_ = loops::resolve_automatic(*kernels_, options_);
     report_.variant = picked_.variant;
     report_.policy = picked_.policy;

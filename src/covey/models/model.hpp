@@ -103,6 +103,38 @@ template <class M>
 inline constexpr int rk4_cost = (4 * derivative_cost<M>() + 7 * static_cast<int>(M::states.size())) / 48 + 1;
 
 template <class M>
+concept HasTangents = requires { M::directions + M::own_states + M::first_shift; };
+
+/// The states that decide a sample's steps and status: all but any Tangents.
+template <class M>
+constexpr int own_states() {
+  if constexpr (HasTangents<M>) {
+    return M::own_states;
+  } else {
+    return static_cast<int>(M::states.size());
+  }
+}
+
+template <class M>
+constexpr int directions() {
+  if constexpr (HasTangents<M>) {
+    return M::directions;
+  } else {
+    return 0;
+  }
+}
+
+/// The room on the tape of one of its functions in reverse mode: an entry for each operand of each operation.
+template <class M>
+constexpr int tape_links() {
+  if constexpr (requires { M::tape_links; }) {
+    return M::tape_links;
+  } else {
+    return 256;
+  }
+}
+
+template <class M>
 concept DerivesStates = requires(Parameters<M, double> p) {
   { M::initial_state(p) } -> std::same_as<State<M, double>>;
 };

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "covey/lanes/dual.hpp"
+#include "covey/lanes/taped.hpp"
 #include "covey/models/trigger.hpp"
 
 namespace covey {

@@ -38,10 +38,10 @@ class ExplicitStepper {
       return covey::abs(out[k]) <= rounding * (covey::abs(first_slope()[k]) + covey::abs(last_slope()[k]));
     };
     MaskOf<T> some_are_blind = is_blind(0);
-    for (int k = 1; k < system_.states(); ++k) some_are_blind = some_are_blind || is_blind(k);
+    for (int k = 1; k < system_.own_states(); ++k) some_are_blind = some_are_blind || is_blind(k);
     if (!system_.uses_time() && !covey::any_of(some_are_blind)) return out;
     combine(tableau_.quadrature_error, from.h, scratch_);
-    for (int k = 0; k < system_.states(); ++k) {
+    for (int k = 0; k < system_.own_states(); ++k) {
       const T both = covey::abs(out[k]) + covey::abs(scratch_[k]);
       out[k] = system_.uses_time() ? both : covey::select(is_blind(k), both, out[k]);
     }

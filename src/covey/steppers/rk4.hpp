@@ -29,4 +29,17 @@ struct Rk4 {
   operator Solver() const { return {dt, max_steps}; }
 };
 
+struct OneStepMatrix;
+
+/// The same for y' = A y with a constant A for each sample: a step is one product with a matrix that is
+/// formed once. With a C++ model, include covey/kernels/linear_kernels.hpp.
+struct LinearRk4 {
+  using Tableau = OneStepMatrix;
+
+  double dt = 0;
+  std::int64_t max_steps = Solver{}.max_steps;
+
+  operator Solver() const { return {.dt = dt, .max_steps = max_steps, .linear = true}; }
+};
+
 }  // namespace covey

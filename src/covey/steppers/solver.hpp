@@ -8,6 +8,13 @@
 
 namespace covey {
 
+/// The one-step matrix of a linear model needs it.
+#ifdef COVEY_HAS_KOKKOS_KERNELS
+inline constexpr bool has_kokkos_kernels = true;
+#else
+inline constexpr bool has_kokkos_kernels = false;
+#endif
+
 /// docs/methods.md helps to choose.
 enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4 };
 inline constexpr std::array<std::string_view, 4> scheme_names{"rk4", "dopri5", "rkf78", "rodas4"};
@@ -21,6 +28,7 @@ struct Solver {
   double rtol = 1e-6;
   double atol = 1e-9;
   double max_dt = std::numeric_limits<double>::infinity();
+  bool linear = false;  ///< see LinearRk4
 
   constexpr bool is_adaptive() const { return scheme != Scheme::rk4; }
 };

@@ -2,6 +2,7 @@
 
 // A system is a model as the general steppers see it: functions over arrays of its number type `T`, and the
 // lengths of those arrays. ThreadSystem is one for a lone sample, and BankSystem one for a CPU's bank.
+// Its `states` include any Tangents, and its `own_states` are the first of them.
 
 #include "covey/lanes/rows.hpp"
 #include "covey/models/model.hpp"
@@ -106,6 +107,14 @@ struct ModelOnRows {
     if constexpr (model_parts::HasStops<M>)
       put(model.conditions(part(t), get<State>(y), get<Constants>(c)), out);
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION void shift_with_stop([[maybe_unused]] const Outer& t,
+                                                   [[maybe_unused]] const Outer& stop,
+                                                   [[maybe_unused]] const Outer* c,
+                                                   [[maybe_unused]] Outer* y) const {
+    if constexpr (model_parts::HasStops<M> && model_parts::HasTangents<M>)
+      put(model.shifted_with_stop(part(t), part(stop), get<State>(y), get<Constants>(c)), y);
+  }
 };
 
 /// One sample, with lengths that the compiler knows, so that a GPU can hold its arrays in registers.
@@ -115,6 +124,8 @@ struct ThreadSystem {
   using T = Real;
   static constexpr int lanes = 1;
   static constexpr int known_states = model_parts::State<M, T>::size;
+  static constexpr int known_own_states = model_parts::own_states<M>();
+  static constexpr int known_directions = model_parts::directions<M>();
   static constexpr int known_parameters = model_parts::Parameters<M, T>::size;
   static constexpr int known_constants = model_parts::Constants<M, T>::size;
   static constexpr int known_stops = model_parts::stop_count<M>;
@@ -122,6 +133,8 @@ struct ThreadSystem {
   M model;
 
   KOKKOS_FUNCTION static constexpr int states() { return known_states; }
+  KOKKOS_FUNCTION static constexpr int own_states() { return known_own_states; }
+  KOKKOS_FUNCTION static constexpr int directions() { return known_directions; }
   KOKKOS_FUNCTION static constexpr int parameters() { return known_parameters; }
   KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
   KOKKOS_FUNCTION static constexpr int stops() { return known_stops; }
@@ -158,6 +171,7 @@ class BankCode {
                              T* out) const = 0;
   virtual void jacobian_column(int column, const T& t, const T* y, const T* c, T* out) const = 0;
   virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
+  virtual void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const = 0;
 };
 
 /// A `Stiff` one has the Jacobian, and the other has the explicit steps.
@@ -189,6 +203,9 @@ class BankCodeOf final : public BankCode<Real> {
   [[gnu::flatten]] void conditions(const T& t, const T* y, const T* c, T* out) const override {
     for_each_pack([&](const auto& code) { code.conditions(t, y, c, out); });
   }
+  void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const override {
+    for_each_pack([&](const auto& code) { code.shift_with_stop(t, stop, c, y); });
+  }
 
  private:
   template <Pack<Real> T::* Member>
@@ -217,6 +234,7 @@ struct BankSystem {
   using T = Wide<Real>;
   static constexpr int lanes = T::lanes;
   static constexpr int known_states = -1;
+  static constexpr int known_own_states = -1;
   static constexpr int known_parameters = -1;
   static constexpr int known_constants = -1;
   static constexpr int known_stops = -1;
@@ -224,15 +242,18 @@ struct BankSystem {
   const BankCode<Real>* functions;
   int state_count, parameter_count, constant_count, stop_count, derivative_cost;
   bool depends_on_time;
+  int own_state_count, direction_count;
 
   template <class M>
   static BankSystem of(const BankCode<Real>* functions) {
     using Sizes = ThreadSystem<M, Real>;
-    return {functions,      Sizes::states(), Sizes::parameters(), Sizes::constants(),
-            Sizes::stops(), Sizes::cost(),   Sizes::uses_time()};
+    return {functions,     Sizes::states(),    Sizes::parameters(), Sizes::constants(), Sizes::stops(),
+            Sizes::cost(), Sizes::uses_time(), Sizes::own_states(), Sizes::directions()};
   }
 
   int states() const { return state_count; }
+  int own_states() const { return own_state_count; }
+  int directions() const { return direction_count; }
   int parameters() const { return parameter_count; }
   int constants() const { return constant_count; }
   int stops() const { return stop_count; }

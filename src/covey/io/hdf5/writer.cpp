@@ -36,6 +36,17 @@ Handle stop_type(Names stops) {
   return enumeration(stops);
 }
 
+/// HDF5 reads dx/dc as dataset dc in group dx. Where a state or parameter is called dx, the group is d(x).
+Names sensitivity_paths(const Layout& layout) {
+  Names paths = layout.sensitivity_names();
+  for (std::string& path : paths) {
+    const std::string group = path.substr(0, path.find('/'));
+    if (contains(layout.states, group) || contains(layout.parameters, group))
+      path.insert(group.size(), ")").insert(1, "(");
+  }
+  return paths;
+}
+
 void add_attribute(hid_t file, const char* name, hid_t type, const void* value) {
   const Handle scalar(H5Screate(H5S_SCALAR));
   checked(H5Awrite(Handle(H5Acreate2(file, name, type, scalar, H5P_DEFAULT, H5P_DEFAULT)), type, value));
@@ -67,6 +78,17 @@ void add_contents(hid_t file, const ResultsHeading& heading) {
   if (heading.layout.adaptive) add("rejected", H5T_STD_I32LE);
   if (!heading.layout.stops.empty()) add("stop", stop_type(heading.layout.stops));
   for (const std::string& name : heading.layout.saved_names()) add(name, real);
+
+  const Handle grouping(H5Pcreate(H5P_GROUP_CREATE));
+  checked(H5Pset_link_creation_order(grouping, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+  checked(H5Pset_obj_track_times(grouping, false));
+  for (const std::string& path : sensitivity_paths(heading.layout)) {
+    if (const std::string group = path.substr(0, path.find('/'));
+        checked(H5Lexists(file, group.c_str(), H5P_DEFAULT)) == 0) {
+      const Handle made(H5Gcreate2(file, group.c_str(), H5P_DEFAULT, grouping, H5P_DEFAULT));
+    }
+    add(path, real);
+  }
 }
 
 /// Finds a full disk now, on one rank: MPI-IO does not reliably report it from a collective write.
@@ -165,6 +187,8 @@ class Writer final : public Hdf5Results {
       if (!layout.stops.empty()) put("stop", stop_type(layout.stops), samples.stop);
       const Names saved = layout.saved_names();
       for (std::size_t k = 0; k < saved.size(); ++k) put(saved[k], real, samples.saved[k]);
+      const Names paths = sensitivity_paths(layout);
+      for (std::size_t k = 0; k < paths.size(); ++k) put(paths[k], real, samples.sensitivities[k]);
     });
   }
 

@@ -47,7 +47,7 @@ struct Bank {
     for (int k = 0; k < P::state_count; ++k) places.gather(problem.states[k], state[k]);
     for (int k = 0; k < P::parameter_count; ++k) places.gather(problem.parameters[k], parameters[k]);
     for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
-      put(problem.prepare(get(parameters, lane)), constant, lane);
+      put(problem.prepare(get<P::parameter_count>(parameters, lane)), constant, lane);
     }
   }
 
@@ -61,7 +61,7 @@ struct Bank {
     Lanes probe(0);
     for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
       Lanes of_pack = Lanes::load(state[0] + lane) * Lanes(0);
-      for (int k = 1; k < P::state_count; ++k)
+      for (int k = 1; k < P::checked_count; ++k)
         of_pack = covey::fma(Lanes::load(state[k] + lane), Lanes(0), of_pack);
       probe += of_pack;
     }
@@ -72,6 +72,7 @@ struct Bank {
   template <bool Masked>
   void run(const P& problem, int from, int to, int width) {
     if (own_clocks(problem)) {
+      if constexpr (P::Step::depends_on_step) fit_to_steps(problem, width);
       take_steps<Masked, true>(problem, from, to, width);
     } else if constexpr (!P::uses_time) {
       take_steps<Masked, false>(problem, from, to, width);
@@ -79,38 +80,76 @@ struct Bank {
   }
 
  private:
-  template <int N>
-  COVEY_PACK_INLINE static Vec<Lanes, N> get(const Rows<N>& rows, int lane) {
+  template <int N, int Size>
+  COVEY_PACK_INLINE static Vec<Lanes, N> get(const Rows<Size>& rows, int lane, int first = 0) {
     Vec<Lanes, N> values;
     COVEY_UNROLL
-    for (int k = 0; k < N; ++k) values[k] = Lanes::load(rows[k] + lane);
+    for (int k = 0; k < N; ++k) values[k] = Lanes::load(rows[first + k] + lane);
     return values;
   }
 
-  template <int N>
-  COVEY_PACK_INLINE static void put(const Vec<Lanes, N>& values, Rows<N>& rows, int lane) {
+  template <int N, int Size>
+  COVEY_PACK_INLINE static void put(const Vec<Lanes, N>& values, Rows<Size>& rows, int lane, int first = 0) {
     COVEY_UNROLL
-    for (int k = 0; k < N; ++k) values[k].store(rows[k] + lane);
+    for (int k = 0; k < N; ++k) values[k].store(rows[first + k] + lane);
   }
+
+  void fit_to_steps(const P& problem, int width) {
+    for (int lane = 0; lane < width; lane += Lanes::lanes) {
+      if (all_of(Lanes::load(constant[P::Step::step_slot] + lane) == Lanes::load(h + lane))) continue;
+      auto constants = get<P::constant_count>(constant, lane);
+      problem.fit(Lanes::load(h + lane), constants);
+      put(constants, constant, lane);
+    }
+  }
+
+  /// One pack's rows, as FixedStep takes them.
+  template <bool Masked>
+  struct Cells {
+    Bank& bank;
+    int lane;
+    Lanes step;
+
+    template <int N>
+    COVEY_PACK_INLINE Vec<Lanes, N> states(int first) const {
+      return get<N>(bank.state, lane, first);
+    }
+
+    template <int N>
+    COVEY_PACK_INLINE Vec<Lanes, N> constants(int first) const {
+      return get<N>(bank.constant, lane, first);
+    }
+
+    template <int N>
+    COVEY_PACK_INLINE void set_states(int first, Vec<Lanes, N> next) const {
+      if constexpr (Masked) {
+        const auto moves = step < Lanes::load(bank.stop + lane);
+        const Vec<Lanes, N> y = states<N>(first);
+        COVEY_UNROLL
+        for (int k = 0; k < N; ++k) next[k] = select(moves, next[k], y[k]);
+      }
+      put(next, bank.state, lane, first);
+    }
+  };
 
   // The inner loop of every CPU variant. The copy of the problem cannot alias the stores.
   template <bool Masked, bool OwnClocks>
   COVEY_CALLED_FUNCTION void take_steps(const P& shared, int from, int to, int width) {
+    constexpr int in_a_row = Masked ? 1 : P::Step::steps_in_a_row;
     const P problem = shared;
     const Lanes dt(problem.timeline.dt);
-    for (int j = from; j < to; ++j) {
+    for (int j = from; j < to; j += in_a_row) {
       const Lanes step(j);
+      const int steps = std::min(in_a_row, to - j);
       for (int lane = 0; lane < width; lane += Lanes::lanes) {
-        const auto y = get(state, lane);
-        auto next = OwnClocks ? problem.step(Lanes::load(base + lane), Lanes::load(offset + lane) + step,
-                                             Lanes::load(h + lane), y, get(constant, lane))
-                              : problem.step(Lanes(0), Lanes(0), dt, y, get(constant, lane));
-        if constexpr (Masked) {
-          const auto moves = step < Lanes::load(stop + lane);
-          COVEY_UNROLL
-          for (int k = 0; k < P::state_count; ++k) next[k] = select(moves, next[k], y[k]);
+        const Cells<Masked> cells{*this, lane, step};
+        if constexpr (OwnClocks) {
+          const Lanes size = Lanes::load(h + lane);
+          const Lanes t = covey::fma(Lanes::load(offset + lane) + step, size, Lanes::load(base + lane));
+          P::Step::advance(problem.model, t, size, steps, cells);
+        } else {
+          P::Step::advance(problem.model, Lanes(0), dt, steps, cells);
         }
-        put(next, state, lane);
       }
     }
   }

@@ -45,11 +45,8 @@ void SharedKernels::advance_persistent(const Launch& launch) {
 }
 
 void SharedKernels::advance_binned(const Launch& launch) {
-  // Equal tiles, the same number for each crew, and as large as they can be: a larger tile sorts finer.
   const int crews = launcher().resident_crews(launch.policy);
-  const int largest = TileSort::largest_tile / lanes_ * lanes_;
-  const int tiles = divide_up(divide_up(size(), largest), crews) * crews;
-  auto binned = kernel(Kind::binned, launch, divide_up(divide_up(size(), tiles), lanes_) * lanes_, true);
+  auto binned = kernel(Kind::binned, launch, tile_size(size(), crews, lanes_), true);
   binned.scratch_bytes = sizeof(TileSort) + alignof(TileSort);
   launcher().rewind();
   launcher().launch(labels::binned, launch.policy, binned);

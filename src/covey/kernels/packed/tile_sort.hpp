@@ -120,6 +120,13 @@ TileSort::Extremes TileSort::sort(const Crew& crew, const Timeline& timeline, Ra
   return {shortest, longest};
 }
 
+/// Equal tiles, the same number for each crew, and as large as they can be: a larger tile sorts finer.
+inline int tile_size(int samples, int crews, int lanes) {
+  const int largest = TileSort::largest_tile / lanes * lanes;
+  const int tiles = divide_up(divide_up(samples, largest), crews) * crews;
+  return divide_up(divide_up(samples, tiles), lanes) * lanes;
+}
+
 // In shared_kernels.cpp.
 extern template TileSort::Extremes TileSort::sort(const WarpCrew&, const Timeline&, Range, int);
 extern template TileSort::Extremes TileSort::sort(const TeamCrew&, const Timeline&, Range, int);

@@ -19,10 +19,10 @@ struct Course {
 
   Timeline timeline;
   StepControl<Real> control;
-  int state_count, parameter_count, stop_count, time_count;
+  int state_count, tangent_count, parameter_count, stop_count, time_count;
   const Trigger* triggers;
   const double* times;
-  /// The states, the parameters, the stop values and the saved states.
+  /// The states, their tangents, the parameters, the stop values and the saved states.
   const Address* planes;
   std::int32_t* rejected;
   Real* step_size;
@@ -114,10 +114,10 @@ struct Course {
 
  private:
   KOKKOS_FUNCTION Real* state(int k) const { return planes[k].data; }
-  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[state_count + k].data; }
-  KOKKOS_FUNCTION Real* stop_value(int k) const { return planes[state_count + parameter_count + k].data; }
+  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[state_count + tangent_count + k].data; }
+  KOKKOS_FUNCTION Real* stop_value(int k) const { return parameter(parameter_count + k); }
   KOKKOS_FUNCTION Real* saved(int time, int k) const {
-    return planes[(1 + time) * state_count + parameter_count + stop_count + k].data;
+    return stop_value(stop_count + time * state_count + k);
   }
 
   /// The same from a sample's `load` to its `store`, since the planes do not change in between.

@@ -39,7 +39,7 @@ class Marcher {
     lanes.is_new = T(0);
     if (system_.stops() > 0) test_stops_at_start(is_new, now);
     if (!is_adaptive()) return;
-    lanes.end(is_new && lanes.span != T(0) && !all_finite(stepper_.first_slope(), system_.states()),
+    lanes.end(is_new && lanes.span != T(0) && !all_finite(stepper_.first_slope(), system_.own_states()),
               Status::non_finite);
     const Real given = course_.control.first_size;
     lanes.size = covey::select(is_new, given > 0 ? T(given) : first_size(now), lanes.size);
@@ -57,6 +57,7 @@ class Marcher {
     if (system_.stops() > 0) find_stops(step, accepted);
     if (course_.time_count > 0) save_times(step, accepted, save);
     if (system_.stops() > 0) cut_at_stops(step);
+    if (system_.stops() > 0 && system_.directions() > 0) shift_with_stops(step);
     if (is_adaptive()) {
       lanes.end(accepted && step.reached == lanes.span, Status::finished);
       lanes.end(accepted && course_.control.underflows(lanes.size, step.reached), Status::step_underflow);
@@ -97,7 +98,7 @@ class Marcher {
   /// From how fast the state and its derivative change, in units of the tolerance. It has no time scale of
   /// its own but the span.
   KOKKOS_FUNCTION T first_size(const T& now) {
-    const int states = system_.states();
+    const int states = system_.own_states();
     const T* slope = stepper_.first_slope();
     T* later_slope = stepper_.last_slope();
     const auto in_units = [&](auto value) {
@@ -115,7 +116,7 @@ class Marcher {
                                   own_scale, T(1e-4) * span);
 
     const T probe = T(0.01) * covey::select(lanes.span < T(0), -scale, scale);
-    for (int k = 0; k < states; ++k) between_[k] = covey::fma(probe, slope[k], lanes.y[k]);
+    for (int k = 0; k < system_.states(); ++k) between_[k] = covey::fma(probe, slope[k], lanes.y[k]);
     system_.code().derivative(now + probe, between_, lanes.constants, later_slope);
     const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
     const T change = T(100) * scale * covey::max(rate, bend);
@@ -124,14 +125,14 @@ class Marcher {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge_fixed(const Mask& active) {
-    const Mask is_sound = all_finite<T>(next_, system_.states());
+    const Mask is_sound = all_finite<T>(next_, system_.own_states());
     lanes.end(active && !is_sound, Status::non_finite);
     return active && is_sound;
   }
 
   /// Returns where the step is accepted, and sets the size of the next.
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(const Step& step, const Mask& active) {
-    const int states = system_.states();
+    const int states = system_.own_states();
     const T* errors = stepper_.error(step.from, between_);
     T sum(0);
     for (int k = 0; k < states; ++k) {
@@ -191,7 +192,7 @@ class Marcher {
   /// Leaves the state at `theta` in `between_`. At the ends it is the step's own.
   KOKKOS_FUNCTION void interpolate(const Step& step, const T& theta) {
     stepper_.interpolate(step.from, theta, between_);
-    const Mask is_inside = theta > T(0) && theta < T(1) && all_finite<T>(between_, system_.states());
+    const Mask is_inside = theta > T(0) && theta < T(1) && all_finite<T>(between_, system_.own_states());
     for (int k = 0; k < system_.states(); ++k) {
       between_[k] =
           covey::select(is_inside, between_[k], covey::select(theta < T(0.5), lanes.y[k], next_[k]));
@@ -219,6 +220,16 @@ class Marcher {
     interpolate(step, step.cut);
     for (int k = 0; k < system_.states(); ++k) next_[k] = covey::select(is_cut, between_[k], next_[k]);
     step.reached = covey::select(is_cut, covey::fma(step.cut, step.from.h, lanes.elapsed), step.reached);
+  }
+
+  /// A `when` is met at the end of a step, which does not move with the inputs.
+  COVEY_CALLED_FUNCTION void shift_with_stops(const Step& step) {
+    T located = covey::select(step.cut <= T(1), lanes.stop, T(0));
+    if (!covey::any_of(located > T(0))) return;
+    for (int k = 0; k < system_.stops(); ++k) {
+      if (course_.triggers[k] == Trigger::when) located = covey::select(located == T(k + 1), T(0), located);
+    }
+    system_.code().shift_with_stop(lanes.origin + step.reached, located, lanes.constants, next_);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void keep(const Step& step, const Mask& accepted) {

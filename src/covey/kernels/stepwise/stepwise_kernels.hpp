@@ -25,7 +25,8 @@ class StepwiseKernels : public CommonKernels {
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
         task_{system,
               tableau_.data(),
-              {timeline(), StepControl<Real>(solver), system.states(), system.parameters(), system.stops(),
+              {timeline(), StepControl<Real>(solver), system.own_states(),
+               system.states() - system.own_states(), system.parameters(), system.stops(),
                times_.extent_int(0), triggers_.data(), times_.data(), planes_.data(),
                ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
                ensemble.stop.data(), ensemble.times_passed.data()}},
@@ -69,8 +70,8 @@ class StepwiseKernels : public CommonKernels {
 
   static std::vector<Address> addresses_of(const Ensemble<Real>& ensemble) {
     std::vector<Address> addresses;
-    for (const auto* group :
-         {&ensemble.states, &ensemble.parameters, &ensemble.stop_values, &ensemble.saved}) {
+    for (const auto* group : {&ensemble.states, &ensemble.sensitivities, &ensemble.parameters,
+                              &ensemble.stop_values, &ensemble.saved}) {
       for (const Plane<Real>& plane : *group) addresses.push_back({plane.data()});
     }
     return addresses;

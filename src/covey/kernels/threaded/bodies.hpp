@@ -49,6 +49,7 @@ class Lane {
   KOKKOS_FORCEINLINE_FUNCTION void begin_segment(const P& problem, int room) {
     const Segment segment = problem.timeline.segment(position_, room);
     h_ = static_cast<Real>(segment.h);
+    problem.fit(h_, constants_);
     base_ = static_cast<Real>(segment.base);
     index_ = static_cast<Real>(segment.offset);
     left_ = steps_ = segment.steps;

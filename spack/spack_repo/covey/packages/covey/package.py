@@ -29,6 +29,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=True, description="Use all the cores of a CPU")
     variant("mpi", default=True, description="Shard ensembles over MPI ranks")
     variant("hdf5", default=True, description="Read samples from HDF5 and write results to it")
+    variant("kernels", default=False, description="Step linear models by their one-step matrix")
 
     if IS_SPACK_1:  # early builds of 0.23 do not know the language
         depends_on("c", type="build")
@@ -53,6 +54,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
 
+    depends_on("kokkos-kernels@4.7:", when="+kernels")
     depends_on("mpi", when="+mpi")
     depends_on("hdf5@1.10: +mpi", when="+hdf5+mpi")
     depends_on("hdf5@1.10: ~mpi", when="+hdf5~mpi")
@@ -66,6 +68,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
             self.define("Kokkos_ROOT", self.spec["kokkos"].prefix),
             self.define_from_variant("COVEY_WITH_MPI", "mpi"),
             self.define_from_variant("COVEY_WITH_HDF5", "hdf5"),
+            self.define_from_variant("COVEY_WITH_KOKKOS_KERNELS", "kernels"),
         ]
         if self.spec.satisfies("+rocm"):
             arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))

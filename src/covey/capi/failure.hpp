@@ -1,0 +1,47 @@
+#pragma once
+
+// From exceptions to the C interface's codes and message.
+
+#include <cstdio>
+#include <string>
+
+#include "covey/base/error.hpp"
+#include "covey/capi/covey.h"
+
+namespace covey::capi {
+
+struct Interruption : std::runtime_error {
+  Interruption() : std::runtime_error("the run was interrupted") {}
+};
+
+inline thread_local char last_message[1024];  // of fixed size, so that a failure needs no memory
+
+inline int fail_with(int code, const char* message) {
+  std::snprintf(last_message, sizeof last_message, "%s", message);
+  return code;
+}
+
+template <class Work>
+int guarded(Work work) noexcept {
+  try {
+    work();
+    return COVEY_OK;
+  } catch (const InputError& error) {
+    return fail_with(COVEY_BAD_INPUT, error.what());
+  } catch (const Interruption& error) {
+    return fail_with(COVEY_INTERRUPTED, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail_with(COVEY_FAILED, "out of memory");
+  } catch (const std::exception& error) {
+    return fail_with(COVEY_FAILED, error.what());
+  } catch (...) {
+    return fail_with(COVEY_FAILED, "an unknown exception");
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  return pointer != nullptr ? pointer : throw InputError(std::string(name) + " is null");
+}
+
+}  // namespace covey::capi

@@ -1,0 +1,188 @@
+#pragma once
+
+// Reverse mode under RK4. Samples are binned by their steps, since a bank or warp turns round together.
+
+#include <memory>
+
+#include "covey/base/error.hpp"
+#include "covey/ensemble/gradient.hpp"
+#include "covey/kernels/reverse/sliced_kernels.hpp"
+#include "covey/kernels/reverse/sweep.hpp"
+#include "covey/kernels/threaded/tile_sorter.hpp"
+
+#ifdef COVEY_ON_CPU
+#include "covey/kernels/packed/deal.hpp"
+#include "covey/kernels/packed/lockstep.hpp"
+#include "covey/kernels/packed/tile_sort.hpp"
+#endif
+
+namespace covey::reverse {
+
+template <class M, class Real>
+class ModelKernels : public SlicedKernels {
+ public:
+  ModelKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
+               const Gradient<Real>& gradient)
+      : SlicedKernels(space, ensemble, solver, 0),
+        gradient_(gradient),
+        problem_{make_problem<Rk4Tableau>(model, ensemble, timeline()), {}, {}, {}} {
+    for (int k = 0; k < problem_.state_count; ++k) {
+      problem_.weights[k] = gradient.weights[k].data();
+      problem_.by_states[k] = gradient.by_states[k].data();
+    }
+    for (int k = 0; k < problem_.parameter_count; ++k)
+      problem_.by_parameters[k] = gradient.by_parameters[k].data();
+  }
+
+  int step_cost() const override { return 5 * model_parts::rk4_cost<M>; }
+
+ protected:
+  const GradientProblem<M, Real>& problem() const { return problem_; }
+  std::size_t slots() const { return Checkpoints::slots_for(timeline().max_steps); }
+
+  template <class Body>
+  void launch(const Body& body, int crews) {
+    launcher().count_launches(1);
+    Kokkos::parallel_for("covey::kernels::reverse",
+                         Kokkos::RangePolicy<Space, int>(launcher().space(), 0, crews * warp_width),
+                         CrewKernel<Body>{body, crews});
+  }
+
+ private:
+  Gradient<Real> gradient_;  // keeps the problem's pointers alive
+  GradientProblem<M, Real> problem_;
+};
+
+template <class M, class Real>
+struct ThreadBody {
+  GradientProblem<M, Real> problem;
+  const std::int32_t* map;
+  Range entries;
+  Real* rows;
+  Counters* counters;
+
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew) const {
+    const int thread = crew.id() * crew.size() + crew.rank();
+    const int threads = crew.crews() * crew.size();
+    Tally tally;
+    Sweep<M, Real, Real, 1> sweep(problem, rows + thread, threads, tally);
+    for (int entry = entries.begin + thread; entry < entries.end; entry += threads) {
+      problem.start(map[entry]);
+      sweep.run(map + entry, 1);
+    }
+    counters->add(crew, tally);
+  }
+};
+
+/// One sample a thread, for a GPU. They run on a CPU too, which is how tests reach them.
+template <class M, class Real>
+class ThreadedKernels final : public ModelKernels<M, Real> {
+ public:
+  ThreadedKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
+                  const Gradient<Real>& gradient)
+      : ModelKernels<M, Real>(space, model, solver, ensemble, gradient) {
+    constexpr std::size_t most_bytes = std::size_t{1} << 30;
+    const std::size_t crew_rows = this->slots() * M::states.size() * warp_width;
+    const int wanted = divide_up(Kokkos::min(this->size(), space.concurrency()), warp_width);
+    crews_ = Kokkos::max(Kokkos::min(wanted, static_cast<int>(most_bytes / sizeof(Real) / crew_rows)), 1);
+    rows_ = allocate_plane<Real>(space, "covey::kernels::checkpoints", crew_rows * crews_);
+    sorter_.reserve(space, this->size());
+  }
+
+  bool packed() const override { return false; }
+  int resident_lanes() const override { return crews_ * warp_width; }
+
+ private:
+  void sweep(Range entries) override {
+    if (entries.begin == 0) {
+      const Launch whole{.samples = {nullptr, this->size()}, .budget = INT32_MAX, .starts = true};
+      sorted_ = sorter_.sort(this->launcher(), this->timeline(), whole);
+    }
+    this->launch(
+        ThreadBody<M, Real>{this->problem(), sorted_.map, entries, rows_.data(), this->launcher().counters()},
+        crews_);
+  }
+
+  int crews_;
+  Plane<Real> rows_;
+  threaded::TileSorter sorter_;
+  Selection sorted_;
+};
+
+#ifdef COVEY_ON_CPU
+
+template <class M, class Real>
+class PackedKernels final : public ModelKernels<M, Real> {
+ public:
+  PackedKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
+                const Gradient<Real>& gradient)
+      : ModelKernels<M, Real>(space, model, solver, ensemble, gradient),
+        rows_(allocate_plane<Real>(space, "covey::kernels::checkpoints",
+                                   rows_per_thread() * BankSweep::width * space.concurrency())) {}
+
+  bool packed() const override { return true; }
+  int resident_lanes() const override { return this->launcher().concurrency() * lanes; }
+
+ private:
+  using BankSweep = Sweep<M, Real, Pack<Real>, 3>;
+  static constexpr int lanes = BankSweep::lanes;
+
+  struct Body {
+    GradientProblem<M, Real> problem;
+    packed::Deal deal;
+    Pack<Real>* rows;
+    std::size_t rows_per_thread;
+
+    void operator()(const WarpCrew& crew) const {
+      Tally tally;
+      packed::TileSort sort;
+      BankSweep sweep(problem, rows + crew.id() * rows_per_thread, 1, tally);
+      deal.for_each_chunk(crew, [&](Range tile) {
+        packed::start_samples(problem, tile);
+        const auto extremes = sort.sort(crew, problem.timeline, tile, INT32_MAX);
+        const bool is_sorted = extremes.shortest != extremes.longest;
+        for (int first = 0; first < tile.size(); first += lanes) {
+          const packed::Listed<lanes> bank(tile.size() - first, [&](int k) {
+            return tile.begin + (is_sorted ? sort.order()[first + k] : first + k);
+          });
+          sweep.run(bank.positions, bank.count);
+        }
+      });
+      deal.counters->add(crew, tally);
+    }
+  };
+
+  std::size_t rows_per_thread() const { return this->slots() * BankSweep::rows_per_slot; }
+
+  void sweep(Range entries) override {
+    Launcher& launcher = this->launcher();
+    const int tile = packed::tile_size(entries.size(), launcher.concurrency(), lanes);
+    const packed::Deal deal{entries, tile, true, launcher.counters()};
+    launcher.rewind();
+    this->launch(Body{this->problem(), deal, reinterpret_cast<Pack<Real>*>(rows_.data()), rows_per_thread()},
+                 deal.crews(launcher, Policy::range));
+  }
+
+  Plane<Real> rows_;
+};
+
+template <class M, class Real>
+using NativeKernels = PackedKernels<M, Real>;
+#else
+template <class M, class Real>
+using NativeKernels = ThreadedKernels<M, Real>;
+#endif
+
+template <class M, class Real>
+std::unique_ptr<Kernels> make_reverse_kernels(const Space& space, const M& model, const Solver& solver,
+                                              const Ensemble<Real>& ensemble,
+                                              const Gradient<Real>& gradient) {
+  if (const int links = Rk4Adjoint<M, Real>::links_needed(model); links > model_parts::tape_links<M>()) {
+    throw InputError(
+        "for a gradient this model needs: static constexpr int tape_links = " + std::to_string(links) + ";");
+  }
+  return std::make_unique<NativeKernels<M, Real>>(space, model, solver, ensemble, gradient);
+}
+
+}  // namespace covey::reverse

@@ -1,0 +1,67 @@
+#pragma once
+
+// The derivatives of the functions that models call. Forward mode (dual.hpp) and reverse mode (taped.hpp)
+// both take them from here. Calls are unqualified, so that T may itself be a dual number.
+
+#include <numbers>
+
+#include "covey/lanes/math.hpp"
+
+// Each function's steepness, from its argument x and its result y, both of type T.
+// clang-format off
+#define COVEY_UNARY_RULES(each)                                                   \
+  each(abs, select(x < T(0), T(-1), T(1)))                                        \
+  each(sqrt, T(0.5) / y)                                                          \
+  each(sin, cos(x))                                                               \
+  each(cos, -sin(x))                                                              \
+  each(tan, fma(y, y, T(1)))                                                      \
+  each(tanh, fma(-y, y, T(1)))                                                    \
+  each(exp, y)                                                                    \
+  each(log, T(1) / x)                                                             \
+  each(floor, T(0))                                                               \
+  each(ceil, T(0))                                                                \
+  each(cbrt, T(1.0 / 3) / (y * y))                                                \
+  each(asin, T(1) / sqrt(fma(-x, x, T(1))))                                       \
+  each(acos, T(-1) / sqrt(fma(-x, x, T(1))))                                      \
+  each(atan, T(1) / fma(x, x, T(1)))                                              \
+  each(sinh, cosh(x))                                                             \
+  each(cosh, sinh(x))                                                             \
+  each(asinh, T(1) / sqrt(fma(x, x, T(1))))                                       \
+  each(acosh, T(1) / sqrt(fma(x, x, T(-1))))                                      \
+  each(atanh, T(1) / fma(-x, x, T(1)))                                            \
+  each(expm1, exp(x))                                                             \
+  each(log2, T(std::numbers::log2e) / x)                                          \
+  each(log10, T(std::numbers::log10e) / x)                                        \
+  each(log1p, T(1) / (T(1) + x))                                                  \
+  each(erf, T(2 * std::numbers::inv_sqrtpi) * exp(-(x * x)))
+// clang-format on
+
+namespace covey::rules {
+
+/// A function of two arguments, and its steepness in each.
+template <class T>
+struct Partials {
+  T value, by_first, by_second;
+};
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Partials<T> of_hypot(const T& a, const T& b) {
+  const T length = hypot(a, b);
+  const T divisor = select(length == T(0), T(1), length);
+  return {length, a / divisor, b / divisor};
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Partials<T> of_atan2(const T& y, const T& x) {
+  const T square = fma(x, x, y * y);
+  return {atan2(y, x), x / square, -(y / square)};
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Partials<T> of_pow(const T& base, const T& exponent) {
+  const T power = pow(base, exponent);
+  // A power of zero stays zero as the exponent moves, though the logarithm is infinite.
+  return {power, exponent * pow(base, exponent - T(1)), power * log(select(base == T(0), T(1), base))};
+}
+
+}  // namespace covey::rules

@@ -1,0 +1,160 @@
+#pragma once
+
+#include "covey/models/model.hpp"
+
+namespace covey {
+
+template <class M>
+struct StopsOf {};
+
+template <model_parts::HasStops M>
+struct StopsOf<M> {
+  static constexpr auto stops = M::stops;
+};
+
+/// A model together with its derivatives by `Directions` of its inputs, as one larger model. Its states are
+/// the model's own, then their slopes in each direction in turn, and then, if it has stops, the slopes of the
+/// stop time. A step of it is therefore the exact derivative of the same step of the model.
+template <class M, int Directions>
+struct Tangents : StopsOf<M> {
+  using Model = M;
+  using InOneDirection = Tangents<M, 1>;
+
+  static constexpr int directions = Directions;
+  static constexpr int own_states = model_parts::State<M, double>::size;
+  static constexpr int own_constants = model_parts::Constants<M, double>::size;
+  static constexpr int stop_count = model_parts::stop_count<M>;
+  static constexpr int first_shift = (1 + Directions) * own_states;
+  static constexpr int state_count = first_shift + (stop_count > 0 ? Directions : 0);
+
+  static constexpr std::array<std::string_view, state_count> states{};
+  static constexpr auto parameters = M::parameters;
+  static constexpr int derivative_cost = (1 + 2 * Directions) * model_parts::derivative_cost<M>();
+
+  template <class T>
+  using State = Vec<T, state_count>;
+  template <class T>
+  using Constants = Vec<T, (1 + Directions) * own_constants>;
+  template <class T>
+  using Moving = Dual<T, Slopes<T, Directions>>;
+
+  M model;
+  /// Of each direction: the number of a state, or the number of states plus that of a parameter.
+  Vec<int, Directions> inputs;
+
+  /// The slopes at t0. The model's own states are left at 0.
+  template <class T>
+  KOKKOS_FUNCTION State<T> first_slopes([[maybe_unused]] const model_parts::Parameters<M, T>& p) const {
+    model_parts::State<M, Moving<T>> start;
+    for (int k = 0; k < own_states; ++k) start[k] = seeded(T(0), k);
+    if constexpr (model_parts::DerivesStates<M>) {
+      const auto derived = M::initial_state(seeded(p));
+      for (int k = 0; k < own_states; ++k) start[k].slope = start[k].slope + derived[k].slope;
+    }
+    return laid_out<State<T>>(start);
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION Constants<T> prepare(const model_parts::Parameters<M, T>& p) const {
+    return laid_out<Constants<T>>(model_parts::constants(model, seeded(p)));
+  }
+
+  // Whether a model takes the time enters its step control, so this one must do as M does.
+  template <class T>
+    requires model_parts::UsesTime<M>
+  KOKKOS_FORCEINLINE_FUNCTION State<T> derivative(const T& t, const State<T>& y,
+                                                  const Constants<T>& c) const {
+    return laid_out<State<T>>(model.derivative(still(t), moving<own_states>(y), moving<own_constants>(c)));
+  }
+
+  template <class T>
+    requires(!model_parts::UsesTime<M>)
+  KOKKOS_FORCEINLINE_FUNCTION State<T> derivative(const State<T>& y, const Constants<T>& c) const {
+    return laid_out<State<T>>(model.derivative(moving<own_states>(y), moving<own_constants>(c)));
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION Vec<T, stop_count> conditions(const T& t, const State<T>& y, const Constants<T>& c) const {
+    return model.conditions(t, part_of<own_states>(y, 0), part_of<own_constants>(c, 0));
+  }
+
+  /// At a located stop the condition stays zero as an input moves, so the stop's time shifts, and the state
+  /// with it. `stop` is the condition's number from 1, or 0 in a lane that is to stay as it is.
+  template <class T>
+  KOKKOS_FUNCTION State<T> shifted_with_stop(const T& t, const T& stop, State<T> y,
+                                             const Constants<T>& c) const {
+    const auto rate =
+        model_parts::derivative(model, t, part_of<own_states>(y, 0), part_of<own_constants>(c, 0));
+    Vec<Dual<T>, own_states> onward;
+    Vec<Dual<T>, own_constants> same;
+    for (int k = 0; k < own_states; ++k) onward[k] = {y[k], rate[k]};
+    for (int k = 0; k < own_constants; ++k) same[k] = {c[k], T(0)};
+    const auto by_time = model.conditions(Dual<T>(t, T(1)), onward, same);
+    const auto by_inputs = model.conditions(still(t), moving<own_states>(y), moving<own_constants>(c));
+    for (int number = 0; number < stop_count; ++number) {
+      const auto fired = stop == T(number + 1);
+      for (int d = 0; d < Directions; ++d) {
+        const T shift = covey::chain(T(-1) / by_time[number].slope, by_inputs[number].slope.along[d]);
+        y[first_shift + d] = covey::select(fired, shift, y[first_shift + d]);
+        for (int k = 0; k < own_states; ++k) {
+          T& slope = y[(1 + d) * own_states + k];
+          slope = covey::select(fired, covey::fma(rate[k], shift, slope), slope);
+        }
+      }
+    }
+    return y;
+  }
+
+ private:
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Moving<T> still(const T& value) {
+    return {value, Slopes<T, Directions>(0)};
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Moving<T> seeded(const T& value, int input) const {
+    return {value, Slopes<T, Directions>::from([&](int d) { return T(inputs[d] == input ? 1 : 0); })};
+  }
+
+  template <class T, int N>
+  KOKKOS_FORCEINLINE_FUNCTION Vec<Moving<T>, N> seeded(const Vec<T, N>& p) const {
+    Vec<Moving<T>, N> all;
+    for (int k = 0; k < N; ++k) all[k] = seeded(p[k], own_states + k);
+    return all;
+  }
+
+  template <int N, class T, int Size>
+  KOKKOS_FORCEINLINE_FUNCTION static Vec<Moving<T>, N> moving(const Vec<T, Size>& flat) {
+    Vec<Moving<T>, N> values;
+    COVEY_UNROLL
+    for (int k = 0; k < N; ++k)
+      values[k] = {flat[k], Slopes<T, Directions>::from([&](int d) { return flat[(1 + d) * N + k]; })};
+    return values;
+  }
+
+  /// The reverse of `moving`. Any entries beyond are 0.
+  template <class Flat, class T, int N>
+  KOKKOS_FORCEINLINE_FUNCTION static Flat laid_out(const Vec<Moving<T>, N>& values) {
+    Flat flat;
+    COVEY_UNROLL
+    for (int k = 0; k < N; ++k) {
+      flat[k] = values[k].value;
+      COVEY_UNROLL_FEW
+      for (int d = 0; d < Directions; ++d) flat[(1 + d) * N + k] = values[k].slope.along[d];
+    }
+    for (int k = (1 + Directions) * N; k < Flat::size; ++k) flat[k] = T(0);
+    return flat;
+  }
+};
+
+/// A model that is to run with the sensitivities that its ensemble's layout names, of which there are
+/// `Directions`.
+template <class M, int Directions>
+struct Differentiated : M {};
+
+template <int Directions, class M>
+Differentiated<M, Directions> differentiated(const M& model) {
+  return {model};
+}
+
+}  // namespace covey
