@@ -99,7 +99,8 @@ class Plan {
  public:
   using Stop = std::tuple<std::string, int, std::string>;
 
-  Plan(const std::string& equations, const std::vector<Stop>& stops, const std::vector<double>& times) {
+  Plan(const std::string& equations, const std::vector<Stop>& stops, const std::vector<double>& times,
+       const std::vector<std::string>& sensitivities) {
     std::vector<covey_stop> plain;
     plain.reserve(stops.size());
     for (const auto& [name, trigger, condition] : stops)
@@ -108,6 +109,10 @@ class Plan {
     check(covey_create(whole(equations), plain.data(), static_cast<int>(plain.size()), &made));
     plan_.reset(made);
     check(covey_set_times(made, times.data(), static_cast<int>(times.size())));
+    std::vector<const char*> inputs;
+    inputs.reserve(sensitivities.size());
+    for (const std::string& name : sensitivities) inputs.push_back(whole(name));
+    check(covey_set_sensitivities(made, inputs.data(), static_cast<int>(inputs.size())));
   }
 
   void set(const std::string& key, const std::string& value) {
@@ -121,33 +126,49 @@ class Plan {
     return all;
   }
 
-  nb::tuple run(std::int64_t samples, const nb::dict& inputs, const nb::dict& outputs, nb::handle progress) {
+  void check_gradient() const { check(covey_check_gradient(plan_.get())); }
+
+  void unbind() {
+    check(covey_unbind(plan_.get()));
+    read_.clear();
+    written_.clear();
+  }
+
+  /// The arrays are kept alive until `unbind`.
+  void bind(std::int64_t samples, const nb::dict& inputs, const nb::dict& outputs) {
     covey_plan* plan = plan_.get();
-    check(covey_unbind(plan));
-    std::vector<Borrowed<nb::ro>> read;
-    std::vector<Borrowed<>> written;
+    unbind();
+    samples_ = samples;
     for (const auto& [key, value] : inputs) {
       const auto name = nb::cast<std::string>(key);
       if (nb::isinstance<nb::float_>(value)) {
         check(covey_constant(plan, whole(name), nb::cast<double>(value)));
       } else {
-        const auto& input = read.emplace_back(name, value);
+        const auto& input = read_.emplace_back(name, value);
         check(
             covey_input(plan, whole(name), input.array.data(), input.length(), input.type(), input.device()));
       }
     }
     for (const auto& [key, value] : outputs) {
       const auto name = nb::cast<std::string>(key);
-      const auto& output = written.emplace_back(name, value);
+      const auto& output = written_.emplace_back(name, value);
       check(covey_output(plan, whole(name), output.array.data(), output.length(), output.type(),
                          output.device()));
     }
+  }
+
+  void run(bool reverses, nb::handle progress) {
     Watcher watcher{progress};
-    covey_report report{};
-    const int code = without_gil([&] { return covey_run(plan, samples, &Watcher::look, &watcher, &report); });
+    const auto start = reverses ? covey_run_gradient : covey_run;
+    const int code =
+        without_gil([&] { return start(plan_.get(), samples_, &Watcher::look, &watcher, &report_); });
     if (watcher.raised) throw std::move(*watcher.raised);
     check(code);
-    return nb::make_tuple(report.sample_steps, report.seconds, report.variant, report.policy);
+  }
+
+  nb::object report() const {
+    if (report_.variant == nullptr) return nb::none();
+    return nb::make_tuple(report_.sample_steps, report_.seconds, report_.variant, report_.policy);
   }
 
  private:
@@ -156,6 +177,10 @@ class Plan {
       without_gil([&] { covey_destroy(plan); });
     }
   };
+  std::vector<Borrowed<nb::ro>> read_;
+  std::vector<Borrowed<>> written_;
+  std::int64_t samples_ = 0;
+  covey_report report_{};
   std::unique_ptr<covey_plan, Destroy> plan_;
 };
 
@@ -165,11 +190,17 @@ class Plan {
 NB_MODULE(_core, module) {       // NOLINT
   nb::set_leak_warnings(false);  // a plan that a daemon thread holds at exit is no fault
   nb::class_<Plan>(module, "Plan")
-      .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::vector<double>&>())
+      .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::vector<double>&,
+                    const std::vector<std::string>&>())
       .def("set", &Plan::set)
       .def("states", [](const Plan& plan) { return plan.names(COVEY_STATES); })
       .def("parameters", [](const Plan& plan) { return plan.names(COVEY_PARAMETERS); })
       .def("saved_names", [](const Plan& plan) { return plan.names(COVEY_SAVED); })
-      .def("run", &Plan::run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+      .def("sensitivity_names", [](const Plan& plan) { return plan.names(COVEY_SENSITIVITIES); })
+      .def("check_gradient", &Plan::check_gradient)
+      .def("bind", &Plan::bind)
+      .def("unbind", &Plan::unbind)
+      .def("run", &Plan::run, nb::arg(), nb::arg().none())
+      .def("report", &Plan::report);
 }
 // NOLINTEND(performance-unnecessary-value-param)

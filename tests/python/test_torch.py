@@ -46,3 +46,42 @@ def test_the_ctypes_example():
     library = Path(covey.__file__).with_name("libcovey_c.so")
     done = run(sys.executable, ROOT / "tests/examples/on_tensors.py", library)
     assert float(done.stdout.split()[-1]) < 1e-8
+
+
+def test_gradcheck():
+    from covey.autograd import final_states
+
+    plan = covey.Plan(OSCILLATOR, dt=0.01)
+    ends = torch.tensor([0.0, 0.333, -0.5, 1.5])
+    torch.manual_seed(1)
+    each = [(torch.rand(4, dtype=torch.float64) + 0.5).requires_grad_() for _ in range(3)]
+    shared = torch.tensor(0.1, dtype=torch.float64, requires_grad=True)
+
+    def states(x, v, omega, zeta):
+        return tuple(final_states(plan, x=x, v=v, omega=omega, zeta=zeta, t_end=ends).values())
+
+    assert torch.autograd.gradcheck(states, [*each, shared])
+
+
+def test_gradients_reach_scalars_and_tensors_of_another_precision():
+    from covey.autograd import final_states
+
+    plan = covey.Plan(OSCILLATOR, dt=0.01)
+    for omega in (torch.tensor(2.0, requires_grad=True), torch.tensor([1.0, 2.0], requires_grad=True)):
+        final_states(plan, x=1, v=0, omega=omega, zeta=0, steps=100)["x"].sum().backward()
+        torch.testing.assert_close(omega.grad, -torch.sin(omega.detach()))
+
+
+def test_what_has_no_gradient_is_refused_before_the_run():
+    from covey.autograd import final_states
+
+    tracked = torch.ones(3, requires_grad=True)
+    with pytest.raises(ValueError, match="dopri5 has no reverse mode"):
+        final_states(covey.Plan(OSCILLATOR), x=tracked, v=0, omega=1, zeta=0, t_end=1)
+    with pytest.raises(ValueError, match="no gradient by 't_end'"):
+        final_states(covey.Plan(OSCILLATOR, dt=0.1), x=1, v=0, omega=1, zeta=0, t_end=tracked)
+
+
+def test_the_fit_example_finds_its_parameters():
+    _, omega, _, zeta = run(sys.executable, ROOT / "tests/examples/fit_oscillator.py").stdout.split()
+    assert (float(omega), float(zeta)) == pytest.approx((3, 0.1), abs=0.01)

@@ -47,11 +47,15 @@ def _from_tensor(name: str, tensor: Any, dtype: str) -> Any:
     return tensor.to(wanted).resolve_neg().contiguous()
 
 
+def _as_numpy(value: Any) -> Any:
+    has_only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+    return np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
+
+
 def _from_host(name: str, value: Any, dtype: str) -> Any:
     if np.ma.is_masked(value):
         raise ValueError(f"{name!r} has masked entries; fill them, with NaN to leave those samples out")
-    has_only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
-    array = np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
+    array = _as_numpy(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name!r} must hold real numbers, not {array.dtype} ({type(value).__name__})")
     if dtype == "int32":
@@ -63,6 +67,15 @@ def _from_host(name: str, value: Any, dtype: str) -> Any:
 def _check_counts(steps: Any) -> None:
     if 0 not in steps.shape and not 0 <= float(steps.min()) <= float(steps.max()) <= MOST_STEPS:
         raise ValueError(f"'steps' must be from 0 to {MOST_STEPS}")
+
+
+def shares_memory(array: Any, value: Any) -> bool:
+    """Whether `as_input` has made `array` from `value` without a copy."""
+    if is_tensor(array):
+        return bool(array.data_ptr() == value.data_ptr())
+    if not isinstance(array, np.ndarray) or array.size == 0:
+        return True
+    return np.may_share_memory(array, _as_numpy(value))
 
 
 def count_samples(inputs: dict[str, Any]) -> int | None:

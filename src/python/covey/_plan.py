@@ -3,6 +3,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from covey import _arrays, _core
+from covey._bound import BoundPlan
 from covey._progress import ProgressBar
 from covey._result import Report, Result
 from covey._stops import TRIGGERS, Stop
@@ -36,6 +37,8 @@ class Plan:
         variant: str = "auto",
         policy: str = "auto",
         loop: Mapping[str, int | str] | None = None,
+        sensitivities: Iterable[str] = (),
+        linear: bool = False,
     ) -> None:
         is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
         self.method: Method = method or ("rk4" if is_fixed else "dopri5")
@@ -44,19 +47,24 @@ class Plan:
         self.times = tuple(sorted(map(float, times)))
         if not isinstance(equations, str) or not all(isinstance(stop, Stop) for stop in self.stops):
             raise TypeError("equations are one string, and a stop is from covey.crossing or covey.when")
-        conditions = [(stop.name, TRIGGERS.index(stop.trigger), stop.condition) for stop in self.stops]
-        self._core = _core.Plan(equations, conditions, self.times)
-        self._lock = threading.RLock()
-        self._saved_names = self._core.saved_names()
-        self.states = tuple(self._core.states())
-        self.parameters = tuple(self._core.parameters())
+        self.sensitivities = (sensitivities,) if isinstance(sensitivities, str) else tuple(sensitivities)
+        if not all(isinstance(name, str) for name in self.sensitivities):
+            raise TypeError("sensitivities are the names of states or parameters")
+        self._equations = equations
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
-        solver = {key: repr(float(value)) for key, value in numbers.items() if value is not None}
-        for key, text in {"method": self.method, "precision": precision, **solver}.items():
-            self._core.set(f"solver.{key}", str(text))
-        for key, value in {"variant": variant, "policy": policy, **(loop or {})}.items():
-            self._core.set(f"loop.{key}", str(value))
+        solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
+        solver |= {key: repr(float(value)) for key, value in numbers.items() if value is not None}
+        looping = {"variant": variant, "policy": policy, **(loop or {})}
+        self._settings = {f"solver.{key}": str(value) for key, value in solver.items()}
+        self._settings |= {f"loop.{key}": str(value) for key, value in looping.items()}
+
+        self._core = self._new_core()
+        self._lock = threading.RLock()
+        self._saved_names = self._core.saved_names()
+        self._sensitivity_names = self._core.sensitivity_names()
+        self.states = tuple(self._core.states())
+        self.parameters = tuple(self._core.parameters())
 
     def run(
         self,
@@ -74,11 +82,76 @@ class Plan:
         or arrays by name, to write into. `in_place` writes each state over its input. `progress` is True for
         a bar, or a function of the share that is done.
         """
+        samples, inputs, result = self._arrange(dict(**(values or {}), **more_values), out, in_place)
+        result.report = self._launch(samples, inputs, result.columns, progress, reverses=False)
+        return result
+
+    def bind(
+        self,
+        values: Mapping[str, Any] | None = None,
+        /,
+        *,
+        out: Result | Mapping[str, Any] | None = None,
+        in_place: bool = False,
+        **more_values: Any,
+    ) -> BoundPlan:
+        """Takes the arguments of `run`, for many short runs on the same arrays. None may need a conversion."""
         given = dict(**(values or {}), **more_values)
-        inputs = {
+        samples, inputs, result = self._arrange(given, out, in_place)
+        for name, array in inputs.items():
+            if not isinstance(array, float) and not _arrays.shares_memory(array, given[name]):
+                dtype = _arrays.type_of(name, self.precision)
+                raise ValueError(f"{name!r} would be copied: bind an array of {dtype} without gaps")
+        core = self._new_core()
+        core.bind(samples, inputs, result.columns)
+        return BoundPlan(core, result)
+
+    def gradient(
+        self,
+        values: Mapping[str, Any] | None = None,
+        /,
+        *,
+        weights: Mapping[str, Any],
+        progress: Progress = False,
+        **more_values: Any,
+    ) -> dict[str, Any]:
+        """By reverse mode, each sample's gradient of the sum of `weights` times its final states.
+
+        The weights are arrays or numbers, by state, and 0 if left out. The result has an array for each state
+        and parameter.
+        """
+        self.check_gradient()
+        given = dict(**(values or {}), **more_values)
+        inputs = self._as_inputs(given | {f"weight({name})": weight for name, weight in weights.items()})
+        counted = _arrays.count_samples(inputs)
+        samples = 1 if counted is None else counted
+        tensor = next(filter(_arrays.is_tensor, inputs.values()), None)
+        names = (*self.states, *self.parameters)
+        arrays = {name: _arrays.empty((samples,), self.precision, tensor) for name in names}
+        outputs = {f"gradient({name})": array for name, array in arrays.items()}
+        self._launch(samples, inputs, outputs, progress, reverses=True)
+        return arrays
+
+    def check_gradient(self) -> None:
+        """Raises ValueError, with the reason, if the plan has no reverse mode."""
+        self._core.check_gradient()
+
+    def _new_core(self) -> _core.Plan:
+        core = _core.Plan(self._equations, _conditions(self.stops), self.times, self.sensitivities)
+        for key, text in self._settings.items():
+            core.set(key, text)
+        return core
+
+    def _as_inputs(self, given: dict[str, Any]) -> dict[str, Any]:
+        return {
             name: _arrays.as_input(name, value, _arrays.type_of(name, self.precision))
             for name, value in given.items()
         }
+
+    def _arrange(
+        self, given: dict[str, Any], out: Result | Mapping[str, Any] | None, in_place: bool
+    ) -> tuple[int, dict[str, Any], Result]:
+        inputs = self._as_inputs(given)
         targets = dict(out.columns if isinstance(out, Result) else out or {})
         if in_place:
             targets |= {name: given[name] for name in self.states if name in given}
@@ -89,24 +162,39 @@ class Plan:
         if samples is None:
             samples = next((int(target.shape[0]) for target in targets.values()), 1)
         tensor = next(filter(_arrays.is_tensor, inputs.values()), None)
-        result = self._prepare_result(samples, targets, out.saved if isinstance(out, Result) else {}, tensor)
+        saved = out.saved if isinstance(out, Result) else {}
+        return samples, inputs, self._prepare_result(samples, targets, saved, tensor)
 
+    def _launch(
+        self,
+        samples: int,
+        inputs: dict[str, Any],
+        outputs: dict[str, Any],
+        progress: Progress,
+        reverses: bool,
+    ) -> Report | None:
         listener = ProgressBar() if progress is True else progress or None
         try:
             with self._lock:
-                result.report = Report(*self._core.run(samples, inputs, result.columns, listener))
+                self._core.unbind()  # refuses a run from within a progress function, whose arrays must stay
+                try:
+                    self._core.bind(samples, inputs, outputs)
+                    self._core.run(reverses, listener)
+                    fields = self._core.report()
+                finally:
+                    self._core.unbind()
             if listener is not None:
                 listener(1.0)
         finally:
             if isinstance(listener, ProgressBar):
                 listener.close()
-        return result
+        return Report(*fields) if fields else None
 
     def _prepare_result(
         self, samples: int, targets: dict[str, Any], saved: dict[str, Any], tensor: Any
     ) -> Result:
         names = [*self.states, "t", "steps", "status"]
-        names += ["rejected"] * (self.method != "rk4") + ["stop"] * bool(self.stops)
+        names += ["rejected"] * (self.method != "rk4") + ["stop"] * bool(self.stops) + self._sensitivity_names
         columns = {
             name: targets.pop(name)
             if name in targets
@@ -123,6 +211,10 @@ class Plan:
             rows = (saved[name][row] for row in range(len(self.times)) for name in self.states)
             columns.update(zip(self._saved_names, rows, strict=True))
         return Result(columns, self.times, saved, ("none", *(stop.name for stop in self.stops)))
+
+
+def _conditions(stops: Iterable[Stop]) -> list[tuple[str, int, str]]:
+    return [(stop.name, TRIGGERS.index(stop.trigger), stop.condition) for stop in stops]
 
 
 def solve(
@@ -147,7 +239,16 @@ def solve(
     progress: Progress = False,
     **more_values: Any,
 ) -> Result:
-    """Makes a `Plan` and runs it. A value that has the name of an argument goes in the mapping `values`."""
+    """Makes a `Plan` and runs it. A value that has the name of an argument goes in the mapping `values`.
+
+    `sensitivities` and `linear` are arguments too, unless the equations have a value of that name.
+    """
+    options = {key: more_values[key] for key in ("sensitivities", "linear") if key in more_values}
+    if options:
+        stops = tuple(stops)
+        model = Plan(equations, stops=stops)
+        for key in list(options):
+            del (options if key in (*model.states, *model.parameters) else more_values)[key]
     plan = Plan(
         equations,
         method=method,
@@ -162,5 +263,6 @@ def solve(
         variant=variant,
         policy=policy,
         loop=loop,
+        **options,
     )
     return plan.run(values, out=out, in_place=in_place, progress=progress, **more_values)

@@ -1,0 +1,28 @@
+import threading
+
+from covey import _core
+from covey._result import Report, Result
+
+
+class BoundPlan:
+    """A plan on fixed arrays, from `Plan.bind`. They are checked once, so a run has little cost of its own."""
+
+    __slots__ = ("_core", "_lock", "result")
+
+    def __init__(self, core: _core.Plan, result: Result) -> None:
+        self._core = core
+        self._lock = threading.RLock()
+        self.result = result
+
+    def run(self) -> Result:
+        """Integrates what the inputs hold now, into the arrays of `result`."""
+        with self._lock:
+            self._core.run(False, None)
+        return self.result
+
+    @property
+    def report(self) -> Report | None:
+        """Of the last run."""
+        with self._lock:
+            fields = self._core.report()
+        return Report(*fields) if fields else None
