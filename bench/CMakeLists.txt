@@ -9,8 +9,8 @@ target_link_libraries(covey_bench PRIVATE covey_app benchmark::benchmark)
 
 add_subdirectory(peers)
 
-find_package(KokkosKernels QUIET)
-if(KokkosKernels_FOUND)
+if(COVEY_HAS_KOKKOS_KERNELS)
+  add_subdirectory(costs)
   add_executable(covey_bench_lu lu.cpp)
   covey_own_target(covey_bench_lu)
   target_link_libraries(covey_bench_lu PRIVATE covey Kokkos::kokkoskernels benchmark::benchmark)
