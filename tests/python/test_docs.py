@@ -33,5 +33,11 @@ def test_the_tutorial(tmp_path):
         assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_page_on_derivatives(tmp_path):
+    pytest.importorskip("torch")
+    follow("derivatives.md", tmp_path)
+    assert "dt/dw" in (tmp_path / "throws.csv").read_text()
+
+
 def test_the_python_page(tmp_path):
     assert "{'finished': 1000000}" in follow("python.md", tmp_path)
