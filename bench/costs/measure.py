@@ -4,6 +4,7 @@ import argparse
 import importlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -27,9 +28,10 @@ def output_of(command: list[str], one_thread: bool) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.json")
         environment = os.environ | ({"OMP_NUM_THREADS": "1"} if one_thread else {})
-        subprocess.run(
-            [*command[:-1], f"{command[-1]}{path}"], env=environment, stdout=subprocess.DEVNULL, check=True
-        )
+        arguments = [*command[:-1], f"{command[-1]}{path}"]
+        process = subprocess.run(arguments, env=environment, capture_output=True, text=True, check=False)
+        if process.returncode != 0:
+            sys.exit(f"{process.stderr}covey: {shlex.join(arguments)} failed")
         return json.loads(path.read_text())
 
 
@@ -49,7 +51,7 @@ def run_suite(suite: str, one_thread: bool, joined: dict[str, Any]) -> None:
         saved = output_of(command, one_thread)
         for row in saved["benchmarks"]:
             if row.get("error_occurred"):
-                raise RuntimeError(f"{row['name']}: {row['error_message']}")
+                sys.exit(f"covey: {row['name']}: {row['error_message']}")
         joined["context"] |= saved["context"]
         joined["benchmarks"] += [row for row in saved["benchmarks"] if row["run_type"] == "iteration"]
 

@@ -41,10 +41,11 @@ def product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
 def torch_arms(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) -> dict[str, Call | Loop]:
     eager = {"add": torch.add, "product": torch.mm, "run": step}[operation]
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # it is deprecated, but has less overhead than torch.compile
-        scripted = torch.jit.script({"add": add, "product": product, "run": step}[operation])
+    whole = {"add": add, "product": product, "run": step}[operation]
+    compiled = torch.compile(whole, dynamic=False, fullgraph=True)
+    # TorchScript has left PyTorch's public interface, but a small call still costs far less under it.
+    with warnings.catch_warnings(action="ignore"):
+        scripted = torch.jit._script.script(whole)
     result, weights = torch.empty_like(a), torch.ones_like(a)
     leaves = a.clone().requires_grad_(), b.clone().requires_grad_()
 
@@ -59,6 +60,7 @@ def torch_arms(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) ->
         "new/recording": lambda: eager(leaves[0], leaves[1]),
         "new/backward": with_backward,
         "new/scripted": lambda: scripted(a, b),
+        "new/compiled": lambda: compiled(a, b),
     }
     for call in calls.values():
         verify(call())

@@ -30,7 +30,7 @@ const std::vector<Cost>& costs() {
       {"Dispatch: through the library, less the bare loop", {{"given", "bare"}}},
       {"Output allocation: into a new array, less into a given one", {{"new", "given"}}},
       {"Derivatives: with them, less without", {{"recording", ""}, {"backward", ""}, {"sensitivities", ""}}},
-      {"Recorded against eager: below zero is a saving", {{"graph", ""}, {"scripted", ""}}},
+      {"Recorded against eager: below zero is a saving", {{"graph", ""}, {"scripted", ""}, {"compiled", ""}}},
       {"Python against C++", {{"python", "c++"}}}};
   return all;
 }

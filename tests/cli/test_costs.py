@@ -49,7 +49,7 @@ def test_each_cost_is_a_difference_of_two_rows_on_each_machine(covey):
     assert f"{label} c++ given graph -20 -50% n/a n/a" in found["Recorded"]
     assert f"{label} python given 1,960 98% n/a n/a" in found["Python"]
     assert f"{label} c++ given 40 4.00x 4,000 4.00x" in found["Suite"]
-    assert "&lt;a.json&gt;" in covey.read("page.html")
+    assert "&#60;a.json&#62;" in covey.read("page.html")
 
 
 @pytest.mark.parametrize(

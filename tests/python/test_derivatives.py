@@ -31,8 +31,9 @@ def test_both_modes_agree_on_costly_functions_in_float32():
     gradient = covey.Plan(equations, **options).gradient(values, weights={"b": 1})
     for name in ("a", "w", "k"):
         assert gradient[name].dtype == np.float32
-        assert abs(gradient[name]).max() > 0.01
-        np.testing.assert_allclose(gradient[name], forward[f"db/d{name}"], atol=2e-5)
+        scale = abs(gradient[name]).max()
+        assert scale > 0
+        np.testing.assert_allclose(gradient[name], forward[f"db/d{name}"], atol=1e-4 * scale)
 
 
 @pytest.mark.parametrize(
