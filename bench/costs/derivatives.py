@@ -1,4 +1,4 @@
-"""The oscillator's derivatives in both modes beside JAX, and the one-step matrix beside the general stepper."""
+"""The oscillator's derivatives beside JAX, and the one-step matrix beside the general stepper."""
 
 import os
 import tomllib
@@ -62,7 +62,10 @@ def jax_forward(directions: tuple[str, ...], *planes: Any) -> Any:
 
 
 def jax_reverse(checkpoints: int, *planes: Any) -> Any:
-    return jax.grad(lambda *values: integrate(*values, checkpoints)[0].sum(), argnums=(0, 1, 2, 3))(*planes)
+    def total(x: Any, v: Any, omega: Any, zeta: Any) -> Any:
+        return integrate(x, v, omega, zeta, checkpoints)[0].sum()
+
+    return jax.grad(total, argnums=(0, 1, 2, 3))(*planes)
 
 
 def on_all_cores(function: Callable[..., Any], values: dict[str, Any]) -> Call:
@@ -112,10 +115,11 @@ def oscillator_rows(method: Method, samples: int, longest: int | None) -> Iterat
 def linear_rows(method: Method, samples: int, steps: int) -> Iterator[Row]:
     deck = tomllib.loads((Path(__file__).parents[2] / "inputs/coupled.toml").read_text())
     random = np.random.default_rng(1)
-    values = {
-        name: random.uniform(*value["uniform"], samples) if isinstance(value, dict) else value
-        for name, value in (deck["values"] | {"steps": steps}).items()
-    }
+    values = deck["values"] | {"steps": steps}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            low, high = value["uniform"]
+            values[name] = random.uniform(low, high, samples)
     linear, general = (
         covey.Plan(deck["model"]["equations"], dt=deck["solver"]["dt"], linear=choice).bind(values)
         for choice in (True, False)

@@ -40,8 +40,8 @@ def product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
 
 def torch_arms(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) -> dict[str, Call | Loop]:
-    eager = {"add": torch.add, "product": torch.mm, "run": step}[operation]
-    whole = {"add": add, "product": product, "run": step}[operation]
+    forms: dict[str, Any] = {"add": (torch.add, add), "product": (torch.mm, product), "run": (step, step)}
+    eager, whole = forms[operation]
     compiled = torch.compile(whole, dynamic=False, fullgraph=True)
     # TorchScript has left PyTorch's public interface, but a small call still costs far less under it.
     with warnings.catch_warnings(action="ignore"):
@@ -82,7 +82,10 @@ def covey_arms(function: Any, size: int, a: Any, b: Any, verify: Callable[[Any],
     def into(array: Any) -> Any:
         return function(size, a.data_ptr(), b.data_ptr(), array.data_ptr()) or array
 
-    arms = {"covey/python/given": lambda: into(result), "covey/python/new": lambda: into(torch.empty_like(a))}
+    arms: dict[str, Call] = {
+        "covey/python/given": lambda: into(result),
+        "covey/python/new": lambda: into(torch.empty_like(a)),
+    }
     for arm in arms.values():
         verify(arm())
     return arms

@@ -5,7 +5,7 @@ from covey._result import Report, Result
 
 
 class BoundPlan:
-    """A plan on fixed arrays, from `Plan.bind`. They are checked once, so a run has little cost of its own."""
+    """A plan on fixed arrays, from `Plan.bind`. They are checked once, so a run costs little."""
 
     __slots__ = ("_core", "_lock", "result")
 

@@ -95,7 +95,7 @@ class Plan:
         in_place: bool = False,
         **more_values: Any,
     ) -> BoundPlan:
-        """Takes the arguments of `run`, for many short runs on the same arrays. None may need a conversion."""
+        """Takes the arguments of `run`, for many short runs on the same arrays. None may need converting."""
         given = dict(**(values or {}), **more_values)
         samples, inputs, result = self._arrange(given, out, in_place)
         for name, array in inputs.items():
