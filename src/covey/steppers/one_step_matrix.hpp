@@ -45,20 +45,17 @@ struct FixedStep<OneStepMatrix, M> {
     using Gemm =
         KokkosBatched::SerialGemm<KokkosBatched::Trans::NoTranspose, KokkosBatched::Trans::NoTranspose,
                                   KokkosBatched::Algo::Gemm::Unblocked>;
-    T b[n * n];
-    T inner[n * n];
-    T outer[n * n];
-    read_off_matrix(model, h, constants, b);
-    // Horner's rule, as B + B (B + B (B + B B / 4) / 3) / 2.
-    for (int k = 0; k < n * n; ++k) outer[k] = b[k];
-    for (int power = 4; power > 1; --power) {
-      for (int k = 0; k < n * n; ++k) {
-        inner[k] = outer[k] * T(1.0 / power);
-        outer[k] = b[k];
-      }
-      Gemm::invoke(1, Matrix(b), Matrix(inner), 1, Matrix(outer));
-    }
-    for (int k = 0; k < n * n; ++k) constants[k] = outer[k];
+    T sum[n * n];
+    T square[n * n];
+    T factor[n * n];
+    // Two products suffice, as B + B^2 (I / 2 + B / 6 + B^2 / 24).
+    read_off_matrix(model, h, constants, sum);
+    for (int k = 0; k < n * n; ++k) square[k] = T(0);
+    Gemm::invoke(1, Matrix(sum), Matrix(sum), 1, Matrix(square));
+    for (int k = 0; k < n * n; ++k) factor[k] = covey::fma(square[k], T(1.0 / 24), sum[k] * T(1.0 / 6));
+    for (int k = 0; k < n; ++k) factor[k * n + k] += T(0.5);
+    Gemm::invoke(1, Matrix(square), Matrix(factor), 1, Matrix(sum));
+    for (int k = 0; k < n * n; ++k) constants[k] = sum[k];
     constants[step_slot] = h;
   }
 
