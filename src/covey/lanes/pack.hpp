@@ -86,6 +86,13 @@ struct Pack {
   COVEY_PACK_ARITHMETIC(/)
 #undef COVEY_PACK_ARITHMETIC
 
+  // An exact match. Without it, `number * pack` in Kokkos Kernels is ambiguous with its own vectors' product.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  COVEY_PACK_INLINE friend Pack operator*(Number a, const Pack& b) {
+    return Pack(a) * b;
+  }
+
 #define COVEY_PACK_COMPARISON(op)                                           \
   COVEY_PACK_INLINE friend Mask operator op(const Pack& a, const Pack& b) { \
     return {a.low op b.low, a.high op b.high};                              \

@@ -121,14 +121,16 @@ struct Bank {
     }
 
     template <int N>
-    COVEY_PACK_INLINE void set_states(int first, Vec<Lanes, N> next) const {
+    COVEY_PACK_INLINE void set_states(int first, const Vec<Lanes, N>& next) const {
       if constexpr (Masked) {
         const auto moves = step < Lanes::load(bank.stop + lane);
-        const Vec<Lanes, N> y = states<N>(first);
+        Vec<Lanes, N> y = states<N>(first);
         COVEY_UNROLL
-        for (int k = 0; k < N; ++k) next[k] = select(moves, next[k], y[k]);
+        for (int k = 0; k < N; ++k) y[k] = select(moves, next[k], y[k]);
+        put(y, bank.state, lane, first);
+      } else {
+        put(next, bank.state, lane, first);
       }
-      put(next, bank.state, lane, first);
     }
   };
 
