@@ -29,7 +29,9 @@ def test_it_keeps_its_arrays_alive_and_can_step_in_place():
 
 
 @pytest.mark.parametrize(
-    "omega", [[1.0, 2.0], np.ones(2, "float32"), np.ones(4)[::2]], ids=["list", "type", "gaps"]
+    "omega",
+    [[1.0, 2.0], np.ones(2, "float32"), np.ones(4)[::2], np.array(1.0)],
+    ids=["list", "type", "gaps", "no dimension"],
 )
 def test_it_refuses_what_it_would_have_to_copy(omega):
     with pytest.raises(ValueError, match="'omega' would be copied"):

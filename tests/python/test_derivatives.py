@@ -52,8 +52,25 @@ def test_a_plan_without_reverse_mode_says_so(options, cause):
 def test_unknown_names_are_refused():
     with pytest.raises(ValueError, match="did you mean 'omega'"):
         covey.Plan(OSCILLATOR, sensitivities=["omgea"])
-    with pytest.raises(ValueError, match=r"unknown value 'weight\(y\)'"):
-        covey.Plan(OSCILLATOR, dt=0.1).gradient(UNDAMPED, weights={"y": 1})
+    with pytest.raises(ValueError, match="'omega' can have no weight: the states are x, v"):
+        covey.Plan(OSCILLATOR, dt=0.1).gradient(UNDAMPED, weights={"omega": 1})
+
+
+def test_misplaced_arguments_are_named():
+    plan = covey.Plan(OSCILLATOR, dt=0.1)
+    for weights in ([1, 0], {}):
+        with pytest.raises(TypeError, match="give weights by state"):
+            plan.gradient(UNDAMPED, weights=weights)
+    with pytest.raises(ValueError, match="'sensitivities' is a setting"):
+        plan.run(UNDAMPED, sensitivities=["omega"])
+    with pytest.raises(TypeError, match="names of states or parameters"):
+        covey.Plan(OSCILLATOR, sensitivities=True)
+
+
+def test_a_sample_that_is_cut_short_has_no_gradient():
+    plan = covey.Plan(OSCILLATOR, dt=0.01, max_steps=10)
+    gradient = plan.gradient(x=1, v=0, omega=1, zeta=0, steps=[10, 11, 11], weights={"x": [1, 1, 0]})
+    np.testing.assert_allclose(gradient["omega"], [-0.1 * np.sin(0.1), np.nan, 0], atol=1e-9)
 
 
 def test_linear_is_an_option_unless_it_is_a_value():

@@ -72,6 +72,17 @@ def test_gradients_reach_scalars_and_tensors_of_another_precision():
         torch.testing.assert_close(omega.grad, -torch.sin(omega.detach()))
 
 
+def test_a_loss_can_find_and_leave_out_failed_samples():
+    from covey.autograd import final_states
+
+    plan = covey.Plan(OSCILLATOR, dt=0.01, max_steps=100)
+    omega = torch.tensor([1.0, 1e9, 1.0], dtype=torch.float64, requires_grad=True)
+    x = final_states(plan, x=1, v=0, omega=omega, zeta=0, steps=[100, 100, 101])["x"]
+    assert x.isnan().tolist() == [False, True, True]
+    x[~x.isnan()].sum().backward()
+    assert omega.grad.tolist() == pytest.approx([-torch.tensor(1.0).sin().item(), 0, 0])
+
+
 def test_what_has_no_gradient_is_refused_before_the_run():
     from covey.autograd import final_states
 

@@ -22,6 +22,11 @@ def is_tensor(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def is_array_of_no_dimension(value: Any) -> bool:
+    """Unlike a number, it can change."""
+    return getattr(value, "shape", None) == () and not isinstance(value, np.generic)
+
+
 def as_input(name: str, value: Any, dtype: str) -> Any:
     """A float, or an array of one dimension and this type, without gaps."""
     if is_tensor(value):

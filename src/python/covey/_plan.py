@@ -1,3 +1,4 @@
+import math
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
@@ -5,7 +6,7 @@ from typing import Any, Literal
 from covey import _arrays, _core
 from covey._bound import BoundPlan
 from covey._progress import ProgressBar
-from covey._result import Report, Result
+from covey._result import Report, Result, Status
 from covey._stops import TRIGGERS, Stop
 
 Method = Literal["rk4", "dopri5", "rkf78", "rodas4"]
@@ -47,7 +48,8 @@ class Plan:
         self.times = tuple(sorted(map(float, times)))
         if not isinstance(equations, str) or not all(isinstance(stop, Stop) for stop in self.stops):
             raise TypeError("equations are one string, and a stop is from covey.crossing or covey.when")
-        self.sensitivities = (sensitivities,) if isinstance(sensitivities, str) else tuple(sensitivities)
+        is_one = isinstance(sensitivities, str) or not isinstance(sensitivities, Iterable)
+        self.sensitivities: tuple[Any, ...] = (sensitivities,) if is_one else tuple(sensitivities)
         if not all(isinstance(name, str) for name in self.sensitivities):
             raise TypeError("sensitivities are the names of states or parameters")
         self._equations = equations
@@ -95,10 +97,12 @@ class Plan:
         in_place: bool = False,
         **more_values: Any,
     ) -> BoundPlan:
-        """Takes the arguments of `run`, for many short runs on the same arrays. None may need converting."""
+        """Takes the values and targets of `run`, for many short runs on the same arrays."""
         given = dict(**(values or {}), **more_values)
         samples, inputs, result = self._arrange(given, out, in_place)
         for name, array in inputs.items():
+            if _arrays.is_array_of_no_dimension(given[name]):
+                raise ValueError(f"{name!r} would be copied: bind a number, or one entry a sample")
             if not isinstance(array, float) and not _arrays.shares_memory(array, given[name]):
                 dtype = _arrays.type_of(name, self.precision)
                 raise ValueError(f"{name!r} would be copied: bind an array of {dtype} without gaps")
@@ -118,9 +122,10 @@ class Plan:
         """By reverse mode, each sample's gradient of the sum of `weights` times its final states.
 
         The weights are arrays or numbers, by state, and 0 if left out. The result has an array for each state
-        and parameter.
+        and parameter, with NaN for a sample that fails, unless all its weights are 0.
         """
         self.check_gradient()
+        self._check_weights(weights)
         given = dict(**(values or {}), **more_values)
         inputs = self._as_inputs(given | {f"weight({name})": weight for name, weight in weights.items()})
         counted = _arrays.count_samples(inputs)
@@ -129,12 +134,25 @@ class Plan:
         names = (*self.states, *self.parameters)
         arrays = {name: _arrays.empty((samples,), self.precision, tensor) for name in names}
         outputs = {f"gradient({name})": array for name, array in arrays.items()}
+        status = outputs["status"] = _arrays.empty((samples,), "uint8", tensor)
         self._launch(samples, inputs, outputs, progress, reverses=True)
+        # The library differentiates as far as max_steps, and says so in a status that the caller cannot see.
+        if (is_cut_short := status == int(Status.MAX_STEPS)).any():
+            is_weighted = sum(abs(arrays[name]) for name in self.states) != 0
+            for array in arrays.values():
+                array[is_cut_short & is_weighted] = math.nan
         return arrays
 
     def check_gradient(self) -> None:
         """Raises ValueError, with the reason, if the plan has no reverse mode."""
         self._core.check_gradient()
+
+    def _check_weights(self, weights: Mapping[str, Any]) -> None:
+        if not isinstance(weights, Mapping) or not weights:
+            raise TypeError(f"give weights by state, as in weights={{{self.states[0]!r}: 1}}")
+        for name in weights:
+            if name not in self.states:
+                raise ValueError(f"{name!r} can have no weight: the states are {', '.join(self.states)}")
 
     def _new_core(self) -> _core.Plan:
         core = _core.Plan(self._equations, _conditions(self.stops), self.times, self.sensitivities)
@@ -143,6 +161,8 @@ class Plan:
         return core
 
     def _as_inputs(self, given: dict[str, Any]) -> dict[str, Any]:
+        for name in _SETTINGS.intersection(given).difference(self.states, self.parameters):
+            raise ValueError(f"{name!r} is a setting: give it to covey.Plan")
         return {
             name: _arrays.as_input(name, value, _arrays.type_of(name, self.precision))
             for name, value in given.items()
@@ -211,6 +231,9 @@ class Plan:
             rows = (saved[name][row] for row in range(len(self.times)) for name in self.states)
             columns.update(zip(self._saved_names, rows, strict=True))
         return Result(columns, self.times, saved, ("none", *(stop.name for stop in self.stops)))
+
+
+_SETTINGS = frozenset(Plan.__init__.__kwdefaults__ or ())
 
 
 def _conditions(stops: Iterable[Stop]) -> list[tuple[str, int, str]]:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from covey._plan import Plan
+from covey._result import Status
 
 __all__ = ["Integrate", "final_states"]
 
@@ -23,7 +24,9 @@ class Integrate(torch.autograd.Function):  # type: ignore[misc]
         result = plan.run(dict(zip(names, tensors, strict=True)))
         ctx.plan, ctx.names = plan, names
         ctx.save_for_backward(*tensors)
-        return tuple(torch.as_tensor(result[name]) for name in plan.states)
+        status = torch.as_tensor(result["status"])
+        has_failed = (status != int(Status.FINISHED)) & (status != int(Status.STOPPED))
+        return tuple(torch.as_tensor(result[name]).masked_fill(has_failed, torch.nan) for name in plan.states)
 
     @staticmethod
     @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
@@ -46,8 +49,11 @@ def final_states(
 ) -> dict[str, Any]:
     """Runs the plan, and gives each final state as a tensor through which gradients flow.
 
-    They flow to any state or parameter; a tensor without dimensions is shared by all samples.
+    They flow to any state or parameter; a tensor without dimensions is shared by all samples. The states
+    of a sample that fails are NaN.
     """
+    if not isinstance(plan, Plan):
+        raise TypeError("final_states takes a covey.Plan first")
     given = dict(**(values or {}), **more_values)
     tracked = [name for name, value in given.items() if getattr(value, "requires_grad", False)]
     if tracked and torch.is_grad_enabled():
