@@ -94,9 +94,9 @@ void add_rows() {
     for (const char* variant : {"auto", "per-sample"}) add("adaptive", {deck, "1e5", variant});
   }
   for (const std::string& deck : configurations) {
-    for (const std::string_view variant : variant_names) {
+    for (const Variant variant : variants_of_this_build()) {
       for (const char* policy : {"range", "team"})
-        add("variants", {deck, "1e5", std::string(variant), policy});
+        add("variants", {deck, "1e5", std::string(name_of(variant)), policy});
     }
   }
 }

@@ -11,6 +11,9 @@ covey_embed_decks("${generated}/builtin_decks.hpp" spread100 spread1000 uniform1
 covey_host_library(covey_verify STATIC verify/closed_forms.cpp verify/coupled_reference.cpp
   verify/oscillator_reference.cpp)
 target_include_directories(covey_verify PUBLIC .)
+if(COVEY_SIMULATED_GPU)
+  return()  # its tests need only the references
+endif()
 
 # The only part of the mini-app that sees Kokkos.
 add_library(covey_engine OBJECT engine/affinity.cpp engine/probes.cpp engine/runtime.cpp engine/study.cpp)
@@ -45,30 +48,39 @@ covey_host_library(covey_app STATIC
   commands/report.cpp
   commands/run.cpp
   commands/serve.cpp
+  compare/contender.cpp
+  compare/table.cpp
   deck/deck.cpp
   deck/model.cpp
   deck/sample_file.cpp
   deck/samples.cpp
   deck/section.cpp
+  deck/sweep.cpp
   deck/toml_source.cpp
+  engine/host_facts.cpp
   engine/integrate.cpp
   engine/kokkos_options.cpp
   engine/outcome.cpp
   engine/typed_model.cpp
+  output/audit.cpp
   output/console.cpp
   output/json_report.cpp
   output/output_file.cpp
   output/progress_bar.cpp
   output/results_file.cpp
   output/streams.cpp
+  pages/audit_tables.cpp
   pages/benchmark_rows.cpp
   pages/card_page.cpp
+  pages/charts.cpp
   pages/comparison_page.cpp
   pages/costs_page.cpp
   pages/html.cpp
+  pages/measurements.cpp
   pages/plain_text.cpp
-  pages/scaling_page.cpp)
-covey_unity_build(covey_app 18)
+  pages/scaling_page.cpp
+  pages/timings_csv.cpp)
+covey_unity_build(covey_app 20)
 target_include_directories(covey_app PRIVATE "${generated}")
 target_link_libraries(covey_app
   PUBLIC covey_verify nlohmann_json::nlohmann_json

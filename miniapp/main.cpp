@@ -30,6 +30,8 @@ struct Arguments {
   std::string repeat = "1";
   std::string checkpoint;
   std::string checkpoint_every;
+  Names sweeps;
+  std::string csv;
 };
 
 void add_settings(CLI::App& command, Arguments& arguments) {
@@ -48,13 +50,23 @@ void add_shared_options(CLI::App& command, Arguments& arguments) {
 void add_run_options(CLI::App& command, Arguments& arguments) {
   add_shared_options(command, arguments);
   add_option(command, "--variant", arguments.variant, "NAME",
-             fmt::format("{}", fmt::join(variant_names, ", ")));
+             fmt::format("{}", fmt::join(all_variant_names, ", ")));
   add_option(command, "--policy", arguments.policy, "NAME", fmt::format("{}", fmt::join(policy_names, ", ")));
   add_option(command, "--output", arguments.output, "FILE", "Write each sample's result, as .csv or .h5");
   add_option(command, "--checkpoint", arguments.checkpoint, "FOLDER",
              "Save there, also on SIGUSR1 or SIGTERM; resume from it if it exists");
   add_option(command, "--checkpoint-every", arguments.checkpoint_every, "SECONDS",
              fmt::format("The time between saves (default: {})", RunOptions{}.checkpoint_every));
+}
+
+void add_compare_options(CLI::App& command, Arguments& arguments) {
+  add_shared_options(command, arguments);
+  add_option(command, "--variant", arguments.variant, "LIST", "Only these variants, with commas between");
+  add_option(command, "--policy", arguments.policy, "LIST", "Only these policies (default: range,team)");
+  command.add_option("--sweep", arguments.sweeps, "Run with each of these values of a deck key; repeatable")
+      ->type_name("KEY=a,b,c")
+      ->allow_extra_args(false);
+  add_option(command, "--csv", arguments.csv, "FILE.csv", "Write the table as CSV");
 }
 
 RunOptions options_from(const Arguments& arguments, const Names& kokkos_options) {
@@ -96,11 +108,12 @@ int start_compare(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.checkpoint.empty() || !arguments.checkpoint_every.empty()) {
     throw InputError("--checkpoint has no effect on compare; use it with run");
   }
-  std::vector<Variant> variants;
-  if (!arguments.variant.empty()) variants = parse_list<Variant>("variant", arguments.variant, variant_names);
-  const std::string policies = arguments.policy.empty() ? "range,team" : arguments.policy;
-  return compare(options_from(arguments, kokkos_options), variants,
-                 parse_list<Policy>("policy", policies, policy_names));
+  CompareOptions comparison{{}, {}, {}, arguments.csv};
+  if (!arguments.variant.empty()) comparison.variants = parse_variants(arguments.variant);
+  if (!arguments.policy.empty())
+    comparison.policies = parse_list<Policy>("policy", arguments.policy, policy_names);
+  for (const std::string& sweep : arguments.sweeps) comparison.sweeps.push_back(Sweep::parse(sweep));
+  return compare(options_from(arguments, kokkos_options), comparison);
 }
 
 /// `words` have been parsed, and `complaint` says what is wrong with them. The ranks must join even then, so
@@ -147,11 +160,7 @@ int dispatch(Names words) {
   CLI::App& run_command = *covey.add_subcommand("run", "Integrate one ensemble");
   add_run_options(run_command, arguments);
   CLI::App& compare_command = *covey.add_subcommand("compare", "Run every variant and policy on one deck");
-  add_shared_options(compare_command, arguments);
-  add_option(compare_command, "--variant", arguments.variant, "LIST",
-             "Only these variants, with commas between");
-  add_option(compare_command, "--policy", arguments.policy, "LIST",
-             "Only these policies (default: range,team)");
+  add_compare_options(compare_command, arguments);
   CLI::App& compile_command = *covey.add_subcommand("compile", "Compile a deck's equations ahead of time");
   add_settings(compile_command, arguments);
   for (CLI::App* command : {&run_command, &compare_command, &compile_command}) {
@@ -161,7 +170,7 @@ int dispatch(Names words) {
 
   CardArguments card_arguments;
   CLI::App& card_command =
-      *covey.add_subcommand("card", "Run the whole benchmark; write JSON, Markdown and HTML");
+      *covey.add_subcommand("card", "Run the whole benchmark; write JSON, CSV, Markdown and HTML");
   card_arguments.add_to(card_command);
   Names files;
   std::string html;
@@ -170,6 +179,7 @@ int dispatch(Names words) {
       ->type_name("")
       ->required();
   add_option(report_command, "--output", html, "FILE.html", "Also write a page with charts");
+  add_option(report_command, "--csv", arguments.csv, "FILE.csv", "Also write every timing as CSV");
   const CLI::App& serve_command = *covey.add_subcommand("serve")->group("");  // for `card` alone
 
   std::string complaint;
@@ -193,12 +203,14 @@ int dispatch(Names words) {
     throw InputError(covey.parse_order().front()->get_name() + " has no effect before this command");
   }
   if (card_command.parsed()) return with_console_checked(card(card_arguments.options(kokkos_options)), true);
-  if (report_command.parsed()) return with_console_checked(report(files, html), !html.empty());
+  if (report_command.parsed())
+    return with_console_checked(report(files, html, arguments.csv), !html.empty() || !arguments.csv.empty());
   if (compile_command.parsed())
     return with_console_checked(compile(options_from(arguments, kokkos_options)), true);
   if (serve_command.parsed()) return serve(kokkos_options);
   const int status = (compare_command.parsed() ? start_compare : start_run)(arguments, kokkos_options);
-  return with_console_checked(status, !arguments.output.empty() || !arguments.report.empty());
+  return with_console_checked(
+      status, !arguments.output.empty() || !arguments.report.empty() || !arguments.csv.empty());
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ install_packages() {
   quietly as_root flock /etc/apt env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
-# Prints the prefix of Debian's Kokkos of this kind (openmp, serial or generic), unpacking it if need be.
+# Prints the prefix of Debian's Kokkos of this kind (see kokkos-prefix), unpacking it if need be.
 debian_kokkos() {
   on_debian || advise_on_dependencies
   # The prefix is configured for this CPU, and a home folder may serve several kinds.
@@ -97,8 +97,8 @@ kokkos_is_installed() {
 build_folder() {
   case $1 in
     release | dev) echo "$root/build" ;;
-    serial | newest | sanitize) echo "$root/build-$1" ;;
-    *) die "there is no preset '$1'; the presets are release, dev, serial, newest and sanitize" ;;
+    serial | newest | simulated | sanitize) echo "$root/build-$1" ;;
+    *) die "there is no preset '$1'; the presets are release, dev, serial, newest, simulated and sanitize" ;;
   esac
 }
 
@@ -113,7 +113,7 @@ configure() {
   [[ ! -e $folder/scripts.configured.$preset ]] || return 0
 
   case $preset in
-    serial) kind=serial ;;
+    serial | simulated) kind=serial ;;
     newest) kind=generic ;;
     *) [[ -n ${Kokkos_ROOT:-}${Kokkos_DIR:-} ]] || kokkos_is_installed || kind=openmp ;;
   esac
@@ -135,6 +135,7 @@ build() (
   install_packages "${app_packages[@]}"
   (install_packages "${cluster_packages[@]}") || say "going on with whatever MPI and HDF5 CMake finds"
   [[ $preset == release ]] || install_packages "${test_packages[@]}"
+  [[ $preset != simulated ]] || install_packages libboost-context-dev
   hash cmake ninja 2>/dev/null || advise_on_dependencies
   mkdir -p "$folder"
   exec 9>"$folder/scripts.lock"

@@ -32,10 +32,12 @@ covey_host_library(covey_host OBJECT
   covey/loops/driver.cpp
   covey/loops/fused.cpp
   covey/loops/graph.cpp
+  covey/loops/graph_while.cpp
   covey/loops/masked.cpp
   covey/loops/per_sample.cpp
   covey/loops/per_step.cpp
   covey/loops/persistent.cpp
+  covey/loops/plain.cpp
   covey/loops/reordered.cpp
   covey/steppers/solver.cpp
   covey/steppers/tableaux.cpp)
@@ -72,8 +74,10 @@ add_library(covey ${library_type}
   covey/kernels/ceiling.cpp
   covey/kernels/common_kernels.cpp
   covey/kernels/compactor.cpp
+  covey/kernels/device_loop.cpp
   covey/kernels/launcher.cpp
   covey/kernels/packed/shared_kernels.cpp
+  covey/kernels/plain_launch.cpp
   covey/kernels/reverse/sliced_kernels.cpp
   covey/kernels/stepwise/packed_kernels.cpp
   covey/kernels/threaded/tile_sorter.cpp
@@ -81,7 +85,12 @@ add_library(covey ${library_type}
   covey/loops/plan.cpp)
 add_library(covey::covey ALIAS covey)
 covey_own_target(covey)
-covey_unity_build(covey 9)
+covey_unity_build(covey 11)
+if(COVEY_SIMULATED_GPU)
+  include("${PROJECT_SOURCE_DIR}/tests/simulated_gpu/SimulatedGpu.cmake")
+else()
+  target_sources(covey PRIVATE covey/base/device.cpp)
+endif()
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
   covey/kernels/stepwise/packed_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -178,6 +187,6 @@ elseif(COVEY_BUILD_PYTHON)
 else()
   message(STATUS "covey: no C interface, because this static Kokkos is not position-independent")
 endif()
-if(COVEY_BUILD_PYTHON)
+if(COVEY_BUILD_PYTHON OR COVEY_WITH_PYTHON_MODULE)
   add_subdirectory(python)
 endif()

@@ -5,9 +5,9 @@ find_program(COVEY_PYTEST NAMES pytest-3 pytest REQUIRED)
 
 # Each kernel is compiled once, in the library or in support/, and the test bodies only call them. Those in
 # support/ take three times as long at full optimisation, which the built-in and typed models cover.
-add_library(covey_test_kernels OBJECT support/derivatives.cpp support/models.cpp support/threaded.cpp)
+add_library(covey_test_kernels OBJECT support/derivatives.cpp support/models.cpp)
 covey_own_target(covey_test_kernels)
-covey_unity_build(covey_test_kernels 3)
+covey_unity_build(covey_test_kernels 2)
 target_compile_options(covey_test_kernels PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(covey_test_kernels PUBLIC .)
 target_link_libraries(covey_test_kernels PUBLIC covey)
@@ -15,6 +15,7 @@ target_link_libraries(covey_test_kernels PUBLIC covey)
 add_executable(covey_tests
   library/adaptive_test.cpp
   library/arrays_test.cpp
+  library/device_test.cpp
   library/equations_test.cpp
   library/gradient_test.cpp
   library/histogram_test.cpp
@@ -27,6 +28,7 @@ add_executable(covey_tests
   library/rules_test.cpp
   library/sampling_test.cpp
   library/sensitivities_test.cpp
+  library/shape_test.cpp
   library/sharding_test.cpp
   library/stepper_test.cpp
   library/stops_test.cpp
@@ -35,7 +37,7 @@ add_executable(covey_tests
   library/verification_test.cpp
   support/main.cpp)
 covey_own_target(covey_tests)
-covey_unity_build(covey_tests 11)
+covey_unity_build(covey_tests 12)
 target_compile_options(covey_tests PRIVATE -O0)
 target_link_libraries(covey_tests PRIVATE covey_test_kernels covey_verify GTest::gmock GTest::gtest)
 if(COVEY_HAS_KOKKOS_KERNELS)
@@ -49,6 +51,14 @@ endif()
 set(models "${CMAKE_CURRENT_BINARY_DIR}/models")
 set(model_cache "COVEY_CACHE_DIR=${models}")
 include(GoogleTest)
+if(COVEY_SIMULATED_GPU)
+  foreach(width 32 64)
+    gtest_discover_tests(covey_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_TYPES
+      TEST_PREFIX "Warp${width}." PROPERTIES ENVIRONMENT "RC_PARAMS=seed=${width} max_success=100"
+      ENVIRONMENT_MODIFICATION "COVEY_SIMULATED_WARP=set:${width}\;COVEY_CACHE_DIR=set:${models}")
+  endforeach()
+  return()
+endif()
 # A team's threads spin at its barriers, so these tests take twenty times as long if they share their cores.
 set(cores 1)
 if(Kokkos_DEVICES MATCHES "OPENMP|THREADS")

@@ -19,10 +19,12 @@ Names serve_command(const Names& kokkos_options, bool one_thread) {
   return command;
 }
 
+bool is_graph(Variant variant) { return variant == Variant::graph || variant == Variant::graph_while; }
+
 /// The least traffic that a structure allows: each launch that advances a sample reads and writes it once.
 Json bytes_moved(const Course& course, const LoopOptions& options, const RunReport& report) {
   std::int64_t budget = INT32_MAX;
-  if (report.variant == Variant::per_step || report.variant == Variant::graph) budget = 1;
+  if (report.variant == Variant::per_step || is_graph(report.variant)) budget = 1;
   if (report.variant == Variant::fused || report.variant == Variant::compacted ||
       report.variant == Variant::reordered) {
     budget = options.steps_per_launch;
@@ -136,7 +138,7 @@ std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmS
     const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
     // Tools do not see the nodes of a graph.
     const double slowest = world().max(in_kernels.value_or(0));
-    if (in_kernels && report.variant != Variant::graph) row["kernel_seconds"] = slowest;
+    if (in_kernels && !is_graph(report.variant)) row["kernel_seconds"] = slowest;
     arm = std::make_unique<InProcess>(*course.study, plan);
   }
   arm->row = std::move(row);

@@ -30,8 +30,7 @@ std::vector<ArmSpec> picked_arms(const CardOptions& options, const std::vector<A
 
 std::vector<ArmSpec> every_variant() {
   std::vector<ArmSpec> arms;
-  for (std::size_t k = 0; k < variant_names.size(); ++k) {
-    const auto variant = static_cast<Variant>(k);
+  for (const Variant variant : variants_of_this_build()) {
     arms.push_back({std::string(name_of(variant)), {.variant = variant}});
     if (variant == Variant::fused) {
       arms.push_back({"fused K=auto", {.variant = variant, .steps_per_launch = LoopOptions::adaptive}});
@@ -47,7 +46,7 @@ std::vector<ArmSpec> every_variant() {
 std::vector<ArmSpec> adaptive_variants() {
   std::vector<ArmSpec> arms;
   for (const Variant variant :
-       {Variant::compacted, Variant::per_sample, Variant::persistent, Variant::automatic}) {
+       {Variant::plain, Variant::compacted, Variant::per_sample, Variant::persistent, Variant::automatic}) {
     arms.push_back({std::string(name_of(variant)), {.variant = variant}});
   }
   return arms;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "card/accuracy.hpp"
+#include "output/console.hpp"
 
 namespace covey::app {
 namespace {
@@ -95,8 +96,10 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
   const Json flops = takes_other_steps || !step_flops ? Json() : Json(rate * *step_flops);
   const Json traffic = ratio(row["bytes_moved"], seconds);
   const double minimum_bytes = cell["minimum_bytes"];
+  const auto [fastest, slowest] = std::ranges::minmax(entry.seconds);
   row.update({{"seconds", seconds},
               {"timings", entry.seconds},
+              {"spread", entry.seconds.size() > 1 ? Json((slowest - fastest) / seconds) : Json()},
               {"repeats", entry.repeats},
               {"end_to_end_seconds", row["peer"] == true && !this_build().on_cpu
                                          ? Json()
@@ -110,6 +113,17 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
               {"host_memory_multiple", ratio(row["host_bytes"], minimum_bytes)},
               {"device_memory_multiple", ratio(row["device_bytes"], minimum_bytes)}});
   return row;
+}
+
+/// Over the faster of its policies.
+void add_speedups_over_plain(Json& rows) {
+  double plain_rate = 0;
+  for (const Json& row : rows) {
+    if (row["peer"] == false && row["variant"] == name_of(Variant::plain))
+      plain_rate = std::max(plain_rate, row["sample_steps_per_second"].get<double>());
+  }
+  for (Json& row : rows)
+    row["speedup_over_plain"] = plain_rate > 0 ? ratio(row["sample_steps_per_second"], plain_rate) : Json();
 }
 
 /// The states, the parameters and one count.
@@ -143,7 +157,9 @@ Json measure_cell(const Cell& cell, const Bench& bench) {
             {"samples", cell.samples},
             {"precision", name_of(cell.precision)},
             {"sample_steps", course.summary.sample_steps},
+            {"checksum", checksum_text(course.summary.checksum)},
             {"ceiling", ceiling},
+            {"peak_flops_per_second", 2 * ceiling * step_instructions(course.deck)},
             {"minimum_bytes", minimum_bytes(course.deck)},
             {"transfer_seconds", course.study->transfer_seconds()}};
   Json rows = Json::array();
@@ -154,6 +170,7 @@ Json measure_cell(const Cell& cell, const Bench& bench) {
       absent.push_back({{"arm", entry.arm->row["arm"]}, {"reason", entry.failure}});
     }
   }
+  add_speedups_over_plain(rows);
   json["rows"] = std::move(rows);
   json["absent"] = std::move(absent);
   return json;

@@ -131,7 +131,7 @@ Manifest Manifest::parse(const std::string& text) try {
           json.at("next_sample"),
           summary_from(json.at("summary")),
           json.at("verdict").is_null() ? std::nullopt : std::optional(verdict_from(json["verdict"])),
-          named<Variant>(json.at("variant"), variant_names),
+          named<Variant>(json.at("variant"), all_variant_names),
           named<Policy>(json.at("policy"), policy_names),
           rounds_from(json.at("finished")),
           rounds_from(json.at("paused"))};

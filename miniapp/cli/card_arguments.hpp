@@ -13,7 +13,7 @@ class CardArguments {
   void add_to(CLI::App& command) {
     command.allow_extras();
     add_option(command, "--output", output_, "NAME",
-               "Write NAME.json, NAME.md and NAME.html (default: card)");
+               "Write NAME.json, NAME.csv, NAME.md and NAME.html (default: card)");
     command.add_flag("--quick", quick_, "Small sizes and short timings: under a minute");
     add_option(command, "--sizes", sizes_, "LIST", "Numbers of samples (default: 1e3,1e4,1e5,1e6)");
     add_option(command, "--configuration", configurations_, "LIST",
@@ -39,7 +39,7 @@ class CardArguments {
           parse_list<Configuration>("configuration", configurations_, configuration_names);
     }
     if (!sections_.empty()) options.sections = parse_list<CardSection>("section", sections_, section_names);
-    if (!variants_.empty()) options.variants = parse_list<Variant>("variant", variants_, variant_names);
+    if (!variants_.empty()) options.variants = parse_variants(variants_);
     if (!policies_.empty()) options.policies = parse_list<Policy>("policy", policies_, policy_names);
     if (!time_limit_.empty()) options.method.time_limit = parse_count("--time-limit", time_limit_, 1'000'000);
     if (!peers_.empty() && peer_program_.empty()) throw InputError("--peer has no effect without --peers");

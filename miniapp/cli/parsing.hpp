@@ -12,6 +12,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/text.hpp"
+#include "covey/loops/options.hpp"
 
 namespace covey::app {
 
@@ -78,6 +79,16 @@ std::vector<Enum> parse_list(std::string_view kind, const std::string& list,
     chosen.push_back(static_cast<Enum>(found - names.begin()));
   }
   return chosen;
+}
+
+/// Refuses one that this build's back end cannot run.
+inline std::vector<Variant> parse_variants(const std::string& list) {
+  std::vector<Variant> variants = parse_list<Variant>("variant", list, all_variant_names);
+  for (const Variant variant : variants) {
+    if (const std::string objection = objection_to(variant); !objection.empty())
+      throw InputError("--variant: " + objection);
+  }
+  return variants;
 }
 
 }  // namespace covey::app

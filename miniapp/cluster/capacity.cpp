@@ -81,7 +81,7 @@ std::string objection_to_batch(const Deck& deck, const Machine& machine, std::in
   const bool on_cpu = this_build().on_cpu;
   const std::string on_host = lack(columns + (on_cpu ? planes : 0), free_host_bytes(machine), "memory");
   return on_cpu || !on_host.empty() ? on_host
-                                    : lack(planes, machine.free_gpu_bytes.value_or(unlimited), "GPU memory");
+                                    : lack(planes, free_gpu_bytes().value_or(unlimited), "GPU memory");
 }
 
 void fit_batch_to_memory(Deck& deck, const Machine& machine) {
@@ -97,6 +97,14 @@ void fit_batch_to_memory(Deck& deck, const Machine& machine) {
     }
     deck.batch_size /= 2;
   }
+}
+
+std::unique_ptr<Study> make_fitting_study(Deck& deck, const Machine& machine) {
+  fit_batch_to_memory(deck, machine);  // a refusal should not wait for a compiler
+  std::unique_ptr<Study> study = make_study(deck);
+  world().on_all([&] { study->try_plan(deck.loop); });
+  if (!this_build().on_cpu) fit_batch_to_memory(deck, machine);
+  return study;
 }
 
 void check_disk_space(const std::vector<DiskClaim>& claims) {

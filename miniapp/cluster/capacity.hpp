@@ -4,6 +4,7 @@
 
 #include "deck/deck.hpp"
 #include "engine/runtime.hpp"
+#include "engine/study.hpp"
 
 namespace covey::app {
 
@@ -12,6 +13,9 @@ std::string objection_to_batch(const Deck& deck, const Machine& machine, std::in
 
 /// Shrinks the default batch until it fits. A batch size that the deck gives is refused instead.
 void fit_batch_to_memory(Deck& deck, const Machine& machine);
+
+/// The deck's study, with a batch that fits beside the stacks of a GPU's threads.
+std::unique_ptr<Study> make_fitting_study(Deck& deck, const Machine& machine);
 
 struct DiskClaim {
   std::string option;

@@ -118,6 +118,18 @@ Names from_root(const Names& names) {
   return received;
 }
 
+std::string mpi_library() {
+#ifdef COVEY_HAS_MPI
+  // One of the few calls that are allowed before MPI_Init.
+  char text[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length = 0;
+  MPI_Get_library_version(text, &length);
+  return std::string(trimmed(text));
+#else
+  return "";
+#endif
+}
+
 std::string host_name() {
   char name[256] = "";
   ::gethostname(name, sizeof name - 1);

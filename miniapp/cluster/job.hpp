@@ -38,4 +38,7 @@ Names from_root(const Names& names);
 
 std::string host_name();
 
+/// Its name and version, as it gives them; empty in a build without MPI.
+std::string mpi_library();
+
 }  // namespace covey::app

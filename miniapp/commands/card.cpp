@@ -15,11 +15,12 @@
 #include "output/output_file.hpp"
 #include "output/streams.hpp"
 #include "pages/card_page.hpp"
+#include "pages/timings_csv.hpp"
 
 namespace covey::app {
 namespace {
 
-/// A card's three files. They are saved after every cell, so that an interrupted card keeps what it has.
+/// A card's four files. They are saved after every cell, so that an interrupted card keeps what it has.
 class CardFiles {
  public:
   explicit CardFiles(std::filesystem::path stem) {
@@ -42,18 +43,22 @@ class CardFiles {
     for (const std::string& extension : extensions_) std::filesystem::remove(partial_stem_ + extension);
   }
 
-  std::string names() const { return printable(fmt::format("{0}.json, {0}.md and {0}.html", stem_)); }
+  std::string names() const {
+    return printable(fmt::format("{0}.json, {0}.csv, {0}.md and {0}.html", stem_));
+  }
 
  private:
   void save(const Json& card, const std::string& stem) const {
+    if (!world().is_root()) return;
     const Page page = card_page(card);
-    const Names texts{json_text(card), as_markdown(page), as_html(page)};
+    const Names texts{json_text(card), timings_csv({{stem + ".json", card}}), as_markdown(page),
+                      as_html(page)};
     for (std::size_t k = 0; k < texts.size(); ++k) {
       if (const auto file = finished_file(stem + extensions_[k], texts[k])) file->commit();
     }
   }
 
-  Names extensions_{".json", ".md", ".html"};
+  Names extensions_{".json", ".csv", ".md", ".html"};
   std::string stem_;
   std::string partial_stem_;
 };

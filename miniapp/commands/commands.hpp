@@ -5,7 +5,7 @@
 #include "card/cells.hpp"
 #include "cluster/signals.hpp"
 #include "commands/exit_status.hpp"
-#include "deck/deck.hpp"
+#include "deck/sweep.hpp"
 
 namespace covey::app {
 
@@ -25,13 +25,20 @@ struct RunOptions {
   }
 };
 
+/// What `compare` adds to them. An empty list of variants or policies means all that can run the deck.
+struct CompareOptions {
+  std::vector<Variant> variants;
+  std::vector<Policy> policies;
+  std::vector<Sweep> sweeps;
+  std::filesystem::path csv;
+};
+
 /// These return the exit status, and throw InputError on bad input.
 int run(const RunOptions& options);
-/// An empty list of variants means all that can run the deck.
-int compare(const RunOptions& options, std::vector<Variant> variants, const std::vector<Policy>& policies);
+int compare(const RunOptions& options, const CompareOptions& comparison);
 int compile(const RunOptions& options);
 int card(CardOptions options);
-int report(const Names& files, const std::filesystem::path& html);
+int report(const Names& files, std::filesystem::path html, std::filesystem::path csv);
 /// Serves a card's requests from standard input (card/worker.hpp).
 int serve(const Names& kokkos_options);
 

@@ -3,122 +3,196 @@
 #include <algorithm>
 
 #include "cluster/capacity.hpp"
+#include "cluster/job.hpp"
 #include "commands/commands.hpp"
+#include "compare/table.hpp"
 #include "covey/base/error.hpp"
 #include "output/console.hpp"
-#include "output/json_report.hpp"
 #include "output/output_file.hpp"
 #include "output/progress_bar.hpp"
 #include "output/streams.hpp"
+#include "pages/timings_csv.hpp"
 
 namespace covey::app {
 namespace {
 
-struct Contender {
-  LoopOptions options;
-  Outcome outcome;
-
-  std::string name() const {
-    if (options.variant != Variant::automatic) return std::string(name_of(options.variant));
-    return fmt::format("auto ({})", name_of(outcome.run.variant));
-  }
+/// The deck at one point of the sweeps.
+struct Heat {
+  SweepPoint point;
+  std::string work;  ///< the values that can change results
+  std::shared_ptr<Deck> deck;
 };
 
-constexpr const char* row_format = "{:<18} {:<6} {:>9} {:>14} {:>8} {:>9} {:>9}  {}\n";
-
-void print_row(const Contender& arm, double ceiling) {
-  const Outcome& outcome = arm.outcome;
-  const auto if_valid = [&](const std::string& figure) { return outcome.valid() ? figure : "FAILED"; };
-  print_out(fmt::format(row_format, arm.name(), name_of(outcome.run.policy),
-                        if_valid(seconds_text(outcome.run.seconds)),
-                        if_valid(fmt::format("{:.3g}", outcome.rate())),
-                        if_valid(fmt::format("{:.1f}%", 100 * outcome.rate() / ceiling)),
-                        fmt::format("{:.1f}%", 100 * outcome.run.slot_fill()),
-                        count_text(outcome.run.launches), checksum_text(outcome.summary.checksum)));
+/// All are read before any runs, so that a bad value costs no time. Those of the same work come together.
+std::vector<Heat> read_heats(const RunOptions& options, const std::vector<Sweep>& sweeps) {
+  std::vector<Heat> heats;
+  Names works;
+  for (const SweepPoint& point : points_of(sweeps)) {
+    RunOptions at_point = options;
+    at_point.overrides.insert(at_point.overrides.end(), point.begin(), point.end());
+    std::string work;
+    for (std::size_t k = 0; k < point.size(); ++k)
+      work += sweeps[k].keeps_results() ? "" : point[k].value + '\n';
+    if (!contains(works, work)) works.push_back(work);
+    heats.push_back({point, work, std::make_shared<Deck>(at_point.read())});
+  }
+  std::ranges::stable_sort(heats, {}, [&](const Heat& heat) { return std::ranges::find(works, heat.work); });
+  return heats;
 }
 
-std::vector<Variant> variants_for(const Deck& deck, std::vector<Variant> chosen) {
-  const bool is_chosen = !chosen.empty();
-  for (std::size_t k = 0; k < variant_names.size() && !is_chosen; ++k)
-    chosen.push_back(static_cast<Variant>(k));
-  if (deck.method.is_adaptive() && std::erase(chosen, Variant::binned) > 0) {
-    if (is_chosen) throw InputError(std::string("--variant binned: ") + binned_needs_counts);
+bool sweeps_over(const CompareOptions& comparison, std::string_view key) {
+  return std::ranges::count(comparison.sweeps, key, &Sweep::key) > 0;
+}
+
+void check_choices(const CompareOptions& comparison, const std::vector<Heat>& heats) {
+  if (sweeps_over(comparison, "loop.variant") && !comparison.variants.empty())
+    throw InputError("--variant cannot be used with --sweep loop.variant; give one of them");
+  if (sweeps_over(comparison, "loop.policy") && !comparison.policies.empty())
+    throw InputError("--policy cannot be used with --sweep loop.policy; give one of them");
+  const auto is_adaptive = [](const Heat& heat) { return heat.deck->method.is_adaptive(); };
+  if (std::ranges::count(comparison.variants, Variant::binned) > 0 && std::ranges::all_of(heats, is_adaptive))
+    throw InputError(std::string("--variant binned: ") + binned_needs_counts);
+  if (!comparison.variants.empty() || sweeps_over(comparison, "loop.variant")) return;
+  if (std::ranges::any_of(heats, is_adaptive))
     warn("binned is left out: it needs the step counts beforehand");
-  }
-  return chosen;
 }
 
-/// Why the comparison does not count; empty if it does.
-std::string fault_of(const std::vector<Contender>& arms) {
-  for (const Contender& arm : arms) {
-    const std::string name = fmt::format("{} with policy {}", arm.name(), name_of(arm.outcome.run.policy));
-    if (const auto& verdict = arm.outcome.verdict; verdict && !verdict->passed()) {
-      return fmt::format("verification of {} failed: {}", name, verdict->first_failure);
-    }
-    if (arm.outcome.summary.checksum != arms.front().outcome.summary.checksum) {
-      return fmt::format("{} gave other bits than {}", name, arms.front().name());
+std::vector<LoopOptions> loops_for(const CompareOptions& comparison, const Deck& deck) {
+  std::vector<Variant> variants = comparison.variants;
+  if (variants.empty()) {
+    variants =
+        sweeps_over(comparison, "loop.variant") ? std::vector{deck.loop.variant} : variants_of_this_build();
+    if (deck.method.is_adaptive()) std::erase(variants, Variant::binned);
+  }
+  std::vector<Policy> policies = comparison.policies;
+  if (policies.empty()) {
+    policies = sweeps_over(comparison, "loop.policy") ? std::vector{deck.loop.policy}
+                                                      : std::vector{Policy::range, Policy::team};
+  }
+  std::vector<LoopOptions> loops;
+  for (const Variant variant : variants) {
+    for (const Policy policy : policies) {
+      LoopOptions& loop = loops.emplace_back(deck.loop);
+      loop.variant = variant;
+      loop.policy = policy;
     }
   }
-  return "";
+  return loops;
 }
 
-Json report_of(const Deck& deck, const Machine& machine, const std::vector<Contender>& arms, double ceiling) {
-  Json report = report_heading("compare", machine);
-  report["passed"] = fault_of(arms).empty();
-  for (const Contender& arm : arms) {
-    Json row{{"requested_variant", name_of(arm.options.variant)}};
-    row.update(outcome_json(deck, machine, arm.outcome, ceiling));
-    report["runs"].push_back(row);
+class Contest {
+ public:
+  Contest(const RunOptions& options, const CompareOptions& comparison, const Machine& machine)
+      : options_(options), comparison_(comparison), machine_(machine) {}
+
+  Contenders run(const std::vector<Heat>& heats) {
+    for (const Heat& heat : heats) {
+      if (!all_.empty() && all_.back().work != heat.work) finish_work();
+      run_heat(heat);
+    }
+    finish_work();
+    if (std::ranges::none_of(all_, [](const Contender& one) { return one.refusal.empty(); }))
+      throw InputError(all_.front().refusal);
+    return all_;
   }
-  report["deck"] = deck_json(deck);
-  return report;
+
+  const ComparisonTable& table() const { return *table_; }
+
+ private:
+  void run_heat(const Heat& heat) {
+    Deck& deck = *heat.deck;
+    fit_batch_to_memory(deck, machine_);
+    const auto study = make_study(deck);
+    if (ceiling_ == 0) ceiling_ = measure_ceiling(deck, 15 * ceiling_seconds);
+    if (!table_) introduce(deck);
+    for (const LoopOptions& loop : loops_for(comparison_, deck)) {
+      // A row waits for the baseline of its speed-up, which a sweep may reach late.
+      if (comparison_.sweeps.empty() && loop.variant != Variant::plain) table_->catch_up(all_, all_.size());
+      Contender& one = all_.emplace_back(Contender{heat.deck, heat.point, heat.work, loop});
+      one.ceiling = ceiling_;
+      one.refusal = refusal_of(*study, loop);
+      if (!one.refusal.empty()) continue;
+      if (!this_build().on_cpu) fit_batch_to_memory(deck, machine_);
+      ProgressBar bar(fmt::format("{} {}", name_of(loop.variant), name_of(loop.policy)));
+      one.outcome = integrate(deck, *study, loop, options_.repeats, {bar.listener(), {}});
+    }
+  }
+
+  /// A sweep is meant to find the limits, so there a shape that cannot launch is a row like any other.
+  std::string refusal_of(Study& study, const LoopOptions& loop) const try {
+    world().on_all([&] { study.try_plan(loop); });
+    return "";
+  } catch (const InputError& error) {
+    if (comparison_.sweeps.empty()) throw;
+    return error.what();
+  }
+
+  void introduce(const Deck& deck) {
+    warn_of_slow_setup(machine_);
+    print_problem(deck);
+    print_machine(machine_);
+    print_field("ceiling", fmt::format("{:.3g} sample-steps/s\n", ceiling_));
+    table_ = std::make_unique<ComparisonTable>(comparison_.sweeps);
+  }
+
+  void finish_work() {
+    table_->catch_up(all_, all_.size());
+    const auto ran = std::ranges::find_if(
+        all_, [&](const Contender& one) { return one.work == all_.back().work && one.refusal.empty(); });
+    if (ran != all_.end()) warn_of_failed_samples(*ran->deck, ran->outcome.summary);
+    ceiling_ = 0;
+  }
+
+  const RunOptions& options_;
+  const CompareOptions& comparison_;
+  const Machine& machine_;
+  Contenders all_;
+  std::unique_ptr<ComparisonTable> table_;
+  double ceiling_ = 0;  ///< of the present work
+};
+
+void print_verdict(const Contenders& all, const ComparisonTable& table) {
+  const Contender& best = best_of(all);
+  if (!best.point.empty()) {
+    print_out("\nThe best row:\n");
+    table.print_row(all, best);
+  }
+  const bool is_one_work = all.front().work == all.back().work;
+  const bool are_verified = std::ranges::all_of(all, [](const Contender& one) {
+    return !one.refusal.empty() || (one.outcome.verdict && !one.outcome.verdict->says_nothing());
+  });
+  print_out(fmt::format("\n{} the same bits{}. {}: {}.\n",
+                        is_one_work ? "All gave" : "The sweep changes the work. Rows of the same work gave",
+                        are_verified ? " and passed verification" : "",
+                        is_one_work ? "Fastest" : "Highest rate", best.description()));
+  print_figure_of_merit(best.outcome);
 }
 
 }  // namespace
 
-int compare(const RunOptions& options, std::vector<Variant> variants, const std::vector<Policy>& policies) {
-  Deck deck = options.read();
-  variants = variants_for(deck, std::move(variants));
-  Targets({options.deck, deck.file}).check("--report", options.report);
+int compare(const RunOptions& options, const CompareOptions& comparison) {
+  const std::vector<Heat> heats = read_heats(options, comparison.sweeps);
+  check_choices(comparison, heats);
+  std::vector<std::filesystem::path> inputs{options.deck};
+  for (const Heat& heat : heats) inputs.push_back(heat.deck->file);
+  Targets targets(inputs);
+  targets.check("--report", options.report);
+  targets.check("--csv", comparison.csv);
   const Runtime runtime(options.kokkos_options);
-  fit_batch_to_memory(deck, runtime.machine());
-  const auto study = make_study(deck);
-  warn_of_slow_setup(runtime.machine());
-  print_problem(deck);
-  print_machine(runtime.machine());
-  const double ceiling = measure_ceiling(deck, 15 * ceiling_seconds);
-  print_field("ceiling", fmt::format("{:.3g} sample-steps/s\n", ceiling));
-  print_out(fmt::format(row_format, "variant", "policy", "time", "sample-steps/s", "ceiling", "slot fill",
-                        "launches", "checksum"));
+  Contest contest(options, comparison, runtime.machine());
+  const Contenders all = contest.run(heats);
 
-  std::vector<Contender> arms;
-  for (const Variant variant : variants) {
-    for (const Policy policy : policies) {
-      Contender& arm = arms.emplace_back(Contender{deck.loop, {}});
-      arm.options.variant = variant;
-      arm.options.policy = policy;
-      {
-        ProgressBar bar(fmt::format("{} {}", name_of(variant), name_of(policy)));
-        arm.outcome = integrate(deck, *study, arm.options, options.repeats, {bar.listener(), {}});
-      }
-      print_row(arm, ceiling);
-    }
-  }
-  warn_of_failed_samples(deck, arms.front().outcome.summary);
-
-  const std::string report = json_text(report_of(deck, runtime.machine(), arms, ceiling));
-  if (const std::string fault = fault_of(arms); !fault.empty()) {
+  const Json report = comparison_json(all, *heats.front().deck, runtime.machine());
+  if (const std::string fault = fault_of(all); !fault.empty()) {
     warn(fault);
-    save_failed_report(options.report, report);
+    save_failed_report(options.report, json_text(report));
     return exit_failed;
   }
-  const Contender& fastest =
-      *std::ranges::min_element(arms, {}, [](const Contender& arm) { return arm.outcome.run.seconds; });
-  if (const auto file = finished_file(options.report, report)) file->commit();
-  print_out(fmt::format(
-      "\nAll gave the same bits{}. Fastest: {} with policy {}.\n",
-      fastest.outcome.verdict && !fastest.outcome.verdict->says_nothing() ? " and passed verification" : "",
-      fastest.name(), name_of(fastest.outcome.run.policy)));
+  const auto report_file = finished_file(options.report, json_text(report));
+  const auto csv_file = finished_file(comparison.csv, timings_csv({{options.deck.string(), report}}));
+  if (report_file) report_file->commit();
+  if (csv_file) csv_file->commit();
+  print_verdict(all, contest.table());
   return exit_done;
 }
 

@@ -3,10 +3,12 @@
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
 #include "covey/io/line_reader.hpp"
+#include "output/console.hpp"
 #include "output/output_file.hpp"
 #include "output/streams.hpp"
 #include "pages/comparison_page.hpp"
 #include "pages/costs_page.hpp"
+#include "pages/timings_csv.hpp"
 
 namespace covey::app {
 namespace {
@@ -41,7 +43,8 @@ void read_saved(const std::string& path, SavedFiles& files) {
 
 }  // namespace
 
-int report(const Names& files, const std::filesystem::path& html) {
+int report(const Names& files, std::filesystem::path html, std::filesystem::path csv) {
+  if (csv.empty() && lower_case(html.extension().string()) == ".csv") std::swap(html, csv);
   SavedFiles saved;
   for (const std::string& file : files) read_saved(file, saved);
   if (!saved.measurements.empty() && !saved.benchmarks.empty()) {
@@ -49,11 +52,21 @@ int report(const Names& files, const std::filesystem::path& html) {
         fmt::format("{} is a benchmark suite's, and {} is a card or report: report each kind by itself",
                     printable(saved.benchmarks[0].name), printable(saved.measurements[0].name)));
   }
-  Targets({files.begin(), files.end()}).check("--output", html);
+  if (!saved.benchmarks.empty() && !csv.empty())
+    throw InputError(
+        "--csv is for cards and reports; the benchmark suite writes its own with --benchmark_format=csv");
+  Targets targets({files.begin(), files.end()});
+  targets.check("--output", html);
+  targets.check("--csv", csv);
   const Page page =
       saved.benchmarks.empty() ? comparison_page(saved.measurements) : costs_page(saved.benchmarks);
-  if (const auto file = finished_file(html, as_html(page))) file->commit();
+  const auto html_file = finished_file(html, as_html(page));
+  const auto csv_file = finished_file(csv, timings_csv(saved.measurements));
+  if (html_file) html_file->commit();
+  if (csv_file) csv_file->commit();
   print_out(as_text(page));
+  for (const std::string& difference : differences_in_work(saved.measurements))
+    warn("warning: " + printable(difference));
   return exit_done;
 }
 

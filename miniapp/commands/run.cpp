@@ -75,8 +75,7 @@ struct Work {
 
 Work prepare(const RunOptions& options, Deck& deck, const Machine& machine) {
   if (!options.checkpoint.empty()) shorten_batches_for_checkpoints(deck, machine.threads);
-  fit_batch_to_memory(deck, machine);
-  Work work{options, deck, make_study(deck), nullptr, nullptr};
+  Work work{options, deck, make_fitting_study(deck, machine), nullptr, nullptr};
   std::vector<DiskClaim> claims;
   if (!options.output.empty()) {
     claims.push_back({"--output", options.output, ResultsFile::expected_bytes(options.output, deck)});
@@ -90,11 +89,15 @@ Work prepare(const RunOptions& options, Deck& deck, const Machine& machine) {
   return work;
 }
 
-void introduce(const Deck& deck, const Machine& machine) {
-  for (const std::string& key : unused_loop_keys(deck)) {
-    warn(fmt::format("warning: loop.{} is not used by variant {} with policy {}", key,
-                     name_of(deck.loop.variant), name_of(deck.loop.policy)));
+void warn_of_unused(const Names& keys, Variant variant, Policy policy) {
+  for (const std::string& key : keys) {
+    warn(fmt::format("warning: loop.{} is not used by variant {} with policy {}", key, name_of(variant),
+                     name_of(policy)));
   }
+}
+
+void introduce(const Deck& deck, const Machine& machine) {
+  warn_of_unused(unused_loop_keys(deck), deck.loop.variant, deck.loop.policy);
   warn_of_slow_setup(machine);
   print_problem(deck);
   print_machine(machine);
@@ -150,6 +153,8 @@ int run(const RunOptions& options) {
     save_failed_report(options.report, json_text(report));
   }
   print_outcome(deck, outcome, ceiling);
+  if (outcome.run.sample_steps > 0)
+    warn_of_unused(unused_shape_keys(deck, outcome.run.shape), outcome.run.variant, outcome.run.policy);
   warn_of_failed_samples(deck, outcome.summary);
   if (!outcome.verdict || outcome.verdict->passed()) return exit_done;
   warn("verification failed: " + outcome.verdict->first_failure);

@@ -48,6 +48,7 @@ class Server {
              {"executed_steps", report.executed_steps},
              {"host_bytes", before > 0 ? Json(peak_resident_bytes() - before) : Json()},
              {"device_bytes", on_device ? Json(*on_device) : Json()}};
+    row.update(shape_json(report.shape));
     row["checksum"] = checksum_text(study_->summarize().checksum);
     study_->fill(arm.share, deck_.values);
     study_->bookmark();

@@ -90,9 +90,11 @@ void refuse_endless_samples(const Section& solver, const Deck& deck) {
 
 void read_loop(const Section& loop, Deck& deck) {
   loop.refuse_keys_but({"variant", "policy", "steps_per_launch", "compact_every", "launches_per_graph",
-                        "team_size", "batch_size"});
+                        "team_size", "vector_length", "chunk_size", "schedule", "batch_size"});
   LoopOptions& options = deck.loop;
-  options.variant = loop.choice("variant", variant_names, options.variant);
+  options.variant = loop.choice("variant", all_variant_names, options.variant);
+  if (const std::string objection = objection_to(options.variant); !objection.empty())
+    loop.fail("variant", objection);
   if (options.variant == Variant::binned && deck.method.is_adaptive())
     loop.fail("variant", binned_needs_counts);
   options.policy = loop.choice("policy", policy_names, options.policy);
@@ -108,7 +110,12 @@ void read_loop(const Section& loop, Deck& deck) {
   }
   read_count("compact_every", LoopOptions::most_steps_per_launch, options.compact_every);
   read_count("launches_per_graph", LoopOptions::most_launches_per_graph, options.launches_per_graph);
-  read_count("team_size", 256, options.team_size);
+  read_count("team_size", LoopOptions::largest_team, options.team_size);
+  read_count("vector_length", LoopOptions::longest_vector, options.vector_length);
+  if (loop.has("vector_length") && !is_vector_length(options.vector_length))
+    loop.fail("vector_length", vector_length_rule);
+  read_count("chunk_size", LoopOptions::largest_chunk, options.chunk_size);
+  options.schedule = loop.choice("schedule", schedule_names, options.schedule);
   deck.batch_size = loop.integer("batch_size", 1, limits::batch_size).value_or(deck.batch_size);
   deck.loop_keys_given = loop.keys();
 }
@@ -209,8 +216,18 @@ Names unused_loop_keys(const Deck& deck) {
   };
   check("steps_per_launch", compacts || variant == Variant::fused);
   check("compact_every", compacts);
-  check("launches_per_graph", variant == Variant::graph);
-  check("team_size", deck.loop.policy == Policy::team);
+  check("launches_per_graph", variant == Variant::graph || variant == Variant::graph_while);
+  return unused;
+}
+
+Names unused_shape_keys(const Deck& deck, const LaunchShape& used) {
+  const LoopOptions& wish = deck.loop;
+  Names unused;
+  if (wish.team_size > 0 && used.team_size == 0) unused.emplace_back("team_size");
+  if (wish.vector_length > 0 && used.vector_length == 0) unused.emplace_back("vector_length");
+  if (wish.chunk_size > 0 && used.chunk_size == 0) unused.emplace_back("chunk_size");
+  if (wish.schedule != LoopSchedule::automatic && used.schedule != wish.schedule)
+    unused.emplace_back("schedule");
   return unused;
 }
 

@@ -73,7 +73,9 @@ struct Override {
 Deck read_deck(const std::filesystem::path& path, const std::vector<Override>& overrides = {});
 Deck read_builtin_deck(std::string_view name, const std::vector<Override>& overrides = {});
 
-/// The keys that the deck gives under [loop] and that its variant and policy do not use.
+/// The keys that the deck gives under [loop] and that its variant does not use.
 Names unused_loop_keys(const Deck& deck);
+/// The same for the keys of a launch's shape, of which only the run can tell.
+Names unused_shape_keys(const Deck& deck, const LaunchShape& used);
 
 }  // namespace covey::app

@@ -35,6 +35,7 @@ std::vector<RankWork> gather_work(const RankWork& own) {
 void Outcome::add_batch(const RunReport& report, std::int64_t samples, Study& study) {
   run.variant = report.variant;
   run.policy = report.policy;
+  if (run.shape == LaunchShape{}) run.shape = report.shape;
   run.sample_steps += report.sample_steps;
   run.executed_steps += report.executed_steps;
   run.launches += report.launches;

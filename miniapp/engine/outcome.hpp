@@ -25,6 +25,11 @@ struct Outcome {
   bool valid() const { return !verdict || verdict->passed(); }
   double rate() const { return run.seconds > 0 ? static_cast<double>(run.sample_steps) / run.seconds : 0; }
   std::int64_t resumed_steps() const { return summary.sample_steps - run.sample_steps; }
+  /// The rate, if the run was verified and took any step.
+  std::optional<double> figure_of_merit() const {
+    const bool is_verified = verdict && verdict->passed() && verdict->checked > 0;
+    return is_verified && rate() > 0 ? std::optional(rate()) : std::nullopt;
+  }
 
   /// Adds the counts of a finished batch, which it also verifies and summarises.
   void add_batch(const RunReport& report, std::int64_t samples, Study& study);

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
+#include <sstream>
 
 #include "build_info.hpp"
 #include "cluster/job.hpp"
 #include "cluster/launcher.hpp"
+#include "covey/base/device.hpp"
 #include "covey/lanes/math.hpp"
 #include "engine/affinity.hpp"
+#include "engine/host_facts.hpp"
 #include "engine/kokkos_options.hpp"
 
 namespace covey::app {
@@ -17,12 +19,10 @@ namespace {
 std::string device_name() {
 #if defined(KOKKOS_ENABLE_CUDA)
   return Space().cuda_device_prop().name;
+#elif defined(KOKKOS_ENABLE_HIP)
+  return Space().hip_device_prop().name;
 #elif defined(COVEY_ON_CPU)
-  std::ifstream cpus("/proc/cpuinfo");
-  for (std::string line; std::getline(cpus, line);) {
-    if (line.starts_with("model name")) return std::string(trimmed(line.substr(line.find(':') + 1)));
-  }
-  return "CPU";
+  return cpu_model();
 #else
   return std::string(Space::name()) + " device";
 #endif
@@ -45,15 +45,6 @@ int widest_simd_on_offer() {
   return 2;
 #endif
   return 1;
-}
-
-std::optional<double> free_gpu_bytes() {
-#ifdef KOKKOS_ENABLE_CUDA
-  std::size_t free = 0;
-  std::size_t total = 0;
-  if (cudaMemGetInfo(&free, &total) == cudaSuccess) return static_cast<double>(free);
-#endif
-  return std::nullopt;
 }
 
 bool is_chosen(const Names& options, std::string_view option, std::initializer_list<const char*> variables) {
@@ -99,6 +90,14 @@ Build this_build() {
           simd_width};
 }
 
+std::optional<double> free_gpu_bytes() { return free_device_bytes(); }
+
+std::string kokkos_configuration() {
+  std::ostringstream text;
+  Kokkos::print_configuration(text, !on_cpu);
+  return text.str();
+}
+
 Runtime::Runtime(const Names& kokkos_options) : kokkos_options_(kokkos_options) {
   check_kokkos_options(kokkos_options);
   const Cores cores = startup_cores();
@@ -122,7 +121,6 @@ Runtime::Runtime(const Names& kokkos_options) : kokkos_options_(kokkos_options) 
               Space().concurrency(),
               widest_simd_on_offer(),
               nvidia_bus_id(),
-              free_gpu_bytes(),
               neighbours.on_host,
               gather_placement({host_name(), device_name(), nvidia_bus_id()}, cores_of_threads())};
 }

@@ -26,10 +26,13 @@ struct Machine {
   int threads;
   int simd_width;             ///< what the CPU offers, where the build may use less; 1 for a GPU
   std::string nvidia_bus_id;  ///< empty unless the device is an NVIDIA GPU
-  std::optional<double> free_gpu_bytes;
   int ranks_on_host;
   Placement placement;  ///< on the root alone
 };
+
+/// These need a Runtime. The first is empty on a CPU, and falls when a kernel's stacks are reserved.
+std::optional<double> free_gpu_bytes();
+std::string kokkos_configuration();
 
 /// Keeps Kokkos initialised while it lives.
 class Runtime {

@@ -58,14 +58,19 @@ class ModelStudy final : public Study {
     values_ = values;
     covey::fill(space_, batch_, values_, deck_.seed);
     derive_states<M>(space_, batch_);
-    space_.fence("covey::app::fill");
+    wait_for(space_, "covey::app::fill");
   }
 
   Runs plan(const LoopOptions& options) override {
-    const auto made = std::make_shared<Plan>(kernels(options.team_size), batch_, options);
+    const auto made = std::make_shared<Plan>(kernels(batch_, options.team_size), batch_, options);
     return {[made](const Observer& observer) { return made->run(observer); },
             [made](const Observer& observer) { return made->take_over(observer); },
             [made](const Observer& observer) { return made->resume(observer); }};
+  }
+
+  void try_plan(const LoopOptions& options) override {
+    const auto one = Ensemble<Real>::allocate(space_, deck_.layout, {0, 1});
+    const Plan plan(kernels(one, options.team_size), one, options);
   }
 
   Snapshot snapshot() override { return batch_.snapshot(space_); }
@@ -161,11 +166,11 @@ class ModelStudy final : public Study {
   }
 
  private:
-  std::unique_ptr<Kernels> kernels(int team_size) const {
+  std::unique_ptr<Kernels> kernels(const Ensemble<Real>& ensemble, int team_size) const {
     if constexpr (!std::is_same_v<M, Equations>) {
-      if (!deck_.needs_compiler()) return make_kernels(space_, M{}, deck_.method, batch_, team_size);
+      if (!deck_.needs_compiler()) return make_kernels(space_, M{}, deck_.method, ensemble, team_size);
     }
-    return load_kernels(source_of(deck_), space_, deck_.method, batch_, team_size);
+    return load_kernels(source_of(deck_), space_, deck_.method, ensemble, team_size);
   }
 
   HostSamples<Real> on_host(std::int64_t offset, std::int64_t size) const {
@@ -190,11 +195,24 @@ std::unique_ptr<Study> make_study_of(const Deck& deck) {
 
 template <class M>
 BuiltinModel describe(const std::string& name) {
-  return {name, layout_of<M>(), M::derivative_instructions, has_reference<M>, make_study_of<M>};
+  int additions = 0;
+  if constexpr (requires { M::derivative_additions; }) additions = M::derivative_additions;
+  return {name, layout_of<M>(), M::derivative_instructions, additions, has_reference<M>, make_study_of<M>};
 }
 
 const BuiltinModel& builtin_model(const Deck& deck) {
   return *std::ranges::find(builtin_models(), deck.model, &BuiltinModel::name);
+}
+
+/// Of the step's instructions. The slope of a sum is a sum, so sensitivities keep about the same share.
+double share_of_additions(const Deck& deck) {
+  if (deck.method.linear) return 0;
+  const int of_derivative = deck.equations ? equations::derivative_additions(*deck.equations)
+                                           : builtin_model(deck).derivative_additions;
+  const int copies = 1 + static_cast<int>(deck.layout.sensitivities.size());
+  const int additions =
+      step_additions(deck.method.scheme, static_cast<int>(deck.layout.states.size()), of_derivative);
+  return static_cast<double>(copies * additions) / step_instructions(deck);
 }
 
 }  // namespace
@@ -236,9 +254,9 @@ std::optional<int> useful_flops(const Deck& deck) {
 
 double measure_ceiling(const Deck& deck, double seconds) {
   world().barrier();
-  const double fma_rate = deck.precision == Precision::float32 ? measure_fma_rate<float>(Space(), seconds)
-                                                               : measure_fma_rate<double>(Space(), seconds);
-  return world().sum(fma_rate) / step_instructions(deck);
+  const auto measure = deck.precision == Precision::float32 ? measure_instruction_rate<float>
+                                                            : measure_instruction_rate<double>;
+  return world().sum(measure(Space(), seconds, share_of_additions(deck))) / step_instructions(deck);
 }
 
 }  // namespace covey::app

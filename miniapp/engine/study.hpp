@@ -35,6 +35,10 @@ class Study {
   /// A plan for the present batch, and for that batch filled again.
   virtual Runs plan(const LoopOptions& options) = 0;
 
+  /// Makes a plan for one sample and drops it. That throws InputError on a shape that cannot launch, and has
+  /// a GPU reserve its threads' stacks, before any batch takes the memory.
+  virtual void try_plan(const LoopOptions& options) = 0;
+
   virtual Snapshot snapshot() = 0;
   virtual void restore(const Snapshot& snapshot) = 0;
 
@@ -60,6 +64,7 @@ struct BuiltinModel {
   std::string name;
   Layout layout;
   int derivative_instructions;
+  int derivative_additions;
   bool has_reference;
   std::unique_ptr<Study> (*make_study)(const Deck& deck);
 };
@@ -75,7 +80,8 @@ int step_instructions(const Deck& deck);
 /// Of a step of a benchmark's deck; empty where there is no agreed count.
 std::optional<int> useful_flops(const Deck& deck);
 
-/// The most sample-steps a second that the FMA units of all ranks allow, measured now, for about `seconds`.
+/// The most sample-steps a second that the arithmetic units of all ranks allow for a step's own mix of
+/// instructions, measured now, for about `seconds`.
 double measure_ceiling(const Deck& deck, double seconds);
 
 }  // namespace covey::app

@@ -94,6 +94,16 @@ std::string seconds_text(double seconds) {
 
 std::string checksum_text(std::uint64_t checksum) { return fmt::format("{:016x}", checksum); }
 
+std::string shape_text(const LaunchShape& shape) {
+  Names parts;
+  if (shape.team_size > 0) parts.push_back(fmt::format("team size {}", shape.team_size));
+  if (shape.vector_length > 0) parts.push_back(fmt::format("vector length {}", shape.vector_length));
+  if (shape.chunk_size > 0) parts.push_back(fmt::format("chunks of {}", shape.chunk_size));
+  if (shape.schedule != LoopSchedule::automatic)
+    parts.push_back(fmt::format("{} schedule", name_of(shape.schedule)));
+  return joined(parts);
+}
+
 std::string version_text() {
   const Build build = this_build();
   return fmt::format(
@@ -177,6 +187,7 @@ void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
                                   deck.loop.variant == Variant::automatic ? " (picked by auto)" : "",
                                   name_of(run.policy), counted(run.launches, "launch", "launches"),
                                   100 * run.slot_fill()));
+  if (const std::string shape = shape_text(run.shape); !shape.empty()) print_field("launch", shape);
   print_field("samples", fmt::format("{}; checksum {}", statuses_text(outcome.summary),
                                      checksum_text(outcome.summary.checksum)));
   for (std::size_t k = 0; k < deck.layout.states.size(); ++k)
@@ -197,6 +208,12 @@ void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
                           repeats > 1 ? fmt::format(" (the median of {} repeats)", repeats) : ""));
   print_field("rate", fmt::format("{:.3g} sample-steps/s, {:.1f}% of the measured ceiling ({:.3g})",
                                   outcome.rate(), 100 * outcome.rate() / ceiling, ceiling));
+  print_figure_of_merit(outcome);
+}
+
+void print_figure_of_merit(const Outcome& outcome) {
+  if (const std::optional<double> figure = outcome.figure_of_merit())
+    print_field("FOM", fmt::format("{:.6e} sample-steps a second", *figure));
 }
 
 }  // namespace covey::app

@@ -10,6 +10,8 @@ namespace covey::app {
 std::string count_text(std::int64_t count);
 std::string seconds_text(double seconds);
 std::string checksum_text(std::uint64_t checksum);
+/// Only the settings that had a meaning.
+std::string shape_text(const LaunchShape& shape);
 std::string version_text();
 
 /// Only the root speaks.
@@ -24,5 +26,7 @@ void print_field(std::string_view label, const std::string& text);
 void print_machine(const Machine& machine);
 void print_problem(const Deck& deck);
 void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling);
+/// The one line that begins with FOM, if the run has that figure.
+void print_figure_of_merit(const Outcome& outcome);
 
 }  // namespace covey::app

@@ -4,6 +4,7 @@
 
 #include "cluster/job.hpp"
 #include "covey/base/error.hpp"
+#include "output/audit.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
@@ -50,6 +51,9 @@ Json loop_json(const Deck& deck) {
   if (options.steps_per_launch == LoopOptions::adaptive) loop["steps_per_launch"] = "auto";
   if (options.compact_every > 0) loop["compact_every"] = options.compact_every;
   if (options.team_size > 0) loop["team_size"] = options.team_size;
+  if (options.vector_length > 0) loop["vector_length"] = options.vector_length;
+  if (options.chunk_size > 0) loop["chunk_size"] = options.chunk_size;
+  if (options.schedule != LoopSchedule::automatic) loop["schedule"] = name_of(options.schedule);
   return loop;
 }
 
@@ -105,10 +109,20 @@ Json report_heading(std::string_view kind, const Machine& machine) {
             {"simd_width", build.simd_width},
             {"device", machine.device}}},
           {"ranks", world().size()},
-          {"threads", machine.threads}};
+          {"threads", machine.threads},
+          {"audit", audit_json(machine)}};
+}
+
+Json shape_json(const LaunchShape& shape) {
+  const auto if_used = [](int count) { return count > 0 ? Json(count) : Json(); };
+  return {{"team_size", if_used(shape.team_size)},
+          {"vector_length", if_used(shape.vector_length)},
+          {"chunk_size", if_used(shape.chunk_size)},
+          {"schedule", shape.schedule != LoopSchedule::automatic ? Json(name_of(shape.schedule)) : Json()}};
 }
 
 Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outcome, double ceiling) {
+  const std::optional<double> figure_of_merit = outcome.figure_of_merit();
   Json json{{"variant", name_of(outcome.run.variant)},
             {"policy", name_of(outcome.run.policy)},
             {"samples", deck.samples.size},
@@ -120,6 +134,7 @@ Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outco
             {"checksum", checksum_text(outcome.summary.checksum)},
             {"verification", verification_json(outcome.verdict)},
             {"sample_steps_per_second", outcome.valid() ? Json(outcome.rate()) : Json()},
+            {"figure_of_merit", figure_of_merit ? Json(*figure_of_merit) : Json()},
             {"ceiling_sample_steps_per_second", ceiling},
             {"share_of_ceiling", outcome.valid() ? Json(outcome.rate() / ceiling) : Json()},
             {"seconds",
@@ -127,6 +142,7 @@ Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outco
               {"integrate", outcome.run.seconds},
               {"repeats", outcome.repeat_seconds},
               {"verify", outcome.verify_seconds}}}};
+  json.update(shape_json(outcome.run.shape));
   for (std::size_t k = 1; k < status_count; ++k) {
     json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];
   }

@@ -15,6 +15,9 @@ inline constexpr int report_format = 1;
 /// What every report starts with: its kind and format, the build and the machine.
 Json report_heading(std::string_view kind, const Machine& machine);
 
+/// Its four fields, with null for one that had no meaning.
+Json shape_json(const LaunchShape& shape);
+
 /// The fields of one variant's run. `ceiling` is in sample-steps a second.
 Json outcome_json(const Deck& deck, const Machine& machine, const Outcome& outcome, double ceiling);
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "output/console.hpp"
+#include "pages/audit_tables.hpp"
 
 namespace covey::app {
 namespace {
@@ -27,7 +28,9 @@ struct Figure {
   Format format;
 };
 
-const std::array<Figure, 13> figures{{{"kernels", "kernel_seconds", seconds_text},
+const std::array<Figure, 15> figures{{{"spread", "spread", percent},
+                                      {"over plain", "speedup_over_plain", times},
+                                      {"kernels", "kernel_seconds", seconds_text},
                                       {"end to end", "end_to_end_seconds", seconds_text},
                                       {"sample-steps/s", "sample_steps_per_second", plain},
                                       {"of ceiling", "share_of_ceiling", percent},
@@ -83,15 +86,19 @@ Table fastest_table(const Json& card) {
   const auto is_peer = [](const Json& row) { return row["peer"] == true; };
   const bool has_peers = std::any_of(card["cells"].begin(), card["cells"].end(),
                                      [&](const Json& cell) { return !fastest(cell, is_peer).empty(); });
-  Table table{"", {"cell", "fastest", "wall", "auto", "auto, of ceiling"}, {}, 2};
+  Table table{"", {"cell", "fastest", "wall", "auto", "auto, of ceiling", "auto, over plain"}, {}, 2};
   if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its wall", "peer / auto"});
   for (const Json& cell : card["cells"]) {
     const Json best = fastest(cell, [](const Json& /*row*/) { return true; });
     const Json picked =
         fastest(cell, [](const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); });
     const Json peer = fastest(cell, is_peer);
-    Names line{cell_title(cell), best["arm"], seconds_text(best["seconds"]),
-               figure(picked, "seconds", seconds_text), figure(picked, "share_of_ceiling", percent)};
+    Names line{cell_title(cell),
+               best["arm"],
+               seconds_text(best["seconds"]),
+               figure(picked, "seconds", seconds_text),
+               figure(picked, "share_of_ceiling", percent),
+               figure(picked, "speedup_over_plain", times)};
     if (has_peers) {
       const bool both = !peer.empty() && !picked.empty();
       line.insert(line.end(), {peer.value("arm", absent_mark), figure(peer, "seconds", seconds_text),
@@ -119,6 +126,22 @@ Chart chart_of(const std::vector<Json>& cells) {
     }
   }
   return chart;
+}
+
+/// Each variant's fastest arm, of those whose FLOP and bytes are counted.
+Roofline roofline_of(const Json& cell, double bandwidth) {
+  Roofline roofline{
+      "Roofline at N = " + count_text(cell["samples"]), cell["peak_flops_per_second"], bandwidth, {}};
+  for (const std::string_view variant : all_variant_names) {
+    const Json best = fastest(cell, [&](const Json& row) {
+      return row["variant"] == variant && row["flops_per_second"].is_number() &&
+             row["bytes_per_second"].is_number();
+    });
+    if (best.empty()) continue;
+    const double flops = best["flops_per_second"];
+    roofline.points.push_back({std::string(variant), flops / best["bytes_per_second"].get<double>(), flops});
+  }
+  return roofline;
 }
 
 std::string group_title(const Json& cell) {
@@ -187,6 +210,9 @@ Page card_page(const Json& card) {
     std::vector<Json> group;
     for (; first < cells.size() && group_title(cells[first]) == title; ++first) group.push_back(cells[first]);
     page.blocks.insert(page.blocks.end(), {Heading{title}, chart_of(group)});
+    // The largest is the one that the caches help least.
+    if (Roofline roofline = roofline_of(group.back(), card["bandwidth"]); roofline.points.size() > 1)
+      page.blocks.emplace_back(std::move(roofline));
     for (const Json& cell : group) {
       if (Table matched = accuracy_table(cell); !matched.rows.empty())
         page.blocks.emplace_back(std::move(matched));
@@ -194,6 +220,7 @@ Page card_page(const Json& card) {
     }
   }
   add_peers(card, page);
+  add_audit(card, page);
   return page;
 }
 

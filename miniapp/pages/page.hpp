@@ -43,9 +43,24 @@ struct Chart {
   bool percentages = false;  ///< along a linear axis from 0 instead
 };
 
+/// Speed against arithmetic intensity, under the roof that the peak and the memory's bandwidth set. In HTML
+/// only.
+struct Roofline {
+  struct Point {
+    std::string name;
+    double flops_per_byte;
+    double flops_per_second;
+  };
+
+  std::string title;
+  double peak_flops_per_second;
+  double bytes_per_second;
+  std::vector<Point> points;
+};
+
 struct Page {
   std::string title;
-  std::vector<std::variant<Heading, Paragraph, Table, Chart>> blocks;
+  std::vector<std::variant<Heading, Paragraph, Table, Chart, Roofline>> blocks;
 };
 
 std::string as_text(const Page& page);

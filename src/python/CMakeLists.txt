@@ -3,7 +3,16 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(covey_python NB_STATIC core.cpp)
 target_link_libraries(covey_python PRIVATE covey::c)
+# nvcc knows neither nanobind's options nor any need for its files.
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  foreach(target covey_python nanobind-static)
+    target_compile_options(${target} PRIVATE --host-only)
+  endforeach()
+endif()
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN")
+if(NOT COVEY_BUILD_PYTHON)
+  return()
+endif()
 
 install(TARGETS covey_python covey_c LIBRARY DESTINATION covey COMPONENT python)
 if(library_type STREQUAL "SHARED")

@@ -168,7 +168,10 @@ class Plan {
 
   nb::object report() const {
     if (report_.variant == nullptr) return nb::none();
-    return nb::make_tuple(report_.sample_steps, report_.seconds, report_.variant, report_.policy);
+    covey_shape shape{};
+    check(covey_last_shape(plan_.get(), &shape));
+    return nb::make_tuple(report_.sample_steps, report_.seconds, report_.variant, report_.policy,
+                          shape.team_size, shape.vector_length, shape.chunk_size, shape.schedule);
   }
 
  private:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import HAS_KOKKOS_KERNELS, settings
+from conftest import HAS_CUDA, HAS_KOKKOS_KERNELS, settings
 
 SMALL = ["card", "--quick", "--sizes", "100"]
 ONE_CELL = [*SMALL, "--section", "main", "--configuration", "spread100", "--variant", "auto"]
@@ -54,14 +54,14 @@ def test_card_has_every_variant_with_consistent_figures(covey):
     card = card_of(covey, *SMALL, "--section", "main", "--configuration", "spread100")
     (cell,) = card["cells"]
     assert card["complete"] is True
-    assert len({row["arm"] for row in cell["rows"]}) == 23
+    assert len({row["arm"] for row in cell["rows"]}) == 25 + 2 * HAS_CUDA
     assert cell["minimum_bytes"] == 3600
     for row in cell["rows"]:
         assert row["seconds"] == pytest.approx(sum(sorted(row["timings"])[1:4]) / 3)
         assert len(row["timings"]) == 5
         assert row["flops_per_second"] == pytest.approx(44 * cell["sample_steps"] / row["seconds"])
         assert row["share_of_ceiling"] == pytest.approx(row["sample_steps_per_second"] / cell["ceiling"])
-        assert (row["kernel_seconds"] is None) == (row["variant"] == "graph")
+        assert (row["kernel_seconds"] is None) == row["variant"].startswith("graph")
         assert row["arm"] in covey.read("card.md")
         assert row["arm"] in covey.read("card.html")
     rows = {row["arm"]: row for row in cell["rows"]}
@@ -107,7 +107,7 @@ def test_an_interrupted_card_keeps_its_cells_and_an_older_card(covey, older):
     if older:
         assert covey.read("card.json") == "older"
         card_of(covey, *ONE_CELL)
-        assert covey.files() == ["card.html", "card.json", "card.md", "deck.toml"]
+        assert covey.files() == ["card.csv", "card.html", "card.json", "card.md", "deck.toml"]
 
 
 # Kepler's equation, with an error that follows the tolerance, or that stays whatever is asked.

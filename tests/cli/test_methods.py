@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from conftest import HAS_HDF5, INPUTS, essence, needs_mpi, settings
+from conftest import HAS_CUDA, HAS_HDF5, INPUTS, essence, needs_mpi, settings
 
 KEPLER = ["run", INPUTS / "kepler.toml", *settings("ensemble.samples=200")]
 ROBERTSON = ["run", INPUTS / "robertson.toml", *settings("ensemble.samples=200")]
@@ -80,7 +80,7 @@ def test_results_name_the_stop_and_leave_later_times_empty(covey):
 def test_compare_leaves_out_binned(covey):
     done = covey("compare", *PROJECTILE[1:], "--report", "report.json")
     assert "binned is left out" in done.stderr
-    assert len(json.loads(covey.read("report.json"))["runs"]) == 18
+    assert len(json.loads(covey.read("report.json"))["runs"]) == 20 + 2 * HAS_CUDA
     assert "beforehand" in covey.refusal("compare", *PROJECTILE[1:], "--variant", "binned")
 
 

@@ -7,12 +7,14 @@ import statistics
 import struct
 
 import pytest
-from conftest import INPUTS, ROOT, settings
+from conftest import HAS_CUDA, INPUTS, ROOT, settings
 
 VARIANTS = [
+    "plain",
     "per-step",
     "masked",
     "graph",
+    *(["graph-while"] if HAS_CUDA else []),
     "fused",
     "compacted",
     "reordered",

@@ -182,7 +182,6 @@ TEST(TypedKernels, GiveTheBuiltInOscillatorsBits) {
   const Result<double> expected = trial.run();
   const Equations model(typed_oscillator);
   for (const Arm& arm : all_arms()) {
-    if (arm.threaded) continue;
     const Ensemble<double> ensemble = trial.generate();
     const RunReport report = Plan(Space(), model, trial.method, ensemble, arm.options).run();
     EXPECT_TRUE(same_results(trial.result(ensemble, report), expected)) << arm.name();

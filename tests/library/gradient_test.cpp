@@ -20,11 +20,11 @@ struct ForcedGradient {
   Result<double> result;
 };
 
-ForcedGradient gradient_of(const Trial<Forced>& trial, double weight, bool threaded = false) {
+ForcedGradient gradient_of(const Trial<Forced>& trial, double weight) {
   const auto ensemble = trial.generate();
   const auto gradient = Gradient<double>::allocate(Space(), ensemble);
   Kokkos::deep_copy(gradient.weights[0], weight);
-  const RunReport report = forced_gradient_plan(trial.method, ensemble, gradient, threaded).run();
+  const RunReport report = forced_gradient_plan(trial.method, ensemble, gradient).run();
   return {on_host(gradient.by_states[0]), on_host(gradient.by_parameters[0]), trial.result(ensemble, report)};
 }
 
@@ -57,9 +57,6 @@ TEST(Gradient, MatchesForwardModeAtEveryLevelOfCheckpoints) {
     EXPECT_THAT(reverse.by_y, testing::Pointwise(testing::DoubleNear(1e-12), forward.sensitivities[0]));
     EXPECT_THAT(reverse.by_square, testing::Pointwise(testing::DoubleNear(1e-11), forward.sensitivities[1]));
     EXPECT_EQ(reverse.result.samples.status, forward.status);
-    const ForcedGradient alone = gradient_of(trial, 1, true);
-    EXPECT_EQ(alone.by_y, reverse.by_y);
-    EXPECT_EQ(alone.by_square, reverse.by_square);
   }
 }
 
@@ -97,13 +94,11 @@ TEST(Gradient, CheckpointsGrowWithTheLogarithmOfTheSteps) {
 
 TEST(Gradient, OfABadSampleIsNaNUnlessItHasNoWeight) {
   const Trial<Forced> trial{{0, 4}, forced(column({0.1, 50, NAN, 0.1}), 1, 0, 0, 1.0), Rk4{0.01}};
-  for (const bool threaded : {false, true}) {
-    const ForcedGradient gradient = gradient_of(trial, 1, threaded);
-    const auto sound = testing::DoubleNear(1 / 0.81, 1e-9);
-    EXPECT_THAT(gradient.by_y, testing::ElementsAre(sound, testing::IsNan(), testing::IsNan(), sound));
-    EXPECT_EQ(gradient.result.summary.count_of(Status::non_finite), 2);
-    EXPECT_THAT(gradient_of(trial, 0, threaded).by_square, testing::Each(0.0));
-  }
+  const ForcedGradient gradient = gradient_of(trial, 1);
+  const auto sound = testing::DoubleNear(1 / 0.81, 1e-9);
+  EXPECT_THAT(gradient.by_y, testing::ElementsAre(sound, testing::IsNan(), testing::IsNan(), sound));
+  EXPECT_EQ(gradient.result.summary.count_of(Status::non_finite), 2);
+  EXPECT_THAT(gradient_of(trial, 0).by_square, testing::Each(0.0));
 }
 
 TEST(Gradient, PausesBetweenSlicesOfSamples) {

@@ -12,16 +12,6 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-template <class Call>
-std::string refusal(Call call) {
-  try {
-    call();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
-
 struct NoDerivative {
   [[maybe_unused]] static constexpr auto states = names("x");
   [[maybe_unused]] static constexpr auto parameters = names();
@@ -135,6 +125,7 @@ std::set<std::string> ours(std::set<std::string> labels) {
 }
 
 TEST(Labels, NameEveryKernelViewAndPhase) {
+  if (on_simulated_gpu) GTEST_SKIP() << "the simulated GPU is itself a Kokkos tool";
   const Trial<Oscillator> trial{{0, 300}, oscillators(LogUniform{1, 200})};
   const Tool tool;
   for (const Arm& arm : all_arms()) trial.run(arm);
@@ -148,6 +139,7 @@ TEST(Labels, NameEveryKernelViewAndPhase) {
 }
 
 TEST(Labels, ShowThatARunAllocatesNothingAndCountsItsLaunches) {
+  if (on_simulated_gpu) GTEST_SKIP() << "the simulated GPU is itself a Kokkos tool";
   const Trial<Oscillator> trial{{0, 5000}, oscillators(LogUniform{1, 200})};
   for (const Arm& arm : all_arms()) {
     const auto ensemble = trial.generate();

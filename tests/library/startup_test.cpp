@@ -76,13 +76,9 @@ Cost simulate(int ranks, const Binding& binding) {
     const Neighbours neighbours = find_neighbours(binding.host(), {0});
     EXPECT_EQ(neighbours.rank_on_host, world().rank() % binding.ranks_on_host);
     EXPECT_EQ(neighbours.on_host, binding.ranks_on_host);
-    const Machine machine{"CPU",
-                          binding.threads,
-                          1,
-                          "",
-                          {},
-                          neighbours.on_host,
-                          gather_placement({binding.host(), "CPU", ""}, binding.thread_cores())};
+    const Machine machine{
+        "CPU", binding.threads,    1,
+        "",    neighbours.on_host, gather_placement({binding.host(), "CPU", ""}, binding.thread_cores())};
     fit_batch_to_memory(deck, machine);
     Outcome own;
     own.repeat_seconds = {1};

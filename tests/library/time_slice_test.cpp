@@ -12,7 +12,7 @@ template <class M>
 void expect_same_bits_in_short_slices(const Trial<M>& trial) {
   const auto whole = trial.run();
   for (const Arm& arm : all_arms({.steps_per_launch = 1000, .seconds_between_looks = 1e-9})) {
-    if (arm.threaded || (trial.method.is_adaptive() && arm.options.variant == Variant::binned)) continue;
+    if (trial.method.is_adaptive() && arm.options.variant == Variant::binned) continue;
     const auto ensemble = trial.generate();
     Plan plan = trial.plan(ensemble, arm);
     const RunReport first = plan.run([](const Progress&) { return false; });

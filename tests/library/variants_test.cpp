@@ -157,7 +157,7 @@ TEST(Variants, OfOneLaunchLetAnObserverReachOneLongSample) {
   Trial<Oscillator> trial{{0, 1}, oscillators(5e6)};
   trial.values["zeta"] = 0;
   const auto whole = trial.run();
-  for (const Variant variant : {Variant::per_sample, Variant::persistent, Variant::binned}) {
+  for (const Variant variant : {Variant::plain, Variant::per_sample, Variant::persistent, Variant::binned}) {
     const auto ensemble = trial.generate();
     Plan plan = trial.plan(ensemble, {{.variant = variant}});
     EXPECT_FALSE(plan.run([](const Progress&) { return false; }).complete);
@@ -181,8 +181,13 @@ TEST(Variants, HaveTheStructureThatTheirNamesPromise) {
   EXPECT_LT(adaptive, 320 / 8);
   EXPECT_EQ(report({.variant = Variant::per_sample}).launches, 1);
   EXPECT_EQ(report({.variant = Variant::persistent}).launches, 1);
+  EXPECT_EQ(report({.variant = Variant::binned, .policy = Policy::range}).launches, 1);
+  EXPECT_EQ(report({.variant = Variant::binned, .policy = Policy::team}).launches, 1);
+  EXPECT_EQ(report({.variant = Variant::plain}).launches, 2) << "the loop, and the count of its steps";
 
   EXPECT_NEAR(report({.variant = Variant::masked}).executed_steps, 20'000 * 320, 128 * 320);
+  EXPECT_EQ(report({.variant = Variant::plain}).slot_fill(),
+            on_cpu ? 1 : report({.variant = Variant::per_sample}).slot_fill());
   if (!on_cpu) return;  // a GPU has a lane for each of so few samples
   EXPECT_LT(report({.variant = Variant::per_sample}).slot_fill(), 0.6);
   EXPECT_GT(report({.variant = Variant::compacted, .steps_per_launch = 1}).slot_fill(), 0.85);
@@ -191,12 +196,12 @@ TEST(Variants, HaveTheStructureThatTheirNamesPromise) {
 }
 
 TEST(Variants, AutoSortsOnlyWhereCountsDiffer) {
-  const int size = std::max(2000, Space().concurrency() * (on_cpu ? 200 : 2));
+  const int size = std::max(2000, resident_threads(Space()) * (on_cpu ? 200 : 2));
   const auto pick = [&](int samples, const Distribution& steps) {
     return Trial<Oscillator>{{0, samples}, oscillators(steps)}.run().report.variant;
   };
   EXPECT_EQ(pick(size, LogUniform{1, 100}), Variant::binned);
-  EXPECT_EQ(pick(size, 100), Variant::per_sample);
+  EXPECT_EQ(pick(size, 100), on_cpu ? Variant::per_sample : Variant::binned) << "a GPU does not look";
   EXPECT_EQ(pick(4, LogUniform{1, 100}), Variant::per_sample);
   std::vector<double> rare_long_sample(size, 10);
   rare_long_sample[size - 7] = 1000;

@@ -18,22 +18,14 @@ struct LinearOscillator : Oscillator {};
 #define COVEY_TEST_KERNELS(M)                                                                     \
   std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const Solver& method, \
                                         const Ensemble<double>& ensemble, int team_size)
-#define COVEY_TEST_THREADED_KERNELS(M)                                                                      \
-  template <>                                                                                               \
-  std::unique_ptr<Kernels> make_threaded_kernels<M>(const Solver& method, const Ensemble<double>& ensemble, \
-                                                    int team_size)
 // NOLINTEND(bugprone-macro-parentheses)
 COVEY_TEST_KERNELS(ForcedByTwo);
 COVEY_TEST_KERNELS(ProjectileByTwo);
 COVEY_TEST_KERNELS(KeplerByOne);
 COVEY_TEST_KERNELS(LinearOscillator);
-COVEY_TEST_THREADED_KERNELS(ForcedByTwo);
-COVEY_TEST_THREADED_KERNELS(ProjectileByTwo);
-COVEY_TEST_THREADED_KERNELS(KeplerByOne);
-COVEY_TEST_THREADED_KERNELS(LinearOscillator);
 
 Plan forced_gradient_plan(const Solver& method, const Ensemble<double>& ensemble,
-                          const Gradient<double>& gradient, bool threaded = false);
+                          const Gradient<double>& gradient);
 Plan kepler_gradient_plan(const Solver& method, const Ensemble<double>& ensemble,
                           const Gradient<double>& gradient);
 

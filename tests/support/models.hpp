@@ -33,11 +33,6 @@ struct Gated {
   }
 };
 
-/// The kernels of a GPU, whatever the back end.
-template <class M, class Real>
-std::unique_ptr<Kernels> make_threaded_kernels(const Solver& method, const Ensemble<Real>& ensemble,
-                                               int team_size);
-
 }  // namespace covey::test
 
 namespace covey {

@@ -10,34 +10,47 @@
 
 namespace covey::test {
 
-/// One way to loop, with either family of kernels.
+#ifdef COVEY_SIMULATED_GPU
+inline constexpr bool on_simulated_gpu = true;
+#else
+inline constexpr bool on_simulated_gpu = false;
+#endif
+
+/// One way to loop.
 struct Arm {
   LoopOptions options;
-  bool threaded = false;
 
   std::string name() const {
     return std::string(name_of(options.variant)) + '/' + std::string(name_of(options.policy)) + "/team of " +
-           std::to_string(options.team_size) + (threaded ? "/threaded" : "");
+           std::to_string(options.team_size);
   }
 };
 
-/// Every variant, under each policy and with each family of kernels; on a CPU also in teams of two threads.
+/// Every variant under each policy; on a CPU also in teams of two threads.
 inline std::vector<Arm> all_arms(LoopOptions options = {}) {
   std::vector<Arm> arms;
-  for (std::size_t variant = 0; variant < variant_names.size(); ++variant) {
-    for (const bool threaded : {false, true}) {
-      if (threaded && !on_cpu) continue;
-      options.variant = static_cast<Variant>(variant);
-      options.team_size = 0;
-      for (const Policy policy : {Policy::range, Policy::team}) {
-        options.policy = policy;
-        arms.push_back({options, threaded});
-      }
-      options.team_size = 2;
-      if (on_cpu && Space().concurrency() >= 2) arms.push_back({options, threaded});
+  for (const Variant variant : variants_of_this_build()) {
+    options.variant = variant;
+    options.team_size = 0;
+    for (const Policy policy : {Policy::range, Policy::team}) {
+      options.policy = policy;
+      arms.push_back({options});
     }
+    options.team_size = 2;
+    if (on_cpu && Space().concurrency() >= 2) arms.push_back({options});
   }
   return arms;
+}
+
+/// The message with which a call is refused.
+template <class Call>
+std::string refusal(Call call) {
+  try {
+    call();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
 }
 
 template <class Real>
@@ -62,8 +75,7 @@ struct Trial {
   }
 
   Plan plan(const Ensemble<Real>& ensemble, const Arm& arm) const {
-    if (!arm.threaded) return {Space(), M{}, method, ensemble, arm.options};
-    return {make_threaded_kernels<M>(method, ensemble, arm.options.team_size), ensemble, arm.options};
+    return {Space(), M{}, method, ensemble, arm.options};
   }
 
   Result<Real> result(const Ensemble<Real>& ensemble, const RunReport& report = {}) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "covey/base/device.hpp"
 #include "covey/lanes/math.hpp"
 
 namespace covey::arrays {
@@ -56,6 +57,7 @@ class Lanewise {
     if (parts_ == 1 && can_run_on_caller(space, label)) return (*this)(0);
 #endif
     Kokkos::parallel_for(label, policy(space), *this);
+    check_launches(label);
   }
 
   KOKKOS_FUNCTION void operator()(std::int64_t part) const {

@@ -3,8 +3,10 @@
 #include <Kokkos_Core.hpp>
 #include <string>
 
-// A macro, because a device compiler must not even see the host's SIMD types.
-#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
+// A macro, because a device compiler must not even see the host's SIMD types. The simulated GPU is a test
+// build, which runs the device's kernels on the Serial back end.
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL) && \
+    !defined(COVEY_SIMULATED_GPU)
 #define COVEY_ON_CPU
 #endif
 
@@ -41,8 +43,10 @@ inline constexpr bool on_cpu = true;
 #else
 inline constexpr bool on_cpu = false;
 #endif
+#ifndef COVEY_SIMULATED_GPU
 static_assert(on_cpu == Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
               "covey does not know this Kokkos back end");
+#endif
 
 /// Whether one thread's work can skip the launch, which would wake the other threads and cost more than a
 /// small kernel. It then waits for what is queued. A profiling tool must see every launch.

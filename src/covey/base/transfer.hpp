@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "covey/base/space.hpp"
+#include "covey/base/device.hpp"
 
 namespace covey {
 
@@ -17,7 +17,7 @@ void upload(const Space& space, const Host& host, const Plane<T>& plane) {
     std::copy_n(host.data(), host.size(), plane.data());
   } else {
     Kokkos::deep_copy(space, plane, Kokkos::View<const T*, Kokkos::HostSpace>(host.data(), host.size()));
-    space.fence("covey::transfer::upload");
+    wait_for(space, "covey::transfer::upload");
   }
 }
 
@@ -38,7 +38,7 @@ void download(const Space& space, const Plane<T>& plane, std::vector<T>& host) {
     std::copy_n(plane.data(), plane.size(), host.data());
   } else {
     Kokkos::deep_copy(space, Kokkos::View<T*, Kokkos::HostSpace>(host.data(), host.size()), plane);
-    space.fence("covey::transfer::download");
+    wait_for(space, "covey::transfer::download");
   }
 }
 

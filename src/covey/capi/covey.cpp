@@ -27,6 +27,7 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::Names sensitivity_names = {};
   covey::capi::Bindings bindings = {};
   bool is_running = false;
+  covey::LaunchShape last_shape = {};
 
   // Serves the next run too, if nothing has changed.
   covey::capi::Runner* runner = nullptr;
@@ -111,6 +112,7 @@ int run_guarded(covey_plan* plan, std::int64_t samples, bool reverses, covey_pro
   if (const int code = guarded([&] { idle(plan).is_running = true; }); code != COVEY_OK) return code;
   const int code = guarded([&] {
     const covey::RunReport done = run_plan(*plan, samples, reverses, progress, context);
+    plan->last_shape = done.shape;
     if (report == nullptr) return;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
     *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
@@ -206,6 +208,15 @@ int covey_unbind(covey_plan* plan) {
 int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
               covey_report* report) {
   return run_guarded(plan, samples, false, progress, context, report);
+}
+
+int covey_last_shape(const covey_plan* plan, covey_shape* shape) {
+  return guarded([&] {
+    const covey::LaunchShape& used = required(plan, "the plan")->last_shape;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
+    const char* schedule = name_of(used.schedule).data();
+    *required(shape, "the shape") = {used.team_size, used.vector_length, used.chunk_size, schedule};
+  });
 }
 
 int covey_check_gradient(const covey_plan* plan) {

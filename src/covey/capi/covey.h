@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 2
+#define COVEY_C_VERSION 3
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -47,6 +47,14 @@ typedef struct covey_report {
   const char* variant; /* these two live as long as the program */
   const char* policy;
 } covey_report;
+
+/* How a run spread its samples over threads. 0 or "auto" marks a setting that had no meaning for it. */
+typedef struct covey_shape {
+  int team_size;
+  int vector_length;
+  int chunk_size;
+  const char* schedule; /* it lives as long as the program */
+} covey_shape;
 
 /* Called between launches, and with two zeros during a wait for the compiler. Unless it returns 0, the run
  * ends with COVEY_INTERRUPTED. */
@@ -96,6 +104,8 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
                        covey_report* report);
 /* Fails, as that would, if the plan has no reverse mode. */
 int covey_check_gradient(const covey_plan* plan);
+/* Of the plan's last complete run. */
+int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 
 /* Two small kernels on floats, of any length and alignment. `device` is where the arrays lie. */
 

@@ -2,6 +2,7 @@
 
 #include "covey/arrays/products.hpp"
 
+#include "covey/base/device.hpp"
 #include "covey/base/limits.hpp"
 #include "covey/capi/failure.hpp"
 #include "covey/capi/kokkos_turn.hpp"
@@ -47,8 +48,9 @@ void run_on(int device, Work work) {
                             : "the arrays must be on GPU " + std::to_string(turn.device()));
   }
   const Space space;
+  wait_for_other_streams();
   work(space);
-  space.fence(label);
+  wait_for(space, label);
 }
 
 }  // namespace

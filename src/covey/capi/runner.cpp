@@ -41,6 +41,7 @@ class RunnerOf final : public Runner {
   }
 
   RunReport run(const Observer& observer) override {
+    wait_for_other_streams();
     for (const auto& copy : before_) copy();
     const RunReport report = plan_->run(observer);
     if (is_few()) {
@@ -51,7 +52,7 @@ class RunnerOf final : public Runner {
                            WriteTimes{timeline_, times_.data()});
     }
     for (const auto& copy : after_) copy();
-    space_.fence("covey::capi::run");
+    wait_for(space_, "covey::capi::run");
     return report;
   }
 

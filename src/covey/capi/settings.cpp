@@ -59,7 +59,12 @@ void Settings::set(const std::string& key, const std::string& value) {
        [&] { solver_.linear = setting.choice<bool>(std::array<std::string_view, 2>{"false", "true"}); }},
       {"solver.precision",
        [&] { is_float32_ = setting.choice<bool>(std::array<std::string_view, 2>{"float64", "float32"}); }},
-      {"loop.variant", [&] { loop_.variant = setting.choice<Variant>(variant_names); }},
+      {"loop.variant",
+       [&] {
+         const auto variant = setting.choice<Variant>(all_variant_names);
+         if (const std::string objection = objection_to(variant); !objection.empty()) setting.fail(objection);
+         loop_.variant = variant;
+       }},
       {"loop.policy", [&] { loop_.policy = setting.choice<Policy>(policy_names); }},
       {"loop.steps_per_launch",
        [&] {
@@ -68,7 +73,15 @@ void Settings::set(const std::string& key, const std::string& value) {
       {"loop.compact_every", [&] { loop_.compact_every = setting.count(1, most_steps); }},
       {"loop.launches_per_graph",
        [&] { loop_.launches_per_graph = setting.count(1, LoopOptions::most_launches_per_graph); }},
-      {"loop.team_size", [&] { loop_.team_size = setting.count(1, 256); }}};
+      {"loop.team_size", [&] { loop_.team_size = setting.count(1, LoopOptions::largest_team); }},
+      {"loop.vector_length",
+       [&] {
+         const int length = setting.count(1, LoopOptions::longest_vector);
+         if (!is_vector_length(length)) setting.fail(vector_length_rule);
+         loop_.vector_length = length;
+       }},
+      {"loop.chunk_size", [&] { loop_.chunk_size = setting.count(1, LoopOptions::largest_chunk); }},
+      {"loop.schedule", [&] { loop_.schedule = setting.choice<LoopSchedule>(schedule_names); }}};
   if (!setters.contains(key)) {
     Names known;
     for (const auto& setter : setters) known.push_back(setter.first);

@@ -149,7 +149,7 @@ struct PlaneFiller {
     const Plane<double> staged =
         uploaded(space, "covey::sampling::column", std::span(*d.numbers).subspan(offset, count));
     launch(DrawGiven{staged.data(), d.samples().slice(offset, count)});
-    space.fence("covey::sampling::column");
+    wait_for(space, "covey::sampling::column");
   }
 };
 

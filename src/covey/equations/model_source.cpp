@@ -207,4 +207,8 @@ int derivative_instructions(const Equations& model) {
   });
 }
 
+int derivative_additions(const Equations& model) {
+  return weigh_derivative(model, [](const Node& node) { return node.is("+") || node.is("-") ? 1 : 0; });
+}
+
 }  // namespace covey::equations

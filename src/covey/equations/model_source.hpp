@@ -39,5 +39,7 @@ std::string builtin_source(const std::string& name, const Layout& layout, const 
 
 /// The multiplies, adds and FMAs in one evaluation of the slopes.
 int derivative_instructions(const Equations& model);
+/// Those of them that are plain additions or subtractions.
+int derivative_additions(const Equations& model);
 
 }  // namespace covey::equations

@@ -9,15 +9,6 @@ namespace {
 
 constexpr std::size_t widest_cell = 32;
 
-/// A name as a cell that stays text: quoted if need be, and never a spreadsheet's formula.
-std::string text_cell(const std::string& name) {
-  const bool formula = name.find_first_of("=+-@") == 0;
-  if (!formula && name.find_first_of(",\"\r\n") == std::string::npos) return name;
-  std::string cell = formula ? "\"'" : "\"";
-  for (const char letter : name) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
 char* put(char* at, std::string_view text) {
   at = std::ranges::copy(text, at).out;
   *at = ',';
@@ -35,15 +26,23 @@ char* put(char* at, Number value) {
 
 }  // namespace
 
+std::string csv_text_cell(const std::string& name) {
+  const bool formula = name.find_first_of("=+-@\t\r") == 0;
+  if (!formula && name.find_first_of(",\"\r\n") == std::string::npos) return name;
+  std::string cell = formula ? "\"'" : "\"";
+  for (const char letter : name) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
 std::string results_csv_header(const Layout& layout) {
   std::string header = "sample";
-  for (const std::string& name : layout.states) header += ',' + text_cell(name);
+  for (const std::string& name : layout.states) header += ',' + csv_text_cell(name);
   header += ",t,steps,status";
-  for (const std::string& name : layout.parameters) header += ',' + text_cell(name);
+  for (const std::string& name : layout.parameters) header += ',' + csv_text_cell(name);
   if (layout.adaptive) header += ",rejected";
   if (!layout.stops.empty()) header += ",stop";
-  for (const std::string& name : layout.saved_names()) header += ',' + text_cell(name);
-  for (const std::string& name : layout.sensitivity_names()) header += ',' + text_cell(name);
+  for (const std::string& name : layout.saved_names()) header += ',' + csv_text_cell(name);
+  for (const std::string& name : layout.sensitivity_names()) header += ',' + csv_text_cell(name);
   return header + '\n';
 }
 
@@ -54,7 +53,7 @@ std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samp
                            samples.sensitivities.size() + 6) *
                           widest_cell;
   Names stops{""};
-  for (const std::string& name : layout.stops) row_bytes += stops.emplace_back(text_cell(name)).size();
+  for (const std::string& name : layout.stops) row_bytes += stops.emplace_back(csv_text_cell(name)).size();
   std::string text((end - begin) * row_bytes, '\0');
   char* at = text.data();
   for (std::size_t i = begin; i < end; ++i) {

@@ -4,10 +4,17 @@
 
 namespace covey {
 
-/// The lane-FMAs a second of all threads, with a dozen independent accumulators of the widest registers
-/// that the build uses: the best of several trials that together take about `seconds`.
+/// The lane-instructions a second of all threads, on independent chains in the widest registers that the
+/// build uses: the best of several trials that together take about `seconds`. This share of the instructions
+/// are additions, which some CPUs run beside their FMA units, and the rest are FMAs.
 template <class Real>
-double measure_fma_rate(const Space& space, double seconds);
+double measure_instruction_rate(const Space& space, double seconds, double share_of_additions);
+
+/// The same with FMAs alone.
+template <class Real>
+double measure_fma_rate(const Space& space, double seconds) {
+  return measure_instruction_rate<Real>(space, seconds, 0);
+}
 
 /// The bytes a second that a triad moves through arrays far larger than any cache: the best of several
 /// trials. Processes that measure one memory together divide the arrays between them.

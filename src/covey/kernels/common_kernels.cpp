@@ -57,6 +57,7 @@ CommonKernels::CommonKernels(const Space& space, const Ensemble<Real>& ensemble,
                              int team_size)
     : launcher_(space, team_size),
       timeline_(ensemble.timeline(method)),
+      rejected_(method.is_adaptive() ? ensemble.rejected.data() : nullptr),
       size_(static_cast<int>(ensemble.batch.size)),
       compactor_(launcher_, timeline_.status, size_, ensemble.raw_planes()) {}
 
@@ -67,10 +68,40 @@ void CommonKernels::reserve(Workspace workspace) {
   if (workspace == Workspace::index_maps_and_swaps) compactor_.reserve_swaps();
 }
 
+void CommonKernels::rehearse(Advance kernel, Policy policy) {
+  if (on_cpu || size_ == 0) return;
+  (this->*kernel)({.samples = {nullptr, 0}, .policy = policy});
+  wait_for(launcher_.space(), "covey::kernels::rehearse");
+}
+
+void CommonKernels::advance_plain(const Launch& launch) {
+  const int samples = launch.samples.count;
+  if (!launch.starts) plain::recount(launcher_, timeline_, rejected_, samples, -1);
+  if (launch.budget > 0) launcher_.note_shape(plain::shape_of(launcher_, launch));
+  // Kokkos skips an empty range, so a rehearsal covers one sample. It has no budget, and changes nothing.
+  Launch covering = launch;
+  covering.samples.count = Kokkos::max(samples, 1);
+  launcher_.count_launches(1);
+  launch_plain(covering);
+  plain::recount(launcher_, timeline_, rejected_, samples, 1);
+}
+
 void CommonKernels::replay() {
   if (!graph_) throw std::logic_error("covey: no graph was recorded");
   launcher_.count_launches(graph_launches_);
+  launcher_.note_shape(graph_shape_);
   graph_->submit(launcher_.space());
+}
+
+void CommonKernels::record_device_loop() {
+  if (!graph_) throw std::logic_error("covey: no graph was recorded");
+  device_loop_.emplace(launcher_, *graph_, graph_launches_, size_);
+}
+
+void CommonKernels::replay_on_device(double seconds) {
+  if (!device_loop_) throw std::logic_error("covey: no device loop was recorded");
+  launcher_.note_shape(graph_shape_);
+  device_loop_->submit(launcher_, seconds);
 }
 
 Selection CommonKernels::compact(const Selection& from, int running, Policy policy) {
@@ -95,6 +126,7 @@ Survey CommonKernels::survey(int count) {
     launcher_.count_launches(1);
     Kokkos::parallel_reduce("covey::kernels::survey",
                             Kokkos::RangePolicy<Space, int>(launcher_.space(), 0, items), kernel, result);
+    check_launches("covey::kernels::survey");
   }
   return result;
 }
@@ -113,6 +145,7 @@ std::int64_t CommonKernels::take_over() {
   Kokkos::parallel_reduce("covey::kernels::take_over",
                           Kokkos::RangePolicy<Space, int>(launcher_.space(), 0, size_), TakeOver{timeline_},
                           ended, steps);
+  check_launches("covey::kernels::take_over");
   launcher_.reset_counts();
   launcher_.count_launches(1);
   Kokkos::deep_copy(launcher_.space(), Plane<std::int64_t>(&launcher_.counters()->ended, 1), ended);
@@ -124,7 +157,9 @@ Tally CommonKernels::tally() {
   return {counters.ended, counters.useful_steps, counters.executed_steps};
 }
 
-std::int64_t CommonKernels::launches() const { return launcher_.launches(); }
+std::int64_t CommonKernels::launches() const {
+  return launcher_.launches() + (device_loop_ ? launcher_.read().device_loop_launches : 0);
+}
 
 template <class Real>
 void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {

@@ -5,6 +5,8 @@
 
 #include "covey/ensemble/gradient.hpp"
 #include "covey/kernels/compactor.hpp"
+#include "covey/kernels/device_loop.hpp"
+#include "covey/kernels/plain_launch.hpp"
 #include "covey/kernels/problem.hpp"
 
 namespace covey {
@@ -24,8 +26,13 @@ class CommonKernels : public Kernels {
 
   int size() const override { return size_; }
   bool knows_counts() const override { return !timeline_.is_adaptive(); }
+  void wish_for(const LaunchShape& shape) override { launcher_.wish_for(shape); }
   void reserve(Workspace workspace) override;
+  void rehearse(Advance kernel, Policy policy) override;
+  void advance_plain(const Launch& launch) override;
   void replay() override;
+  void record_device_loop() override;
+  void replay_on_device(double seconds) override;
   Selection compact(const Selection& from, int running, Policy policy) override;
   Selection move_together(int extent, int running, Policy policy) override;
   void restore_order(Policy policy) override;
@@ -36,6 +43,7 @@ class CommonKernels : public Kernels {
   std::int64_t take_over() override;
   Tally tally() override;
   std::int64_t launches() const override;
+  LaunchShape shape() const override { return launcher_.shape(); }
 
   void launch_at_start(std::function<void()> launch) { first_launch_ = std::move(launch); }
 
@@ -44,19 +52,28 @@ class CommonKernels : public Kernels {
   const Launcher& launcher() const { return launcher_; }
   const Timeline& timeline() const { return timeline_; }
 
+  /// Calls plain::for_each_sample with the model's loop.
+  virtual void launch_plain(const Launch& /*launch*/) {
+    throw InputError("these kernels have no plain loop");
+  }
+
   template <class Body>
   void record_graph(const std::string& label, Policy policy, const CrewKernel<Body>& kernel, int count) {
     graph_ = launcher_.record(label, policy, kernel, count);
     graph_launches_ = count;
+    graph_shape_ = launcher_.shape();
   }
 
  private:
   Launcher launcher_;
   Timeline timeline_;
+  const std::int32_t* rejected_;  ///< null under a fixed step
   int size_;
   Compactor compactor_;
   std::optional<Launcher::Graph> graph_;
   int graph_launches_ = 0;
+  LaunchShape graph_shape_;
+  std::optional<DeviceLoop> device_loop_;
   std::function<void()> first_launch_;
 };
 

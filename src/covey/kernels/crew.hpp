@@ -6,48 +6,24 @@
 
 #include <cstdint>
 
-#include "covey/base/space.hpp"
+#include "covey/kernels/kernels.hpp"
+#include "covey/kernels/warp.hpp"
 
 namespace covey {
 
-#ifdef KOKKOS_ENABLE_CUDA
-inline constexpr int warp_width = 32;
-#else
-inline constexpr int warp_width = 1;
-#endif
-
-namespace warp {
-
-/// The value that another thread of the warp holds.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T from_rank(T value, [[maybe_unused]] int rank) {
-#ifdef __CUDA_ARCH__
-  return __shfl_sync(0xFFFFFFFFU, value, rank);
-#else
-  return value;
-#endif
+KOKKOS_FORCEINLINE_FUNCTION void operator+=(Tally& sum, const Tally& more) {
+  sum = {sum.ended + more.ended, sum.useful_steps + more.useful_steps,
+         sum.executed_steps + more.executed_steps};
 }
 
-template <class T, class Join>
-KOKKOS_FORCEINLINE_FUNCTION T reduce(T value, [[maybe_unused]] Join join) {
-#ifdef __CUDA_ARCH__
-  COVEY_UNROLL
-  for (int distance = warp_width / 2; distance > 0; distance /= 2) {
-    value = join(value, __shfl_xor_sync(0xFFFFFFFFU, value, distance));
-  }
-#endif
-  return value;
-}
+}  // namespace covey
 
-KOKKOS_FORCEINLINE_FUNCTION int max(int value) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(0xFFFFFFFFU, value);
-#else
-  return reduce(value, [](int a, int b) { return a < b ? b : a; });
-#endif
-}
+template <>
+struct Kokkos::reduction_identity<covey::Tally> {
+  KOKKOS_FORCEINLINE_FUNCTION static covey::Tally sum() { return {}; }
+};
 
-}  // namespace warp
+namespace covey {
 
 class WarpCrew {
  public:
@@ -58,18 +34,28 @@ class WarpCrew {
   KOKKOS_FUNCTION int id() const { return thread_ / warp_width; }
   KOKKOS_FUNCTION int crews() const { return crews_; }
   KOKKOS_FUNCTION int rank() const { return thread_ % warp_width; }
-  KOKKOS_FUNCTION static constexpr int size() { return warp_width; }
+  KOKKOS_FUNCTION static int size() { return warp_width; }
+  KOKKOS_FUNCTION static void barrier() { warp::barrier(); }
+  KOKKOS_FUNCTION static int max(int value) { return warp::max(value); }
+  KOKKOS_FUNCTION static std::int64_t sum(std::int64_t value) { return warp::sum(value); }
 
-  KOKKOS_FUNCTION static void barrier() {
-#ifdef __CUDA_ARCH__
-    __syncwarp();
-#endif
+  KOKKOS_FUNCTION static Tally sum(const Tally& own) {
+    return {sum(own.ended), sum(own.useful_steps), sum(own.executed_steps)};
   }
 
-  KOKKOS_FUNCTION static int max(int value) { return warp::max(value); }
+  /// Has one thread of the crew do the work.
+  template <class Work>
+  KOKKOS_FORCEINLINE_FUNCTION void once(Work work) const {
+    if (rank() == 0) work();
+  }
 
-  KOKKOS_FUNCTION static std::int64_t sum(std::int64_t value) {
-    return warp::reduce(value, [](std::int64_t a, std::int64_t b) { return a + b; });
+  /// Calls `work(lane, tally)` for each vector lane of this thread, and sums the tallies. Lanes are numbered
+  /// through the whole crew.
+  template <class Work>
+  KOKKOS_FORCEINLINE_FUNCTION Tally tally_lanes(int /*vector_length*/, Work work) const {
+    Tally tally;
+    work(rank(), tally);
+    return tally;
   }
 
   /// The sum of `amount` over the lower ranks.
@@ -101,6 +87,8 @@ class WarpCrew {
   int crews_;
 };
 
+#ifndef COVEY_SIMULATED_GPU
+
 class TeamCrew {
  public:
   using Member = Kokkos::TeamPolicy<Space>::member_type;
@@ -119,9 +107,25 @@ class TeamCrew {
     return value;
   }
 
-  KOKKOS_FUNCTION std::int64_t sum(std::int64_t value) const {
-    team_.team_reduce(Kokkos::Sum<std::int64_t>(value));
+  /// Of counts or tallies.
+  template <class T>
+  KOKKOS_FUNCTION T sum(T value) const {
+    team_.team_reduce(Kokkos::Sum<T>(value));
     return value;
+  }
+
+  template <class Work>
+  KOKKOS_FORCEINLINE_FUNCTION void once(Work work) const {
+    Kokkos::single(Kokkos::PerTeam(team_), work);
+  }
+
+  template <class Work>
+  KOKKOS_FORCEINLINE_FUNCTION Tally tally_lanes(int vector_length, Work work) const {
+    Tally tally;
+    Kokkos::parallel_reduce(
+        Kokkos::ThreadVectorRange(team_, vector_length),
+        [&](int lane, Tally& own) { work(rank() * vector_length + lane, own); }, tally);
+    return tally;
   }
 
   KOKKOS_FUNCTION int prefix(int amount) const { return team_.team_scan(amount); }
@@ -134,7 +138,11 @@ class TeamCrew {
     return number;
   }
 
-  /// The team's scratch memory, as the launch asked for it. Call it once.
+  /// The team's scratch memory, as the launch asked for it. Call one of these, once.
+  KOKKOS_FUNCTION void* scratch(std::size_t bytes) const {
+    return team_.team_scratch(0).get_shmem_aligned(bytes, alignof(double));
+  }
+
   template <class T>
   KOKKOS_FUNCTION T& scratch() const {
     return *static_cast<T*>(team_.team_scratch(0).get_shmem_aligned(sizeof(T), alignof(T)));
@@ -143,6 +151,8 @@ class TeamCrew {
  private:
   const Member& team_;
 };
+
+#endif
 
 /// Positions `begin..end`.
 struct Range {
@@ -166,3 +176,7 @@ struct Range {
 };
 
 }  // namespace covey
+
+#ifdef COVEY_SIMULATED_GPU
+#include "simulated_gpu/team.hpp"
+#endif

@@ -5,10 +5,25 @@
 
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 
 namespace covey {
 
 enum class Policy : std::uint8_t { automatic, range, team };
+
+/// How chunks reach a CPU's threads: in a fixed rotation, or each to the first that is free.
+enum class LoopSchedule : std::uint8_t { automatic, static_, dynamic };
+
+/// How a launch spreads its samples over threads. As a wish, 0 or `automatic` leaves a field to covey. In a
+/// report it marks a field that had no meaning for the variant, policy and back end.
+struct LaunchShape {
+  int team_size = 0;
+  int vector_length = 0;  ///< the lanes of each of a team's threads, which ThreadVectorRange spans
+  int chunk_size = 0;     ///< the samples that a team, a warp or a CPU's thread takes at a time
+  LoopSchedule schedule = LoopSchedule::automatic;
+
+  bool operator==(const LaunchShape&) const = default;
+};
 
 /// The samples that a launch covers: positions `map[0..count)`, or `0..count` without a map.
 struct Selection {
@@ -45,6 +60,9 @@ enum class Workspace : std::uint8_t { none, bins, index_maps, index_maps_and_swa
 
 class Kernels {
  public:
+  /// One of the functions below that advance samples.
+  using Advance = void (Kernels::*)(const Launch&);
+
   Kernels() = default;
   Kernels(const Kernels&) = delete;
   Kernels& operator=(const Kernels&) = delete;
@@ -61,7 +79,12 @@ class Kernels {
   virtual bool knows_counts() const = 0;
   /// A rough multiple of the cost of a small model's RK4 step.
   virtual int step_cost() const { return 1; }
+  /// Comes before `reserve`. The team size was given when the kernels were made. Throws InputError.
+  virtual void wish_for(const LaunchShape& /*shape*/) {}
   virtual void reserve(Workspace workspace) = 0;
+  /// Launches a GPU's kernel on no samples. That loads its code, reserves its threads' stacks and refuses a
+  /// shape that cannot launch, none of which should wait for a timed run.
+  virtual void rehearse(Advance /*kernel*/, Policy /*policy*/) {}
 
   /// Each lane keeps its sample for the whole launch.
   virtual void advance(const Launch& launch) = 0;
@@ -69,10 +92,16 @@ class Kernels {
   virtual void advance_persistent(const Launch& launch) = 0;
   /// Sorts each tile by the steps left, then advances it. Covers the whole batch.
   virtual void advance_binned(const Launch& launch) = 0;
+  /// One sample a work item, with no packs: see plain.hpp. Covers the whole batch.
+  virtual void advance_plain(const Launch& launch) { advance(launch); }
 
   /// Records `count` copies of an `advance` as a Kokkos graph.
   virtual void record(const Launch& launch, int count) = 0;
   virtual void replay() = 0;
+  /// Puts the recorded graph in a loop that the device runs by itself.
+  virtual void record_device_loop() { throw std::logic_error("covey: these kernels have no device loop"); }
+  /// Runs that loop until every sample has ended, or for about so many seconds if they are above 0.
+  virtual void replay_on_device(double /*seconds*/) { replay(); }
 
   /// The index map of the `running` samples of a selection that still run.
   virtual Selection compact(const Selection& from, int running, Policy policy) = 0;
@@ -98,6 +127,8 @@ class Kernels {
   /// Waits for the launches so far.
   virtual Tally tally() = 0;
   virtual std::int64_t launches() const = 0;
+  /// Of the first launch that advanced samples since the counts were reset.
+  virtual LaunchShape shape() const { return {}; }
 };
 
 }  // namespace covey

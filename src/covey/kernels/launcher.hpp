@@ -1,8 +1,10 @@
 #pragma once
 
 #include <Kokkos_Graph.hpp>
+#include <optional>
 #include <string>
 
+#include "covey/base/device.hpp"
 #include "covey/kernels/crew.hpp"
 #include "covey/kernels/kernels.hpp"
 #include "covey/lanes/float_mode.hpp"
@@ -31,6 +33,7 @@ struct Counters {
   int next;  ///< the shared counter from which one launch deals out its work
   char gap_after_next[spacing];
   TimeSlice slice;
+  std::int64_t device_loop_launches;  ///< which the host cannot count
 
   /// For the host alone. A crew gets its first chunk however late it is, until the slice has seen a step.
   bool is_overdue(bool is_first_chunk);
@@ -38,11 +41,12 @@ struct Counters {
   /// Adds the tallies of a crew's threads, with one atomic a number.
   template <class Crew>
   KOKKOS_FUNCTION void add(const Crew& crew, const Tally& own) {
-    const Tally total{crew.sum(own.ended), crew.sum(own.useful_steps), crew.sum(own.executed_steps)};
-    if (crew.rank() != 0) return;
-    if (total.ended != 0) Kokkos::atomic_add(&ended, total.ended);
-    if (total.useful_steps != 0) Kokkos::atomic_add(&useful_steps, total.useful_steps);
-    if (total.executed_steps != 0) Kokkos::atomic_add(&executed_steps, total.executed_steps);
+    const Tally total = crew.sum(own);
+    crew.once([&] {
+      if (total.ended != 0) Kokkos::atomic_add(&ended, total.ended);
+      if (total.useful_steps != 0) Kokkos::atomic_add(&useful_steps, total.useful_steps);
+      if (total.executed_steps != 0) Kokkos::atomic_add(&executed_steps, total.executed_steps);
+    });
   }
 
   /// The stop guard. `ended` may move while it is read, so the crew agrees on one answer.
@@ -58,14 +62,18 @@ struct CrewKernel {
   Body body;
   int crews;
   std::size_t scratch_bytes = 0;
+  /// Above 1 only for a body that does its work in `tally_lanes`.
+  int vector_length = 1;
 
   KOKKOS_FUNCTION void operator()(int thread) const { run(WarpCrew(thread, crews)); }
   KOKKOS_FUNCTION void operator()(const TeamCrew::Member& team) const { run(TeamCrew(team)); }
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void run(const Crew& crew) const {
-    KOKKOS_IF_ON_HOST((const KernelFloatMode mode; body(crew);))
-    KOKKOS_IF_ON_DEVICE((body(crew);))
+#ifdef COVEY_ON_CPU
+    const KernelFloatMode mode;
+#endif
+    body(crew);
   }
 };
 
@@ -75,12 +83,23 @@ class Launcher {
   using Graph = Kokkos::Experimental::Graph<Space>;
   using Node = Kokkos::Experimental::GraphNodeRef<Space>;
 
+  static constexpr int largest_gpu_team = 1024;
+
   /// A team size of 0 picks one for the back end.
   Launcher(const Space& space, int team_size);
 
   const Space& space() const { return space_; }
   Counters* counters() const { return counters_.data(); }
-  int crew_size(Policy policy) const { return policy == Policy::team ? team_size_ : warp_width; }
+  /// Throws InputError on a vector length that this back end cannot have.
+  void wish_for(const LaunchShape& shape);
+  const LaunchShape& wish() const { return wish_; }
+  int team_size() const { return team_size_; }
+  int vector_length() const { return Kokkos::max(wish_.vector_length, 1); }
+
+  /// On a GPU each vector lane is a thread, and a kernel without lanes gets as many threads in their place.
+  int crew_size(Policy policy) const {
+    return policy == Policy::team ? team_size_ * (on_cpu ? 1 : vector_length()) : warp_width;
+  }
   /// The crews that the hardware runs at one time.
   int resident_crews(Policy policy) const { return Kokkos::max(concurrency_ / crew_size(policy), 1); }
   int concurrency() const { return concurrency_; }
@@ -88,27 +107,41 @@ class Launcher {
   /// The crews of this kernel that the hardware runs at one time, which its registers may limit.
   template <class Body>
   int resident_crews(Policy policy, [[maybe_unused]] const CrewKernel<Body>& kernel) const {
-#ifdef KOKKOS_ENABLE_CUDA
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
     // A block may use all the registers of a multiprocessor. So where they limit the largest block, that is
     // also what a multiprocessor holds.
-    const cudaDeviceProp& device = space_.cuda_device_prop();
     const int largest =
         Kokkos::TeamPolicy<Space>(space_, 1, 1).team_size_max(kernel, Kokkos::ParallelForTag());
-    if (largest < device.maxThreadsPerBlock) {
-      return device.multiProcessorCount * Kokkos::max(largest / crew_size(policy), 1);
-    }
+    if (largest < largest_gpu_team)
+      return multiprocessors(space_) * Kokkos::max(largest / crew_size(policy), 1);
 #endif
     return resident_crews(policy);
   }
 
+  /// The most scratch memory that a team can have.
+  static std::size_t scratch_limit();
+
+  /// Throws InputError if the team or its scratch memory is too large, and DeviceError if the launch fails.
   template <class Body>
   void launch(const std::string& label, Policy policy, const CrewKernel<Body>& kernel) {
     count_launches(1);
 #ifdef COVEY_ON_CPU
     if (policy == Policy::range && kernel.crews == 1 && can_run_on_caller(space_, label)) return kernel(0);
 #endif
-    with_policy(space_, policy, kernel,
-                [&](const auto& shape) { Kokkos::parallel_for(label, shape, kernel); });
+    with_policy(space_, policy, kernel, [&](const auto& threads, const auto& functor) {
+      Kokkos::parallel_for(label, threads, functor);
+    });
+    check_launches(label);
+  }
+
+  /// The same under RangePolicy, for a body that is not written for teams.
+  template <class Body>
+  void launch_warps(const std::string& label, const CrewKernel<Body>& kernel) {
+    count_launches(1);
+    with_warps(space_, kernel, [&](const auto& threads, const auto& functor) {
+      Kokkos::parallel_for(label, threads, functor);
+    });
+    check_launches(label);
   }
 
   /// A graph of `count` launches, one after the other.
@@ -116,8 +149,9 @@ class Launcher {
   Graph record(const std::string& label, Policy policy, const CrewKernel<Body>& kernel, int count) const {
     return chain(space_, count, [&](Node last) {
       // A node's policy must name the default instance; the node runs on the graph's.
-      with_policy(Space(), policy, kernel,
-                  [&](const auto& shape) { last = last.then_parallel_for(label, shape, kernel); });
+      with_policy(Space(), policy, kernel, [&](const auto& threads, const auto& functor) {
+        last = last.then_parallel_for(label, threads, functor);
+      });
       return last;
     });
   }
@@ -139,8 +173,17 @@ class Launcher {
     return graph;
   }
 
-  void count_launches(int count) { launches_ += count; }
+  void count_launches(int count) {
+    launches_ += count;
+    is_read_ = false;
+  }
   std::int64_t launches() const { return launches_; }
+
+  /// Keeps the shape of a launch for the report, if it is the first to advance samples.
+  void note_shape(const Launch& launch, int vector_length, int chunk_size,
+                  LoopSchedule schedule = LoopSchedule::automatic);
+  void note_shape(const LaunchShape& shape) { shape_ = shape_.value_or(shape); }
+  LaunchShape shape() const { return shape_.value_or(LaunchShape{}); }
 
   void reset_counts();
   /// Sets Counters::next to 0, for the next launch.
@@ -150,23 +193,63 @@ class Launcher {
   /// Waits for the launches so far.
   Counters read() const;
 
+  /// A TeamPolicy of the wished-for shape, for a functor that is no CrewKernel. Throws InputError if it
+  /// cannot launch.
+  template <class Teams, class Functor>
+  Teams checked_teams(int league, [[maybe_unused]] const Functor& functor) const {
+    check_team(0);
+#ifdef COVEY_SIMULATED_GPU
+    return Teams(space_, league, 1);
+#else
+    const Teams teams(space_, league, team_size_, vector_length());
+    if constexpr (!on_cpu)
+      check_registers(teams.team_size_max(functor, Kokkos::ParallelForTag()) * vector_length());
+    return teams;
+#endif
+  }
+
  private:
+  using Threads = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>>;
+
+  /// These throw InputError unless a GPU's team is whole warps and its scratch memory fits, and unless it has
+  /// no more threads than a kernel allows.
+  void check_team(std::size_t scratch_bytes) const;
+  void check_registers(int most_threads) const;
+
+  /// Calls `use` with the Kokkos policy and the functor of a launch.
   template <class Body, class Use>
   void with_policy(const Space& space, Policy policy, const CrewKernel<Body>& kernel, Use use) const {
-    if (policy == Policy::team) {
-      Kokkos::TeamPolicy<Space> teams(space, kernel.crews, team_size_);
-      if (kernel.scratch_bytes > 0) teams.set_scratch_size(0, Kokkos::PerTeam(kernel.scratch_bytes));
-      use(teams);
-    } else {
-      use(Kokkos::RangePolicy<Space, Kokkos::IndexType<int>>(space, 0, kernel.crews * warp_width));
-    }
+    if (policy != Policy::team) return with_warps(space, kernel, use);
+    const int threads = crew_size(policy) / kernel.vector_length;
+    check_team(kernel.scratch_bytes);
+#ifdef COVEY_SIMULATED_GPU
+    use(Threads(space, 0, kernel.crews), simulated::Teams<CrewKernel<Body>>{kernel, threads});
+#else
+    Kokkos::TeamPolicy<Space> teams(space, kernel.crews, threads, kernel.vector_length);
+    if (kernel.scratch_bytes > 0) teams.set_scratch_size(0, Kokkos::PerTeam(kernel.scratch_bytes));
+    if constexpr (!on_cpu)
+      check_registers(teams.team_size_max(kernel, Kokkos::ParallelForTag()) * kernel.vector_length);
+    use(teams, kernel);
+#endif
+  }
+
+  template <class Body, class Use>
+  static void with_warps(const Space& space, const CrewKernel<Body>& kernel, Use use) {
+#ifdef COVEY_SIMULATED_GPU
+    use(Threads(space, 0, kernel.crews), simulated::Warps<CrewKernel<Body>>{kernel});
+#else
+    use(Threads(space, 0, kernel.crews * warp_width), kernel);
+#endif
   }
 
   Space space_;
   int concurrency_;
   int team_size_;
+  LaunchShape wish_;
+  std::optional<LaunchShape> shape_;
   Kokkos::View<Counters, Space::memory_space> counters_;
   Kokkos::View<Counters, Kokkos::SharedHostPinnedSpace> host_counters_;
+  mutable bool is_read_ = false;  ///< whether `host_counters_` are up to date
   std::int64_t launches_ = 0;
 };
 

@@ -16,6 +16,8 @@ Variant pick_variant(Kernels& kernels) {
   if (size <= kernels.resident_lanes()) return Variant::per_sample;
   // Beside a step that is watched, a refill costs little, and it needs no counts.
   if (kernels.watches_steps()) return Variant::persistent;
+  // A GPU sorts in less time than the host would wait for a survey.
+  if (!kernels.packed()) return Variant::binned;
   // A few samples are enough to show a spread. Only all of them can show that there is none.
   constexpr int glance = 256;
   if (size > glance && worth_sorting(kernels.survey(glance))) return Variant::binned;

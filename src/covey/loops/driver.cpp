@@ -21,7 +21,7 @@ Driver::Driver(Kernels& kernels, const LoopOptions& options, const Observer& obs
       steps_per_launch_(options.steps_per_launch == LoopOptions::adaptive ? fewest_adaptive_steps
                                                                           : options.steps_per_launch),
       earlier_steps_(earlier_steps) {
-  kernels_.begin_time_slice(observer_ ? options_.seconds_between_looks : 0);
+  kernels_.begin_time_slice(seconds_between_looks());
   if (observer_) kernels_.watch_launches([this] { return is_wanted(); });
 }
 

@@ -36,6 +36,9 @@ class Driver {
   /// The budget of a launch that runs samples to their ends: unlimited unless someone is watching.
   int long_budget() const;
 
+  /// 0 unless someone is watching.
+  double seconds_between_looks() const { return observer_ ? options_.seconds_between_looks : 0; }
+
   /// Advances the samples by `compact_every` steps, with no wait between launches.
   void advance_until_compaction(const Selection& samples);
 

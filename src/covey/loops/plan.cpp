@@ -10,23 +10,27 @@ namespace {
 
 struct Loop {
   void (*schedule)(Driver&);
+  Kernels::Advance kernel;
   Workspace workspace;
   std::string region;
 };
 
 const Loop& loop_of(Variant variant) {
+  constexpr Kernels::Advance advance = &Kernels::advance;
   // In the order of Variant. `auto` is never scheduled itself, but reserves for what it may pick.
-  static const std::array<Loop, variant_names.size()> table{{
-      {loops::per_step, Workspace::none, "covey::loops::per-step"},
-      {loops::masked, Workspace::none, "covey::loops::masked"},
-      {loops::graph, Workspace::none, "covey::loops::graph"},
-      {loops::fused, Workspace::none, "covey::loops::fused"},
-      {loops::compacted, Workspace::index_maps, "covey::loops::compacted"},
-      {loops::reordered, Workspace::index_maps_and_swaps, "covey::loops::reordered"},
-      {loops::per_sample, Workspace::none, "covey::loops::per-sample"},
-      {loops::persistent, Workspace::none, "covey::loops::persistent"},
-      {loops::binned, Workspace::bins, "covey::loops::binned"},
-      {nullptr, Workspace::bins, "covey::loops::auto"},
+  static const std::array<Loop, all_variant_names.size()> table{{
+      {loops::per_step, advance, Workspace::none, "covey::loops::per-step"},
+      {loops::masked, advance, Workspace::none, "covey::loops::masked"},
+      {loops::graph, advance, Workspace::none, "covey::loops::graph"},
+      {loops::fused, advance, Workspace::none, "covey::loops::fused"},
+      {loops::compacted, advance, Workspace::index_maps, "covey::loops::compacted"},
+      {loops::reordered, advance, Workspace::index_maps_and_swaps, "covey::loops::reordered"},
+      {loops::per_sample, advance, Workspace::none, "covey::loops::per-sample"},
+      {loops::persistent, &Kernels::advance_persistent, Workspace::none, "covey::loops::persistent"},
+      {loops::binned, &Kernels::advance_binned, Workspace::bins, "covey::loops::binned"},
+      {nullptr, nullptr, Workspace::bins, "covey::loops::auto"},
+      {loops::plain, &Kernels::advance_plain, Workspace::none, "covey::loops::plain"},
+      {loops::graph_while, advance, Workspace::none, "covey::loops::graph-while"},
   }};
   return table.at(static_cast<std::size_t>(variant));
 }
@@ -38,22 +42,44 @@ void check_range(const char* name, int value, int least, int most) {
   }
 }
 
+void check_options(const LoopOptions& options) {
+  check_range("steps_per_launch", options.steps_per_launch, 0, LoopOptions::most_steps_per_launch);
+  check_range("compact_every", options.compact_every, 0, LoopOptions::most_steps_per_launch);
+  check_range("launches_per_graph", options.launches_per_graph, 1, LoopOptions::most_launches_per_graph);
+  check_range("chunk_size", options.chunk_size, 0, LoopOptions::largest_chunk);
+  if (options.vector_length != 0 && !is_vector_length(options.vector_length))
+    throw InputError("vector_length is " + std::to_string(options.vector_length) + ": " + vector_length_rule);
+  if (!(options.seconds_between_looks > 0 && options.seconds_between_looks <= 1e6))
+    throw InputError("seconds_between_looks is above 0 and at most 1e6, not " +
+                     number_text(options.seconds_between_looks));
+  if (const std::string objection = objection_to(options.variant); !objection.empty())
+    throw InputError(objection);
+}
+
 }  // namespace
+
+std::vector<Variant> variants_of_this_build() {
+  using enum Variant;
+  std::vector variants{plain,     per_step,  masked,     graph,      graph_while, fused,
+                       compacted, reordered, per_sample, persistent, binned,      automatic};
+  std::erase_if(variants, [](Variant variant) { return !objection_to(variant).empty(); });
+  return variants;
+}
 
 void Plan::prepare() {
   const Kokkos::Profiling::ScopedRegion region("covey::plan");
-  check_range("steps_per_launch", options_.steps_per_launch, 0, LoopOptions::most_steps_per_launch);
-  check_range("compact_every", options_.compact_every, 0, LoopOptions::most_steps_per_launch);
-  check_range("launches_per_graph", options_.launches_per_graph, 1, LoopOptions::most_launches_per_graph);
-  if (!(options_.seconds_between_looks > 0 && options_.seconds_between_looks <= 1e6))
-    throw InputError("seconds_between_looks is above 0 and at most 1e6, not " +
-                     number_text(options_.seconds_between_looks));
+  check_options(options_);
   if (options_.variant == Variant::binned && !kernels_->knows_counts()) throw InputError(binned_needs_counts);
+  kernels_->wish_for({options_.team_size, options_.vector_length, options_.chunk_size, options_.schedule});
   const bool never_sorts = options_.variant == Variant::automatic && kernels_->watches_steps();
   kernels_->reserve(never_sorts ? Workspace::none : loop_of(options_.variant).workspace);
-  if (options_.variant == Variant::graph) {
-    loops::record_graph(*kernels_, loops::resolve_automatic(*kernels_, options_));
-  }
+  // Only a CPU's pick reads the samples, which need not be there yet, and a CPU rehearses nothing.
+  if (options_.variant == Variant::automatic && kernels_->packed()) return;
+  const LoopOptions picked = loops::resolve_automatic(*kernels_, options_);
+  kernels_->rehearse(loop_of(picked.variant).kernel, picked.policy);
+  if (picked.variant == Variant::graph || picked.variant == Variant::graph_while)
+    loops::record_graph(*kernels_, picked);
+  if (picked.variant == Variant::graph_while) kernels_->record_device_loop();
 }
 
 RunReport Plan::run(const Observer& observer) { return drive(observer, From::start); }
@@ -90,6 +116,7 @@ RunReport Plan::drive(const Observer& observer, From from) {
   report_.sample_steps = tally.useful_steps;
   report_.executed_steps = tally.executed_steps;
   report_.launches = kernels_->launches();
+  report_.shape = kernels_->shape();
   report_.seconds += timer.seconds();
   return report_;
 }

@@ -6,9 +6,11 @@
 
 namespace covey::loops {
 
+void plain(Driver& driver);
 void per_step(Driver& driver);
 void masked(Driver& driver);
 void graph(Driver& driver);
+void graph_while(Driver& driver);
 void fused(Driver& driver);
 void compacted(Driver& driver);
 void reordered(Driver& driver);
@@ -16,7 +18,7 @@ void per_sample(Driver& driver);
 void persistent(Driver& driver);
 void binned(Driver& driver);
 
-/// What `graph` replays. A plan calls it once.
+/// What `graph` and `graph-while` replay. A plan calls it once.
 void record_graph(Kernels& kernels, const LoopOptions& options);
 
 /// `options` with a variant and a policy in place of `automatic`.

@@ -9,6 +9,7 @@ struct Lorenz {
   static constexpr auto states = names("x", "y", "z");
   static constexpr auto parameters = names("sigma", "rho", "beta");
   static constexpr int derivative_instructions = 6;
+  static constexpr int derivative_additions = 2;
 
   template <class T>
   KOKKOS_FUNCTION static Vec<T, 3> derivative(const Vec<T, 3>& state, const Vec<T, 3>& p) {

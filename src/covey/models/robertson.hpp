@@ -9,6 +9,7 @@ struct Robertson {
   static constexpr auto states = names("a", "b", "c");
   static constexpr auto parameters = names("k1", "k2", "k3");
   static constexpr int derivative_instructions = 6;
+  static constexpr int derivative_additions = 1;
 
   template <class T>
   KOKKOS_FUNCTION static Vec<T, 3> derivative(const Vec<T, 3>& state, const Vec<T, 3>& p) {

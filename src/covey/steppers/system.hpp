@@ -153,11 +153,11 @@ struct ThreadSystem {
 #ifdef COVEY_ON_CPU
 
 /// All that is compiled for each model on a CPU: a few short functions over a bank. The steppers that call
-/// them are compiled once, in the library.
-template <class Real>
+/// them are compiled once, in the library. The plain loop has them over a lone number.
+template <class Real, class Number = Wide<Real>>
 class BankCode {
  public:
-  using T = Wide<Real>;
+  using T = Number;
 
   BankCode() = default;
   BankCode(const BankCode&) = delete;
@@ -175,10 +175,10 @@ class BankCode {
 };
 
 /// A `Stiff` one has the Jacobian, and the other has the explicit steps.
-template <class M, class Real, bool Stiff>
-class BankCodeOf final : public BankCode<Real> {
+template <class M, class Real, bool Stiff, class Number = Wide<Real>>
+class BankCodeOf final : public BankCode<Real, Number> {
  public:
-  using T = Wide<Real>;
+  using T = Number;
 
   explicit BankCodeOf(const M& model) : model_(model) {}
 
@@ -208,7 +208,7 @@ class BankCodeOf final : public BankCode<Real> {
   }
 
  private:
-  template <Pack<Real> T::* Member>
+  template <Pack<Real> Wide<Real>::* Member>
   struct OnePack {
     template <class Value>
     auto& operator()(Value& value) const {
@@ -218,7 +218,9 @@ class BankCodeOf final : public BankCode<Real> {
 
   template <bool IsNeeded = true, class Work>
   void for_each_pack([[maybe_unused]] Work work) const {
-    if constexpr (IsNeeded) {
+    if constexpr (IsNeeded && std::is_same_v<T, Real>) {
+      work(ModelOnRows<M, T, T, typename ThreadSystem<M, Real>::Whole>{model_, {}});
+    } else if constexpr (IsNeeded) {
       work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::a>>{model_, {}});
       work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::b>>{model_, {}});
       work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::c>>{model_, {}});
@@ -228,24 +230,24 @@ class BankCodeOf final : public BankCode<Real> {
   M model_;
 };
 
-template <class RealType>
+template <class RealType, class Number = Wide<RealType>>
 struct BankSystem {
   using Real = RealType;
-  using T = Wide<Real>;
-  static constexpr int lanes = T::lanes;
+  using T = Number;
+  static constexpr int lanes = std::is_same_v<T, Real> ? 1 : Wide<Real>::lanes;
   static constexpr int known_states = -1;
   static constexpr int known_own_states = -1;
   static constexpr int known_parameters = -1;
   static constexpr int known_constants = -1;
   static constexpr int known_stops = -1;
 
-  const BankCode<Real>* functions;
+  const BankCode<Real, T>* functions;
   int state_count, parameter_count, constant_count, stop_count, derivative_cost;
   bool depends_on_time;
   int own_state_count, direction_count;
 
   template <class M>
-  static BankSystem of(const BankCode<Real>* functions) {
+  static BankSystem of(const BankCode<Real, T>* functions) {
     using Sizes = ThreadSystem<M, Real>;
     return {functions,     Sizes::states(),    Sizes::parameters(), Sizes::constants(), Sizes::stops(),
             Sizes::cost(), Sizes::uses_time(), Sizes::own_states(), Sizes::directions()};
@@ -259,7 +261,7 @@ struct BankSystem {
   int stops() const { return stop_count; }
   int cost() const { return derivative_cost; }
   bool uses_time() const { return depends_on_time; }
-  const BankCode<Real>& code() const { return *functions; }
+  const BankCode<Real, T>& code() const { return *functions; }
 };
 
 #endif

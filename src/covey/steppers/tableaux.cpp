@@ -170,6 +170,13 @@ int step_instructions(Scheme scheme, int states, int derivative_instructions) {
   return tableau.stages * derivative_instructions + states * terms_in(tableau);
 }
 
+int step_additions(Scheme scheme, int states, int derivative_additions) {
+  if (scheme == Scheme::rodas4) return RosenbrockTableau<double>::stages * derivative_additions;
+  // RK4's last slope has weight 1. Every other term of every method is a multiply or an FMA.
+  return explicit_tableau<double>(scheme).stages * derivative_additions +
+         (scheme == Scheme::rk4 ? states : 0);
+}
+
 int step_flops(Scheme scheme, int states, int derivative_flops) {
   const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
   return tableau.stages * derivative_flops + 2 * states * terms_in(tableau);

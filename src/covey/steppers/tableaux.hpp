@@ -67,6 +67,8 @@ constexpr int error_power(Scheme scheme) {
 /// The multiply, add and FMA instructions that a step needs, without step control or a Jacobian. The ceiling,
 /// in sample-steps a second, is the FMA rate over this.
 int step_instructions(Scheme scheme, int states, int derivative_instructions);
+/// Those of them that are plain additions.
+int step_additions(Scheme scheme, int states, int derivative_additions);
 
 /// The useful floating-point operations of an explicit method's step, with an FMA counted as two.
 int step_flops(Scheme scheme, int states, int derivative_flops);

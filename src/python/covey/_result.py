@@ -17,10 +17,16 @@ class Status(IntEnum):
 
 @dataclass(frozen=True)
 class Report:
+    """What a run did. 0 or "auto" marks a launch setting that had no meaning for it."""
+
     sample_steps: int
     seconds: float
     variant: str
     policy: str
+    team_size: int = 0
+    vector_length: int = 0
+    chunk_size: int = 0
+    schedule: str = "auto"
 
 
 @dataclass(eq=False, repr=False)

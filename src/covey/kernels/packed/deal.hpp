@@ -57,11 +57,24 @@ struct Deal {
   }
 };
 
-/// Small enough for every thread to get several chunks, and at most `most_banks` for each thread.
+/// The wished-for chunk in whole banks. Otherwise small enough for every thread to get several chunks, and at
+/// most `most_banks` for each thread.
 inline int chunk_size(const Launcher& launcher, const Launch& launch, int lanes, int most_banks) {
+  if (launcher.wish().chunk_size > 0) return divide_up(launcher.wish().chunk_size, lanes) * lanes;
   constexpr int chunks_per_thread = 16;
   const int banks = launch.samples.count / (lanes * launcher.concurrency() * chunks_per_thread);
   return std::clamp(banks, 1, most_banks) * lanes * launcher.crew_size(launch.policy);
+}
+
+/// The deal of the next launch, by the wished-for schedule if there is one.
+inline Deal deal_for(Launcher& launcher, const Launch& launch, int chunk_size, bool usually_on_demand) {
+  const LoopSchedule wish = launcher.wish().schedule;
+  // Nothing rewinds the shared counter between the guarded launches of a graph.
+  const bool on_demand = !launch.guarded && (wish == LoopSchedule::automatic ? usually_on_demand
+                                                                             : wish == LoopSchedule::dynamic);
+  if (on_demand) launcher.rewind();
+  launcher.note_shape(launch, 0, chunk_size, on_demand ? LoopSchedule::dynamic : LoopSchedule::static_);
+  return {{0, launch.samples.count}, chunk_size, on_demand, launcher.counters()};
 }
 
 }  // namespace covey::packed

@@ -35,6 +35,10 @@ class PackedKernels final : public packed::SharedKernels {
     return std::make_shared<BodyOf<packed::Persistent<P>>>(problem_, launch, deal);
   }
 
+  void launch_plain(const Launch& launch) override {
+    plain::for_each_sample(launcher(), launch, plain::FixedSteps<P>{problem_});
+  }
+
   P problem_;
 };
 

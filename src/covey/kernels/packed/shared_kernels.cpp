@@ -17,21 +17,19 @@ struct SharedKernels::Call {
 };
 
 CrewKernel<SharedKernels::Call> SharedKernels::kernel(Kind kind, const Launch& launch, int chunk,
-                                                      bool on_demand) const {
-  const Deal deal{{0, launch.samples.count}, chunk, on_demand, launcher().counters()};
+                                                      bool on_demand) {
+  const Deal deal = deal_for(launcher(), launch, chunk, on_demand);
   return {{body(kind, launch, deal)}, deal.crews(launcher(), launch.policy)};
 }
 
-CrewKernel<SharedKernels::Call> SharedKernels::advance_kernel(const Launch& launch, bool on_demand) const {
+CrewKernel<SharedKernels::Call> SharedKernels::advance_kernel(const Launch& launch, bool on_demand) {
   return kernel(Kind::advance, launch, chunk_size(launcher(), launch, lanes_, 128), on_demand);
 }
 
 void SharedKernels::advance(const Launch& launch) {
   // A short launch is bound by memory, and gains more from a warm cache than from balance.
   constexpr int short_budget = 64;
-  const bool on_demand = launch.budget > short_budget;
-  if (on_demand) launcher().rewind();
-  launcher().launch(labels::advance, launch.policy, advance_kernel(launch, on_demand));
+  launcher().launch(labels::advance, launch.policy, advance_kernel(launch, launch.budget > short_budget));
 }
 
 void SharedKernels::record(const Launch& launch, int count) {
@@ -39,16 +37,17 @@ void SharedKernels::record(const Launch& launch, int count) {
 }
 
 void SharedKernels::advance_persistent(const Launch& launch) {
-  launcher().rewind();
   launcher().launch(labels::persistent, launch.policy,
                     kernel(Kind::persistent, launch, chunk_size(launcher(), launch, lanes_, 16), true));
 }
 
 void SharedKernels::advance_binned(const Launch& launch) {
   const int crews = launcher().resident_crews(launch.policy);
-  auto binned = kernel(Kind::binned, launch, tile_size(size(), crews, lanes_), true);
+  const int tile = launcher().wish().chunk_size > 0 ? std::min(chunk_size(launcher(), launch, lanes_, 1),
+                                                               TileSort::largest_tile / lanes_ * lanes_)
+                                                    : tile_size(size(), crews, lanes_);
+  auto binned = kernel(Kind::binned, launch, tile, true);
   binned.scratch_bytes = sizeof(TileSort) + alignof(TileSort);
-  launcher().rewind();
   launcher().launch(labels::binned, launch.policy, binned);
 }
 

@@ -43,8 +43,8 @@ class SharedKernels : public CommonKernels {
  private:
   struct Call;
 
-  CrewKernel<Call> kernel(Kind kind, const Launch& launch, int chunk, bool on_demand) const;
-  CrewKernel<Call> advance_kernel(const Launch& launch, bool on_demand) const;
+  CrewKernel<Call> kernel(Kind kind, const Launch& launch, int chunk, bool on_demand);
+  CrewKernel<Call> advance_kernel(const Launch& launch, bool on_demand);
 
   int lanes_;  ///< of a bank
 };

@@ -42,10 +42,7 @@ class ModelKernels : public SlicedKernels {
 
   template <class Body>
   void launch(const Body& body, int crews) {
-    launcher().count_launches(1);
-    Kokkos::parallel_for("covey::kernels::reverse",
-                         Kokkos::RangePolicy<Space, int>(launcher().space(), 0, crews * warp_width),
-                         CrewKernel<Body>{body, crews});
+    launcher().launch_warps("covey::kernels::reverse", CrewKernel<Body>{body, crews});
   }
 
  private:
@@ -75,7 +72,7 @@ struct ThreadBody {
   }
 };
 
-/// One sample a thread, for a GPU. They run on a CPU too, which is how tests reach them.
+/// One sample a thread, for a GPU.
 template <class M, class Real>
 class ThreadedKernels final : public ModelKernels<M, Real> {
  public:
@@ -84,7 +81,7 @@ class ThreadedKernels final : public ModelKernels<M, Real> {
       : ModelKernels<M, Real>(space, model, solver, ensemble, gradient) {
     constexpr std::size_t most_bytes = std::size_t{1} << 30;
     const std::size_t crew_rows = this->slots() * M::states.size() * warp_width;
-    const int wanted = divide_up(Kokkos::min(this->size(), space.concurrency()), warp_width);
+    const int wanted = divide_up(Kokkos::min(this->size(), resident_threads(space)), warp_width);
     crews_ = Kokkos::max(Kokkos::min(wanted, static_cast<int>(most_bytes / sizeof(Real) / crew_rows)), 1);
     rows_ = allocate_plane<Real>(space, "covey::kernels::checkpoints", crew_rows * crews_);
     sorter_.reserve(space, this->size());

@@ -16,6 +16,8 @@ class SlicedKernels : public CommonKernels {
   void advance_binned(const Launch& launch) override;
   void advance(const Launch& launch) override { advance_binned(launch); }
   void advance_persistent(const Launch& launch) override { advance_binned(launch); }
+  void advance_plain(const Launch& launch) override { advance_binned(launch); }
+  void rehearse(Advance /*kernel*/, Policy /*policy*/) override {}
   void record(const Launch& launch, int count) override;
   std::int64_t take_over() override;
   void watch_launches(const std::function<bool()>& is_wanted) override { is_wanted_ = is_wanted; }

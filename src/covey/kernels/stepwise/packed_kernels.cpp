@@ -60,7 +60,7 @@ class PackedKernels final : public StepwiseKernels<Task<BankSystem<Real>, Steppe
   PackedKernels(const Space& space, const BankModel<Real>& model, const Solver& solver,
                 const Ensemble<Real>& ensemble, int team_size)
       : StepwiseKernels<Work>(space, model.system, model.stops, solver, ensemble, team_size),
-        code_(model.code),
+        model_(model),
         rows_per_thread_(rows_needed(this->task())),
         memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
                 rows_per_thread_ * this->launcher().concurrency() * lanes) {}
@@ -70,9 +70,8 @@ class PackedKernels final : public StepwiseKernels<Task<BankSystem<Real>, Steppe
 
   void advance(const Launch& launch) override {
     constexpr int short_budget = 8;
-    const bool on_demand = launch.budget > short_budget;
-    if (on_demand) this->launcher().rewind();
-    this->launcher().launch(labels::advance, launch.policy, kernel(launch, false, on_demand));
+    this->launcher().launch(labels::advance, launch.policy,
+                            kernel(launch, false, launch.budget > short_budget));
   }
 
   void record(const Launch& launch, int count) override {
@@ -80,12 +79,28 @@ class PackedKernels final : public StepwiseKernels<Task<BankSystem<Real>, Steppe
   }
 
   void advance_persistent(const Launch& launch) override {
-    this->launcher().rewind();
     this->launcher().launch(labels::persistent, launch.policy, kernel(launch, true, true));
+  }
+
+  // A watched step costs so much that a launch of its own for the sort does not show.
+  void advance_binned(const Launch& launch) override {
+    Launch sorted = launch;
+    sorted.samples = this->sorter().sort(this->launcher(), this->timeline(), launch);
+    advance(sorted);
   }
 
  private:
   static constexpr int lanes = Wide<Real>::lanes;
+
+  void launch_plain(const Launch& launch) override {
+    const LoneSample<Task<BankSystem<Real, Real>, Stepper>> sample{
+        {model_.lone_system, this->task().tableau, this->task().course}};
+    plain::for_each_sample(this->launcher(), launch, [&](int i, bool starts, int budget) {
+      thread_local std::vector<Real> rows;
+      rows.resize(std::max(rows.size(), rows_per_thread_));
+      return sample(i, starts, budget, rows.data());
+    });
+  }
 
   static std::size_t rows_needed(const Work& work) {
     Arena<Wide<Real>> counting;
@@ -95,18 +110,16 @@ class PackedKernels final : public StepwiseKernels<Task<BankSystem<Real>, Steppe
     return counting.used + 32;
   }
 
-  CrewKernel<BankBody<Work>> kernel(const Launch& launch, bool refills, bool on_demand) const {
-    const Launcher& launcher = this->launcher();
-    const packed::Deal deal{{0, launch.samples.count},
-                            packed::chunk_size(launcher, launch, lanes, 8),
-                            on_demand,
-                            launcher.counters()};
+  CrewKernel<BankBody<Work>> kernel(const Launch& launch, bool refills, bool on_demand) {
+    Launcher& launcher = this->launcher();
+    const packed::Deal deal =
+        packed::deal_for(launcher, launch, packed::chunk_size(launcher, launch, lanes, 8), on_demand);
     return {{this->task(), launch, refills, deal, reinterpret_cast<Wide<Real>*>(memory_.data()),
              rows_per_thread_},
             deal.crews(launcher, launch.policy)};
   }
 
-  std::shared_ptr<const BankCode<Real>> code_;
+  BankModel<Real> model_;
   std::size_t rows_per_thread_;
   Plane<Real> memory_;
 };

@@ -15,11 +15,16 @@ struct BankModel {
   std::shared_ptr<const BankCode<Real>> code;
   BankSystem<Real> system;
   std::span<const Stop> stops;
+  /// The same for one sample, which is how the plain loop takes it.
+  std::shared_ptr<const BankCode<Real, Real>> lone_code;
+  BankSystem<Real, Real> lone_system;
 
   template <bool Stiff, class M>
   static BankModel of(const M& model) {
     const auto code = std::make_shared<BankCodeOf<M, Real, Stiff>>(model);
-    return {code, BankSystem<Real>::template of<M>(code.get()), model_parts::stops_of<M>()};
+    const auto lone_code = std::make_shared<BankCodeOf<M, Real, Stiff, Real>>(model);
+    return {code, BankSystem<Real>::template of<M>(code.get()), model_parts::stops_of<M>(), lone_code,
+            BankSystem<Real, Real>::template of<M>(lone_code.get())};
   }
 };
 

@@ -96,4 +96,26 @@ class Pool {
   bool needs_priming_ = false;
 };
 
+/// The plain loop's work item, for a system of one lane. Returns whether it attempted a step.
+template <class Task>
+struct LoneSample {
+  Task task;
+
+  KOKKOS_FUNCTION bool operator()(int i, bool starts, int budget,
+                                  typename Task::System::T* memory = nullptr) const {
+    const Launch launch{.samples = {}, .budget = budget, .starts = starts};
+    Tally unused;
+    Arena<typename Task::System::T> arena{memory};
+    Pool<Task> pool(task, launch, unused, arena);
+    if (budget == 0) {
+      if (starts) task.course.start(i);
+      return false;
+    }
+    pool.admit(i);
+    const bool runs = !pool.is_empty();
+    while (!pool.is_empty()) pool.turn();
+    return runs;
+  }
+};
+
 }  // namespace covey::stepwise

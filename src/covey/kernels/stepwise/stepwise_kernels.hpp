@@ -40,12 +40,6 @@ class StepwiseKernels : public CommonKernels {
     CommonKernels::reserve(workspace);
   }
 
-  void advance_binned(const Launch& launch) override {
-    Launch sorted = launch;
-    sorted.samples = sorter_.sort(launcher(), timeline(), launch);
-    advance(sorted);
-  }
-
  protected:
   using Tableau = typename Task::Stepper::Tableau;
 
@@ -58,6 +52,7 @@ class StepwiseKernels : public CommonKernels {
   }
 
   const Task& task() const { return task_; }
+  threaded::TileSorter& sorter() { return sorter_; }
 
  private:
   using Address = typename Course<Real>::Address;

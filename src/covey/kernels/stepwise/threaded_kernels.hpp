@@ -1,8 +1,9 @@
 #pragma once
 
-// The stepwise kernels of a GPU: one sample a thread. They run on a CPU too, which is how tests reach them.
+// The stepwise kernels of a GPU: one sample a thread.
 
 #include "covey/kernels/stepwise/stepwise_kernels.hpp"
+#include "covey/kernels/threaded/chunks.hpp"
 #include "covey/steppers/system.hpp"
 
 namespace covey::stepwise {
@@ -15,23 +16,29 @@ struct ThreadBody {
   Task task;
   Launch launch;
   bool refills;
+  /// Its tile is the crew's chunk, which is sorted only if it has a map. That is then the launch's map too.
+  threaded::MapSort chunks;
   Counters* counters;
 
+  /// One loop serves all three ways to get a sample, so that the model's code is in the kernel once.
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew) const {
     if (launch.guarded && counters->all_ended(crew, launch.samples.count)) return;
+    if (chunks.map != nullptr) chunks.sort(crew, task.course.timeline, launch);
+    const Range entries = refills ? Range{0, launch.samples.count} : chunks.tile(crew, launch);
     Tally tally;
     Arena<typename Task::System::T> unused;
     Pool<Task> pool(task, launch, tally, unused);
     bool samples_remain = true;
+    int first = entries.begin;
     do {
       const bool wants = pool.is_empty() && samples_remain;
-      const int entry =
-          refills ? crew.take(&counters->next, wants ? 1 : 0) : crew.id() * crew.size() + crew.rank();
-      if (wants && entry < launch.samples.count) pool.admit(entry);
-      if (wants) samples_remain = refills && entry < launch.samples.count;
+      const int entry = refills ? crew.take(&counters->next, wants ? 1 : 0) : first + crew.rank();
+      if (wants && entry < entries.end) pool.admit(entry);
+      if (wants) samples_remain = entry < entries.end;
       take_turns(pool, tally);
-    } while (refills && crew.max(samples_remain || !pool.is_empty() ? 1 : 0) > 0);
+      if (!refills) first += crew.size();
+    } while (refills ? crew.max(samples_remain || !pool.is_empty() ? 1 : 0) > 0 : first < entries.end);
     counters->add(crew, tally);
   }
 
@@ -59,25 +66,45 @@ class ThreadedKernels final : public StepwiseKernels<ThreadTask<M, Real, Stiff>>
   int resident_lanes() const override { return this->launcher().concurrency(); }
 
   void advance(const Launch& launch) override {
-    this->launcher().launch(labels::advance, launch.policy, kernel(launch, false));
+    this->launcher().launch(labels::advance, launch.policy, in_order(launch));
   }
 
   void record(const Launch& launch, int count) override {
-    this->record_graph(labels::advance, launch.policy, kernel(launch, false), count);
+    this->record_graph(labels::advance, launch.policy, in_order(launch), count);
   }
 
   void advance_persistent(const Launch& launch) override {
-    auto resident = kernel(launch, true);
-    resident.crews = Kokkos::min(resident.crews, this->launcher().resident_crews(launch.policy, resident));
-    this->launcher().rewind();
-    this->launcher().launch(labels::persistent, launch.policy, resident);
+    Launcher& launcher = this->launcher();
+    Kernel resident = kernel(launch, true, {launcher.crew_size(launch.policy), nullptr, nullptr});
+    resident.crews = Kokkos::min(resident.crews, launcher.resident_crews(launch.policy, resident));
+    launcher.rewind();
+    launcher.launch(labels::persistent, launch.policy, resident);
+  }
+
+  void advance_binned(const Launch& launch) override {
+    const threaded::MapSort sort = this->sorter().map_sort(this->launcher(), launch.policy, this->size());
+    Launch sorted = launch;
+    sorted.samples.map = sort.map;
+    this->launcher().launch(labels::binned, launch.policy, kernel(sorted, false, sort));
   }
 
  private:
-  CrewKernel<ThreadBody<ThreadTask<M, Real, Stiff>>> kernel(const Launch& launch, bool refills) const {
-    const int crews =
-        Kokkos::max(divide_up(launch.samples.count, this->launcher().crew_size(launch.policy)), 1);
-    return {{this->task(), launch, refills, this->launcher().counters()}, crews};
+  using Work = ThreadTask<M, Real, Stiff>;
+  using Kernel = CrewKernel<ThreadBody<Work>>;
+
+  void launch_plain(const Launch& launch) override {
+    plain::for_each_sample(this->launcher(), launch, LoneSample<Work>{this->task()});
+  }
+
+  Kernel in_order(const Launch& launch) {
+    return kernel(launch, false, {threaded::chunk_size(this->launcher(), launch.policy), nullptr, nullptr});
+  }
+
+  Kernel kernel(const Launch& launch, bool refills, const threaded::MapSort& chunks) {
+    this->launcher().note_shape(launch, 0, refills ? 0 : chunks.tile_size);
+    return {{this->task(), launch, refills, chunks, this->launcher().counters()},
+            threaded::crews_to_cover(launch, chunks.tile_size),
+            chunks.map != nullptr ? threaded::MapSort::scratch_bytes : 0};
   }
 };
 

@@ -74,32 +74,45 @@ class Lane {
   int room_ = 0;  ///< steps left in this launch after the segment
 };
 
+/// Takes the loaded lanes of a warp to the end of their budgets. That lasts as long as its slowest thread.
+template <class P>
+KOKKOS_FORCEINLINE_FUNCTION void finish_together(const P& problem, Lane<P>& lane, Tally& tally) {
+  for (int longest = warp::max(lane.left()); longest > 0; longest = warp::max(lane.left())) {
+    lane.advance(problem, lane.left(), tally);
+    tally.executed_steps += longest;
+  }
+}
+
+/// A crew takes one chunk of the launch's entries, a sample a lane at a time.
 template <class P>
 struct Advance {
   P problem;
   Launch launch;
+  int chunk_size;
+  int vector_length;
   Counters* counters;
 
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew) const {
     if (launch.guarded && counters->all_ended(crew, launch.samples.count)) return;
-    const int entry = crew.id() * crew.size() + crew.rank();
-    Tally tally;
+    const Range chunk = Range{0, launch.samples.count}.part(crew.id(), chunk_size);
+    counters->add(crew, crew.tally_lanes(vector_length, [&](int lane, Tally& tally) {
+      for (int first = chunk.begin; first < chunk.end; first += crew.size() * vector_length)
+        advance(first + lane, chunk.end, tally);
+    }));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void advance(int entry, int end, Tally& tally) const {
     Lane<P> lane;
-    if (entry < launch.samples.count) {
+    if (entry < end) {
       const int i = launch.samples.map != nullptr ? launch.samples.map[entry] : entry;
       if (launch.starts) tally.ended += problem.start(i);
       if (launch.holds_ended || problem.timeline.status[i] == Status::running)
         lane.load(problem, i, launch.budget);
       if (launch.holds_ended) lane.advance_or_hold(problem, tally);
     }
-    if (launch.holds_ended) tally.executed_steps = 1;
-    // A warp takes as long as its slowest thread.
-    for (int longest = warp::max(lane.left()); longest > 0; longest = warp::max(lane.left())) {
-      lane.advance(problem, lane.left(), tally);
-      tally.executed_steps += longest;
-    }
-    counters->add(crew, tally);
+    if (launch.holds_ended) tally.executed_steps += 1;
+    finish_together(problem, lane, tally);
   }
 };
 

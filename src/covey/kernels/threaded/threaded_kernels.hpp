@@ -1,12 +1,13 @@
 #pragma once
 
 #include "covey/kernels/common_kernels.hpp"
-#include "covey/kernels/threaded/bodies.hpp"
+#include "covey/kernels/threaded/binned.hpp"
+#include "covey/kernels/threaded/chunks.hpp"
 #include "covey/kernels/threaded/tile_sorter.hpp"
 
 namespace covey {
 
-/// The kernels of a GPU: one sample a thread. They run on a CPU too, which is how tests reach them.
+/// The kernels of a GPU: one sample a thread.
 template <class M, class Method, class Real>
 class ThreadedKernels final : public CommonKernels {
  public:
@@ -19,11 +20,6 @@ class ThreadedKernels final : public CommonKernels {
   int step_cost() const override { return model_parts::rk4_cost<M>; }
   int resident_lanes() const override { return launcher().concurrency(); }
 
-  void reserve(Workspace workspace) override {
-    if (workspace == Workspace::bins) sorter_.reserve(launcher().space(), size());
-    CommonKernels::reserve(workspace);
-  }
-
   void advance(const Launch& launch) override {
     launcher().launch(labels::advance, launch.policy, advance_kernel(launch));
   }
@@ -34,26 +30,50 @@ class ThreadedKernels final : public CommonKernels {
 
   void advance_persistent(const Launch& launch) override {
     CrewKernel<threaded::Persistent<P>> kernel{{problem_, launch, launcher().counters()}, 0};
-    kernel.crews = Kokkos::min(crews_to_cover(launch), launcher().resident_crews(launch.policy, kernel));
+    kernel.crews = Kokkos::min(threaded::crews_to_cover(launch, launcher().crew_size(launch.policy)),
+                               launcher().resident_crews(launch.policy, kernel));
+    launcher().note_shape(launch, 0, 0);
     launcher().rewind();
     launcher().launch(labels::persistent, launch.policy, kernel);
   }
 
   void advance_binned(const Launch& launch) override {
-    Launch sorted = launch;
-    sorted.samples = sorter_.sort(launcher(), timeline(), launch);
-    launcher().launch(labels::binned, launch.policy, advance_kernel(sorted));
+    const bool is_staged = launch.policy == Policy::team && Staged::suits;
+    const threaded::MapSort sort = is_staged ? threaded::MapSort{staged_tile_size(), nullptr, nullptr}
+                                             : sorter_.map_sort(launcher(), launch.policy, size());
+    launcher().note_shape(launch, 0, sort.tile_size);
+    launcher().launch(labels::binned, launch.policy,
+                      CrewKernel<threaded::Binned<P>>{
+                          {problem_, launch, sort, launcher().counters()},
+                          threaded::crews_to_cover(launch, sort.tile_size),
+                          is_staged ? Staged::bytes(sort.tile_size) + alignof(double) : sort.scratch_bytes});
   }
 
  private:
   using P = Problem<M, typename Method::Tableau, Real>;
+  using Staged = threaded::StagedTile<P>;
 
-  int crews_to_cover(const Launch& launch) const {
-    return Kokkos::max(divide_up(launch.samples.count, launcher().crew_size(launch.policy)), 1);
+  void launch_plain(const Launch& launch) override {
+    plain::for_each_sample(launcher(), launch, plain::FixedSteps<P>{problem_});
   }
 
-  CrewKernel<threaded::Advance<P>> advance_kernel(const Launch& launch) const {
-    return {{problem_, launch, launcher().counters()}, crews_to_cover(launch)};
+  int staged_tile_size() const {
+    const std::size_t room = Launcher::scratch_limit() - Staged::bytes(0) - alignof(double);
+    const auto fitting = static_cast<int>(room / Staged::sample_bytes);
+    // Tiles of whole warps keep the arrays aligned, but a CPU's warp is one thread.
+    constexpr int grain = 8;
+    const int tile = threaded::tile_size(launcher(), size(), fitting / 64 * 64);
+    return divide_up(tile, grain) * grain;
+  }
+
+  CrewKernel<threaded::Advance<P>> advance_kernel(const Launch& launch) {
+    const int chunk = threaded::chunk_size(launcher(), launch.policy);
+    const int lanes = launch.policy == Policy::team && !on_cpu ? launcher().vector_length() : 1;
+    launcher().note_shape(launch, lanes, chunk);
+    return {{problem_, launch, chunk, lanes, launcher().counters()},
+            threaded::crews_to_cover(launch, chunk),
+            0,
+            lanes};
   }
 
   P problem_;

@@ -3,79 +3,53 @@
 namespace covey::threaded {
 namespace {
 
-// Sixteen bins an octave: the counts in a bin differ by 6% at most, whatever their scale.
-constexpr int bins = 512;
-constexpr int smallest_tile = 1024;
-constexpr int samples_per_thread = 32;
-
-struct Counts {
-  int of[bins];
-};
+/// Under RangePolicy each tile has Bins of its own, which then take at most eight bytes a sample.
+constexpr int smallest_warp_tile = 256;
 
 struct SortTiles {
+  MapSort map_sort;
   Timeline timeline;
   Launch launch;
-  int tile_size;
-  std::int32_t* map;
-  int* global_counts;
-
-  KOKKOS_FUNCTION int bin_of(int i) const {
-    const int steps = launch.starts ? Kokkos::clamp(timeline.capped(timeline.request(i)), 0, launch.budget)
-                                    : timeline.room(i, launch.budget);
-    // A float's exponent and first four bits are a logarithm.
-    constexpr int bits_of_one = 127 << 4;
-    const int level = (Kokkos::bit_cast<int>(static_cast<float>(steps) + 1) >> 19) - bits_of_one;
-    return bins - 1 - level;
-  }
 
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew) const {
-    if constexpr (Crew::has_scratch) {
-      sort(crew, crew.template scratch<Counts>().of);
-    } else {
-      sort(crew, global_counts + std::int64_t{crew.id()} * bins);
-    }
-  }
-
-  template <class Crew>
-  KOKKOS_FUNCTION void sort(const Crew& crew, int* counts) const {
-    const Range tile = Range{0, launch.samples.count}.part(crew.id(), tile_size);
-    for (int bin = crew.rank(); bin < bins; bin += crew.size()) counts[bin] = 0;
-    crew.barrier();
-    for (int i = tile.begin + crew.rank(); i < tile.end; i += crew.size())
-      Kokkos::atomic_inc(&counts[bin_of(i)]);
-    crew.barrier();
-
-    const Range own = Range{0, bins}.share(crew);
-    int total = 0;
-    for (int bin = own.begin; bin < own.end; ++bin) total += counts[bin];
-    int slot = tile.begin + crew.prefix(total);
-    for (int bin = own.begin; bin < own.end; ++bin) {
-      const int count = counts[bin];
-      counts[bin] = slot;
-      slot += count;
-    }
-    crew.barrier();
-    for (int i = tile.begin + crew.rank(); i < tile.end; i += crew.size()) {
-      map[Kokkos::atomic_fetch_add(&counts[bin_of(i)], 1)] = i;
-    }
+    map_sort.sort(crew, timeline, launch);
   }
 };
 
 }  // namespace
 
+int tile_size(const Launcher& launcher, int samples, int largest) {
+  const auto in_whole = [](int count, int unit) { return divide_up(Kokkos::max(count, 1), unit) * unit; };
+  if (launcher.wish().chunk_size > 0) return in_whole(launcher.wish().chunk_size, warp_width);
+  const int tiles = in_whole(divide_up(samples, largest), multiprocessors(launcher.space()));
+  return in_whole(divide_up(samples, tiles), warp_width);
+}
+
 void TileSorter::reserve(const Space& space, int size) {
-  map_ = allocate_plane<std::int32_t>(space, "covey::binning::map", size);
-  counts_ = allocate_plane<int>(space, "covey::binning::counts",
-                                std::size_t{bins} * divide_up(size, smallest_tile));
+  if (map_.extent_int(0) < size) map_ = allocate_plane<std::int32_t>(space, "covey::binning::map", size);
+}
+
+MapSort TileSorter::map_sort(const Launcher& launcher, Policy policy, int size) {
+  reserve(launcher.space(), size);
+  // A lone warp takes a tile's groups one after the other, so its tile is smaller than a team's.
+  const int largest = on_cpu ? 1024 : Kokkos::max(8 * launcher.crew_size(policy), 16 * warp_width);
+  int tile = tile_size(launcher, size, largest);
+  if (policy != Policy::team) {
+    tile = Kokkos::max(tile, smallest_warp_tile);
+    const int tiles = Kokkos::max(divide_up(size, tile), 1);
+    if (bins_.extent_int(0) < tiles)
+      bins_ = allocate_plane<Bins>(launcher.space(), "covey::binning::bins", tiles);
+  }
+  return {tile, map_.data(), bins_.data()};
 }
 
 Selection TileSorter::sort(Launcher& launcher, const Timeline& timeline, const Launch& launch) {
   const int count = launch.samples.count;
-  const int tile_size = Kokkos::max(launcher.crew_size(launch.policy) * samples_per_thread, smallest_tile);
-  const SortTiles body{timeline, launch, tile_size, map_.data(), counts_.data()};
-  launcher.launch("covey::binning::sort", launch.policy,
-                  CrewKernel<SortTiles>{body, divide_up(count, tile_size), sizeof(Counts) + alignof(Counts)});
+  const SortTiles body{map_sort(launcher, launch.policy, count), timeline, launch};
+  launcher.launch(
+      "covey::binning::sort", launch.policy,
+      CrewKernel<SortTiles>{body, divide_up(count, body.map_sort.tile_size), MapSort::scratch_bytes});
   return {map_.data(), count};
 }
 

@@ -1,22 +1,28 @@
 #pragma once
 
 #include "covey/kernels/launcher.hpp"
-#include "covey/steppers/timeline.hpp"
+#include "covey/kernels/threaded/tile_sort.hpp"
 
 namespace covey::threaded {
 
-/// Builds the index map that orders each tile by the steps left, longest first. The same for every model.
+/// The wished-for chunk in whole warps. Otherwise tiles of at most `largest` samples, equal and as many for
+/// each multiprocessor, and as large as they can be: a larger tile sorts finer.
+int tile_size(const Launcher& launcher, int samples, int largest);
+
+/// Owns the memory of a MapSort. The same for every model.
 class TileSorter {
  public:
   void reserve(const Space& space, int size);
 
-  /// One launch. If `launch` starts a run, samples are ordered by the steps that they ask for.
+  /// For a kernel that sorts its own tile. It allocates what `reserve` has not.
+  MapSort map_sort(const Launcher& launcher, Policy policy, int size);
+
+  /// One launch that only sorts, for kernels whose crews do not keep to a tile.
   Selection sort(Launcher& launcher, const Timeline& timeline, const Launch& launch);
 
  private:
   Plane<std::int32_t> map_;
-  /// The counts of each tile, for RangePolicy, which has no scratch memory.
-  Plane<int> counts_;
+  Plane<Bins> bins_;
 };
 
 }  // namespace covey::threaded

@@ -1,0 +1,34 @@
+#pragma once
+
+// What Linux says about this node. A fact that it does not give is empty, or 0.
+
+#include <map>
+#include <string>
+
+#include "covey/base/text.hpp"
+
+namespace covey::app {
+
+std::string cpu_model();
+/// The kernel's name, release and architecture.
+std::string operating_system();
+std::string gpu_driver();
+
+/// Of the whole node, whatever part of it this process may use.
+struct Topology {
+  int sockets = 0;
+  int cores = 0;
+  int hardware_threads = 0;
+  int numa_nodes = 0;
+  Names caches;  ///< of the first core, as in "L2 Unified 512K"
+};
+
+Topology node_topology();
+
+/// The variables that bear on speed or placement. Reports are passed around, so no others are taken.
+std::map<std::string, std::string> tuning_variables();
+
+/// As the batch system knows this job.
+std::string job_id();
+
+}  // namespace covey::app

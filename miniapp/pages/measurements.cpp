@@ -1,0 +1,142 @@
+#include "pages/measurements.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "output/console.hpp"
+#include "pages/card_page.hpp"
+
+namespace covey::app {
+namespace {
+
+using Timing = Measurements::Timing;
+
+/// With whatever makes its steps other work than the model's usual ones.
+std::string model_text(const Json& deck) {
+  std::string text = deck.at("model").value("name", "typed");
+  if (deck.at("solver").value("linear", false)) text += " by its one-step matrix";
+  const Names inputs = deck.value("output", Json::object()).value("sensitivities", Names{});
+  return inputs.empty() ? text : text + " with sensitivities to " + joined(inputs);
+}
+
+Timing timing_of_run(const Json& run, const Json& deck) {
+  const auto text = [](const Json& json, const char* field) { return json.at(field).get<std::string>(); };
+  // The count of steps tells apart the decks of one model and size.
+  std::string cell = fmt::format("{}, N = {}, {} steps, {}", model_text(deck), count_text(run.at("samples")),
+                                 count_text(run.at("sample_steps")), text(deck.at("solver"), "precision"));
+  const std::string variant = run.value("requested_variant", text(deck.at("loop"), "variant"));
+  const bool all_picked =
+      !run.contains("requested_variant") && variant == "auto" && deck["loop"].at("policy") == "auto";
+  std::string arm = all_picked ? variant : variant + ", " + text(run, "policy");
+  const Json sweep = run.value("sweep", Json::object());
+  for (const auto& [key, value] : sweep.items())
+    (key.starts_with("loop.") ? arm : cell) += ", " + key + '=' + value.get<std::string>();
+  return {cell,
+          arm,
+          run.at("seconds").at("integrate"),
+          run.at("sample_steps_per_second"),
+          run.at("seconds").at("repeats"),
+          run.at("samples"),
+          run.at("sample_steps"),
+          run.at("checksum"),
+          run};
+}
+
+Measurements::Run scaling_run(const Json& report, const Timing& timing) {
+  Json deck = report.at("deck");
+  deck.at("ensemble").erase("samples");
+  deck.at("loop").erase("batch_size");
+  const Json& build = report.at("build");
+  const std::string description =
+      fmt::format("{}, {}; {}, {}, threads a rank: {}", model_text(deck), timing.arm,
+                  build.at("device").get<std::string>(), build.at("backend").get<std::string>(),
+                  report.at("threads").get<int>());
+  return {deck.dump() + build.dump() + description,
+          description,
+          std::max(report.at("ranks").get<int>(), 1),
+          report.at("samples"),
+          timing.seconds,
+          timing.rate};
+}
+
+Timing timing_of_arm(const Json& cell, const Json& row) {
+  return {cell_title(cell),
+          row.at("arm").get<std::string>() + (row.at("peer") == true ? " (peer)" : ""),
+          row.at("seconds"),
+          row.at("sample_steps_per_second"),
+          row.at("timings"),
+          cell.at("samples"),
+          cell.at("sample_steps"),
+          cell.value("checksum", ""),
+          row};
+}
+
+std::map<std::string, const Timing*> cells_in(const Measurements& file) {
+  std::map<std::string, const Timing*> cells;
+  for (const Timing& timing : file.timings) cells.try_emplace(timing.cell, &timing);
+  return cells;
+}
+
+}  // namespace
+
+bool Timing::is_within_noise_of(const Timing& other) const {
+  if (raw_seconds.size() < 2 || other.raw_seconds.size() < 2) return false;
+  return std::ranges::min(raw_seconds) <= std::ranges::max(other.raw_seconds) &&
+         std::ranges::min(other.raw_seconds) <= std::ranges::max(raw_seconds);
+}
+
+std::string Timing::difference_from(const Timing& other) const {
+  if (sample_steps != other.sample_steps)
+    return fmt::format("{} steps against {}", count_text(sample_steps), count_text(other.sample_steps));
+  if (checksum.empty() || other.checksum.empty() || checksum == other.checksum) return "";
+  return fmt::format("checksum {} against {}", checksum, other.checksum);
+}
+
+Measurements::Measurements(std::string file_name, const Json& saved)
+    : name(std::move(file_name)), machine(machine_text(saved)) {
+  const std::string kind = saved.at("kind");
+  if (kind == "card") {
+    for (const Json& cell : saved.at("cells")) {
+      for (const Json& row : cell.at("rows")) timings.push_back(timing_of_arm(cell, row));
+    }
+  } else if (kind == "run" || kind == "compare") {
+    for (const Json& entry : kind == "run" ? Json::array({saved}) : saved.at("runs")) {
+      if (!entry.at("sample_steps_per_second").is_null() && entry.at("resumed_sample_steps") == 0)
+        timings.push_back(timing_of_run(entry, entry.contains("deck") ? entry["deck"] : saved.at("deck")));
+    }
+    if (kind == "run" && !timings.empty() && timings[0].rate > 0) run = scaling_run(saved, timings[0]);
+  } else {
+    throw std::invalid_argument(unknown_name("kind", kind, {"card", "run", "compare"}));
+  }
+}
+
+Names differences_in_work(const std::vector<Measurements>& files) {
+  Names differences;
+  std::map<std::string, std::pair<const Measurements*, const Timing*>> first_of_cell;
+  const auto first_cells = files.empty() ? std::map<std::string, const Timing*>{} : cells_in(files[0]);
+  for (const Measurements& file : files) {
+    const auto cells = cells_in(file);
+    for (const auto& [cell, timing] : cells) {
+      const auto [earlier, its_timing] = first_of_cell.try_emplace(cell, &file, timing).first->second;
+      if (const std::string difference = timing->difference_from(*its_timing); !difference.empty()) {
+        differences.push_back(fmt::format("{} and {} did different work in {}: {}", file.name, earlier->name,
+                                          cell, difference));
+      }
+    }
+    // The runs of a weak scaling study are meant to differ in size.
+    const bool is_scaling = file.run && files[0].run && file.run->study == files[0].run->study &&
+                            file.run->ranks != files[0].run->ranks;
+    const auto shared =
+        std::ranges::count_if(cells, [&](const auto& cell) { return first_cells.contains(cell.first); });
+    const auto all = std::ssize(cells) + std::ssize(first_cells) - shared;
+    if (shared < all && !is_scaling && !cells.empty() && !first_cells.empty()) {
+      differences.push_back(fmt::format("{} and {} did different work: they share {} of their {} cells",
+                                        file.name, files[0].name, shared, all));
+    }
+  }
+  return differences;
+}
+
+}  // namespace covey::app

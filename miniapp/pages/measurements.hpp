@@ -1,0 +1,48 @@
+#pragma once
+
+#include "output/json_report.hpp"
+
+namespace covey::app {
+
+/// What one saved card or report measured.
+struct Measurements {
+  struct Timing {
+    std::string cell;
+    std::string arm;
+    double seconds;
+    double rate;
+    std::vector<double> raw_seconds;
+    std::int64_t samples;
+    std::int64_t sample_steps;
+    std::string checksum;  ///< empty in a card that has none
+    Json row;              ///< as it was saved
+
+    /// Whether the ranges of their raw timings overlap. One that was timed once has no range.
+    bool is_within_noise_of(const Timing& other) const;
+    /// How their work differs; empty if nothing says that it does.
+    std::string difference_from(const Timing& other) const;
+  };
+
+  /// What places the report of a run in a scaling study.
+  struct Run {
+    std::string study;  ///< equal for runs that differ in ranks and samples alone
+    std::string description;
+    int ranks;
+    std::int64_t samples;
+    double seconds;
+    double rate;
+  };
+
+  /// Throws nlohmann's exceptions, or std::invalid_argument, if `saved` is no card or report.
+  Measurements(std::string file_name, const Json& saved);
+
+  std::string name;
+  std::string machine;
+  std::vector<Timing> timings;  ///< a run that failed verification or was resumed has none
+  std::optional<Run> run;
+};
+
+/// A sentence for each way in which a file's work differs from that of an earlier one.
+Names differences_in_work(const std::vector<Measurements>& files);
+
+}  // namespace covey::app

@@ -1,0 +1,81 @@
+#include "pages/timings_csv.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "covey/io/csv_writer.hpp"
+
+namespace covey::app {
+namespace {
+
+using Timing = Measurements::Timing;
+
+/// These columns are the saved fields of the same name, and are empty where a file has none.
+constexpr std::array saved_fields{
+    "variant",  "policy",           "team_size",        "vector_length",      "chunk_size",
+    "schedule", "figure_of_merit",  "share_of_ceiling", "speedup_over_plain", "slot_fill",
+    "launches", "flops_per_second", "bytes_per_second"};
+
+std::string cell_of(const Json& value) {
+  if (value.is_number()) return value.dump();
+  if (!value.is_string()) return "";
+  // A swept value is saved as it was typed, and -1 is no formula.
+  const std::string text = value;
+  return Json::parse(text, nullptr, false).is_number() ? std::string(trimmed(text)) : csv_text_cell(text);
+}
+
+Json sweep_of(const Timing& timing) { return timing.row.value("sweep", Json::object()); }
+
+Names swept_keys(const std::vector<Measurements>& files) {
+  Names keys;
+  for (const Measurements& file : files) {
+    for (const Timing& timing : file.timings) {
+      const Json sweep = sweep_of(timing);
+      for (const auto& entry : sweep.items()) {
+        if (!contains(keys, entry.key())) keys.push_back(entry.key());
+      }
+    }
+  }
+  return keys;
+}
+
+/// Its speed over that of the same arm in the first file, and whether that is within the noise.
+std::string against_first(const Timing& timing, const Measurements& first_file) {
+  const auto first = std::ranges::find_if(first_file.timings, [&](const Timing& other) {
+    return other.cell == timing.cell && other.arm == timing.arm;
+  });
+  if (first == first_file.timings.end() || &*first == &timing || !(timing.seconds > 0)) return ",,";
+  return fmt::format("{},{},{}", first->seconds / timing.seconds, timing.is_within_noise_of(*first),
+                     timing.difference_from(*first).empty());
+}
+
+}  // namespace
+
+std::string timings_csv(const std::vector<Measurements>& files) {
+  const Names keys = swept_keys(files);
+  std::string text = "file,machine,cell,arm";
+  for (const std::string& key : keys) text += ',' + csv_text_cell(key);
+  text += fmt::format(
+      ",samples,sample_steps,checksum,seconds,sample_steps_per_second,{},speed_over_first,within_noise,same_"
+      "work,"
+      "timings\n",
+      fmt::join(saved_fields, ","));
+  for (const Measurements& file : files) {
+    for (const Timing& timing : file.timings) {
+      Names row{file.name, file.machine, timing.cell, timing.arm};
+      for (std::string& cell : row) cell = csv_text_cell(cell);
+      for (const std::string& key : keys) row.push_back(cell_of(sweep_of(timing).value(key, Json())));
+      row.push_back(fmt::format("{},{},{},{},{}", timing.samples, timing.sample_steps,
+                                csv_text_cell(timing.checksum), timing.seconds, timing.rate));
+      for (const char* field : saved_fields) row.push_back(cell_of(timing.row.value(field, Json())));
+      row.push_back(against_first(timing, files[0]));
+      text += fmt::format("{},{}\n", fmt::join(row, ","), fmt::join(timing.raw_seconds, " "));
+    }
+  }
+  return text;
+}
+
+}  // namespace covey::app

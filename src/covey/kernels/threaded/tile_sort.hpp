@@ -1,0 +1,98 @@
+#pragma once
+
+// A GPU crew's counting sort of one tile by the steps left, longest first.
+
+#include "covey/kernels/crew.hpp"
+#include "covey/steppers/timeline.hpp"
+
+namespace covey::threaded {
+
+/// The working memory of one sort.
+struct Bins {
+  /// Sixteen bins an octave: the counts in a bin differ by 6% at most, whatever their scale.
+  static constexpr int count = 512;
+
+  int sizes[count];
+  int next_group;  ///< of the sorted tile, for the first warp that is free
+
+  KOKKOS_FUNCTION static int of(int steps) {
+    // A float's exponent and first four bits are a logarithm.
+    constexpr int bits_of_one = 127 << 4;
+    return count - 1 - ((Kokkos::bit_cast<int>(static_cast<float>(steps) + 1) >> 19) - bits_of_one);
+  }
+};
+
+/// Writes the tile's positions to `order[tile]`, by `steps_of(position)`. A thread asks only about the
+/// positions that are its rank modulo the crew's size, counted from the tile's start.
+template <class Crew, class Index, class StepsOf>
+KOKKOS_FUNCTION void sort_tile(const Crew& crew, Range tile, Bins& bins, Index* order, StepsOf steps_of) {
+  for (int bin = crew.rank(); bin < Bins::count; bin += crew.size()) bins.sizes[bin] = 0;
+  if (crew.rank() == 0) bins.next_group = 0;
+  crew.barrier();
+  for (int i = tile.begin + crew.rank(); i < tile.end; i += crew.size())
+    Kokkos::atomic_inc(&bins.sizes[Bins::of(steps_of(i))]);
+  crew.barrier();
+
+  const Range own = Range{0, Bins::count}.share(crew);
+  int total = 0;
+  for (int bin = own.begin; bin < own.end; ++bin) total += bins.sizes[bin];
+  int slot = tile.begin + crew.prefix(total);
+  for (int bin = own.begin; bin < own.end; ++bin) {
+    const int size = bins.sizes[bin];
+    bins.sizes[bin] = slot;
+    slot += size;
+  }
+  crew.barrier();
+  for (int i = tile.begin + crew.rank(); i < tile.end; i += crew.size())
+    order[Kokkos::atomic_fetch_add(&bins.sizes[Bins::of(steps_of(i))], 1)] = static_cast<Index>(i);
+  crew.barrier();
+}
+
+/// Calls `advance(entry)` on all threads of a warp, for each group of a sorted tile in turn. The last group
+/// may have entries beyond the tile. The longest groups go first, so a team's warps finish together.
+template <class Crew, class Advance>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_group(const Crew& crew, Range tile, Bins& bins, Advance advance) {
+  const WarpCrew warp(crew.rank(), 1);
+  const int warps = crew.size() / warp_width;
+  for (int group = warp.id(); group * warp_width < tile.size();) {
+    advance(tile.begin + group * warp_width + warp.rank());
+    group = warps == 1 ? group + 1 : warps + warp.claim(&bins.next_group);
+  }
+}
+
+/// Sorts a crew's tile of the planes, which stay where they are, into an index map.
+struct MapSort {
+  int tile_size;
+  std::int32_t* map;
+  Bins* bins_of_tiles;  ///< for RangePolicy, which has no scratch memory
+
+  static constexpr std::size_t scratch_bytes = sizeof(Bins) + alignof(Bins);
+
+  template <class Crew>
+  KOKKOS_FUNCTION Range tile(const Crew& crew, const Launch& launch) const {
+    return Range{0, launch.samples.count}.part(crew.id(), tile_size);
+  }
+
+  /// If `launch` starts a run, samples are ordered by the steps that they ask for.
+  template <class Crew>
+  KOKKOS_FUNCTION Bins& sort(const Crew& crew, const Timeline& timeline, const Launch& launch) const {
+    Bins& bins = bins_of(crew);
+    sort_tile(crew, tile(crew, launch), bins, map, [&](int i) {
+      return launch.starts ? Kokkos::clamp(timeline.capped(timeline.request(i)), 0, launch.budget)
+                           : timeline.room(i, launch.budget);
+    });
+    return bins;
+  }
+
+ private:
+  template <class Crew>
+  KOKKOS_FUNCTION Bins& bins_of(const Crew& crew) const {
+    if constexpr (Crew::has_scratch) {
+      return crew.template scratch<Bins>();
+    } else {
+      return bins_of_tiles[crew.id()];
+    }
+  }
+};
+
+}  // namespace covey::threaded

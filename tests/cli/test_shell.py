@@ -1,0 +1,49 @@
+"""The man page and the completion, against the command's own help."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import PROGRAM, ROOT
+
+MANUAL = ROOT / "miniapp/cli/covey.1"
+COMMANDS = ["run", "compare", "compile", "card", "report"]
+
+
+def completions(*words):
+    script = """source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _covey "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}" """
+    command = ["bash", "-c", script, "bash", ROOT / "miniapp/cli/covey.bash", PROGRAM, *words]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_the_man_page_names_every_command_option_and_variant(covey):
+    words = set(re.findall(r"[\w-]+", MANUAL.read_text().replace("\\-", "-")))
+    assert re.findall(r"^  (\w+)  ", covey("--help").stdout, re.MULTILINE) == COMMANDS
+    for command in COMMANDS:
+        assert {command, *completions(command, "--")} <= words
+    assert set(completions("run", "--variant", "")) <= words
+
+
+@pytest.mark.skipif(not shutil.which("groff"), reason="groff is not installed")
+def test_the_man_page_formats_without_warnings():
+    done = subprocess.run(["groff", "-man", "-ww", "-Tascii", MANUAL], capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        (["com"], ["compare", "compile"]),
+        (["compare", "deck.toml", "--sw"], ["--sweep"]),
+        (["run", "--sw"], []),
+        (["run", "--variant", "pl"], ["plain"]),
+        (["compare", "--variant", "plain,bi"], ["plain,binned"]),
+        (["card", "--quick", "--policy", "t"], ["team"]),
+        (["card", "--section", "ke"], ["kepler"]),
+        (["run", "--report", ""], []),
+    ],
+)
+def test_completion(words, offered):
+    assert completions(*words) == offered

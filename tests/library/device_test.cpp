@@ -1,0 +1,97 @@
+// What can go wrong only on a GPU, and the proof that the simulated one notices it.
+
+#include <gmock/gmock.h>
+
+#include "support/trial.hpp"
+
+namespace covey::test {
+namespace {
+
+TEST(Device, LoopsByItselfOrSaysWhyNot) {
+  const Trial<Oscillator> trial{{0, 3000}, oscillators(LogUniform{1, 100})};
+  const Arm arm{{.variant = Variant::graph_while, .launches_per_graph = 10}};
+  if (!objection_to(Variant::graph_while).empty()) {
+    EXPECT_THAT(refusal([&] { trial.run(arm); }), testing::HasSubstr("needs CUDA"));
+    EXPECT_THAT(variants_of_this_build(), testing::Not(testing::Contains(Variant::graph_while)));
+    return;
+  }
+  const auto ensemble = trial.generate();
+  int looks = 0;
+  const RunReport report = trial.plan(ensemble, arm).run([&](const Progress&) { return ++looks > 0; });
+  EXPECT_TRUE(same_results(trial.result(ensemble), trial.run()));
+  EXPECT_EQ(looks, 1);
+  EXPECT_EQ(report.launches, 2 + 10 * 11) << "the start, the deadline, and a decision after each ten steps";
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+/// Its threads' stacks together are more than any GPU has.
+struct HugeStack {
+  int* sink;
+
+  KOKKOS_FUNCTION void operator()(const WarpCrew& crew) const {
+    constexpr int words = 125'000;
+    volatile int stack[words];
+    stack[*sink % words] = crew.rank();
+    *sink = stack[crew.rank()];
+  }
+};
+
+TEST(Device, EndsAFailedLaunchWithItsError) {
+  Launcher launcher(Space(), 0);
+  const CrewKernel<HugeStack> kernel{{&launcher.counters()->next}, 1};
+  EXPECT_THAT([&] { launcher.launch_warps("covey::test::stack", kernel); },
+              testing::ThrowsMessage<DeviceError>(testing::HasSubstr("covey::test::stack: out of memory")));
+  EXPECT_TRUE((Trial<Oscillator>{{0, 10}, oscillators(5)}.run().report.complete));
+}
+
+#endif
+
+#ifdef COVEY_SIMULATED_GPU
+
+TEST(Device, EndsAFailedLaunchWithItsError) {
+  const Trial<Oscillator> trial{{0, 100}, oscillators(5)};
+  for (const Arm& arm : all_arms()) {
+    Plan plan = trial.plan(trial.generate(), arm);
+    simulated::fail_next_launch("out of stacks");
+    EXPECT_THAT([&] { plan.run(); }, testing::ThrowsMessage<DeviceError>(testing::HasSubstr("out of stacks")))
+        << arm.name();
+  }
+}
+
+template <class Body>
+void launch_one_crew(Policy policy, Body body) {
+  Launcher(Space(), 0).launch("covey::test::fault", policy, CrewKernel<Body>{body, 1});
+}
+
+TEST(SimulatedGpu, HasTheWarpsThatWereAskedFor) {
+  const char* asked = std::getenv("COVEY_SIMULATED_WARP");
+  std::int64_t threads = 0;
+  launch_one_crew(Policy::range, [&](const auto& /*crew*/) { threads = warp::sum(1); });
+  EXPECT_EQ(std::to_string(threads), asked != nullptr ? asked : "32");
+}
+
+TEST(SimulatedGpu, CatchesADivergentShuffle) {
+  const auto shuffle_in_odd_threads = [](const auto& crew) {
+    if (crew.rank() % 2 == 1) warp::from_rank(crew.rank(), 1);
+  };
+  EXPECT_DEATH(launch_one_crew(Policy::range, shuffle_in_odd_threads), "divergent threads");
+}
+
+TEST(SimulatedGpu, CatchesABarrierThatOneWarpSkips) {
+  const auto wait_in_later_warps = [](const auto& crew) {
+    if (crew.rank() >= warp_width) crew.barrier();
+  };
+  EXPECT_DEATH(launch_one_crew(Policy::team, wait_in_later_warps), "divergent threads");
+}
+
+TEST(SimulatedGpu, CatchesAHostRead) {
+  const auto ensemble = Trial<Oscillator>{{0, 1}, oscillators(5)}.generate();
+  EXPECT_DEATH(std::printf("%g", ensemble.states[0][0]),
+               "the host touched device memory: covey::ensemble::x");
+}
+
+#endif
+
+}  // namespace
+}  // namespace covey::test
