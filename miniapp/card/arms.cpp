@@ -84,9 +84,9 @@ Course::Course(Deck cell_deck)
   study->bookmark();
   inputs = study->copy();
   study->plan({}).run({});
-  if (const std::optional<Verdict> verdict = study->verify(); verdict && !verdict->passed()) {
-    throw std::runtime_error("verification failed: " + verdict->first_failure);
-  }
+  const std::optional<Verdict> verdict = study->verify();
+  if (verdict && !verdict->passed()) throw std::runtime_error("verification failed: " + verdict->first_failure);
+  is_verified = world().any(verdict && verdict->checked > 0);
   results = study->copy();
   if (deck.method.linear && largest_coupled_error(deck.layout, deck.method.dt, inputs, results) > 1e-11)
     throw std::runtime_error("verification failed: the one-step matrix does not agree with plain RK4");

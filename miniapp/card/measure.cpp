@@ -105,6 +105,7 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
                                          ? Json()
                                          : Json(seconds + cell["transfer_seconds"].get<double>())},
               {"sample_steps_per_second", rate},
+              {"figure_of_merit", course.is_verified && row["peer"] == false ? Json(rate) : Json()},
               {"share_of_ceiling", takes_other_steps ? Json() : Json(rate / ceiling)},
               {"flops_per_second", flops},
               {"share_of_peak", ratio(flops, peak_flops)},

@@ -217,7 +217,7 @@ std::string chart_html(const Roofline& roofline) {
   for (const Axis::Tick& tick : up.ticks()) {
     svg += line(across.start(), tick.at, across.end(), tick.at, colour_of(tick));
     if (tick.label.empty()) continue;
-    svg += fmt::format(R"(<text x="{}%" y="{:.2f}%" dx="-5" dy="4" text-anchor="end">{}</text>)",
+    svg += fmt::format(R"(<text x="{}%" y="{:.2f}%" dx="-5" dy="1" text-anchor="end">{}</text>)",
                        across.start(), tick.at, tick.label);
   }
   svg += line(across.start(), up.at(roof_start), across.at(ridge), up.at(peak), limit_colour) +
@@ -232,7 +232,7 @@ std::string chart_html(const Roofline& roofline) {
       roofline.title, names,
       fmt::format("roof: {:.3g} GB/s and {:.0f} GFLOP/s", roofline.bytes_per_second / 1e9, peak / 1e9),
       fmt::format("<svg role=\"img\">{}</svg>\n<figcaption>FLOP/s against FLOP for each byte "
-                  "moved</figcaption>\n",
+                  "moved. A point passes the slope where caches serve it.</figcaption>\n",
                   svg));
 }
 

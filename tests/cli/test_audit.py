@@ -56,6 +56,7 @@ def test_a_card_can_be_audited(covey, card):
     run = covey.report("run", INPUTS / "spread100.toml", *settings("ensemble.samples=100"))
     assert cell["checksum"] == run["checksum"]
     for row in cell["rows"]:
+        assert row["figure_of_merit"] == row["sample_steps_per_second"]
         assert row["spread"] == pytest.approx((max(row["timings"]) - min(row["timings"])) / row["seconds"])
         assert row["speedup_over_plain"] == pytest.approx(cell["rows"][0]["seconds"] / row["seconds"])
     for page in (covey.read("card.md"), covey.read("card.html")):
