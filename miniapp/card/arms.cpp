@@ -85,7 +85,8 @@ Course::Course(Deck cell_deck)
   inputs = study->copy();
   study->plan({}).run({});
   const std::optional<Verdict> verdict = study->verify();
-  if (verdict && !verdict->passed()) throw std::runtime_error("verification failed: " + verdict->first_failure);
+  if (verdict && !verdict->passed())
+    throw std::runtime_error("verification failed: " + verdict->first_failure);
   is_verified = world().any(verdict && verdict->checked > 0);
   results = study->copy();
   if (deck.method.linear && largest_coupled_error(deck.layout, deck.method.dt, inputs, results) > 1e-11)

@@ -32,7 +32,7 @@ struct Course {
   HostSamples<double> inputs;
   HostSamples<double> results;
   std::vector<std::vector<double>> truth;  ///< the final states, where peers are held to them
-  bool is_verified = false;  ///< false if the model has no reference
+  bool is_verified = false;                ///< false if the model has no reference
   std::uint64_t own_checksum = 0;
   Summary summary;  ///< over all ranks
 };

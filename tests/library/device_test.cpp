@@ -20,7 +20,8 @@ TEST(Device, LoopsByItselfOrSaysWhyNot) {
   const RunReport report = trial.plan(ensemble, arm).run([&](const Progress&) { return ++looks > 0; });
   EXPECT_TRUE(same_results(trial.result(ensemble), trial.run()));
   EXPECT_EQ(looks, 1);
-  EXPECT_EQ(report.launches, 2 + 10 * 11) << "the start, the deadline, and a decision after each ten steps";
+  EXPECT_EQ(report.launches, 3 + 10 * 11)
+      << "the start, the deadline, the observer's survey, and a decision after each ten steps";
 }
 
 #ifdef KOKKOS_ENABLE_CUDA

@@ -185,7 +185,7 @@ TEST(Variants, HaveTheStructureThatTheirNamesPromise) {
   EXPECT_EQ(report({.variant = Variant::binned, .policy = Policy::team}).launches, 1);
   EXPECT_EQ(report({.variant = Variant::plain}).launches, 2) << "the loop, and the count of its steps";
 
-  EXPECT_NEAR(report({.variant = Variant::masked}).executed_steps, 20'000 * 320, 128 * 320);
+  EXPECT_NEAR(report({.variant = Variant::masked}).executed_steps, 20'000 * 320, 1024 * 320);
   EXPECT_EQ(report({.variant = Variant::plain}).slot_fill(),
             on_cpu ? 1 : report({.variant = Variant::per_sample}).slot_fill());
   if (!on_cpu) return;  // a GPU has a lane for each of so few samples

@@ -5,9 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("COVEY", ROOT / "build/bin/covey"))
 OSCILLATOR = "x' = v\nv' = -omega^2 * x - 2 * zeta * omega * v"
+DEVICE = os.environ.get("COVEY_TEST_DEVICE", "cpu")  # cuda for a GPU build
+
+needs_cpu = pytest.mark.skipif(DEVICE != "cpu", reason="covey was built for a GPU")
+needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="covey was built for a CPU")
 
 os.environ.setdefault("COVEY_CACHE_DIR", str(ROOT / "build-python/models"))
 

@@ -1,18 +1,14 @@
-"""Arrays that lie where covey runs. COVEY_TEST_DEVICE is cuda for a GPU build."""
-
-import os
+"""Arrays that lie where covey runs."""
 
 import numpy as np
 import pytest
-from conftest import OSCILLATOR
+from conftest import DEVICE, OSCILLATOR, needs_gpu
 
 import covey
 
 torch = pytest.importorskip("torch")
-DEVICE = os.environ.get("COVEY_TEST_DEVICE", "cpu")
 OMEGA = np.linspace(1, 10, 300_000)
 REST = {"v": 0, "zeta": 0, "steps": 100}
-needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="covey was built for a CPU")
 
 
 @pytest.fixture(scope="module")

@@ -4,13 +4,14 @@ import os
 import sys
 
 import pytest
-from conftest import OSCILLATOR, run, run_python
+from conftest import OSCILLATOR, needs_cpu, run, run_python
 
 ENDLESS = "dict(x=np.ones(1000), v=0, omega=1, zeta=0, steps=1e9)"
 SHORT = "plan.run(x=1, v=0, omega=1, zeta=0, steps=1)"
 
 
-@pytest.mark.parametrize("call", ["plan.run({})", "plan.gradient({}, weights=dict(x=1))"])
+# A GPU does not leave a sample's gradient unfinished.
+@pytest.mark.parametrize("call", ["plan.run({})", pytest.param("plan.gradient({}, weights=dict(x=1))", marks=needs_cpu)])
 def test_another_thread_runs_meanwhile_and_ctrl_c_interrupts(call):
     done = run_python(f"""
 import os, signal, threading
@@ -68,6 +69,7 @@ assert os.wait()[1] == 0
     assert "cannot run in a fork" in done.stdout
 
 
+@needs_cpu
 @pytest.mark.parametrize("imports_first", [True, False])
 def test_a_fork_runs_after_another_library_has_used_openmp(imports_first):
     code = f"""

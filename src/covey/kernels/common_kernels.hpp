@@ -93,6 +93,8 @@ template <class Tableau, class M, class Real>
 Problem<M, Tableau, Real> make_problem(const M& model, const Ensemble<Real>& ensemble,
                                        const Timeline& timeline) {
   Problem<M, Tableau, Real> problem{model, {}, {}, timeline};
+  problem.usual_step = static_cast<Real>(timeline.dt);
+  problem.usual_lengths = RungeKutta<Rk4Tableau, M, Real>::lengths_of(problem.usual_step);
   for (int k = 0; k < problem.state_count; ++k) {
     const int tangent = k - problem.checked_count;
     problem.states[k] = (tangent < 0 ? ensemble.states[k] : ensemble.sensitivities[tangent]).data();

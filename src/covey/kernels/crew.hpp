@@ -140,7 +140,12 @@ class TeamCrew {
 
   /// The team's scratch memory, as the launch asked for it. Call one of these, once.
   KOKKOS_FUNCTION void* scratch(std::size_t bytes) const {
-    return team_.team_scratch(0).get_shmem_aligned(bytes, alignof(double));
+    void* memory = team_.team_scratch(0).get_shmem_aligned(bytes, alignof(double));
+#ifdef __CUDA_ARCH__
+    // Or the compiler would use the slower instructions that reach any memory.
+    __builtin_assume(__isShared(memory));
+#endif
+    return memory;
   }
 
   template <class T>

@@ -10,7 +10,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int usual_gpu_team = 128;
+constexpr int usual_gpu_team = 256;
 
 int checked_team_size(const Space& space, int requested) {
   if (requested == 0)
@@ -38,6 +38,20 @@ void clear(const Space& space, T* object) {
     Kokkos::deep_copy(space, Plane<char>(reinterpret_cast<char*>(object), sizeof(T)), char{0});
   }
 }
+
+/// A GPU starts another kernel sooner than it starts a copy.
+struct Publish {
+  const Counters* from;
+  Counters* to;
+
+  KOKKOS_FUNCTION void operator()(int /*thread*/) const {
+    to->ended = from->ended;
+    to->useful_steps = from->useful_steps;
+    to->executed_steps = from->executed_steps;
+    to->next = from->next;
+    to->device_loop_launches = from->device_loop_launches;
+  }
+};
 
 }  // namespace
 
@@ -132,7 +146,8 @@ void Launcher::begin_time_slice(double seconds) {
 Counters Launcher::read() const {
   static const std::string label = "covey::kernels::read";
   if constexpr (!on_cpu) {
-    if (!std::exchange(is_read_, true)) Kokkos::deep_copy(space_, host_counters_, counters_);
+    if (!std::exchange(is_read_, true))
+      Kokkos::parallel_for(label, Threads(space_, 0, 1), Publish{counters(), host_counters_.data()});
   }
   wait_for(space_, label);
   return on_cpu ? *counters() : host_counters_();

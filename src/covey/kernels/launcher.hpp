@@ -52,7 +52,10 @@ struct Counters {
   /// The stop guard. `ended` may move while it is read, so the crew agrees on one answer.
   template <class Crew>
   KOKKOS_FUNCTION bool all_ended(const Crew& crew, int samples) {
-    return crew.max(Kokkos::atomic_load(&ended) == samples ? 1 : 0) != 0;
+    // On a GPU Kokkos's atomic load is an exchange, for which all threads would queue.
+    const std::int64_t now =
+        on_cpu ? Kokkos::atomic_load(&ended) : *static_cast<volatile std::int64_t*>(&ended);
+    return crew.max(now == samples ? 1 : 0) != 0;
   }
 };
 

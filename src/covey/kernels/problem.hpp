@@ -2,6 +2,7 @@
 
 #include "covey/kernels/kernels.hpp"
 #include "covey/steppers/fixed_step.hpp"
+#include "covey/steppers/rk4.hpp"
 #include "covey/steppers/timeline.hpp"
 
 namespace covey {
@@ -29,6 +30,10 @@ struct Problem {
   Vec<Real*, state_count> states;
   Vec<Real*, parameter_count> parameters;
   Timeline timeline;
+  /// Of a step of dt. A GPU takes a third longer over an FMA whose operands are all in a thread's registers,
+  /// and these it reads from the kernel's arguments.
+  typename RungeKutta<Rk4Tableau, M, Real>::Lengths usual_lengths = {};
+  Real usual_step = 0;
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Constants<T> prepare(const Parameters<T>& values) const {
@@ -49,6 +54,22 @@ struct Problem {
   KOKKOS_FORCEINLINE_FUNCTION State<T> step(const T& base, const T& index, const T& h, const State<T>& y,
                                             const Constants<T>& constants) const {
     return Step::step(model, covey::fma(index, h, base), h, y, constants);
+  }
+
+  /// `steps` of them in a row, for one sample. `index` moves on.
+  KOKKOS_FORCEINLINE_FUNCTION void take_steps(int steps, Real base, Real& index, Real h, State<Real>& y,
+                                              const Constants<Real>& constants) const {
+    // A costly model would gain little, for twice the code.
+    if constexpr (std::is_same_v<Tableau, Rk4Tableau> && model_parts::rk4_cost<M> <= 4) {
+      if (h == usual_step) {
+        for (int j = 0; j < steps; ++j, index += 1) {
+          y = RungeKutta<Tableau, M, Real>::step(model, covey::fma(index, usual_step, base), usual_step,
+                                                 usual_lengths, y, constants);
+        }
+        return;
+      }
+    }
+    for (int j = 0; j < steps; ++j, index += 1) y = step(base, index, h, y, constants);
   }
 
   /// Sample i's values, in every lane of T.

@@ -75,6 +75,16 @@ KOKKOS_FORCEINLINE_FUNCTION std::int64_t sum(std::int64_t value) {
 #endif
 }
 
+/// Adds 1 to a counter that only the caller's team uses, and returns what it held. Kokkos's atomics are for
+/// the whole device, and slow in scratch memory.
+KOKKOS_FORCEINLINE_FUNCTION int count_off(int* counter) {
+#if defined(__CUDA_ARCH__)
+  return atomicAdd_block(counter, 1);
+#else
+  return Kokkos::atomic_fetch_add(counter, 1);
+#endif
+}
+
 /// After it, each thread sees what the others have written.
 KOKKOS_FORCEINLINE_FUNCTION void barrier() {
 #if defined(__CUDA_ARCH__)

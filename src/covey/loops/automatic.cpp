@@ -12,8 +12,11 @@ bool worth_sorting(const Survey& survey) {
 
 Variant pick_variant(Kernels& kernels) {
   const int size = kernels.size();
-  // If every sample has a lane from the start, the longest sets the time whatever the order.
-  if (size <= kernels.resident_lanes()) return Variant::per_sample;
+  // If every sample has a lane from the start, the longest sets the time whatever the order. A GPU holds far
+  // more threads than it takes to keep its arithmetic units busy.
+  constexpr int threads_held_for_each_busy = 8;
+  if (size <= kernels.resident_lanes() / (kernels.packed() ? 1 : threads_held_for_each_busy))
+    return Variant::per_sample;
   // Beside a step that is watched, a refill costs little, and it needs no counts.
   if (kernels.watches_steps()) return Variant::persistent;
   // A GPU sorts in less time than the host would wait for a survey.

@@ -11,14 +11,29 @@ class RungeKutta {
   using State = model_parts::State<M, T>;
   using Constants = model_parts::Constants<M, T>;
 
+  /// The step times the scale of each row after the first.
+  using Lengths = Vec<T, Tableau::stages>;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Lengths lengths_of(const T& h) {
+    Lengths lengths;
+    set_lengths<1>(h, lengths);
+    return lengths;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION static State step(const M& model, const T& t, const T& h, const State& y,
+                                                const Constants& constants) {
+    return step(model, t, h, lengths_of(h), y, constants);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static State step(const M& model, const T& t, const T& h,
+                                                const Lengths& lengths, const State& y,
                                                 const Constants& constants) {
     Slopes slopes;
     State sum;
     slopes[0] = model_parts::derivative(model, t, y, constants);
     accumulate<stages, 0>(sum, slopes[0]);
-    later_stages<1>(model, t, h, y, constants, slopes, sum);
-    return moved<stages>(y, h, sum);
+    later_stages<1>(model, t, h, lengths, y, constants, slopes, sum);
+    return moved(y, lengths[stages - 1], sum);
   }
 
  private:
@@ -65,9 +80,13 @@ class RungeKutta {
   }
 
   template <int Row>
-  KOKKOS_FORCEINLINE_FUNCTION static State moved(const State& y, const T& h, const State& sum) {
+  KOKKOS_FORCEINLINE_FUNCTION static void set_lengths(const T& h, Lengths& lengths) {
     constexpr double factor = scale<Row>;
-    const T length = factor == 1 ? h : h * T(factor);
+    lengths[Row - 1] = factor == 1 ? h : h * T(factor);
+    if constexpr (Row < stages) set_lengths<Row + 1>(h, lengths);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static State moved(const State& y, const T& length, const State& sum) {
     State result;
     COVEY_UNROLL
     for (int i = 0; i < State::size; ++i) result[i] = covey::fma(length, sum[i], y[i]);
@@ -76,7 +95,8 @@ class RungeKutta {
 
   // Each slope joins the solution's sum at once, which frees its registers.
   template <int Stage>
-  KOKKOS_FORCEINLINE_FUNCTION static void later_stages(const M& model, const T& t, const T& h, const State& y,
+  KOKKOS_FORCEINLINE_FUNCTION static void later_stages(const M& model, const T& t, const T& h,
+                                                       const Lengths& lengths, const State& y,
                                                        const Constants& constants, Slopes& slopes,
                                                        State& sum) {
     if constexpr (Stage < stages) {
@@ -84,9 +104,9 @@ class RungeKutta {
       State direction;
       accumulate_row<Stage>(direction, slopes);
       slopes[Stage] = model_parts::derivative(model, covey::fma(T(offset), h, t),
-                                              moved<Stage>(y, h, direction), constants);
+                                              moved(y, lengths[Stage - 1], direction), constants);
       accumulate<stages, Stage>(sum, slopes[Stage]);
-      later_stages<Stage + 1>(model, t, h, y, constants, slopes, sum);
+      later_stages<Stage + 1>(model, t, h, lengths, y, constants, slopes, sum);
     }
   }
 };

@@ -97,7 +97,7 @@ class ThreadedKernels final : public StepwiseKernels<ThreadTask<M, Real, Stiff>>
   }
 
   Kernel in_order(const Launch& launch) {
-    return kernel(launch, false, {threaded::chunk_size(this->launcher(), launch.policy), nullptr, nullptr});
+    return kernel(launch, false, {threaded::chunk_size(this->launcher(), launch), nullptr, nullptr});
   }
 
   Kernel kernel(const Launch& launch, bool refills, const threaded::MapSort& chunks) {

@@ -102,7 +102,8 @@ struct Binned {
     } else {
       advance_in_place(crew, tally);
     }
-    counters->add(crew, tally);
+    // Tiles are few, so an atomic for each warp costs less than a team's reduction.
+    counters->add(WarpCrew(crew.rank(), 1), tally);
   }
 
   template <class Crew>

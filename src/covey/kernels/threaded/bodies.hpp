@@ -23,10 +23,7 @@ class Lane {
 
   /// Takes `steps` of those left, and stores the segment if they were the last.
   KOKKOS_FORCEINLINE_FUNCTION void advance(const P& problem, int steps, Tally& tally) {
-    for (int j = 0; j < steps; ++j) {
-      y_ = problem.step(base_, index_, h_, y_, constants_);
-      index_ += 1;
-    }
+    problem.take_steps(steps, base_, index_, h_, y_, constants_);
     count(problem, steps, tally);
   }
 

@@ -4,10 +4,16 @@
 
 namespace covey::threaded {
 
-/// The entries that each crew of a GPU takes: the wished-for chunk in whole turns of the crew, or one turn.
-inline int chunk_size(const Launcher& launcher, Policy policy) {
-  const int crew = launcher.crew_size(policy);
-  return divide_up(Kokkos::max(launcher.wish().chunk_size, 1), crew) * crew;
+/// The entries that each crew of a GPU takes: the wished-for chunk in whole turns of the crew. Otherwise one
+/// turn, which balances best, or in a short launch several, since its time would go to the crews' atomic
+/// counts.
+inline int chunk_size(const Launcher& launcher, const Launch& launch) {
+  constexpr int short_budget = 64;
+  constexpr int most_turns = 4;
+  const int crew = launcher.crew_size(launch.policy);
+  if (launcher.wish().chunk_size > 0) return divide_up(launcher.wish().chunk_size, crew) * crew;
+  if (launch.budget > short_budget) return crew;
+  return crew * Kokkos::clamp(divide_up(launch.samples.count, launcher.concurrency()), 1, int{most_turns});
 }
 
 /// A rehearsal has no samples, and still needs a crew.

@@ -67,7 +67,7 @@ class ThreadedKernels final : public CommonKernels {
   }
 
   CrewKernel<threaded::Advance<P>> advance_kernel(const Launch& launch) {
-    const int chunk = threaded::chunk_size(launcher(), launch.policy);
+    const int chunk = threaded::chunk_size(launcher(), launch);
     const int lanes = launch.policy == Policy::team && !on_cpu ? launcher().vector_length() : 1;
     launcher().note_shape(launch, lanes, chunk);
     return {{problem_, launch, chunk, lanes, launcher().counters()},

@@ -30,7 +30,7 @@ KOKKOS_FUNCTION void sort_tile(const Crew& crew, Range tile, Bins& bins, Index* 
   if (crew.rank() == 0) bins.next_group = 0;
   crew.barrier();
   for (int i = tile.begin + crew.rank(); i < tile.end; i += crew.size())
-    Kokkos::atomic_inc(&bins.sizes[Bins::of(steps_of(i))]);
+    warp::count_off(&bins.sizes[Bins::of(steps_of(i))]);
   crew.barrier();
 
   const Range own = Range{0, Bins::count}.share(crew);
@@ -44,7 +44,7 @@ KOKKOS_FUNCTION void sort_tile(const Crew& crew, Range tile, Bins& bins, Index* 
   }
   crew.barrier();
   for (int i = tile.begin + crew.rank(); i < tile.end; i += crew.size())
-    order[Kokkos::atomic_fetch_add(&bins.sizes[Bins::of(steps_of(i))], 1)] = static_cast<Index>(i);
+    order[warp::count_off(&bins.sizes[Bins::of(steps_of(i))])] = static_cast<Index>(i);
   crew.barrier();
 }
 
@@ -52,11 +52,12 @@ KOKKOS_FUNCTION void sort_tile(const Crew& crew, Range tile, Bins& bins, Index* 
 /// may have entries beyond the tile. The longest groups go first, so a team's warps finish together.
 template <class Crew, class Advance>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_group(const Crew& crew, Range tile, Bins& bins, Advance advance) {
-  const WarpCrew warp(crew.rank(), 1);
+  const int lane = crew.rank() % warp_width;
   const int warps = crew.size() / warp_width;
-  for (int group = warp.id(); group * warp_width < tile.size();) {
-    advance(tile.begin + group * warp_width + warp.rank());
-    group = warps == 1 ? group + 1 : warps + warp.claim(&bins.next_group);
+  for (int group = crew.rank() / warp_width; group * warp_width < tile.size();) {
+    advance(tile.begin + group * warp_width + lane);
+    group = warps == 1 ? group + 1
+                       : warps + warp::from_rank(lane == 0 ? warp::count_off(&bins.next_group) : 0, 0);
   }
 }
 

@@ -22,8 +22,15 @@ struct SortTiles {
 int tile_size(const Launcher& launcher, int samples, int largest) {
   const auto in_whole = [](int count, int unit) { return divide_up(Kokkos::max(count, 1), unit) * unit; };
   if (launcher.wish().chunk_size > 0) return in_whole(launcher.wish().chunk_size, warp_width);
-  const int tiles = in_whole(divide_up(samples, largest), multiprocessors(launcher.space()));
-  return in_whole(divide_up(samples, tiles), warp_width);
+  const int share = in_whole(divide_up(samples, multiprocessors(launcher.space())), warp_width);
+  if (share <= largest) return share;
+  // A multiprocessor has four schedulers, which should each get as many of a tile's groups.
+  const int grain = 4 * warp_width;
+  int best = Kokkos::max(largest / grain, 1) * grain;
+  for (int tile = best - grain; 4 * tile >= 3 * largest; tile -= grain) {
+    if (in_whole(share, tile) < in_whole(share, best)) best = tile;
+  }
+  return best;
 }
 
 void TileSorter::reserve(const Space& space, int size) {
@@ -33,7 +40,7 @@ void TileSorter::reserve(const Space& space, int size) {
 MapSort TileSorter::map_sort(const Launcher& launcher, Policy policy, int size) {
   reserve(launcher.space(), size);
   // A lone warp takes a tile's groups one after the other, so its tile is smaller than a team's.
-  const int largest = on_cpu ? 1024 : Kokkos::max(8 * launcher.crew_size(policy), 16 * warp_width);
+  const int largest = on_cpu ? 1024 : Kokkos::max(4 * launcher.crew_size(policy), 16 * warp_width);
   int tile = tile_size(launcher, size, largest);
   if (policy != Policy::team) {
     tile = Kokkos::max(tile, smallest_warp_tile);

@@ -5,8 +5,8 @@
 
 namespace covey::threaded {
 
-/// The wished-for chunk in whole warps. Otherwise tiles of at most `largest` samples, equal and as many for
-/// each multiprocessor, and as large as they can be: a larger tile sorts finer.
+/// The wished-for chunk in whole warps. Otherwise close to `largest`, since a larger tile sorts finer, and
+/// such that the busiest multiprocessor gets the fewest samples.
 int tile_size(const Launcher& launcher, int samples, int largest);
 
 /// Owns the memory of a MapSort. The same for every model.
