@@ -11,7 +11,7 @@ typed_source() {
   realpath -e --relative-to=. "$models"/*.cpp
 }
 
-# kokkos_units [FILE]: prints a unit for each top folder, which includes its files that see Kokkos, except FILE.
+# kokkos_units FILE: prints a unit for each top folder, which includes its files that see Kokkos, except FILE.
 # Most of a compiler's time on a file goes to Kokkos's headers, which it reads several times.
 kokkos_units() {
   local headers sources k folder
@@ -24,7 +24,7 @@ kokkos_units() {
   for k in "${!sources[@]}"; do
     folder=${sources[k]#build/}
     folder=${folder%%/*}
-    [[ ${sources[k]} != "${1:-}" ]] || continue
+    [[ ${sources[k]} != "$1" ]] || continue
     units[$folder]+="#define main main_$k"$'\n'"#include \"$root/${sources[k]}\""$'\n#undef main\n'
   done
   for folder in $(printf '%s\n' "${!units[@]}" | sort -r); do

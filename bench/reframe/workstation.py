@@ -5,7 +5,9 @@ site_configuration = {
         {
             "name": "workstation",
             "hostnames": [".*"],
-            "partitions": [{"name": "mpi", "scheduler": "local", "launcher": "mpirun", "environs": ["builtin"]}],
+            "partitions": [
+                {"name": "mpi", "scheduler": "local", "launcher": "mpirun", "environs": ["builtin"]}
+            ],
         }
     ],
 }

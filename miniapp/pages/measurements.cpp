@@ -126,8 +126,10 @@ Names differences_in_work(const std::vector<Measurements>& files) {
       }
     }
     // The runs of a weak scaling study are meant to differ in size.
-    const bool is_scaling = file.run && files[0].run && file.run->study == files[0].run->study &&
-                            file.run->ranks != files[0].run->ranks;
+    const auto& run = file.run;
+    const auto& first_run = files[0].run;
+    const bool is_scaling =
+        run && first_run && run->study == first_run->study && run->ranks != first_run->ranks;
     const auto shared =
         std::ranges::count_if(cells, [&](const auto& cell) { return first_cells.contains(cell.first); });
     const auto all = std::ssize(cells) + std::ssize(first_cells) - shared;

@@ -28,7 +28,9 @@ def test_the_man_page_names_every_command_option_and_variant(covey):
 
 @pytest.mark.skipif(not shutil.which("groff"), reason="groff is not installed")
 def test_the_man_page_formats_without_warnings():
-    done = subprocess.run(["groff", "-man", "-ww", "-Tascii", MANUAL], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["groff", "-man", "-ww", "-Tascii", MANUAL], capture_output=True, text=True, check=True
+    )
     assert done.stderr == ""
 
 

@@ -76,7 +76,9 @@ def test_variant_and_policy_can_be_swept(covey):
 @pytest.mark.parametrize("ranks", [None, pytest.param(2, marks=needs_mpi)])
 def test_a_team_that_cannot_launch_is_a_row_of_a_sweep(covey, ranks):
     sizes = f"loop.team_size={1 if ON_CPU else 64},1000"
-    report = covey.report("compare", "deck.toml", "--variant=fused", "--policy=team", "--sweep", sizes, ranks=ranks)
+    report = covey.report(
+        "compare", "deck.toml", "--variant=fused", "--policy=team", "--sweep", sizes, ranks=ranks
+    )
     assert len(report["runs"]) == 1
     assert "1000" in report["refused"][0]["reason"]
 

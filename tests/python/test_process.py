@@ -11,7 +11,9 @@ SHORT = "plan.run(x=1, v=0, omega=1, zeta=0, steps=1)"
 
 
 # A GPU does not leave a sample's gradient unfinished.
-@pytest.mark.parametrize("call", ["plan.run({})", pytest.param("plan.gradient({}, weights=dict(x=1))", marks=needs_cpu)])
+@pytest.mark.parametrize(
+    "call", ["plan.run({})", pytest.param("plan.gradient({}, weights=dict(x=1))", marks=needs_cpu)]
+)
 def test_another_thread_runs_meanwhile_and_ctrl_c_interrupts(call):
     done = run_python(f"""
 import os, signal, threading

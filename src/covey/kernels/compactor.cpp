@@ -130,13 +130,13 @@ Selection Compactor::move_together(int extent, int running, Policy policy) {
   const Range pairs{first, first + launcher_.read().next};
   if (pairs.size() > 0) {
     moves_.push_back(pairs);
-    swap(pairs, policy);
+    swap_samples(pairs, policy);
   }
   return {nullptr, running};
 }
 
 void Compactor::restore_order(Policy policy) {
-  for (; !moves_.empty(); moves_.pop_back()) swap(moves_.back(), policy);
+  for (; !moves_.empty(); moves_.pop_back()) swap_samples(moves_.back(), policy);
 }
 
 void Compactor::select(const std::int32_t* map, Range entries, bool running, std::int32_t* list,
@@ -155,7 +155,7 @@ void Compactor::select(const std::int32_t* map, Range entries, bool running, std
   }
 }
 
-void Compactor::swap(Range pairs, Policy policy) {
+void Compactor::swap_samples(Range pairs, Policy policy) {
   const int crews = divide_up(pairs.size(), run_length * launcher_.crew_size(policy));
   launcher_.launch("covey::compaction::swap", policy,
                    CrewKernel<Swap>{{planes_, holes_.data(), movers_.data(), pairs}, crews});

@@ -25,7 +25,7 @@ class Compactor {
   /// Lists the positions among `map[entries]` whose samples run, or those that do not. Leaves their
   /// number in Counters::next.
   void select(const std::int32_t* map, Range entries, bool running, std::int32_t* list, Policy policy);
-  void swap(Range pairs, Policy policy);
+  void swap_samples(Range pairs, Policy policy);
 
   Launcher& launcher_;
   const Status* status_;
