@@ -93,8 +93,18 @@ template <class Tableau, class M, class Real>
 Problem<M, Tableau, Real> make_problem(const M& model, const Ensemble<Real>& ensemble,
                                        const Timeline& timeline) {
   Problem<M, Tableau, Real> problem{model, {}, {}, timeline};
-  problem.usual_step = static_cast<Real>(timeline.dt);
-  problem.usual_lengths = RungeKutta<Rk4Tableau, M, Real>::lengths_of(problem.usual_step);
+  {
+    // These must round as a kernel's would. The volatile copies keep the arithmetic within the mode.
+    const KernelFloatMode mode;
+    const volatile double dt = timeline.dt;
+    const volatile Real step = static_cast<Real>(dt);
+    problem.usual_step = step;
+    const auto lengths = RungeKutta<Rk4Tableau, M, Real>::lengths_of(problem.usual_step);
+    for (int k = 0; k < lengths.size; ++k) {
+      const volatile Real length = lengths[k];
+      problem.usual_lengths[k] = length;
+    }
+  }
   for (int k = 0; k < problem.state_count; ++k) {
     const int tangent = k - problem.checked_count;
     problem.states[k] = (tangent < 0 ? ensemble.states[k] : ensemble.sensitivities[tangent]).data();
