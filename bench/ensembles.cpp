@@ -7,8 +7,10 @@
 
 #include <cstdio>
 
-#include "engine/integrate.hpp"
-#include "engine/runtime.hpp"
+#include "covey/run/rounds.hpp"
+#include "machine/ceiling.hpp"
+#include "machine/runtime.hpp"
+#include "problems/builtin_decks.hpp"
 
 namespace covey::app {
 namespace {
@@ -24,7 +26,7 @@ struct Row {
     return fmt::format("{}/{}/{}/{}/{}", deck, samples, precision, variant, policy);
   }
 
-  Deck read() const {
+  RunSpec read() const {
     return read_builtin_deck(deck, {{"ensemble.samples", samples, name()},
                                     {"loop.variant", variant, name()},
                                     {"loop.policy", policy, name()},
@@ -33,18 +35,18 @@ struct Row {
 };
 
 void time_row(benchmark::State& state, const Row& row) {
-  const Deck deck = row.read();
-  const auto study = make_study(deck);
-  const Outcome checked = integrate(deck, *study, deck.loop, 1);
+  const RunSpec deck = row.read();
+  const auto runner = make_batch_runner(deck);
+  const Outcome checked = integrate(deck, *runner, deck.loop, 1);
   if (!checked.valid()) {
     state.SkipWithError("verification failed");
     return;
   }
   const double ceiling = measure_ceiling(deck, 0.1);
-  const Study::Run run = study->plan(deck.loop).run;
+  const BatchRunner::Run run = runner->plan(deck.loop).run;
   double seconds = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    study->fill(deck.samples, deck.values);
+    runner->fill(deck.samples, deck.values);
     const RunReport report = run({});
     state.SetIterationTime(report.seconds);
     seconds += report.seconds;
@@ -61,9 +63,9 @@ void time_row(benchmark::State& state, const Row& row) {
 
 /// The whole process's peak over a verified run, so it must come before every other row.
 void measure_memory(benchmark::State& state, const Row& row) {
-  const Deck deck = row.read();
+  const RunSpec deck = row.read();
   for ([[maybe_unused]] const auto iteration : state) {
-    const Outcome outcome = integrate(deck, *make_study(deck), deck.loop, 1);
+    const Outcome outcome = integrate(deck, *make_batch_runner(deck), deck.loop, 1);
     if (!outcome.valid()) state.SkipWithError("verification failed");
   }
   rusage usage{};

@@ -1,3 +1,7 @@
+# Where nothing is hot, files that are heavy with headers compile in half the time.
+set(COVEY_APP_OPTIMISATION "$<$<CONFIG:Release,RelWithDebInfo>:-O1>" CACHE STRING "For decks, reports and the command")
+mark_as_advanced(COVEY_APP_OPTIMISATION)
+
 function(covey_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
     $<$<BOOL:${COVEY_WARNINGS_AS_ERRORS}>:-Werror>)

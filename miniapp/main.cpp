@@ -7,14 +7,14 @@
 #include <sstream>
 
 #include "cli/card_arguments.hpp"
-#include "cluster/agreement.hpp"
 #include "cluster/job.hpp"
 #include "cluster/signals.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
+#include "covey/cluster/agreement.hpp"
 #include "covey/io/hdf5_results.hpp"
 #include "output/console.hpp"
-#include "output/streams.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {
@@ -123,7 +123,7 @@ void join_job(const Names& words, const std::string& complaint, bool saves_check
   std::optional<StopDeadline> deadline;
   if (saves_checkpoint) deadline.emplace(end_before_integration());
   start_job();
-  require_same_arguments(words);
+  require_same_arguments(world(), words);
   if (!complaint.empty()) throw InputError(complaint);
 }
 

@@ -4,8 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/covey
 
-library_packages=(g++ cmake ninja-build libfmt-dev librandom123-dev libxxhash-dev libsleef-dev)
-app_packages=("${library_packages[@]}" ccache libicu-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev)
+library_packages=(g++ cmake ninja-build libfmt-dev librandom123-dev libxxhash-dev libsleef-dev libboost-dev libicu-dev
+  libtomlplusplus-dev nlohmann-json3-dev)
+app_packages=("${library_packages[@]}" ccache libcli11-dev)
 cluster_packages=(libopenmpi-dev openmpi-bin libhdf5-openmpi-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest python3-h5py)
 
@@ -33,7 +34,7 @@ quietly() {
 }
 
 advise_on_dependencies() {
-  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.6 or later, fmt, Random123, xxHash, SLEEF, ICU,
+  die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.6 or later, fmt, Random123, xxHash, SLEEF, ICU, Boost's headers,
 toml++, CLI11 and nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
 manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/building.md."
 }

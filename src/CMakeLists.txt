@@ -8,11 +8,18 @@ target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-co
 covey_host_library(covey_host OBJECT
   covey/base/hash.cpp
   covey/base/text.cpp
+  covey/cluster/agreement.cpp
   covey/cluster/ranks.cpp
   covey/cluster/round.cpp
+  covey/ensemble/design.cpp
+  covey/ensemble/even_counts.cpp
   covey/ensemble/histogram.cpp
   covey/ensemble/layout.cpp
+  covey/ensemble/quantiles.cpp
+  covey/ensemble/schema.cpp
+  covey/ensemble/subsample.cpp
   covey/ensemble/summary.cpp
+  covey/ensemble/summary_bytes.cpp
   covey/ensemble/values.cpp
   covey/equations/compiler_process.cpp
   covey/equations/equations.cpp
@@ -26,6 +33,17 @@ covey_host_library(covey_host OBJECT
   covey/equations/tokens.cpp
   covey/equations/toolchain.cpp
   covey/io/atomic_file.cpp
+  covey/io/csv_fields.cpp
+  covey/io/csv_header.cpp
+  covey/io/csv_lines.cpp
+  covey/io/csv_reader.cpp
+  covey/io/csv_writer.cpp
+  covey/io/file_kind.cpp
+  covey/io/line_reader.cpp
+  covey/io/output_file.cpp
+  covey/io/snapshot_folder.cpp
+  covey/io/spool.cpp
+  covey/io/text_decoder.cpp
   covey/loops/automatic.cpp
   covey/loops/binned.cpp
   covey/loops/compacted.cpp
@@ -40,9 +58,11 @@ covey_host_library(covey_host OBJECT
   covey/loops/plain.cpp
   covey/loops/reordered.cpp
   covey/steppers/solver.cpp
-  covey/steppers/tableaux.cpp)
-target_link_libraries(covey_host PRIVATE xxHash::header)
-covey_unity_build(covey_host 60)
+  covey/steppers/tableaux.cpp
+  covey/verify/closed_forms.cpp
+  covey/verify/oscillator_reference.cpp)
+target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
+covey_unity_build(covey_host 40)
 include(CoveyToolchain)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 covey_record_build("${generated}")
@@ -50,6 +70,49 @@ target_sources(covey_host PRIVATE "${generated}/recorded_headers.hpp")
 target_include_directories(covey_host PRIVATE "${generated}")
 # It changes with every header that it holds.
 set_source_files_properties(covey/equations/toolchain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+covey_host_library(covey_front OBJECT
+  covey/deck/deck.cpp
+  covey/deck/distribution_forms.cpp
+  covey/deck/keys.cpp
+  covey/deck/model.cpp
+  covey/deck/resolved_deck.cpp
+  covey/deck/rules.cpp
+  covey/deck/run_spec.cpp
+  covey/deck/sample_file.cpp
+  covey/deck/samples.cpp
+  covey/deck/section.cpp
+  covey/deck/toml_source.cpp
+  covey/io/json.cpp
+  covey/run/array_sink.cpp
+  covey/run/bindings.cpp
+  covey/run/capacity.cpp
+  covey/run/checkpoint.cpp
+  covey/run/claim.cpp
+  covey/run/compile.cpp
+  covey/run/manifest.cpp
+  covey/run/outcome.cpp
+  covey/run/report.cpp
+  covey/run/results_file.cpp
+  covey/run/rounds.cpp
+  covey/run/session.cpp)
+# Only toml++'s headers, so that a program that links covey need not find it.
+target_include_directories(covey_front SYSTEM PRIVATE
+  "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
+target_link_libraries(covey_front PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(covey_front PRIVATE ${COVEY_APP_OPTIMISATION})
+covey_unity_build(covey_front 12)
+
+# A wheel compiles the kernels of a built-in model when a deck names it.
+set(has_builtin_kernels 1)
+if(COVEY_BUILD_PYTHON)
+  set(has_builtin_kernels 0)
+endif()
+file(CONFIGURE OUTPUT "${generated}/library_facts.hpp" @ONLY CONTENT [[#pragma once
+#define COVEY_VERSION_TEXT "@PROJECT_VERSION@"
+#define COVEY_COMPILER_TEXT "@CMAKE_CXX_COMPILER_ID@ @CMAKE_CXX_COMPILER_VERSION@"
+#define COVEY_HAS_BUILTIN_KERNELS @has_builtin_kernels@
+]])
 
 # A process must hold one Kokkos runtime, so the library is shared only where Kokkos is.
 set(kokkos_library Kokkos::kokkos)
@@ -65,7 +128,10 @@ endif()
 
 add_library(covey ${library_type}
   $<TARGET_OBJECTS:covey_host>
+  $<TARGET_OBJECTS:covey_front>
   covey/arrays/products.cpp
+  covey/base/build.cpp
+  covey/deck/builtin_models.cpp
   covey/ensemble/count_buckets.cpp
   covey/ensemble/ensemble.cpp
   covey/ensemble/gradient.cpp
@@ -82,10 +148,17 @@ add_library(covey ${library_type}
   covey/kernels/stepwise/packed_kernels.cpp
   covey/kernels/threaded/tile_sorter.cpp
   covey/lanes/elementary.cpp
-  covey/loops/plan.cpp)
+  covey/loops/plan.cpp
+  covey/run/array_runner.cpp
+  covey/run/batch_runner.cpp
+  covey/run/host_columns.cpp
+  covey/run/model_code.cpp
+  covey/verify/oscillator_screen.cpp
+  covey/verify/verify_batch.cpp)
 add_library(covey::covey ALIAS covey)
 covey_own_target(covey)
 covey_unity_build(covey 11)
+target_include_directories(covey PRIVATE "${generated}")
 if(COVEY_SIMULATED_GPU)
   include("${PROJECT_SOURCE_DIR}/tests/simulated_gpu/SimulatedGpu.cmake")
 else()
@@ -117,22 +190,10 @@ endif()
 include(CoveySimd)
 target_compile_options(covey PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${covey_simd_options}>")
 
-# A wheel has no use for files or the built-in models, and cannot hold the links of a versioned library.
+target_link_libraries(covey PRIVATE ${ICU_LIBRARIES})  # by path, as HDF5 is
+
+# A wheel cannot hold the links of a versioned library.
 if(NOT COVEY_BUILD_PYTHON)
-  find_package(ICU REQUIRED COMPONENTS uc data)
-  target_sources(covey_host PRIVATE
-    covey/io/csv_fields.cpp
-    covey/io/csv_header.cpp
-    covey/io/csv_lines.cpp
-    covey/io/csv_reader.cpp
-    covey/io/csv_writer.cpp
-    covey/io/file_kind.cpp
-    covey/io/line_reader.cpp
-    covey/io/snapshot_folder.cpp
-    covey/io/spool.cpp
-    covey/io/text_decoder.cpp)
-  target_link_libraries(covey_host PRIVATE ICU::uc)
-  target_link_libraries(covey PRIVATE ${ICU_LIBRARIES})  # by path, as HDF5 is
   target_sources(covey PRIVATE
     covey/kernels/builtin/kepler.cpp
     covey/kernels/builtin/lorenz.cpp

@@ -39,7 +39,7 @@ add_executable(covey_tests
 covey_own_target(covey_tests)
 covey_unity_build(covey_tests 12)
 target_compile_options(covey_tests PRIVATE -O0)
-target_link_libraries(covey_tests PRIVATE covey_test_kernels covey_verify GTest::gmock GTest::gtest)
+target_link_libraries(covey_tests PRIVATE covey_test_kernels GTest::gmock GTest::gtest)
 if(COVEY_HAS_KOKKOS_KERNELS)
   target_link_libraries(covey_tests PRIVATE Kokkos::kokkoskernels)
 endif()

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "verify/closed_forms.hpp"
+#include "covey/verify/closed_forms.hpp"
 
 namespace covey::app {
 namespace {
@@ -20,7 +20,7 @@ Solver scaled(Solver solver, double factor) {
 
 StatePlanes true_final_states(const Course& course) {
   if (course.deck.model != "kepler") {
-    Deck tight = course.deck;
+    RunSpec tight = course.deck;
     tight.method = scaled(tight.method, 1e-4);
     return Course(tight).results.states;
   }

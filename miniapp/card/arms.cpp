@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "card/coupled_reference.hpp"
 #include "cluster/job.hpp"
-#include "engine/probes.hpp"
+#include "covey/base/stopwatch.hpp"
+#include "machine/probes.hpp"
 #include "output/console.hpp"
-#include "verify/coupled_reference.hpp"
 
 namespace covey::app {
 namespace {
@@ -55,12 +56,12 @@ void total_over_ranks(const Course& course, Json& row) {
 
 class InProcess final : public Arm {
  public:
-  InProcess(Study& study, Study::Run plan) : study_(study), plan_(std::move(plan)) {}
-  double run(int repeats) override { return time_runs(study_, plan_, repeats); }
+  InProcess(BatchRunner& runner, BatchRunner::Run plan) : runner_(runner), plan_(std::move(plan)) {}
+  double run(int repeats) override { return time_runs(runner_, plan_, repeats); }
 
  private:
-  Study& study_;
-  Study::Run plan_;
+  BatchRunner& runner_;
+  BatchRunner::Run plan_;
 };
 
 class InWorker final : public Arm {
@@ -76,39 +77,39 @@ class InWorker final : public Arm {
 
 }  // namespace
 
-Course::Course(Deck cell_deck)
+Course::Course(RunSpec cell_deck)
     : deck(std::move(cell_deck)),
       share(deck.round(deck.samples.first, deck.samples.end()).share(world().rank())),
-      study(make_study(deck)) {
-  study->fill(share, deck.values);
-  study->bookmark();
-  inputs = study->copy();
-  study->plan({}).run({});
-  const std::optional<Verdict> verdict = study->verify();
+      runner(make_batch_runner(deck, compile_notice())) {
+  runner->fill(share, deck.values);
+  runner->bookmark();
+  inputs = runner->copy();
+  runner->plan({}).run({});
+  const std::optional<Verdict> verdict = runner->verify();
   if (verdict && !verdict->passed())
     throw std::runtime_error("verification failed: " + verdict->first_failure);
   is_verified = world().any(verdict && verdict->checked > 0);
-  results = study->copy();
+  results = runner->copy();
   if (deck.method.linear && largest_coupled_error(deck.layout, deck.method.dt, inputs, results) > 1e-11)
     throw std::runtime_error("verification failed: the one-step matrix does not agree with plain RK4");
-  own_checksum = study->summarize().checksum;
-  summary = world().sum(study->summarize());
+  own_checksum = runner->summarize().checksum;
+  summary = world().sum(runner->summarize());
 }
 
-double time_runs(Study& study, const Study::Run& run, int repeats) {
+double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats) {
   double seconds = 0;
   world().barrier();
   for (int repeat = 0; repeat < repeats; ++repeat) {
-    study.rewind();
+    runner.rewind();
     seconds += run({}).seconds;
   }
   return world().max(seconds) / repeats;
 }
 
-RunReport check_arm(Course& course, const Study::Run& run, const std::string& name) {
-  course.study->rewind();
+RunReport check_arm(Course& course, const BatchRunner::Run& run, const std::string& name) {
+  course.runner->rewind();
   const RunReport report = run({});
-  if (course.study->summarize().checksum != course.own_checksum) {
+  if (course.runner->summarize().checksum != course.own_checksum) {
     throw std::runtime_error(
         fmt::format("{} gave other bits than the verified run of {}", name, course.deck.name));
   }
@@ -132,15 +133,15 @@ std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmS
     arm = std::make_unique<InWorker>(std::move(worker));
   } else {
     worker.reset();
-    const Study::Run plan = course.study->plan(spec.options).run;
+    const BatchRunner::Run plan = course.runner->plan(spec.options).run;
     const RunReport report = check_arm(course, plan, spec.name);
     row["bytes_moved"] = bytes_moved(course, spec.options, report);
-    course.study->rewind();
+    course.runner->rewind();
     const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
     // Tools do not see the nodes of a graph.
     const double slowest = world().max(in_kernels.value_or(0));
     if (in_kernels && !is_graph(report.variant)) row["kernel_seconds"] = slowest;
-    arm = std::make_unique<InProcess>(*course.study, plan);
+    arm = std::make_unique<InProcess>(*course.runner, plan);
   }
   arm->row = std::move(row);
   return arm;

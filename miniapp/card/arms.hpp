@@ -24,11 +24,11 @@ class Arm {
 /// This rank's share of a cell's ensemble, with the verified results that every arm must match.
 struct Course {
   /// Throws std::runtime_error if verification fails.
-  explicit Course(Deck cell_deck);
+  explicit Course(RunSpec cell_deck);
 
-  Deck deck;
+  RunSpec deck;
   Batch share;
-  std::unique_ptr<Study> study;
+  std::unique_ptr<BatchRunner> runner;
   HostSamples<double> inputs;
   HostSamples<double> results;
   std::vector<std::vector<double>> truth;  ///< the final states, where peers are held to them
@@ -37,11 +37,11 @@ struct Course {
   Summary summary;  ///< over all ranks
 };
 
-/// The mean time of `repeats` runs of a plan on a bookmarked study, on the slowest rank.
-double time_runs(Study& study, const Study::Run& run, int repeats);
+/// The mean time of `repeats` runs of a plan on a bookmarked runner, on the slowest rank.
+double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats);
 
 /// Throws std::runtime_error unless the arm gives the course's bits. Returns the report of its run.
-RunReport check_arm(Course& course, const Study::Run& run, const std::string& name);
+RunReport check_arm(Course& course, const BatchRunner::Run& run, const std::string& name);
 
 /// covey, checked. Its memory is measured in a fresh process, in which it also runs if it is to have one
 /// thread.

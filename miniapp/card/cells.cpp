@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "problems/builtin_decks.hpp"
+
 namespace covey::app {
 namespace {
 
@@ -85,8 +87,8 @@ bool Cell::has_peers() const {
          section != CardSection::lorenz && section != CardSection::linear;
 }
 
-Deck Cell::read() const {
-  Deck result = read_builtin_deck(deck);
+RunSpec Cell::read() const {
+  RunSpec result = read_builtin_deck(deck);
   result.samples.size = result.batch_size = samples;
   result.precision = precision;
   if (const auto rho = result.values.find("rho"); rho != result.values.end()) {
@@ -136,11 +138,11 @@ std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_thre
   return cells;
 }
 
-Deck cap_fixture() {
+RunSpec cap_fixture() {
   constexpr int samples = 4096;
   auto steps = std::make_shared<std::vector<double>>();
   for (int i = 0; i < samples; ++i) steps->push_back(i % 585 == 0 ? 256 : 1 + 37 * i % 128);
-  Deck deck = Cell{CardSection::main, "spread100", samples, Precision::float64, {}}.read();
+  RunSpec deck = Cell{CardSection::main, "spread100", samples, Precision::float64, {}}.read();
   deck.values["steps"] = Column{steps};
   deck.method.max_steps = 128;
   return deck;

@@ -2,7 +2,7 @@
 
 // What a card measures. docs/card.md describes it.
 
-#include "deck/deck.hpp"
+#include "covey/deck/run_spec.hpp"
 
 namespace covey::app {
 
@@ -66,12 +66,12 @@ struct Cell {
 
   bool has_peers() const;
   /// As one batch.
-  Deck read() const;
+  RunSpec read() const;
 };
 
 std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_threads);
 
 /// 4096 samples under a cap of 128 steps, of which eight ask for 256.
-Deck cap_fixture();
+RunSpec cap_fixture();
 
 }  // namespace covey::app

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "card/worker.hpp"
+#include "covey/base/stopwatch.hpp"
 
 namespace covey::app {
 

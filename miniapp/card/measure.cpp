@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "card/accuracy.hpp"
+#include "machine/ceiling.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
@@ -85,7 +86,7 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
     if (!row.contains(field)) row[field] = nullptr;
   }
   row.erase("checked_run_seconds");
-  const Deck& deck = course.deck;
+  const RunSpec& deck = course.deck;
   const double seconds = trimmed_mean(entry.seconds);
   const double rate = static_cast<double>(course.summary.sample_steps) / seconds;
   const double ceiling = row.value("ceiling", cell["ceiling"].get<double>());
@@ -128,7 +129,7 @@ void add_speedups_over_plain(Json& rows) {
 }
 
 /// The states, the parameters and one count.
-std::int64_t minimum_bytes(const Deck& deck) {
+std::int64_t minimum_bytes(const RunSpec& deck) {
   const std::int64_t values = std::ssize(deck.layout.states) + std::ssize(deck.layout.parameters);
   return deck.samples.size * (values * bytes_of(deck.precision) + 4);
 }
@@ -162,7 +163,7 @@ Json measure_cell(const Cell& cell, const Bench& bench) {
             {"ceiling", ceiling},
             {"peak_flops_per_second", 2 * ceiling * step_instructions(course.deck)},
             {"minimum_bytes", minimum_bytes(course.deck)},
-            {"transfer_seconds", course.study->transfer_seconds()}};
+            {"transfer_seconds", course.runner->transfer_seconds()}};
   Json rows = Json::array();
   for (const Entry& entry : entries) {
     if (entry.failure.empty()) {

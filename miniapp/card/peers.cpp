@@ -153,7 +153,7 @@ void Peers::write_inputs(const Course& course) const {
 }
 
 std::unique_ptr<Arm> Peers::start(const std::string& name, const Course& course) const {
-  const Deck& deck = course.deck;
+  const RunSpec& deck = course.deck;
   const std::filesystem::path cache = folder_ / fmt::format("cache-{:x}", std::hash<std::string>{}(name));
   const std::filesystem::path results = folder_ / "results";
   std::filesystem::create_directory(cache);

@@ -10,7 +10,8 @@
 #include <thread>
 
 #include "covey/base/limits.hpp"
-#include "engine/affinity.hpp"
+#include "covey/base/stopwatch.hpp"
+#include "machine/affinity.hpp"
 
 namespace covey::app {
 

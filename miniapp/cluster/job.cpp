@@ -7,11 +7,11 @@
 #include <cstdlib>
 
 #include "cluster/launcher.hpp"
-#include "commands/exit_status.hpp"
 #include "covey/base/error.hpp"
+#include "covey/base/stopwatch.hpp"
 #include "covey/base/text.hpp"
-#include "engine/stopwatch.hpp"
-#include "output/streams.hpp"
+#include "process/exit_status.hpp"
+#include "process/streams.hpp"
 
 #ifdef COVEY_HAS_MPI
 #include "cluster/failure.hpp"
@@ -108,16 +108,6 @@ int fail_job(const std::string& message, int status) {
   return status;
 }
 
-Names from_root(const Names& names) {
-  std::string message;
-  for (const std::string& name : names) message += name + '\0';
-  Names received;
-  message = world().broadcast(message);
-  for (std::size_t at = 0; at < message.size(); at += received.back().size() + 1)
-    received.emplace_back(&message[at]);
-  return received;
-}
-
 std::string mpi_library() {
 #ifdef COVEY_HAS_MPI
   // One of the few calls that are allowed before MPI_Init.
@@ -128,12 +118,6 @@ std::string mpi_library() {
 #else
   return "";
 #endif
-}
-
-std::string host_name() {
-  char name[256] = "";
-  ::gethostname(name, sizeof name - 1);
-  return name;
 }
 
 }  // namespace covey::app

@@ -33,11 +33,6 @@ void end_job();
 /// the job has to be aborted with it.
 int fail_job(const std::string& message, int status);
 
-/// The root's names, on every rank.
-Names from_root(const Names& names);
-
-std::string host_name();
-
 /// Its name and version, as it gives them; empty in a build without MPI.
 std::string mpi_library();
 

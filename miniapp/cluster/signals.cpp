@@ -2,35 +2,24 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <csignal>
 
 #include "cluster/job.hpp"
 #include "covey/equations/compiler_process.hpp"
-#include "output/streams.hpp"
+#include "covey/io/output_file.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Plain atomics, because signal handlers use them. No command has more files open.
-std::array<std::atomic<const char*>, 8> leftovers{};
 /// When the first request to stop came; the clock's epoch if none has.
 std::atomic<Clock::time_point> requested_at;
 
-void replace_leftover(const char* from, const char* to) {
-  for (auto& leftover : leftovers) {
-    const char* expected = from;
-    if (leftover.compare_exchange_strong(expected, to)) return;
-  }
-}
-
 void tidy_up() {
-  for (const auto& leftover : leftovers) {
-    if (const char* path = leftover.load()) ::unlink(path);
-  }
+  remove_unfinished_files();
   equations::abandon_compilation();
 }
 
@@ -63,10 +52,6 @@ void tidy_up_on_signals() {
     if (present.sa_handler == SIG_DFL) std::signal(signal, tidy_up_and_end);
   }
 }
-
-Leftover::Leftover(std::string path) : path_(std::move(path)) { replace_leftover(nullptr, path_.c_str()); }
-
-Leftover::~Leftover() { replace_leftover(path_.c_str(), nullptr); }
 
 void listen_for_stop_signals() {
   struct sigaction action{};

@@ -7,20 +7,8 @@
 
 namespace covey::app {
 
-/// From here on, a signal that ends the process first removes its leftovers and ends its compiler.
+/// From here on, a signal that ends the process first removes its unfinished files and ends its compiler.
 void tidy_up_on_signals();
-
-/// A temporary file, which a signal would otherwise leave behind.
-class Leftover {
- public:
-  explicit Leftover(std::string path);
-  ~Leftover();
-  Leftover(const Leftover&) = delete;
-  Leftover& operator=(const Leftover&) = delete;
-
- private:
-  std::string path_;
-};
 
 /// From here on, SIGUSR1 and SIGTERM only set the flag that `stop_requested` reads.
 void listen_for_stop_signals();

@@ -4,18 +4,19 @@
 #include <set>
 
 #include "card/measure.hpp"
-#include "cluster/capacity.hpp"
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
+#include "covey/base/stopwatch.hpp"
 #include "covey/equations/model_cache.hpp"
-#include "engine/probes.hpp"
-#include "engine/typed_model.hpp"
+#include "covey/run/capacity.hpp"
+#include "covey/run/compile.hpp"
+#include "machine/probes.hpp"
 #include "output/console.hpp"
-#include "output/output_file.hpp"
-#include "output/streams.hpp"
+#include "output/report_files.hpp"
 #include "pages/card_page.hpp"
 #include "pages/timings_csv.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {
@@ -29,7 +30,7 @@ class CardFiles {
       throw InputError("--output " + printable(stem.string()) + ": name a file, as in results/card");
     stem_ = partial_stem_ = stem.string();
     for (const std::string& extension : extensions_) {
-      Targets({}).check("--output", stem_ + extension);
+      Targets(world(), {}).check("--output", stem_ + extension);
       // An older card is replaced only by a whole one.
       if (std::filesystem::exists(stem_ + extension)) partial_stem_ = stem_ + ".partial";
     }
@@ -66,7 +67,7 @@ class CardFiles {
 void check_memory(const Cell& cell, const Machine& machine) {
   // Beside its batch, a cell keeps the inputs, the results, a bookmark, each arm's maps and a worker's batch.
   constexpr int batches = 6;
-  const std::string objection = objection_to_batch(cell.read(), machine, cell.samples, batches);
+  const std::string objection = objection_to_batch(cell.read(), machine.ranks_on_host, cell.samples, batches);
   if (!objection.empty()) throw InputError(fmt::format("--sizes {}: a cell {}", cell.samples, objection));
 }
 
@@ -76,7 +77,7 @@ bool can_run(const Cell& cell) {
   std::string failure;
   world().on_root([&] {
     try {
-      const Deck deck = cell.read();
+      const RunSpec deck = cell.read();
       equations::CachedModel(source_of(deck)).prepare();
     } catch (const std::exception& error) {
       failure = error.what();
@@ -92,7 +93,7 @@ void check_cap_fixture(Course& cap, const std::vector<Cell>& cells) {
   std::set<std::string> checked;
   for (const Cell& cell : cells) {
     for (const ArmSpec& arm : cell.arms) {
-      if (checked.insert(arm.name).second) check_arm(cap, cap.study->plan(arm.options).run, arm.name);
+      if (checked.insert(arm.name).second) check_arm(cap, cap.runner->plan(arm.options).run, arm.name);
     }
   }
 }

@@ -4,8 +4,9 @@
 
 #include "card/cells.hpp"
 #include "cluster/signals.hpp"
-#include "commands/exit_status.hpp"
-#include "deck/sweep.hpp"
+#include "compare/sweep.hpp"
+#include "problems/builtin_decks.hpp"
+#include "process/exit_status.hpp"
 
 namespace covey::app {
 
@@ -20,7 +21,7 @@ struct RunOptions {
   std::filesystem::path checkpoint = {};
   double checkpoint_every = 300;
 
-  Deck read() const {
+  RunSpec read() const {
     return deck.empty() ? read_builtin_deck("spread1000", overrides) : read_deck(deck, overrides);
   }
 };

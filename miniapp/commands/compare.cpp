@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
-#include "cluster/capacity.hpp"
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "compare/table.hpp"
 #include "covey/base/error.hpp"
+#include "covey/run/capacity.hpp"
+#include "covey/run/rounds.hpp"
+#include "machine/ceiling.hpp"
 #include "output/console.hpp"
-#include "output/output_file.hpp"
 #include "output/progress_bar.hpp"
-#include "output/streams.hpp"
+#include "output/report_files.hpp"
 #include "pages/timings_csv.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {
@@ -20,7 +22,7 @@ namespace {
 struct Heat {
   SweepPoint point;
   std::string work;  ///< the values that can change results
-  std::shared_ptr<Deck> deck;
+  std::shared_ptr<RunSpec> deck;
 };
 
 /// All are read before any runs, so that a bad value costs no time. Those of the same work come together.
@@ -34,7 +36,7 @@ std::vector<Heat> read_heats(const RunOptions& options, const std::vector<Sweep>
     for (std::size_t k = 0; k < point.size(); ++k)
       work += sweeps[k].keeps_results() ? "" : point[k].value + '\n';
     if (!contains(works, work)) works.push_back(work);
-    heats.push_back({point, work, std::make_shared<Deck>(at_point.read())});
+    heats.push_back({point, work, std::make_shared<RunSpec>(at_point.read())});
   }
   std::ranges::stable_sort(heats, {}, [&](const Heat& heat) { return std::ranges::find(works, heat.work); });
   return heats;
@@ -57,7 +59,7 @@ void check_choices(const CompareOptions& comparison, const std::vector<Heat>& he
     warn("binned is left out: it needs the step counts beforehand");
 }
 
-std::vector<LoopOptions> loops_for(const CompareOptions& comparison, const Deck& deck) {
+std::vector<LoopOptions> loops_for(const CompareOptions& comparison, const RunSpec& deck) {
   std::vector<Variant> variants = comparison.variants;
   if (variants.empty()) {
     variants =
@@ -100,9 +102,9 @@ class Contest {
 
  private:
   void run_heat(const Heat& heat) {
-    Deck& deck = *heat.deck;
-    fit_batch_to_memory(deck, machine_);
-    const auto study = make_study(deck);
+    RunSpec& deck = *heat.deck;
+    fit_batch_to_memory(deck, machine_.ranks_on_host);
+    const auto runner = make_batch_runner(deck, compile_notice());
     if (ceiling_ == 0) ceiling_ = measure_ceiling(deck, 15 * ceiling_seconds);
     if (!table_) introduce(deck);
     for (const LoopOptions& loop : loops_for(comparison_, deck)) {
@@ -110,24 +112,24 @@ class Contest {
       if (comparison_.sweeps.empty() && loop.variant != Variant::plain) table_->catch_up(all_, all_.size());
       Contender& one = all_.emplace_back(Contender{heat.deck, heat.point, heat.work, loop});
       one.ceiling = ceiling_;
-      one.refusal = refusal_of(*study, loop);
+      one.refusal = refusal_of(*runner, loop);
       if (!one.refusal.empty()) continue;
-      if (!this_build().on_cpu) fit_batch_to_memory(deck, machine_);
+      if (!this_build().on_cpu) fit_batch_to_memory(deck, machine_.ranks_on_host);
       ProgressBar bar(fmt::format("{} {}", name_of(loop.variant), name_of(loop.policy)));
-      one.outcome = integrate(deck, *study, loop, options_.repeats, {bar.listener(), {}});
+      one.outcome = integrate(deck, *runner, loop, options_.repeats, bar.listener());
     }
   }
 
   /// A sweep is meant to find the limits, so there a shape that cannot launch is a row like any other.
-  std::string refusal_of(Study& study, const LoopOptions& loop) const try {
-    world().on_all([&] { study.try_plan(loop); });
+  std::string refusal_of(BatchRunner& runner, const LoopOptions& loop) const try {
+    world().on_all([&] { runner.try_plan(loop); });
     return "";
   } catch (const InputError& error) {
     if (comparison_.sweeps.empty()) throw;
     return error.what();
   }
 
-  void introduce(const Deck& deck) {
+  void introduce(const RunSpec& deck) {
     warn_of_slow_setup(machine_);
     print_problem(deck);
     print_machine(machine_);
@@ -175,7 +177,7 @@ int compare(const RunOptions& options, const CompareOptions& comparison) {
   check_choices(comparison, heats);
   std::vector<std::filesystem::path> inputs{options.deck};
   for (const Heat& heat : heats) inputs.push_back(heat.deck->file);
-  Targets targets(inputs);
+  Targets targets(world(), inputs);
   targets.check("--report", options.report);
   targets.check("--csv", comparison.csv);
   const Runtime runtime(options.kokkos_options);

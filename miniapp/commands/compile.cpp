@@ -1,17 +1,18 @@
+#include "covey/run/compile.hpp"
+
 #include <fmt/format.h>
 
 #include "commands/commands.hpp"
-#include "engine/typed_model.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
 
 // Kokkos is not started, since a login node may have no GPU.
 int compile(const RunOptions& options) {
-  const Deck deck = options.read();
+  const RunSpec deck = options.read();
   print_problem(deck);
   if (deck.needs_compiler()) {
-    print_field("compiled", printable(compile_equations(deck).string()));
+    print_field("compiled", printable(compile_equations(deck, compile_notice()).string()));
   } else {
     print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));
   }

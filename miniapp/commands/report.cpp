@@ -1,14 +1,15 @@
 #include <fmt/format.h>
 
+#include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/error.hpp"
 #include "covey/io/line_reader.hpp"
 #include "output/console.hpp"
-#include "output/output_file.hpp"
-#include "output/streams.hpp"
+#include "output/report_files.hpp"
 #include "pages/comparison_page.hpp"
 #include "pages/costs_page.hpp"
 #include "pages/timings_csv.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {
@@ -55,7 +56,7 @@ int report(const Names& files, std::filesystem::path html, std::filesystem::path
   if (!saved.benchmarks.empty() && !csv.empty())
     throw InputError(
         "--csv is for cards and reports; the benchmark suite writes its own with --benchmark_format=csv");
-  Targets targets({files.begin(), files.end()});
+  Targets targets(world(), {files.begin(), files.end()});
   targets.check("--output", html);
   targets.check("--csv", csv);
   const Page page =

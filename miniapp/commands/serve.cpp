@@ -3,7 +3,8 @@
 
 #include "card/arms.hpp"
 #include "commands/commands.hpp"
-#include "engine/probes.hpp"
+#include "machine/ceiling.hpp"
+#include "machine/probes.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
@@ -24,9 +25,9 @@ class Server {
     const std::string op = request.at("op");
     if (op == "ready") return Json::object();
     if (op == "load") return load(request);
-    if (!study_) return {{"error", "nothing is loaded"}};
+    if (!runner_) return {{"error", "nothing is loaded"}};
     if (op == "ceiling") return {{"ceiling", measure_ceiling(deck_, 5 * ceiling_seconds)}};
-    return {{"seconds", time_runs(*study_, plan_, request.at("repeats"))}};
+    return {{"seconds", time_runs(*runner_, plan_, request.at("repeats"))}};
   }
 
  private:
@@ -37,9 +38,9 @@ class Server {
     const std::int64_t before = peak_resident_bytes();
     RunReport report;
     const std::optional<std::int64_t> on_device = device_bytes([&] {
-      study_ = make_study(deck_);
-      study_->fill(arm.share, deck_.values);
-      plan_ = study_->plan(arm.options).run;
+      runner_ = make_batch_runner(deck_, compile_notice());
+      runner_->fill(arm.share, deck_.values);
+      plan_ = runner_->plan(arm.options).run;
       report = plan_({});
     });
     Json row{{"variant", name_of(report.variant)},
@@ -49,15 +50,15 @@ class Server {
              {"host_bytes", before > 0 ? Json(peak_resident_bytes() - before) : Json()},
              {"device_bytes", on_device ? Json(*on_device) : Json()}};
     row.update(shape_json(report.shape));
-    row["checksum"] = checksum_text(study_->summarize().checksum);
-    study_->fill(arm.share, deck_.values);
-    study_->bookmark();
+    row["checksum"] = checksum_text(runner_->summarize().checksum);
+    runner_->fill(arm.share, deck_.values);
+    runner_->bookmark();
     return row;
   }
 
-  Deck deck_;
-  std::unique_ptr<Study> study_;
-  Study::Run plan_;
+  RunSpec deck_;
+  std::unique_ptr<BatchRunner> runner_;
+  BatchRunner::Run plan_;
 };
 
 }  // namespace

@@ -56,7 +56,7 @@ const Contender& best_of(const Contenders& all) {
   });
 }
 
-Json comparison_json(const Contenders& all, const Deck& deck, const Machine& machine) {
+Json comparison_json(const Contenders& all, const RunSpec& deck, const Machine& machine) {
   Json report = report_heading("compare", machine);
   const bool passed = fault_of(all).empty();
   report.update({{"passed", passed}, {"best", nullptr}, {"runs", Json::array()}, {"refused", Json::array()}});

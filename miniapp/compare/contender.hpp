@@ -1,13 +1,13 @@
 #pragma once
 
-#include "deck/sweep.hpp"
+#include "compare/sweep.hpp"
 #include "output/json_report.hpp"
 
 namespace covey::app {
 
 /// One row of a comparison: a variant and a policy, at one point of the sweeps.
 struct Contender {
-  std::shared_ptr<const Deck> deck;
+  std::shared_ptr<const RunSpec> deck;
   SweepPoint point;
   std::string work;  ///< equal for contenders that must give the same bits
   LoopOptions options;
@@ -33,6 +33,6 @@ std::string fault_of(const Contenders& all);
 /// The highest rate, which for the same work is the least time. One of them must have figures.
 const Contender& best_of(const Contenders& all);
 
-Json comparison_json(const Contenders& all, const Deck& deck, const Machine& machine);
+Json comparison_json(const Contenders& all, const RunSpec& deck, const Machine& machine);
 
 }  // namespace covey::app

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "output/console.hpp"
-#include "output/streams.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {

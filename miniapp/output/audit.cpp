@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "cluster/job.hpp"
-#include "engine/host_facts.hpp"
+#include "machine/host_facts.hpp"
 
 namespace covey::app {
 namespace {

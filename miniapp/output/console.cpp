@@ -8,8 +8,10 @@
 
 #include "cluster/job.hpp"
 #include "cluster/launcher.hpp"
+#include "covey/ensemble/schema.hpp"
 #include "covey/io/hdf5_results.hpp"
-#include "output/streams.hpp"
+#include "covey/run/report.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {
@@ -45,7 +47,7 @@ void print_steps_and_stops(const Layout& layout, const Summary& summary) {
   if (!stops.empty()) print_field("stops", joined(stops));
 }
 
-std::string verdict_text(const Deck& deck, const std::optional<Verdict>& verdict) {
+std::string verdict_text(const RunSpec& deck, const std::optional<Verdict>& verdict) {
   if (!verdict) return fmt::format("not verified: the {} model has no reference", deck.model);
   if (verdict->says_nothing()) return "not verified: every sample is beyond the reference's reach";
   if (!verdict->passed()) return fmt::format("FAILED for {}", counted(verdict->failed, "sample", "samples"));
@@ -73,26 +75,19 @@ std::string balance_text(const std::vector<RankWork>& ranks) {
 void print_statistics(const std::string& name, const Summary& summary, std::size_t column) {
   const Statistics value = summary.states[column].statistics();
   if (value.count == 0) return;
-  print_field("  " + name,
-              fmt::format("mean {:.6g}, std {:.6g}, median {:.3g}, from {:.6g} to {:.6g}", value.mean,
-                          value.std, summary.quantile(column, 0.5), value.min, value.max));
+  print_field(
+      "  " + name,
+      fmt::format("mean {:.6g} +- {:.2g}, std {:.6g}, median {:.6g}, from {:.6g} to {:.6g}", value.mean,
+                  value.standard_error(), value.std, summary.quantile(column, 0.5), value.min, value.max));
 }
 
 }  // namespace
-
-std::string count_text(std::int64_t count) {
-  std::string text = std::to_string(count);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
-}
 
 std::string seconds_text(double seconds) {
   if (seconds < 0.9995e-3) return fmt::format("{:.3g} us", seconds * 1e6);
   if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);
   return fmt::format("{:.2f} s", seconds);
 }
-
-std::string checksum_text(std::uint64_t checksum) { return fmt::format("{:016x}", checksum); }
 
 std::string shape_text(const LaunchShape& shape) {
   Names parts;
@@ -135,16 +130,19 @@ void warn_of_slow_setup(const Machine& machine) {
   if (!placement.empty()) warn("warning: " + placement);
 }
 
-void warn_of_failed_samples(const Deck& deck, const Summary& summary) {
-  const auto report = [&](Status status, const std::string& cause) {
-    if (summary.count_of(status) == 0) return;
-    warn(fmt::format("{} of {} samples ended with status {}: {}; the statistics leave them out",
-                     count_text(summary.count_of(status)), count_text(deck.samples.size), name_of(status),
-                     cause));
+void warn_of(const Names& warnings) {
+  for (const std::string& warning : warnings) warn("warning: " + warning);
+}
+
+void warn_of_failed_samples(const RunSpec& deck, const Summary& summary) {
+  for (const std::string& failure : failure_warnings(summary, deck.method.max_steps)) warn(failure);
+}
+
+equations::Waiting compile_notice() {
+  return [has_said = std::make_shared<bool>(false)] {
+    if (!std::exchange(*has_said, true))
+      print_field("compiling", "the equations; later runs will find them in the cache");
   };
-  report(Status::non_finite, "an input was NaN, or the state overflowed or left the model's domain");
-  report(Status::step_underflow, "their step became too small to move the time, as it does at a singularity");
-  report(Status::max_steps, fmt::format("they need more than {} steps", count_text(deck.method.max_steps)));
 }
 
 void print_field(std::string_view label, const std::string& text) {
@@ -164,7 +162,7 @@ void print_machine(const Machine& machine) {
   }
 }
 
-void print_problem(const Deck& deck) {
+void print_problem(const RunSpec& deck) {
   print_field("problem", fmt::format("{}: {}, {}, {}, {}", deck.name, deck.model,
                                      counted(deck.samples.size, "sample", "samples"),
                                      method_text(deck.method), name_of(deck.precision)));
@@ -177,11 +175,10 @@ void print_problem(const Deck& deck) {
     }
     print_field("ignored", "columns " + joined(titles));
   }
-  for (const std::string& doubt : deck.sample_file ? deck.sample_file->doubts() : Names{})
-    warn("warning: " + doubt);
+  warn_of(deck.warnings);
 }
 
-void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
+void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling) {
   const RunReport& run = outcome.run;
   print_field("loop", fmt::format("{}{}, {} policy, {}, slot fill {:.1f}%", name_of(run.variant),
                                   deck.loop.variant == Variant::automatic ? " (picked by auto)" : "",
@@ -190,11 +187,11 @@ void print_outcome(const Deck& deck, const Outcome& outcome, double ceiling) {
   if (const std::string shape = shape_text(run.shape); !shape.empty()) print_field("launch", shape);
   print_field("samples", fmt::format("{}; checksum {}", statuses_text(outcome.summary),
                                      checksum_text(outcome.summary.checksum)));
-  for (std::size_t k = 0; k < deck.layout.states.size(); ++k)
-    print_statistics(deck.layout.states[k], outcome.summary, k);
-  std::size_t column = deck.layout.states.size() + deck.layout.saved_count();
-  for (const std::string& name : deck.layout.sensitivity_names())
-    print_statistics(name, outcome.summary, column++);
+  std::size_t position = 0;
+  for (const SchemaColumn& column : schema_of(deck.layout, column_use::summarised)) {
+    if (column.role != Role::saved) print_statistics(column.name, outcome.summary, position);
+    ++position;
+  }
   print_steps_and_stops(deck.layout, outcome.summary);
   print_field("check", verdict_text(deck, outcome.verdict));
   if (outcome.resumed_steps() > 0) {

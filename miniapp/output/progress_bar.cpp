@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "cluster/job.hpp"
-#include "output/streams.hpp"
+#include "process/streams.hpp"
 
 namespace covey::app {
 namespace {

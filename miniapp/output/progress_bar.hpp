@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "engine/integrate.hpp"
+#include "covey/base/stopwatch.hpp"
 
 namespace covey::app {
 
@@ -16,6 +17,8 @@ class ProgressBar {
 
   /// Takes the share done. Empty without a terminal, so that a run is not cut up for nobody.
   std::function<void(double)> listener();
+  /// For work that starts later than the bar was made.
+  void restart_clock() { elapsed_ = {}; }
 
  private:
   void show(double share_done);

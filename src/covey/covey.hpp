@@ -9,3 +9,4 @@
 #include "covey/equations/typed_kernels.hpp"
 #include "covey/loops/gradient_plan.hpp"
 #include "covey/loops/plan.hpp"
+#include "covey/run/session.hpp"

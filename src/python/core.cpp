@@ -7,9 +7,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <span>
 
 namespace nb = nanobind;
 
@@ -28,6 +30,9 @@ const char* whole(const std::string& text) {
   return text.find('\0') == std::string::npos ? text.c_str()
                                               : throw nb::value_error("a text holds a zero byte");
 }
+
+/// Paths come as bytes, since they need not be UTF-8.
+std::string path_from(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
 /// Whatever may wait for another thread's run must let go of the GIL, which that run needs to go on.
 template <class Call>
@@ -115,6 +120,39 @@ class Plan {
     check(covey_set_sensitivities(made, inputs.data(), static_cast<int>(inputs.size())));
   }
 
+  Plan(const nb::bytes& deck, bool is_path) {
+    covey_plan* made = nullptr;
+    check((is_path ? covey_open_deck : covey_parse_deck)(whole(path_from(deck)), &made));
+    plan_.reset(made);
+  }
+
+  std::vector<std::tuple<std::string, std::string, int>> columns() const {
+    std::vector<std::tuple<std::string, std::string, int>> all;
+    while (const covey_column* column = covey_column_at(plan_.get(), static_cast<int>(all.size())))
+      all.emplace_back(column->name, column->role, column->type);
+    return all;
+  }
+
+  std::string describe() {
+    const char* json = nullptr;
+    check(without_gil([&] { return covey_describe(plan_.get(), &json); }));
+    return json;
+  }
+
+  std::string run_deck(const nb::bytes& output, const nb::bytes& checkpoint, double every,
+                       nb::handle progress) {
+    const std::string paths[]{path_from(output), path_from(checkpoint)};
+    const auto if_given = [](const std::string& path) { return path.empty() ? nullptr : whole(path); };
+    const covey_files files{if_given(paths[0]), if_given(paths[1]), every};
+    Watcher watcher{progress};
+    const char* json = nullptr;
+    const int code =
+        without_gil([&] { return covey_run_deck(plan_.get(), &files, &Watcher::look, &watcher, &json); });
+    if (watcher.raised) throw std::move(*watcher.raised);
+    check(code);
+    return json;
+  }
+
   void set(const std::string& key, const std::string& value) {
     check(without_gil([&] { return covey_set(plan_.get(), whole(key), whole(value)); }));
   }
@@ -132,6 +170,7 @@ class Plan {
     check(covey_unbind(plan_.get()));
     read_.clear();
     written_.clear();
+    statuses_.reset();
   }
 
   /// The arrays are kept alive until `unbind`.
@@ -154,16 +193,23 @@ class Plan {
       const auto& output = written_.emplace_back(name, value);
       check(covey_output(plan, whole(name), output.array.data(), output.length(), output.type(),
                          output.device()));
+      if (name == "status" && output.is_on_host())
+        statuses_.emplace(static_cast<const std::uint8_t*>(output.array.data()), output.array.size());
     }
   }
 
-  void run(bool reverses, nb::handle progress) {
+  /// False if it is known that no sample has failed. To look here costs far less than it does in NumPy.
+  bool run(bool reverses, nb::handle progress) {
     Watcher watcher{progress};
     const auto start = reverses ? covey_run_gradient : covey_run;
     const int code =
         without_gil([&] { return start(plan_.get(), samples_, &Watcher::look, &watcher, &report_); });
     if (watcher.raised) throw std::move(*watcher.raised);
     check(code);
+    if (!statuses_) return true;
+    std::uint8_t worst = 0;
+    for (const std::uint8_t status : *statuses_) worst = std::max(worst, status);
+    return worst > COVEY_STOPPED;
   }
 
   nb::object report() const {
@@ -182,10 +228,30 @@ class Plan {
   };
   std::vector<Borrowed<nb::ro>> read_;
   std::vector<Borrowed<>> written_;
+  std::optional<std::span<const std::uint8_t>> statuses_;
   std::int64_t samples_ = 0;
   covey_report report_{};
   std::unique_ptr<covey_plan, Destroy> plan_;
 };
+
+/// Each column is a name, a role and an array on the host, all of one length.
+std::string summarize(const std::vector<std::tuple<std::string, std::string, nb::object>>& columns,
+                      std::int64_t first) {
+  std::vector<Borrowed<nb::ro>> arrays;
+  std::vector<covey_column> plain;
+  for (const auto& [name, role, object] : columns) {
+    const auto& array = arrays.emplace_back(name, object);
+    if (!array.is_on_host() || array.length() != arrays.front().length())
+      throw nb::value_error(
+          ("'" + name + "' is not on the host, or not as long as the other columns").c_str());
+    plain.push_back({whole(name), whole(role), array.type(), array.array.data()});
+  }
+  const std::int64_t samples = arrays.empty() ? 0 : arrays.front().length();
+  const char* json = nullptr;
+  check(without_gil(
+      [&] { return covey_summarize(plain.data(), static_cast<int>(plain.size()), first, samples, &json); }));
+  return json;
+}
 
 }  // namespace
 
@@ -195,15 +261,19 @@ NB_MODULE(_core, module) {       // NOLINT
   nb::class_<Plan>(module, "Plan")
       .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::vector<double>&,
                     const std::vector<std::string>&>())
+      .def(nb::init<const nb::bytes&, bool>())
+      .def("columns", &Plan::columns)
+      .def("describe", &Plan::describe)
+      .def("run_deck", &Plan::run_deck, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("set", &Plan::set)
       .def("states", [](const Plan& plan) { return plan.names(COVEY_STATES); })
       .def("parameters", [](const Plan& plan) { return plan.names(COVEY_PARAMETERS); })
-      .def("saved_names", [](const Plan& plan) { return plan.names(COVEY_SAVED); })
-      .def("sensitivity_names", [](const Plan& plan) { return plan.names(COVEY_SENSITIVITIES); })
+      .def("stops", [](const Plan& plan) { return plan.names(COVEY_STOPS); })
       .def("check_gradient", &Plan::check_gradient)
       .def("bind", &Plan::bind)
       .def("unbind", &Plan::unbind)
       .def("run", &Plan::run, nb::arg(), nb::arg().none())
       .def("report", &Plan::report);
+  module.def("summarize", summarize);
 }
 // NOLINTEND(performance-unnecessary-value-param)

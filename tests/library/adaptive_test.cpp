@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "covey/verify/closed_forms.hpp"
 #include "support/trial.hpp"
-#include "verify/closed_forms.hpp"
 
 namespace covey::test {
 namespace {
@@ -250,11 +250,11 @@ TEST(Verification, OfOrbitsAndAdaptiveOscillatorsCanFail) {
     EXPECT_EQ(verdict().failed, 4);
   };
   for (const Solver& method : adaptive_methods(1e-10)) {
-    check(Trial<Kepler>{{0, 40}, orbits, method}, app::verify_orbits<double>);
+    check(Trial<Kepler>{{0, 40}, orbits, method}, verify_orbits<double>);
     Trial<Oscillator> springs{{0, 40}, oscillators(Uniform{-1, 2}, "t_end"), method};
     springs.values["zeta"] = Linspace{0, 1.5, 4};
     springs.values["omega"] = Linspace{0, 3, 7};
-    check(springs, app::verify_adaptive_oscillators<double>);
+    check(springs, verify_adaptive_oscillators<double>);
   }
 }
 

@@ -8,8 +8,8 @@
 
 #include <cmath>
 
+#include "covey/verify/oscillator_reference.hpp"
 #include "support/trial.hpp"
-#include "verify/oscillator_reference.hpp"
 
 namespace covey::test {
 namespace {
@@ -49,8 +49,7 @@ void any_arm_matches_the_reference() {
   const auto result = trial.run(any_arm());
   RC_ASSERT(static_cast<bool>(same_results(result, trial.run())));
   const auto inputs = trial.inputs();
-  const auto verdict =
-      app::verify_oscillators<Real>({inputs, result.samples, trial.method}, 0, trial.batch.size);
+  const auto verdict = verify_oscillators<Real>({inputs, result.samples, trial.method}, 0, trial.batch.size);
   RC_ASSERT(verdict.first_failure == std::string());
 }
 

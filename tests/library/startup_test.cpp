@@ -5,10 +5,12 @@
 
 #include <iostream>
 
-#include "cluster/agreement.hpp"
-#include "cluster/capacity.hpp"
 #include "cluster/job.hpp"
-#include "engine/outcome.hpp"
+#include "covey/cluster/agreement.hpp"
+#include "covey/run/capacity.hpp"
+#include "covey/run/outcome.hpp"
+#include "machine/runtime.hpp"
+#include "problems/builtin_decks.hpp"
 #include "support/simulated_ranks.hpp"
 
 namespace {
@@ -71,20 +73,20 @@ Cost simulate(int ranks, const Binding& binding) {
   std::string crowding;
   const std::size_t heap_before = peak_heap_bytes = heap_bytes;
   simulated->run([&] {
-    require_same_arguments({"run", COVEY_INPUTS "/from_csv.toml"});
-    Deck deck = read_deck(COVEY_INPUTS "/from_csv.toml");
+    require_same_arguments(world(), {"run", COVEY_INPUTS "/from_csv.toml"});
+    RunSpec deck = read_deck(COVEY_INPUTS "/from_csv.toml");
     const Neighbours neighbours = find_neighbours(binding.host(), {0});
     EXPECT_EQ(neighbours.rank_on_host, world().rank() % binding.ranks_on_host);
     EXPECT_EQ(neighbours.on_host, binding.ranks_on_host);
     const Machine machine{
         "CPU", binding.threads,    1,
         "",    neighbours.on_host, gather_placement({binding.host(), "CPU", ""}, binding.thread_cores())};
-    fit_batch_to_memory(deck, machine);
+    fit_batch_to_memory(deck, machine.ranks_on_host);
     Outcome own;
     own.repeat_seconds = {1};
     own.run.sample_steps = 3;
     own.verdict = Verdict{};
-    const Outcome all = own.over_all_ranks();
+    const Outcome all = own.over(world());
     EXPECT_EQ(all.run.sample_steps, 3 * ranks);
     if (!world().is_root()) return;
     EXPECT_EQ(std::ssize(machine.placement.seats), ranks);

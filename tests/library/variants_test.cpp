@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "covey/verify/oscillator_reference.hpp"
 #include "support/trial.hpp"
-#include "verify/oscillator_reference.hpp"
 
 namespace covey::test {
 namespace {
@@ -9,8 +9,7 @@ namespace {
 template <class Real>
 void expect_verified(const Trial<Oscillator, Real>& trial, const Result<Real>& result) {
   const HostSamples<Real> inputs = trial.inputs();
-  const auto verdict =
-      app::verify_oscillators<Real>({inputs, result.samples, trial.method}, 0, trial.batch.size);
+  const auto verdict = verify_oscillators<Real>({inputs, result.samples, trial.method}, 0, trial.batch.size);
   EXPECT_TRUE(verdict.passed()) << verdict.first_failure;
 }
 

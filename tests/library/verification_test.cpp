@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "covey/verify/oscillator_reference.hpp"
 #include "support/trial.hpp"
-#include "verify/oscillator_reference.hpp"
 
 namespace covey::test {
 namespace {
@@ -10,17 +10,17 @@ constexpr int victim = 7;
 
 /// Verifies a right result after `spoil` has changed it.
 template <class Real = double, class Spoil>
-app::Verdict verdict_after(Spoil spoil) {
+Verdict verdict_after(Spoil spoil) {
   const Trial<Oscillator, Real> trial{{100, 20}, oscillators(500)};
   const auto inputs = trial.inputs();
   auto results = trial.run().samples;
   spoil(results);
-  return app::verify_oscillators<Real>({inputs, results, trial.method}, 0, 20);
+  return verify_oscillators<Real>({inputs, results, trial.method}, 0, 20);
 }
 
 TEST(Verification, PassesARightResultAndNamesTheFirstWrongSample) {
   EXPECT_TRUE(verdict_after([](auto& /*results*/) {}).passed());
-  const app::Verdict verdict = verdict_after([](auto& results) { results.states[0][victim] += 1e-11; });
+  const Verdict verdict = verdict_after([](auto& results) { results.states[0][victim] += 1e-11; });
   EXPECT_EQ(verdict.checked, 20);
   EXPECT_EQ(verdict.failed, 1);
   EXPECT_EQ(verdict.first_failed_sample, 100 + victim);
@@ -42,7 +42,7 @@ TEST(Verification, FailsAHealthySampleThatClaimsToHaveBlownUp) {
   auto results = Trial<Oscillator>{{0, 1}, oscillators(100)}.run().samples;
   results.status[0] = Status::non_finite;
   const auto inputs = trial.inputs();
-  EXPECT_FALSE(app::verify_oscillators<double>({inputs, results, trial.method}, 0, 1).passed());
+  EXPECT_FALSE(verify_oscillators<double>({inputs, results, trial.method}, 0, 1).passed());
 }
 
 TEST(Verification, SeesOneMissingStepInEverySampleEvenInFloat32) {
@@ -50,7 +50,7 @@ TEST(Verification, SeesOneMissingStepInEverySampleEvenInFloat32) {
   const auto inputs = trial.inputs();
   auto results = trial.run().samples;
   results.states = Trial<Oscillator, float>{{0, 1000}, oscillators(999)}.run().samples.states;
-  EXPECT_EQ(app::verify_oscillators<float>({inputs, results, trial.method}, 0, 1000).failed, 1000);
+  EXPECT_EQ(verify_oscillators<float>({inputs, results, trial.method}, 0, 1000).failed, 1000);
 }
 
 template <class Real>
@@ -63,7 +63,7 @@ void check_edges_of_the_model() {
   const Trial<Oscillator, Real> trial{{0, 3 * 2 * 13 * 8 * 3}, values};
   const auto inputs = trial.inputs();
   const auto results = trial.run().samples;
-  const auto verdict = app::verify_oscillators<Real>({inputs, results, trial.method}, 0, trial.batch.size);
+  const auto verdict = verify_oscillators<Real>({inputs, results, trial.method}, 0, trial.batch.size);
   EXPECT_TRUE(verdict.passed()) << verdict.failed << " failed; " << verdict.first_failure;
 }
 

@@ -20,6 +20,8 @@ inline constexpr std::size_t saved_times = 1000;
 inline constexpr std::size_t sensitivities = 1024;
 /// Beyond this a dense product costs more than the stages that it replaces.
 inline constexpr std::size_t linear_states = 16;
+inline constexpr std::int64_t smallest_subsample = 1024;
+inline constexpr std::int64_t largest_subsample = std::int64_t{1} << 26;
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
 
 // Of typed equations.

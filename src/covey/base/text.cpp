@@ -6,21 +6,26 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <utility>
 
 namespace covey {
 namespace {
 
 constexpr std::size_t longest_quotation = 60;
 
+/// Two letters that have changed places count as one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+  std::vector<std::size_t> above = row;
+  std::vector<std::size_t> two_above = row;
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    two_above = std::exchange(above, row);
+    row[0] = i + 1;
+    for (std::size_t j = 0; j < to.size(); ++j) {
+      row[j + 1] = std::min({above[j] + (from[i] == to[j] ? 0 : 1), above[j + 1] + 1, row[j] + 1});
+      if (i > 0 && j > 0 && from[i] == to[j - 1] && from[i - 1] == to[j])
+        row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
     }
   }
   return row.back();
@@ -75,10 +80,28 @@ std::string nearest_name(std::string_view name, const Names& known) {
   });
 }
 
+std::string near_name(std::string_view name, const Names& known) {
+  if (known.empty()) return "";
+  const std::string typed = lower_case(name.substr(0, longest_quotation));
+  std::string nearest = nearest_name(name, known);
+  if (edit_distance(typed, lower_case(nearest)) <= (typed.size() + 1) / 4) return nearest;
+  const auto longer = std::ranges::find_if(known, [&](const std::string& whole) {
+    return typed.size() > 2 && lower_case(whole).starts_with(typed);
+  });
+  return longer != known.end() ? *longer : "";
+}
+
 std::string unknown_name(std::string_view kind, std::string_view name, const Names& known) {
   std::string unknown = fmt::format("unknown {} {}", kind, in_quotes(name));
-  if (known.empty()) return unknown;
-  return fmt::format("{}; did you mean '{}'? (known: {})", unknown, nearest_name(name, known), joined(known));
+  if (const std::string near = near_name(name, known); !near.empty())
+    unknown += fmt::format("; did you mean '{}'?", near);
+  return known.empty() ? unknown : fmt::format("{} (known: {})", unknown, joined(known));
+}
+
+std::string count_text(std::int64_t count) {
+  std::string text = std::to_string(count);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
 }
 
 }  // namespace covey

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,10 @@ std::string in_quotes(std::string_view text);
 /// The shortest text that reads back to the same number.
 std::string number_text(double value);
 
-/// In UTF-8.
+/// With commas between the thousands.
+std::string count_text(std::int64_t count);
+
+/// Whether a byte of UTF-8 is any but the first of its character.
 constexpr bool continues_a_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
@@ -30,7 +34,11 @@ bool contains(const Names& names, std::string_view name);
 /// The entry of `known`, which must not be empty, that takes the fewest edits to reach.
 std::string nearest_name(std::string_view name, const Names& known);
 
-/// "unknown KIND 'name'; did you mean 'nearest'? (known: ...)"
+/// That entry if it is near enough to be what was meant, or one of which `name` is the start; otherwise
+/// empty.
+std::string near_name(std::string_view name, const Names& known);
+
+/// "unknown KIND 'name'; did you mean 'near'? (known: ...)"
 std::string unknown_name(std::string_view kind, std::string_view name, const Names& known);
 
 }  // namespace covey

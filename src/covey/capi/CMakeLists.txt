@@ -1,7 +1,9 @@
-covey_host_library(covey_c_host OBJECT bindings.cpp covey.cpp settings.cpp)
+covey_host_library(covey_c_host OBJECT covey.cpp decks.cpp summaries.cpp)
+target_link_libraries(covey_c_host PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(covey_c_host PRIVATE ${COVEY_APP_OPTIMISATION})
 covey_unity_build(covey_c_host 3)
 
-add_library(covey_c SHARED $<TARGET_OBJECTS:covey_c_host> forked_openmp.cpp kokkos_turn.cpp products.cpp runner.cpp)
+add_library(covey_c SHARED $<TARGET_OBJECTS:covey_c_host> forked_openmp.cpp kokkos_turn.cpp products.cpp)
 add_library(covey::c ALIAS covey_c)
 covey_own_target(covey_c)
 covey_unity_build(covey_c 4)

@@ -1,89 +1,82 @@
 #include "covey/capi/covey.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "covey/base/error.hpp"
 #include "covey/base/status.hpp"
-#include "covey/capi/failure.hpp"
-#include "covey/capi/kokkos_turn.hpp"
+#include "covey/capi/plan.hpp"
 
+using covey::Array;
 using covey::InputError;
-using covey::capi::Array;
 using covey::capi::guarded;
+using covey::capi::idle;
 using covey::capi::Interruption;
 using covey::capi::KokkosTurn;
+using covey::capi::list_of;
 using covey::capi::required;
 
 static_assert(COVEY_WHEN == static_cast<int>(covey::Trigger::when));
 static_assert(COVEY_STEP_UNDERFLOW == static_cast<int>(covey::Status::step_underflow));
+static_assert(COVEY_UINT8 == static_cast<int>(covey::ValueType::uint8) && COVEY_HOST == covey::host_device);
 
-struct covey_plan {  // NOLINT(readability-identifier-naming)
-  covey::Equations model;
-  covey::capi::Settings settings = {};
-  std::vector<double> times = {};
-  covey::Names saved_names = {};
-  covey::Names sensitivities = {};
-  covey::Names sensitivity_names = {};
-  covey::capi::Bindings bindings = {};
-  bool is_running = false;
-  covey::LaunchShape last_shape = {};
-
-  // Serves the next run too, if nothing has changed.
-  covey::capi::Runner* runner = nullptr;
-  covey::capi::Bindings runner_bindings = {};
-  std::int64_t runner_samples = 0;
-  bool runner_reverses = false;
-  bool has_new_bindings = true;  ///< since they were last compared with the runner's
-
-  covey::Layout layout() const {
-    covey::Layout whole = model.layout();
-    whole.has_t0 = bindings.inputs.contains("t0");
-    whole.has_t_end = bindings.inputs.contains("t_end");
-    whole.adaptive = settings.solver().is_adaptive();
-    whole.times = times;
-    whole.sensitivities = sensitivities;
-    return whole;
+const covey_plan::Lists& covey_plan::lists() const {
+  const std::scoped_lock lock(lists_mutex_);
+  if (!has_stale_lists_) return lists_;
+  const covey::RunSpec spec = deck.outline();
+  const covey::Layout& layout = spec.layout;
+  std::array names{layout.states, layout.parameters, layout.saved_names(), layout.sensitivity_names(),
+                   layout.stops};
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (lists_.names.at(k) != names[k]) lists_.names.at(k) = std::move(names[k]);
   }
-
-  void check_gradient() const {
-    const std::string objection = objection_to_gradient(settings.solver(), layout());
-    if (!objection.empty()) throw InputError(objection);
+  covey::Layout whole = layout;
+  whole.adaptive = spec.method.is_adaptive();
+  lists_.schema = schema_of(whole, covey::column_use::result, spec.is_float32());
+  lists_.columns.clear();
+  for (const covey::SchemaColumn& column : lists_.schema) {
+    if (column.role == covey::Role::index) continue;
+    lists_.columns.push_back(
+        {column.name.c_str(), kind_of(column.role).label, static_cast<int>(column.type), nullptr});
   }
+  has_stale_lists_ = false;
+  return lists_;
+}
 
-  void drop_runner() { KokkosTurn::drop(std::exchange(runner, nullptr)); }
-};
+void covey_plan::set(const std::string& key, const std::string& value) {
+  deck.set_checked(key, value);
+  has_stale_lists_ = true;
+  described.reset();
+  drop_runner();
+}
 
 namespace {
 
-covey_plan& idle(covey_plan* plan) {
-  return !required(plan, "the plan")->is_running ? *plan : throw InputError("the plan is running");
-}
-
-covey::capi::Bindings& bindings_to_change(covey_plan* plan) {
+covey::Bindings& bindings_to_change(covey_plan* plan) {
   idle(plan).has_new_bindings = true;
   return plan->bindings;
 }
 
-template <class T>
-std::span<const T> list_of(const T* items, int count, const char* name) {
-  if (count < 0) throw InputError(std::string(name) + " has a negative count");
-  return {count > 0 ? required(items, name) : items, static_cast<std::size_t>(count)};
+void check_gradient(const covey::RunSpec& spec) {
+  if (!spec.equations) throw InputError("a built-in model has no reverse mode: write it as model.equations");
+  const std::string objection = objection_to_gradient(spec.method, spec.layout);
+  if (!objection.empty()) throw InputError(objection);
 }
 
 void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const KokkosTurn& turn,
                  const covey::equations::Waiting& waiting) {
   plan.drop_runner();
   covey::validate(covey::Batch{0, samples});
-  if (reverses) plan.check_gradient();
-  plan.model.require_values(plan.bindings.input_names());
-  const covey::Layout layout = plan.layout();
-  validate(plan.bindings, {layout, samples, plan.settings.is_float32(), turn.device(), reverses});
+  if (reverses) check_gradient(plan.deck.settings());
+  covey::RunSpec spec = plan.deck.resolve(plan.bindings.as_values(samples));
+  if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
+  validate(plan.bindings, spec, turn.device(), reverses);
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;
   plan.runner_reverses = reverses;
-  plan.runner = turn.keep(covey::capi::make_runner(
-      {plan.model, plan.settings, layout, plan.bindings, samples, reverses}, waiting));
+  plan.runner = turn.keep(make_array_runner(std::move(spec), plan.bindings, reverses, waiting));
 }
 
 covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses, covey_progress progress,
@@ -109,16 +102,13 @@ covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses,
 
 int run_guarded(covey_plan* plan, std::int64_t samples, bool reverses, covey_progress progress, void* context,
                 covey_report* report) {
-  if (const int code = guarded([&] { idle(plan).is_running = true; }); code != COVEY_OK) return code;
-  const int code = guarded([&] {
+  return covey::capi::while_running(plan, [&] {
     const covey::RunReport done = run_plan(*plan, samples, reverses, progress, context);
     plan->last_shape = done.shape;
     if (report == nullptr) return;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
     *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
   });
-  plan->is_running = false;
-  return code;
 }
 
 }  // namespace
@@ -138,8 +128,8 @@ int covey_create(const char* equations, const covey_stop* stops, int stop_count,
                        static_cast<covey::Trigger>(stop.trigger),
                        {required(stop.condition, "a stop's condition")}});
     }
-    *plan = new covey_plan{
-        covey::Equations(std::string(required(equations, "the text of the equations")), texts)};
+    *plan = new covey_plan(covey::Deck::of(
+        covey::Equations(std::string(required(equations, "the text of the equations")), texts)));
   });
 }
 
@@ -149,41 +139,48 @@ void covey_destroy(covey_plan* plan) {
 }
 
 const char* covey_name(const covey_plan* plan, int list, int index) {
-  if (plan == nullptr || list < COVEY_STATES || list > COVEY_SENSITIVITIES) return nullptr;
-  const covey::Layout& layout = plan->model.layout();
-  const covey::Names& names =
-      *std::array{&layout.states, &layout.parameters, &plan->saved_names, &plan->sensitivity_names}[list];
-  return index >= 0 && index < std::ssize(names) ? names[index].c_str() : nullptr;
+  const char* name = nullptr;
+  if (plan == nullptr || list < COVEY_STATES || list > COVEY_STOPS) return name;
+  guarded([&] {
+    const covey::Names& names = plan->lists().names.at(list);
+    if (index >= 0 && index < std::ssize(names)) name = names[index].c_str();
+  });
+  return name;
+}
+
+const covey_column* covey_column_at(const covey_plan* plan, int index) {
+  const covey_column* column = nullptr;
+  guarded([&] {
+    const std::vector<covey_column>& columns = required(plan, "the plan")->lists().columns;
+    if (index >= 0 && index < std::ssize(columns)) column = &columns[index];
+  });
+  return column;
 }
 
 int covey_set(covey_plan* plan, const char* key, const char* value) {
-  return guarded([&] {
-    idle(plan).settings.set(required(key, "the key"), required(value, "the value"));
-    plan->drop_runner();
-  });
+  return guarded([&] { idle(plan).set(required(key, "the key"), required(value, "the value")); });
 }
 
 int covey_set_times(covey_plan* plan, const double* times, int count) {
   return guarded([&] {
-    covey::Layout layout = idle(plan).model.layout();
+    idle(plan);
     const std::span<const double> given = list_of(times, count, "the list of times");
+    covey::Layout layout;
     layout.times.assign(given.begin(), given.end());
     covey::validate(layout);
-    plan->saved_names = layout.saved_names();
-    plan->times = std::move(layout.times);
-    plan->drop_runner();
+    plan->set("output.times", fmt::format("[{:.17e}]", fmt::join(layout.times, ",")));
   });
 }
 
 int covey_set_sensitivities(covey_plan* plan, const char* const* names, int count) {
   return guarded([&] {
-    covey::Layout layout = idle(plan).model.layout();
+    const auto& lists = idle(plan).lists().names;
+    covey::Layout layout{lists[COVEY_STATES], lists[COVEY_PARAMETERS]};
     for (const char* name : list_of(names, count, "the list of names"))
       layout.sensitivities.emplace_back(required(name, "a sensitivity's name"));
-    covey::validate(layout);
-    plan->sensitivity_names = layout.sensitivity_names();
-    plan->sensitivities = std::move(layout.sensitivities);
-    plan->drop_runner();
+    covey::validate(layout);  // so these are the model's own names, which need no escapes
+    plan->set("output.sensitivities",
+              count > 0 ? fmt::format("['{}']", fmt::join(layout.sensitivities, "','")) : "[]");
   });
 }
 
@@ -220,7 +217,7 @@ int covey_last_shape(const covey_plan* plan, covey_shape* shape) {
 }
 
 int covey_check_gradient(const covey_plan* plan) {
-  return guarded([&] { required(plan, "the plan")->check_gradient(); });
+  return guarded([&] { check_gradient(required(plan, "the plan")->deck.settings()); });
 }
 
 int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progress, void* context,

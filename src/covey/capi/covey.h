@@ -1,4 +1,4 @@
-/* covey from C: typed equations, integrated on the caller's own arrays. docs/c.md has an example.
+/* covey from C: typed equations on the caller's own arrays, and whole decks. docs/c.md has an example.
  * Link with -lcovey_c. Later versions only add to this header. */
 #ifndef COVEY_C_INTERFACE_H
 #define COVEY_C_INTERFACE_H
@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 3
+#define COVEY_C_VERSION 4
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -22,7 +22,7 @@ enum { COVEY_HOST = -1 };
 /* A stop condition's trigger. */
 enum { COVEY_CROSSING, COVEY_RISING, COVEY_FALLING, COVEY_WHEN };
 /* The lists of covey_name. */
-enum { COVEY_STATES, COVEY_PARAMETERS, COVEY_SAVED, COVEY_SENSITIVITIES };
+enum { COVEY_STATES, COVEY_PARAMETERS, COVEY_SAVED, COVEY_SENSITIVITIES, COVEY_STOPS };
 /* The values of the output `status`. */
 enum {
   COVEY_RUNNING,
@@ -56,6 +56,21 @@ typedef struct covey_shape {
   const char* schedule; /* it lives as long as the program */
 } covey_shape;
 
+/* A column of results. */
+typedef struct covey_column {
+  const char* name;
+  const char* role; /* "state", "parameter", "saved" or "sensitivity"; for any other column, its name */
+  int type;
+  const void* data; /* only for covey_summarize */
+} covey_column;
+
+/* The files of covey_run_deck, as the command's options of these names. A path may be null. */
+typedef struct covey_files {
+  const char* output;
+  const char* checkpoint;
+  double checkpoint_every;
+} covey_files;
+
 /* Called between launches, and with two zeros during a wait for the compiler. Unless it returns 0, the run
  * ends with COVEY_INTERRUPTED. */
 typedef int (*covey_progress)(void* context, int64_t sample_steps, int64_t planned_steps);
@@ -70,12 +85,18 @@ const char* covey_message(void);
 
 /* Sets *plan, or to null on failure. Nothing is compiled before the first run. */
 int covey_create(const char* equations, const covey_stop* stops, int stop_count, covey_plan** plan);
+/* The same from a deck's file, or from its text, whose paths are relative to the working folder. */
+int covey_open_deck(const char* path, covey_plan** plan);
+int covey_parse_deck(const char* text, covey_plan** plan);
 void covey_destroy(covey_plan* plan);
 
 /* An entry of one of the plan's lists of names; null beyond its end. */
 const char* covey_name(const covey_plan* plan, int list, int index);
 
-/* Sets a key of a deck's [solver] or [loop], as in ("solver.rtol", "1e-8"). */
+/* The same for the columns that can be outputs; null beyond their end. It is valid until a key is set. */
+const covey_column* covey_column_at(const covey_plan* plan, int index);
+
+/* Sets any key of a deck, as in ("solver.rtol", "1e-8") or ("values.k", "{ lognormal = [5, 0.3] }"). */
 int covey_set(covey_plan* plan, const char* key, const char* value);
 /* Saves the states at these times too, as outputs such as `x@0.5`. The times are copied. */
 int covey_set_times(covey_plan* plan, const double* times, int count);
@@ -87,8 +108,8 @@ int covey_set_sensitivities(covey_plan* plan, const char* const* names, int coun
 int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device);
 /* The same, with one number for all samples. */
 int covey_constant(covey_plan* plan, const char* name, double value);
-/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop`, a saved state or a sensitivity.
- * A state's output may be its input. */
+/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop`, a saved state, a sensitivity or a
+ * parameter. A state's output may be its input. */
 int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device);
 /* Forgets all inputs, constants and outputs. */
 int covey_unbind(covey_plan* plan);
@@ -106,6 +127,20 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
 int covey_check_gradient(const covey_plan* plan);
 /* Of the plan's last complete run. */
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
+
+/* These three set *json to a text that is valid until this thread's next call of one of them. docs/c.md lists
+ * its fields. */
+
+/* Checks the keys and the inputs together, and describes the run that they make. */
+int covey_describe(covey_plan* plan, const char** json);
+/* Runs the plan as the command runs a deck, in batches, and gives its report. The plan must have no inputs,
+ * and its outputs must be on the host. `progress` is told the share that is done, in millionths. If it
+ * interrupts the run, the checkpoint is saved first. `files`, `progress` and `json` may be null. */
+int covey_run_deck(covey_plan* plan, const covey_files* files, covey_progress progress, void* context,
+                   const char** json);
+/* The statistics and the checksum of results on the host, whose first sample has the index `first`. */
+int covey_summarize(const covey_column* columns, int count, int64_t first, int64_t samples,
+                    const char** json);
 
 /* Two small kernels on floats, of any length and alignment. `device` is where the arrays lie. */
 

@@ -3,6 +3,7 @@
 // From exceptions to the C interface's codes and message.
 
 #include <cstdio>
+#include <span>
 #include <string>
 
 #include "covey/base/error.hpp"
@@ -42,6 +43,12 @@ int guarded(Work work) noexcept {
 template <class T>
 T* required(T* pointer, const char* name) {
   return pointer != nullptr ? pointer : throw InputError(std::string(name) + " is null");
+}
+
+template <class T>
+std::span<const T> list_of(const T* items, int count, const char* name) {
+  if (count < 0) throw InputError(std::string(name) + " has a negative count");
+  return {count > 0 ? required(items, name) : items, static_cast<std::size_t>(count)};
 }
 
 }  // namespace covey::capi

@@ -3,7 +3,8 @@
 #include <memory>
 #include <mutex>
 
-#include "covey/capi/runner.hpp"
+#include "covey/capi/covey.h"
+#include "covey/run/array_runner.hpp"
 
 namespace covey::capi {
 
@@ -16,9 +17,10 @@ class KokkosTurn {
 
   /// The GPU that Kokkos runs on, or COVEY_HOST.
   int device() const;
+  int threads() const;
   /// The runner lives until it is dropped or the program exits, whichever is first.
-  Runner* keep(std::unique_ptr<Runner> runner) const;
-  static void drop(Runner* runner) noexcept;
+  ArrayRunner* keep(std::unique_ptr<ArrayRunner> runner) const;
+  static void drop(ArrayRunner* runner) noexcept;
 
  private:
   std::unique_lock<std::recursive_timed_mutex> lock_;

@@ -1,49 +1,11 @@
 #include "covey/cluster/ranks.hpp"
 
+#include <unistd.h>
+
 #include "covey/base/error.hpp"
 
 namespace covey {
 namespace {
-
-std::string packed(const Summary& summary) {
-  std::string message;
-  const auto add = [&](const auto& value) { message += bytes::of(&value); };
-  add(summary.status_counts);
-  add(summary.sample_steps);
-  add(summary.checksum);
-  add(summary.rejected_steps);
-  add(summary.stop_counts.size());
-  for (const std::int64_t count : summary.stop_counts) add(count);
-  add(summary.states.size());
-  for (std::size_t k = 0; k < summary.states.size(); ++k) {
-    add(summary.states[k]);
-    add(summary.histograms.at(k).counts.size());
-    for (const auto& [key, count] : summary.histograms[k].counts) {
-      add(key);
-      add(count);
-    }
-  }
-  return message;
-}
-
-Summary unpacked(std::string_view message) {
-  Summary summary;
-  bytes::take(message, &summary.status_counts, 1);
-  bytes::take(message, &summary.sample_steps, 1);
-  bytes::take(message, &summary.checksum, 1);
-  bytes::take(message, &summary.rejected_steps, 1);
-  summary.stop_counts.resize(bytes::take<std::size_t>(message));
-  bytes::take(message, summary.stop_counts.data(), summary.stop_counts.size());
-  for (auto states = bytes::take<std::size_t>(message); states > 0; --states) {
-    summary.states.push_back(bytes::take<Moments>(message));
-    Histogram& histogram = summary.histograms.emplace_back();
-    for (auto buckets = bytes::take<std::size_t>(message); buckets > 0; --buckets) {
-      const int key = bytes::take<int>(message);
-      histogram.counts[key] = bytes::take<std::int64_t>(message);
-    }
-  }
-  return summary;
-}
 
 // A failure travels as its message, after a letter for its kind.
 constexpr char bad_input = 'i';
@@ -116,9 +78,25 @@ std::vector<std::string> Ranks::all_gather_text(const std::string& text) const {
 
 Summary Ranks::sum(const Summary& own) const {
   if (size() == 1) return own;
-  return unpacked(reduce(packed(own), [](std::string_view lower, std::string_view upper) {
-    return packed(unpacked(lower) += unpacked(upper));
+  return Summary::unpack(reduce(own.packed(), [](std::string_view lower, std::string_view upper) {
+    return (Summary::unpack(lower) += Summary::unpack(upper)).packed();
   }));
+}
+
+Names Ranks::from_root(const Names& names) const {
+  std::string message;
+  for (const std::string& name : names) message += name + '\0';
+  Names received;
+  message = broadcast(message);
+  for (std::size_t at = 0; at < message.size(); at += received.back().size() + 1)
+    received.emplace_back(&message[at]);
+  return received;
+}
+
+std::string host_name() {
+  char name[256] = "";
+  ::gethostname(name, sizeof name - 1);
+  return name;
 }
 
 std::string Ranks::first_text(std::string text) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "covey/base/bytes.hpp"
+#include "covey/base/text.hpp"
 #include "covey/cluster/transport.hpp"
 #include "covey/ensemble/summary.hpp"
 
@@ -30,6 +31,8 @@ class Ranks {
 
   /// The root's message.
   std::string broadcast(std::string message) const;
+  /// The root's names.
+  Names from_root(const Names& names) const;
   /// Every rank's message, on the root; nothing elsewhere.
   std::vector<std::string> gather(std::string message) const;
   /// This rank's message, which the root makes, one rank at a time.
@@ -84,5 +87,7 @@ class Ranks {
 
   std::shared_ptr<Transport> transport_;
 };
+
+std::string host_name();
 
 }  // namespace covey

@@ -1,5 +1,6 @@
 #include "covey/ensemble/count_buckets.hpp"
 
+#include <bit>
 #include <vector>
 
 #include "covey/base/transfer.hpp"
@@ -7,46 +8,41 @@
 namespace covey {
 namespace {
 
-using Levels = Kokkos::MinMax<int>::value_type;
-
-template <class Real>
-struct Leveled : Counted<Real> {
-  KOKKOS_FUNCTION std::uint64_t bits(int i) const {
-    return Kokkos::bit_cast<std::uint64_t>(double{this->values[i]});
-  }
-  KOKKOS_FUNCTION int level(int i) const { return Histogram::level_of(bits(i) << 1U >> 1U); }
-
-  /// Finds the levels in use, zero apart.
-  KOKKOS_FUNCTION void operator()(int i, Levels& levels) const {
-    const int own = this->counts(i) ? level(i) : 0;
-    levels.min_val = own == 0 ? levels.min_val : Kokkos::min(levels.min_val, own);
-    levels.max_val = Kokkos::max(levels.max_val, own);
-  }
-};
-
-/// A row has a slot for zero, and then a positive and a negative one for each level from `lowest`.
-/// On a CPU each thread counts in a row of its own; a GPU has one row, and atomics.
+/// A row has a slot for each even cell, then one for zero, and then a positive and a negative one for each
+/// level from `lowest_level`. On a CPU each thread counts in a row of its own; a GPU has a few rows, and
+/// atomics.
 template <class Real>
 struct Count {
-  Leveled<Real> samples;
+  Counted<Real> samples;
   int size;
   int samples_per_item;
-  int lowest;
+  int exponent;
+  std::int64_t first_cell;
+  int cells;
+  int lowest_level;
   int row_length;
-  Plane<std::uint32_t> rows;
+  int row_count;
+  std::uint32_t* rows;
 
   KOKKOS_FUNCTION void operator()(int item) const {
-    std::uint32_t* row = rows.data() + (on_cpu ? std::int64_t{item} * row_length : 0);
+    const Count self = *this;  // or each store to the row would have the members loaded again
+    std::uint32_t* row = rows + std::int64_t{item % row_count} * row_length;
     const int end = Kokkos::min((item + 1) * samples_per_item, size);
     for (int i = item * samples_per_item; i < end; ++i) {
-      if (!samples.counts(i)) continue;
-      const int level = samples.level(i);
-      const int slot = level == 0 ? 0 : 1 + 2 * (level - lowest) + static_cast<int>(samples.bits(i) >> 63U);
-      if constexpr (on_cpu) {
-        ++row[slot];
-      } else {
-        Kokkos::atomic_inc(row + slot);
-      }
+      if (!self.samples.counts(i)) continue;
+      const std::uint64_t bits = self.samples.bits(i);
+      const int level = Histogram::level_of(bits << 1U >> 1U);
+      const int bucket = level == 0 ? 0 : 1 + 2 * (level - self.lowest_level) + static_cast<int>(bits >> 63U);
+      add_one(row + self.cells + bucket);
+      add_one(row + (EvenCounts::cell_of(bits, self.exponent) - self.first_cell));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void add_one(std::uint32_t* slot) {
+    if constexpr (on_cpu) {
+      ++*slot;
+    } else {
+      Kokkos::atomic_inc(slot);
     }
   }
 };
@@ -54,20 +50,25 @@ struct Count {
 }  // namespace
 
 template <class Real>
-Histogram count_buckets(const Space& space, const Counted<Real>& counted, int size) {
-  if (size == 0) return {};
-  const Leveled<Real> samples{counted};
-  Levels levels;
-  Kokkos::parallel_reduce("covey::summary::levels", Kokkos::RangePolicy<Space, int>(space, 0, size), samples,
-                          Kokkos::MinMax<int>(levels));
+std::pair<Histogram, EvenCounts> count_buckets(const Space& space, const Counted<Real>& counted, int size,
+                                               const ValueRange& range, std::int64_t cells) {
+  EvenCounts even{cells, EvenCounts::exponent_for(range.least, range.greatest, cells), {}};
+  const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
+  const std::int64_t first_cell = EvenCounts::cell_of(bits(range.least), even.exponent);
+  const auto used_cells =
+      static_cast<int>(EvenCounts::cell_of(bits(range.greatest), even.exponent) - first_cell + 1);
+  const int lowest = Histogram::level_of(range.least_magnitude);
+  const int highest = Histogram::level_of(bits(std::max(std::abs(range.least), std::abs(range.greatest))));
 
-  const int slots = levels.max_val > 0 ? 3 + 2 * (levels.max_val - levels.min_val) : 1;
-  const int samples_per_item = on_cpu ? Kokkos::max(divide_up(size, space.concurrency()), slots) : 1;
+  const int slots = used_cells + 3 + 2 * (highest - lowest);
+  const int samples_per_item = on_cpu ? std::max(divide_up(size, space.concurrency()), slots) : 1;
   const int items = divide_up(size, samples_per_item);
+  const int row_count = on_cpu ? items : std::clamp(size / slots / 16, 1, 16);
   const Plane<std::uint32_t> rows(Kokkos::view_alloc(space, "covey::summary::buckets"),
-                                  std::size_t(slots) * (on_cpu ? items : 1));
+                                  std::size_t(slots) * row_count);
   Kokkos::parallel_for("covey::summary::count", Kokkos::RangePolicy<Space, int>(space, 0, items),
-                       Count<Real>{samples, size, samples_per_item, levels.min_val, slots, rows});
+                       Count<Real>{counted, size, samples_per_item, even.exponent, first_cell, used_cells,
+                                   lowest, slots, row_count, rows.data()});
 
   std::vector<std::uint32_t> counts;
   download(space, rows, counts);
@@ -75,13 +76,20 @@ Histogram count_buckets(const Space& space, const Counted<Real>& counted, int si
   for (int slot = 0; slot < slots; ++slot) {
     std::int64_t count = 0;
     for (std::size_t cell = slot; cell < counts.size(); cell += slots) count += counts[cell];
-    const int level = slot == 0 ? 0 : levels.min_val + (slot - 1) / 2;
-    if (count > 0) histogram.counts[slot % 2 == 0 ? -level : level] = count;
+    if (count == 0) continue;
+    if (const int bucket = slot - used_cells; bucket < 0) {
+      even.cells.push_back({first_cell + slot, count});
+    } else {
+      const int level = bucket == 0 ? 0 : lowest + (bucket - 1) / 2;
+      histogram.counts[bucket % 2 == 0 ? -level : level] = count;
+    }
   }
-  return histogram;
+  return {std::move(histogram), std::move(even)};
 }
 
-template Histogram count_buckets(const Space&, const Counted<double>&, int);
-template Histogram count_buckets(const Space&, const Counted<float>&, int);
+template std::pair<Histogram, EvenCounts> count_buckets(const Space&, const Counted<double>&, int,
+                                                        const ValueRange&, std::int64_t);
+template std::pair<Histogram, EvenCounts> count_buckets(const Space&, const Counted<float>&, int,
+                                                        const ValueRange&, std::int64_t);
 
 }  // namespace covey

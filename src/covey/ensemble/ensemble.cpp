@@ -5,40 +5,21 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/transfer.hpp"
+#include "covey/ensemble/schema.hpp"
 
 namespace covey {
 namespace {
 
-/// Calls `visit(name, plane)` for each plane that a run changes. Checkpoints store them in this order.
+/// Calls `visit(name, plane)` for each plane that has this use.
 template <class AnyEnsemble, class Visit>
-void for_each_result_plane(AnyEnsemble& ensemble, Visit visit) {
+void for_each_plane(AnyEnsemble& ensemble, Visit visit, unsigned use = column_use::plane) {
   const Layout& layout = ensemble.layout;
-  for (std::size_t k = 0; k < layout.states.size(); ++k) visit(layout.states[k], ensemble.states[k]);
-  visit("steps", ensemble.steps);
-  visit("status", ensemble.status);
-  if (layout.adaptive || !layout.stops.empty()) visit("elapsed", ensemble.elapsed);
-  if (layout.adaptive) {
-    visit("rejected", ensemble.rejected);
-    visit("step_size", ensemble.step_size);
-    visit("ideal_step", ensemble.ideal_step);
-  }
-  if (!layout.stops.empty()) visit("stop", ensemble.stop);
-  if (!layout.times.empty()) visit("times_passed", ensemble.times_passed);
-  for (auto& plane : ensemble.stop_values) visit("stop_value", plane);
-  for (auto& plane : ensemble.saved) visit("saved", plane);
-  for (auto& plane : ensemble.sensitivities) visit("sensitivity", plane);
-}
-
-/// Likewise, for each plane that the layout has.
-template <class AnyEnsemble, class Visit>
-void for_each_plane(AnyEnsemble& ensemble, Visit visit) {
-  const Layout& layout = ensemble.layout;
-  for_each_result_plane(ensemble, visit);
-  for (std::size_t k = 0; k < layout.parameters.size(); ++k)
-    visit(layout.parameters[k], ensemble.parameters[k]);
-  if (layout.has_t0) visit("t0", ensemble.t0);
-  if (layout.has_t_end) visit("t_end", ensemble.t_end);
-  visit("requested_steps", ensemble.requested_steps);
+  for_each_column(layout, use, [&](const ColumnKind& kind, std::size_t position) {
+    std::string name = kind.label;
+    if (kind.role == Role::state) name = layout.states[position];
+    if (kind.role == Role::parameter) name = layout.parameters[position];
+    visit_column(ensemble, kind.role, position, [&](auto& plane) { visit(name, plane); });
+  });
 }
 
 template <class T>
@@ -51,9 +32,10 @@ void download_each(const Space& space, const std::vector<Plane<T>>& planes,
 template <class Real>
 std::vector<Plane<char>> changing_planes(const Ensemble<Real>& ensemble) {
   std::vector<Plane<char>> planes;
-  for_each_result_plane(ensemble, [&](const std::string& /*name*/, const auto& plane) {
+  const auto add = [&](const std::string& /*name*/, const auto& plane) {
     planes.emplace_back(reinterpret_cast<char*>(plane.data()), plane.size() * sizeof(*plane.data()));
-  });
+  };
+  for_each_plane(ensemble, add, column_use::checkpointed);
   return planes;
 }
 

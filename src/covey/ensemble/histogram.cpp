@@ -15,16 +15,15 @@ int key_of(double value) {
   return value < 0 ? -level : level;
 }
 
-/// The value that lies a share `along` of the way up through a bucket.
-double value_in(int key, double along) {
+}  // namespace
+
+double Histogram::value_in(int key, double along) {
   if (key == 0) return 0;
   constexpr int bias = 52 + 1023;
   const int level = std::abs(key);
   const double fraction = 1 + (level % per_octave + (key < 0 ? 1 - along : along)) / per_octave;
   return std::copysign(std::ldexp(fraction, level / per_octave - bias), key);
 }
-
-}  // namespace
 
 Histogram& Histogram::operator+=(const Histogram& other) {
   for (const auto& [key, count] : other.counts) counts[key] += count;

@@ -28,6 +28,9 @@ struct Histogram {
     return static_cast<int>((magnitude >> (52 - octave_bits)) + (octaves << octave_bits));
   }
 
+  /// The value that lies a share `along` of the way up through a bucket.
+  static double value_in(int key, double along);
+
   Histogram& operator+=(const Histogram& other);
 
   /// `least` and `greatest` are the exact extremes; see Summary.

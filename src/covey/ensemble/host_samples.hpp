@@ -26,8 +26,7 @@ struct HostSamples {
   std::vector<std::vector<Real>> sensitivities;  ///< by Layout::sensitivity_names
 };
 
-/// All that a run changes, as bytes: a plane for each state, then `steps`, `status`, and whatever else the
-/// layout has.
+/// All that a run changes, as bytes: a plane for each column of the schema that is checkpointed.
 using Snapshot = std::vector<std::vector<char>>;
 
 }  // namespace covey

@@ -6,6 +6,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
+#include "covey/ensemble/schema.hpp"
 
 namespace covey {
 
@@ -51,15 +52,11 @@ std::vector<int> Layout::sensitivity_inputs() const {
   return positions;
 }
 
-// In the order of for_each_result_plane in ensemble.cpp.
 std::vector<std::int64_t> Layout::snapshot_widths(int real_bytes) const {
-  std::vector<std::int64_t> widths(states.size(), real_bytes);
-  widths.insert(widths.end(), {4, 1});
-  if (adaptive || !stops.empty()) widths.push_back(8);
-  if (adaptive) widths.insert(widths.end(), {4, real_bytes, real_bytes});
-  if (!stops.empty()) widths.push_back(1);
-  if (!times.empty()) widths.push_back(4);
-  widths.insert(widths.end(), stops.size() + saved_count() + sensitivity_count(), real_bytes);
+  std::vector<std::int64_t> widths;
+  for_each_column(*this, column_use::checkpointed, [&](const ColumnKind& kind, std::size_t /*position*/) {
+    widths.push_back(bytes_of(kind.type_in(real_bytes == sizeof(float))));
+  });
   return widths;
 }
 

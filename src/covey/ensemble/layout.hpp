@@ -33,6 +33,17 @@ struct Batch {
     return gap == 0 ? size - position : std::min(stripe - (position + lead) % stripe, size - position);
   }
 
+  /// Writes the indices of `count` positions, with one division for each stripe. They may lie beyond the
+  /// batch.
+  constexpr void list_indices(std::int64_t position, int count, std::int64_t* indices) const {
+    for (int done = 0; done < count;) {
+      const std::int64_t start = index_at(position + done) - done;
+      const std::int64_t run = gap == 0 ? count : stripe - (position + done + lead) % stripe;
+      const int end = run < count - done ? done + static_cast<int>(run) : count;
+      for (; done < end; ++done) indices[done] = start + done;
+    }
+  }
+
   constexpr Batch slice(std::int64_t offset, std::int64_t count) const {
     return {index_at(offset), count, stripe, gap, (lead + offset) % stripe};
   }

@@ -4,14 +4,9 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <numbers>
-
-// Random123 marks its functions for the device alone unless told otherwise.
-#define R123_CUDA_DEVICE KOKKOS_FUNCTION
-#define R123_USE_SSE 0
-#include <Random123/philox.h>
 
 #include "covey/base/transfer.hpp"
+#include "covey/ensemble/variate.hpp"
 
 namespace covey {
 namespace {
@@ -23,74 +18,17 @@ std::uint64_t hash_of(std::string_view name) {
   return hash;
 }
 
-/// The random numbers of one named value.
-struct Stream {
-  std::uint64_t seed;
-  std::uint64_t name_hash;
-
-  struct Fractions {
-    double first, second;  ///< in [0, 1)
-  };
-
-  KOKKOS_FUNCTION Fractions operator()(std::int64_t sample) const {
-    const philox2x64_ctr_t counter{{static_cast<std::uint64_t>(sample), name_hash}};
-    const philox2x64_ctr_t bits = philox2x64_R(10, counter, philox2x64_key_t{{seed}});
-    return {fraction(bits.v[0]), fraction(bits.v[1])};
-  }
-
-  KOKKOS_FUNCTION static double fraction(std::uint64_t bits) {
-    return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1p-53;
-  }
-};
-
-struct DrawConstant {
-  double value;
-  KOKKOS_FUNCTION double operator()(std::int64_t /*sample*/) const { return value; }
-};
-
-struct DrawUniform {
-  Stream stream;
-  Uniform range;
-  KOKKOS_FUNCTION double operator()(std::int64_t sample) const {
-    return Kokkos::min(range.low + (range.high - range.low) * stream(sample).first, range.high);
-  }
-};
-
-struct DrawLogUniform {
-  DrawUniform logarithm;
-  LogUniform range;
-  KOKKOS_FUNCTION double operator()(std::int64_t sample) const {
-    return Kokkos::clamp(Kokkos::exp(logarithm(sample)), range.low, range.high);
-  }
-};
-
-struct DrawNormal {
-  Stream stream;
-  Normal shape;
-  KOKKOS_FUNCTION double operator()(std::int64_t sample) const {
-    const Stream::Fractions fractions = stream(sample);  // Box-Muller
-    const double radius = Kokkos::sqrt(-2 * Kokkos::log(1 - fractions.first));
-    return shape.mean + shape.sd * radius * Kokkos::cos(2 * std::numbers::pi * fractions.second);
-  }
-};
-
-struct DrawPoint {
-  double first, last;
+struct DrawLevel {
+  const double* levels;
   std::int64_t count;
-  std::int64_t stride;
-  KOKKOS_FUNCTION double operator()(std::int64_t sample) const {
-    const std::int64_t point = sample / stride % count;
-    if (point == 0) return first;
-    if (point == count - 1) return last;
-    return first + (last - first) / static_cast<double>(count - 1) * static_cast<double>(point);
-  }
+  KOKKOS_FUNCTION double draw(const Variate& variate) const { return levels[variate.point_of(count)]; }
 };
 
 struct DrawGiven {
   const double* numbers;
   Batch samples;  ///< of those numbers
-  KOKKOS_FUNCTION double operator()(std::int64_t sample) const {
-    return numbers[samples.position_of(sample)];
+  KOKKOS_FUNCTION double draw(const Variate& variate) const {
+    return numbers[samples.position_of(variate.sample)];
   }
 };
 
@@ -101,18 +39,52 @@ KOKKOS_INLINE_FUNCTION std::int32_t step_count(double value) {
   return static_cast<std::int32_t>(Kokkos::clamp(count, 0.0, double{Timeline::endless}));
 }
 
-template <class T, class Draw>
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T stored_as(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    return step_count(value);
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+template <class T, class Shape>
 struct FillPlane {
   T* plane;
   Batch batch;
-  Draw draw;
+  VariateSource source;
+  Shape shape;
 
   KOKKOS_FUNCTION void operator()(int i) const {
-    if constexpr (std::is_integral_v<T>) {
-      plane[i] = step_count(draw(batch.index_at(i)));
-    } else {
-      plane[i] = static_cast<T>(draw(batch.index_at(i)));
-    }
+    plane[i] = stored_as<T>(shape.draw(Variate{source, batch.index_at(i)}));
+  }
+};
+
+template <class Shape>
+concept DrawnByRows = Shape::needs_only_fraction;
+
+constexpr int drawn_row_length = 256;
+
+/// The same values, on a CPU, of a distribution that needs only an independent random fraction.
+template <class T, class Shape>
+struct FillRows {
+  T* plane;
+  Batch batch;
+  Coordinate coordinate;
+  Shape shape;
+
+  KOKKOS_FUNCTION void operator()(int row) const {
+    constexpr int together = 4;
+    const FillRows self = *this;  // or each store would have the members loaded again
+    const int first = row * drawn_row_length;
+    const int count = Kokkos::min(static_cast<int>(batch.size) - first, int{drawn_row_length});
+    std::int64_t samples[drawn_row_length];
+    double values[drawn_row_length];
+    self.batch.list_indices(first, divide_up(count, together) * together, samples);
+    for (int j = 0; j < count; j += together)
+      self.coordinate.template random_fractions<together>(samples + j, values + j);
+    for (int j = 0; j < count; ++j) values[j] = self.shape.draw(ReadyVariate{values[j]});
+    for (int j = 0; j < count; ++j) self.plane[first + j] = stored_as<T>(values[j]);
   }
 };
 
@@ -122,78 +94,159 @@ struct PlaneFiller {
   const Space& space;
   const Plane<T>& plane;
   Batch batch;
-  Stream stream;
-  std::int64_t grid_stride;
+  VariateSource source;
 
-  template <class Draw>
-  void launch(const Draw& draw) const {
-    Kokkos::parallel_for("covey::sampling::fill",
-                         Kokkos::RangePolicy<Space, int>(space, 0, static_cast<int>(batch.size)),
-                         FillPlane<T, Draw>{plane.data(), batch, draw});
+  template <class Shape>
+  void launch(const Shape& shape) const {
+    static const std::string label = "covey::sampling::fill";
+    using Items = Kokkos::RangePolicy<Space, int>;
+    const auto size = static_cast<int>(batch.size);
+    if constexpr (on_cpu && DrawnByRows<Shape>) {
+      if (source.own.design == Design::random && source.term_count == 0) {
+        return Kokkos::parallel_for(label, Items(space, 0, divide_up(size, drawn_row_length)),
+                                    FillRows<T, Shape>{plane.data(), batch, source.own, shape});
+      }
+    }
+    Kokkos::parallel_for(label, Items(space, 0, size),
+                         FillPlane<T, Shape>{plane.data(), batch, source, shape});
   }
 
-  void operator()(const Constant& d) const { launch(DrawConstant{d.value}); }
-  void operator()(const Uniform& d) const { launch(DrawUniform{stream, d}); }
-  void operator()(const Normal& d) const { launch(DrawNormal{stream, d}); }
-  void operator()(const Linspace& d) const { launch(DrawPoint{d.first, d.last, d.count, 1}); }
-  void operator()(const Grid& d) const { launch(DrawPoint{d.first, d.last, d.count, grid_stride}); }
-
-  void operator()(const LogUniform& d) const {
-    launch(DrawLogUniform{{stream, {std::log(d.low), std::log(d.high)}}, d});
+  template <class Shape>
+  void operator()(const Shape& shape) {
+    if constexpr (requires { shape.scores(); }) {
+      source.is_truncated = true;
+      source.window = ScoreWindow::between(shape.scores());
+    }
+    if constexpr (requires { shape.prepared(); }) {
+      launch(shape.prepared());
+    } else {
+      launch(shape);
+    }
   }
 
-  void operator()(const Column& d) const {
-    if (batch.size == 0) return;
-    const std::int64_t offset = d.samples().position_of(batch.first);
-    const std::int64_t count = d.samples().position_of(batch.end() - 1) + 1 - offset;
+  void operator()(const Levels& levels) {
+    const Plane<double> staged = uploaded(space, "covey::sampling::levels", levels.values);
+    launch(DrawLevel{staged.data(), levels.axis_length()});
+    wait_for(space, "covey::sampling::levels");
+  }
+
+  void operator()(const Column& column) {
+    if (batch.size == 0 || !column.numbers) return;
+    const std::int64_t offset = column.samples().position_of(batch.first);
+    const std::int64_t count = column.samples().position_of(batch.end() - 1) + 1 - offset;
     const Plane<double> staged =
-        uploaded(space, "covey::sampling::column", std::span(*d.numbers).subspan(offset, count));
-    launch(DrawGiven{staged.data(), d.samples().slice(offset, count)});
+        uploaded(space, "covey::sampling::column", std::span(*column.numbers).subspan(offset, count));
+    launch(DrawGiven{staged.data(), column.samples().slice(offset, count)});
     wait_for(space, "covey::sampling::column");
   }
 };
 
-/// The product of the counts of the grids after `name`. It saturates, beyond every sample index.
-std::int64_t grid_stride(const Values& values, const Names& names, const std::string& name) {
-  std::int64_t stride = 1;
-  for (auto later = names.rbegin(); *later != name; ++later) {
-    if (const auto* grid = std::get_if<Grid>(&values.at(*later))) {
-      stride = grid->count > INT64_MAX / stride ? INT64_MAX : stride * grid->count;
+/// Draws each value from its coordinates of the design, whose tables on the device live as long as this does.
+class ValueDrawer {
+ public:
+  ValueDrawer(const Space& space, const Batch& batch, const Names& names, const Values& values,
+              const Sampling& sampling)
+      : space_(space),
+        batch_(batch),
+        names_(names),
+        values_(values),
+        sampling_(sampling),
+        correlated_(correlated_names(names, sampling.correlations)) {
+    for (std::size_t k = 0; k < sampling.correlations.size(); ++k) {
+      const std::string objection =
+          objection_to(sampling.correlations[k], std::span(sampling.correlations).first(k), values);
+      if (!objection.empty()) throw InputError("correlation: " + objection);
     }
+    const auto weights = score_weights(correlated_, sampling.correlations);
+    if (!weights) throw InputError(impossible_correlations);
+    weights_ = *weights;
+    if (sampling.strata < 1) throw InputError("a Latin hypercube has 1 stratum or more");
+    if (sampling.design != Design::sobol) return;
+    std::vector<std::uint64_t> directions;
+    for (const std::string& name : names) {
+      if (!values.contains(name) || !is_random(values.at(name))) continue;
+      std::ranges::copy(sobol_directions(dimensions_.size()), std::back_inserter(directions));
+      dimensions_.push_back(name);
+    }
+    directions_ = uploaded(space, "covey::sampling::directions", directions);
   }
-  return stride;
-}
+
+  /// With the value of this position among the names, if it is given.
+  template <class T>
+  void fill(const Plane<T>& plane, std::size_t position) {
+    const auto value = values_.find(names_[position]);
+    if (value == values_.end()) return;
+    VariateSource source = source_of(value->first);
+    if (axis_length(value->second) > 0)
+      source.grid_stride = grid_size(values_, std::span(names_).subspan(position + 1));
+    std::visit(PlaneFiller<T>{space_, plane, batch_, source}, value->second);
+  }
+
+  bool has_device_tables() const { return directions_.size() > 0 || !terms_.empty(); }
+
+ private:
+  VariateSource source_of(const std::string& name) {
+    VariateSource source{coordinate_of(name)};
+    const auto row = static_cast<std::size_t>(std::ranges::find(correlated_, name) - correlated_.begin());
+    if (row == correlated_.size()) return source;
+    std::vector<Coordinate> terms;
+    for (std::size_t k = 0; k <= row; ++k) {
+      if (weights_[row][k] != 0) terms.emplace_back(coordinate_of(correlated_[k])).weight = weights_[row][k];
+    }
+    source.terms = terms_.emplace_back(uploaded(space_, "covey::sampling::terms", terms)).data();
+    source.term_count = static_cast<int>(terms.size());
+    return source;
+  }
+
+  Coordinate coordinate_of(const std::string& name) const {
+    const auto dimension = std::ranges::find(dimensions_, name) - dimensions_.begin();
+    return {sampling_.seed, hash_of(name), sampling_.design, sampling_.strata,
+            directions_.data() + 64 * dimension};
+  }
+
+  const Space& space_;
+  Batch batch_;
+  const Names& names_;
+  const Values& values_;
+  const Sampling& sampling_;
+  Names correlated_;
+  std::vector<std::vector<double>> weights_;
+  Names dimensions_;
+  Plane<std::uint64_t> directions_;
+  std::vector<Plane<Coordinate>> terms_;
+};
 
 }  // namespace
 
 template <class Real>
-void fill(const Space& space, const Ensemble<Real>& ensemble, const Values& values, std::uint64_t seed) {
+void draw_values(const Space& space, const Ensemble<Real>& ensemble, const Values& values,
+                 const Sampling& sampling, bool only_states) {
   const Kokkos::Profiling::ScopedRegion region("covey::sampling");
   const Layout& layout = ensemble.layout;
-  ensemble.validate();
-  validate(values, layout, ensemble.batch);
-
   const Names names = layout.value_names();
-  const auto fill_plane = [&](const std::string& name, const auto& plane) {
-    using Value = typename std::remove_cvref_t<decltype(plane)>::value_type;
-    const Stream stream{seed, hash_of(name)};
-    std::visit(PlaneFiller<Value>{space, plane, ensemble.batch, stream, grid_stride(values, names, name)},
-               values.at(name));
-  };
-  for (std::size_t k = 0; k < layout.states.size() && !layout.derives_states; ++k) {
-    fill_plane(layout.states[k], ensemble.states[k]);
+  ValueDrawer drawer(space, ensemble.batch, names, values, sampling);
+  std::size_t next = 0;
+  if (!layout.derives_states) {
+    for (const Plane<Real>& state : ensemble.states) drawer.fill(state, next++);
   }
-  for (std::size_t k = 0; k < layout.parameters.size(); ++k) {
-    fill_plane(layout.parameters[k], ensemble.parameters[k]);
+  if (!only_states) {
+    for (const Plane<Real>& parameter : ensemble.parameters) drawer.fill(parameter, next++);
+    if (layout.has_t0) drawer.fill(ensemble.t0, next++);
+    if (layout.has_t_end) drawer.fill(ensemble.t_end, next);
+    if (!layout.has_t_end) drawer.fill(ensemble.requested_steps, next);
   }
-  if (layout.has_t0) fill_plane("t0", ensemble.t0);
-  if (layout.has_t_end) {
-    fill_plane("t_end", ensemble.t_end);
-  } else {
-    fill_plane("steps", ensemble.requested_steps);
-  }
+  if (drawer.has_device_tables()) wait_for(space, "covey::sampling::design");
 }
 
+template <class Real>
+void fill(const Space& space, const Ensemble<Real>& ensemble, const Values& values, std::uint64_t seed) {
+  ensemble.validate();
+  validate(values, ensemble.layout, ensemble.batch);
+  draw_values(space, ensemble, values, {seed});
+}
+
+template void draw_values(const Space&, const Ensemble<double>&, const Values&, const Sampling&, bool);
+template void draw_values(const Space&, const Ensemble<float>&, const Values&, const Sampling&, bool);
 template void fill(const Space&, const Ensemble<double>&, const Values&, std::uint64_t);
 template void fill(const Space&, const Ensemble<float>&, const Values&, std::uint64_t);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "covey/ensemble/design.hpp"
 #include "covey/ensemble/ensemble.hpp"
 #include "covey/ensemble/values.hpp"
 #include "covey/models/model.hpp"
@@ -12,6 +13,20 @@ namespace covey {
 /// the value's name alone, so any batch can be filled again at any time. `steps` is rounded up.
 template <class Real>
 void fill(const Space& space, const Ensemble<Real>& ensemble, const Values& values, std::uint64_t seed = 0);
+
+/// Sets those inputs that `values` has, which must be valid, and leaves the rest.
+template <class Real>
+void draw_values(const Space& space, const Ensemble<Real>& ensemble, const Values& values,
+                 const Sampling& sampling, bool only_states = false);
+
+/// `fill`, under any design and with correlations.
+template <class Real, std::same_as<Sampling> Settings>
+void fill(const Space& space, const Ensemble<Real>& ensemble, const Values& values,
+          const Settings& sampling) {
+  ensemble.validate();
+  validate(values, ensemble.layout, ensemble.batch);
+  draw_values(space, ensemble, values, sampling);
+}
 
 template <class M, class Real>
 struct DeriveStates {

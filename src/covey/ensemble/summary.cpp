@@ -6,9 +6,6 @@
 #include <limits>
 #include <span>
 
-#include "covey/base/error.hpp"
-#include "covey/base/text.hpp"
-
 namespace covey {
 namespace {
 
@@ -62,9 +59,11 @@ Scaled leading_part(const Digits& digits) {
   return result;
 }
 
-double from_ordered(std::int64_t key) { return std::bit_cast<double>(key < 0 ? key ^ INT64_MAX : key); }
-
 }  // namespace
+
+double Moments::from_ordered(std::int64_t key) {
+  return std::bit_cast<double>(key < 0 ? key ^ INT64_MAX : key);
+}
 
 Moments& Moments::operator+=(const Moments& other) {
   count += other.count;
@@ -112,19 +111,10 @@ Summary& Summary::operator+=(const Summary& other) {
   for (std::size_t k = 0; k < other.states.size(); ++k) states[k] += other.states[k];
   histograms.resize(std::max(histograms.size(), other.histograms.size()));
   for (std::size_t k = 0; k < other.histograms.size(); ++k) histograms[k] += other.histograms[k];
+  even_counts.resize(std::max(even_counts.size(), other.even_counts.size()));
+  for (std::size_t k = 0; k < other.even_counts.size(); ++k) even_counts[k] += other.even_counts[k];
+  subsample += other.subsample;
   return *this;
-}
-
-double Summary::quantile(std::size_t state, double share) const {
-  if (!(share >= 0 && share <= 1))
-    throw InputError("a quantile's share is 0 to 1, not " + number_text(share));
-  const Moments& moments = states.at(state);
-  return histograms.at(state).quantile(share, from_ordered(moments.least), from_ordered(moments.greatest));
-}
-
-Bins Summary::bins(std::size_t state, int most) const {
-  const Moments& moments = states.at(state);
-  return histograms.at(state).bins(most, from_ordered(moments.least), from_ordered(moments.greatest));
 }
 
 }  // namespace covey

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "covey/base/status.hpp"
-#include "covey/ensemble/histogram.hpp"
+#include "covey/ensemble/even_counts.hpp"
+#include "covey/ensemble/subsample.hpp"
 
 namespace covey {
 
@@ -16,6 +19,9 @@ struct Statistics {
   double std;  ///< with count - 1 in the denominator; 0 for one sample
   double min;
   double max;
+
+  /// Of the mean, if the samples are independent.
+  double standard_error() const { return std / std::sqrt(static_cast<double>(count)); }
 };
 
 /// The sums of one value, held exactly as long integers, so that the order of the terms cannot matter.
@@ -37,6 +43,22 @@ struct Moments {
 
   Moments& operator+=(const Moments& other);
   Statistics statistics() const;
+  /// The double for which `least` or `greatest` stands.
+  static double from_ordered(std::int64_t key);
+};
+
+struct Quantile {
+  double value;
+  /// How far its rank may be off, as a share of the count. Where it comes from the subsample, this is four
+  /// standard deviations.
+  double rank_error;
+};
+
+/// How finely to summarise. Summaries that are to be added up need the same options.
+struct SummaryOptions {
+  int bins = 32;               ///< the most that will be asked for
+  std::int64_t subsample = 0;  ///< its capacity; 0 picks one
+  std::int64_t samples = 0;    ///< of all batches together, if that is known: it saves time
 };
 
 /// What is reported of a set of results. Summaries of batches add up to the same bits in any order.
@@ -53,12 +75,21 @@ struct Summary {
   std::int64_t rejected_steps = 0;
   std::vector<std::int64_t> stop_counts = {};  ///< by Layout::stops
 
+  std::vector<EvenCounts> even_counts = {};  ///< as `states`
+  Subsample subsample = {};
+
   Summary& operator+=(const Summary& other);
-  /// Within 1% of the least value of a state that has this share of the samples at or below it; NaN if there
-  /// are no samples. Throws InputError unless the share is 0 to 1.
-  double quantile(std::size_t state, double share) const;
-  /// At most this many bins of about equal width, from the least value to the greatest, with exact counts.
-  Bins bins(std::size_t state, int most) const;
+  /// The least value of a state that has this share of the samples at or below it; NaN if there are no
+  /// samples. docs/reports.md says how close it is. Throws InputError unless the share is 0 to 1.
+  double quantile(std::size_t state, double share) const { return estimate_quantile(state, share).value; }
+  Quantile estimate_quantile(std::size_t state, double share) const;
+  /// So many bins of about equal width, from the least value to the greatest, with exact counts.
+  Bins bins(std::size_t state, int count) const;
+
+  /// For a message or a file. `unpack` throws std::logic_error if the bytes are cut short.
+  std::string packed() const;
+  static Summary unpack(std::string_view bytes);
+
   std::int64_t count_of(Status status) const { return status_counts[static_cast<std::size_t>(status)]; }
 };
 

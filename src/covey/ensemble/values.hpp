@@ -1,61 +1,29 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <variant>
-#include <vector>
+#include <span>
 
-#include "covey/ensemble/layout.hpp"
+#include "covey/ensemble/distributions.hpp"
 
 namespace covey {
-
-struct Constant {
-  Constant(double number = 0) : value(number) {}
-  double value;
-};
-
-struct Uniform {
-  double low, high;
-};
-
-struct LogUniform {
-  double low, high;
-};
-
-struct Normal {
-  double mean, sd;
-};
-
-/// Sample i takes point `i mod count`.
-struct Linspace {
-  double first, last;
-  std::int64_t count;
-};
-
-/// Grids form a product, in the order of Layout::value_names, with the last one moving fastest.
-struct Grid {
-  double first, last;
-  std::int64_t count;
-};
-
-/// Given numbers, by global sample index, or those of one batch by position.
-struct Column {
-  std::shared_ptr<const std::vector<double>> numbers;
-  std::optional<Batch> batch = std::nullopt;
-
-  Batch samples() const { return batch.value_or(Batch{0, std::ssize(*numbers)}); }
-};
-
-using Distribution = std::variant<Constant, Uniform, LogUniform, Normal, Linspace, Grid, Column>;
 
 /// Each state and parameter by name, `steps` or `t_end`, and optionally `t0`.
 using Values = std::map<std::string, Distribution, std::less<>>;
 
 /// An interval that holds every value of a distribution.
 Uniform bounds_of(const Distribution& distribution);
+
+bool is_random(const Distribution& distribution);
+
+/// Its points, if it is an axis of the grid; otherwise 0.
+std::int64_t axis_length(const Distribution& distribution);
+
+/// The value at one point of an axis.
+double axis_point(const Distribution& axis, std::int64_t point);
+
+/// The product of the lengths of the axes among `names`; 1 if there is none. It saturates, beyond every
+/// sample index.
+std::int64_t grid_size(const Values& values, std::span<const std::string> names);
 
 /// Why the value called `name` cannot follow this distribution; empty if it can.
 std::string objection_to(const std::string& name, const Distribution& distribution);

@@ -188,10 +188,11 @@ void Equations::require_values(const Names& given) const {
     known.insert(known.end(), layout_.states.begin(), layout_.states.end());
     known.insert(known.end(), helpers_.begin(), helpers_.end());
     const Mention& mention = parameter_mentions_[k];
+    const std::string near = near_name(name, known);
     source_of(mention).fail(
         mention.offset,
-        fmt::format("unknown name {}: it is no state or helper, and has no value; the nearest is {}",
-                    in_quotes(name), in_quotes(nearest_name(name, known))));
+        fmt::format("unknown name {}: it is no state or helper, and has no value{}", in_quotes(name),
+                    near.empty() ? "" : "; the nearest is " + in_quotes(near)));
   }
   for (std::size_t k = 0; k < layout_.states.size(); ++k) {
     if (contains(given, layout_.states[k])) continue;

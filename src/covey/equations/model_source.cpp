@@ -157,7 +157,7 @@ std::string with_kernels(const std::string& declaration, bool has_stops, const K
   const std::string real = choice.float32 ? "float" : "double";
   std::string header = "model_kernels";
   std::string maker =
-      choice.scheme == Scheme::rodas4 ? "make_stepwise_kernels<true>" : "make_stepwise_kernels<false>";
+      needs_jacobian(choice.scheme) ? "make_stepwise_kernels<true>" : "make_stepwise_kernels<false>";
   if (choice.scheme == Scheme::rk4 && !choice.saves_times && !has_stops) maker = "make_fixed_kernels";
   if (choice.linear) {
     header = "linear_kernels";

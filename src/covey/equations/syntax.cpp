@@ -185,9 +185,10 @@ class Parser {
 
   void call(const Token& name) {
     if (!contains(function_names(), name.text)) {
+      const std::string near = near_name(name.text, function_names());
       source_.fail(name.offset,
-                   fmt::format("unknown function {}; did you mean '{}', or a product, which needs *?",
-                               in_quotes(name.text), nearest_name(name.text, function_names())));
+                   fmt::format("unknown function {}; did you mean {}a product, which needs *?",
+                               in_quotes(name.text), near.empty() ? "" : in_quotes(near) + ", or "));
     }
     const Token& opening = take();
     int given = 0;

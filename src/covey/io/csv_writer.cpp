@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
+
+#include "covey/ensemble/schema.hpp"
 
 namespace covey {
 namespace {
@@ -24,6 +27,23 @@ char* put(char* at, Number value) {
   return at + 1;
 }
 
+/// Writes a row's cell and a comma at an address, and returns the address after them.
+using CellWriter = std::function<char*(char* at, std::size_t row)>;
+
+template <class T>
+CellWriter writer_of(const T* values, Role role, const Names& stops) {
+  return [=, &stops](char* at, std::size_t row) {
+    const T value = values[row];
+    if constexpr (std::is_same_v<T, Status>) {
+      return put(at, name_of(value));
+    } else if constexpr (std::is_integral_v<T>) {
+      return role == Role::stop ? put(at, stops[value]) : put(at, value);
+    } else {
+      return role == Role::saved && std::isnan(value) ? put(at, "") : put(at, value);
+    }
+  };
+}
+
 }  // namespace
 
 std::string csv_text_cell(const std::string& name) {
@@ -35,38 +55,34 @@ std::string csv_text_cell(const std::string& name) {
 }
 
 std::string results_csv_header(const Layout& layout) {
-  std::string header = "sample";
-  for (const std::string& name : layout.states) header += ',' + csv_text_cell(name);
-  header += ",t,steps,status";
-  for (const std::string& name : layout.parameters) header += ',' + csv_text_cell(name);
-  if (layout.adaptive) header += ",rejected";
-  if (!layout.stops.empty()) header += ",stop";
-  for (const std::string& name : layout.saved_names()) header += ',' + csv_text_cell(name);
-  for (const std::string& name : layout.sensitivity_names()) header += ',' + csv_text_cell(name);
-  return header + '\n';
+  std::string header;
+  for (const SchemaColumn& column : schema_of(layout)) header += csv_text_cell(column.name) + ',';
+  header.back() = '\n';
+  return header;
 }
 
 template <class Real>
 std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samples, std::size_t begin,
                              std::size_t end) {
-  std::size_t row_bytes = (samples.states.size() + samples.parameters.size() + samples.saved.size() +
-                           samples.sensitivities.size() + 6) *
-                          widest_cell;
+  std::size_t row_bytes = 0;
   Names stops{""};
   for (const std::string& name : layout.stops) row_bytes += stops.emplace_back(csv_text_cell(name)).size();
+  std::vector<CellWriter> writers;
+  for_each_column(layout, column_use::result, [&](const ColumnKind& kind, std::size_t position) {
+    row_bytes += widest_cell;
+    if (kind.role == Role::index) {
+      writers.emplace_back([&](char* at, std::size_t i) {
+        return put(at, samples.batch.index_at(static_cast<std::int64_t>(i)));
+      });
+      return;
+    }
+    visit_column(samples, kind.role, position,
+                 [&](const auto& values) { writers.push_back(writer_of(values.data(), kind.role, stops)); });
+  });
   std::string text((end - begin) * row_bytes, '\0');
   char* at = text.data();
   for (std::size_t i = begin; i < end; ++i) {
-    at = put(at, samples.batch.index_at(static_cast<std::int64_t>(i)));
-    for (const auto& state : samples.states) at = put(at, state[i]);
-    at = put(at, samples.t[i]);
-    at = put(at, samples.steps[i]);
-    at = put(at, name_of(samples.status[i]));
-    for (const auto& parameter : samples.parameters) at = put(at, parameter[i]);
-    if (layout.adaptive) at = put(at, samples.rejected[i]);
-    if (!layout.stops.empty()) at = put(at, stops[samples.stop[i]]);
-    for (const auto& saved : samples.saved) at = std::isnan(saved[i]) ? put(at, "") : put(at, saved[i]);
-    for (const auto& slope : samples.sensitivities) at = put(at, slope[i]);
+    for (const CellWriter& write : writers) at = write(at, i);
     at[-1] = '\n';
   }
   text.resize(at - text.data());

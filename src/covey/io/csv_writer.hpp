@@ -9,8 +9,7 @@ namespace covey {
 /// A name as a cell that stays text: quoted if need be, and never a spreadsheet's formula.
 std::string csv_text_cell(const std::string& name);
 
-/// `sample`, the states, `t`, `steps`, `status`, the parameters, and where the layout has them, `rejected`,
-/// `stop` and the saved states.
+/// The names of the schema's results.
 std::string results_csv_header(const Layout& layout);
 
 /// The rows of positions `begin..end`. Numbers are the shortest that read back to the same bits.

@@ -12,6 +12,11 @@
 
 namespace covey {
 
+template <class Method>
+inline constexpr bool always_needs_jacobian = false;
+template <Scheme Kind>
+inline constexpr bool always_needs_jacobian<Adaptive<Kind>> = needs_jacobian(Kind);
+
 /// The kernels that suit the back end. Only those that this type of method can need are compiled, and a run
 /// pays only for the features that it uses.
 template <class M, class Method, class Real>
@@ -27,10 +32,10 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
     }
   }
   if constexpr (is_any) {
-    if (solver.scheme == Scheme::rodas4)
+    if (needs_jacobian(solver.scheme))
       return make_stepwise_kernels<true>(space, model, solver, ensemble, team_size);
   }
-  return make_stepwise_kernels<std::is_same_v<Method, Rodas4>>(space, model, solver, ensemble, team_size);
+  return make_stepwise_kernels<always_needs_jacobian<Method>>(space, model, solver, ensemble, team_size);
 }
 
 template <class M, class Method, class Real>

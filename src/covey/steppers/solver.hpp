@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "covey/steppers/methods.hpp"
+
 namespace covey {
 
 /// The one-step matrix of a linear model needs it.
@@ -14,11 +16,6 @@ inline constexpr bool has_kokkos_kernels = true;
 #else
 inline constexpr bool has_kokkos_kernels = false;
 #endif
-
-/// docs/methods.md helps to choose.
-enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4 };
-inline constexpr std::array<std::string_view, 4> scheme_names{"rk4", "dopri5", "rkf78", "rodas4"};
-constexpr std::string_view name_of(Scheme scheme) { return scheme_names[static_cast<std::size_t>(scheme)]; }
 
 /// Any method with its settings, chosen at run time. Rk4, Dopri5, Rkf78 and Rodas4 convert to it.
 struct Solver {
@@ -30,7 +27,7 @@ struct Solver {
   double max_dt = std::numeric_limits<double>::infinity();
   bool linear = false;  ///< see LinearRk4
 
-  constexpr bool is_adaptive() const { return scheme != Scheme::rk4; }
+  constexpr bool is_adaptive() const { return facts_of(scheme).is_adaptive; }
 };
 
 /// A stiff problem under an explicit method creeps on for ever, so the cap is lower than for a fixed step.

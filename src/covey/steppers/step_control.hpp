@@ -43,7 +43,7 @@ struct StepControl {
         first_size(static_cast<Real>(solver.dt)),
         max_size(static_cast<Real>(std::min<double>(solver.max_dt, std::numeric_limits<Real>::max()))),
         root(1 / static_cast<float>(error_power(solver.scheme))),
-        most_growth(solver.scheme == Scheme::rodas4 ? 6 : 10),
+        most_growth(static_cast<Real>(facts_of(solver.scheme).most_growth)),
         most_credible_ratio(rough_power(100, root)) {}
 
   /// The error that a state of this size may have.

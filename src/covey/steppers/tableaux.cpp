@@ -123,9 +123,22 @@ int terms_in(const ExplicitTableau<double>& tableau) {
 
 template <class Real>
 ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
-  if (scheme == Scheme::rodas4) throw InputError("rodas4 is not an explicit method");
-  if (scheme == Scheme::rkf78) return rkf78<Real>();
-  return scheme == Scheme::dopri5 ? dopri5<Real>() : rk4<Real>();
+  switch (scheme) {
+    case Scheme::rk4:
+      return rk4<Real>();
+    case Scheme::dopri5:
+      return dopri5<Real>();
+    case Scheme::rkf78:
+      return rkf78<Real>();
+    default:
+      throw InputError(std::string(name_of(scheme)) + " is not an explicit method");
+  }
+}
+
+template <class Real>
+RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme) {
+  if (scheme == Scheme::rodas4) return rodas4_tableau<Real>();
+  throw InputError(std::string(name_of(scheme)) + " is not a Rosenbrock method");
 }
 
 /// Hairer and Wanner's RODAS, of orders 4 and 3.
@@ -161,7 +174,7 @@ RosenbrockTableau<Real> rodas4_tableau() {
 }
 
 int step_instructions(Scheme scheme, int states, int derivative_instructions) {
-  if (scheme == Scheme::rodas4) {
+  if (needs_jacobian(scheme)) {
     constexpr int stages = RosenbrockTableau<double>::stages;
     const int factoring = states * (states * states - 1) / 3;
     return stages * (derivative_instructions + states * (stages + states)) + factoring;
@@ -171,7 +184,7 @@ int step_instructions(Scheme scheme, int states, int derivative_instructions) {
 }
 
 int step_additions(Scheme scheme, int states, int derivative_additions) {
-  if (scheme == Scheme::rodas4) return RosenbrockTableau<double>::stages * derivative_additions;
+  if (needs_jacobian(scheme)) return RosenbrockTableau<double>::stages * derivative_additions;
   // RK4's last slope has weight 1. Every other term of every method is a multiply or an FMA.
   return explicit_tableau<double>(scheme).stages * derivative_additions +
          (scheme == Scheme::rk4 ? states : 0);
@@ -184,6 +197,8 @@ int step_flops(Scheme scheme, int states, int derivative_flops) {
 
 template ExplicitTableau<double> explicit_tableau(Scheme);
 template ExplicitTableau<float> explicit_tableau(Scheme);
+template RosenbrockTableau<double> rosenbrock_tableau(Scheme);
+template RosenbrockTableau<float> rosenbrock_tableau(Scheme);
 template RosenbrockTableau<double> rodas4_tableau();
 template RosenbrockTableau<float> rodas4_tableau();
 

@@ -52,17 +52,15 @@ struct RosenbrockTableau {
   Real c[stages][stages];
 };
 
+/// These two throw InputError for a method of the other kind.
 template <class Real>
 ExplicitTableau<Real> explicit_tableau(Scheme scheme);
 
 template <class Real>
-RosenbrockTableau<Real> rodas4_tableau();
+RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme);
 
-/// The power of the step size in an adaptive method's error estimate.
-constexpr int error_power(Scheme scheme) {
-  if (scheme == Scheme::rkf78) return 8;
-  return scheme == Scheme::dopri5 ? 5 : 4;
-}
+template <class Real>
+RosenbrockTableau<Real> rodas4_tableau();
 
 /// The multiply, add and FMA instructions that a step needs, without step control or a Jacobian. The ceiling,
 /// in sample-steps a second, is the FMA rate over this.

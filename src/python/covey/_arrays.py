@@ -1,20 +1,21 @@
 """From what a caller has to arrays that the library can use, with no copy where none is needed."""
 
+import itertools
+import math
 import sys
 from typing import Any
 
 import numpy as np
 
 DLPACK_HOST_DEVICES = (1, 3)  # the CPU, and memory pinned for a GPU
+TYPES = ("float64", "float32", "int32", "uint8")  # by the C interface's numbers
 MOST_STEPS = 2_000_000_000
 
 
-def type_of(name: str, precision: str) -> str:
-    if name in ("steps", "rejected"):
+def type_of_input(name: str, precision: str) -> str:
+    if name == "steps":
         return "int32"
-    if name in ("status", "stop"):
-        return "uint8"
-    return "float64" if name in ("t", "t0", "t_end") else precision
+    return "float64" if name in ("t0", "t_end") else precision
 
 
 def is_tensor(value: object) -> bool:
@@ -28,15 +29,13 @@ def is_array_of_no_dimension(value: Any) -> bool:
 
 
 def as_input(name: str, value: Any, dtype: str) -> Any:
-    """A float, or an array of one dimension and this type, without gaps."""
+    """A float, or an array of this type without gaps."""
     if is_tensor(value):
         array = _from_tensor(name, value.detach(), dtype)
     elif hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in DLPACK_HOST_DEVICES:
         array = value  # only its own library could convert it
     else:
         array = _from_host(name, value, dtype)
-    if len(array.shape) > 1:
-        raise ValueError(f"{name!r} has shape {tuple(array.shape)}: give one entry a sample, as ravel() does")
     return array if array.shape else float(array)
 
 
@@ -57,10 +56,20 @@ def _as_numpy(value: Any) -> Any:
     return np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
 
 
+def to_numpy(array: Any) -> Any:
+    """On the host."""
+    if is_tensor(array):
+        return array.detach().cpu().numpy()
+    return array.get() if hasattr(array, "__cuda_array_interface__") else _as_numpy(array)
+
+
 def _from_host(name: str, value: Any, dtype: str) -> Any:
     if np.ma.is_masked(value):
         raise ValueError(f"{name!r} has masked entries; fill them, with NaN to leave those samples out")
-    array = _as_numpy(value)
+    try:
+        array = _as_numpy(value)
+    except ValueError as error:
+        raise ValueError(f"{name!r} is no array: its rows must be of one length") from error
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name!r} must hold real numbers, not {array.dtype} ({type(value).__name__})")
     if dtype == "int32":
@@ -83,13 +92,48 @@ def shares_memory(array: Any, value: Any) -> bool:
     return np.may_share_memory(array, _as_numpy(value))
 
 
-def count_samples(inputs: dict[str, Any]) -> int | None:
-    """None if all are scalars."""
-    lengths = [(name, value.shape[0]) for name, value in inputs.items() if not isinstance(value, float)]
-    for name, length in lengths:
-        if length != lengths[0][1]:
-            raise ValueError(f"{name!r} has {length} entries, and {lengths[0][0]!r} has {lengths[0][1]}")
-    return int(lengths[0][1]) if lengths else None
+def common_shape(inputs: dict[str, Any]) -> tuple[int, ...] | None:
+    """The shape to which the arrays broadcast; None if all are scalars."""
+    shapes = {name: tuple(value.shape) for name, value in inputs.items() if not isinstance(value, float)}
+    if len(set(shapes.values())) <= 1:
+        return next(iter(shapes.values()), None)
+    for (first, one), (second, other) in itertools.combinations(shapes.items(), 2):
+        if all(a == b or 1 in (a, b) for a, b in zip(one[::-1], other[::-1], strict=False)):
+            continue
+        if len(one) == len(other) == 1:
+            raise ValueError(f"{second!r} has {other[0]} entries, and {first!r} has {one[0]}")
+        raise ValueError(f"{first!r} has shape {one} and {second!r} has shape {other}, which do not broadcast")
+    return tuple(np.broadcast_shapes(*shapes.values()))
+
+
+def spread(value: Any, shape: tuple[int, ...]) -> Any:
+    """An input with one entry for each sample, in one dimension. Only broadcasting makes a copy."""
+    if isinstance(value, float):
+        return value
+    if tuple(value.shape) != shape:
+        value = value.expand(shape).contiguous() if is_tensor(value) else np.broadcast_to(value, shape).copy()
+    return value if len(shape) == 1 else value.reshape(math.prod(shape))
+
+
+def flat_view(name: str, target: Any) -> Any:
+    if len(target.shape) == 1:
+        return target
+    if not (target.is_contiguous() if is_tensor(target) else target.flags.c_contiguous):
+        raise ValueError(f"cannot write into {name!r}: it must have no gaps, and be in C's order")
+    return target.reshape(math.prod(target.shape))
+
+
+def axes_of(inputs: dict[str, Any], shape: tuple[int, ...]) -> dict[str, Any]:
+    """For each dimension, a value that varies along it alone; empty unless each has one."""
+    axes = {}
+    for dimension, length in enumerate(shape if len(shape) > 1 else ()):
+        alone = tuple(length if k == dimension else 1 for k in range(len(shape)))
+        for name, value in inputs.items():
+            own = tuple(getattr(value, "shape", ()))
+            if own and (1,) * (len(shape) - len(own)) + own == alone and name not in axes:
+                axes[name] = to_numpy(value).ravel().copy()
+                break
+    return axes if len(axes) == len(shape) else {}
 
 
 def empty(shape: tuple[int, ...], dtype: str, tensor: Any) -> Any:

@@ -2,7 +2,7 @@ import threading
 
 from covey import _core
 from covey._addresses import Addresses
-from covey._result import Report, Result
+from covey._result import Report, Result, warn_of_failures
 
 
 class BoundPlan:
@@ -20,7 +20,9 @@ class BoundPlan:
         """Integrates what the inputs hold now, into the arrays of `result`."""
         with self._lock:
             self._addresses.check()
-            self._core.run(False, None)
+            self.result._summary = None
+            if self._core.run(False, None):
+                warn_of_failures(self.result["status"])
         return self.result
 
     @property

@@ -78,7 +78,9 @@ def _read_csv(path: Path) -> Result:
     stops = (
         name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name for name in codes["stop"] if name
     )
-    return Result({name: np.concatenate(part) for name, part in parts.items()}, stop_names=("none", *stops))
+    result = Result({name: np.concatenate(part) for name, part in parts.items()}, stop_names=("none", *stops))
+    result._has_own_bits = False
+    return result
 
 
 def _gather_saved(result: Result) -> None:

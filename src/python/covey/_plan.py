@@ -1,18 +1,34 @@
+import json
 import math
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from covey import _arrays, _core
+from covey import _arguments, _arrays, _core, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
-from covey._progress import ProgressBar
-from covey._result import Report, Result, Status
+from covey._columns import Schema
+from covey._progress import Progress, listening
+from covey._result import Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
 
 Method = Literal["rk4", "dopri5", "rkf78", "rodas4"]
 Precision = Literal["float64", "float32"]
-Progress = bool | Callable[[float], object]
+
+
+class Samples(NamedTuple):
+    """The values of one run."""
+
+    core: _core.Plan  # the plan's own, unless some are drawn
+    shape: tuple[int, ...] | None  # None if nothing says how many there are
+    inputs: dict[str, Any]
+    drawn: tuple[str, ...] = ()
+    deck: dict[str, Any] | None = None
+    axes: dict[str, Any] | None = None
+
+    @property
+    def tensor(self) -> Any:
+        return next(filter(_arrays.is_tensor, self.inputs.values()), None)
 
 
 class Plan:
@@ -45,8 +61,8 @@ class Plan:
         is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
         self.method: Method = method or ("rk4" if is_fixed else "dopri5")
         self.precision = precision
-        self.stops = tuple(stops)
-        self.times = tuple(sorted(map(float, times)))
+        self.stops: tuple[Any, ...] = tuple(stops) if isinstance(stops, Iterable) else (stops,)
+        self.times = _arguments.sorted_times(times)
         if not isinstance(equations, str) or not all(isinstance(stop, Stop) for stop in self.stops):
             raise TypeError("equations are one string, and a stop is from covey.crossing or covey.when")
         is_one = isinstance(sensitivities, str) or not isinstance(sensitivities, Iterable)
@@ -57,17 +73,19 @@ class Plan:
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
-        solver |= {key: repr(float(value)) for key, value in numbers.items() if value is not None}
+        solver |= {key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None}
+        if not isinstance(loop, Mapping | None):
+            raise TypeError("loop is a dictionary of the keys of a deck's [loop]")
         looping = {"variant": variant, "policy": policy, **(loop or {})}
         self._settings = {f"solver.{key}": str(value) for key, value in solver.items()}
         self._settings |= {f"loop.{key}": str(value) for key, value in looping.items()}
 
         self._core = self._new_core()
         self._lock = threading.RLock()
-        self._saved_names = self._core.saved_names()
-        self._sensitivity_names = self._core.sensitivity_names()
-        self.states = tuple(self._core.states())
-        self.parameters = tuple(self._core.parameters())
+        self._schema = Schema(self._core)
+        self.states = self._schema.states
+        self.parameters = self._schema.parameters
+        self._names = frozenset((*self.states, *self.parameters))
 
     def run(
         self,
@@ -79,14 +97,17 @@ class Plan:
         progress: Progress = False,
         **more_values: Any,
     ) -> Result:
-        """Integrates one sample for each entry of the arrays among the values.
+        """Integrates one sample for each entry of the arrays among the values, which broadcast as in NumPy.
 
-        Give every state and parameter, `t_end` or `steps`, and optionally `t0`. `out` is an earlier result,
-        or arrays by name, to write into. `in_place` writes each state over its input. `progress` is True for
-        a bar, or a function of the share that is done.
+        Give every state and parameter, `t_end` or `steps`, and optionally `t0`. A value may also be a
+        distribution, which `samples`, `seed`, `design` and `correlations` then control. `out` is an earlier
+        result, or arrays by name, to write into. `in_place` writes each state over its input. `progress` is
+        True for a bar, or a function of the share that is done.
         """
-        samples, inputs, result = self._arrange(dict(**(values or {}), **more_values), out, in_place)
-        result.report = self._launch(samples, inputs, result.columns, progress, reverses=False)
+        given = _arguments.gathered(values, more_values)
+        out = self._unless_value("out", out, given)
+        samples, result = self._arrange(given, out, in_place)
+        result.report = self._launch(samples, result.columns, progress, reverses=False)
         return result
 
     def bind(
@@ -99,16 +120,16 @@ class Plan:
         **more_values: Any,
     ) -> BoundPlan:
         """Takes the values and targets of `run`, for many short runs on the same arrays."""
-        given = dict(**(values or {}), **more_values)
-        samples, inputs, result = self._arrange(given, out, in_place)
-        for name, array in inputs.items():
+        given = _arguments.gathered(values, more_values)
+        samples, result = self._arrange(given, self._unless_value("out", out, given), in_place)
+        for name, array in samples.inputs.items():
             if _arrays.is_array_of_no_dimension(given[name]):
                 raise ValueError(f"{name!r} would be copied: bind a number, or one entry a sample")
             if not isinstance(array, float) and not _arrays.shares_memory(array, given[name]):
-                dtype = _arrays.type_of(name, self.precision)
+                dtype = _arrays.type_of_input(name, self.precision)
                 raise ValueError(f"{name!r} would be copied: bind an array of {dtype} without gaps")
-        core = self._new_core()
-        core.bind(samples, inputs, result.columns)
+        core = self._new_core() if samples.core is self._core else samples.core
+        _bind(core, samples.inputs, result.columns, math.prod(samples.shape or (1,)))
         return BoundPlan(core, result, Addresses([*given.items(), *result.columns.items()]))
 
     def gradient(
@@ -127,16 +148,14 @@ class Plan:
         """
         self.check_gradient()
         self._check_weights(weights)
-        given = dict(**(values or {}), **more_values)
-        inputs = self._as_inputs(given | {f"weight({name})": weight for name, weight in weights.items()})
-        counted = _arrays.count_samples(inputs)
-        samples = 1 if counted is None else counted
-        tensor = next(filter(_arrays.is_tensor, inputs.values()), None)
+        given = _arguments.gathered(values, more_values)
+        samples = self._samples_of(given | {f"weight({name})": weight for name, weight in weights.items()})
+        shape, tensor = samples.shape or (1,), samples.tensor
         names = (*self.states, *self.parameters)
-        arrays = {name: _arrays.empty((samples,), self.precision, tensor) for name in names}
+        arrays = {name: _arrays.empty(shape, self.precision, tensor) for name in names}
         outputs = {f"gradient({name})": array for name, array in arrays.items()}
-        status = outputs["status"] = _arrays.empty((samples,), "uint8", tensor)
-        self._launch(samples, inputs, outputs, progress, reverses=True)
+        status = outputs["status"] = _arrays.empty(shape, "uint8", tensor)
+        self._launch(samples, outputs, progress, reverses=True)
         # The library differentiates as far as max_steps, and says so in a status that the caller cannot see.
         if (is_cut_short := status == int(Status.MAX_STEPS)).any():
             is_weighted = sum(abs(arrays[name]) for name in self.states) != 0
@@ -161,80 +180,99 @@ class Plan:
             core.set(key, text)
         return core
 
-    def _as_inputs(self, given: dict[str, Any]) -> dict[str, Any]:
-        for name in _SETTINGS.intersection(given).difference(self.states, self.parameters):
-            raise ValueError(f"{name!r} is a setting: give it to covey.Plan")
-        return {
-            name: _arrays.as_input(name, value, _arrays.type_of(name, self.precision))
+    def _unless_value(self, name: str, argument: Any, given: dict[str, Any]) -> Any:
+        """An argument that cannot be meant as such is the value of the equations' name."""
+        if argument is None or isinstance(argument, Result | Mapping):
+            return argument
+        if name not in self._names or name in given:
+            raise TypeError(f"{name} is an earlier result, or a dictionary of arrays")
+        given[name] = argument
+        return None
+
+    def _check_names(self, given: dict[str, Any]) -> None:
+        for name in given.keys() - self._names:
+            if name in _SETTINGS:
+                raise ValueError(f"{name!r} is a setting: give it to covey.Plan")
+            if name in _arguments.HINTS:
+                raise ValueError(f"unknown value {name!r}; covey has {_arguments.HINTS[name]} for that")
+        for name in (self._names & _ARGUMENTS) - given.keys():
+            raise ValueError(
+                f"{name!r} has no value: an argument has that name too, so give the value in the dictionary "
+                f"that comes first, as in {{{name!r}: 1.0}}"
+            )
+
+    def _samples_of(self, given: dict[str, Any]) -> Samples:
+        self._check_names(given)
+        keys = _arguments.take_sampling(given, self._names)
+        inputs = {
+            name: _arrays.as_input(name, value, _arrays.type_of_input(name, self.precision))
             for name, value in given.items()
         }
+        shape = _arrays.common_shape(inputs)
+        axes = None
+        if shape is not None:
+            axes = _arrays.axes_of(inputs, shape)
+            inputs = {name: _arrays.spread(value, shape) for name, value in inputs.items()}
+        if not keys:
+            return Samples(self._core, shape, inputs, axes=axes)
+
+        core = self._new_core()
+        for key, text in keys.items():
+            core.set(key, text)
+        core.bind(0, inputs, {})
+        description = json.loads(core.describe())
+        count = description["deck"]["ensemble"]["samples"]
+        if "ensemble.samples" in keys and float(keys["ensemble.samples"]) != count:
+            raise ValueError(f"samples is {keys['ensemble.samples']}, and the arrays have {count} entries")
+        _warnings.warn(description["warnings"])
+        drawn = tuple(key.removeprefix("values.") for key in keys)
+        axes = axes if shape is not None and len(shape) > 1 else description["axes"]
+        return Samples(core, shape or (count,), inputs, drawn, description["deck"], axes)
 
     def _arrange(
         self, given: dict[str, Any], out: Result | Mapping[str, Any] | None, in_place: bool
-    ) -> tuple[int, dict[str, Any], Result]:
-        inputs = self._as_inputs(given)
+    ) -> tuple[Samples, Result]:
+        samples = self._samples_of(given)
         targets = dict(out.columns if isinstance(out, Result) else out or {})
         if in_place:
             targets |= {name: given[name] for name in self.states if name in given}
         for name, target in targets.items():
-            if len(getattr(target, "shape", ())) != 1 or getattr(target, "requires_grad", False):
-                raise ValueError(f"cannot write into {name!r}: give a 1-D array that needs no gradient")
-        samples = _arrays.count_samples(inputs)
-        if samples is None:
-            samples = next((int(target.shape[0]) for target in targets.values()), 1)
-        tensor = next(filter(_arrays.is_tensor, inputs.values()), None)
-        saved = out.saved if isinstance(out, Result) else {}
-        return samples, inputs, self._prepare_result(samples, targets, saved, tensor)
+            if not getattr(target, "shape", ()) or getattr(target, "requires_grad", False):
+                raise ValueError(f"cannot write into {name!r}: give an array that needs no gradient")
+        shape = samples.shape or next((tuple(target.shape) for target in targets.values()), (1,))
+        for name, target in targets.items():
+            if tuple(target.shape) != shape and max(len(shape), len(target.shape)) > 1:
+                raise ValueError(f"cannot write into {name!r}: its shape is {tuple(target.shape)}, not {shape}")
+        saved = {}
+        if isinstance(out, Result):
+            saved, out._summary = out.saved, None
+        result = self._schema.allocate(shape, samples.drawn, targets, saved, samples.tensor)
+        result.deck, result._axes = samples.deck, samples.axes
+        return samples._replace(shape=shape), result
 
     def _launch(
-        self,
-        samples: int,
-        inputs: dict[str, Any],
-        outputs: dict[str, Any],
-        progress: Progress,
-        reverses: bool,
+        self, samples: Samples, outputs: dict[str, Any], progress: Progress, reverses: bool
     ) -> Report | None:
-        listener = ProgressBar() if progress is True else progress or None
-        try:
-            with self._lock:
-                self._core.unbind()  # refuses a run from within a progress function, whose arrays must stay
-                try:
-                    self._core.bind(samples, inputs, outputs)
-                    self._core.run(reverses, listener and _checking(listener, inputs, outputs))
-                    fields = self._core.report()
-                finally:
-                    self._core.unbind()
-            if listener is not None:
-                listener(1.0)
-        finally:
-            if isinstance(listener, ProgressBar):
-                listener.close()
+        core, inputs = samples.core, samples.inputs
+        with listening(progress) as listener, self._lock:
+            core.unbind()  # refuses a run from within a progress function, whose arrays must stay
+            try:
+                _bind(core, inputs, outputs, math.prod(samples.shape or (1,)))
+                may_have_failures = core.run(reverses, listener and _checking(listener, inputs, outputs))
+                fields = core.report()
+            finally:
+                core.unbind()
+        if may_have_failures:
+            warn_of_failures(outputs["status"])
         return Report(*fields) if fields else None
-
-    def _prepare_result(
-        self, samples: int, targets: dict[str, Any], saved: dict[str, Any], tensor: Any
-    ) -> Result:
-        names = [*self.states, "t", "steps", "status"]
-        names += ["rejected"] * (self.method != "rk4") + ["stop"] * bool(self.stops) + self._sensitivity_names
-        columns = {
-            name: targets.pop(name)
-            if name in targets
-            else _arrays.empty((samples,), _arrays.type_of(name, self.precision), tensor)
-            for name in names
-        }
-        if saved and list(targets) == self._saved_names:
-            columns |= targets
-        elif targets:
-            raise ValueError(f"cannot write into {next(iter(targets))!r}: out may have {', '.join(names)}")
-        elif self.times:
-            shape = (len(self.times), samples)
-            saved = {name: _arrays.empty(shape, self.precision, tensor) for name in self.states}
-            rows = (saved[name][row] for row in range(len(self.times)) for name in self.states)
-            columns.update(zip(self._saved_names, rows, strict=True))
-        return Result(columns, self.times, saved, ("none", *(stop.name for stop in self.stops)))
 
 
 _SETTINGS = frozenset(Plan.__init__.__kwdefaults__ or ())
+_ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {"sensitivities", "linear"}
+
+
+def _bind(core: _core.Plan, inputs: dict[str, Any], outputs: dict[str, Any], samples: int) -> None:
+    core.bind(samples, inputs, {name: _arrays.flat_view(name, array) for name, array in outputs.items()})
 
 
 def _checking(
@@ -252,54 +290,3 @@ def _checking(
 
 def _conditions(stops: Iterable[Stop]) -> list[tuple[str, int, str]]:
     return [(stop.name, TRIGGERS.index(stop.trigger), stop.condition) for stop in stops]
-
-
-def solve(
-    equations: str,
-    values: Mapping[str, Any] | None = None,
-    /,
-    *,
-    method: Method | None = None,
-    dt: float | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    max_dt: float | None = None,
-    max_steps: int | None = None,
-    precision: Precision = "float64",
-    stops: Iterable[Stop] = (),
-    times: Iterable[float] = (),
-    variant: str = "auto",
-    policy: str = "auto",
-    loop: Mapping[str, int | str] | None = None,
-    out: Result | Mapping[str, Any] | None = None,
-    in_place: bool = False,
-    progress: Progress = False,
-    **more_values: Any,
-) -> Result:
-    """Makes a `Plan` and runs it. A value that has the name of an argument goes in the mapping `values`.
-
-    `sensitivities` and `linear` are arguments too, unless the equations have a value of that name.
-    """
-    options = {key: more_values[key] for key in ("sensitivities", "linear") if key in more_values}
-    if options:
-        stops = tuple(stops)
-        model = Plan(equations, stops=stops)
-        for key in list(options):
-            del (options if key in (*model.states, *model.parameters) else more_values)[key]
-    plan = Plan(
-        equations,
-        method=method,
-        dt=dt,
-        rtol=rtol,
-        atol=atol,
-        max_dt=max_dt,
-        max_steps=max_steps,
-        precision=precision,
-        stops=stops,
-        times=times,
-        variant=variant,
-        policy=policy,
-        loop=loop,
-        **options,
-    )
-    return plan.run(values, out=out, in_place=in_place, progress=progress, **more_values)

@@ -1,5 +1,9 @@
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Progress = bool | Callable[[float], object]
 
 
 class ProgressBar:
@@ -22,3 +26,18 @@ class ProgressBar:
     def close(self) -> None:
         if self._is_shown:
             print(file=sys.stderr)
+
+
+@contextmanager
+def listening(progress: Progress) -> Iterator[Callable[[float], object] | None]:
+    """The function to tell of a run's progress, if any. It hears 1 once the run is complete."""
+    listener = ProgressBar() if progress is True else progress or None
+    if listener is not None and not callable(listener):
+        raise TypeError("progress is True, False, or a function of the share that is done")
+    try:
+        yield listener
+        if listener is not None:
+            listener(1.0)
+    finally:
+        if isinstance(listener, ProgressBar):
+            listener.close()

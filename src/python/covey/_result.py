@@ -1,7 +1,13 @@
-from collections.abc import Iterator
+import functools
+import json
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
+
+import numpy as np
+
+from covey import _arrays, _core, _plots, _tables, _warnings
 
 
 class Status(IntEnum):
@@ -29,6 +35,48 @@ class Report:
     schedule: str = "auto"
 
 
+FAILURES = {
+    Status.MAX_STEPS: "they need more than max_steps",
+    Status.NON_FINITE: "an input was NaN, or the state overflowed or left the model's domain",
+    Status.STEP_UNDERFLOW: "their step became too small to move the time, as it does at a singularity",
+}
+
+
+def warn_of_failures(status: Any) -> None:
+    if not (status > int(Status.STOPPED)).any():
+        return
+    codes = _arrays.to_numpy(status).ravel()
+    _warnings.warn(
+        f"{count:,} of {codes.size:,} samples ended with status {failure.name.lower()}: {cause}"
+        for failure, cause in FAILURES.items()
+        if (count := np.count_nonzero(codes == failure))
+    )
+
+
+class _UnlessColumn:
+    """A member that is newer than the first release gives way to a column of its name."""
+
+    def __init__(self, member: Any) -> None:
+        self.member = member
+        functools.update_wrapper(self, member)  # type: ignore[arg-type]
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, result: "Result | None", owner: type) -> Any:
+        if result is not None and self.name in result.columns:
+            return result.columns[self.name]
+        return self.member.__get__(result, owner)
+
+
+def _member(function: Callable[..., Any]) -> Any:
+    return _UnlessColumn(function)
+
+
+def _property(function: Callable[..., Any]) -> Any:
+    return _UnlessColumn(property(function))
+
+
 @dataclass(eq=False, repr=False)
 class Result:
     """One array for each column of a results file, as `result.x` or `result["x@0.5"]`."""
@@ -41,7 +89,11 @@ class Result:
     """What the numbers in `stop` stand for."""
     report: Report | None = None
     deck: dict[str, Any] | None = None
-    """The resolved deck of an HDF5 file."""
+    """The resolved deck, where the run had one or drew its values."""
+
+    _summary: dict[str, Any] | None = field(default=None, init=False)
+    _axes: dict[str, Any] | None = field(default=None, init=False)
+    _has_own_bits: bool = field(default=True, init=False)
 
     def __getitem__(self, name: str) -> Any:
         return self.columns[name]
@@ -49,7 +101,8 @@ class Result:
     def __getattr__(self, name: str) -> Any:
         columns = vars(self).get("columns", {})  # there are none yet while it is unpickled
         if name not in columns:
-            raise AttributeError(f"the result has no {name!r}; it has {self._listed(columns)}")
+            listed = ", ".join(name for name in columns if "@" not in name) or "no columns"
+            raise AttributeError(f"the result has no {name!r}; it has {listed}")
         return columns[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -63,14 +116,72 @@ class Result:
 
     @property
     def status_counts(self) -> dict[str, int]:
-        counts = {
-            status.name.lower(): int((self.columns["status"] == int(status)).sum()) for status in Status
-        }
+        if "status" not in self.columns:
+            return {name: count for name, count in self._summarised()["status_counts"].items() if count > 0}
+        counts = {status.name.lower(): int((self["status"] == int(status)).sum()) for status in Status}
         return {name: count for name, count in counts.items() if count > 0}
 
-    def __repr__(self) -> str:
-        return f"<covey.Result of {self._listed(self.columns)}: {self.status_counts}>"
+    @_property
+    def statistics(self) -> dict[str, dict[str, Any]]:
+        """For each state, saved state and sensitivity, what a report has. See docs/reports.md."""
+        return dict(self._summarised()["statistics"])
 
-    @staticmethod
-    def _listed(columns: dict[str, Any]) -> str:
-        return ", ".join(name for name in columns if "@" not in name)
+    @_property
+    def checksum(self) -> str | None:
+        """That of the command's report. It is None for a CSV file, which does not say all that enters it."""
+        return str(self._summarised()["checksum"]) if self._has_own_bits else None
+
+    @_property
+    def full_report(self) -> dict[str, Any]:
+        """After `covey.run`, the fields of the command's report that do not describe the machine."""
+        return self._summarised()
+
+    @_member
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each sample."""
+        return _tables.to_pandas(self)
+
+    @_member
+    def to_xarray(self) -> Any:
+        """A Dataset, whose dimensions are the grid's axes where there is one."""
+        return _tables.to_xarray(self)
+
+    @_member
+    def plot(self, names: str | Iterable[str] | None = None, *, kind: str | None = None) -> Any:
+        """A Matplotlib figure of these columns, or of the first states.
+
+        `kind` is "histogram", "bands" of quantiles over the saved times, or a "map" over a grid. Without it,
+        the figure has each that the result allows.
+        """
+        return _plots.plot(self, names, kind)
+
+    def __repr__(self) -> str:
+        return _tables.overview(self)
+
+    def _roles(self) -> dict[str, str]:
+        """The library's name for what each column is. The states are those that stand before `t`."""
+        roles = {}
+        for name in self.columns:
+            if name in ("sample", "t", "steps", "status", "rejected", "stop"):
+                roles[name] = name
+            elif "/" in name or "@" in name:
+                roles[name] = "sensitivity" if "/" in name else "saved"
+            else:
+                roles[name] = "parameter" if "t" in roles else "state"
+        return roles
+
+    def _first_index(self) -> int:
+        if len(indices := self.columns.get("sample", ())):
+            return int(indices[0])
+        return int(self.deck["ensemble"]["first"]) if self.deck else 0
+
+    def _summarised(self) -> dict[str, Any]:
+        if self._summary is None:
+            columns = [
+                (name, role, np.ascontiguousarray(_arrays.to_numpy(self[name])).ravel())
+                for name, role in self._roles().items()
+                if role not in ("sample", "parameter")
+            ]
+            self._summary = json.loads(_core.summarize(columns, self._first_index()))
+            _warnings.warn(self._summary["warnings"])
+        return self._summary

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "covey/base/error.hpp"
+#include "covey/ensemble/schema.hpp"
 #include "covey/io/hdf5/handles.hpp"
 #include "covey/io/hdf5_results.hpp"
 
@@ -29,22 +30,25 @@ Handle enumeration(const Names& names) {
   return type;
 }
 
-Handle status_type() { return enumeration({status_names.begin(), status_names.end()}); }
-
-Handle stop_type(Names stops) {
-  stops.insert(stops.begin(), "none");
-  return enumeration(stops);
+Handle type_of(const SchemaColumn& column, const Layout& layout) {
+  if (column.role == Role::status) return enumeration({status_names.begin(), status_names.end()});
+  if (column.role == Role::stop) {
+    Names stops = layout.stops;
+    stops.insert(stops.begin(), "none");
+    return enumeration(stops);
+  }
+  const std::array types{H5T_NATIVE_DOUBLE, H5T_NATIVE_FLOAT, H5T_NATIVE_INT32, H5T_NATIVE_UINT8,
+                         H5T_NATIVE_INT64};
+  return Handle(H5Tcopy(types.at(static_cast<std::size_t>(column.type))));
 }
 
 /// HDF5 reads dx/dc as dataset dc in group dx. Where a state or parameter is called dx, the group is d(x).
-Names sensitivity_paths(const Layout& layout) {
-  Names paths = layout.sensitivity_names();
-  for (std::string& path : paths) {
-    const std::string group = path.substr(0, path.find('/'));
-    if (contains(layout.states, group) || contains(layout.parameters, group))
-      path.insert(group.size(), ")").insert(1, "(");
-  }
-  return paths;
+std::string path_of(const SchemaColumn& column, const Layout& layout) {
+  std::string path = column.name;
+  const std::string group = path.substr(0, path.find('/'));
+  if (group != path && (contains(layout.states, group) || contains(layout.parameters, group)))
+    path.insert(group.size(), ")").insert(1, "(");
+  return path;
 }
 
 void add_attribute(hid_t file, const char* name, hid_t type, const void* value) {
@@ -64,30 +68,17 @@ void add_contents(hid_t file, const ResultsHeading& heading) {
   checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
   checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
   checked(H5Pset_obj_track_times(creation, false));
-  const auto add = [&](const std::string& name, hid_t type) {
-    const Handle dataset(H5Dcreate2(file, name.c_str(), type, hdf5::list_of(heading.samples.size),
-                                    H5P_DEFAULT, creation, H5P_DEFAULT));
-  };
-  const hid_t real = heading.float32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
-  add("sample", H5T_STD_I64LE);
-  for (const std::string& name : heading.layout.states) add(name, real);
-  add("t", H5T_IEEE_F64LE);
-  add("steps", H5T_STD_I32LE);
-  add("status", status_type());
-  for (const std::string& name : heading.layout.parameters) add(name, real);
-  if (heading.layout.adaptive) add("rejected", H5T_STD_I32LE);
-  if (!heading.layout.stops.empty()) add("stop", stop_type(heading.layout.stops));
-  for (const std::string& name : heading.layout.saved_names()) add(name, real);
-
   const Handle grouping(H5Pcreate(H5P_GROUP_CREATE));
   checked(H5Pset_link_creation_order(grouping, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
   checked(H5Pset_obj_track_times(grouping, false));
-  for (const std::string& path : sensitivity_paths(heading.layout)) {
+  for (const SchemaColumn& column : schema_of(heading.layout, column_use::result, heading.float32)) {
+    const std::string path = path_of(column, heading.layout);
     if (const std::string group = path.substr(0, path.find('/'));
-        checked(H5Lexists(file, group.c_str(), H5P_DEFAULT)) == 0) {
+        group != path && checked(H5Lexists(file, group.c_str(), H5P_DEFAULT)) == 0) {
       const Handle made(H5Gcreate2(file, group.c_str(), H5P_DEFAULT, grouping, H5P_DEFAULT));
     }
-    add(path, real);
+    const Handle dataset(H5Dcreate2(file, path.c_str(), type_of(column, heading.layout),
+                                    hdf5::list_of(heading.samples.size), H5P_DEFAULT, creation, H5P_DEFAULT));
   }
 }
 
@@ -137,8 +128,8 @@ class Writer final : public Hdf5Results {
     if (std::uncaught_exceptions() > 0) file_.release();
   }
 
-  void write(const HostSamples<double>& samples) override { write(samples, H5T_NATIVE_DOUBLE); }
-  void write(const HostSamples<float>& samples) override { write(samples, H5T_NATIVE_FLOAT); }
+  void write(const HostSamples<double>& samples) override { write_rows(samples); }
+  void write(const HostSamples<float>& samples) override { write_rows(samples); }
 
   void close() override {
     attempt([&] {
@@ -159,7 +150,7 @@ class Writer final : public Hdf5Results {
   }
 
   template <class Real>
-  void write(const HostSamples<Real>& samples, hid_t real) {
+  void write_rows(const HostSamples<Real>& samples) {
     if (heading_.samples.size == 0) return;
     const Batch& batch = samples.batch;
     std::vector<std::int64_t> indices(batch.size);
@@ -175,20 +166,13 @@ class Writer final : public Hdf5Results {
     };
     attempt([&] {
       const Layout& layout = heading_.layout;
-      put("sample", H5T_NATIVE_INT64, indices);
-      for (std::size_t k = 0; k < layout.states.size(); ++k) put(layout.states[k], real, samples.states[k]);
-      put("t", H5T_NATIVE_DOUBLE, samples.t);
-      put("steps", H5T_NATIVE_INT32, samples.steps);
-      put("status", status_type(), samples.status);
-      for (std::size_t k = 0; k < layout.parameters.size(); ++k) {
-        put(layout.parameters[k], real, samples.parameters[k]);
+      for (const SchemaColumn& column : schema_of(layout, column_use::result, std::is_same_v<Real, float>)) {
+        const auto put_column = [&](const auto& numbers) {
+          put(path_of(column, layout), type_of(column, layout), numbers);
+        };
+        column.role == Role::index ? put_column(indices)
+                                   : visit_column(samples, column.role, column.position, put_column);
       }
-      if (layout.adaptive) put("rejected", H5T_NATIVE_INT32, samples.rejected);
-      if (!layout.stops.empty()) put("stop", stop_type(layout.stops), samples.stop);
-      const Names saved = layout.saved_names();
-      for (std::size_t k = 0; k < saved.size(); ++k) put(saved[k], real, samples.saved[k]);
-      const Names paths = sensitivity_paths(layout);
-      for (std::size_t k = 0; k < paths.size(); ++k) put(paths[k], real, samples.sensitivities[k]);
     });
   }
 

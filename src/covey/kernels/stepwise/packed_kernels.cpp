@@ -130,7 +130,7 @@ template <class Real>
 std::unique_ptr<Kernels> make_packed_kernels(const Space& space, const BankModel<Real>& model,
                                              const Solver& solver, const Ensemble<Real>& ensemble,
                                              int team_size) {
-  if (solver.scheme == Scheme::rodas4) {
+  if (needs_jacobian(solver.scheme)) {
     return std::make_unique<PackedKernels<Real, RosenbrockStepper>>(space, model, solver, ensemble,
                                                                     team_size);
   }

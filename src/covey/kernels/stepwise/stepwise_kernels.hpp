@@ -43,9 +43,9 @@ class StepwiseKernels : public CommonKernels {
  protected:
   using Tableau = typename Task::Stepper::Tableau;
 
-  static Tableau tableau_of([[maybe_unused]] Scheme scheme) {
+  static Tableau tableau_of(Scheme scheme) {
     if constexpr (std::is_same_v<Tableau, RosenbrockTableau<Real>>) {
-      return rodas4_tableau<Real>();
+      return rosenbrock_tableau<Real>(scheme);
     } else {
       return explicit_tableau<Real>(scheme);
     }

@@ -1,0 +1,57 @@
+#include "machine/ceiling.hpp"
+
+#include "covey/deck/builtin_models.hpp"
+#include "covey/equations/model_source.hpp"
+#include "covey/kernels/ceiling.hpp"
+#include "covey/steppers/tableaux.hpp"
+
+namespace covey::app {
+namespace {
+
+const BuiltinModel& builtin_model(const RunSpec& deck) {
+  return *std::ranges::find(builtin_models(), deck.model, &BuiltinModel::name);
+}
+
+/// The share of a step's instructions that are plain additions. The tangent of a sum is a sum, so
+/// sensitivities keep about the same share.
+double share_of_additions(const RunSpec& deck) {
+  if (deck.method.linear) return 0;
+  const int of_derivative = deck.equations ? equations::derivative_additions(*deck.equations)
+                                           : builtin_model(deck).derivative_additions;
+  const int copies = 1 + static_cast<int>(deck.layout.sensitivities.size());
+  const int additions =
+      step_additions(deck.method.scheme, static_cast<int>(deck.layout.states.size()), of_derivative);
+  return static_cast<double>(copies * additions) / step_instructions(deck);
+}
+
+}  // namespace
+
+int step_instructions(const RunSpec& deck) {
+  const int of_derivative = deck.equations ? equations::derivative_instructions(*deck.equations)
+                                           : builtin_model(deck).derivative_instructions;
+  const auto states = static_cast<int>(deck.layout.states.size());
+  const auto directions = static_cast<int>(deck.layout.sensitivities.size());
+  if (deck.method.linear) return states * states;
+  // The tangent of a product takes two instructions.
+  return covey::step_instructions(deck.method.scheme, states, of_derivative) +
+         directions * covey::step_instructions(deck.method.scheme, states, 2 * of_derivative);
+}
+
+std::optional<int> useful_flops(const RunSpec& deck) {
+  constexpr int oscillator_step = 44;
+  constexpr int kepler_derivative = 11;
+  const Scheme scheme = deck.method.scheme;
+  if (deck.needs_compiler()) return std::nullopt;
+  if (deck.model == "oscillator" && scheme == Scheme::rk4) return oscillator_step;
+  if (deck.model == "kepler" && scheme == Scheme::rkf78) return step_flops(scheme, 6, kepler_derivative);
+  return std::nullopt;
+}
+
+double measure_ceiling(const RunSpec& deck, double seconds) {
+  deck.ranks.barrier();
+  const auto measure = deck.precision == Precision::float32 ? measure_instruction_rate<float>
+                                                            : measure_instruction_rate<double>;
+  return deck.ranks.sum(measure(Space(), seconds, share_of_additions(deck))) / step_instructions(deck);
+}
+
+}  // namespace covey::app

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "covey/io/output_file.hpp"
+
+namespace covey::app {
+
+/// On the root: a file with all its text on the disk, to be committed. Null elsewhere, or for an empty
+/// target.
+std::unique_ptr<OutputFile> finished_file(const std::filesystem::path& target, const std::string& text);
+
+/// Saves the report of a failed run, if one is asked for, beside an older report rather than over it.
+void save_failed_report(std::filesystem::path target, const std::string& text);
+
+}  // namespace covey::app

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "covey/deck/deck.hpp"
+
+namespace covey::app {
+
+/// Collective. A deck of inputs/ that the program holds, with these keys set.
+RunSpec read_builtin_deck(std::string_view name, const std::vector<Override>& overrides = {});
+/// The same from a file.
+RunSpec read_deck(const std::filesystem::path& path, const std::vector<Override>& overrides = {});
+
+}  // namespace covey::app

@@ -1,0 +1,132 @@
+// The C interface's calls on whole decks.
+
+#include "covey/base/stopwatch.hpp"
+#include "covey/capi/plan.hpp"
+#include "covey/io/output_file.hpp"
+#include "covey/run/array_sink.hpp"
+#include "covey/run/report.hpp"
+#include "covey/run/session.hpp"
+
+namespace covey::capi {
+namespace {
+
+template <class Read>
+int open_plan(covey_plan** plan, Read read) {
+  return guarded([&] {
+    *required(plan, "the place for the plan") = nullptr;
+    auto opened = std::make_unique<covey_plan>(read());
+    opened->lists();
+    *plan = opened.release();
+  });
+}
+
+/// An axis that is longer than the run has no use for its points.
+Json axes_json(const RunSpec& spec) {
+  Json axes = Json::object();
+  const Names names = spec.layout.value_names();
+  if (spec.samples.first != 0 || spec.samples.size < grid_size(spec.values, names)) return axes;
+  constexpr std::int64_t longest = 1'000'000;
+  for (const std::string& name : names) {
+    const Distribution& value = spec.values.at(name);
+    if (axis_length(value) > longest) return Json::object();
+    for (std::int64_t k = 0; k < axis_length(value); ++k) axes[name].push_back(axis_point(value, k));
+  }
+  return axes;
+}
+
+void append(Names& all, const Names& more) { all.insert(all.end(), more.begin(), more.end()); }
+
+Json report_of(const RunSpec& spec, const Outcome& outcome, double seconds) {
+  Json report{{"format", report_format}, {"kind", "run"}};
+  report.update(outcome_json(spec, outcome));
+  report["seconds"]["total"] = seconds;
+  report["deck"] = deck_json(spec);
+  Names warnings = spec.warnings;
+  append(warnings, unused_key_warnings(unused_loop_keys(spec), spec.loop.variant, spec.loop.policy));
+  if (outcome.run.sample_steps > 0) {
+    append(warnings, unused_key_warnings(unused_shape_keys(spec, outcome.run.shape), outcome.run.variant,
+                                         outcome.run.policy));
+  }
+  append(warnings, failure_warnings(outcome.summary, spec.method.max_steps));
+  append(warnings, quantile_warnings(report["statistics"]));
+  report["warnings"] = warnings;
+  return report;
+}
+
+SessionOptions options_from(const covey_files* files) {
+  SessionOptions options;
+  if (files == nullptr) return options;
+  if (files->output != nullptr) options.output = files->output;
+  if (files->checkpoint == nullptr) return options;
+  options.checkpoint = files->checkpoint;
+  options.checkpoint_every = files->checkpoint_every;
+  if (!(options.checkpoint_every > 0))
+    throw InputError("checkpoint_every must be above 0, not " + number_text(options.checkpoint_every));
+  return options;
+}
+
+std::string run_deck(covey_plan& plan, SessionOptions options, covey_progress progress, void* context) {
+  const Stopwatch total;
+  if (!plan.bindings.inputs.empty()) throw InputError("a deck's values are keys: set them, or use covey_run");
+  RunSpec spec = plan.described ? *std::exchange(plan.described, std::nullopt) : plan.deck.resolve();
+  validate(plan.bindings, spec, host_device, false);
+  Targets({}, {plan.deck.path()}).check("output", options.output);
+  ArraySink arrays(spec, plan.bindings.outputs);
+  if (!plan.bindings.outputs.empty()) options.sinks.push_back(&arrays);
+
+  constexpr std::int64_t whole = 1'000'000;
+  std::int64_t done = 0;
+  bool is_interrupted = false;
+  if (progress != nullptr) {
+    options.while_compiling = [&] {
+      if (progress(context, 0, 0) != 0) throw Interruption();
+    };
+    options.progress = [&](double share) { done = static_cast<std::int64_t>(share * whole); };
+    options.wants_stop = [&] {
+      return is_interrupted = is_interrupted || progress(context, done, whole) != 0;
+    };
+  }
+  const KokkosTurn turn(options.while_compiling);
+  options.threads = turn.threads();
+  const std::optional<Outcome> outcome = Session(spec, std::move(options)).run();
+  if (!outcome) throw Interruption();
+  if (outcome->verdict && !outcome->verdict->passed())
+    throw std::runtime_error("verification failed: " + outcome->verdict->first_failure);
+  return json_text(report_of(spec, *outcome, total.seconds()));
+}
+
+}  // namespace
+
+void hand_out(std::string text, const char** json) {
+  thread_local std::string kept;
+  kept = std::move(text);
+  if (json != nullptr) *json = kept.c_str();
+}
+
+}  // namespace covey::capi
+
+using namespace covey::capi;
+
+int covey_open_deck(const char* path, covey_plan** plan) {
+  return open_plan(plan, [&] { return covey::Deck::from_file(required(path, "the path")); });
+}
+
+int covey_parse_deck(const char* text, covey_plan** plan) {
+  return open_plan(plan, [&] { return covey::Deck::from_text(required(text, "the text"), ""); });
+}
+
+int covey_describe(covey_plan* plan, const char** json) {
+  return guarded([&] {
+    covey::RunSpec spec = idle(plan).deck.resolve(plan->bindings.as_values(std::nullopt));
+    hand_out(
+        covey::json_text({{"deck", deck_json(spec)}, {"axes", axes_json(spec)}, {"warnings", spec.warnings}}),
+        json);
+    if (plan->bindings.inputs.empty()) plan->described = std::move(spec);
+  });
+}
+
+int covey_run_deck(covey_plan* plan, const covey_files* files, covey_progress progress, void* context,
+                   const char** json) {
+  return while_running(plan,
+                       [&] { hand_out(run_deck(*plan, options_from(files), progress, context), json); });
+}

@@ -1,0 +1,123 @@
+#include "covey/deck/deck.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "covey/base/error.hpp"
+#include "covey/cluster/agreement.hpp"
+#include "covey/deck/distribution_forms.hpp"
+#include "covey/deck/keys.hpp"
+#include "covey/deck/model.hpp"
+#include "covey/deck/rules.hpp"
+#include "covey/deck/samples.hpp"
+
+namespace covey {
+namespace {
+
+/// Numbers such as .5 and 007 are no TOML, and C has always taken them.
+std::string with_toml_number(const std::string& text) {
+  const char* end = text.data() + text.size();
+  if (std::int64_t whole = 0; std::from_chars(text.data(), end, whole) == std::from_chars_result{end, {}})
+    return std::to_string(whole);
+  double number = 0;
+  return std::from_chars(text.data(), end, number) == std::from_chars_result{end, {}} ? number_text(number)
+                                                                                      : text;
+}
+
+}  // namespace
+
+struct Deck::Source {
+  std::string text;
+  std::string name;
+  std::filesystem::path folder;
+  Ranks ranks;
+  toml::table table;
+  std::shared_ptr<const Equations> equations;  ///< if they are not in the table
+  std::filesystem::path path = {};
+
+  Section root() const { return {table, name}; }
+
+  RunSpec with_model() const {
+    RunSpec spec;
+    spec.name = name;
+    spec.ranks = ranks;
+    if (equations) {
+      use_equations(equations, spec);
+    } else {
+      read_model(root(), text, spec);
+    }
+    return spec;
+  }
+};
+
+Deck::Deck(Source source) : source_(new Source(std::move(source)), [](Source* owned) { delete owned; }) {}
+
+Deck Deck::from_file(const std::filesystem::path& path, const Ranks& ranks) {
+  require_same_file(ranks, path);
+  std::string text;
+  ranks.on_root([&] { text = read_deck_text(path); });
+  Deck deck = from_text(ranks.broadcast(text), printable(path.string()), path.parent_path(), ranks);
+  deck.source_->path = path;
+  return deck;
+}
+
+Deck Deck::from_text(std::string text, std::string name, std::filesystem::path folder, const Ranks& ranks) {
+  toml::table table = parse_toml(text, name);
+  return Deck({std::move(text), std::move(name), std::move(folder), ranks, std::move(table), nullptr});
+}
+
+Deck Deck::of(Equations equations) {
+  return Deck({{}, {}, {}, {}, {}, std::make_shared<const Equations>(std::move(equations))});
+}
+
+Deck& Deck::set(const Override& setting) {
+  apply_override(source_->table, setting);
+  return *this;
+}
+
+void Deck::set_checked(const std::string& key, const std::string& value) {
+  const Key* known = find_key(key);
+  const bool is_value = key.starts_with("values.");
+  const bool is_of_model = key.starts_with("model.") && !source_->equations;
+  if (known == nullptr && !is_value && !is_of_model && key != "correlation")
+    throw InputError(unknown_name("setting", key, key_paths()));
+  const Override setting{key, with_toml_number(value), ""};
+  toml::table alone;
+  apply_override(alone, setting);
+  const Section root(alone, "");
+  if (known != nullptr) {
+    RunSpec trial = source_->with_model();
+    known->read({root.section(known->section), known->name}, trial);
+  } else if (is_value) {
+    read_distribution(root.section("values"), root.section("values").keys().at(0));
+  }
+  set(setting);
+}
+
+const std::filesystem::path& Deck::path() const { return source_->path; }
+
+RunSpec Deck::outline() const {
+  const Section root = source_->root();
+  root.refuse_keys_but({"model", "stop", "ensemble", "values", "correlation", "solver", "loop", "output",
+                        "statistics", "verification"},
+                       "section");
+  RunSpec spec = source_->with_model();
+  read_keys(root, spec);
+  return spec;
+}
+
+RunSpec Deck::settings() const {
+  RunSpec spec = outline();
+  apply_rules_of_settings(source_->root(), spec);
+  return spec;
+}
+
+RunSpec Deck::resolve(const CallerValues& given) const {
+  RunSpec spec = settings();
+  read_samples(source_->root(), source_->folder, given, spec);
+  apply_rules_of_samples(source_->root(), given, spec);
+  return spec;
+}
+
+}  // namespace covey

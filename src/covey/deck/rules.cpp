@@ -1,0 +1,108 @@
+#include "covey/deck/rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "covey/base/limits.hpp"
+#include "covey/equations/linearity.hpp"
+
+namespace covey {
+namespace {
+
+void check_solver(const Section& solver, RunSpec& spec) {
+  Solver& method = spec.method;
+  spec.layout.adaptive = method.is_adaptive();
+  if (method.is_adaptive()) {
+    if (!solver.has("max_steps")) method.max_steps = default_adaptive_steps;
+  } else {
+    for (const char* key : {"rtol", "atol", "max_dt"}) {
+      if (solver.has(key))
+        solver.fail(key, fmt::format("it has no effect on {}, whose step is fixed; remove it",
+                                     name_of(method.scheme)));
+    }
+    if (!solver.has("dt"))
+      solver.fail_missing("dt", fmt::format("{} needs its step", name_of(method.scheme)));
+  }
+  if (!(method.dt > 0) && !(method.dt == 0 && method.is_adaptive()))
+    solver.fail("dt", "it must be above 0; to run backward, give a t_end below t0");
+  const SolverFault fault = fault_in(method, spec.is_float32());
+  if (!fault.key.empty()) solver.fail(fault.key, fault.cause);
+}
+
+void check_linear(const Section& solver, const RunSpec& spec) {
+  std::string objection = objection_to_linear(spec.method, spec.layout);
+  if (objection.empty() && spec.equations) objection = equations::objection_to_linear(*spec.equations);
+  if (!spec.equations && spec.model != "oscillator") objection = "the " + spec.model + " model is not linear";
+  if (!objection.empty()) solver.fail("linear", objection);
+}
+
+/// Beyond the default cap, a count is more likely a slip in dt or t_end than a wish to wait for days.
+void refuse_endless_samples(const Section& solver, const CallerValues& given, const RunSpec& spec) {
+  if (solver.has("max_steps") || spec.method.is_adaptive() || !spec.layout.stops.empty()) return;
+  const auto bounds = [&](const std::string& name) {
+    const Distribution& value = spec.values.at(name);
+    if (!std::holds_alternative<Column>(value)) return bounds_of(value);
+    return given.values.contains(name) ? given.bounds(name) : spec.sample_file->bounds(name);
+  };
+  const Uniform end = bounds(spec.layout.has_t_end ? "t_end" : "steps");
+  const Uniform start = spec.layout.has_t0 ? bounds("t0") : Uniform{0, 0};
+  const double steps = spec.layout.has_t_end
+                           ? std::max(end.high - start.low, start.high - end.low) / spec.method.dt
+                           : end.high;
+  if (steps > static_cast<double>(spec.method.max_steps)) {
+    solver.fail_missing(
+        "max_steps",
+        fmt::format("{} asks for up to {:g} steps, beyond the default cap of {}; if that is meant, "
+                    "give a cap, up to the limit of {}",
+                    spec.layout.has_t_end ? "t_end with this dt" : "steps", steps, spec.method.max_steps,
+                    limits::steps));
+  }
+}
+
+void check_design(const Section& ensemble, RunSpec& spec) {
+  const Design design = spec.sampling.design;
+  if (design != Design::random &&
+      std::ranges::none_of(spec.values, [](const auto& value) { return is_random(value.second); })) {
+    spec.warnings.push_back(
+        fmt::format("the {} design has no effect, since no value is random", name_of(design)));
+  }
+  if (ensemble.has("strata") && design != Design::lhs)
+    ensemble.fail("strata", "it is only for the design lhs");
+  if (ensemble.has("strata") || design != Design::lhs) return;
+  spec.sampling.strata = std::clamp<std::int64_t>(spec.samples.end(), 1, limits::samples);
+  if (spec.samples.first == 0) return;
+  spec.warnings.push_back(fmt::format(
+      "this is taken as the end of a Latin hypercube of {} samples; for a slice of a larger one, give "
+      "its size as ensemble.strata",
+      count_text(spec.sampling.strata)));
+}
+
+}  // namespace
+
+void apply_rules_of_settings(const Section& root, RunSpec& spec) {
+  const Section solver = root.section("solver");
+  check_solver(solver, spec);
+  if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
+    root.section("loop").fail("variant", binned_needs_counts);
+  if (spec.method.linear) check_linear(solver, spec);
+}
+
+void apply_rules_of_samples(const Section& root, const CallerValues& given, RunSpec& spec) {
+  refuse_endless_samples(root.section("solver"), given, spec);
+  check_design(root.section("ensemble"), spec);
+  if (const std::int64_t points = grid_size(spec.values, spec.layout.value_names());
+      points > 1 && spec.samples.first == 0 && spec.samples.size < points) {
+    spec.warnings.push_back(
+        fmt::format("the grid has {} points, and the {} samples cover only the first of them; leave "
+                    "ensemble.samples out for all",
+                    count_text(points), count_text(spec.samples.size)));
+  }
+  // Many saved times make a sample large, and the default batch is then smaller.
+  constexpr std::int64_t most_default_bytes = 600 << 20;
+  const std::int64_t sample_bytes = spec.sample_bytes();
+  while (!spec.gives("loop.batch_size") && spec.batch_size * sample_bytes > most_default_bytes)
+    spec.batch_size /= 2;
+}
+
+}  // namespace covey

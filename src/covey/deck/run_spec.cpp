@@ -1,0 +1,57 @@
+#include "covey/deck/run_spec.hpp"
+
+#include "covey/deck/builtin_models.hpp"
+#include "covey/ensemble/schema.hpp"
+#include "covey/verify/verdict.hpp"
+
+namespace covey {
+
+bool RunSpec::needs_compiler() const {
+  return equations || method.linear || !layout.sensitivities.empty() || !has_builtin_kernels();
+}
+
+bool RunSpec::can_verify() const { return reference_of(model) != Reference::none; }
+
+std::int64_t RunSpec::sample_bytes() const {
+  return bytes_of_sample(layout, column_use::plane, is_float32());
+}
+
+bool RunSpec::is_in_file(const std::string& value) const {
+  return sample_file && std::holds_alternative<Column>(values.at(value));
+}
+
+Round RunSpec::round(std::int64_t from, std::int64_t end) const {
+  return Round::next({from, end - from}, ranks.size(), batch_size);
+}
+
+Values RunSpec::values_for(const Round& round) const {
+  Values filled = values;
+  if (sample_file) sample_file->read(round, filled);
+  return filled;
+}
+
+Names unused_loop_keys(const RunSpec& spec) {
+  const Variant variant = spec.loop.variant;
+  const bool compacts = variant == Variant::compacted || variant == Variant::reordered;
+  Names unused;
+  const auto check = [&](const char* key, bool used) {
+    if (!used && spec.gives(std::string("loop.") + key)) unused.emplace_back(key);
+  };
+  check("steps_per_launch", compacts || variant == Variant::fused);
+  check("compact_every", compacts);
+  check("launches_per_graph", variant == Variant::graph || variant == Variant::graph_while);
+  return unused;
+}
+
+Names unused_shape_keys(const RunSpec& spec, const LaunchShape& used) {
+  const LoopOptions& wish = spec.loop;
+  Names unused;
+  if (wish.team_size > 0 && used.team_size == 0) unused.emplace_back("team_size");
+  if (wish.vector_length > 0 && used.vector_length == 0) unused.emplace_back("vector_length");
+  if (wish.chunk_size > 0 && used.chunk_size == 0) unused.emplace_back("chunk_size");
+  if (wish.schedule != LoopSchedule::automatic && used.schedule != wish.schedule)
+    unused.emplace_back("schedule");
+  return unused;
+}
+
+}  // namespace covey

@@ -1,0 +1,67 @@
+#include "covey/ensemble/schema.hpp"
+
+namespace covey {
+namespace {
+
+constexpr std::size_t one_if(bool exists) { return exists ? 1 : 0; }
+std::size_t always_one(const Layout& /*layout*/) { return 1; }
+std::size_t if_adaptive(const Layout& layout) { return one_if(layout.adaptive); }
+
+}  // namespace
+
+std::span<const ColumnKind> column_kinds() {
+  using namespace column_use;
+  using enum ValueType;
+  constexpr ValueType real = float32;
+  constexpr unsigned working = plane | checkpointed;
+  static constexpr ColumnKind kinds[]{
+      {Role::index, "sample", int64, result | hashed, always_one},
+      {Role::state, "state", real, working | result | summarised | hashed,
+       [](const Layout& l) { return l.states.size(); }, [](const Layout& l) { return l.states; }},
+      {Role::time, "t", float64, result | hashed, always_one},
+      {Role::steps, "steps", int32, working | result | hashed, always_one},
+      {Role::status, "status", uint8, working | result | hashed, always_one},
+      {Role::parameter, "parameter", real, plane | result,
+       [](const Layout& l) { return l.parameters.size(); }, [](const Layout& l) { return l.parameters; }},
+      {Role::elapsed, "elapsed", float64, working,
+       [](const Layout& l) { return one_if(l.adaptive || !l.stops.empty()); }},
+      {Role::rejected, "rejected", int32, working | result | hashed, if_adaptive},
+      {Role::step_size, "step_size", real, working, if_adaptive},
+      {Role::ideal_step, "ideal_step", real, working, if_adaptive},
+      {Role::stop, "stop", uint8, working | result | hashed,
+       [](const Layout& l) { return one_if(!l.stops.empty()); }},
+      {Role::times_passed, "times_passed", int32, working,
+       [](const Layout& l) { return one_if(!l.times.empty()); }},
+      {Role::stop_value, "stop_value", real, working, [](const Layout& l) { return l.stops.size(); }},
+      {Role::saved, "saved", real, working | result | summarised | hashed,
+       [](const Layout& l) { return l.saved_count(); }, [](const Layout& l) { return l.saved_names(); }},
+      // Asking for sensitivities does not change the checksum.
+      {Role::sensitivity, "sensitivity", real, working | result | summarised,
+       [](const Layout& l) { return l.sensitivity_count(); },
+       [](const Layout& l) { return l.sensitivity_names(); }},
+      {Role::start_time, "t0", float64, plane, [](const Layout& l) { return one_if(l.has_t0); }},
+      {Role::end_time, "t_end", float64, plane, [](const Layout& l) { return one_if(l.has_t_end); }},
+      {Role::requested_steps, "requested_steps", int32, plane, always_one}};
+  return kinds;
+}
+
+Schema schema_of(const Layout& layout, unsigned use, bool float32) {
+  Schema schema;
+  Names names;
+  for_each_column(layout, use, [&](const ColumnKind& kind, std::size_t position) {
+    if (kind.names != nullptr && position == 0) names = kind.names(layout);
+    schema.push_back({kind.names != nullptr ? std::move(names[position]) : kind.label, kind.role, position,
+                      kind.type_in(float32)});
+  });
+  return schema;
+}
+
+std::int64_t bytes_of_sample(const Layout& layout, unsigned use, bool float32) {
+  std::int64_t bytes = 0;
+  for_each_column(layout, use, [&](const ColumnKind& kind, std::size_t /*position*/) {
+    bytes += bytes_of(kind.type_in(float32));
+  });
+  return bytes;
+}
+
+}  // namespace covey

@@ -1,0 +1,184 @@
+#include "covey/run/array_runner.hpp"
+
+#include "covey/ensemble/schema.hpp"
+#include "covey/equations/typed_kernels.hpp"
+#include "covey/loops/plan.hpp"
+#include "covey/run/model_code.hpp"
+
+namespace covey {
+
+struct WriteTimes {
+  Timeline timeline;
+  double* times;
+
+  KOKKOS_FUNCTION void operator()(int i) const { times[i] = timeline.time(i); }
+};
+
+namespace {
+
+template <class Real>
+class ArrayRunnerOf final : public ArrayRunner {
+ public:
+  ArrayRunnerOf(RunSpec spec, const Bindings& bindings, bool reverses, const equations::Waiting& waiting)
+      : spec_(std::move(spec)), ensemble_(Ensemble<Real>::without_planes(spec_.layout, spec_.samples)) {
+    place_times(bindings);
+    if (reverses) {
+      const Gradient<Real> gradient = place_gradient(bindings);
+      ensemble_.allocate_missing(space_);
+      plan_ = std::make_unique<Plan>(
+          make_gradient_kernels(space_, *spec_.equations, spec_.method, ensemble_, gradient, waiting),
+          ensemble_, gradient_loop);
+    } else {
+      place_results(bindings);
+      ensemble_.allocate_missing(space_);
+      timeline_ = ensemble_.timeline(spec_.method);
+      plan_ = std::make_unique<Plan>(kernels_for(space_, spec_, ensemble_, spec_.loop.team_size, waiting),
+                                     ensemble_, spec_.loop);
+    }
+    std::erase_if(spec_.values, [&](const auto& value) { return bindings.inputs.contains(value.first); });
+  }
+
+  RunReport run(const Observer& observer) override {
+    wait_for_other_streams();
+    for (const auto& copy : before_) copy();
+    if (!spec_.values.empty() || spec_.layout.derives_states)
+      draw_inputs(space_, spec_, ensemble_, spec_.values);
+    const RunReport report = plan_->run(observer);
+    if (is_few()) {
+      for (int i = 0; i < times_.extent_int(0); ++i) WriteTimes{timeline_, times_.data()}(i);
+    } else if (times_.size() > 0) {
+      Kokkos::parallel_for("covey::capi::times",
+                           Kokkos::RangePolicy<Space, int>(space_, 0, times_.extent_int(0)),
+                           WriteTimes{timeline_, times_.data()});
+    }
+    for (const auto& copy : after_) copy();
+    wait_for(space_, "covey::capi::run");
+    return report;
+  }
+
+ private:
+  template <class Map>
+  static const typename Map::mapped_type* entry(const Map& map, const std::string& name) {
+    const auto found = map.find(name);
+    return found != map.end() ? &found->second : nullptr;
+  }
+
+  /// So few that a launch to copy them would cost more than the copy.
+  bool is_few() const { return on_cpu && samples_ <= 1024; }
+
+  static bool is_in_reach(const Array* array) {
+    return array != nullptr && (on_cpu || array->device != host_device);
+  }
+
+  /// That variant moves samples about, inputs and all.
+  bool shares_inputs() const { return spec_.loop.variant != Variant::reordered; }
+
+  void place_times(const Bindings& bindings) {
+    const auto read = [&](const std::string& name, auto& plane) {
+      if (const Input* input = entry(bindings.inputs, name))
+        place(name, plane, input, nullptr, shares_inputs());
+    };
+    read("t0", ensemble_.t0);
+    read("t_end", ensemble_.t_end);
+    read("steps", ensemble_.requested_steps);
+  }
+
+  void place_results(const Bindings& bindings) {
+    for (const SchemaColumn& column : schema_of(spec_.layout)) {
+      const bool is_parameter = column.role == Role::parameter;
+      const Input* input =
+          is_parameter || column.role == Role::state ? entry(bindings.inputs, column.name) : nullptr;
+      const Array* output = entry(bindings.outputs, column.name);
+      if (input == nullptr && output == nullptr) continue;
+      const auto place_column = [&](auto& plane) {
+        place(column.name, plane, input, output, is_parameter && output == nullptr && shares_inputs());
+      };
+      if (column.role == Role::time) place_column(times_);
+      visit_column(ensemble_, column.role, column.position, place_column);
+    }
+  }
+
+  Gradient<Real> place_gradient(const Bindings& bindings) {
+    const auto read = [&](const std::string& name, auto& plane) {
+      place(name, plane, entry(bindings.inputs, name), nullptr, true);
+    };
+    const auto write = [&](const std::string& name, auto& plane) {
+      place(name, plane, nullptr, entry(bindings.outputs, name), false);
+    };
+    const Input no_weight = 0.0;
+    Gradient<Real> gradient;
+    for (std::size_t k = 0; k < ensemble_.states.size(); ++k) {
+      const std::string& name = spec_.layout.states[k];
+      const Input* weight = entry(bindings.inputs, weight_of(name));
+      read(name, ensemble_.states[k]);
+      place(weight_of(name), gradient.weights.emplace_back(), weight != nullptr ? weight : &no_weight,
+            nullptr, true);
+      write(gradient_by(name), gradient.by_states.emplace_back());
+    }
+    for (std::size_t k = 0; k < ensemble_.parameters.size(); ++k) {
+      read(spec_.layout.parameters[k], ensemble_.parameters[k]);
+      write(gradient_by(spec_.layout.parameters[k]), gradient.by_parameters.emplace_back());
+    }
+    write("steps", ensemble_.steps);
+    write("status", ensemble_.status);
+    return gradient;
+  }
+
+  /// Makes the plane the output, or else the input, or else new memory, and notes the copies that this
+  /// leaves.
+  template <class T>
+  void place(const std::string& name, Plane<T>& plane, const Input* input, const Array* output,
+             bool may_be_input) {
+    const Array* given = std::get_if<Array>(input);
+    const Array* shared = may_be_input ? given : output;
+    plane = is_in_reach(shared) ? view_of<Plane<T>>(*shared)
+                                : allocate_plane<T>(space_, "covey::capi::" + name, samples_);
+    using OnHost = Kokkos::View<T*, Kokkos::HostSpace>;
+    if (const double* constant = std::get_if<double>(input)) {
+      if constexpr (std::is_arithmetic_v<T>) add_copy(before_, plane, static_cast<T>(*constant));
+    } else if (given != nullptr && given->data != plane.data()) {
+      if (is_in_reach(given)) {
+        add_copy(before_, plane, view_of<Plane<T>>(*given));
+      } else {
+        add_copy(before_, plane, view_of<OnHost>(*given));
+      }
+    }
+    if (output != nullptr && !is_in_reach(output)) add_copy(after_, view_of<OnHost>(*output), plane);
+  }
+
+  template <class View>
+  View view_of(const Array& array) const {
+    return View(static_cast<typename View::pointer_type>(array.data), static_cast<std::size_t>(samples_));
+  }
+
+  template <class To, class From>
+  void add_copy(std::vector<std::function<void()>>& copies, const To& to, const From& from) {
+    if (!is_few()) {
+      copies.emplace_back([this, to, from] { Kokkos::deep_copy(space_, to, from); });
+    } else if constexpr (Kokkos::is_view_v<From>) {
+      copies.emplace_back([to, from] { std::copy_n(from.data(), to.size(), to.data()); });
+    } else {
+      copies.emplace_back([to, from] { std::fill_n(to.data(), to.size(), from); });
+    }
+  }
+
+  Space space_;
+  RunSpec spec_;  ///< of its values, only those that are drawn
+  std::int64_t samples_ = spec_.samples.size;
+  Ensemble<Real> ensemble_;
+  Plane<double> times_;
+  Timeline timeline_{};
+  std::vector<std::function<void()>> before_, after_;
+  std::unique_ptr<Plan> plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<ArrayRunner> make_array_runner(RunSpec spec, const Bindings& bindings, bool reverses,
+                                               const equations::Waiting& waiting) {
+  if (spec.is_float32())
+    return std::make_unique<ArrayRunnerOf<float>>(std::move(spec), bindings, reverses, waiting);
+  return std::make_unique<ArrayRunnerOf<double>>(std::move(spec), bindings, reverses, waiting);
+}
+
+}  // namespace covey

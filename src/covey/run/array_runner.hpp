@@ -1,0 +1,28 @@
+#pragma once
+
+// This header has no Kokkos in it, so that nvcc need not compile the files that use it.
+
+#include <memory>
+
+#include "covey/equations/toolchain.hpp"
+#include "covey/run/bindings.hpp"
+
+namespace covey {
+
+/// A run of one batch whose planes are the caller's arrays, wherever they can be. Unlike a Session it neither
+/// copies nor summarises, so that it can be repeated in microseconds.
+class ArrayRunner {
+ public:
+  ArrayRunner() = default;
+  ArrayRunner(const ArrayRunner&) = delete;
+  ArrayRunner& operator=(const ArrayRunner&) = delete;
+  virtual ~ArrayRunner() = default;
+
+  virtual RunReport run(const Observer& observer) = 0;
+};
+
+/// The bindings must be valid for the specification.
+std::unique_ptr<ArrayRunner> make_array_runner(RunSpec spec, const Bindings& bindings, bool reverses,
+                                               const equations::Waiting& waiting);
+
+}  // namespace covey

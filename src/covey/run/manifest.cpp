@@ -1,0 +1,164 @@
+#include "covey/run/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "covey/base/error.hpp"
+#include "covey/base/hash.hpp"
+#include "covey/deck/deck.hpp"
+#include "covey/io/json.hpp"
+
+namespace covey {
+namespace {
+
+/// The text opens with the hash of the rest of it, and so is still JSON.
+std::string sealed(std::string_view rest) {
+  return fmt::format(R"({{"hash":"{:016x}",{})", content_hash(rest), rest);
+}
+
+Json rounds_json(const std::vector<SavedRound>& rounds) {
+  Json list = Json::array();
+  for (const auto& [serial, round] : rounds) {
+    list.push_back({{"serial", serial},
+                    {"first", round.samples.first},
+                    {"samples", round.samples.size},
+                    {"ranks", round.ranks},
+                    {"stripe", round.stripe}});
+  }
+  return list;
+}
+
+std::vector<SavedRound> rounds_from(const Json& list) {
+  std::vector<SavedRound> rounds;
+  for (const Json& saved : list) {
+    rounds.push_back({saved.at("serial"),
+                      {{saved.at("first"), saved.at("samples")}, saved.at("ranks"), saved.at("stripe")}});
+  }
+  return rounds;
+}
+
+Json summary_json(const Summary& summary) {
+  Json states = Json::array();
+  for (std::size_t k = 0; k < summary.states.size(); ++k) {
+    const Moments& moments = summary.states[k];
+    states.push_back({{"count", moments.count},
+                      {"sum", moments.sum},
+                      {"squares", moments.squares},
+                      {"least", moments.least},
+                      {"greatest", moments.greatest},
+                      {"buckets", summary.histograms[k].counts}});
+  }
+  return {{"status_counts", summary.status_counts}, {"sample_steps", summary.sample_steps},
+          {"checksum", summary.checksum},           {"rejected_steps", summary.rejected_steps},
+          {"stop_counts", summary.stop_counts},     {"states", states}};
+}
+
+Summary summary_from(const Json& json) {
+  Summary summary{json.at("status_counts"), json.at("sample_steps"), json.at("checksum"), {}, {}};
+  summary.rejected_steps = json.value("rejected_steps", summary.rejected_steps);
+  summary.stop_counts = json.value("stop_counts", summary.stop_counts);
+  for (const Json& state : json.at("states")) {
+    Moments& moments = summary.states.emplace_back();
+    state.at("count").get_to(moments.count);
+    state.at("sum").get_to(moments.sum);
+    state.at("squares").get_to(moments.squares);
+    state.at("least").get_to(moments.least);
+    state.at("greatest").get_to(moments.greatest);
+    state.at("buckets").get_to(summary.histograms.emplace_back().counts);
+  }
+  return summary;
+}
+
+// JSON has no infinity, which the worst error of a failed run can be.
+Json verdict_json(const Verdict& verdict) {
+  return {{"checked", verdict.checked},
+          {"failed", verdict.failed},
+          {"worst_error", number_text(verdict.worst_error)},
+          {"first_failed_sample", verdict.first_failed_sample},
+          {"first_failure", verdict.first_failure},
+          {"unchecked", verdict.unchecked}};
+}
+
+Verdict verdict_from(const Json& json) {
+  return {json.at("checked"),
+          json.at("failed"),
+          std::strtod(json.at("worst_error").get<std::string>().c_str(), nullptr),
+          json.at("first_failed_sample"),
+          json.at("first_failure"),
+          json.value("unchecked", std::int64_t{0})};
+}
+
+template <class Enum, std::size_t N>
+Enum named(const std::string& name, const std::array<std::string_view, N>& names) {
+  const auto* found = std::ranges::find(names, name);
+  return found == names.end() ? Enum::automatic : static_cast<Enum>(found - names.begin());
+}
+
+}  // namespace
+
+std::string Manifest::text() const {
+  Json json{{"format", checkpoint_format},
+            {"kind", "checkpoint"},
+            {"id", id},
+            {"settings", settings},
+            {"build", build},
+            {"keeps_results", keeps_results},
+            {"next_serial", next_serial},
+            {"next_sample", next_sample},
+            {"variant", name_of(variant)},
+            {"policy", name_of(policy)},
+            {"finished", rounds_json(finished)},
+            {"paused", rounds_json(paused)},
+            {"verdict", verdict ? verdict_json(*verdict) : Json()},
+            {"summary", summary_json(summary)}};
+  if (saved_summary)
+    json["summary_file"] = {{"serial", saved_summary->serial}, {"hash", saved_summary->hash}};
+  return sealed(json.dump().substr(1) + '\n');
+}
+
+Manifest Manifest::parse(const std::string& text) try {
+  const Json json = parse_json(text);
+  if (const int format = json.at("format"); format > checkpoint_format) {
+    throw InputError(
+        fmt::format("its format is {}, and this covey reads up to {}", format, checkpoint_format));
+  }
+  if (text != sealed(std::string_view(text).substr(text.find(',') + 1))) {
+    throw InputError("it is damaged: manifest.json does not match its hash");
+  }
+  std::optional<SavedSummary> saved_summary;
+  if (const auto file = json.find("summary_file"); file != json.end())
+    saved_summary = {file->at("serial"), file->at("hash")};
+  return {json.at("id"),
+          json.at("settings"),
+          json.at("build"),
+          json.at("keeps_results"),
+          json.at("next_serial"),
+          json.at("next_sample"),
+          summary_from(json.at("summary")),
+          json.at("verdict").is_null() ? std::nullopt : std::optional(verdict_from(json["verdict"])),
+          named<Variant>(json.at("variant"), all_variant_names),
+          named<Policy>(json.at("policy"), policy_names),
+          rounds_from(json.at("finished")),
+          rounds_from(json.at("paused")),
+          saved_summary};
+} catch (const Json::exception& error) {
+  throw InputError("it is damaged: manifest.json cannot be read: " + cause_of(error));
+}
+
+std::map<std::string, std::string> settings_of(const RunSpec& spec) {
+  const Json resolved = parse_json(resolved_deck_text(spec));
+  std::map<std::string, std::string> settings;
+  for (const std::string section :
+       {"model", "stop", "ensemble", "values", "correlation", "solver", "output", "verification"}) {
+    if (!resolved.contains(section)) continue;
+    for (const auto& [key, value] : resolved[section].items()) {
+      if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();
+    }
+  }
+  if (spec.sample_file)
+    settings["ensemble.file"] = fmt::format("numbers with hash {:016x}", spec.sample_file->digest());
+  return settings;
+}
+
+}  // namespace covey

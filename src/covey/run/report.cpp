@@ -1,0 +1,147 @@
+#include "covey/run/report.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "covey/deck/deck.hpp"
+#include "covey/ensemble/schema.hpp"
+
+namespace covey {
+namespace {
+
+Json verification_json(const std::optional<Verdict>& verdict) {
+  if (!verdict) return {{"passed", nullptr}, {"checked", 0}};
+  Json json{{"passed", verdict->says_nothing() ? Json() : Json(verdict->passed())},
+            {"checked", verdict->checked},
+            {"unchecked", verdict->unchecked},
+            {"failed", verdict->failed},
+            {"worst_error_over_tolerance", verdict->worst_error}};
+  if (!verdict->passed()) json["first_failure"] = verdict->first_failure;
+  return json;
+}
+
+Json column_json(const Summary& summary, std::size_t column, const std::vector<double>& shares,
+                 int bin_count) {
+  const Statistics plain = summary.states[column].statistics();
+  const Bins bins = summary.bins(column, bin_count);
+  Json quantiles = Json::object();
+  double rank_error = 0;
+  for (const double share : shares) {
+    const Quantile quantile = summary.estimate_quantile(column, share);
+    quantiles[number_text(share)] = quantile.value;
+    rank_error = std::max(rank_error, quantile.rank_error);
+  }
+  return {{"count", plain.count},
+          {"mean", plain.mean},
+          {"standard_error", plain.standard_error()},
+          {"std", plain.std},
+          {"min", plain.min},
+          {"max", plain.max},
+          {"quantiles", quantiles},
+          {"quantile_rank_error", rank_error},
+          {"histogram", {{"edges", bins.edges}, {"counts", bins.counts}}}};
+}
+
+}  // namespace
+
+std::string checksum_text(std::uint64_t checksum) { return fmt::format("{:016x}", checksum); }
+
+Json shape_json(const LaunchShape& shape) {
+  const auto if_used = [](int count) { return count > 0 ? Json(count) : Json(); };
+  return {{"team_size", if_used(shape.team_size)},
+          {"vector_length", if_used(shape.vector_length)},
+          {"chunk_size", if_used(shape.chunk_size)},
+          {"schedule", shape.schedule != LoopSchedule::automatic ? Json(name_of(shape.schedule)) : Json()}};
+}
+
+Json statistics_json(const Names& columns, const Summary& summary, const std::vector<double>& quantiles,
+                     int bins) {
+  // Appended, since looking each name up first would take time with the square of their number.
+  Json::object_t statistics;
+  statistics.reserve(columns.size());
+  for (std::size_t k = 0; k < columns.size(); ++k)
+    statistics.emplace_back(columns[k], column_json(summary, k, quantiles, bins));
+  return statistics;
+}
+
+Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
+  const std::optional<double> figure_of_merit = outcome.figure_of_merit();
+  Json json{{"variant", name_of(outcome.run.variant)},
+            {"policy", name_of(outcome.run.policy)},
+            {"samples", spec.samples.size},
+            {"sample_steps", outcome.summary.sample_steps},
+            {"resumed_sample_steps", outcome.resumed_steps()},
+            {"rejected_steps", outcome.summary.rejected_steps},
+            {"launches", outcome.run.launches},
+            {"slot_fill", outcome.run.slot_fill()},
+            {"checksum", checksum_text(outcome.summary.checksum)},
+            {"verification", verification_json(outcome.verdict)},
+            {"sample_steps_per_second", outcome.valid() ? Json(outcome.rate()) : Json()},
+            {"figure_of_merit", figure_of_merit ? Json(*figure_of_merit) : Json()},
+            {"seconds",
+             {{"setup", outcome.setup_seconds},
+              {"integrate", outcome.run.seconds},
+              {"repeats", outcome.repeat_seconds},
+              {"verify", outcome.verify_seconds}}}};
+  json.update(shape_json(outcome.run.shape));
+  for (std::size_t k = 1; k < status_count; ++k) {
+    json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];
+  }
+  json["stop_counts"] = Json::object();
+  for (std::size_t k = 0; k < spec.layout.stops.size(); ++k) {
+    json["stop_counts"][spec.layout.stops[k]] = outcome.summary.stop_counts[k];
+  }
+  Names columns;
+  for (SchemaColumn& column : schema_of(spec.layout, column_use::summarised))
+    columns.push_back(std::move(column.name));
+  json["statistics"] = statistics_json(columns, outcome.summary, spec.quantiles, spec.bins);
+  return json;
+}
+
+Json deck_json(const RunSpec& spec) { return parse_json(resolved_deck_text(spec)); }
+
+Names failure_warnings(const Summary& summary, std::int64_t max_steps) {
+  const std::int64_t samples = std::reduce(summary.status_counts.begin(), summary.status_counts.end());
+  Names warnings;
+  const auto report = [&](Status status, const std::string& cause) {
+    if (summary.count_of(status) == 0) return;
+    warnings.push_back(fmt::format("{} of {} samples ended with status {}: {}; the statistics leave them out",
+                                   count_text(summary.count_of(status)), count_text(samples), name_of(status),
+                                   cause));
+  };
+  report(Status::non_finite, "an input was NaN, or the state overflowed or left the model's domain");
+  report(Status::step_underflow, "their step became too small to move the time, as it does at a singularity");
+  report(Status::max_steps, fmt::format("they need more than {} steps", count_text(max_steps)));
+  return warnings;
+}
+
+Names quantile_warnings(const Json& statistics) {
+  constexpr double promised = 0.005;
+  std::int64_t columns = 0;
+  std::pair<double, std::string> worst;
+  for (const auto& [name, column] : statistics.items()) {
+    const double error = column.at("quantile_rank_error");
+    if (error <= promised) continue;
+    ++columns;
+    worst = std::max(worst, {error, name});
+  }
+  if (columns == 0) return {};
+  return {fmt::format(
+      "quantiles of {}{} may be off by {:.2g}% in rank, since many values crowd together; a run from the "
+      "start with a "
+      "larger statistics.subsample resolves them",
+      in_quotes(worst.second), columns > 1 ? fmt::format(" and {} more", count_text(columns - 1)) : "",
+      100 * worst.first)};
+}
+
+Names unused_key_warnings(const Names& keys, Variant variant, Policy policy) {
+  Names warnings;
+  for (const std::string& key : keys) {
+    warnings.push_back(fmt::format("loop.{} is not used by variant {} with policy {}", key, name_of(variant),
+                                   name_of(policy)));
+  }
+  return warnings;
+}
+
+}  // namespace covey

@@ -1,0 +1,34 @@
+#pragma once
+
+// The part of a report that every front gives. docs/reports.md describes the fields: add to them, and never
+// change or remove one.
+
+#include "covey/io/json.hpp"
+#include "covey/run/outcome.hpp"
+
+namespace covey {
+
+inline constexpr int report_format = 1;
+
+std::string checksum_text(std::uint64_t checksum);
+
+/// Its four fields, with null for one that had no meaning.
+Json shape_json(const LaunchShape& shape);
+
+/// One entry for each name, which are those of the summary's columns.
+Json statistics_json(const Names& columns, const Summary& summary, const std::vector<double>& quantiles,
+                     int bins);
+
+Json outcome_json(const RunSpec& spec, const Outcome& outcome);
+
+/// The deck with its defaults filled in, under the keys of the TOML form.
+Json deck_json(const RunSpec& spec);
+
+/// For each status of failure: how many samples have it, and what it means.
+Names failure_warnings(const Summary& summary, std::int64_t max_steps);
+/// One, if a quantile of these statistics may be further off than is promised.
+Names quantile_warnings(const Json& statistics);
+/// One for each key of [loop] that had no effect.
+Names unused_key_warnings(const Names& keys, Variant variant, Policy policy);
+
+}  // namespace covey

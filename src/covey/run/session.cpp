@@ -1,0 +1,107 @@
+#include "covey/run/session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "covey/base/build.hpp"
+#include "covey/base/error.hpp"
+#include "covey/run/capacity.hpp"
+#include "covey/run/checkpoint.hpp"
+#include "covey/run/results_file.hpp"
+
+namespace covey {
+namespace {
+
+/// Small batches, so that a save after a stop signal takes a fraction of a second.
+void shorten_batches_for_checkpoints(RunSpec& spec, int threads) {
+  constexpr std::int64_t samples_per_thread = 1 << 18;
+  const auto most_threads = static_cast<std::int64_t>(spec.ranks.max(threads));
+  if (is_built_for_cpu() && !spec.gives("loop.batch_size"))
+    spec.batch_size = std::min(spec.batch_size, samples_per_thread * most_threads);
+}
+
+}  // namespace
+
+void check_output_name(const Ranks& ranks, const SessionOptions& options) {
+  if (options.output.empty()) return;
+  ranks.on_root([&] {
+    const std::string objection = ResultsFile::objection_to(options.output, ranks.size());
+    if (objection.empty()) return;
+    throw InputError(
+        fmt::format("{}output {}: {}", options.option_prefix, printable(options.output.string()), objection));
+  });
+}
+
+Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(std::move(options)) {
+  const bool saves = !options_.checkpoint.empty();
+  if (options_.repeats < 1 || (saves && options_.repeats > 1))
+    throw InputError("repeats are 1 or more, and just 1 with a checkpoint, which does each step only once");
+  check_output_name(spec.ranks, options_);
+  Targets(spec.ranks, {spec.file, options_.checkpoint})
+      .check(options_.option_prefix + "output", options_.output);
+  if (saves) shorten_batches_for_checkpoints(spec, options_.threads);
+  fit_batch_to_memory(spec, options_.ranks_on_host);  // a refusal should not wait for a compiler
+  runner_ = make_batch_runner(spec, options_.while_compiling);
+  spec.ranks.on_all([&] { runner_->try_plan(spec.loop); });
+  // A GPU has now reserved its threads' stacks.
+  if (!is_built_for_cpu()) fit_batch_to_memory(spec, options_.ranks_on_host);
+  open_files();
+}
+
+Session::~Session() = default;
+
+void Session::open_files() {
+  std::vector<DiskClaim> claims;
+  if (!options_.output.empty()) {
+    claims.push_back({options_.option_prefix + "output", options_.output,
+                      ResultsFile::expected_bytes(options_.output, spec_)});
+    check_disk_space(spec_.ranks, claims);
+    results_file_ = std::make_unique<ResultsFile>(options_.output, spec_);
+    options_.sinks.push_back(results_file_.get());
+  }
+  if (options_.checkpoint.empty()) return;
+  checkpoint_ = std::make_unique<Checkpoint>(options_.checkpoint, spec_, !options_.sinks.empty());
+  if (const std::string warning = checkpoint_->warning(); !warning.empty()) spec_.warnings.push_back(warning);
+  had_only_to_write_ = checkpoint_->manifest().next_sample == spec_.samples.end();
+  claims.push_back(
+      {options_.option_prefix + "checkpoint", options_.checkpoint, checkpoint_->bytes_to_come(spec_)});
+  check_disk_space(spec_.ranks, claims);
+}
+
+std::optional<Outcome> Session::run() {
+  std::optional<Outcome> outcome = integrate();
+  if (!outcome || !outcome->valid()) return outcome;
+  if (!finish_sinks()) return std::nullopt;
+  commit();
+  return outcome;
+}
+
+std::optional<Outcome> Session::integrate() {
+  RoundOptions rounds{spec_.loop,          options_.repeats,  options_.progress,
+                      options_.wants_stop, checkpoint_.get(), options_.checkpoint_every};
+  if (!checkpoint_) rounds.sinks = options_.sinks;
+  for (Sink* sink : rounds.sinks) sink->begin();
+  return run_rounds(spec_, *runner_, rounds);
+}
+
+bool Session::finish_sinks() {
+  const std::vector<Sink*>& sinks = options_.sinks;
+  if (checkpoint_ && !sinks.empty()) {
+    const auto is_wanted = [&] { return !spec_.ranks.any(options_.wants_stop && options_.wants_stop()); };
+    if (!is_wanted()) return false;
+    for (Sink* sink : sinks) sink->begin();
+    const auto hand_over = [&](const Round& round) {
+      return std::ranges::all_of(sinks, [&](Sink* sink) { return sink->take(round, *runner_, is_wanted); });
+    };
+    if (!replay_rounds(spec_, *runner_, *checkpoint_, hand_over)) return false;
+  }
+  for (Sink* sink : sinks) sink->finish();
+  return true;
+}
+
+void Session::commit() {
+  for (Sink* sink : options_.sinks) sink->commit();
+}
+
+}  // namespace covey

@@ -1,0 +1,47 @@
+#pragma once
+
+// The table of methods. A new one needs a value of Scheme, a row here, and its coefficients in tableaux.cpp.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace covey {
+
+/// docs/methods.md helps to choose.
+enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4 };
+
+/// Which stepper reads a method's tableau.
+enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock };
+
+struct MethodFacts {
+  std::string_view name;
+  StepperKind stepper;
+  bool is_adaptive;
+  int error_power;  ///< of the step size in the error estimate
+  int most_growth;  ///< the largest factor by which a step may be longer than the last
+};
+
+/// In the order of Scheme.
+inline constexpr std::array method_table{
+    MethodFacts{"rk4", StepperKind::runge_kutta, false, 4, 10},
+    MethodFacts{"dopri5", StepperKind::runge_kutta, true, 5, 10},
+    MethodFacts{"rkf78", StepperKind::runge_kutta, true, 8, 10},
+    MethodFacts{"rodas4", StepperKind::rosenbrock, true, 4, 6},
+};
+
+/// Throws std::out_of_range for a value that has no row.
+constexpr const MethodFacts& facts_of(Scheme scheme) {
+  return method_table.at(static_cast<std::size_t>(scheme));
+}
+constexpr std::string_view name_of(Scheme scheme) { return facts_of(scheme).name; }
+constexpr bool needs_jacobian(Scheme scheme) { return facts_of(scheme).stepper == StepperKind::rosenbrock; }
+constexpr int error_power(Scheme scheme) { return facts_of(scheme).error_power; }
+
+inline constexpr auto scheme_names = [] {
+  std::array<std::string_view, method_table.size()> names;
+  for (std::size_t k = 0; k < names.size(); ++k) names[k] = method_table[k].name;
+  return names;
+}();
+
+}  // namespace covey

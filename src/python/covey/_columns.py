@@ -1,0 +1,43 @@
+"""The arrays of a result, laid out by the library's schema."""
+
+from collections.abc import Collection
+from typing import Any
+
+from covey import _arrays, _core
+from covey._result import Result
+
+
+class Schema:
+    def __init__(self, core: _core.Plan) -> None:
+        self.columns = [(name, role, _arrays.TYPES[number]) for name, role, number in core.columns()]
+        self.states = tuple(name for name, role, _ in self.columns if role == "state")
+        self.parameters = tuple(name for name, role, _ in self.columns if role == "parameter")
+        self.saved_names = [name for name, role, _ in self.columns if role == "saved"]
+        self.times = tuple(float(name.partition("@")[2]) for name in self.saved_names[:: len(self.states)])
+        self.stop_names = ("none", *core.stops())
+
+    def allocate(
+        self,
+        shape: tuple[int, ...],
+        parameters: Collection[str],
+        targets: dict[str, Any],
+        saved: dict[str, Any],
+        tensor: Any,
+    ) -> Result:
+        """With these of the parameters. `targets` and `saved` are arrays to write into, in place of new ones."""
+        targets = dict(targets)
+        columns = {
+            name: targets.pop(name) if name in targets else _arrays.empty(shape, dtype, tensor)
+            for name, role, dtype in self.columns
+            if role != "saved" and (role != "parameter" or name in parameters)
+        }
+        if saved and list(targets) == self.saved_names:
+            columns |= targets
+        elif targets:
+            raise ValueError(f"cannot write into {next(iter(targets))!r}: out may have {', '.join(columns)}")
+        elif self.times:
+            precision = self.columns[0][2]
+            saved = {name: _arrays.empty((len(self.times), *shape), precision, tensor) for name in self.states}
+            rows = (saved[name][row] for row in range(len(self.times)) for name in self.states)
+            columns.update(zip(self.saved_names, rows, strict=True))
+        return Result(columns, self.times, saved, self.stop_names)
