@@ -35,6 +35,7 @@ find_package(tomlplusplus 3.3 REQUIRED)
 include(CoveyOptional)
 include(GNUInstallDirs)
 
+include(CoveyForwarding)
 include(CoveyTargets)
 add_subdirectory(src)
 if(COVEY_BUILD_MINIAPP OR COVEY_BUILD_TESTS OR COVEY_BUILD_BENCHMARKS)

@@ -87,7 +87,7 @@ $<JOIN:${covey_kokkos_kernels_folders},\n>)text\";
 " CONDITION $<COMPILE_LANGUAGE:CXX>)
 
   set(root "${PROJECT_SOURCE_DIR}/src")
-  set(patterns base lanes models steppers ensemble kernels)
+  set(patterns base lanes autodiff models steppers ensemble kernels)
   list(TRANSFORM patterns REPLACE "(.+)" "${root}/covey/\\1/*.hpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
   list(JOIN headers "\n" lines)

@@ -53,9 +53,12 @@ covey_host_library(covey_app STATIC
   pages/charts.cpp
   pages/comparison_page.cpp
   pages/costs_page.cpp
+  pages/grid_means.cpp
   pages/html.cpp
   pages/measurements.cpp
   pages/plain_text.cpp
+  pages/plots.cpp
+  pages/results_page.cpp
   pages/scaling_page.cpp
   pages/timings_csv.cpp
   problems/builtin_decks.cpp

@@ -32,6 +32,7 @@ struct Arguments {
   std::string checkpoint_every;
   Names sweeps;
   std::string csv;
+  std::string plot;
 };
 
 void add_settings(CLI::App& command, Arguments& arguments) {
@@ -53,6 +54,7 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
              fmt::format("{}", fmt::join(all_variant_names, ", ")));
   add_option(command, "--policy", arguments.policy, "NAME", fmt::format("{}", fmt::join(policy_names, ", ")));
   add_option(command, "--output", arguments.output, "FILE", "Write each sample's result, as .csv or .h5");
+  add_option(command, "--plot", arguments.plot, "FILE.html", "Write a page with plots of the results");
   add_option(command, "--checkpoint", arguments.checkpoint, "FOLDER",
              "Save there, also on SIGUSR1 or SIGTERM; resume from it if it exists");
   add_option(command, "--checkpoint-every", arguments.checkpoint_every, "SECONDS",
@@ -92,6 +94,7 @@ int start_run(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.variant.empty())
     options.overrides.push_back({"loop.variant", arguments.variant, "--variant"});
   if (!arguments.policy.empty()) options.overrides.push_back({"loop.policy", arguments.policy, "--policy"});
+  options.plot = arguments.plot;
   options.checkpoint = arguments.checkpoint;
   if (!arguments.checkpoint_every.empty()) {
     if (options.checkpoint.empty()) throw InputError("--checkpoint-every has no effect without --checkpoint");
@@ -105,6 +108,7 @@ int start_run(const Arguments& arguments, const Names& kokkos_options) {
 
 int start_compare(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.output.empty()) throw InputError("--output has no effect on compare; use it with run");
+  if (!arguments.plot.empty()) throw InputError("--plot has no effect on compare; use it with run");
   if (!arguments.checkpoint.empty() || !arguments.checkpoint_every.empty()) {
     throw InputError("--checkpoint has no effect on compare; use it with run");
   }
@@ -209,8 +213,8 @@ int dispatch(Names words) {
     return with_console_checked(compile(options_from(arguments, kokkos_options)), true);
   if (serve_command.parsed()) return serve(kokkos_options);
   const int status = (compare_command.parsed() ? start_compare : start_run)(arguments, kokkos_options);
-  return with_console_checked(
-      status, !arguments.output.empty() || !arguments.report.empty() || !arguments.csv.empty());
+  return with_console_checked(status, !arguments.output.empty() || !arguments.report.empty() ||
+                                          !arguments.csv.empty() || !arguments.plot.empty());
 }
 
 }  // namespace

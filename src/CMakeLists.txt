@@ -1,7 +1,7 @@
 # The same bits on any layout need the compiler to fuse nothing, in a user's model as in the library.
 add_library(covey_headers INTERFACE)
-target_include_directories(covey_headers INTERFACE
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_include_directories(covey_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>"
+  "$<BUILD_INTERFACE:${covey_forwarding}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(covey_headers INTERFACE cxx_std_20)
 target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
@@ -11,16 +11,16 @@ covey_host_library(covey_host OBJECT
   covey/cluster/agreement.cpp
   covey/cluster/ranks.cpp
   covey/cluster/round.cpp
-  covey/ensemble/design.cpp
-  covey/ensemble/even_counts.cpp
-  covey/ensemble/histogram.cpp
+  covey/sampling/design.cpp
+  covey/statistics/even_counts.cpp
+  covey/statistics/histogram.cpp
   covey/ensemble/layout.cpp
-  covey/ensemble/quantiles.cpp
+  covey/statistics/quantiles.cpp
   covey/ensemble/schema.cpp
-  covey/ensemble/subsample.cpp
-  covey/ensemble/summary.cpp
-  covey/ensemble/summary_bytes.cpp
-  covey/ensemble/values.cpp
+  covey/statistics/subsample.cpp
+  covey/statistics/summary.cpp
+  covey/statistics/summary_bytes.cpp
+  covey/sampling/values.cpp
   covey/equations/compiler_process.cpp
   covey/equations/equations.cpp
   covey/equations/graph.cpp
@@ -132,21 +132,21 @@ add_library(covey ${library_type}
   covey/arrays/products.cpp
   covey/base/build.cpp
   covey/deck/builtin_models.cpp
-  covey/ensemble/count_buckets.cpp
+  covey/statistics/count_buckets.cpp
   covey/ensemble/ensemble.cpp
   covey/ensemble/gradient.cpp
-  covey/ensemble/sampling.cpp
-  covey/ensemble/summarize.cpp
+  covey/sampling/sampling.cpp
+  covey/statistics/summarize.cpp
   covey/kernels/ceiling.cpp
   covey/kernels/common_kernels.cpp
   covey/kernels/compactor.cpp
-  covey/kernels/device_loop.cpp
-  covey/kernels/launcher.cpp
-  covey/kernels/packed/shared_kernels.cpp
+  covey/kernels/launch/device_loop.cpp
+  covey/kernels/launch/launcher.cpp
+  covey/kernels/cpu/shared_kernels.cpp
   covey/kernels/plain_launch.cpp
   covey/kernels/reverse/sliced_kernels.cpp
-  covey/kernels/stepwise/packed_kernels.cpp
-  covey/kernels/threaded/tile_sorter.cpp
+  covey/kernels/stepwise/cpu_kernels.cpp
+  covey/kernels/gpu/tile_sorter.cpp
   covey/lanes/elementary.cpp
   covey/loops/plan.cpp
   covey/run/array_runner.cpp
@@ -166,7 +166,7 @@ else()
 endif()
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
-  covey/kernels/stepwise/packed_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos
   PRIVATE fmt::fmt $<BUILD_INTERFACE:Random123::Random123> ${CMAKE_DL_LIBS} ${CMAKE_THREAD_LIBS_INIT})
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")

@@ -18,28 +18,28 @@ Solver scaled(Solver solver, double factor) {
 
 }  // namespace
 
-StatePlanes true_final_states(const Course& course) {
-  if (course.deck.model != "kepler") {
-    RunSpec tight = course.deck;
+StatePlanes true_final_states(const VerifiedCase& verified) {
+  if (verified.deck.model != "kepler") {
+    RunSpec tight = verified.deck;
     tight.method = scaled(tight.method, 1e-4);
-    return Course(tight).results.states;
+    return VerifiedCase(tight).results.states;
   }
-  const double t_end = std::get<Constant>(course.deck.values.at("t_end")).value;
-  StatePlanes states = course.inputs.states;
+  const double t_end = std::get<Constant>(verified.deck.values.at("t_end")).value;
+  StatePlanes states = verified.inputs.states;
   for (std::size_t i = 0; i < states[0].size(); ++i) {
     OrbitState orbit{};
     for (int k = 0; k < 6; ++k) orbit[k] = states[k][i];
-    orbit = orbit_after(orbit, course.inputs.parameters[0][i], t_end);
+    orbit = orbit_after(orbit, verified.inputs.parameters[0][i], t_end);
     for (int k = 0; k < 6; ++k) states[k][i] = orbit[k];
   }
   return states;
 }
 
-double largest_error(const Course& course, const StatePlanes& states) {
+double largest_error(const VerifiedCase& verified, const StatePlanes& states) {
   double largest = 0;
   for (std::size_t k = 0; k < states.size(); ++k) {
     for (std::size_t i = 0; i < states[k].size(); ++i) {
-      const double error = std::abs(states[k][i] - course.truth[k][i]);
+      const double error = std::abs(states[k][i] - verified.truth[k][i]);
       largest = std::max(largest, std::isnan(error) ? HUGE_VAL : error);
     }
   }
@@ -50,15 +50,16 @@ Json accuracy_fields(const Solver& tolerances, double error) {
   return {{"rtol", tolerances.rtol}, {"atol", tolerances.atol}, {"largest_error", error}};
 }
 
-Solver matching_tolerances(const Course& course, const std::function<double(const Solver&)>& error_at) {
+Solver matching_tolerances(const VerifiedCase& verified,
+                           const std::function<double(const Solver&)>& error_at) {
   constexpr int most_trials = 6;
-  const double allowed = 2 * largest_error(course, course.results.states);
+  const double allowed = 2 * largest_error(verified, verified.results.states);
   double loosest = 0;
   double too_loose = 1e4;
   double factor = 1;
   for (int trial = 0; trial < most_trials; ++trial) {
-    const double share = error_at(scaled(course.deck.method, factor)) / allowed;
-    if (share >= 0.6 && share <= 1) return scaled(course.deck.method, factor);
+    const double share = error_at(scaled(verified.deck.method, factor)) / allowed;
+    if (share >= 0.6 && share <= 1) return scaled(verified.deck.method, factor);
     (share <= 1 ? loosest : too_loose) = factor;
     // The error is about proportional to the tolerance. Where it is not, the bracket is halved.
     factor *= std::clamp(0.8 / share, 0.01, 100.0);
@@ -66,8 +67,8 @@ Solver matching_tolerances(const Course& course, const std::function<double(cons
   }
   if (loosest == 0)
     throw std::runtime_error(fmt::format("no tolerance tried brought its error within {:.2g}", allowed));
-  error_at(scaled(course.deck.method, loosest));
-  return scaled(course.deck.method, loosest);
+  error_at(scaled(verified.deck.method, loosest));
+  return scaled(verified.deck.method, loosest);
 }
 
 }  // namespace covey::app

@@ -23,32 +23,32 @@ Names serve_command(const Names& kokkos_options, bool one_thread) {
 bool is_graph(Variant variant) { return variant == Variant::graph || variant == Variant::graph_while; }
 
 /// The least traffic that a structure allows: each launch that advances a sample reads and writes it once.
-Json bytes_moved(const Course& course, const LoopOptions& options, const RunReport& report) {
+Json bytes_moved(const VerifiedCase& verified, const LoopOptions& options, const RunReport& report) {
   std::int64_t budget = INT32_MAX;
   if (report.variant == Variant::per_step || is_graph(report.variant)) budget = 1;
   if (report.variant == Variant::fused || report.variant == Variant::compacted ||
       report.variant == Variant::reordered) {
     budget = options.steps_per_launch;
   }
-  if (budget == LoopOptions::adaptive || course.deck.method.is_adaptive()) return nullptr;
+  if (budget == LoopOptions::adaptive || verified.deck.method.is_adaptive()) return nullptr;
   std::int64_t visits = 0;
-  for (const std::int32_t steps : course.results.steps) {
+  for (const std::int32_t steps : verified.results.steps) {
     visits += report.variant == Variant::masked ? report.launches : (steps + budget - 1) / budget;
   }
-  const Layout& layout = course.deck.layout;
-  const std::int64_t real_bytes = bytes_of(course.deck.precision);
+  const Layout& layout = verified.deck.layout;
+  const std::int64_t real_bytes = bytes_of(verified.deck.precision);
   constexpr int count_bytes = 13;  // the request, the status, and the count both ways
   return world().sum(visits) *
          ((2 * std::ssize(layout.states) + std::ssize(layout.parameters)) * real_bytes + count_bytes);
 }
 
 /// Turns a worker's figures for one rank's share into those of the whole.
-void total_over_ranks(const Course& course, Json& row) {
+void total_over_ranks(const VerifiedCase& verified, Json& row) {
   for (const char* field : {"host_bytes", "device_bytes"}) {
     if (!world().any(row[field].is_null())) row[field] = world().sum(row[field].get<std::int64_t>());
   }
   row["launches"] = world().fold(row["launches"].get<std::int64_t>(), std::ranges::max);
-  const RunReport all{.sample_steps = course.summary.sample_steps,
+  const RunReport all{.sample_steps = verified.summary.sample_steps,
                       .executed_steps = world().sum(row["executed_steps"].get<std::int64_t>())};
   row["slot_fill"] = all.slot_fill();
   row.erase("executed_steps");
@@ -77,7 +77,7 @@ class InWorker final : public Arm {
 
 }  // namespace
 
-Course::Course(RunSpec cell_deck)
+VerifiedCase::VerifiedCase(RunSpec cell_deck)
     : deck(std::move(cell_deck)),
       share(deck.round(deck.samples.first, deck.samples.end()).share(world().rank())),
       runner(make_batch_runner(deck, compile_notice())) {
@@ -93,7 +93,7 @@ Course::Course(RunSpec cell_deck)
   if (deck.method.linear && largest_coupled_error(deck.layout, deck.method.dt, inputs, results) > 1e-11)
     throw std::runtime_error("verification failed: the one-step matrix does not agree with plain RK4");
   own_checksum = runner->summarize().checksum;
-  summary = world().sum(runner->summarize());
+  summary = world().sum_for_root(runner->summarize());
 }
 
 double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats) {
@@ -106,26 +106,26 @@ double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats) 
   return world().max(seconds) / repeats;
 }
 
-RunReport check_arm(Course& course, const BatchRunner::Run& run, const std::string& name) {
-  course.runner->rewind();
+RunReport check_arm(VerifiedCase& verified, const BatchRunner::Run& run, const std::string& name) {
+  verified.runner->rewind();
   const RunReport report = run({});
-  if (course.runner->summarize().checksum != course.own_checksum) {
+  if (verified.runner->summarize().checksum != verified.own_checksum) {
     throw std::runtime_error(
-        fmt::format("{} gave other bits than the verified run of {}", name, course.deck.name));
+        fmt::format("{} gave other bits than the verified run of {}", name, verified.deck.name));
   }
   return report;
 }
 
-std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmSpec& spec,
+std::unique_ptr<Arm> make_covey_arm(VerifiedCase& verified, const Cell& cell, const ArmSpec& spec,
                                     const Names& kokkos_options) {
   auto worker = std::make_unique<Worker>(serve_command(kokkos_options, spec.one_thread));
   Json row{{"arm", spec.name}, {"peer", false}};
-  row.update(worker->ask(load_request(cell, course.share, spec.options)));
-  if (row["checksum"] != checksum_text(course.own_checksum)) {
+  row.update(worker->ask(load_request(cell, verified.share, spec.options)));
+  if (row["checksum"] != checksum_text(verified.own_checksum)) {
     throw std::runtime_error(spec.name + " gave other bits in a process of its own");
   }
   row.erase("checksum");
-  total_over_ranks(course, row);
+  total_over_ranks(verified, row);
 
   std::unique_ptr<Arm> arm;
   if (spec.one_thread) {
@@ -133,15 +133,15 @@ std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmS
     arm = std::make_unique<InWorker>(std::move(worker));
   } else {
     worker.reset();
-    const BatchRunner::Run plan = course.runner->plan(spec.options).run;
-    const RunReport report = check_arm(course, plan, spec.name);
-    row["bytes_moved"] = bytes_moved(course, spec.options, report);
-    course.runner->rewind();
+    const BatchRunner::Run plan = verified.runner->plan(spec.options).run;
+    const RunReport report = check_arm(verified, plan, spec.name);
+    row["bytes_moved"] = bytes_moved(verified, spec.options, report);
+    verified.runner->rewind();
     const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
     // Tools do not see the nodes of a graph.
     const double slowest = world().max(in_kernels.value_or(0));
     if (in_kernels && !is_graph(report.variant)) row["kernel_seconds"] = slowest;
-    arm = std::make_unique<InProcess>(*course.runner, plan);
+    arm = std::make_unique<InProcess>(*verified.runner, plan);
   }
   arm->row = std::move(row);
   return arm;

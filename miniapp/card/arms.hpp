@@ -22,9 +22,9 @@ class Arm {
 };
 
 /// This rank's share of a cell's ensemble, with the verified results that every arm must match.
-struct Course {
+struct VerifiedCase {
   /// Throws std::runtime_error if verification fails.
-  explicit Course(RunSpec cell_deck);
+  explicit VerifiedCase(RunSpec cell_deck);
 
   RunSpec deck;
   Batch share;
@@ -40,12 +40,12 @@ struct Course {
 /// The mean time of `repeats` runs of a plan on a bookmarked runner, on the slowest rank.
 double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats);
 
-/// Throws std::runtime_error unless the arm gives the course's bits. Returns the report of its run.
-RunReport check_arm(Course& course, const BatchRunner::Run& run, const std::string& name);
+/// Throws std::runtime_error unless the arm gives the verified's bits. Returns the report of its run.
+RunReport check_arm(VerifiedCase& verified, const BatchRunner::Run& run, const std::string& name);
 
 /// covey, checked. Its memory is measured in a fresh process, in which it also runs if it is to have one
 /// thread.
-std::unique_ptr<Arm> make_covey_arm(Course& course, const Cell& cell, const ArmSpec& spec,
+std::unique_ptr<Arm> make_covey_arm(VerifiedCase& verified, const Cell& cell, const ArmSpec& spec,
                                     const Names& kokkos_options);
 
 /// The time from starting covey to its first answer, with Kokkos initialised.

@@ -65,7 +65,7 @@ struct Cell {
   std::vector<ArmSpec> arms;
 
   bool has_peers() const;
-  /// As one batch.
+  /// Its deck, with all samples in one batch.
   RunSpec read() const;
 };
 

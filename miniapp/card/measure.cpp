@@ -44,11 +44,11 @@ void warm_up(Entry& entry, const TimingMethod& method) {
 }
 
 /// Times the arms in turn, so that a slow spell of a shared machine falls on all alike. Returns the ceiling.
-double time_in_turn(std::vector<Entry>& entries, const Course& course, const Bench& bench) {
+double time_in_turn(std::vector<Entry>& entries, const VerifiedCase& verified, const Bench& bench) {
   const TimingMethod& method = bench.options.method;
   for (Entry& entry : entries) entry.attempt([&] { warm_up(entry, method); });
   bench.gpu.cool_down();
-  double ceiling = measure_ceiling(course.deck, method.ramp_seconds);
+  double ceiling = measure_ceiling(verified.deck, method.ramp_seconds);
   bool elsewhere = false;
   for (int round = 0; round < TimingMethod::timed_runs; ++round) {
     for (Entry& entry : entries) {
@@ -62,7 +62,7 @@ double time_in_turn(std::vector<Entry>& entries, const Course& course, const Ben
         if (const std::optional<double> clock = bench.gpu.clock_mhz()) entry.arm->row["clock_mhz"] = *clock;
       }
     }
-    ceiling = std::max(ceiling, measure_ceiling(course.deck, method.ramp_seconds / 10));
+    ceiling = std::max(ceiling, measure_ceiling(verified.deck, method.ramp_seconds / 10));
   }
   return ceiling;
 }
@@ -79,16 +79,16 @@ Json ratio(const Json& amount, double unit) {
   return amount.is_number() ? Json(amount.get<double>() / unit) : Json();
 }
 
-Json finished_row(const Entry& entry, const Course& course, const Json& cell, double bandwidth) {
+Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& cell, double bandwidth) {
   Json row = entry.arm->row;
   for (const char* field : {"variant", "policy", "launches", "slot_fill", "kernel_seconds", "bytes_moved",
                             "host_bytes", "device_bytes", "clock_mhz"}) {
     if (!row.contains(field)) row[field] = nullptr;
   }
   row.erase("checked_run_seconds");
-  const RunSpec& deck = course.deck;
+  const RunSpec& deck = verified.deck;
   const double seconds = trimmed_mean(entry.seconds);
-  const double rate = static_cast<double>(course.summary.sample_steps) / seconds;
+  const double rate = static_cast<double>(verified.summary.sample_steps) / seconds;
   const double ceiling = row.value("ceiling", cell["ceiling"].get<double>());
   const double peak_flops = 2 * ceiling * step_instructions(deck);
   // Such a peer's rate is covey's steps over its time: good for comparing, and no count of its own work.
@@ -106,7 +106,7 @@ Json finished_row(const Entry& entry, const Course& course, const Json& cell, do
                                          ? Json()
                                          : Json(seconds + cell["transfer_seconds"].get<double>())},
               {"sample_steps_per_second", rate},
-              {"figure_of_merit", course.is_verified && row["peer"] == false ? Json(rate) : Json()},
+              {"figure_of_merit", verified.is_verified && row["peer"] == false ? Json(rate) : Json()},
               {"share_of_ceiling", takes_other_steps ? Json() : Json(rate / ceiling)},
               {"flops_per_second", flops},
               {"share_of_peak", ratio(flops, peak_flops)},
@@ -137,37 +137,37 @@ std::int64_t minimum_bytes(const RunSpec& deck) {
 }  // namespace
 
 Json measure_cell(const Cell& cell, const Bench& bench) {
-  Course course(cell.read());
+  VerifiedCase verified(cell.read());
   Json absent = Json::array();
   std::vector<Entry> entries;
   for (const ArmSpec& spec : cell.arms) {
-    entries.emplace_back().arm = make_covey_arm(course, cell, spec, bench.options.kokkos_options);
+    entries.emplace_back().arm = make_covey_arm(verified, cell, spec, bench.options.kokkos_options);
   }
   if (cell.has_peers()) {
-    if (course.deck.method.is_adaptive() && !bench.options.peer_program.empty()) {
-      course.truth = true_final_states(course);
+    if (verified.deck.method.is_adaptive() && !bench.options.peer_program.empty()) {
+      verified.truth = true_final_states(verified);
       for (Entry& entry : entries)
         entry.arm->row.update(
-            accuracy_fields(course.deck.method, largest_error(course, course.results.states)));
+            accuracy_fields(verified.deck.method, largest_error(verified, verified.results.states)));
     }
-    for (auto& arm : bench.peers.arms_for(course, absent)) entries.emplace_back().arm = std::move(arm);
+    for (auto& arm : bench.peers.arms_for(verified, absent)) entries.emplace_back().arm = std::move(arm);
   }
-  const double ceiling = time_in_turn(entries, course, bench);
+  const double ceiling = time_in_turn(entries, verified, bench);
 
   Json json{{"section", section_names[static_cast<std::size_t>(cell.section)]},
             {"configuration", cell.deck},
             {"samples", cell.samples},
             {"precision", name_of(cell.precision)},
-            {"sample_steps", course.summary.sample_steps},
-            {"checksum", checksum_text(course.summary.checksum)},
+            {"sample_steps", verified.summary.sample_steps},
+            {"checksum", checksum_text(verified.summary.checksum)},
             {"ceiling", ceiling},
-            {"peak_flops_per_second", 2 * ceiling * step_instructions(course.deck)},
-            {"minimum_bytes", minimum_bytes(course.deck)},
-            {"transfer_seconds", course.runner->transfer_seconds()}};
+            {"peak_flops_per_second", 2 * ceiling * step_instructions(verified.deck)},
+            {"minimum_bytes", minimum_bytes(verified.deck)},
+            {"transfer_seconds", verified.runner->transfer_seconds()}};
   Json rows = Json::array();
   for (const Entry& entry : entries) {
     if (entry.failure.empty()) {
-      rows.push_back(finished_row(entry, course, json, bench.bandwidth));
+      rows.push_back(finished_row(entry, verified, json, bench.bandwidth));
     } else {
       absent.push_back({{"arm", entry.arm->row["arm"]}, {"reason", entry.failure}});
     }

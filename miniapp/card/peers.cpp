@@ -46,10 +46,10 @@ StatePlanes fetch_results(PeerArm& arm, const std::filesystem::path& path, std::
 }
 
 /// Peers round differently, so their states are held to a tolerance. Their counts must be exact.
-void check_oscillators(const StatePlanes& theirs, const Course& course) {
-  const HostSamples<double>& ours = course.results;
+void check_oscillators(const StatePlanes& theirs, const VerifiedCase& verified) {
+  const HostSamples<double>& ours = verified.results;
   const std::size_t count = ours.steps.size();
-  const double epsilon = course.deck.precision == Precision::float32 ? FLT_EPSILON : DBL_EPSILON;
+  const double epsilon = verified.deck.precision == Precision::float32 ? FLT_EPSILON : DBL_EPSILON;
   for (std::size_t i = 0; i < count; ++i) {
     if (theirs[2][i] != ours.steps[i]) {
       throw std::runtime_error(
@@ -101,7 +101,7 @@ Peers::~Peers() {
   if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
 }
 
-Json Peers::audition(const Course& cap) {
+Json Peers::audition(const VerifiedCase& cap) {
   Json entries = Json::array();
   write_inputs(cap);
   for (const std::string& name : std::exchange(names_[cap.deck.model], {})) {
@@ -122,13 +122,13 @@ Json Peers::audition(const Course& cap) {
   return entries;
 }
 
-std::vector<std::unique_ptr<Arm>> Peers::arms_for(const Course& course, Json& absent) const {
+std::vector<std::unique_ptr<Arm>> Peers::arms_for(const VerifiedCase& verified, Json& absent) const {
   std::vector<std::unique_ptr<Arm>> arms;
-  if (!names_.contains(course.deck.model)) return arms;
-  write_inputs(course);
-  for (const std::string& name : names_.at(course.deck.model)) {
+  if (!names_.contains(verified.deck.model)) return arms;
+  write_inputs(verified);
+  for (const std::string& name : names_.at(verified.deck.model)) {
     try {
-      arms.push_back(start(name, course));
+      arms.push_back(start(name, verified));
     } catch (const std::exception& error) {
       absent.push_back({{"arm", name}, {"reason", error.what()}});
     }
@@ -136,12 +136,12 @@ std::vector<std::unique_ptr<Arm>> Peers::arms_for(const Course& course, Json& ab
   return arms;
 }
 
-void Peers::write_inputs(const Course& course) const {
+void Peers::write_inputs(const VerifiedCase& verified) const {
   if (program_.empty()) return;
-  const HostSamples<double>& inputs = course.inputs;
+  const HostSamples<double>& inputs = verified.inputs;
   StatePlanes planes = inputs.states;
   planes.insert(planes.end(), inputs.parameters.begin(), inputs.parameters.end());
-  if (!course.deck.method.is_adaptive())
+  if (!verified.deck.method.is_adaptive())
     planes.emplace_back(inputs.requested_steps.begin(), inputs.requested_steps.end());
   std::ofstream file(folder_ / "inputs", std::ios::binary);
   for (const std::vector<double>& plane : planes) {
@@ -152,8 +152,8 @@ void Peers::write_inputs(const Course& course) const {
     throw std::runtime_error("cannot write the peers' inputs in " + printable(folder_.string()));
 }
 
-std::unique_ptr<Arm> Peers::start(const std::string& name, const Course& course) const {
-  const RunSpec& deck = course.deck;
+std::unique_ptr<Arm> Peers::start(const std::string& name, const VerifiedCase& verified) const {
+  const RunSpec& deck = verified.deck;
   const std::filesystem::path cache = folder_ / fmt::format("cache-{:x}", std::hash<std::string>{}(name));
   const std::filesystem::path results = folder_ / "results";
   std::filesystem::create_directory(cache);
@@ -185,13 +185,13 @@ std::unique_ptr<Arm> Peers::start(const std::string& name, const Course& course)
     return fetch_results(*arm, results, planes, deck.samples.size);
   };
   if (!deck.method.is_adaptive()) {
-    check_oscillators(run_and_fetch(3), course);
+    check_oscillators(run_and_fetch(3), verified);
     return arm;
   }
   double error = 0;
-  const Solver matched = matching_tolerances(course, [&](const Solver& trial) {
+  const Solver matched = matching_tolerances(verified, [&](const Solver& trial) {
     arm->worker.ask({{"op", "tolerances"}, {"rtol", trial.rtol}, {"atol", trial.atol}});
-    return error = largest_error(course, run_and_fetch(course.truth.size()));
+    return error = largest_error(verified, run_and_fetch(verified.truth.size()));
   });
   arm->row.update(accuracy_fields(matched, error));
   return arm;

@@ -18,14 +18,14 @@ class Peers {
   /// Has each of the oscillator's peers run the cap fixture with an empty compile cache and then with a
   /// filled one, and drops those that fail. Returns an entry for each: its version and compile times, or why
   /// it cannot run.
-  Json audition(const Course& cap);
+  Json audition(const VerifiedCase& cap);
 
-  /// The peers of the course's model whose results match its own. The others are added to `absent`.
-  std::vector<std::unique_ptr<Arm>> arms_for(const Course& course, Json& absent) const;
+  /// The peers of the verified's model whose results match its own. The others are added to `absent`.
+  std::vector<std::unique_ptr<Arm>> arms_for(const VerifiedCase& verified, Json& absent) const;
 
  private:
-  void write_inputs(const Course& course) const;
-  std::unique_ptr<Arm> start(const std::string& name, const Course& course) const;
+  void write_inputs(const VerifiedCase& verified) const;
+  std::unique_ptr<Arm> start(const std::string& name, const VerifiedCase& verified) const;
 
   std::string program_;
   std::map<std::string, Names> names_;  ///< by model

@@ -22,7 +22,7 @@ namespace {
 
 Ranks all_ranks;
 
-/// As the launcher has it, until the ranks have joined.
+/// Whether this process gives the messages: by the launcher's word, until the ranks have joined.
 bool& speaks() {
   static bool is_first = launched().value_or(Launched{0, 0}).rank == 0;
   return is_first;

@@ -12,12 +12,12 @@
 
 namespace covey::app {
 
-/// As the operating system numbers them: a hyperthread counts as one.
+/// Cores as the operating system numbers them: a hyperthread counts as one.
 using Cores = std::set<int>;
 /// How many of a rank's threads may run on each set of cores.
 using ThreadsByCores = std::map<Cores, int>;
 
-/// As in 0-3,8.
+/// A list of cores as text, such as 0-3,8.
 std::string cores_text(const Cores& cores);
 
 /// A rank among those on its host. The counts include it.

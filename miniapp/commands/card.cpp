@@ -88,7 +88,7 @@ bool can_run(const Cell& cell) {
 }
 
 /// No timing counts until every arm has passed this.
-void check_cap_fixture(Course& cap, const std::vector<Cell>& cells) {
+void check_cap_fixture(VerifiedCase& cap, const std::vector<Cell>& cells) {
   if (cap.summary.count_of(Status::finished) != 4088) throw std::runtime_error("the cap fixture failed");
   std::set<std::string> checked;
   for (const Cell& cell : cells) {
@@ -117,7 +117,7 @@ int card(CardOptions options) {
   const Bench bench{options, peers, GpuMonitor(machine.nvidia_bus_id),
                     measure_bandwidth(machine.ranks_on_host)};
 
-  Course cap(cap_fixture());
+  VerifiedCase cap(cap_fixture());
   check_cap_fixture(cap, cells);
   const bool has_oscillator_peers = std::ranges::any_of(
       cells, [](const Cell& cell) { return cell.has_peers() && cell.read().model == "oscillator"; });

@@ -5,6 +5,7 @@
 #include "card/cells.hpp"
 #include "cluster/signals.hpp"
 #include "compare/sweep.hpp"
+#include "covey/run/session.hpp"
 #include "problems/builtin_decks.hpp"
 #include "process/exit_status.hpp"
 
@@ -19,7 +20,8 @@ struct RunOptions {
   int repeats = 1;
   Names kokkos_options;
   std::filesystem::path checkpoint = {};
-  double checkpoint_every = 300;
+  double checkpoint_every = SessionOptions{}.checkpoint_every;
+  std::filesystem::path plot = {};
 
   RunSpec read() const {
     return deck.empty() ? read_builtin_deck("spread1000", overrides) : read_deck(deck, overrides);

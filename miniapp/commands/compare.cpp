@@ -116,7 +116,7 @@ class Contest {
       if (!one.refusal.empty()) continue;
       if (!this_build().on_cpu) fit_batch_to_memory(deck, machine_.ranks_on_host);
       ProgressBar bar(fmt::format("{} {}", name_of(loop.variant), name_of(loop.policy)));
-      one.outcome = integrate(deck, *runner, loop, options_.repeats, bar.listener());
+      one.record(integrate(deck, *runner, loop, options_.repeats, bar.listener()), machine_);
     }
   }
 

@@ -12,6 +12,8 @@
 #include "output/json_report.hpp"
 #include "output/progress_bar.hpp"
 #include "output/report_files.hpp"
+#include "pages/grid_means.hpp"
+#include "pages/results_page.hpp"
 
 namespace covey::app {
 namespace {
@@ -26,7 +28,8 @@ EarlyEnd end_in_a_second_write(const RunOptions& options) {
   return {exit_failed,
           fmt::format("stopped on a signal with no progress: checkpoint {} has every sample, but {} must be "
                       "written in one go. Run the same command with a longer time limit{}",
-                      printable(options.checkpoint.string()), printable(options.output.string()),
+                      printable(options.checkpoint.string()),
+                      printable((options.output.empty() ? options.plot : options.output).string()),
                       has_hdf5_extension(options.output) ? "" : ", or write HDF5, which is quicker")};
 }
 
@@ -35,7 +38,7 @@ std::variant<Outcome, EarlyEnd> carry_out(Session& session, const RunOptions& op
   std::optional<Outcome> outcome = session.integrate();
   if (!outcome) return end_with_progress(options);
   if (!outcome->valid()) return std::move(*outcome);
-  const EarlyEnd early_end =
+  EarlyEnd early_end =
       session.had_only_to_write() ? end_in_a_second_write(options) : end_with_progress(options);
   std::optional<StopDeadline> deadline;
   if (!options.checkpoint.empty()) deadline.emplace(early_end);
@@ -73,6 +76,9 @@ int run(const RunOptions& options) {
                    options.checkpoint.empty() ? "" : options.checkpoint / Checkpoint::manifest_name});
   targets.check("--output", options.output);
   targets.check("--report", options.report);
+  targets.check("--plot", options.plot);
+  GridMeans grid_means(deck);
+  if (!options.plot.empty() && grid_means.has_grid()) settings.sinks.push_back(&grid_means);
   const Runtime runtime(options.kokkos_options);
   std::optional<ProgressBar> bar(std::in_place, "integrating");
   settings.ranks_on_host = runtime.machine().ranks_on_host;
@@ -102,11 +108,20 @@ int run(const RunOptions& options) {
   report.update(outcome_json(deck, runtime.machine(), outcome, ceiling));
   report["seconds"]["total"] = total.seconds();
   report["deck"] = deck_json(deck);
+  const Names warnings = result_warnings(deck, outcome, report["statistics"]);
+  report["warnings"] = warnings;
   if (outcome.valid()) {
-    std::unique_ptr<OutputFile> report_file;
-    world().on_root([&] { report_file = finished_file(options.report, json_text(report)); });
+    std::array<std::unique_ptr<OutputFile>, 2> files;
+    world().on_root([&] {
+      if (!options.report.empty()) files[0] = finished_file(options.report, json_text(report));
+      if (options.plot.empty()) return;
+      const Page page = results_page(deck, report, grid_means.plots(), warnings);
+      files[1] = finished_file(options.plot, as_html(page));
+    });
     session.commit();
-    if (report_file) report_file->commit();
+    for (const auto& file : files) {
+      if (file) file->commit();
+    }
   } else {
     save_failed_report(options.report, json_text(report));
   }

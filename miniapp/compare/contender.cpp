@@ -16,6 +16,14 @@ Json point_json(const SweepPoint& point) {
 
 }  // namespace
 
+void Contender::record(Outcome finished, const Machine& machine) {
+  outcome = std::move(finished);
+  fields = outcome_json(*deck, machine, outcome, ceiling);
+  outcome.summary.subsample = {};
+  outcome.summary.even_counts.clear();
+  outcome.summary.histograms.clear();
+}
+
 std::string Contender::variant_text() const {
   if (options.variant != Variant::automatic || !refusal.empty()) return std::string(name_of(options.variant));
   return fmt::format("auto ({})", name_of(outcome.run.variant));
@@ -70,7 +78,7 @@ Json comparison_json(const Contenders& all, const RunSpec& deck, const Machine& 
     }
     const std::optional<double> speedup = speedup_over_plain(all, one);
     row["speedup_over_plain"] = speedup ? Json(*speedup) : Json();
-    row.update(outcome_json(*one.deck, machine, one.outcome, one.ceiling));
+    row.update(one.fields);
     if (!one.point.empty()) row["deck"] = deck_json(*one.deck);
     if (passed && &one == &best) report["best"] = report["runs"].size();
     report["runs"].push_back(row);

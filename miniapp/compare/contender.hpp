@@ -13,7 +13,11 @@ struct Contender {
   LoopOptions options;
   Outcome outcome = {};
   double ceiling = 0;
+  Json fields = {};          ///< of its row in the report
   std::string refusal = {};  ///< why it could not launch; it then has no outcome
+
+  /// Keeps its fields and counts, and drops the rest, which over a long sweep would fill the memory.
+  void record(Outcome finished, const Machine& machine);
 
   bool has_figures() const { return refusal.empty() && outcome.valid(); }
   /// With what `auto` picked.

@@ -11,7 +11,7 @@ namespace covey::app {
 /// What the process was started with, although OpenMP may have bound its first thread since.
 Cores startup_cores();
 
-/// Of Kokkos's host threads.
+/// The cores on which each of Kokkos's host threads may run.
 ThreadsByCores cores_of_threads();
 
 /// Calls `start` with this thread free to run on all of `startup_cores`. A process that it starts would

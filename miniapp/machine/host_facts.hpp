@@ -14,7 +14,7 @@ std::string cpu_model();
 std::string operating_system();
 std::string gpu_driver();
 
-/// Of the whole node, whatever part of it this process may use.
+/// This describes the whole node, whatever part of it this process may use.
 struct Topology {
   int sockets = 0;
   int cores = 0;
@@ -28,7 +28,7 @@ Topology node_topology();
 /// The variables that bear on speed or placement. Reports are passed around, so no others are taken.
 std::map<std::string, std::string> tuning_variables();
 
-/// As the batch system knows this job.
+/// The id by which the batch system knows this job.
 std::string job_id();
 
 }  // namespace covey::app

@@ -36,7 +36,7 @@ std::string nvidia_bus_id() {
   return text;
 }
 
-/// Of the instruction sets that Kokkos SIMD can use.
+/// The most float64 lanes among the CPU's instruction sets that Kokkos SIMD can use.
 int widest_simd_on_offer() {
 #if defined(COVEY_ON_CPU) && defined(__x86_64__)
   if (__builtin_cpu_supports("avx512dq")) return 8;

@@ -14,7 +14,7 @@ std::string version_text();
 
 /// Only the root speaks.
 void warn(const std::string& message);
-/// Of narrow vectors, and of cores that are shared or idle.
+/// Warns of narrow vectors, and of cores that are shared or idle.
 void warn_of_slow_setup(const Machine& machine);
 void warn_of(const Names& warnings);
 /// Says how many samples did not reach their end, and why.

@@ -58,7 +58,7 @@ Table full_table(const Json& cell) {
   return table;
 }
 
-/// Of a cell whose arms were matched in accuracy.
+/// Describes a cell whose arms were matched in accuracy.
 Table accuracy_table(const Json& cell) {
   Table table{"At equal accuracy", {"arm", "version", "wall", "rtol", "largest error", "compile"}, {}, 2};
   for (const Json& row : cell["rows"]) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "pages/charts.hpp"
+#include "pages/plots.hpp"
 
 namespace covey::app {
 namespace {
@@ -45,6 +46,9 @@ std::string html(const Table& table) {
 
 std::string html(const Chart& chart) { return chart_html(chart); }
 std::string html(const Roofline& roofline) { return chart_html(roofline); }
+std::string html(const HistogramPlot& plot) { return plot_html(plot); }
+std::string html(const BandPlot& plot) { return plot_html(plot); }
+std::string html(const MapPlot& plot) { return plot_html(plot); }
 
 }  // namespace
 
@@ -56,7 +60,7 @@ std::string as_html(const Page& page) {
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
       "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n{2}</body>\n</html>\n",
-      html_escaped(page.title), std::string(style) + chart_style, body);
+      html_escaped(page.title), std::string(style) + chart_style + plot_style, body);
 }
 
 }  // namespace covey::app

@@ -58,9 +58,36 @@ struct Roofline {
   std::vector<Point> points;
 };
 
+/// The plots of a run's results. In HTML only. NaN stands for a value that is missing.
+struct HistogramPlot {
+  std::string name;
+  std::vector<double> edges, counts;
+};
+
+/// Quantiles of a state over the saved times.
+struct BandPlot {
+  std::string name;
+  std::vector<double> times;
+  std::vector<double> shares;               ///< in rising order
+  std::vector<std::vector<double>> curves;  ///< by share, then by time
+};
+
+/// A value over one or two axes of a grid, whose points are drawn at even distances.
+struct MapPlot {
+  struct Axis {
+    std::string name;
+    std::vector<double> points;
+  };
+
+  std::string title;
+  std::vector<Axis> axes;
+  std::vector<double> values;  ///< with the last axis moving fastest
+};
+
 struct Page {
   std::string title;
-  std::vector<std::variant<Heading, Paragraph, Table, Chart, Roofline>> blocks;
+  std::vector<std::variant<Heading, Paragraph, Table, Chart, Roofline, HistogramPlot, BandPlot, MapPlot>>
+      blocks;
 };
 
 std::string as_text(const Page& page);

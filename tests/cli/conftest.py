@@ -179,5 +179,13 @@ def covey(tmp_path):
     return Covey(tmp_path)
 
 
+def deck_of_draws(values, ensemble="samples = 20_000", rest=""):
+    """Oscillators of no steps, so that the results are the draws themselves."""
+    values = {"x": 0, "v": 0, "omega": 1, "zeta": 0, "steps": 0} | values
+    lines = "\n".join(f"{name} = {value}" for name, value in values.items())
+    model = '[model]\nname = "oscillator"\n[solver]\ndt = 0.01\n'
+    return f"{model}[ensemble]\n{ensemble}\n[values]\n{lines}\n{rest}"
+
+
 def settings(*pairs):
     return [word for pair in pairs for word in ("--set", pair)]

@@ -291,14 +291,18 @@ def test_of_runs_that_start_together_one_gets_the_checkpoint(covey):
     assert sorted(job.returncode for job in jobs) == [2, 2, 2, 75]
 
 
-def test_a_checkpoint_of_format_1_resumes(covey):
-    stored = FIXTURES / "format1"
+@pytest.mark.parametrize("version", ["format1", "format2"])
+def test_a_stored_checkpoint_resumes(covey, version):
+    stored = FIXTURES / version
     shutil.copytree(stored / "checkpoint", covey.folder / "saved")
     report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
     expected = json.loads((stored / "report.json").read_text())
     assert 0 < report["resumed_sample_steps"] < report["sample_steps"] == expected["sample_steps"]
     assert report["verification"]["checked"] == expected["samples"]
     assert report["statistics"]["x"]["mean"] == pytest.approx(expected["statistics"]["x"]["mean"])
+    assert report["warnings"] == [] or "was started by" in report["warnings"][0]
+    fresh = covey.report("run", stored / "deck.toml")["statistics"]["x"]
+    assert report["statistics"]["x"]["quantiles"] == pytest.approx(fresh["quantiles"])
     rows, stored_rows = (
         [float(row["x"]) for row in csv.DictReader(path.read_text().splitlines())]
         for path in (covey.folder / "results.csv", stored / "results.csv")

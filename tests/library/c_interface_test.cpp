@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <thread>
 
@@ -142,6 +143,50 @@ TEST(CInterface, GoesBackwardBetweenRuns) {
   ASSERT_EQ(covey_set_sensitivities(run.plan, by, 1), COVEY_OK);
   EXPECT_STREQ(covey_name(run.plan, COVEY_SENSITIVITIES, 1), "dv/domega");
   EXPECT_REFUSED(covey_check_gradient(run.plan), "not both");
+}
+
+TEST(CInterface, DrawsValuesAndRunsDecksToTheSameChecksum) {
+  Oscillators run;
+  covey_unbind(run.plan);
+  for (const auto& [key, value] : {std::pair{"values.x", "1"},
+                                   {"values.v", "0"},
+                                   {"values.zeta", ".0"},
+                                   {"values.steps", "100"},
+                                   {"values.omega", "{ lognormal = [1, 0.1] }"},
+                                   {"ensemble.samples", "100"},
+                                   {"ensemble.design", "sobol"}}) {
+    ASSERT_EQ(covey_set(run.plan, key, value), COVEY_OK) << covey_message();
+  }
+  std::vector<double> v(samples);
+  std::vector<double> t(samples);
+  std::vector<std::int32_t> steps(samples);
+  std::vector<std::uint8_t> status(samples);
+  std::vector<covey_column> columns;
+  for (void* data : std::initializer_list<void*>{run.x.data(), v.data(), t.data(), steps.data(),
+                                                 status.data(), run.omega.data()}) {
+    covey_column& column = columns.emplace_back(*covey_column_at(run.plan, static_cast<int>(columns.size())));
+    column.data = data;
+    run.output(column.name, data, column.type);
+  }
+  ASSERT_EQ(run.run(), COVEY_OK) << covey_message();
+  run.expect_time(1);
+  const char* json = nullptr;
+  ASSERT_EQ(covey_summarize(columns.data(), 6, 0, samples, &json), COVEY_OK) << covey_message();
+  const std::string checksum = std::string(json).substr(std::string(json).find("\"checksum\""), 30);
+  const std::vector<double> first_omega = run.omega;
+  std::ranges::fill(run.omega, 0);
+  ASSERT_EQ(covey_set(run.plan, "loop.batch_size", "30"), COVEY_OK);
+  ASSERT_EQ(covey_run_deck(run.plan, nullptr, nullptr, nullptr, &json), COVEY_OK) << covey_message();
+  EXPECT_THAT(json, HasSubstr(checksum));
+  EXPECT_EQ(run.omega, first_omega);
+
+  status[3] = 77;
+  EXPECT_REFUSED(covey_summarize(columns.data(), 6, 0, samples, &json), "no status");
+  EXPECT_REFUSED(covey_summarize(columns.data(), 2, 0, samples, &json), "one column 't'");
+  EXPECT_REFUSED(covey_set(run.plan, "values.omega", "{ lognormal = [1] }"), "two numbers");
+  covey_plan* other = nullptr;
+  EXPECT_REFUSED(covey_open_deck("absent.toml", &other), "absent.toml");
+  EXPECT_REFUSED(covey_parse_deck("[model]\nname = 'lorentz'", &other), "did you mean 'lorenz'");
 }
 
 TEST(CInterface, HasSmallProducts) {

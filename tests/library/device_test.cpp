@@ -30,17 +30,17 @@ TEST(Device, LoopsByItselfOrSaysWhyNot) {
 struct HugeStack {
   int* sink;
 
-  KOKKOS_FUNCTION void operator()(const WarpCrew& crew) const {
+  KOKKOS_FUNCTION void operator()(const WarpGroup& thread_group) const {
     constexpr int words = 125'000;
     volatile int stack[words];
-    stack[*sink % words] = crew.rank();
-    *sink = stack[crew.rank()];
+    stack[*sink % words] = thread_group.rank();
+    *sink = stack[thread_group.rank()];
   }
 };
 
 TEST(Device, EndsAFailedLaunchWithItsError) {
   Launcher launcher(Space(), 0);
-  const CrewKernel<HugeStack> kernel{{&launcher.counters()->next}, 1};
+  const GroupKernel<HugeStack> kernel{{&launcher.counters()->next}, 1};
   EXPECT_THAT([&] { launcher.launch_warps("covey::test::stack", kernel); },
               testing::ThrowsMessage<DeviceError>(testing::HasSubstr("covey::test::stack: out of memory")));
   EXPECT_TRUE((Trial<Oscillator>{{0, 10}, oscillators(5)}.run().report.complete));
@@ -61,29 +61,29 @@ TEST(Device, EndsAFailedLaunchWithItsError) {
 }
 
 template <class Body>
-void launch_one_crew(Policy policy, Body body) {
-  Launcher(Space(), 0).launch("covey::test::fault", policy, CrewKernel<Body>{body, 1});
+void launch_one_group(Policy policy, Body body) {
+  Launcher(Space(), 0).launch("covey::test::fault", policy, GroupKernel<Body>{body, 1});
 }
 
 TEST(SimulatedGpu, HasTheWarpsThatWereAskedFor) {
   const char* asked = std::getenv("COVEY_SIMULATED_WARP");
   std::int64_t threads = 0;
-  launch_one_crew(Policy::range, [&](const auto& /*crew*/) { threads = warp::sum(1); });
+  launch_one_group(Policy::range, [&](const auto& /*thread_group*/) { threads = warp::sum(1); });
   EXPECT_EQ(std::to_string(threads), asked != nullptr ? asked : "32");
 }
 
 TEST(SimulatedGpu, CatchesADivergentShuffle) {
-  const auto shuffle_in_odd_threads = [](const auto& crew) {
-    if (crew.rank() % 2 == 1) warp::from_rank(crew.rank(), 1);
+  const auto shuffle_in_odd_threads = [](const auto& thread_group) {
+    if (thread_group.rank() % 2 == 1) warp::from_rank(thread_group.rank(), 1);
   };
-  EXPECT_DEATH(launch_one_crew(Policy::range, shuffle_in_odd_threads), "divergent threads");
+  EXPECT_DEATH(launch_one_group(Policy::range, shuffle_in_odd_threads), "divergent threads");
 }
 
 TEST(SimulatedGpu, CatchesABarrierThatOneWarpSkips) {
-  const auto wait_in_later_warps = [](const auto& crew) {
-    if (crew.rank() >= warp_width) crew.barrier();
+  const auto wait_in_later_warps = [](const auto& thread_group) {
+    if (thread_group.rank() >= warp_width) thread_group.barrier();
   };
-  EXPECT_DEATH(launch_one_crew(Policy::team, wait_in_later_warps), "divergent threads");
+  EXPECT_DEATH(launch_one_group(Policy::team, wait_in_later_warps), "divergent threads");
 }
 
 TEST(SimulatedGpu, CatchesAHostRead) {

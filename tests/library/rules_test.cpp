@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "covey/lanes/dual.hpp"
-#include "covey/lanes/taped.hpp"
+#include "covey/autodiff/dual.hpp"
+#include "covey/autodiff/taped.hpp"
 
 namespace covey::test {
 namespace {

@@ -7,7 +7,7 @@
 namespace covey::test {
 namespace {
 
-/// With slices so short, a launch ends after the first chunk of each crew.
+/// With slices so short, a launch ends after the first chunk of each thread group.
 template <class M>
 void expect_same_bits_in_short_slices(const Trial<M>& trial) {
   const auto whole = trial.run();

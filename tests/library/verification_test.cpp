@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include "covey/base/transfer.hpp"
 #include "covey/verify/oscillator_reference.hpp"
+#include "covey/verify/verify_batch.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {
@@ -53,6 +55,66 @@ TEST(Verification, SeesOneMissingStepInEverySampleEvenInFloat32) {
   EXPECT_EQ(verify_oscillators<float>({inputs, results, trial.method}, 0, 1000).failed, 1000);
 }
 
+template <class T, class Change>
+void change_victim(const Plane<T>& plane, Change change) {
+  std::vector<T> values;
+  download(Space(), plane, values);
+  change(values[victim]);
+  upload(Space(), values, plane);
+}
+
+/// The verdict of a run's own path, with its quick screen, after `spoil` has changed the planes.
+template <class Real = double, class Spoil>
+Verdict screened_verdict(const Trial<Oscillator, Real>& trial, Spoil spoil) {
+  const auto ensemble = trial.generate();
+  const auto draw = [&](const Ensemble<Real>& fresh, bool only_states) {
+    draw_values(Space(), fresh, trial.values, {trial.seed}, only_states);
+  };
+  const InputSource<Real> source{draw, fingerprint_of_inputs(Space(), ensemble)};
+  trial.plan(ensemble, {}).run();
+  spoil(ensemble);
+  return verify_batch(Space(), Reference::oscillator, ensemble, trial.method, 1, source);
+}
+
+TEST(Verification, ScreensOutEveryKindOfWrongResult) {
+  for (const Values& values : {oscillators(Uniform{400, 600}), oscillators(Uniform{-6, -4}, "t_end")}) {
+    const Trial<Oscillator> trial{{100, 77}, values};
+    const auto failures = [&](auto plane_of, auto change) {
+      const Verdict verdict =
+          screened_verdict(trial, [&](const auto& all) { change_victim(plane_of(all), change); });
+      EXPECT_EQ(verdict.checked, 77);
+      EXPECT_EQ(verdict.first_failed_sample, verdict.passed() ? INT64_MAX : 100 + victim);
+      return verdict.failed;
+    };
+    const auto x = [](const auto& all) { return all.states[0]; };
+    EXPECT_EQ(failures(x, [](double& /*value*/) {}), 0);
+    EXPECT_EQ(failures(x, [](double& value) { value += 1e-9 * (1 + std::abs(value)); }), 1);
+    EXPECT_EQ(failures(x, [](double& value) { value = NAN; }), 1);
+    EXPECT_EQ(failures(x, [](double& value) { value = INFINITY; }), 1);
+    EXPECT_EQ(failures([](const auto& all) { return all.steps; }, [](int& steps) { --steps; }), 1);
+    EXPECT_EQ(
+        failures([](const auto& all) { return all.status; }, [](Status& end) { end = Status::running; }), 1);
+    EXPECT_EQ(failures([](const auto& all) { return all.parameters[1]; },
+                       [](double& zeta) { zeta = std::nextafter(zeta, 1); }),
+              1);
+  }
+}
+
+template <class Real>
+void check_screen_for_missing_steps() {
+  const Trial<Oscillator, Real> trial{{0, 1000}, oscillators(1000)};
+  const auto one_step_short = [](const Ensemble<Real>& ensemble) {
+    const auto fewer = Trial<Oscillator, Real>{{0, 1000}, oscillators(999)}.run().samples;
+    for (const int k : {0, 1}) upload(Space(), fewer.states[k], ensemble.states[k]);
+  };
+  EXPECT_EQ(screened_verdict(trial, one_step_short).failed, 1000);
+}
+
+TEST(Verification, ScreensOutOneMissingStepInEverySample) {
+  check_screen_for_missing_steps<double>();
+  check_screen_for_missing_steps<float>();
+}
+
 template <class Real>
 void check_edges_of_the_model() {
   const Values values{{"x", Grid{-1, 1, 3}},
@@ -65,6 +127,9 @@ void check_edges_of_the_model() {
   const auto results = trial.run().samples;
   const auto verdict = verify_oscillators<Real>({inputs, results, trial.method}, 0, trial.batch.size);
   EXPECT_TRUE(verdict.passed()) << verdict.failed << " failed; " << verdict.first_failure;
+  const Verdict screened = screened_verdict(trial, [](const auto& /*planes*/) {});
+  EXPECT_TRUE(screened.passed()) << screened.first_failure;
+  EXPECT_EQ(screened.checked, verdict.checked);
 }
 
 TEST(Verification, PassesFreeCriticalGrowingAndVanishingOscillators) {

@@ -1,5 +1,6 @@
 """Runs the code blocks of the manual's pages, in order."""
 
+import json
 import os
 import re
 import sys
@@ -27,10 +28,13 @@ def follow(page, folder):
 
 def test_the_tutorial(tmp_path):
     pytest.importorskip("matplotlib")
-    from_deck, from_python = map(float, follow("tutorial.md", tmp_path).split())
-    assert from_deck == pytest.approx(from_python, rel=0.03)
-    for picture in ("deck.png", "python.png"):
-        assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
+    from_python = float(follow("tutorial.md", tmp_path))
+    assert (
+        from_python
+        == json.loads((tmp_path / "epidemic.json").read_text())["statistics"]["ill@28"]["quantiles"]["0.5"]
+    )
+    assert "ill over t" in (tmp_path / "epidemic.html").read_text()
+    assert (tmp_path / "ill.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_page_on_derivatives(tmp_path):

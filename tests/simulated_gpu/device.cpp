@@ -24,9 +24,9 @@ namespace simulated {
 
 void fail_next_launch(const std::string& reason) { coming_failure = reason; }
 
-// Kokkos Tools do not see the nodes of a graph, so crews open the memory themselves.
-bool begin_crew(int crew) {
-  if (crew == 0) {
+// Kokkos Tools do not see the nodes of a graph, so thread groups open the memory themselves.
+bool begin_group(int thread_group) {
+  if (thread_group == 0) {
     enter_device();
     launch_has_failed = !coming_failure.empty();
     if (launch_has_failed) last_failure = std::exchange(coming_failure, "");
@@ -34,8 +34,8 @@ bool begin_crew(int crew) {
   return !launch_has_failed;
 }
 
-void end_crew(int crew, int crews) {
-  if (crew + 1 == crews) leave_device();
+void end_group(int thread_group, int groups) {
+  if (thread_group + 1 == groups) leave_device();
 }
 
 }  // namespace simulated

@@ -11,12 +11,13 @@ inline constexpr std::size_t scratch_limit = 40'000;
 void enter_device();
 void leave_device();
 
-/// The next launch of crews does nothing, as a real one that fails, and leaves this reason to be asked for.
+/// The next launch of thread groups does nothing, as a real one that fails, and leaves this reason to be
+/// asked for.
 void fail_next_launch(const std::string& reason);
 
-/// These go round a crew's work, and the first says whether to do it. The Serial back end runs crews in
-/// order.
-bool begin_crew(int crew);
-void end_crew(int crew, int crews);
+/// These go round a thread group's work, and the first says whether to do it. The Serial back end runs thread
+/// groups in order.
+bool begin_group(int thread_group);
+void end_group(int thread_group, int groups);
 
 }  // namespace covey::simulated

@@ -65,28 +65,28 @@ class Block {
 
   const Minutes& meet(Scope scope, Purpose purpose, std::int64_t value) {
     const int size = scope == Scope::warp ? warp_width : size_;
-    Room& room = scope == Scope::warp ? warps_[running_ / warp_width] : team_;
-    const unsigned meeting = room.meetings;
-    Minutes& minutes = room.minutes[meeting % 2];
-    if (room.arrived == 0) {
-      room.purpose = purpose;
+    Room& allowed_steps = scope == Scope::warp ? warps_[running_ / warp_width] : team_;
+    const unsigned meeting = allowed_steps.meetings;
+    Minutes& minutes = allowed_steps.minutes[meeting % 2];
+    if (allowed_steps.arrived == 0) {
+      allowed_steps.purpose = purpose;
       minutes.values.resize(size);
     }
-    if (room.purpose != purpose) diverge("they wait at shuffles or barriers of different kinds");
+    if (allowed_steps.purpose != purpose) diverge("they wait at shuffles or barriers of different kinds");
     minutes.values[running_ % size] = value;
     ++events_;
-    if (++room.arrived == size) close(room, minutes);
-    while (room.meetings == meeting) scheduler_ = std::move(scheduler_).resume();
+    if (++allowed_steps.arrived == size) close(allowed_steps, minutes);
+    while (allowed_steps.meetings == meeting) scheduler_ = std::move(scheduler_).resume();
     return minutes;
   }
 
  private:
-  static void close(Room& room, Minutes& minutes) {
+  static void close(Room& allowed_steps, Minutes& minutes) {
     minutes.sums_before.assign(minutes.values.size() + 1, 0);
     std::inclusive_scan(minutes.values.begin(), minutes.values.end(), minutes.sums_before.begin() + 1);
     minutes.largest = std::ranges::max(minutes.values);
-    room.arrived = 0;
-    ++room.meetings;
+    allowed_steps.arrived = 0;
+    ++allowed_steps.meetings;
   }
 
   /// Until none of its threads can go on. They run from the last, so that nothing works by their order alone.

@@ -1,29 +1,29 @@
 #pragma once
 
-// TeamCrew on the simulated GPU, and the functors that run a kernel's crews as fibers.
+// TeamGroup on the simulated GPU, and the functors that run a kernel's thread groups as fibers.
 
 #include <cstdio>
 #include <cstdlib>
 
-#include "covey/kernels/crew.hpp"
+#include "covey/kernels/launch/thread_group.hpp"
 #include "simulated_gpu/device.hpp"
 
 namespace covey {
 
 /// As under Kokkos on a GPU, each vector lane is a thread. Outside `tally_lanes` the lanes of a rank do the
 /// same work, and only the first one's values count.
-class TeamCrew {
+class TeamGroup {
  public:
   struct Member {
-    int id, crews, thread, size, vector_length;
+    int id, groups, thread, size, vector_length;
     std::vector<char>* scratch;
   };
   static constexpr bool has_scratch = true;
 
-  explicit TeamCrew(const Member& team) : team_(team) {}
+  explicit TeamGroup(const Member& team) : team_(team) {}
 
   int id() const { return team_.id; }
-  int crews() const { return team_.crews; }
+  int groups() const { return team_.groups; }
   int rank() const { return team_.thread / team_.vector_length; }
   int size() const { return team_.size; }
   void barrier() const { meet(simulated::Purpose::barrier, 0); }
@@ -98,10 +98,11 @@ template <class Kernel>
 struct Warps {
   Kernel kernel;
 
-  void operator()(int crew) const {
-    if (begin_crew(crew))
-      run_block(warp_width, [&](int rank) { kernel.run(WarpCrew(crew * warp_width + rank, kernel.crews)); });
-    end_crew(crew, kernel.crews);
+  void operator()(int thread_group) const {
+    if (begin_group(thread_group))
+      run_block(warp_width,
+                [&](int rank) { kernel.run(WarpGroup(thread_group * warp_width + rank, kernel.groups)); });
+    end_group(thread_group, kernel.groups);
   }
 };
 
@@ -110,15 +111,16 @@ struct Teams {
   Kernel kernel;
   int team_size;
 
-  void operator()(int crew) const {
+  void operator()(int thread_group) const {
     std::vector<char> scratch(kernel.scratch_bytes, char{0x5A});
-    if (begin_crew(crew)) {
+    if (begin_group(thread_group)) {
       run_block(team_size * kernel.vector_length, [&](int thread) {
-        const TeamCrew::Member team{crew, kernel.crews, thread, team_size, kernel.vector_length, &scratch};
-        kernel.run(TeamCrew(team));
+        const TeamGroup::Member team{thread_group, kernel.groups,        thread,
+                                     team_size,    kernel.vector_length, &scratch};
+        kernel.run(TeamGroup(team));
       });
     }
-    end_crew(crew, kernel.crews);
+    end_group(thread_group, kernel.groups);
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// covey/kernels/warp.hpp on the simulated GPU.
+// covey/kernels/launch/warp.hpp on the simulated GPU.
 
 #include "simulated_gpu/fibers.hpp"
 

@@ -27,8 +27,8 @@ Plan forced_gradient_plan(const Solver& method, const Ensemble<double>& ensemble
 // A GPU's kernels run on a CPU too, and take far less time to compile.
 Plan kepler_gradient_plan(const Solver& method, const Ensemble<double>& ensemble,
                           const Gradient<double>& gradient) {
-  return {std::make_unique<reverse::ThreadedKernels<Kepler, double>>(Space(), Kepler{}, method, ensemble,
-                                                                     gradient),
+  return {std::make_unique<reverse::GpuReverseKernels<Kepler, double>>(Space(), Kepler{}, method, ensemble,
+                                                                       gradient),
           ensemble, gradient_loop};
 }
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "covey/arrays/lanewise.hpp"
+#include "covey/autodiff/taped.hpp"
 #include "covey/base/error.hpp"
-#include "covey/lanes/taped.hpp"
 
 namespace covey::arrays {
 

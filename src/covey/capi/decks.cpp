@@ -41,14 +41,12 @@ Json report_of(const RunSpec& spec, const Outcome& outcome, double seconds) {
   report.update(outcome_json(spec, outcome));
   report["seconds"]["total"] = seconds;
   report["deck"] = deck_json(spec);
-  Names warnings = spec.warnings;
+  Names warnings = result_warnings(spec, outcome, report["statistics"]);
   append(warnings, unused_key_warnings(unused_loop_keys(spec), spec.loop.variant, spec.loop.policy));
   if (outcome.run.sample_steps > 0) {
     append(warnings, unused_key_warnings(unused_shape_keys(spec, outcome.run.shape), outcome.run.variant,
                                          outcome.run.policy));
   }
-  append(warnings, failure_warnings(outcome.summary, spec.method.max_steps));
-  append(warnings, quantile_warnings(report["statistics"]));
   report["warnings"] = warnings;
   return report;
 }
@@ -68,7 +66,8 @@ SessionOptions options_from(const covey_files* files) {
 std::string run_deck(covey_plan& plan, SessionOptions options, covey_progress progress, void* context) {
   const Stopwatch total;
   if (!plan.bindings.inputs.empty()) throw InputError("a deck's values are keys: set them, or use covey_run");
-  RunSpec spec = plan.described ? *std::exchange(plan.described, std::nullopt) : plan.deck.resolve();
+  std::optional<RunSpec> described = std::exchange(plan.described, std::nullopt);
+  RunSpec spec = described ? std::move(*described) : plan.deck.resolve();
   validate(plan.bindings, spec, host_device, false);
   Targets({}, {plan.deck.path()}).check("output", options.output);
   ArraySink arrays(spec, plan.bindings.outputs);

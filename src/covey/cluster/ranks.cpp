@@ -2,10 +2,16 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "covey/base/error.hpp"
 
 namespace covey {
 namespace {
+
+std::string sum_of_packed(std::string_view lower, std::string_view upper) {
+  return (Summary::unpack(lower) += Summary::unpack(upper)).packed();
+}
 
 // A failure travels as its message, after a letter for its kind.
 constexpr char bad_input = 'i';
@@ -50,7 +56,7 @@ std::string Ranks::scatter(const std::function<std::string(int)>& message_for) c
 }
 
 // Up a binomial tree: MPI's own reductions need messages of one fixed size.
-std::string Ranks::reduce(std::string message, const Join& join) const {
+std::string Ranks::reduce_to_root(std::string message, const Join& join) const {
   for (int distance = 1; distance < size(); distance *= 2) {
     if (rank() % (2 * distance) != 0) {
       transport_->send(rank() - distance, message);
@@ -58,7 +64,11 @@ std::string Ranks::reduce(std::string message, const Join& join) const {
     }
     if (rank() + distance < size()) message = join(message, transport_->receive(rank() + distance));
   }
-  return broadcast(std::move(message));
+  return message;
+}
+
+std::string Ranks::reduce(std::string message, const Join& join) const {
+  return broadcast(reduce_to_root(std::move(message), join));
 }
 
 std::string Ranks::concatenated(std::string_view lower, std::string_view upper) {
@@ -78,9 +88,18 @@ std::vector<std::string> Ranks::all_gather_text(const std::string& text) const {
 
 Summary Ranks::sum(const Summary& own) const {
   if (size() == 1) return own;
-  return Summary::unpack(reduce(own.packed(), [](std::string_view lower, std::string_view upper) {
-    return (Summary::unpack(lower) += Summary::unpack(upper)).packed();
-  }));
+  return Summary::unpack(reduce(own.packed(), sum_of_packed));
+}
+
+Summary Ranks::sum_for_root(const Summary& own) const {
+  if (size() == 1) return own;
+  const std::string whole = reduce_to_root(own.packed(), sum_of_packed);
+  if (!is_root()) return Summary::unpack(broadcast(""));
+  Summary all = Summary::unpack(whole);
+  Subsample subsample = std::exchange(all.subsample, {});
+  broadcast(all.packed());
+  all.subsample = std::move(subsample);
+  return all;
 }
 
 Names Ranks::from_root(const Names& names) const {

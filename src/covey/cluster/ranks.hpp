@@ -8,7 +8,7 @@
 #include "covey/base/bytes.hpp"
 #include "covey/base/text.hpp"
 #include "covey/cluster/transport.hpp"
-#include "covey/ensemble/summary.hpp"
+#include "covey/statistics/summary.hpp"
 
 namespace covey {
 
@@ -74,6 +74,8 @@ class Ranks {
     return fold(value, std::plus<Number>());
   }
   Summary sum(const Summary& own) const;
+  /// The same, but only the root gets the subsample, which is large. Quantiles elsewhere are coarser.
+  Summary sum_for_root(const Summary& own) const;
 
   /// Runs `work` on the root. What it throws is thrown on every rank: an InputError as such, and the rest as
   /// std::runtime_error.
@@ -83,6 +85,7 @@ class Ranks {
   void on_all(const std::function<void()>& work) const;
 
  private:
+  std::string reduce_to_root(std::string message, const Join& join) const;
   static std::string concatenated(std::string_view lower, std::string_view upper);
 
   std::shared_ptr<Transport> transport_;

@@ -4,9 +4,9 @@
 
 #include "covey/cluster/ranks.hpp"
 #include "covey/cluster/round.hpp"
-#include "covey/ensemble/sampling.hpp"
-#include "covey/ensemble/summarize.hpp"
 #include "covey/loops/plan.hpp"
+#include "covey/sampling/sampling.hpp"
+#include "covey/statistics/summarize.hpp"
 
 namespace covey {
 

@@ -35,6 +35,7 @@ struct Deck::Source {
   toml::table table;
   std::shared_ptr<const Equations> equations;  ///< if they are not in the table
   std::filesystem::path path = {};
+  std::int64_t written_samples = 0;  ///< by the text itself, before any key was set
 
   Section root() const { return {table, name}; }
 
@@ -64,7 +65,10 @@ Deck Deck::from_file(const std::filesystem::path& path, const Ranks& ranks) {
 
 Deck Deck::from_text(std::string text, std::string name, std::filesystem::path folder, const Ranks& ranks) {
   toml::table table = parse_toml(text, name);
-  return Deck({std::move(text), std::move(name), std::move(folder), ranks, std::move(table), nullptr});
+  Source source{std::move(text), std::move(name), std::move(folder), ranks, std::move(table), nullptr};
+  if (const auto ensemble = source.table["ensemble"]; ensemble["samples"] && !ensemble["first"])
+    source.written_samples = as_integer(*ensemble["samples"].node()).value_or(0);
+  return Deck(std::move(source));
 }
 
 Deck Deck::of(Equations equations) {
@@ -116,7 +120,7 @@ RunSpec Deck::settings() const {
 RunSpec Deck::resolve(const CallerValues& given) const {
   RunSpec spec = settings();
   read_samples(source_->root(), source_->folder, given, spec);
-  apply_rules_of_samples(source_->root(), given, spec);
+  apply_rules_of_samples(source_->root(), given, source_->written_samples, spec);
   return spec;
 }
 

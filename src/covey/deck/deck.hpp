@@ -42,7 +42,7 @@ class Deck {
 
   /// The model and each key by itself, without the samples.
   RunSpec outline() const;
-  /// The same, once the keys are known to fit together.
+  /// The outline, once the keys are known to fit together.
   RunSpec settings() const;
   RunSpec resolve(const CallerValues& given = {}) const;
 

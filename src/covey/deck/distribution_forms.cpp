@@ -16,8 +16,8 @@ concept Named = requires { Shape::key; };
 /// Calls `visit` with a value of each kind of distribution that has a name in decks.
 template <class Visit, class... Shapes>
 void for_each_named(Visit visit, std::type_identity<std::variant<Shapes...>> /*list*/) {
-  const auto if_named = [&]<class Shape>(Shape shape) {
-    if constexpr (Named<Shape>) visit(std::move(shape));
+  const auto if_named = [&]<class Shape>(const Shape& shape) {
+    if constexpr (Named<Shape>) visit(shape);
   };
   (if_named(Shapes{}), ...);
 }
@@ -51,14 +51,14 @@ Shape read_shape(const Section& value) {
 }
 
 template <class Shape>
-Distribution truncated(const Section& value, Shape shape) {
+Distribution truncated(const Section& value, const Shape& shape) {
   const std::vector<double> ends = value.numbers("within", 2).value_or(std::vector<double>{});
   if (ends.size() != 2 || !(ends[0] < ends[1]))
     value.fail("within", "it must be two rising numbers, [low, high], of which one may be inf or -inf");
   const Uniform range{ends[0], ends[1]};
   if constexpr (requires { shape.score_of(0); }) {
     return Within<Shape>{shape, range};
-  } else if constexpr (requires { shape.low = shape.high; }) {
+  } else if constexpr (requires { shape.high - shape.low; }) {
     if (!shape.objection().empty()) return shape;
     if (range.high < shape.low || shape.high < range.low)
       value.fail("within", "it leaves nothing to draw from");

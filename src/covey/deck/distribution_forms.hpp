@@ -1,6 +1,6 @@
 #pragma once
 
-// Distributions as a deck writes them. These know of no single one: see ensemble/distributions.hpp.
+// Distributions as a deck writes them. These know of no single one: see sampling/distributions.hpp.
 
 #include "covey/deck/section.hpp"
 #include "covey/io/json.hpp"

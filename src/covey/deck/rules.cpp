@@ -60,7 +60,7 @@ void refuse_endless_samples(const Section& solver, const CallerValues& given, co
   }
 }
 
-void check_design(const Section& ensemble, RunSpec& spec) {
+void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec& spec) {
   const Design design = spec.sampling.design;
   if (design != Design::random &&
       std::ranges::none_of(spec.values, [](const auto& value) { return is_random(value.second); })) {
@@ -70,8 +70,11 @@ void check_design(const Section& ensemble, RunSpec& spec) {
   if (ensemble.has("strata") && design != Design::lhs)
     ensemble.fail("strata", "it is only for the design lhs");
   if (ensemble.has("strata") || design != Design::lhs) return;
-  spec.sampling.strata = std::clamp<std::int64_t>(spec.samples.end(), 1, limits::samples);
-  if (spec.samples.first == 0) return;
+  // A slice that is asked for from outside is one of the deck's own hypercube.
+  const bool is_slice = ensemble.has("first") && spec.samples.end() <= written_samples;
+  spec.sampling.strata =
+      std::clamp<std::int64_t>(is_slice ? written_samples : spec.samples.end(), 1, limits::samples);
+  if (is_slice || spec.samples.first == 0) return;
   spec.warnings.push_back(fmt::format(
       "this is taken as the end of a Latin hypercube of {} samples; for a slice of a larger one, give "
       "its size as ensemble.strata",
@@ -88,9 +91,10 @@ void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   if (spec.method.linear) check_linear(solver, spec);
 }
 
-void apply_rules_of_samples(const Section& root, const CallerValues& given, RunSpec& spec) {
+void apply_rules_of_samples(const Section& root, const CallerValues& given, std::int64_t written_samples,
+                            RunSpec& spec) {
   refuse_endless_samples(root.section("solver"), given, spec);
-  check_design(root.section("ensemble"), spec);
+  check_design(root.section("ensemble"), written_samples, spec);
   if (const std::int64_t points = grid_size(spec.values, spec.layout.value_names());
       points > 1 && spec.samples.first == 0 && spec.samples.size < points) {
     spec.warnings.push_back(

@@ -7,6 +7,8 @@
 namespace covey {
 
 void apply_rules_of_settings(const Section& root, RunSpec& spec);
-void apply_rules_of_samples(const Section& root, const CallerValues& given, RunSpec& spec);
+/// `written_samples` is the size that the deck itself gives, or 0.
+void apply_rules_of_samples(const Section& root, const CallerValues& given, std::int64_t written_samples,
+                            RunSpec& spec);
 
 }  // namespace covey

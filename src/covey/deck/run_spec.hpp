@@ -4,9 +4,9 @@
 #include <set>
 
 #include "covey/deck/sample_file.hpp"
-#include "covey/ensemble/design.hpp"
 #include "covey/equations/equations.hpp"
 #include "covey/loops/options.hpp"
+#include "covey/sampling/design.hpp"
 
 namespace covey {
 
@@ -17,7 +17,7 @@ constexpr std::string_view name_of(Precision precision) {
 }
 constexpr int bytes_of(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 
-/// Of a crossing, in the order of Trigger.
+/// The directions of a crossing, in the order of Trigger.
 inline constexpr std::array<std::string_view, 3> direction_names{"either", "rising", "falling"};
 
 /// What the user asked for, checked and with every default filled in. A Deck makes it, for the command, C and

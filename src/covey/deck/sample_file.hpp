@@ -2,8 +2,8 @@
 
 #include "covey/cluster/ranks.hpp"
 #include "covey/cluster/round.hpp"
-#include "covey/ensemble/values.hpp"
 #include "covey/io/sample_reader.hpp"
+#include "covey/sampling/values.hpp"
 
 namespace covey {
 
@@ -23,7 +23,7 @@ class SampleFile {
   /// Checks these values of these rows, and finds their bounds and their digest.
   void survey(const Batch& samples, const Names& used);
   Uniform bounds(const std::string& name) const { return bounds_.at(name); }
-  /// Of the numbers, so it is the same for any form of the file and any number of ranks.
+  /// A hash of the numbers, so it is the same for any form of the file and any number of ranks.
   std::uint64_t digest() const { return digest_; }
 
   /// Puts this rank's share of a round in place of each surveyed value.

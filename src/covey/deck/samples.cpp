@@ -55,6 +55,8 @@ std::string objection_to_value(const std::string& name, const Distribution& valu
   const auto* constant = std::get_if<Constant>(&value);
   if (name != "t_end" || constant == nullptr || !std::isinf(constant->value))
     return objection_to(name, value);
+  if (spec.method.is_adaptive())
+    return objection_to(name, value) + ", which an adaptive method needs to size its steps";
   if (!spec.layout.stops.empty() || spec.gives("solver.max_steps")) return "";
   return objection_to(name, value) + ", and there is no stop condition or max_steps to end a sample";
 }
@@ -105,7 +107,7 @@ void read_correlations(const Section& root, RunSpec& spec) {
     root.fail("correlation", impossible_correlations);
 }
 
-void check_complete(const Section& ensemble, const Section& values, const RunSpec& spec) {
+void check_ends(const Section& ensemble, const Section& values, const RunSpec& spec) {
   if (spec.values.contains("steps") && spec.values.contains("t_end")) {
     const std::string cause =
         "a sample runs to its steps or to its t_end, and both are given; give one of them";
@@ -122,6 +124,9 @@ void check_complete(const Section& ensemble, const Section& values, const RunSpe
     if (spec.values.contains("steps") && !spec.sample_file) validate(spec.layout);
     values.fail_missing("t_end", cause);
   }
+}
+
+void check_complete(const Section& values, const RunSpec& spec) {
   for (const std::string& name : spec.layout.value_names()) {
     if (spec.values.contains(name)) continue;
     std::string advice = name == "steps" ? "give each sample's steps or t_end"
@@ -162,7 +167,8 @@ void read_samples(const Section& root, const std::filesystem::path& folder, cons
   } else {
     settle_extent(ensemble, spec);
   }
-  check_complete(ensemble, values, spec);
+  check_ends(ensemble, values, spec);
+  check_complete(values, spec);
   read_correlations(root, spec);
   if (!spec.sample_file) return;
   Names used = spec.layout.value_names();

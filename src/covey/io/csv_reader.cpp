@@ -5,12 +5,12 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
-#include "covey/ensemble/values.hpp"
 #include "covey/io/csv_fields.hpp"
 #include "covey/io/csv_header.hpp"
 #include "covey/io/csv_lines.hpp"
 #include "covey/io/sample_reader.hpp"
 #include "covey/io/spool.hpp"
+#include "covey/sampling/values.hpp"
 
 namespace covey {
 namespace {

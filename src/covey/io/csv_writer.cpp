@@ -32,12 +32,13 @@ using CellWriter = std::function<char*(char* at, std::size_t row)>;
 
 template <class T>
 CellWriter writer_of(const T* values, Role role, const Names& stops) {
-  return [=, &stops](char* at, std::size_t row) {
+  const std::string* stop_names = stops.data();
+  return [=](char* at, std::size_t row) {
     const T value = values[row];
     if constexpr (std::is_same_v<T, Status>) {
       return put(at, name_of(value));
     } else if constexpr (std::is_integral_v<T>) {
-      return role == Role::stop ? put(at, stops[value]) : put(at, value);
+      return role == Role::stop ? put(at, stop_names[value]) : put(at, value);
     } else {
       return role == Role::saved && std::isnan(value) ? put(at, "") : put(at, value);
     }

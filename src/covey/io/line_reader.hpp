@@ -22,7 +22,7 @@ class LineReader {
   /// All the lines that are left. Fails if they have more than `most_bytes`.
   std::string rest(std::size_t most_bytes);
 
-  /// Of the last line read, from 1.
+  /// The number of the last line read, from 1.
   std::int64_t line_number() const { return line_number_; }
   const std::string& name() const { return name_; }
 

@@ -5,7 +5,7 @@
 
 #include "covey/ensemble/gradient.hpp"
 #include "covey/kernels/compactor.hpp"
-#include "covey/kernels/device_loop.hpp"
+#include "covey/kernels/launch/device_loop.hpp"
 #include "covey/kernels/plain_launch.hpp"
 #include "covey/kernels/problem.hpp"
 
@@ -58,7 +58,7 @@ class CommonKernels : public Kernels {
   }
 
   template <class Body>
-  void record_graph(const std::string& label, Policy policy, const CrewKernel<Body>& kernel, int count) {
+  void record_graph(const std::string& label, Policy policy, const GroupKernel<Body>& kernel, int count) {
     graph_ = launcher_.record(label, policy, kernel, count);
     graph_launches_ = count;
     graph_shape_ = launcher_.shape();

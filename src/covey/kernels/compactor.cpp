@@ -56,11 +56,12 @@ struct SelectByScan {
 struct SelectByTeams {
   Select select;
 
-  template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew) const {
-    const Range run = select.entries.part(crew.id() * crew.size() + crew.rank(), run_length);
+  template <class ThreadGroup>
+  KOKKOS_FUNCTION void operator()(const ThreadGroup& thread_group) const {
+    const Range run =
+        select.entries.part(thread_group.id() * thread_group.size() + thread_group.rank(), run_length);
     const int found = select.count(run);
-    select.write(run, crew.take(&select.counters->next, found), found);
+    select.write(run, thread_group.take(&select.counters->next, found), found);
   }
 };
 
@@ -82,9 +83,9 @@ struct Swap {
     }
   }
 
-  template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew) const {
-    const Range run = pairs.part(crew.id() * crew.size() + crew.rank(), run_length);
+  template <class ThreadGroup>
+  KOKKOS_FUNCTION void operator()(const ThreadGroup& thread_group) const {
+    const Range run = pairs.part(thread_group.id() * thread_group.size() + thread_group.rank(), run_length);
     for (int k = 0; k < planes.extent_int(0); ++k) {
       const RawPlane plane = planes[k];
       if (plane.value_bytes == 8) swap_words<std::uint64_t>(plane.data, run);
@@ -147,7 +148,7 @@ void Compactor::select(const std::int32_t* map, Range entries, bool running, std
   launcher_.rewind();
   if (policy == Policy::team) {
     launcher_.launch(label, policy,
-                     CrewKernel<SelectByTeams>{{selection}, divide_up(runs, launcher_.crew_size(policy))});
+                     GroupKernel<SelectByTeams>{{selection}, divide_up(runs, launcher_.group_size(policy))});
   } else {
     launcher_.count_launches(1);
     Kokkos::parallel_scan(label, Kokkos::RangePolicy<Space, int>(launcher_.space(), 0, runs),
@@ -156,9 +157,9 @@ void Compactor::select(const std::int32_t* map, Range entries, bool running, std
 }
 
 void Compactor::swap_samples(Range pairs, Policy policy) {
-  const int crews = divide_up(pairs.size(), run_length * launcher_.crew_size(policy));
+  const int groups = divide_up(pairs.size(), run_length * launcher_.group_size(policy));
   launcher_.launch("covey::compaction::swap", policy,
-                   CrewKernel<Swap>{{planes_, holes_.data(), movers_.data(), pairs}, crews});
+                   GroupKernel<Swap>{{planes_, holes_.data(), movers_.data(), pairs}, groups});
 }
 
 }  // namespace covey

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "covey/ensemble/ensemble.hpp"
-#include "covey/kernels/launcher.hpp"
+#include "covey/kernels/launch/launcher.hpp"
 
 namespace covey {
 

@@ -127,7 +127,7 @@ class Kernels {
   /// Waits for the launches so far.
   virtual Tally tally() = 0;
   virtual std::int64_t launches() const = 0;
-  /// Of the first launch that advanced samples since the counts were reset.
+  /// The shape of the first launch that advanced samples since the counts were reset.
   virtual LaunchShape shape() const { return {}; }
 };
 

@@ -7,11 +7,11 @@
 #include "covey/base/space.hpp"
 
 #ifdef COVEY_ON_CPU
-#include "covey/kernels/packed/packed_kernels.hpp"
-#include "covey/kernels/stepwise/packed_kernels.hpp"
+#include "covey/kernels/cpu/fixed_step_kernels.hpp"
+#include "covey/kernels/stepwise/cpu_kernels.hpp"
 #else
-#include "covey/kernels/stepwise/threaded_kernels.hpp"
-#include "covey/kernels/threaded/threaded_kernels.hpp"
+#include "covey/kernels/gpu/fixed_step_kernels.hpp"
+#include "covey/kernels/stepwise/gpu_kernels.hpp"
 #endif
 
 namespace covey {
@@ -20,9 +20,9 @@ template <class M, class Method, class Real>
 std::unique_ptr<Kernels> make_fixed_kernels_of(const Space& space, const M& model, const Method& method,
                                                const Ensemble<Real>& ensemble, int team_size) {
 #ifdef COVEY_ON_CPU
-  return std::make_unique<PackedKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
+  return std::make_unique<CpuFixedStepKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
 #else
-  return std::make_unique<ThreadedKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
+  return std::make_unique<GpuFixedStepKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
 #endif
 }
 
@@ -38,10 +38,10 @@ std::unique_ptr<Kernels> make_stepwise_kernels(const Space& space, const M& mode
                                                const Ensemble<Real>& ensemble, int team_size) {
 #ifdef COVEY_ON_CPU
   const auto bank_model = stepwise::BankModel<Real>::template of<Stiff>(model);
-  return stepwise::make_packed_kernels(space, bank_model, solver, ensemble, team_size);
+  return stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size);
 #else
-  return std::make_unique<stepwise::ThreadedKernels<M, Real, Stiff>>(space, model, solver, ensemble,
-                                                                     team_size);
+  return std::make_unique<stepwise::GpuStepwiseKernels<M, Real, Stiff>>(space, model, solver, ensemble,
+                                                                        team_size);
 #endif
 }
 

@@ -3,7 +3,7 @@
 // The `plain` variant: the loop that a Kokkos user would write first. A work item takes one sample to its
 // end, with no packs, no sorting and no word with its neighbours. Every speed-up is measured against it.
 
-#include "covey/kernels/launcher.hpp"
+#include "covey/kernels/launch/launcher.hpp"
 #include "covey/kernels/problem.hpp"
 
 namespace covey::plain {
@@ -20,9 +20,9 @@ struct FixedSteps {
     if (starts) problem.start(i);
     auto y = P::template read<Real>(problem.states, i);
     auto constants = problem.prepare(P::template read<Real>(problem.parameters, i));
-    const int room = problem.timeline.room(i, budget);
+    const int allowed_steps = problem.timeline.allowed_steps(i, budget);
     // A segment is a run of equal steps. Most samples are one; a shorter last step onto t_end is another.
-    for (int left = room; left > 0;) {
+    for (int left = allowed_steps; left > 0;) {
       const Segment segment = problem.timeline.segment(i, left);
       const Real h = static_cast<Real>(segment.h);
       problem.fit(h, constants);
@@ -32,7 +32,7 @@ struct FixedSteps {
       const bool runs_on = problem.template commit<Real>(i, segment.steps, y, unused);
       left = runs_on ? left - segment.steps : 0;
     }
-    return room > 0;
+    return allowed_steps > 0;
   }
 };
 

@@ -9,15 +9,15 @@ struct Recount {
   Timeline timeline;
   const std::int32_t* rejected;
   int samples;
-  int share;  ///< of each crew, in whole warps
+  int share;  ///< of each thread group, in whole warps
   int sign;
   Counters* counters;
 
-  KOKKOS_FUNCTION void operator()(const WarpCrew& crew) const {
-    const Range own = Range{0, samples}.part(crew.id(), share);
+  KOKKOS_FUNCTION void operator()(const WarpGroup& thread_group) const {
+    const Range own = Range{0, samples}.part(thread_group.id(), share);
     Tally tally;
     for (int first = own.begin; first < own.end; first += warp_width) {
-      const int i = first + crew.rank();
+      const int i = first + thread_group.rank();
       const int taken = i < own.end ? timeline.taken[i] : 0;
       tally.ended += i < own.end && timeline.status[i] != Status::running ? 1 : 0;
       tally.useful_steps += taken;
@@ -25,7 +25,7 @@ struct Recount {
       tally.executed_steps += warp::max(taken);
       if (rejected != nullptr) tally.executed_steps += warp::max(i < own.end ? rejected[i] : 0);
     }
-    counters->add(crew, {sign * tally.ended, sign * tally.useful_steps, sign * tally.executed_steps});
+    counters->add(thread_group, {sign * tally.ended, sign * tally.useful_steps, sign * tally.executed_steps});
   }
 };
 
@@ -50,10 +50,10 @@ LaunchShape shape_of(const Launcher& launcher, const Launch& launch) {
 void recount(Launcher& launcher, const Timeline& timeline, const std::int32_t* rejected, int samples,
              int sign) {
   const int warps = Kokkos::max(divide_up(samples, warp_width), 1);
-  const int crews = Kokkos::min(warps, launcher.resident_crews(Policy::range));
-  const Recount body{timeline, rejected,           samples, divide_up(warps, crews) * warp_width,
+  const int groups = Kokkos::min(warps, launcher.resident_groups(Policy::range));
+  const Recount body{timeline, rejected,           samples, divide_up(warps, groups) * warp_width,
                      sign,     launcher.counters()};
-  launcher.launch_warps("covey::kernels::recount", CrewKernel<Recount>{body, crews});
+  launcher.launch_warps("covey::kernels::recount", GroupKernel<Recount>{body, groups});
 }
 
 #ifdef COVEY_ON_CPU

@@ -30,8 +30,8 @@ struct Problem {
   Vec<Real*, state_count> states;
   Vec<Real*, parameter_count> parameters;
   Timeline timeline;
-  /// Of a step of dt. A GPU takes a third longer over an FMA whose operands are all in a thread's registers,
-  /// and these it reads from the kernel's arguments.
+  /// The stages' lengths in a step of dt. A GPU takes a third longer over an FMA whose operands are all in a
+  /// thread's registers, and these it reads from the kernel's arguments.
   typename RungeKutta<Rk4Tableau, M, Real>::Lengths usual_lengths = {};
   Real usual_step = 0;
 

@@ -28,7 +28,7 @@ struct PackMask {
 /// The number type of a model on a CPU: one value of several samples, in two SIMD registers.
 ///
 /// A step is a long dependent chain, so one register leaves the FMA units idle. More than two spill;
-/// the rest of the latency is hidden by stepping several packs in turn (kernels/packed/bank.hpp).
+/// the rest of the latency is hidden by stepping several packs in turn (kernels/cpu/bank.hpp).
 /// Every operation gives each lane the bits that it would give a lone `Real`.
 template <std::floating_point Real>
 struct Pack {

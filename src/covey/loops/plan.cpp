@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "covey/base/error.hpp"
+#include "covey/kernels/launch/device_loop.hpp"
 #include "covey/loops/variants.hpp"
 
 namespace covey {
@@ -119,6 +120,10 @@ RunReport Plan::drive(const Observer& observer, From from) {
   report_.shape = kernels_->shape();
   report_.seconds += timer.seconds();
   return report_;
+}
+
+std::string objection_to(Variant variant) {
+  return variant == Variant::graph_while ? DeviceLoop::objection() : "";
 }
 
 }  // namespace covey

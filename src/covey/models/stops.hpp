@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "covey/lanes/dual.hpp"
-#include "covey/lanes/taped.hpp"
+#include "covey/autodiff/dual.hpp"
+#include "covey/autodiff/taped.hpp"
 #include "covey/models/trigger.hpp"
 
 namespace covey {

@@ -39,7 +39,8 @@ struct Tangents : StopsOf<M> {
   using Moving = Dual<T, Slopes<T, Directions>>;
 
   M model;
-  /// Of each direction: the number of a state, or the number of states plus that of a parameter.
+  /// The input that each direction follows: the number of a state, or the number of states plus that of a
+  /// parameter.
   Vec<int, Directions> inputs;
 
   /// The slopes at t0. The model's own states are left at 0.

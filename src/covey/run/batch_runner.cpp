@@ -4,11 +4,11 @@
 
 #include "covey/base/device.hpp"
 #include "covey/base/host_parts.hpp"
-#include "covey/ensemble/summarize.hpp"
 #include "covey/io/csv_writer.hpp"
 #include "covey/loops/plan.hpp"
 #include "covey/run/compile.hpp"
 #include "covey/run/model_code.hpp"
+#include "covey/statistics/summarize.hpp"
 #include "covey/verify/verify_batch.hpp"
 
 namespace covey {

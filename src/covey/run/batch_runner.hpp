@@ -9,8 +9,8 @@
 
 #include "covey/deck/run_spec.hpp"
 #include "covey/ensemble/host_samples.hpp"
-#include "covey/ensemble/summary.hpp"
 #include "covey/equations/toolchain.hpp"
+#include "covey/statistics/summary.hpp"
 #include "covey/verify/verdict.hpp"
 
 namespace covey {

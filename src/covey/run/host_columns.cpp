@@ -1,7 +1,7 @@
 #include "covey/run/host_columns.hpp"
 
 #include "covey/base/transfer.hpp"
-#include "covey/ensemble/summarize.hpp"
+#include "covey/statistics/summarize.hpp"
 
 namespace covey {
 namespace {

@@ -3,7 +3,7 @@
 // This header has no Kokkos in it.
 
 #include "covey/ensemble/schema.hpp"
-#include "covey/ensemble/summary.hpp"
+#include "covey/statistics/summary.hpp"
 
 namespace covey {
 

@@ -1,10 +1,10 @@
 #include "covey/run/model_code.hpp"
 
-#include "covey/ensemble/sampling.hpp"
 #include "covey/equations/typed_kernels.hpp"
 #include "covey/kernels/make_kernels.hpp"
 #include "covey/models/builtin.hpp"
 #include "covey/run/compile.hpp"
+#include "covey/sampling/sampling.hpp"
 #include "library_facts.hpp"
 
 namespace covey {

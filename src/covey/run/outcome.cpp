@@ -55,7 +55,7 @@ Outcome Outcome::over(const Ranks& all_ranks) const {
   all.run.launches = all_ranks.fold(run.launches, std::ranges::max);
   all.setup_seconds = all_ranks.max(setup_seconds);
   all.verify_seconds = all_ranks.max(verify_seconds);
-  all.summary = all_ranks.sum(summary);
+  all.summary = all_ranks.sum_for_root(summary);
   if (all_ranks.any(verdict.has_value()))
     all.verdict = sum_over_ranks(all_ranks, verdict.value_or(Verdict{}));
   return all;

@@ -34,7 +34,8 @@ struct Outcome {
   /// Adds the counts of a finished batch, which it also verifies and summarises.
   void add_batch(const RunReport& report, std::int64_t samples, BatchRunner& runner);
 
-  /// Collective. Times and launches are the largest of any rank, and the variant is each rank's own.
+  /// Collective. Times and launches are the largest of any rank, the variant is each rank's own, and only the
+  /// root has the subsample.
   Outcome over(const Ranks& all_ranks) const;
 };
 

@@ -135,6 +135,14 @@ Names quantile_warnings(const Json& statistics) {
       100 * worst.first)};
 }
 
+Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Json& statistics) {
+  Names all = spec.warnings;
+  for (const Names& more :
+       {failure_warnings(outcome.summary, spec.method.max_steps), quantile_warnings(statistics)})
+    all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
 Names unused_key_warnings(const Names& keys, Variant variant, Policy policy) {
   Names warnings;
   for (const std::string& key : keys) {

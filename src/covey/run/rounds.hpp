@@ -24,7 +24,7 @@ struct RoundOptions {
 /// Collective. Empty if the run has stopped early.
 std::optional<Outcome> run_rounds(const RunSpec& spec, BatchRunner& runner, const RoundOptions& options);
 
-/// The same, for a run that nothing can stop.
+/// `run_rounds` for a run that nothing can stop.
 Outcome integrate(const RunSpec& spec, BatchRunner& runner, const LoopOptions& loop, int repeats = 1,
                   std::function<void(double)> progress = {});
 

@@ -68,24 +68,28 @@ struct Timeline {
   }
 
   /// The steps that a started sample may take within `budget`.
-  KOKKOS_FORCEINLINE_FUNCTION int room(int i, int budget) const {
+  KOKKOS_FORCEINLINE_FUNCTION int allowed_steps(int i, int budget) const {
     const int left = capped(requested[i]) - taken[i];
     const int allowed = left < budget ? left : budget;
     return status[i] == Status::running ? allowed : 0;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static int within_block(std::int32_t steps_taken, int room) {
+  /// Its name in the first release.
+  KOKKOS_FORCEINLINE_FUNCTION int room(int i, int budget) const { return allowed_steps(i, budget); }
+
+  KOKKOS_FORCEINLINE_FUNCTION static int within_block(std::int32_t steps_taken, int allowed_steps) {
     const int to_boundary = block - (steps_taken & (block - 1));
-    return room < to_boundary ? room : to_boundary;
+    return allowed_steps < to_boundary ? allowed_steps : to_boundary;
   }
 
-  /// The next segment of a sample, of at most `room` steps. The step onto `t_end` is one of its own.
-  KOKKOS_FUNCTION Segment segment(int i, int room) const {
+  /// The next segment of a sample, of at most `allowed_steps` steps. The step onto `t_end` is one of its own.
+  KOKKOS_FUNCTION Segment segment(int i, int allowed_steps) const {
     const std::int32_t done = taken[i];
     const double h = signed_step(i);
     const int offset = done & (block - 1);
-    Segment next{within_block(done, room), offset, h, Kokkos::fma(double(done - offset), h, start_time(i))};
-    if (t_end == nullptr || room == 0) return next;
+    Segment next{within_block(done, allowed_steps), offset, h,
+                 Kokkos::fma(double(done - offset), h, start_time(i))};
+    if (t_end == nullptr || allowed_steps == 0) return next;
     const std::int32_t whole_steps = requested[i] - 1 - done;
     if (whole_steps == 0) {
       return {1, 0, Kokkos::fma(-double(done), h, t_end[i] - start_time(i)), time(i)};

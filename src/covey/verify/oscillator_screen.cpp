@@ -62,7 +62,7 @@ struct LaneSystem {
 
 struct ScreenTotals {
   std::int64_t cleared;
-  std::uint64_t worst_error_bits;  ///< doubles that are not negative have the order of their bits
+  std::int64_t worst_error_bits;  ///< doubles that are not negative have the order of their bits
 };
 
 template <class Real>
@@ -93,21 +93,26 @@ struct Screen {
 
   KOKKOS_FUNCTION void operator()(int item) const {
     const int end = Kokkos::min((item + 1) * screened_per_item, size);
-    int cleared = 0;
-    double worst = 0;
+    std::int64_t cleared = 0;
+    std::int64_t worst = 0;
     for (int first = item * screened_per_item; first < end; first += width) {
       Rows rows;
       const int count = Kokkos::min(end - first, int{width});
       compare(rows, count == width ? load<true>(first, count, rows) : load<false>(first, count, rows));
+      // Whole numbers have a maximum that the compiler may vectorise. A NaN is above every other.
+      const auto half = Kokkos::bit_cast<std::int64_t>(0.5);
+      std::uint8_t* flags = doubts + first;
       for (int j = 0; j < count; ++j) {
-        const bool is_clear = rows.steps[j] > 0 && rows.error[j] <= 0.5;
-        doubts[first + j] = is_clear ? 0 : 1;
-        cleared += is_clear ? 1 : 0;
-        worst = Kokkos::max(worst, is_clear ? rows.error[j] : 0.0);
+        const std::int64_t error = Kokkos::bit_cast<std::int64_t>(rows.error[j]) & INT64_MAX;
+        const std::int64_t is_clear = error <= half ? 1 : 0;
+        flags[j] = static_cast<std::uint8_t>(1 - is_clear);
+        cleared += is_clear;
+        const std::int64_t counted = error & -is_clear;
+        worst = counted > worst ? counted : worst;
       }
     }
-    Kokkos::atomic_add(&totals->cleared, std::int64_t{cleared});
-    Kokkos::atomic_max(&totals->worst_error_bits, Kokkos::bit_cast<std::uint64_t>(worst));
+    Kokkos::atomic_add(&totals->cleared, cleared);
+    Kokkos::atomic_max(&totals->worst_error_bits, worst);
   }
 
   /// Checks all but the states. Returns the bits of all the counts together.
@@ -129,7 +134,21 @@ struct Screen {
       rows.steps[j] = done.taken[i];
       count_bits |= static_cast<std::uint32_t>(done.taken[i]);
     }
+    // Mostly all are plain, which a CPU finds out by vectors.
+    std::int64_t oddities = asked.t0 != nullptr || asked.t_end != nullptr ||
+                                    count_bits > static_cast<std::uint32_t>(asked.max_steps)
+                                ? 1
+                                : 0;
     for (int j = 0; j < width; ++j) {
+      const int i = at(j);
+      oddities |= (results.omega[i] != rows.omega[j] ? 1 : 0) | (results.zeta[i] != rows.zeta[j] ? 1 : 0);
+    }
+    std::int32_t other_ends = 0;
+    for (int j = 0; j < width; ++j) {
+      const int i = at(j);
+      other_ends |= (done.taken[i] ^ asked.requested[i]) | (done.status[i] != Status::finished ? 1 : 0);
+    }
+    for (int j = 0; j < width && (oddities | other_ends) != 0; ++j) {
       const int i = at(j);
       const bool is_plain =
           done.status[i] == Status::finished && done.taken[i] <= asked.max_steps &&
@@ -219,7 +238,7 @@ struct Screen {
     const Lanes tolerance = factor * (steps + 4.0) * (epsilon * cancellation * growth * start + floor);
     // A sample at rest must stay exactly so, which the tolerance's floor would not see.
     const Lanes error = (covey::abs(miss_x) + covey::abs(miss_v) * per_rate) / tolerance + 0.0 * tolerance;
-    return covey::select(start > Lanes(0.0), error, Lanes(1.0));
+    return covey::select(start > Lanes(0.0) && steps > Lanes(0.0), error, Lanes(1.0));
   }
 };
 

@@ -31,17 +31,34 @@ Ensemble<Real> without_extras(Ensemble<Real> ensemble) {
   return ensemble;
 }
 
-/// Each weight is odd and its own, so that one change, or a swap, changes the sum. The halves of a word are
-/// mixed first, or two flipped signs would cancel.
+/// Fletcher's two sums, of the words and of those sums so far, in several lanes: one sees a change and the
+/// other a move. The halves of a word are mixed first, or two flipped signs would cancel.
 template <class T>
-struct WeighedSum {
-  const T* values;
-  std::uint64_t salt;
+struct FletcherSums {
+  static constexpr int lanes = on_cpu ? 16 : 1;
+  static constexpr int item_size = on_cpu ? 2048 : 1;
 
-  KOKKOS_FUNCTION void operator()(int i, std::uint64_t& sum) const {
+  const T* values;
+  int size;
+
+  KOKKOS_FUNCTION void operator()(int item, std::uint64_t& total) const {
     using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-    const std::uint64_t word = Kokkos::bit_cast<Bits>(values[i]);
-    sum += (word ^ word >> 32U) * (salt + 2 * static_cast<std::uint64_t>(i));
+    Bits sums[lanes] = {};
+    Bits sums_of_sums[lanes] = {};
+    const auto add = [&](int i, int lane) {
+      const auto word = Kokkos::bit_cast<Bits>(values[i + lane]);
+      sums[lane] += word ^ word >> (4 * sizeof(Bits));
+      sums_of_sums[lane] += sums[lane];
+    };
+    const int end = Kokkos::min((item + 1) * item_size, size);
+    int i = item * item_size;
+    for (; i + lanes <= end; i += lanes) {
+      for (int lane = 0; lane < lanes; ++lane) add(i, lane);
+    }
+    for (int lane = 0; i + lane < end; ++lane) add(i, lane);
+    std::uint64_t hash = mixed(0, item);
+    for (int lane = 0; lane < lanes; ++lane) hash = mixed(mixed(hash, sums[lane]), sums_of_sums[lane]);
+    total += hash;
   }
 };
 
@@ -51,11 +68,12 @@ template <class Real>
 std::uint64_t fingerprint_of_inputs(const Space& space, const Ensemble<Real>& ensemble) {
   std::uint64_t total = 0;
   const auto add = [&](const auto& plane) {
-    using Value = typename std::remove_cvref_t<decltype(plane)>::value_type;
+    using Sums = FletcherSums<typename std::remove_cvref_t<decltype(plane)>::value_type>;
+    const int size = plane.extent_int(0);
     std::uint64_t sum = 0;
     Kokkos::parallel_reduce("covey::verify::fingerprint",
-                            Kokkos::RangePolicy<Space, int>(space, 0, plane.extent_int(0)),
-                            WeighedSum<Value>{plane.data(), mixed(0, total) | 1U}, sum);
+                            Kokkos::RangePolicy<Space, int>(space, 0, divide_up(size, Sums::item_size)),
+                            Sums{plane.data(), size}, sum);
     total = mixed(total, sum);
   };
   for (const Plane<Real>& parameter : ensemble.parameters) add(parameter);
@@ -76,7 +94,8 @@ Verdict verify_batch(const Space& space, Reference reference, const Ensemble<Rea
   const bool is_screened =
       reference == Reference::oscillator && !method.is_adaptive() && tolerance_factor >= 1;
   // On a CPU each thread's part of a slice stays in its cache from the draw to the check.
-  const std::int64_t slice_size = on_cpu ? std::int64_t{4096} * std::max(space.concurrency(), 4) : 1 << 20;
+  const std::int64_t slice_size =
+      on_cpu ? std::int64_t{1 << 14} * std::clamp(space.concurrency(), 2, 64) : 1 << 20;
   const Ensemble<Real> lean = without_extras(results);
   const std::int64_t size = lean.batch.size;
   const auto scratch = Ensemble<Real>::allocate(space, lean.layout, {0, std::min(size, slice_size)});

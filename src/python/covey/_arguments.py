@@ -46,7 +46,9 @@ def gathered(values: Any, more_values: dict[str, Any]) -> dict[str, Any]:
     if values is None:
         return more_values
     if not hasattr(values, "keys"):
-        raise TypeError(f"values are given by name, in a dictionary or a DataFrame, not {type(values).__name__}")
+        raise TypeError(
+            f"values are given by name, in a dictionary or a DataFrame, not {type(values).__name__}"
+        )
     given = dict(more_values)
     for name in values.keys():  # noqa: SIM118 (a Series iterates over its values)
         if not isinstance(name, str):

@@ -102,7 +102,9 @@ def common_shape(inputs: dict[str, Any]) -> tuple[int, ...] | None:
             continue
         if len(one) == len(other) == 1:
             raise ValueError(f"{second!r} has {other[0]} entries, and {first!r} has {one[0]}")
-        raise ValueError(f"{first!r} has shape {one} and {second!r} has shape {other}, which do not broadcast")
+        raise ValueError(
+            f"{first!r} has shape {one} and {second!r} has shape {other}, which do not broadcast"
+        )
     return tuple(np.broadcast_shapes(*shapes.values()))
 
 

@@ -24,7 +24,7 @@ class Schema:
         saved: dict[str, Any],
         tensor: Any,
     ) -> Result:
-        """With these of the parameters. `targets` and `saved` are arrays to write into, in place of new ones."""
+        """With these of the parameters. `targets` and `saved` are arrays to use in place of new ones."""
         targets = dict(targets)
         columns = {
             name: targets.pop(name) if name in targets else _arrays.empty(shape, dtype, tensor)
@@ -37,7 +37,9 @@ class Schema:
             raise ValueError(f"cannot write into {next(iter(targets))!r}: out may have {', '.join(columns)}")
         elif self.times:
             precision = self.columns[0][2]
-            saved = {name: _arrays.empty((len(self.times), *shape), precision, tensor) for name in self.states}
+            saved = {
+                name: _arrays.empty((len(self.times), *shape), precision, tensor) for name in self.states
+            }
             rows = (saved[name][row] for row in range(len(self.times)) for name in self.states)
             columns.update(zip(self.saved_names, rows, strict=True))
         return Result(columns, self.times, saved, self.stop_names)

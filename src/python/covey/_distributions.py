@@ -3,7 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-__all__ = ["Distribution", "grid", "levels", "linspace", "loggrid", "lognormal", "loguniform", "normal", "uniform"]
+__all__ = [
+    "Distribution",
+    "grid",
+    "levels",
+    "linspace",
+    "loggrid",
+    "lognormal",
+    "loguniform",
+    "normal",
+    "uniform",
+]
 
 Range = tuple[float, float] | None
 

@@ -39,8 +39,10 @@ def _read_hdf5(path: Path) -> Result:
         if (version := file.attrs.get("format", NEWEST_FORMAT)) > NEWEST_FORMAT:
             raise ValueError(f"{path}: its format is {version}, and this covey reads up to {NEWEST_FORMAT}")
         _require_results(path, list(file))
-        groups = {name: item for name, item in file.items() if isinstance(item, h5py.Group)}
-        result = Result({name: dataset[:] for name, dataset in file.items() if name not in groups})
+        # Unlike the file, its root keeps the order of creation, which tells the states from the parameters.
+        items = dict(file["/"].items())
+        groups = {name: item for name, item in items.items() if isinstance(item, h5py.Group)}
+        result = Result({name: dataset[:] for name, dataset in items.items() if name not in groups})
         for name, group in groups.items():
             plain = name.replace("(", "").replace(")", "")
             result.columns |= {f"{plain}/{by}": dataset[:] for by, dataset in group.items()}

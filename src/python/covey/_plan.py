@@ -73,7 +73,9 @@ class Plan:
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
-        solver |= {key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None}
+        solver |= {
+            key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None
+        }
         if not isinstance(loop, Mapping | None):
             raise TypeError("loop is a dictionary of the keys of a deck's [loop]")
         looping = {"variant": variant, "policy": policy, **(loop or {})}
@@ -242,7 +244,9 @@ class Plan:
         shape = samples.shape or next((tuple(target.shape) for target in targets.values()), (1,))
         for name, target in targets.items():
             if tuple(target.shape) != shape and max(len(shape), len(target.shape)) > 1:
-                raise ValueError(f"cannot write into {name!r}: its shape is {tuple(target.shape)}, not {shape}")
+                raise ValueError(
+                    f"cannot write into {name!r}: its shape is {tuple(target.shape)}, not {shape}"
+                )
         saved = {}
         if isinstance(out, Result):
             saved, out._summary = out.saved, None

@@ -25,7 +25,9 @@ def plot(result: "Result", names: str | Iterable[str] | None, kind: str | None) 
         if name not in statistics and name not in result.columns:
             raise ValueError(f"the result has no column {name!r} to plot")
     painters = {"histogram": _histogram, "bands": _bands, "map": _map}
-    panels = [(one, name) for one in painters for name in names if kind in (None, one) and _has(result, one, name)]
+    panels = [
+        (one, name) for one in painters for name in names if kind in (None, one) and _has(result, one, name)
+    ]
     if not panels:
         needs = {"bands": "a state with saved times", "map": "each sample's results on a whole grid"}
         raise ValueError(
@@ -49,7 +51,9 @@ def _has(result: "Result", kind: str, name: str) -> bool:
 
 def _saved_statistics(result: "Result", state: str) -> dict[float, Any]:
     statistics = result._summarised()["statistics"]
-    return {float(name.partition("@")[2]): one for name, one in statistics.items() if name.startswith(f"{state}@")}
+    return {
+        float(name.partition("@")[2]): one for name, one in statistics.items() if name.startswith(f"{state}@")
+    }
 
 
 def _histogram(panel: Any, result: "Result", name: str) -> None:
@@ -67,7 +71,9 @@ def _bands(panel: Any, result: "Result", name: str) -> None:
     by_time = _saved_statistics(result, name)
     times = list(by_time)
     shares = sorted(by_time[times[0]]["quantiles"], key=float)
-    curves = {share: np.array([one["quantiles"][share] for one in by_time.values()], float) for share in shares}
+    curves = {
+        share: np.array([one["quantiles"][share] for one in by_time.values()], float) for share in shares
+    }
     for k, (low, high) in enumerate(zip(shares[: len(shares) // 2], shares[::-1], strict=False)):
         label = f"{100 * float(low):g} to {100 * float(high):g}%"
         opacity = 0.15 + 0.6 * k / len(shares)
@@ -117,5 +123,7 @@ def _edges_of(points: Any) -> Any:
     is_log = _scale_of(points) == "log"
     places = np.log(points) if is_log else points.astype(float)
     steps = np.diff(places) if len(places) > 1 else np.ones(1)
-    edges = np.concatenate([[places[0] - steps[0] / 2], places + np.append(steps, steps[-1])[: len(places)] / 2])
+    edges = np.concatenate(
+        [[places[0] - steps[0] / 2], places + np.append(steps, steps[-1])[: len(places)] / 2]
+    )
     return np.exp(edges) if is_log else edges

@@ -69,6 +69,6 @@ def _refuse_beyond_memory(needed: int) -> None:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if needed > 0.75 * memory:
         raise ValueError(
-            f"the results of all samples need {needed / 1e9:.3g} GB, and this machine has {memory / 1e9:.3g}; "
+            f"all results need {needed / 1e9:.3g} GB, and this machine has {memory / 1e9:.3g}; "
             "give keep_samples=False for statistics alone, and output= to have them in a file"
         )

@@ -47,7 +47,11 @@ def overview(result: "Result") -> str:
     lines = [f"<covey.Result of {size} sample{'s' * (total != 1)}{': ' * bool(ends)}{ends}>"]
     if result.columns:
         counted = has_ended_well(result)
-        names = [name for name, role in result._roles().items() if role not in ("sample", "saved", "status", "stop")]
+        names = [
+            name
+            for name, role in result._roles().items()
+            if role not in ("sample", "saved", "status", "stop")
+        ]
         figures = [_figures_of(to_numpy(result[name])[counted]) for name in names[:MOST_ROWS_SHOWN]]
     else:
         statistics = result._summarised()["statistics"]
@@ -60,7 +64,9 @@ def overview(result: "Result") -> str:
     if len(names) > MOST_ROWS_SHOWN:
         lines.append(f"  and {len(names) - MOST_ROWS_SHOWN} more")
     if result.times:
-        lines.append(f"  saved at {len(result.times)} times, from {result.times[0]:g} to {result.times[-1]:g}")
+        lines.append(
+            f"  saved at {len(result.times)} times, from {result.times[0]:g} to {result.times[-1]:g}"
+        )
     return "\n".join(lines)
 
 
@@ -108,7 +114,9 @@ def to_xarray(result: "Result") -> Any:
     for name, role in result._roles().items():
         if role not in ("sample", "saved") and name not in coordinates:
             labels = {"status": STATUS_NAMES, "stop": result.stop_names}.get(role)
-            attributes = {"flag_values": np.arange(len(labels)), "flag_meanings": " ".join(labels)} if labels else {}
+            attributes = (
+                {"flag_values": np.arange(len(labels)), "flag_meanings": " ".join(labels)} if labels else {}
+            )
             variables[name] = (dimensions, to_numpy(result[name]).reshape(shape), attributes)
     time = "saved time" if "time" in variables or "time" in coordinates else "time"
     for state, rows in result.saved.items():

@@ -6,14 +6,14 @@
 
 #include "covey/base/error.hpp"
 #include "covey/ensemble/gradient.hpp"
+#include "covey/kernels/gpu/tile_sorter.hpp"
 #include "covey/kernels/reverse/sliced_kernels.hpp"
 #include "covey/kernels/reverse/sweep.hpp"
-#include "covey/kernels/threaded/tile_sorter.hpp"
 
 #ifdef COVEY_ON_CPU
-#include "covey/kernels/packed/deal.hpp"
-#include "covey/kernels/packed/lockstep.hpp"
-#include "covey/kernels/packed/tile_sort.hpp"
+#include "covey/kernels/cpu/lockstep.hpp"
+#include "covey/kernels/cpu/tile_sort.hpp"
+#include "covey/kernels/cpu/work_split.hpp"
 #endif
 
 namespace covey::reverse {
@@ -41,8 +41,8 @@ class ModelKernels : public SlicedKernels {
   std::size_t slots() const { return Checkpoints::slots_for(timeline().max_steps); }
 
   template <class Body>
-  void launch(const Body& body, int crews) {
-    launcher().launch_warps("covey::kernels::reverse", CrewKernel<Body>{body, crews});
+  void launch(const Body& body, int groups) {
+    launcher().launch_warps("covey::kernels::reverse", GroupKernel<Body>{body, groups});
   }
 
  private:
@@ -58,37 +58,37 @@ struct ThreadBody {
   Real* rows;
   Counters* counters;
 
-  template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew) const {
-    const int thread = crew.id() * crew.size() + crew.rank();
-    const int threads = crew.crews() * crew.size();
+  template <class ThreadGroup>
+  KOKKOS_FUNCTION void operator()(const ThreadGroup& thread_group) const {
+    const int thread = thread_group.id() * thread_group.size() + thread_group.rank();
+    const int threads = thread_group.groups() * thread_group.size();
     Tally tally;
     Sweep<M, Real, Real, 1> sweep(problem, rows + thread, threads, tally);
     for (int entry = entries.begin + thread; entry < entries.end; entry += threads) {
       problem.start(map[entry]);
       sweep.run(map + entry, 1);
     }
-    counters->add(crew, tally);
+    counters->add(thread_group, tally);
   }
 };
 
 /// One sample a thread, for a GPU.
 template <class M, class Real>
-class ThreadedKernels final : public ModelKernels<M, Real> {
+class GpuReverseKernels final : public ModelKernels<M, Real> {
  public:
-  ThreadedKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
-                  const Gradient<Real>& gradient)
+  GpuReverseKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
+                    const Gradient<Real>& gradient)
       : ModelKernels<M, Real>(space, model, solver, ensemble, gradient) {
     constexpr std::size_t most_bytes = std::size_t{1} << 30;
-    const std::size_t crew_rows = this->slots() * M::states.size() * warp_width;
+    const std::size_t group_rows = this->slots() * M::states.size() * warp_width;
     const int wanted = divide_up(Kokkos::min(this->size(), resident_threads(space)), warp_width);
-    crews_ = Kokkos::max(Kokkos::min(wanted, static_cast<int>(most_bytes / sizeof(Real) / crew_rows)), 1);
-    rows_ = allocate_plane<Real>(space, "covey::kernels::checkpoints", crew_rows * crews_);
+    groups_ = Kokkos::max(Kokkos::min(wanted, static_cast<int>(most_bytes / sizeof(Real) / group_rows)), 1);
+    rows_ = allocate_plane<Real>(space, "covey::kernels::checkpoints", group_rows * groups_);
     sorter_.reserve(space, this->size());
   }
 
   bool packed() const override { return false; }
-  int resident_lanes() const override { return crews_ * warp_width; }
+  int resident_lanes() const override { return groups_ * warp_width; }
 
  private:
   void sweep(Range entries) override {
@@ -98,22 +98,22 @@ class ThreadedKernels final : public ModelKernels<M, Real> {
     }
     this->launch(
         ThreadBody<M, Real>{this->problem(), sorted_.map, entries, rows_.data(), this->launcher().counters()},
-        crews_);
+        groups_);
   }
 
-  int crews_;
+  int groups_;
   Plane<Real> rows_;
-  threaded::TileSorter sorter_;
+  gpu::TileSorter sorter_;
   Selection sorted_;
 };
 
 #ifdef COVEY_ON_CPU
 
 template <class M, class Real>
-class PackedKernels final : public ModelKernels<M, Real> {
+class CpuReverseKernels final : public ModelKernels<M, Real> {
  public:
-  PackedKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
-                const Gradient<Real>& gradient)
+  CpuReverseKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
+                    const Gradient<Real>& gradient)
       : ModelKernels<M, Real>(space, model, solver, ensemble, gradient),
         rows_(allocate_plane<Real>(space, "covey::kernels::checkpoints",
                                    rows_per_thread() * BankSweep::width * space.concurrency())) {}
@@ -127,26 +127,26 @@ class PackedKernels final : public ModelKernels<M, Real> {
 
   struct Body {
     GradientProblem<M, Real> problem;
-    packed::Deal deal;
+    cpu::WorkSplit split;
     Pack<Real>* rows;
     std::size_t rows_per_thread;
 
-    void operator()(const WarpCrew& crew) const {
+    void operator()(const WarpGroup& thread_group) const {
       Tally tally;
-      packed::TileSort sort;
-      BankSweep sweep(problem, rows + crew.id() * rows_per_thread, 1, tally);
-      deal.for_each_chunk(crew, [&](Range tile) {
-        packed::start_samples(problem, tile);
-        const auto extremes = sort.sort(crew, problem.timeline, tile, INT32_MAX);
+      cpu::TileSort sort;
+      BankSweep sweep(problem, rows + thread_group.id() * rows_per_thread, 1, tally);
+      split.for_each_chunk(thread_group, [&](Range tile) {
+        cpu::start_samples(problem, tile);
+        const auto extremes = sort.sort(thread_group, problem.timeline, tile, INT32_MAX);
         const bool is_sorted = extremes.shortest != extremes.longest;
         for (int first = 0; first < tile.size() && !sweep.is_abandoned(); first += lanes) {
-          const packed::Listed<lanes> bank(tile.size() - first, [&](int k) {
+          const cpu::Listed<lanes> bank(tile.size() - first, [&](int k) {
             return tile.begin + (is_sorted ? sort.order()[first + k] : first + k);
           });
           sweep.run(bank.positions, bank.count);
         }
       });
-      deal.counters->add(crew, tally);
+      split.counters->add(thread_group, tally);
     }
   };
 
@@ -154,21 +154,21 @@ class PackedKernels final : public ModelKernels<M, Real> {
 
   void sweep(Range entries) override {
     Launcher& launcher = this->launcher();
-    const int tile = packed::tile_size(entries.size(), launcher.concurrency(), lanes);
-    const packed::Deal deal{entries, tile, true, launcher.counters()};
+    const int tile = cpu::tile_size(entries.size(), launcher.concurrency(), lanes);
+    const cpu::WorkSplit split{entries, tile, true, launcher.counters()};
     launcher.rewind();
-    this->launch(Body{this->problem(), deal, reinterpret_cast<Pack<Real>*>(rows_.data()), rows_per_thread()},
-                 deal.crews(launcher, Policy::range));
+    this->launch(Body{this->problem(), split, reinterpret_cast<Pack<Real>*>(rows_.data()), rows_per_thread()},
+                 split.groups(launcher, Policy::range));
   }
 
   Plane<Real> rows_;
 };
 
 template <class M, class Real>
-using NativeKernels = PackedKernels<M, Real>;
+using NativeKernels = CpuReverseKernels<M, Real>;
 #else
 template <class M, class Real>
-using NativeKernels = ThreadedKernels<M, Real>;
+using NativeKernels = GpuReverseKernels<M, Real>;
 #endif
 
 template <class M, class Real>

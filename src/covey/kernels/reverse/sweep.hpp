@@ -31,7 +31,8 @@ class Sweep {
   KOKKOS_FUNCTION Sweep(const GradientProblem<M, Real>& problem, T* rows, int stride, Tally& tally)
       : problem_(problem), rows_(rows), stride_(stride), tally_(tally) {}
 
-  /// Of started samples. Lanes from `count` on repeat one of them, and are not stored.
+  /// Takes the started samples at these positions forward and back. Lanes from `count` on repeat one of them,
+  /// and are not stored.
   KOKKOS_FUNCTION void run(const int* positions, int count) {
     read_clocks(positions);
     packs_ = divide_up(count, width);
@@ -64,7 +65,7 @@ class Sweep {
         const InHand& own = in_hand_[pack];
         const State y = get(slot, pack);
         State next = problem_.step(own.base, T(index_of(first + j)), own.h, y, own.constants);
-        if (j >= unmasked) next = choose(T(j) < own.room, next, y);
+        if (j >= unmasked) next = choose(T(j) < own.allowed_steps, next, y);
         put(next, keeps_each ? slot + 1 : slot, pack);
       }
     }
@@ -83,8 +84,8 @@ class Sweep {
     Constants constants, of_constants;
     State of_state;
     T h, base;
-    T room;   ///< the steps that each lane takes in the present run of them
-    T probe;  ///< NaN where the sample has failed
+    T allowed_steps;  ///< the steps that each lane takes in the present run of them
+    T probe;          ///< NaN where the sample has failed
   };
 
   template <class Number>
@@ -156,7 +157,7 @@ class Sweep {
     longest_ = 0;
     for (int lane = 0; lane < lanes; ++lane) {
       const int i = positions_[lane] = positions[lane];
-      const int steps = timeline.room(i, INT32_MAX);
+      const int steps = timeline.allowed_steps(i, INT32_MAX);
       ends_short_[lane] = has_last_steps() && steps > 0 && steps == timeline.requested[i];
       whole_[lane] = steps - (ends_short_[lane] ? 1 : 0);
       shortest_ = Kokkos::min(shortest_, whole_[lane]);
@@ -169,7 +170,7 @@ class Sweep {
     const Timeline& timeline = problem_.timeline;
     for (int pack = 0; pack < packs_; ++pack) {
       if (first + count > shortest_) {
-        in_hand_[pack].room =
+        in_hand_[pack].allowed_steps =
             by_lane(pack, [&](int lane) { return Kokkos::min(whole_[lane] - first, count); });
       }
       if constexpr (model_parts::UsesTime<M>) {
@@ -190,7 +191,7 @@ class Sweep {
     own.constants = problem_.prepare(gather_each(problem_.parameters, at));
     own.of_state = gather_each(problem_.weights, at);
     for (int k = 0; k < Constants::size; ++k) own.of_constants[k] = T(0);
-    own.base = own.room = T(0);
+    own.base = own.allowed_steps = T(0);
     own.h = has_last_steps() ? by_lane(pack, [&](int lane) { return timeline.signed_step(positions_[lane]); })
                              : T(static_cast<Real>(timeline.dt));
   }
@@ -202,7 +203,7 @@ class Sweep {
     State y = get(slot, pack);
     if (has_last_steps()) {
       const T whole_step = own.h;
-      own.room = by_lane(pack, [&](int lane) { return ends_short_[lane] ? 1 : 0; });
+      own.allowed_steps = by_lane(pack, [&](int lane) { return ends_short_[lane] ? 1 : 0; });
       own.base = by_lane(pack, [&](int lane) {
         return timeline.start_time(positions_[lane]) + whole_[lane] * timeline.signed_step(positions_[lane]);
       });
@@ -211,7 +212,7 @@ class Sweep {
         return Kokkos::fma(-double(whole_[lane]), timeline.signed_step(i),
                            timeline.t_end[i] - timeline.start_time(i));
       });
-      y = choose(own.room > T(0), problem_.step(own.base, T(0), own.h, y, own.constants), y);
+      y = choose(own.allowed_steps > T(0), problem_.step(own.base, T(0), own.h, y, own.constants), y);
       step_back(0, 1, 0, pack, pack + 1, slot);
       own.h = whole_step;
     }
@@ -229,8 +230,8 @@ class Sweep {
         Adjoint::step_back(problem_.model, covey::fma(T(first_index + j), own.h, own.base), own.h,
                            get(first_slot + j, pack), own.constants, of_state, of_constants);
         if (j >= unmasked) {
-          of_state = choose(T(j) < own.room, of_state, own.of_state);
-          of_constants = choose(T(j) < own.room, of_constants, own.of_constants);
+          of_state = choose(T(j) < own.allowed_steps, of_state, own.of_state);
+          of_constants = choose(T(j) < own.allowed_steps, of_constants, own.of_constants);
         }
         own.of_state = of_state;
         own.of_constants = of_constants;

@@ -23,8 +23,8 @@ struct Lanes {
   T offset{0};          ///< fixed: the Segment's
   T next_save{0};       ///< since the origin; NaN if there is none
 
-  T is_new{0};  ///< 1 until a sample that has made no attempt is primed
-  T room{0};    ///< the attempts that it may still make; 0 in an idle lane
+  T is_new{0};         ///< 1 until a sample that has made no attempt is primed
+  T allowed_steps{0};  ///< the attempts that it may still make; 0 in an idle lane
   T accepted{0}, rejected{0};
   T outcome{0};  ///< a Status
   T stop{0};
@@ -38,7 +38,7 @@ struct Lanes {
   /// Ends the samples of these lanes, unless they have ended.
   KOKKOS_FORCEINLINE_FUNCTION void end(const MaskOf<T>& where, Status status) {
     outcome = covey::select(where && outcome == T(0), T(static_cast<int>(status)), outcome);
-    room = covey::select(where, T(0), room);
+    allowed_steps = covey::select(where, T(0), allowed_steps);
   }
 };
 

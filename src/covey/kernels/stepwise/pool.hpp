@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/kernels/stepwise/marcher.hpp"
+#include "covey/kernels/stepwise/watched_stepper.hpp"
 
 namespace covey::stepwise {
 
@@ -12,7 +12,7 @@ struct Task {
 
   System system;
   const typename Stepper::Tableau* tableau;
-  Course<typename System::Real> course;
+  SampleIo<typename System::Real> sample_io;
 };
 
 /// A thread's lanes, and which sample is in each.
@@ -26,7 +26,7 @@ class Pool {
       : task_(task),
         launch_(launch),
         tally_(tally),
-        marcher_(task.system, *task.tableau, task.course, arena) {
+        watched_stepper_(task.system, *task.tableau, task.sample_io, arena) {
     for (int lane = 0; lane < lanes; ++lane) position_[lane] = idle;
   }
 
@@ -40,8 +40,8 @@ class Pool {
   /// Starts the sample of a launch's entry if the launch starts the run, and gives it a free lane if it runs.
   KOKKOS_FUNCTION void admit(int entry) {
     const int i = sample_of(entry);
-    if (launch_.starts) tally_.ended += task_.course.start(i);
-    if (task_.course.timeline.status[i] != Status::running && !launch_.holds_ended) return;
+    if (launch_.starts) tally_.ended += task_.sample_io.start(i);
+    if (task_.sample_io.timeline.status[i] != Status::running && !launch_.holds_ended) return;
     int lane = 0;
     while (position_[lane] != idle) ++lane;
     ++busy_;
@@ -53,15 +53,17 @@ class Pool {
   /// One attempt in every lane, after which those that need no more in this launch are free. Returns whether
   /// a step was computed.
   KOKKOS_FUNCTION bool turn() {
-    if (needs_priming_) marcher_.prime();
+    if (needs_priming_) watched_stepper_.prime();
     needs_priming_ = false;
-    const bool computes = launch_.holds_ended || covey::any_of(marcher_.lanes.room > typename System::T(0));
+    const bool computes =
+        launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
     if (computes) {
-      marcher_.attempt([&](const auto* y, int lane) { return task_.course.save(position_[lane], y, lane); });
+      watched_stepper_.attempt(
+          [&](const auto* y, int lane) { return task_.sample_io.save(position_[lane], y, lane); });
     }
-    if (!covey::any_of(marcher_.lanes.room == typename System::T(0))) return computes;
+    if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return computes;
     for (int lane = 0; lane < lanes; ++lane) {
-      if (position_[lane] != idle && lane_of(marcher_.lanes.room, lane) == 0) release(lane);
+      if (position_[lane] != idle && lane_of(watched_stepper_.lanes.allowed_steps, lane) == 0) release(lane);
     }
     return computes;
   }
@@ -70,17 +72,18 @@ class Pool {
   static constexpr int idle = -1;
 
   KOKKOS_FUNCTION bool runs(int lane) const {
-    return task_.course.timeline.status[position_[lane]] == Status::running;
+    return task_.sample_io.timeline.status[position_[lane]] == Status::running;
   }
 
   KOKKOS_FUNCTION void load(int lane) {
-    task_.course.load(task_.system, position_[lane], budget_[lane], marcher_.lanes, lane);
+    task_.sample_io.load(task_.system, position_[lane], budget_[lane], watched_stepper_.lanes, lane);
     needs_priming_ = true;
   }
 
   KOKKOS_FUNCTION void release(int lane) {
     if (runs(lane))
-      budget_[lane] -= task_.course.store(task_.system, position_[lane], marcher_.lanes, lane, tally_);
+      budget_[lane] -=
+          task_.sample_io.store(task_.system, position_[lane], watched_stepper_.lanes, lane, tally_);
     if (runs(lane) && budget_[lane] > 0) return load(lane);
     position_[lane] = idle;
     --busy_;
@@ -89,7 +92,7 @@ class Pool {
   const Task& task_;
   const Launch& launch_;
   Tally& tally_;
-  Marcher<System, typename Task::Stepper> marcher_;
+  WatchedStepper<System, typename Task::Stepper> watched_stepper_;
   int position_[lanes];
   int budget_[lanes] = {};
   int busy_ = 0;
@@ -108,7 +111,7 @@ struct LoneSample {
     Arena<typename Task::System::T> arena{memory};
     Pool<Task> pool(task, launch, unused, arena);
     if (budget == 0) {
-      if (starts) task.course.start(i);
+      if (starts) task.sample_io.start(i);
       return false;
     }
     pool.admit(i);

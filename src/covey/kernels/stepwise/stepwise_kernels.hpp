@@ -2,8 +2,8 @@
 
 #include "covey/base/transfer.hpp"
 #include "covey/kernels/common_kernels.hpp"
+#include "covey/kernels/gpu/tile_sorter.hpp"
 #include "covey/kernels/stepwise/pool.hpp"
-#include "covey/kernels/threaded/tile_sorter.hpp"
 #include "covey/steppers/rosenbrock_stepper.hpp"
 
 namespace covey::stepwise {
@@ -52,10 +52,10 @@ class StepwiseKernels : public CommonKernels {
   }
 
   const Task& task() const { return task_; }
-  threaded::TileSorter& sorter() { return sorter_; }
+  gpu::TileSorter& sorter() { return sorter_; }
 
  private:
-  using Address = typename Course<Real>::Address;
+  using Address = typename SampleIo<Real>::Address;
 
   static std::vector<Trigger> triggers_of(std::span<const Stop> stops) {
     std::vector<Trigger> triggers;
@@ -78,7 +78,7 @@ class StepwiseKernels : public CommonKernels {
   Plane<Address> planes_;
   Task task_;
   int step_cost_;
-  threaded::TileSorter sorter_;
+  gpu::TileSorter sorter_;
 };
 
 }  // namespace covey::stepwise

@@ -59,6 +59,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.22:", type="build")
     # An upper bound is the newest major version that has been tried. It also keeps out `develop`.
+    depends_on("boost@1.71:", type="build")
     depends_on("cli11@2.1:2", type="build")
     depends_on("nlohmann-json@3.10:3", type="build")
     depends_on("random123", type="build")
@@ -66,7 +67,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("fmt@9:12")
     depends_on("icu4c")
     depends_on("sleef@3.5:3", when="~cuda~rocm")
-    depends_on("tomlplusplus@3.3:3")
+    depends_on("tomlplusplus@3.3:3", type="build")
 
     depends_on("kokkos@4.6:5 cxxstd=20")
     # The first is preferred. Spack 1.0 knows no later Kokkos than 4.6, and 1.1 would pick that too.

@@ -1,0 +1,80 @@
+#include "pages/results_page.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "covey/ensemble/schema.hpp"
+#include "pages/grid_means.hpp"
+
+namespace covey::app {
+namespace {
+
+double number_in(const Json& value) { return value.is_number() ? value.get<double>() : NAN; }
+
+std::string overview_of(const RunSpec& deck, const Json& report) {
+  Names ends;
+  for (const auto& [status, count] : report.at("status_counts").items()) {
+    if (count > 0) ends.push_back(count_text(count) + ' ' + status);
+  }
+  return fmt::format("{} samples under {}{}{}. The checksum is {}.", count_text(deck.samples.size),
+                     name_of(deck.method.scheme), ends.empty() ? "" : ": ", joined(ends),
+                     report.at("checksum").get<std::string>());
+}
+
+Names row_of(const std::string& name, const Json& statistics) {
+  Names row{name};
+  for (const char* figure : {"mean", "standard_error", "std", "min", "max"}) {
+    const double value = number_in(statistics.at(figure));
+    row.push_back(std::isnan(value) ? absent_mark : fmt::format("{:.6g}", value));
+  }
+  return row;
+}
+
+BandPlot bands_of(const RunSpec& deck, const std::string& state, const Json& statistics) {
+  BandPlot plot{state, deck.layout.times, deck.quantiles, {}};
+  std::ranges::sort(plot.shares);
+  plot.curves.resize(plot.shares.size());
+  for (const double time : plot.times) {
+    const Json& quantiles = statistics.at(state + '@' + number_text(time)).at("quantiles");
+    for (std::size_t k = 0; k < plot.shares.size(); ++k)
+      plot.curves[k].push_back(number_in(quantiles.at(number_text(plot.shares[k]))));
+  }
+  return plot;
+}
+
+}  // namespace
+
+Page results_page(const RunSpec& deck, const Json& report, const std::vector<MapPlot>& maps,
+                  const Names& warnings) {
+  const Json& statistics = report.at("statistics");
+  const Names& states = deck.layout.states;
+  Page page{deck.name, {Paragraph{overview_of(deck, report)}}};
+  for (const std::string& warning : warnings)
+    page.blocks.emplace_back(Paragraph{"Warning: " + warning + '.'});
+  Table table{"", {"final value", "mean", "its standard error", "std", "min", "max"}, {}};
+  std::vector<HistogramPlot> histograms;
+  for (const SchemaColumn& column : schema_of(deck.layout, column_use::summarised)) {
+    if (column.role == Role::saved) continue;
+    const Json& own = statistics.at(column.name);
+    table.rows.push_back(row_of(column.name, own));
+    if (column.position < most_plotted_states)
+      histograms.push_back({column.name, own.at("histogram").at("edges"), own.at("histogram").at("counts")});
+  }
+  page.blocks.emplace_back(table);
+  if (std::max(states.size(), deck.layout.sensitivity_count()) > most_plotted_states)
+    page.blocks.emplace_back(
+        Paragraph{fmt::format("The plots are of the first {} of each kind.", most_plotted_states)});
+  page.blocks.emplace_back(Heading{"Histograms"});
+  page.blocks.insert(page.blocks.end(), histograms.begin(), histograms.end());
+  if (!deck.layout.times.empty()) {
+    page.blocks.emplace_back(Heading{"Over the saved times"});
+    for (std::size_t k = 0; k < std::min(states.size(), most_plotted_states); ++k)
+      page.blocks.emplace_back(bands_of(deck, states[k], statistics));
+  }
+  if (!maps.empty()) page.blocks.emplace_back(Heading{"Over the grid"});
+  page.blocks.insert(page.blocks.end(), maps.begin(), maps.end());
+  return page;
+}
+
+}  // namespace covey::app

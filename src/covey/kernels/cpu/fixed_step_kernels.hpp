@@ -1,0 +1,46 @@
+#pragma once
+
+#include "covey/kernels/cpu/bodies.hpp"
+#include "covey/kernels/cpu/shared_kernels.hpp"
+
+namespace covey {
+
+/// The kernels of a CPU: samples advance in packs of SIMD registers.
+template <class M, class Method, class Real>
+class CpuFixedStepKernels final : public cpu::SharedKernels {
+ public:
+  CpuFixedStepKernels(const Space& space, const M& model, const Method& method,
+                      const Ensemble<Real>& ensemble, int team_size)
+      : SharedKernels(space, ensemble, method, team_size, cpu::Bank<P>::lanes),
+        problem_(make_problem<typename Method::Tableau>(model, ensemble, timeline())) {}
+
+  int step_cost() const override { return model_parts::rk4_cost<M>; }
+
+ private:
+  using P = Problem<M, typename Method::Tableau, Real>;
+
+  template <class Work>
+  struct BodyOf final : cpu::Body {
+    Work work;
+
+    BodyOf(const P& problem, const Launch& launch, const cpu::WorkSplit& split)
+        : work{problem, launch, split} {}
+    void run(const WarpGroup& thread_group) const override { work(thread_group); }
+    void run(const TeamGroup& thread_group) const override { work(thread_group); }
+  };
+
+  std::shared_ptr<const cpu::Body> body(Kind kind, const Launch& launch,
+                                        const cpu::WorkSplit& split) const override {
+    if (kind == Kind::advance) return std::make_shared<BodyOf<cpu::Advance<P>>>(problem_, launch, split);
+    if (kind == Kind::binned) return std::make_shared<BodyOf<cpu::Binned<P>>>(problem_, launch, split);
+    return std::make_shared<BodyOf<cpu::Persistent<P>>>(problem_, launch, split);
+  }
+
+  void launch_plain(const Launch& launch) override {
+    plain::for_each_sample(launcher(), launch, plain::FixedSteps<P>{problem_});
+  }
+
+  P problem_;
+};
+
+}  // namespace covey

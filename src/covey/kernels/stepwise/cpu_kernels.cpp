@@ -1,0 +1,150 @@
+#include "covey/base/space.hpp"
+
+#ifdef COVEY_ON_CPU
+
+#include "covey/kernels/cpu/work_split.hpp"
+#include "covey/kernels/stepwise/cpu_kernels.hpp"
+#include "covey/kernels/stepwise/stepwise_kernels.hpp"
+
+namespace covey::stepwise {
+namespace {
+
+template <class Task>
+struct BankBody {
+  using T = typename Task::System::T;
+  static constexpr int lanes = Pool<Task>::lanes;
+
+  Task task;
+  Launch launch;
+  bool refills;
+  cpu::WorkSplit split;
+  T* memory;
+  std::size_t rows_per_thread;
+
+  template <class ThreadGroup>
+  void operator()(const ThreadGroup& thread_group) const {
+    if (launch.guarded && split.counters->all_ended(thread_group, launch.samples.count)) return;
+    Tally tally;
+    Arena<T> arena{memory +
+                   rows_per_thread * (thread_group.id() * thread_group.size() + thread_group.rank())};
+    Pool<Task> pool(task, launch, tally, arena);
+    const auto start_only = [&](Range chunk) {
+      const Range own = chunk.share(thread_group);
+      for (int entry = own.begin; entry < own.end; ++entry)
+        tally.ended += task.sample_io.start(pool.sample_of(entry));
+    };
+    split.for_each_chunk_in_time(
+        thread_group, launch, [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally); },
+        start_only);
+    while (!pool.is_empty()) turn(pool, tally);
+    split.counters->add(thread_group, tally);
+  }
+
+  [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally) const {
+    for (int entry = entries.begin; entry < entries.end; ++entry) {
+      // Without refills, a bank of entries runs until its slowest is done.
+      const bool waits = !refills && (entry - entries.begin) % lanes == 0;
+      while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally);
+      pool.admit(entry);
+    }
+  }
+
+  [[gnu::noinline]] static void turn(Pool<Task>& pool, Tally& tally) {
+    tally.executed_steps += pool.turn() ? lanes : 0;
+  }
+};
+
+template <class Real, template <class> class Stepper>
+class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, Stepper>> {
+ public:
+  using Work = Task<BankSystem<Real>, Stepper>;
+
+  CpuStepwiseKernels(const Space& space, const BankModel<Real>& model, const Solver& solver,
+                     const Ensemble<Real>& ensemble, int team_size)
+      : StepwiseKernels<Work>(space, model.system, model.stops, solver, ensemble, team_size),
+        model_(model),
+        rows_per_thread_(rows_needed(this->task())),
+        memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
+                rows_per_thread_ * this->launcher().concurrency() * lanes) {}
+
+  bool packed() const override { return true; }
+  int resident_lanes() const override { return this->launcher().concurrency() * lanes; }
+
+  void advance(const Launch& launch) override {
+    constexpr int short_budget = 8;
+    this->launcher().launch(labels::advance, launch.policy,
+                            kernel(launch, false, launch.budget > short_budget));
+  }
+
+  void record(const Launch& launch, int count) override {
+    this->record_graph(labels::advance, launch.policy, kernel(launch, false, false), count);
+  }
+
+  void advance_persistent(const Launch& launch) override {
+    this->launcher().launch(labels::persistent, launch.policy, kernel(launch, true, true));
+  }
+
+  // A watched step costs so much that a launch of its own for the sort does not show.
+  void advance_binned(const Launch& launch) override {
+    Launch sorted = launch;
+    sorted.samples = this->sorter().sort(this->launcher(), this->timeline(), launch);
+    advance(sorted);
+  }
+
+ private:
+  static constexpr int lanes = Wide<Real>::lanes;
+
+  void launch_plain(const Launch& launch) override {
+    const LoneSample<Task<BankSystem<Real, Real>, Stepper>> sample{
+        {model_.lone_system, this->task().tableau, this->task().sample_io}};
+    plain::for_each_sample(this->launcher(), launch, [&](int i, bool starts, int budget) {
+      thread_local std::vector<Real> rows;
+      rows.resize(std::max(rows.size(), rows_per_thread_));
+      return sample(i, starts, budget, rows.data());
+    });
+  }
+
+  static std::size_t rows_needed(const Work& work) {
+    Arena<Wide<Real>> counting;
+    [[maybe_unused]] const WatchedStepper<BankSystem<Real>, typename Work::Stepper> watched_stepper(
+        work.system, *work.tableau, work.sample_io, counting);
+    // A gap keeps one thread's prefetches out of the next one's rows.
+    return counting.used + 32;
+  }
+
+  GroupKernel<BankBody<Work>> kernel(const Launch& launch, bool refills, bool on_demand) {
+    Launcher& launcher = this->launcher();
+    const cpu::WorkSplit split =
+        cpu::split_for(launcher, launch, cpu::chunk_size(launcher, launch, lanes, 8), on_demand);
+    return {{this->task(), launch, refills, split, reinterpret_cast<Wide<Real>*>(memory_.data()),
+             rows_per_thread_},
+            split.groups(launcher, launch.policy)};
+  }
+
+  BankModel<Real> model_;
+  std::size_t rows_per_thread_;
+  Plane<Real> memory_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const BankModel<Real>& model,
+                                          const Solver& solver, const Ensemble<Real>& ensemble,
+                                          int team_size) {
+  if (needs_jacobian(solver.scheme)) {
+    return std::make_unique<CpuStepwiseKernels<Real, RosenbrockStepper>>(space, model, solver, ensemble,
+                                                                         team_size);
+  }
+  return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble,
+                                                                     team_size);
+}
+
+template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const BankModel<double>&, const Solver&,
+                                                   const Ensemble<double>&, int);
+template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const BankModel<float>&, const Solver&,
+                                                   const Ensemble<float>&, int);
+
+}  // namespace covey::stepwise
+
+#endif

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "covey/ensemble/ensemble.hpp"
+#include "covey/kernels/kernels.hpp"
+#include "covey/steppers/system.hpp"
+
+namespace covey::stepwise {
+
+/// A model as a CPU's stepwise kernels take it.
+template <class Real>
+struct BankModel {
+  std::shared_ptr<const BankCode<Real>> code;
+  BankSystem<Real> system;
+  std::span<const Stop> stops;
+  /// The same for one sample, which is how the plain loop takes it.
+  std::shared_ptr<const BankCode<Real, Real>> lone_code;
+  BankSystem<Real, Real> lone_system;
+
+  template <bool Stiff, class M>
+  static BankModel of(const M& model) {
+    const auto code = std::make_shared<BankCodeOf<M, Real, Stiff>>(model);
+    const auto lone_code = std::make_shared<BankCodeOf<M, Real, Stiff, Real>>(model);
+    return {code, BankSystem<Real>::template of<M>(code.get()), model_parts::stops_of<M>(), lone_code,
+            BankSystem<Real, Real>::template of<M>(lone_code.get())};
+  }
+};
+
+/// The stepwise kernels of a CPU. They are compiled once, for every model.
+template <class Real>
+std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const BankModel<Real>& model,
+                                          const Solver& solver, const Ensemble<Real>& ensemble,
+                                          int team_size);
+
+}  // namespace covey::stepwise

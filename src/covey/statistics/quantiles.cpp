@@ -1,0 +1,137 @@
+// Quantiles and bins, from the three things that a Summary keeps of a column's shape. Logarithmic buckets
+// resolve wide data, even cells resolve narrow data, and the subsample resolves what crowds into one of each.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "covey/base/error.hpp"
+#include "covey/base/text.hpp"
+#include "covey/statistics/summary.hpp"
+
+namespace covey {
+namespace {
+
+/// The values between two edges, which have the places after `before` and up to `through` in rising order.
+struct Bracket {
+  double low, high;
+  std::int64_t before, through;
+
+  /// A value on an edge lies in the bracket further from zero.
+  bool holds(double value) const {
+    return value < 0 ? value > low && value <= high : value >= low && value < high;
+  }
+
+  Bracket operator&(const Bracket& other) const {
+    return {std::max(low, other.low), std::min(high, other.high), std::max(before, other.before),
+            std::min(through, other.through)};
+  }
+};
+
+Bracket bracket_in(const Histogram& histogram, std::int64_t place) {
+  auto bucket = histogram.counts.begin();
+  std::int64_t before = 0;
+  for (; before + bucket->second < place; ++bucket) before += bucket->second;
+  return {Histogram::value_in(bucket->first, 0), Histogram::value_in(bucket->first, 1), before,
+          before + bucket->second};
+}
+
+Bracket bracket_in(const EvenCounts& even, std::int64_t place) {
+  auto cell = even.cells.begin();
+  std::int64_t before = 0;
+  for (; before + cell->count < place; ++cell) before += cell->count;
+  return {even.start_of(cell->number), even.start_of(cell->number + 1), before, before + cell->count};
+}
+
+// These two are false after a checkpoint of format 1, which has neither.
+bool has_even_counts(const Summary& summary, std::size_t state) {
+  return state < summary.even_counts.size() &&
+         summary.even_counts[state].total() == summary.states[state].count;
+}
+
+bool has_subsample(const Summary& summary, std::size_t state) {
+  return state < summary.subsample.columns.size() &&
+         summary.subsample.seen == std::reduce(summary.status_counts.begin(), summary.status_counts.end());
+}
+
+/// The value a share `along` of the way through a random part of a bracket's values, with its error as a
+/// share of the bracket.
+Quantile read_off(std::vector<double> values, double along) {
+  const auto size = static_cast<double>(values.size());
+  const auto at = [&](double share) {
+    const auto nth = values.begin() + static_cast<std::ptrdiff_t>(std::clamp(share * size, 0.0, size - 1));
+    std::ranges::nth_element(values, nth);
+    return *nth;
+  };
+  const double error = 4 * std::sqrt(along * (1 - along) / size) + 1 / size;
+  const bool is_in_a_tie = at(along - error) == at(along + error);
+  return {at(along) + 0.0,
+          is_in_a_tie ? 0 : std::min(error, 1.0)};  // the sum makes -0 into 0, whichever came first
+}
+
+Bins exact_bins(const std::vector<double>& values, int count, double least, double greatest) {
+  Bins result{{least}, {}};
+  for (int k = 1; k < count; ++k) {
+    const double edge = std::lerp(least, greatest, static_cast<double>(k) / count);
+    if (edge > result.edges.back() && edge < greatest) result.edges.push_back(edge);
+  }
+  result.counts.resize(result.edges.size());
+  const auto inner = result.edges.begin() + 1;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    const auto above = value < 0 ? std::lower_bound(inner, result.edges.end(), value)
+                                 : std::upper_bound(inner, result.edges.end(), value);
+    ++result.counts[above - inner];
+  }
+  result.edges.push_back(greatest);
+  return result;
+}
+
+}  // namespace
+
+Quantile Summary::estimate_quantile(std::size_t state, double share) const {
+  if (!(share >= 0 && share <= 1))
+    throw InputError("a quantile's share is 0 to 1, not " + number_text(share));
+  const Moments& moments = states.at(state);
+  if (moments.count == 0) return {NAN, 0};
+  const double least = Moments::from_ordered(moments.least);
+  const double greatest = Moments::from_ordered(moments.greatest);
+  const auto total = static_cast<double>(moments.count);
+  const auto place = static_cast<std::int64_t>(std::ceil(share * total));
+  if (place <= 1 || least == greatest) return {least, 0};
+  if (place >= moments.count) return {greatest, 0};
+
+  Bracket bracket = bracket_in(histograms.at(state), place);
+  if (bracket.low == bracket.high) return {bracket.low, 0};
+  if (has_even_counts(*this, state)) bracket = bracket & bracket_in(even_counts[state], place);
+  const auto held = static_cast<double>(bracket.through - bracket.before);
+  const double along = (static_cast<double>(place - bracket.before) - 0.5) / held;
+
+  std::vector<double> kept;
+  constexpr double fine_enough = 0.001;
+  if (has_subsample(*this, state) && (subsample.level == 0 || held > fine_enough * total)) {
+    std::ranges::copy_if(subsample.columns[state], std::back_inserter(kept),
+                         [&](double value) { return bracket.holds(value); });
+  }
+  // Among fewer, a straight line through the bracket is the better guess.
+  constexpr std::size_t fewest_kept = 16;
+  const bool has_all = static_cast<double>(kept.size()) == held;
+  if (has_all || kept.size() >= fewest_kept) {
+    const Quantile read = read_off(std::move(kept), along);
+    return {read.value, has_all ? 0 : read.rank_error * held / total};
+  }
+  return {std::lerp(std::max(bracket.low, least), std::min(bracket.high, greatest), along), held / total};
+}
+
+Bins Summary::bins(std::size_t state, int count) const {
+  const Moments& moments = states.at(state);
+  if (moments.count == 0) return {};
+  const double least = Moments::from_ordered(moments.least);
+  const double greatest = Moments::from_ordered(moments.greatest);
+  if (has_subsample(*this, state) && subsample.level == 0)
+    return exact_bins(subsample.columns[state], count, least, greatest);
+  return has_even_counts(*this, state) ? even_counts[state].bins(count, least, greatest)
+                                       : histograms.at(state).bins(count, least, greatest);
+}
+
+}  // namespace covey

@@ -1,0 +1,96 @@
+// Checkpoints store these bytes; docs/formats.md lists them.
+
+#include "covey/base/bytes.hpp"
+#include "covey/statistics/summary.hpp"
+
+namespace covey {
+namespace {
+
+struct Packer {
+  std::string message;
+
+  template <class T>
+  void operator()(const T& value) {
+    message += bytes::of(&value);
+  }
+  template <class T>
+  void count(const std::vector<T>& list) {
+    (*this)(static_cast<std::uint64_t>(list.size()));
+  }
+  template <class T>
+  void operator()(const std::vector<T>& list) {
+    count(list);
+    message += bytes::of(list.data(), list.size());
+  }
+  void operator()(const Histogram& histogram) {
+    std::vector<EvenCounts::Cell> buckets;
+    buckets.reserve(histogram.counts.size());
+    for (const auto& [key, held] : histogram.counts) buckets.push_back({key, held});
+    (*this)(buckets);
+  }
+};
+
+struct Unpacker {
+  std::string_view message;
+
+  template <class T>
+  void operator()(T& value) {
+    bytes::take(message, &value, 1);
+  }
+  template <class T>
+  void count(std::vector<T>& list) {
+    list.resize(bytes::take<std::uint64_t>(message));
+  }
+  template <class T>
+  void operator()(std::vector<T>& list) {
+    count(list);
+    bytes::take(message, list.data(), list.size());
+  }
+  void operator()(Histogram& histogram) {
+    std::vector<EvenCounts::Cell> buckets;
+    (*this)(buckets);
+    for (const auto& [key, held] : buckets) histogram.counts[static_cast<int>(key)] = held;
+  }
+};
+
+template <class AnySummary, class Transfer>
+void transfer_members(AnySummary& summary, Transfer& transfer) {
+  transfer(summary.status_counts);
+  transfer(summary.sample_steps);
+  transfer(summary.checksum);
+  transfer(summary.rejected_steps);
+  transfer(summary.stop_counts);
+  transfer(summary.states);
+  transfer.count(summary.histograms);
+  for (auto& histogram : summary.histograms) transfer(histogram);
+  transfer.count(summary.even_counts);
+  for (auto& even : summary.even_counts) {
+    transfer(even.capacity);
+    transfer(even.exponent);
+    transfer(even.cells);
+  }
+  auto& subsample = summary.subsample;
+  transfer(subsample.capacity);
+  transfer(subsample.level);
+  transfer(subsample.seen);
+  transfer(subsample.row_levels);
+  transfer.count(subsample.columns);
+  for (auto& column : subsample.columns) transfer(column);
+}
+
+}  // namespace
+
+std::string Summary::packed() const {
+  Packer packer;
+  transfer_members(*this, packer);
+  return std::move(packer.message);
+}
+
+Summary Summary::unpack(std::string_view bytes) {
+  Summary summary;
+  Unpacker unpacker{bytes};
+  transfer_members(summary, unpacker);
+  return summary;
+}
+
+}  // namespace covey

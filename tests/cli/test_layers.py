@@ -1,0 +1,35 @@
+"""The folders' order, which docs/architecture.md gives, and the headers of the release."""
+
+import re
+
+import pytest
+from conftest import BUILD, FIXTURES, ROOT
+
+
+def layers(heading):
+    """The folders of the table under a heading, from the lowest."""
+    section = (ROOT / "docs/architecture.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    return re.findall(r"^\| `(\w+)/` \|", section, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("heading", "top", "prefix"), [("The library", "src/covey", "covey/"), ("The command", "miniapp", "")]
+)
+def test_a_folder_includes_only_those_before_it(heading, top, prefix):
+    order = layers(heading)
+    assert sorted(order) == sorted(path.name for path in (ROOT / top).iterdir() if path.is_dir())
+    faults = []
+    for position, folder in enumerate(order):
+        for source in (ROOT / top / folder).rglob("*.[ch]pp"):
+            included = re.findall(rf'^#include "{prefix}(\w+)/', source.read_text(), re.MULTILINE)
+            faults += [f"{source} includes {other}/" for other in included if other in order[position + 1 :]]
+    assert faults == []
+
+
+def test_every_released_header_is_still_there():
+    released = (FIXTURES / "released_headers.txt").read_text().split()
+    assert len(released) > 100
+    for header in released:
+        if not (ROOT / "src" / header).exists():
+            (target,) = re.findall(r'#include "(.*)"', (BUILD / "src/forwarding" / header).read_text())
+            assert (ROOT / "src" / target).exists()
