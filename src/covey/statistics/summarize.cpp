@@ -194,7 +194,8 @@ Subsample take_subsample(const Space& space, const Batch& batch, const std::vect
   subsample.seen = batch.size;
   const auto most_rows =
       static_cast<std::size_t>(std::min(batch.size, 2 * (batch.size >> subsample.level) + 256));
-  const PickRows pick{batch, subsample.level, uploaded(space, "covey::summary::row_count", std::vector<int>(1)),
+  const PickRows pick{batch, subsample.level,
+                      uploaded(space, "covey::summary::row_count", std::vector<int>(1)),
                       allocate_plane<int>(space, "covey::summary::positions", most_rows),
                       allocate_plane<std::uint8_t>(space, "covey::summary::levels", most_rows)};
   Kokkos::parallel_for("covey::summary::pick_rows",
