@@ -40,7 +40,7 @@ struct VerifiedCase {
 /// The mean time of `repeats` runs of a plan on a bookmarked runner, on the slowest rank.
 double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats);
 
-/// Throws std::runtime_error unless the arm gives the verified's bits. Returns the report of its run.
+/// Throws std::runtime_error unless the arm gives the case's bits. Returns the report of its run.
 RunReport check_arm(VerifiedCase& verified, const BatchRunner::Run& run, const std::string& name);
 
 /// covey, checked. Its memory is measured in a fresh process, in which it also runs if it is to have one

@@ -20,7 +20,7 @@ class Peers {
   /// it cannot run.
   Json audition(const VerifiedCase& cap);
 
-  /// The peers of the verified's model whose results match its own. The others are added to `absent`.
+  /// The peers of the case's model whose results match its own. The others are added to `absent`.
   std::vector<std::unique_ptr<Arm>> arms_for(const VerifiedCase& verified, Json& absent) const;
 
  private:

@@ -8,3 +8,9 @@ target_link_libraries(pendulum PRIVATE covey::covey)
 
 add_executable(oscillators oscillators.c)
 target_link_libraries(oscillators PRIVATE covey::c)
+
+# The test writes this file, which includes every header of the first release.
+if(EXISTS "${PROJECT_SOURCE_DIR}/released.cpp")
+  add_library(released OBJECT released.cpp)
+  target_link_libraries(released PRIVATE covey::covey)
+endif()

@@ -56,7 +56,7 @@ struct Dual {
   KOKKOS_FORCEINLINE_FUNCTION Slope times(const T& steepness) const { return chain(steepness, slope); }
 };
 
-/// A slope that is zero but changes is not still: its change is a second derivative.
+/// A tangent that is zero but changes is not still: its change is a second derivative.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION auto is_zero(const Dual<T>& a) {
   return is_zero(a.value) && is_zero(a.slope);

@@ -4,7 +4,7 @@
 
 namespace covey {
 
-/// A number's derivatives in several directions: the slope of a Dual that follows them all at once.
+/// A number's derivatives in several directions: the tangent of a Dual that follows them all at once.
 template <class T, int Directions>
 struct Slopes {
   T along[Directions];

@@ -40,7 +40,7 @@ class Graph {
   NodeId input(Node::Kind kind, int index = 0);
   /// The operands must have the operation's types.
   NodeId apply(const Operation& operation, std::array<NodeId, 3> operands);
-  /// A truth as 1 or 0; a number as it is.
+  /// A boolean as 1 or 0; a number as it is.
   NodeId as_number(NodeId id);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }

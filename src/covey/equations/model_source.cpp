@@ -32,7 +32,7 @@ Ids needed_for(const Graph& graph, const Ids& results, bool (*is_computed)(const
   return ids;
 }
 
-/// The sum of `weight` over the operations of one evaluation of the slopes.
+/// The sum of `weight` over the operations of one evaluation of the right sides.
 template <class Weight>
 int weigh_derivative(const Equations& model, Weight weight) {
   int total = 0;
@@ -110,7 +110,7 @@ class Writer {
       const bool is_prepared = !prepares && slot != prepared_.end() && *slot == id;
       const std::string value =
           is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id]);
-      // A truth is a number while it waits among the constants.
+      // A boolean is a number while it waits among the constants.
       const bool is_waiting_truth =
           graph_[id].is_truth && (is_prepared || graph_[id].kind == Node::Kind::constant);
       text += fmt::format("    const auto& n{} = {}{};\n", id, value, is_waiting_truth ? " != T(0)" : "");

@@ -37,7 +37,7 @@ inline std::string model_source(const Equations& model, Scheme scheme, bool save
 /// one-step matrix.
 std::string builtin_source(const std::string& name, const Layout& layout, const KernelChoice& choice);
 
-/// The multiplies, adds and FMAs in one evaluation of the slopes.
+/// The multiplies, adds and FMAs in one evaluation of the right sides.
 int derivative_instructions(const Equations& model);
 /// Those of them that are plain additions or subtractions.
 int derivative_additions(const Equations& model);

@@ -10,7 +10,7 @@
 
 namespace covey {
 
-/// One truth value for each lane of a Pack.
+/// One boolean for each lane of a Pack.
 template <std::floating_point Real>
 struct PackMask {
   using Register = Kokkos::Experimental::simd_mask<Real>;

@@ -13,8 +13,8 @@ struct StopsOf<M> {
 };
 
 /// A model together with its derivatives by `Directions` of its inputs, as one larger model. Its states are
-/// the model's own, then their slopes in each direction in turn, and then, if it has stops, the slopes of the
-/// stop time. A step of it is therefore the exact derivative of the same step of the model.
+/// the model's own, then their tangents in each direction in turn, and then, if it has stops, the tangents of
+/// the stop time. A step of it is therefore the exact derivative of the same step of the model.
 template <class M, int Directions>
 struct Tangents : StopsOf<M> {
   using Model = M;
@@ -43,7 +43,7 @@ struct Tangents : StopsOf<M> {
   /// parameter.
   Vec<int, Directions> inputs;
 
-  /// The slopes at t0. The model's own states are left at 0.
+  /// The tangents at t0. The model's own states are left at 0.
   template <class T>
   KOKKOS_FUNCTION State<T> first_slopes([[maybe_unused]] const model_parts::Parameters<M, T>& p) const {
     model_parts::State<M, Moving<T>> start;

@@ -99,7 +99,8 @@ struct Rk4Adjoint {
     return to;
   }
 
-  /// Returns the weights of a stage's argument, from those of its slope, and adds to those of the constants.
+  /// Returns the weights of a stage's argument, from those of the stage itself, and adds to those of the
+  /// constants.
   KOKKOS_FORCEINLINE_FUNCTION static State through_derivative(const M& model, const T& t, const State& y,
                                                               const Constants& c, const State& of_slope,
                                                               Constants& of_constants) {

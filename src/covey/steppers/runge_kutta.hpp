@@ -93,7 +93,7 @@ class RungeKutta {
     return result;
   }
 
-  // Each slope joins the solution's sum at once, which frees its registers.
+  // Each stage joins the solution's sum at once, which frees its registers.
   template <int Stage>
   KOKKOS_FORCEINLINE_FUNCTION static void later_stages(const M& model, const T& t, const T& h,
                                                        const Lengths& lengths, const State& y,

@@ -51,7 +51,7 @@ struct ModelOnRows {
     put(model_parts::derivative(model, part(t), get<State>(y), get<Constants>(c)), out);
   }
 
-  /// The weighted sum of a row's slopes. It is here because the sums of all states, whose number only the
+  /// The weighted sum of a row's stages. It is here because the sums of all states, whose number only the
   /// model's code knows, then stay in registers and share each term's weight and address.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION State sum(const Combination<Real>& row, const Outer* slopes) const {

@@ -108,7 +108,7 @@ ExplicitTableau<Real> rkf78() {
         12.0 / 41, 0, 1}},
       {0, 0, 0, 0, 0, 34.0 / 105, 9.0 / 35, 9.0 / 35, 9.0 / 280, 9.0 / 280, 0, 41.0 / 840, 41.0 / 840});
   tableau.error = combination<Real>({1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1, -1}, 41.0 / 840);
-  // The sixth difference of the slopes, scaled so that y' = cos t ends near its tolerance.
+  // The sixth difference of the stages, scaled so that y' = cos t ends near its tolerance.
   tableau.quadrature_error = combination<Real>({1, 0, 0, 0, 0, -20, -6, -6, 15, 15, 0, 0, 1}, 5e-5);
   return tableau;
 }
@@ -185,7 +185,7 @@ int step_instructions(Scheme scheme, int states, int derivative_instructions) {
 
 int step_additions(Scheme scheme, int states, int derivative_additions) {
   if (needs_jacobian(scheme)) return RosenbrockTableau<double>::stages * derivative_additions;
-  // RK4's last slope has weight 1. Every other term of every method is a multiply or an FMA.
+  // RK4's last stage has weight 1. Every other term of every method is a multiply or an FMA.
   return explicit_tableau<double>(scheme).stages * derivative_additions +
          (scheme == Scheme::rk4 ? states : 0);
 }

@@ -10,7 +10,7 @@ namespace covey {
 
 inline constexpr int most_stages = 13;
 
-/// `scale` times a weighted sum of slopes, with the zero weights left out.
+/// `scale` times a weighted sum of stages, with the zero weights left out.
 template <class Real>
 struct Combination {
   int terms = 0;
@@ -19,7 +19,7 @@ struct Combination {
   Real scale = 1;
 };
 
-/// An explicit Runge-Kutta method. Slope number `stages` is the derivative at the end of the step.
+/// An explicit Runge-Kutta method. Stage number `stages` is the derivative at the end of the step.
 template <class Real>
 struct ExplicitTableau {
   static constexpr int degree = 4;
@@ -32,7 +32,7 @@ struct ExplicitTableau {
   /// An `error` that only compares stages of equal nodes is blind to the error of a quadrature. This second
   /// estimate sees it, at a lower order.
   Combination<Real> quadrature_error;
-  /// The interpolant's weight of slope j is the sum over p of dense[j][p] * theta^(p + 1). A method without
+  /// The interpolant's weight of stage j is the sum over p of dense[j][p] * theta^(p + 1). A method without
   /// one interpolates by a shorter step.
   int dense_slopes = 0;
   Real dense[most_stages][degree] = {};

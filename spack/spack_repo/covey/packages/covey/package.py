@@ -141,7 +141,12 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
 
     @run_after("install", when="+python")
     def install_python_package(self) -> None:
-        settings = [f"--config-settings=cmake.args={';'.join(self.library_args())}"]
+        # The package has no MPI, so it can use only a serial HDF5.
+        has_hdf5 = self.spec.satisfies("+hdf5~mpi")
+        arguments = [*self.library_args(), self.define("COVEY_WITH_HDF5", has_hdf5)]
+        if has_hdf5:
+            arguments.append(self.define("HDF5_ROOT", self.spec["hdf5"].prefix))
+        settings = [f"--config-settings=cmake.args={';'.join(arguments)}"]
         self.spec["python"].command(
             "-m",
             "pip",
