@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "covey/run/rounds.hpp"
+#include "covey/typed/compile_mode.hpp"
 #include "machine/ceiling.hpp"
 #include "machine/runtime.hpp"
 #include "problems/builtin_decks.hpp"
@@ -108,6 +109,7 @@ void add_rows() {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
+  covey::typed::compile_before_timing();
   const covey::app::Runtime runtime({argv + 1, argv + argc});
   covey::app::add_rows();
   benchmark::RunSpecifiedBenchmarks();

@@ -22,6 +22,7 @@ covey_forward(ensemble/sampling sampling/sampling)
 covey_forward(ensemble/summarize statistics/summarize)
 covey_forward(ensemble/summary statistics/summary)
 covey_forward(ensemble/values sampling/values)
+covey_forward(equations/typed_kernels typed/typed_kernels)
 covey_forward(kernels/crew kernels/launch/thread_group
   "namespace covey { using WarpCrew = WarpGroup; using TeamCrew = TeamGroup; }")
 covey_forward(kernels/launcher kernels/launch/launcher

@@ -1,32 +1,51 @@
 # What `cmake --install` and `cpack` deliver. None of it refers to the source or the build folder.
-include(CMakePackageConfigHelpers)
-set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/covey")
 
-install(TARGETS covey covey_headers EXPORT covey_targets)
+function(covey_install_package)
+  include(CMakePackageConfigHelpers)
+  set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/covey")
+
+  install(TARGETS covey covey_headers EXPORT covey_targets)
+  if(TARGET covey_c)
+    install(TARGETS covey_c EXPORT covey_targets)
+  endif()
+  install(EXPORT covey_targets NAMESPACE covey:: FILE coveyTargets.cmake DESTINATION "${package_folder}")
+  install(DIRECTORY src/covey TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp"
+    PATTERN builtin EXCLUDE PATTERN capi EXCLUDE PATTERN hdf5 EXCLUDE
+    # These need the headers of toml++, nlohmann/json or Random123.
+    REGEX "/(json|philox_rows|report|variate)[.]hpp$" EXCLUDE
+    REGEX "/deck/(distribution_forms|keys|model|rules|samples|section|toml_source)[.]hpp$" EXCLUDE)
+  install(DIRECTORY "${covey_forwarding}/covey" TYPE INCLUDE)
+  get_target_property(covey_type covey TYPE)
+  configure_package_config_file(cmake/coveyConfig.cmake.in coveyConfig.cmake INSTALL_DESTINATION "${package_folder}")
+  write_basic_package_version_file(coveyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+  install(FILES "${PROJECT_BINARY_DIR}/coveyConfig.cmake" "${PROJECT_BINARY_DIR}/coveyConfigVersion.cmake"
+    DESTINATION "${package_folder}")
+endfunction()
+
+# A C++ program would need the same Kokkos and width of SIMD, so this has only the C interface.
+function(covey_install_standalone)
+  install(TARGETS covey covey_c RUNTIME_DEPENDENCY_SET needed)
+  if(TARGET covey_avx512)
+    install(TARGETS covey_avx512 LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/${covey_avx512_folder}")
+  endif()
+  install(RUNTIME_DEPENDENCY_SET needed DESTINATION "${CMAKE_INSTALL_LIBDIR}"
+    PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|resolv|stdc[+][+]|gcc_s)[.]so")
+endfunction()
+
+if(COVEY_STANDALONE)
+  covey_install_standalone()
+else()
+  covey_install_package()
+endif()
 if(TARGET covey_c)
-  install(TARGETS covey_c EXPORT covey_targets)
   install(FILES src/covey/capi/covey.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/covey/capi")
 endif()
-install(EXPORT covey_targets NAMESPACE covey:: FILE coveyTargets.cmake DESTINATION "${package_folder}")
-install(DIRECTORY src/covey TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp"
-  PATTERN builtin EXCLUDE PATTERN capi EXCLUDE PATTERN hdf5 EXCLUDE
-  # These need the headers of toml++, nlohmann/json or Random123.
-  REGEX "/(json|philox_rows|report|variate)[.]hpp$" EXCLUDE
-  REGEX "/deck/(distribution_forms|keys|model|rules|samples|section|toml_source)[.]hpp$" EXCLUDE)
-install(DIRECTORY "${covey_forwarding}/covey" TYPE INCLUDE)
-get_target_property(covey_type covey TYPE)
-configure_package_config_file(cmake/coveyConfig.cmake.in coveyConfig.cmake INSTALL_DESTINATION "${package_folder}")
-write_basic_package_version_file(coveyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES "${PROJECT_BINARY_DIR}/coveyConfig.cmake" "${PROJECT_BINARY_DIR}/coveyConfigVersion.cmake"
-  DESTINATION "${package_folder}")
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-set_target_properties(covey PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(TARGET covey_command)
   file(RELATIVE_PATH to_library "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_property(TARGET covey_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_library}")
-  set_target_properties(covey_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS covey_command)
   install(FILES miniapp/cli/covey.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
   install(FILES miniapp/cli/covey.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME covey)

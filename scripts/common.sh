@@ -40,13 +40,18 @@ toml++, CLI11 and nlohmann/json; its tests also need GoogleTest, Google Benchmar
 manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/building.md."
 }
 
+missing_packages() {
+  on_debian || return 0
+  local package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || echo "$package"
+  done
+}
+
 # On Debian, installs those of the packages that are missing. Elsewhere CMake finds out what is missing.
 install_packages() {
-  on_debian || return 0
-  local package missing=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-  done
+  local missing
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]} > 0)) || return 0
   say "installing ${missing[*]}"
   ((EUID == 0)) || command -v sudo >/dev/null || die "ask an administrator for: apt-get install ${missing[*]}"
@@ -63,8 +68,7 @@ debian_kokkos() {
   key=$({ g++ -march=native -dM -E -x c++ /dev/null | sort && cat "$root/scripts/kokkos-prefix"; } | cksum)
   prefix=$cache/kokkos-$1-${key%% *}
   if [[ ! -d $prefix ]]; then
-    install_packages patchelf binutils || return
-    [[ -n $(apt-get download --print-uris base-files 2>/dev/null) ]] || quietly as_root apt-get update || return
+    hash patchelf objdump 2>/dev/null || install_packages patchelf binutils || return
     say "unpacking Debian's Kokkos ($1) into $prefix"
     mkdir -p "$cache" && staging=$(mktemp -d "$prefix.XXXXXX") || return
     quietly "$root/scripts/kokkos-prefix" "$staging" "$1" || { rm -rf "$staging" && return 1; }
@@ -88,6 +92,19 @@ newest_libraries() {
   echo "$prefix"
 }
 
+# Debian 12 builds SUNDIALS without optimisation, which triples CVODE's time, so that one comes last.
+find_sundials() {
+  local folder=$cache/sundials-7.9.0
+  [[ -z ${SUNDIALS_ROOT:-} ]] || return 0
+  if [[ -d $folder/include ]] ||
+    { command -v micromamba >/dev/null && quietly micromamba create -y -p "$folder" -c conda-forge sundials=7.9.0; }; then
+    export SUNDIALS_ROOT=$folder
+  else
+    say "warning: using the system's SUNDIALS; for a fair time, name an optimised one in SUNDIALS_ROOT"
+    (install_packages libsundials-dev)
+  fi
+}
+
 kokkos_is_installed() {
   local folder status=0
   folder=$(mktemp -d)
@@ -99,8 +116,8 @@ kokkos_is_installed() {
 build_folder() {
   case $1 in
     release | dev) echo "$root/build" ;;
-    serial | newest | simulated | sanitize) echo "$root/build-$1" ;;
-    *) die "there is no preset '$1'; the presets are release, dev, serial, newest, simulated and sanitize" ;;
+    standalone | serial | newest | simulated | sanitize) echo "$root/build-$1" ;;
+    *) die "there is no preset '$1'; the presets are release, dev, standalone, serial, newest, simulated and sanitize" ;;
   esac
 }
 
@@ -117,6 +134,7 @@ configure() {
   case $preset in
     serial | simulated) kind=serial ;;
     newest) kind=generic ;;
+    standalone) [[ -n ${Kokkos_ROOT:-}${Kokkos_DIR:-} ]] || kind=portable ;;
     *) [[ -n ${Kokkos_ROOT:-}${Kokkos_DIR:-} ]] || kokkos_is_installed || kind=openmp ;;
   esac
   if [[ -n $kind ]]; then
@@ -136,7 +154,7 @@ build() (
   folder=$(build_folder "$preset")
   install_packages "${app_packages[@]}"
   (install_packages "${cluster_packages[@]}") || say "going on with whatever MPI and HDF5 CMake finds"
-  [[ $preset == release ]] || install_packages "${test_packages[@]}"
+  [[ $preset == release || $preset == standalone ]] || install_packages "${test_packages[@]}"
   [[ $preset != simulated ]] || install_packages libboost-context-dev
   hash cmake ninja 2>/dev/null || advise_on_dependencies
   mkdir -p "$folder"
@@ -154,13 +172,13 @@ build() (
 install_python_package() {
   local python=$1 venv=$2 wheels=$2-wheels
   shift 2
-  install_packages python3-venv python3-dev
+  install_packages "${library_packages[@]}" libhdf5-dev python3-venv python3-dev
   [[ -x $venv/bin/pip ]] || quietly "$python" -m venv "$@" "$venv"
   say "building the Python package in $venv-build"
-  quietly "$venv/bin/pip" install scikit-build-core nanobind numpy
+  quietly "$venv/bin/pip" install scikit-build-core nanobind numpy auditwheel patchelf
   rm -rf "$wheels"
-  quietly "$venv/bin/pip" wheel --no-deps --no-build-isolation --config-settings "build-dir=$venv-build" \
-    --wheel-dir "$wheels" "$root"
+  PATH=$venv/bin:$PATH quietly "$venv/bin/pip" wheel --no-deps --no-build-isolation \
+    --config-settings "build-dir=$venv-build" --wheel-dir "$wheels" "$root"
   quietly "$venv/bin/pip" install --no-deps --force-reinstall "$wheels"/covey-*.whl
 }
 

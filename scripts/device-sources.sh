@@ -2,23 +2,23 @@
 # The sources that check-cuda and check-hip give to a GPU's compiler. They run in the root, after `build dev`, and
 # write into the folder $out.
 
-# typed_source DECK [OPTIONS]: prints the path of its equations' C++, which a failed compilation leaves in the cache.
+# typed_source DECK [KEY VALUE]...: writes the C++ of its equations, and prints the path.
 typed_source() {
-  local models
-  models=$out/models-$(basename "$1" .toml)
-  rm -rf "$models"
-  COVEY_CXX=false COVEY_CACHE_DIR=$models build/bin/covey compile "$@" >/dev/null 2>&1 || true
-  realpath -e --relative-to=. "$models"/*.cpp
+  local file
+  file=$out/model-$(basename "$1" .toml).cpp
+  build/bin/covey_print_gpu_source "$@" >"$file"
+  realpath --relative-to=. "$file"
 }
 
-# kokkos_units FILE: prints a unit for each top folder, which includes its files that see Kokkos, except FILE.
-# Most of a compiler's time on a file goes to Kokkos's headers, which it reads several times.
+# kokkos_units FILE: prints a unit for each top folder, which includes its files that see Kokkos, except FILE
+# and those that only a CPU build has. Most of a compiler's time on a file goes to Kokkos's headers.
 kokkos_units() {
   local headers sources k folder
   local -A units
   headers=$(sed -n 's|^Kokkos_DIR:[A-Z]*=\(.*\)/lib[^/]*/.*|\1/include|p' build/CMakeCache.txt)
   [[ -d $headers ]] || die "found no Kokkos in build/CMakeCache.txt"
   mapfile -t sources < <(grep -F '"command":' build/compile_commands.json | grep -F "$headers" |
+    grep -vF covey_tables.dir |
     sed -E 's|.* -c \\?"?(.*\.c[px]{2})\\?"?",$|\1|' | sed "s|^$root/||" | sort -u)
   ((${#sources[@]} > 0)) || die "found no file that sees Kokkos in build/compile_commands.json"
   for k in "${!sources[@]}"; do

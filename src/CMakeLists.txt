@@ -21,10 +21,12 @@ covey_host_library(covey_host OBJECT
   covey/statistics/summary.cpp
   covey/statistics/summary_bytes.cpp
   covey/sampling/values.cpp
+  covey/equations/cache_pruning.cpp
   covey/equations/compiler_process.cpp
   covey/equations/equations.cpp
   covey/equations/graph.cpp
   covey/equations/linearity.cpp
+  covey/equations/lowering.cpp
   covey/equations/model_cache.cpp
   covey/equations/model_source.cpp
   covey/equations/operations.cpp
@@ -58,7 +60,9 @@ covey_host_library(covey_host OBJECT
   covey/loops/plain.cpp
   covey/loops/reordered.cpp
   covey/steppers/solver.cpp
+  covey/steppers/sparse_pattern.cpp
   covey/steppers/tableaux.cpp
+  covey/typed/compile_mode.cpp
   covey/verify/closed_forms.cpp
   covey/verify/oscillator_reference.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
@@ -99,11 +103,16 @@ covey_host_library(covey_front OBJECT
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
+target_include_directories(covey_front PRIVATE "${generated}")
 target_link_libraries(covey_front PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(covey_front PRIVATE ${COVEY_APP_OPTIMISATION})
 covey_unity_build(covey_front 12)
 
-# A wheel compiles the kernels of a built-in model when a deck names it.
+set(has_interpreter 1)
+if(COVEY_SIMULATED_GPU OR Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  set(has_interpreter 0)
+endif()
+# A wheel treats a built-in model as it does typed equations.
 set(has_builtin_kernels 1)
 if(COVEY_BUILD_PYTHON)
   set(has_builtin_kernels 0)
@@ -112,6 +121,7 @@ file(CONFIGURE OUTPUT "${generated}/library_facts.hpp" @ONLY CONTENT [[#pragma o
 #define COVEY_VERSION_TEXT "@PROJECT_VERSION@"
 #define COVEY_COMPILER_TEXT "@CMAKE_CXX_COMPILER_ID@ @CMAKE_CXX_COMPILER_VERSION@"
 #define COVEY_HAS_BUILTIN_KERNELS @has_builtin_kernels@
+#define COVEY_HAS_INTERPRETER @has_interpreter@
 ]])
 
 # A process must hold one Kokkos runtime, so the library is shared only where Kokkos is.
@@ -126,9 +136,32 @@ else()
   set(library_type STATIC)
 endif()
 
-add_library(covey ${library_type}
-  $<TARGET_OBJECTS:covey_host>
-  $<TARGET_OBJECTS:covey_front>
+if(COVEY_HAS_KOKKOS_KERNELS)
+  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_KOKKOS_KERNELS)
+endif()
+if(COVEY_HAS_MPI)
+  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_MPI)
+  target_sources(covey_host PRIVATE covey/cluster/mpi.cpp)
+  target_link_libraries(covey_host PRIVATE MPI::MPI_CXX)
+endif()
+
+# By path, so that a project that links a static covey need not find them, or have a C compiler.
+set(library_files ${ICU_LIBRARIES})
+if(COVEY_HAS_HDF5)
+  target_sources(covey_host PRIVATE covey/io/hdf5/attributes.cpp covey/io/hdf5/handles.cpp
+    covey/io/hdf5/packing.cpp covey/io/hdf5/reader.cpp covey/io/hdf5/storage.cpp covey/io/hdf5/writer.cpp)
+  target_link_libraries(covey_host PRIVATE HDF5::HDF5)
+  foreach(library IN LISTS HDF5_LIBRARIES)
+    if(TARGET ${library})
+      get_target_property(library ${library} LOCATION)
+    endif()
+    list(APPEND library_files "${library}")
+  endforeach()
+else()
+  target_sources(covey_host PRIVATE covey/io/hdf5/absent.cpp)
+endif()
+
+set(kokkos_sources
   covey/arrays/products.cpp
   covey/base/build.cpp
   covey/deck/builtin_models.cpp
@@ -148,6 +181,7 @@ add_library(covey ${library_type}
   covey/kernels/stepwise/cpu_kernels.cpp
   covey/kernels/gpu/tile_sorter.cpp
   covey/lanes/elementary.cpp
+  covey/lanes/simd_width.cpp
   covey/loops/plan.cpp
   covey/run/array_runner.cpp
   covey/run/batch_runner.cpp
@@ -155,24 +189,96 @@ add_library(covey ${library_type}
   covey/run/model_code.cpp
   covey/verify/oscillator_screen.cpp
   covey/verify/verify_batch.cpp)
-add_library(covey::covey ALIAS covey)
-covey_own_target(covey)
-covey_unity_build(covey 11)
-target_include_directories(covey PRIVATE "${generated}")
-if(COVEY_SIMULATED_GPU)
-  include("${PROJECT_SOURCE_DIR}/tests/simulated_gpu/SimulatedGpu.cmake")
-else()
-  target_sources(covey PRIVATE covey/base/device.cpp)
+if(NOT COVEY_SIMULATED_GPU)
+  list(APPEND kokkos_sources covey/base/device.cpp)
+endif()
+if(has_builtin_kernels)
+  list(APPEND kokkos_sources
+    covey/kernels/builtin/kepler.cpp
+    covey/kernels/builtin/lorenz.cpp
+    covey/kernels/builtin/oscillator.cpp
+    covey/kernels/builtin/projectile.cpp
+    covey/kernels/builtin/robertson.cpp)
 endif()
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
   covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(covey PUBLIC covey_headers Kokkos::kokkos
-  PRIVATE fmt::fmt $<BUILD_INTERFACE:Random123::Random123> ${CMAKE_DL_LIBS} ${CMAKE_THREAD_LIBS_INIT})
+
+# A model as data: the passes over its graph, its two back ends, and the kernels that call its table.
+set(table_sources
+  covey/passes/forward_mode.cpp
+  covey/passes/function_graphs.cpp
+  covey/passes/jacobian.cpp
+  covey/passes/model_graph.cpp
+  covey/passes/reverse_mode.cpp
+  covey/passes/steepness.cpp
+  covey/passes/steps.cpp
+  covey/passes/traced.cpp
+  covey/typed/background.cpp
+  covey/typed/c_compiler.cpp
+  covey/typed/c_source.cpp
+  covey/typed/model_as_data.cpp
+  covey/typed/program.cpp
+  covey/typed/runnable.cpp
+  covey/typed/trial.cpp
+  covey/typed/interpreter.cpp
+  covey/kernels/table/table_kernels.cpp)
+
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   find_package(Sleef REQUIRED)
-  target_include_directories(covey SYSTEM PRIVATE "${Sleef_INCLUDE_DIR}")
-  target_link_libraries(covey PRIVATE "${Sleef_LIBRARY}")
+endif()
+
+# The library for one width of SIMD. A standalone build has two, which share the code that does not see Kokkos.
+function(covey_library target simd_options)
+  add_library(${target} ${library_type} $<TARGET_OBJECTS:covey_host> $<TARGET_OBJECTS:covey_front> ${kokkos_sources})
+  covey_own_target(${target})
+  covey_unity_build(${target} 11)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME covey POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE "${generated}")
+  target_compile_options(${target} PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${simd_options}>")
+  target_link_libraries(${target} PUBLIC covey_headers Kokkos::kokkos PRIVATE
+    fmt::fmt $<BUILD_INTERFACE:Random123::Random123> ${library_files} ${CMAKE_DL_LIBS} ${CMAKE_THREAD_LIBS_INIT})
+  if(Sleef_FOUND)
+    target_include_directories(${target} SYSTEM PRIVATE "${Sleef_INCLUDE_DIR}")
+    target_link_libraries(${target} PRIVATE "${Sleef_LIBRARY}")
+  endif()
+  if(has_interpreter)
+    add_library(${target}_tables OBJECT ${table_sources})
+    covey_own_target(${target}_tables)
+    covey_unity_build(${target}_tables 15)
+    set_target_properties(${target}_tables PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    # The interpreter's switch is faster as branches, which a processor predicts better than a jump through a table.
+    target_compile_options(${target}_tables PRIVATE ${simd_options} -fno-jump-tables)
+    target_link_libraries(${target}_tables PRIVATE covey_headers Kokkos::kokkos fmt::fmt)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_tables>)
+  endif()
+  if(COVEY_HAS_KOKKOS_KERNELS)
+    # Its batched products are in headers, so a shared covey and compiled equations need none of its library.
+    target_include_directories(${target} SYSTEM INTERFACE ${covey_kokkos_kernels_folders})
+  endif()
+  if(COVEY_HAS_MPI)
+    target_link_libraries(${target} PUBLIC MPI::MPI_CXX)
+  endif()
+  # A wheel cannot hold the links of a versioned library.
+  if(NOT COVEY_BUILD_PYTHON)
+    set_target_properties(${target} PROPERTIES
+      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  endif()
+endfunction()
+
+if(COVEY_STANDALONE)
+  include(CoveyStandalone)
+else()
+  include(CoveySimd)
+  covey_library(covey "${covey_simd_options}")
+endif()
+add_library(covey::covey ALIAS covey)
+
+if(COVEY_SIMULATED_GPU)
+  include("${PROJECT_SOURCE_DIR}/tests/simulated_gpu/SimulatedGpu.cmake")
+endif()
+if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+  target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
 endif()
 if(library_type STREQUAL "STATIC")
   # Compiled equations find covey and Kokkos in what loads them, which must therefore hold and export it all.
@@ -185,56 +291,6 @@ if(library_type STREQUAL "STATIC")
     set(covey_whole_runtime -rdynamic "LINKER:${whole}")
   endif()
   target_link_options(covey INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${covey_whole_runtime}>")
-  set_target_properties(covey PROPERTIES POSITION_INDEPENDENT_CODE ON)
-endif()
-include(CoveySimd)
-target_compile_options(covey PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${covey_simd_options}>")
-
-target_link_libraries(covey PRIVATE ${ICU_LIBRARIES})  # by path, as HDF5 is
-
-# A wheel cannot hold the links of a versioned library.
-if(NOT COVEY_BUILD_PYTHON)
-  target_sources(covey PRIVATE
-    covey/kernels/builtin/kepler.cpp
-    covey/kernels/builtin/lorenz.cpp
-    covey/kernels/builtin/oscillator.cpp
-    covey/kernels/builtin/projectile.cpp
-    covey/kernels/builtin/robertson.cpp)
-  set_target_properties(covey PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-endif()
-if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
-  target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
-endif()
-
-if(COVEY_HAS_KOKKOS_KERNELS)
-  # Its batched products are in headers, so a shared covey and compiled equations need none of its library.
-  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_KOKKOS_KERNELS)
-  target_include_directories(covey SYSTEM INTERFACE ${covey_kokkos_kernels_folders})
-endif()
-
-if(COVEY_HAS_MPI)
-  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_MPI)
-  target_sources(covey_host PRIVATE covey/cluster/mpi.cpp)
-  target_link_libraries(covey_host PRIVATE MPI::MPI_CXX)
-  target_link_libraries(covey PUBLIC MPI::MPI_CXX)
-endif()
-
-if(COVEY_HAS_HDF5)
-  target_sources(covey_host PRIVATE covey/io/hdf5/attributes.cpp covey/io/hdf5/handles.cpp
-    covey/io/hdf5/packing.cpp covey/io/hdf5/reader.cpp covey/io/hdf5/storage.cpp covey/io/hdf5/writer.cpp)
-  target_link_libraries(covey_host PRIVATE HDF5::HDF5)
-  # By path, so that a project that links a static covey need not find HDF5, or have a C compiler.
-  set(hdf5_files "")
-  foreach(library IN LISTS HDF5_LIBRARIES)
-    if(TARGET ${library})
-      get_target_property(library ${library} LOCATION)
-    endif()
-    list(APPEND hdf5_files "${library}")
-  endforeach()
-  target_link_libraries(covey PRIVATE ${hdf5_files})
-else()
-  target_sources(covey_host PRIVATE covey/io/hdf5/absent.cpp)
 endif()
 
 set(COVEY_KOKKOS_IS_PIC ON)

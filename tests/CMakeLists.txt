@@ -30,6 +30,7 @@ add_executable(covey_tests
   library/sensitivities_test.cpp
   library/shape_test.cpp
   library/sharding_test.cpp
+  library/sparse_lu_test.cpp
   library/stepper_test.cpp
   library/stops_test.cpp
   library/time_slice_test.cpp
@@ -37,7 +38,7 @@ add_executable(covey_tests
   library/verification_test.cpp
   support/main.cpp)
 covey_own_target(covey_tests)
-covey_unity_build(covey_tests 12)
+covey_unity_build(covey_tests 13)
 target_compile_options(covey_tests PRIVATE -O0)
 target_link_libraries(covey_tests PRIVATE covey_test_kernels GTest::gmock GTest::gtest)
 if(COVEY_HAS_KOKKOS_KERNELS)
@@ -83,6 +84,12 @@ else()
   add_test(NAME CInterface COMMAND "${CMAKE_COMMAND}" -E echo "skipped: this build has no C interface")
   set_tests_properties(CInterface PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endif()
+
+covey_host_library(covey_print_gpu_source_main OBJECT support/print_gpu_source.cpp)
+target_compile_options(covey_print_gpu_source_main PRIVATE -O0)
+add_executable(covey_print_gpu_source $<TARGET_OBJECTS:covey_print_gpu_source_main>)
+set_target_properties(covey_print_gpu_source PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(covey_print_gpu_source PRIVATE covey)
 
 add_executable(covey_pendulum examples/pendulum.cpp)
 covey_own_target(covey_pendulum)

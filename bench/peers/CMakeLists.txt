@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
-# Only scripts/peers builds these. They do not link covey, whose flags forbid contraction into FMAs.
+# Only scripts/peers and scripts/bench-typed build these. They do not link covey, whose flags forbid contraction into FMAs.
 function(covey_peer name)
   add_executable(covey_peer_${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(covey_peer_${name} PRIVATE nlohmann_json::nlohmann_json ${ARGN})
@@ -27,9 +27,12 @@ find_path(COVEY_CVODE_INCLUDE cvode/cvode.h HINTS ENV SUNDIALS_ROOT PATH_SUFFIXE
 find_library(COVEY_CVODE_LIBRARY sundials_cvode HINTS ENV SUNDIALS_ROOT PATH_SUFFIXES lib)
 find_library(COVEY_SUNDIALS_CORE sundials_core HINTS ENV SUNDIALS_ROOT PATH_SUFFIXES lib)
 if(OpenMP_CXX_FOUND AND COVEY_CVODE_INCLUDE AND COVEY_CVODE_LIBRARY)
-  covey_peer(cvode ${COVEY_CVODE_LIBRARY} OpenMP::OpenMP_CXX)
-  target_include_directories(covey_peer_cvode SYSTEM PRIVATE ${COVEY_CVODE_INCLUDE})
+  set(sundials ${COVEY_CVODE_LIBRARY})
   if(COVEY_SUNDIALS_CORE)
-    target_link_libraries(covey_peer_cvode PRIVATE ${COVEY_SUNDIALS_CORE})
+    list(APPEND sundials ${COVEY_SUNDIALS_CORE})
   endif()
+  foreach(name cvode cvode_banded)
+    covey_peer(${name} ${sundials} OpenMP::OpenMP_CXX)
+    target_include_directories(covey_peer_${name} SYSTEM PRIVATE ${COVEY_CVODE_INCLUDE})
+  endforeach()
 endif()

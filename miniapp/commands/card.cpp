@@ -11,6 +11,7 @@
 #include "covey/equations/model_cache.hpp"
 #include "covey/run/capacity.hpp"
 #include "covey/run/compile.hpp"
+#include "covey/typed/compile_mode.hpp"
 #include "machine/probes.hpp"
 #include "output/console.hpp"
 #include "output/report_files.hpp"
@@ -78,7 +79,7 @@ bool can_run(const Cell& cell) {
   world().on_root([&] {
     try {
       const RunSpec deck = cell.read();
-      equations::CachedModel(source_of(deck)).prepare();
+      cached_model_of(deck).prepare();
     } catch (const std::exception& error) {
       failure = error.what();
       warn("warning: the card leaves out the linear section: " + failure);
@@ -105,6 +106,7 @@ int card(CardOptions options) {
   if (!is_alone && !options.peer_program.empty())
     throw InputError("--peers needs one rank: the peers do not use MPI");
   const CardFiles files(options.output);
+  typed::compile_before_timing();
   const Runtime runtime(options.kokkos_options);
   options.kokkos_options = runtime.kokkos_options();
   const Machine& machine = runtime.machine();

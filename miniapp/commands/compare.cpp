@@ -8,6 +8,7 @@
 #include "covey/base/error.hpp"
 #include "covey/run/capacity.hpp"
 #include "covey/run/rounds.hpp"
+#include "covey/typed/compile_mode.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
 #include "output/progress_bar.hpp"
@@ -180,6 +181,7 @@ int compare(const RunOptions& options, const CompareOptions& comparison) {
   Targets targets(world(), inputs);
   targets.check("--report", options.report);
   targets.check("--csv", comparison.csv);
+  typed::compile_before_timing();
   const Runtime runtime(options.kokkos_options);
   Contest contest(options, comparison, runtime.machine());
   const Contenders all = contest.run(heats);

@@ -129,6 +129,7 @@ int run(const RunOptions& options) {
   if (outcome.run.sample_steps > 0)
     warn_of(unused_key_warnings(unused_shape_keys(deck, outcome.run.shape), outcome.run.variant,
                                 outcome.run.policy));
+  if (!outcome.run.compiler_warning.empty()) warn_of({outcome.run.compiler_warning});
   warn_of_failed_samples(deck, outcome.summary);
   warn_of(quantile_warnings(report["statistics"]));
   if (!outcome.verdict || outcome.verdict->passed()) return exit_done;

@@ -3,6 +3,7 @@
 #include "covey/deck/builtin_models.hpp"
 #include "covey/equations/model_source.hpp"
 #include "covey/kernels/ceiling.hpp"
+#include "covey/steppers/sparse_pattern.hpp"
 #include "covey/steppers/tableaux.hpp"
 
 namespace covey::app {
@@ -32,9 +33,13 @@ int step_instructions(const RunSpec& deck) {
   const auto states = static_cast<int>(deck.layout.states.size());
   const auto directions = static_cast<int>(deck.layout.sensitivities.size());
   if (deck.method.linear) return states * states;
-  // The tangent of a product takes two instructions.
-  return covey::step_instructions(deck.method.scheme, states, of_derivative) +
-         directions * covey::step_instructions(deck.method.scheme, states, 2 * of_derivative);
+  // A ceiling needs the least work that a step can be. A CPU's passes leave out whatever is zero.
+  const bool skips_zeros = on_cpu && deck.needs_compiler();
+  const int of_factors = skips_zeros && states >= fewest_sparse_states ? states : -1;
+  const int of_tangent = skips_zeros ? of_derivative / 2 : 2 * of_derivative;
+  const std::int64_t own = covey::step_instructions(deck.method.scheme, states, of_derivative, of_factors);
+  const std::int64_t tangent = covey::step_instructions(deck.method.scheme, states, of_tangent, states);
+  return static_cast<int>(std::min<std::int64_t>(own + directions * tangent, INT32_MAX));
 }
 
 std::optional<int> useful_flops(const RunSpec& deck) {

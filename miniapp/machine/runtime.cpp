@@ -8,7 +8,7 @@
 #include "cluster/job.hpp"
 #include "cluster/launcher.hpp"
 #include "covey/base/device.hpp"
-#include "covey/lanes/math.hpp"
+#include "covey/lanes/simd_width.hpp"
 #include "machine/affinity.hpp"
 #include "machine/host_facts.hpp"
 #include "machine/kokkos_options.hpp"
@@ -72,11 +72,6 @@ void share_out_node(const Cores& cores, const Neighbours& neighbours, Names& opt
 }  // namespace
 
 Build this_build() {
-#ifdef COVEY_ON_CPU
-  constexpr int simd_width = Pack<double>::register_lanes;
-#else
-  constexpr int simd_width = 1;
-#endif
   const std::string kokkos_version = std::to_string(KOKKOS_VERSION_MAJOR) + '.' +
                                      std::to_string(KOKKOS_VERSION_MINOR) + '.' +
                                      std::to_string(KOKKOS_VERSION_PATCH);
@@ -87,7 +82,7 @@ Build this_build() {
           kokkos_version,
           Space::name(),
           on_cpu,
-          simd_width};
+          simd_width()};
 }
 
 std::string kokkos_configuration() {

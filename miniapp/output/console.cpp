@@ -81,6 +81,16 @@ void print_statistics(const std::string& name, const Summary& summary, std::size
                   value.standard_error(), value.std, summary.quantile(column, 0.5), value.min, value.max));
 }
 
+void print_columns(const Layout& layout, const Summary& summary) {
+  constexpr std::size_t most_lines = 24;
+  std::size_t lines = 0;
+  for (std::size_t position = 0; const SchemaColumn& column : schema_of(layout, column_use::summarised)) {
+    if (column.role != Role::saved && ++lines <= most_lines) print_statistics(column.name, summary, position);
+    ++position;
+  }
+  if (lines > most_lines) print_field("", fmt::format("and {} more, which --report has", lines - most_lines));
+}
+
 }  // namespace
 
 std::string seconds_text(double seconds) {
@@ -185,13 +195,13 @@ void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling) 
                                   name_of(run.policy), counted(run.launches, "launch", "launches"),
                                   100 * run.slot_fill()));
   if (const std::string shape = shape_text(run.shape); !shape.empty()) print_field("launch", shape);
+  if (run.model_code != ModelCode::built_in) {
+    print_field("model", run.model_code == ModelCode::both ? "interpreted at first, and then compiled"
+                                                           : std::string(name_of(run.model_code)));
+  }
   print_field("samples", fmt::format("{}; checksum {}", statuses_text(outcome.summary),
                                      checksum_text(outcome.summary.checksum)));
-  std::size_t position = 0;
-  for (const SchemaColumn& column : schema_of(deck.layout, column_use::summarised)) {
-    if (column.role != Role::saved) print_statistics(column.name, outcome.summary, position);
-    ++position;
-  }
+  print_columns(deck.layout, outcome.summary);
   print_steps_and_stops(deck.layout, outcome.summary);
   print_field("check", verdict_text(deck, outcome.verdict));
   if (outcome.resumed_steps() > 0) {

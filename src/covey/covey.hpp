@@ -4,9 +4,9 @@
 
 #include "covey/base/error.hpp"
 #include "covey/cluster/sharded.hpp"
-#include "covey/equations/typed_kernels.hpp"
 #include "covey/loops/gradient_plan.hpp"
 #include "covey/loops/plan.hpp"
 #include "covey/run/session.hpp"
 #include "covey/sampling/sampling.hpp"
 #include "covey/statistics/summarize.hpp"
+#include "covey/typed/typed_kernels.hpp"

@@ -212,12 +212,19 @@ class Plan {
     return worst > COVEY_STOPPED;
   }
 
+  covey_model_code model_code() const {
+    covey_model_code code{};
+    check(covey_last_model_code(plan_.get(), &code));
+    return code;
+  }
+
   nb::object report() const {
     if (report_.variant == nullptr) return nb::none();
     covey_shape shape{};
     check(covey_last_shape(plan_.get(), &shape));
     return nb::make_tuple(report_.sample_steps, report_.seconds, report_.variant, report_.policy,
-                          shape.team_size, shape.vector_length, shape.chunk_size, shape.schedule);
+                          shape.team_size, shape.vector_length, shape.chunk_size, shape.schedule,
+                          model_code().kind);
   }
 
  private:
@@ -273,6 +280,7 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("bind", &Plan::bind)
       .def("unbind", &Plan::unbind)
       .def("run", &Plan::run, nb::arg(), nb::arg().none())
+      .def("compiler_warning", [](const Plan& plan) { return plan.model_code().warning; })
       .def("report", &Plan::report);
   module.def("summarize", summarize);
 }

@@ -23,6 +23,7 @@ ON_CPU = any(f"{backend} back end" in VERSION for backend in ("OpenMP", "Serial"
 SANITIZED = b"__asan_init" in Path(PROGRAM).read_bytes()
 
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="covey was built without MPI")
+needs_cpu = pytest.mark.skipif(not ON_CPU, reason="a GPU has no interpreter")
 long_case = pytest.mark.skipif(SANITIZED, reason="it is too long for the sanitizers")
 needs_hdf5 = pytest.mark.skipif(not HAS_HDF5, reason="covey was built without HDF5")
 

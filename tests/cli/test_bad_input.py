@@ -94,7 +94,7 @@ def test_bad_command_line(covey, arguments, words):
     [
         pytest.param("a = " + "[" * 100_000, "limit of 32 levels", id="brackets"),
         pytest.param("a" + ".a" * 100_000 + " = 1", "limit of 32 levels", id="dotted key"),
-        pytest.param("# padding\n" * 200_000, "limit of 1048576 bytes", id="size"),
+        pytest.param(("#" * 999 + "\n") * 17_000, "limit of 16777216 bytes", id="size"),
         pytest.param("#" * 2_000_000, "longer than the limit", id="line"),
         pytest.param(b"\x7fELF\x00\x00", "not a text file", id="binary"),
     ],

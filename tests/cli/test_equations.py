@@ -1,4 +1,4 @@
-"""Decks with typed equations. Each new model costs a compilation, so the tests share a few."""
+"""Decks with typed equations."""
 
 import json
 

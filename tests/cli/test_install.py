@@ -44,6 +44,7 @@ def test_an_installed_covey_compiles_equations_without_its_source(installed, tmp
     environment = {
         "COVEY_CACHE_DIR": str(tmp_path / "cache"),
         "COVEY_CXX": str(tmp_path / "spy"),
+        "COVEY_COMPILE": "always",
     }
     deck = installed / "share/covey/inputs/pendulum.toml"
     assert "10 finished" in run(

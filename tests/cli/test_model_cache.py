@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import INPUTS, PROGRAM, has_ended, launcher, needs_mpi, settings, wait_until
+from conftest import INPUTS, ON_CPU, PROGRAM, has_ended, launcher, needs_cpu, needs_mpi, settings, wait_until
 
 DECK = [str(INPUTS / "typed_oscillator.toml"), *settings("ensemble.samples=100")]
 COMPILER = """\
@@ -43,6 +43,7 @@ def cache(covey, library, monkeypatch):
     folder = covey.folder / "a cache; $(false)"
     monkeypatch.setenv("COVEY_CXX", str(covey.folder / "compiler"))
     monkeypatch.setenv("COVEY_CACHE_DIR", str(folder))
+    monkeypatch.setenv("COVEY_COMPILE", "always")
     return folder
 
 
@@ -63,9 +64,9 @@ def test_only_the_code_decides_whether_to_compile(covey, cache):
 
 def test_a_compiled_deck_needs_no_compiler(covey, cache):
     without = {"env": os.environ | {"COVEY_CXX": "/no/such/compiler"}}
-    assert "run covey compile on a node that has it" in covey("run", *DECK, status=1, **without).stderr
+    assert "run covey compile on a node that has" in covey("compile", *DECK, status=1, **without).stderr
     covey("compile", *DECK)
-    covey("run", *DECK, **without)
+    assert covey.report("run", *DECK, **without)["model_code"] == "compiled"
     assert "built in" in covey("compile", "deck.toml", **without).stdout
 
 
@@ -126,12 +127,39 @@ def test_a_damaged_model_is_compiled_again(covey, cache, harm):
 
 def test_a_failing_compiler_keeps_its_output_to_a_file(covey, cache):
     covey.write("fail", "")
-    done = covey("run", *DECK, status=1)
+    done = covey("run", *DECK, status=0 if ON_CPU else 1)
     (log,) = cache.glob("*.log")
     assert str(log) in done.stderr
     assert "noise" in log.read_text()
     assert "noise" not in done.stderr + done.stdout
     assert not list(cache.glob("*.so"))
+
+
+@needs_cpu
+def test_a_short_run_starts_no_compiler_and_a_long_one_does_not_wait(covey, cache, monkeypatch):
+    monkeypatch.delenv("COVEY_COMPILE")
+    covey.write("hold", "")
+    assert covey.report("run", *DECK)["model_code"] == "interpreted"
+    assert compilations(covey) == 0
+    with covey.start("run", *DECK, *settings("values.steps=2e9", "solver.max_steps=2e9")) as run:
+        wait_until(lambda: compilations(covey))
+        run.kill()
+    wait_until(lambda: has_ended(covey.read("pid")), patience=30)
+    assert covey.report("run", *DECK, *settings("values.steps=1e5", "solver.max_steps=2e9"))["model_code"] == "interpreted"
+    wait_until(lambda: not list(cache.glob("work-*")), patience=30)
+
+
+def test_the_cache_drops_what_was_used_longest_ago(covey, cache, monkeypatch):
+    cache.mkdir(0o700)
+    names = [f"{digit * 32}.so" for digit in "abc"] + ["mine.so"]
+    for name, age in zip(names, [20, 30, 10, 40], strict=True):
+        (cache / name).write_bytes(bytes(10_000_000))
+        os.utime(cache / name, (time.time() - age,) * 2)
+    monkeypatch.setenv("COVEY_CACHE_MEGABYTES", "29")
+    covey("compile", *DECK)
+    assert [(cache / name).exists() for name in names] == [True, False, True, True]
+    monkeypatch.setenv("COVEY_CACHE_MEGABYTES", "1 GB")
+    assert "a whole number" in covey.refusal("compile", *DECK)
 
 
 def test_a_cache_that_others_can_write_is_refused(covey, cache):

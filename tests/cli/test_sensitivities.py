@@ -106,7 +106,7 @@ def test_report_keeps_such_runs_apart(covey):
         ('["x", "x"]', "'x' stands twice"),
         ('"x"', "a list of names"),
         ("[1]", "a list of names"),
-        (json.dumps(["x"] * 513), "limit of 1024"),
+        (json.dumps(["x"] * 16385), "limit of 32768"),
     ],
     ids=lambda text: text[:20],
 )

@@ -115,29 +115,88 @@ TEST(Equations, KeepToTheirLimits) {
   EXPECT_THAT(refusal_of(nested(limits::nesting + 1)), HasSubstr("limit of 100 levels"));
   for (const char* opener : {"-", "not ", "2^", "sin(", "x > 0 ? 1 : "})
     EXPECT_THAT(refusal_of("x' = " + repeated(opener, 20'000) + 'x'), HasSubstr("limit of 100 levels"));
-  EXPECT_EQ(refusal_of("x' = x" + repeated("+x", limits::operations)), "accepted");
-  EXPECT_THAT(refusal_of("x' = x" + repeated("+x", limits::operations + 1)), HasSubstr("10000 operations"));
   EXPECT_THAT(refusal_of("x' = " + repeated("a", 61)), HasSubstr("limit of 60 bytes"));
-  EXPECT_THAT(refusal_of(repeated("# note\n", 150'000)), HasSubstr("limit of 1048576 bytes"));
-  std::string states;
-  std::string parameters = "x' = 0";
+  EXPECT_THAT(refusal_of(std::string(limits::equation_bytes + 1, ' ')), HasSubstr("limit of 16777216 bytes"));
+  EXPECT_EQ(refusal_of("x' = sum(i in 0..1000000, x)"), "accepted");
+  EXPECT_EQ(refusal_of("x[i in 1..4096]' = 1"), "accepted");
+  const std::pair<const char*, const char*> cases[]{
+      {"x' = x + sum(i in 0..1000000, x)", "limit of 1000000 operations"},
+      {"x' = sum(i in 0..999999999, x)", "limit of 1000000 operations"},
+      {"x' = sum(i in 0..99999, sum(j in 0..99999, 1))", "limit of 4000000 calls"},
+      {"x[i in 0..4096]' = 1", "line 1, column 1: this is beyond the limit of 4096 states"},
+      {"x[i in 0..999999999]' = 1", "limit of 4096 states"},
+      {"x' = 1; h[i in 0..999999999] = 1", "limit of 1000000 helpers"},
+      {"x' = p[1e10]", "limit of 1000000000"},
+      {"x' = sum(i in 0..99999, p[i])", "'p[16384]' is beyond the limit of 16384 parameters"}};
+  for (const auto& [text, message] : cases) EXPECT_THAT(refusal_of(text), HasSubstr(message)) << text;
   std::string chain = "x' = h0\n";
-  for (int k = 0; k < 257; ++k) {
-    states += 'x' + std::to_string(k) + "' = 1\n";
-    parameters += "+p" + std::to_string(k);
-  }
   for (int k = 0; k < 20'000; ++k) chain += 'h' + std::to_string(k) + " = h" + std::to_string(k + 1) + '\n';
-  EXPECT_THAT(refusal_of(states), HasSubstr("line 257, column 1: this is beyond the limit of 256 states"));
-  EXPECT_THAT(refusal_of(parameters), HasSubstr("'p256' is beyond the limit of 256 parameters"));
   EXPECT_EQ(Equations(chain).layout().parameters, Names{"h20000"});
+  std::string doubling = "x' = f60(x); f0(a) = a\n";
+  for (int k = 0; k < 60; ++k) {
+    const std::string call = 'f' + std::to_string(k) + "(a)";
+    doubling += 'f' + std::to_string(k + 1) + "(a) = " + call + " * " + call + '\n';
+  }
+  EXPECT_THAT(refusal_of(doubling), HasSubstr("beyond the limit"));
+}
+
+TEST(Equations, WithArraysAndFunctionsAreThoseWrittenOut) {
+  const std::pair<const char*, const char*> cases[]{
+      {"sat(s, k) = s / (k + s); x' = -sat(x, K) * sat(2, x)", "x' = -(x / (K + x)) * (2 / (x + 2))"},
+      {"n = 3; y[i in 0..n-1]' = w[i] * y[mod(i + 1, n)]",
+       "y[0]' = w[0] * y[1]; y[1]' = w[1] * y[2]; y[2]' = w[2] * y[0]"},
+      {"y[0]' = 1; y[2]' = 3; y[i in 1..1]' = y[i - 1] / y[i + 1]", "a' = 1; b' = a / c; c' = 3"},
+      {"y[i in 0..1]' = if(i > 0, y[i - 1], 7)", "a' = 7; b' = a"},
+      {"y[i in 0..1]' = sum(j in 0..i, sin(y[j]))", "a' = sin(a); b' = sin(a) + sin(b)"},
+      {"x' = sum * in + sum(i in 1..0, x)", "x' = p * q + 0"}};
+  for (const auto& [text, written_out] : cases) EXPECT_EQ(source_of(text), source_of(written_out)) << text;
+  const Equations model("y[2]' = w[5]; z' = k; y[1]' = w[3]; z(t0) = m");
+  EXPECT_EQ(model.layout().states, (Names{"y[1]", "y[2]", "z"}));
+  EXPECT_EQ(model.layout().parameters, (Names{"w[3]", "w[5]", "k", "m"}));
+}
+
+TEST(Equations, PointAtTheMistakeInArraysAndFunctions) {
+  const std::pair<const char*, const char*> cases[]{
+      {"x' = f(x)\nf(a) = g(a)\ng(a) = 1 + f(a)", "line 3, column 12: 'f' is defined by itself"},
+      {"x' = f(x, 1); f(a) = a", "column 6: f takes 1 argument, not 2"},
+      {"x' = f; f(a) = a", "column 6: 'f' is a function"},
+      {"x' = 1; sin(a) = a", "column 9: 'sin' is a function of covey's own"},
+      {"y[i in 0..2]' = y[i + 1]", "column 17: no line defines y[3]"},
+      {"y[i in 0..2]' = y[i - 1]", "column 17: there is no y[-1]"},
+      {"y[i in 0..2]' = y[i / 2]", "a whole number, and this is 0.5"},
+      {"y[i in 0..2]' = y[k]", "not from states, parameters or t"},
+      {"y[i in 0..n]' = 1", "column 11: 'n' is not known here"},
+      {"y[i in 0..2]' = y", "column 17: 'y' is an array"},
+      {"y[i in 0..2]' = 1\ny[2]' = 0", "line 2, column 1: 'y[2]' is defined twice"},
+      {"y[i in 5..2]' = 1", "runs backward"},
+      {"x' = 1\nx(t0) = x", "line 2, column 1: a start is computed from parameters"},
+      {"x' = 1; k(t0) = 1", "column 9: 'k' is no state"},
+      {"x' = 1; x(t0) = 1; x(t0) = 2", "column 20: 'x' has two starts"}};
+  for (const auto& [text, message] : cases) EXPECT_THAT(refusal_of(text), HasSubstr(message)) << text;
 }
 
 TEST(Equations, SurviveMutation) {
   const Names seeds{typed_oscillator,
-                    "d = c * sqrt(u^2 + w^2)\nu' = -d * u; w' = t > 1 and not u < 2 ? -g : min(w, 1, 2)"};
-  const Names pieces{
-      "(", ")", ",", "'",    "=", "^",   "-",    "?",     ":",  "\n",   ";",    "#", "1e",
-      ".", "x", "d", " or ", "<", "if(", "mod(", "^-1.5", "/0", "\xCF", "\xFF", "ω", std::string(1, '\0')};
+                    "d = c * sqrt(u^2 + w^2)\nu' = -d * u; w' = t > 1 and not u < 2 ? -g : min(w, 1, 2)",
+                    "n = 3; f(a, b) = a * b\nx[i in 0..n]' = f(w[i], sum(j in 0..i, x[j]))\nx[0](t0) = w[1]"};
+  const Names pieces{"(",     ")",
+                     ",",     "'",
+                     "=",     "^",
+                     "-",     "?",
+                     ":",     "\n",
+                     ";",     "#",
+                     "1e",    ".",
+                     "x",     "d",
+                     " or ",  "<",
+                     "if(",   "mod(",
+                     "^-1.5", "/0",
+                     "\xCF",  "\xFF",
+                     "ω",     std::string(1, '\0'),
+                     "[",     "]",
+                     "..",    " in ",
+                     "sum(",  "f(",
+                     "i",     "n",
+                     "(t0)",  "99"};
   std::mt19937 random(1);
   int accepted = 0;
   constexpr int trials = 10'000;
@@ -187,6 +246,21 @@ TEST(TypedKernels, GiveTheBuiltInOscillatorsBits) {
     EXPECT_TRUE(same_results(trial.result(ensemble, report), expected)) << arm.name();
   }
   EXPECT_THROW(Plan(Space(), Equations("y' = 1"), trial.method, trial.generate()), InputError);
+}
+
+TEST(TypedKernels, StartStatesFromParametersAndDifferentiateThem) {
+  const Equations model("x' = -k * x; x(t0) = dose / k");
+  Layout layout = model.layout();
+  layout.sensitivities = {"k"};
+  const Values values{{"k", 2.0}, {"dose", 3.0}, {"steps", 100.0}};
+  const auto ensemble = Ensemble<double>::allocate(Space(), with_times(layout, values), {0, 70});
+  fill(Space(), ensemble, values, 1);
+  Plan(Space(), model, Rk4{.dt = 0.01}, ensemble).run();
+  const auto last_of = [](const Plane<double>& plane) {
+    return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), plane)(69);
+  };
+  EXPECT_NEAR(last_of(ensemble.states[0]), 1.5 * std::exp(-2), 1e-8);
+  EXPECT_NEAR(last_of(ensemble.sensitivities[0]), -2.25 * std::exp(-2), 1e-8);
 }
 
 }  // namespace

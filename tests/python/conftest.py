@@ -1,4 +1,4 @@
-"""The installed Python package. Each new model costs a compilation, so the tests share a few."""
+"""The installed Python package. On a GPU each new model costs a compilation, so the tests share a few."""
 
 import os
 import subprocess

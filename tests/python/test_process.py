@@ -85,13 +85,17 @@ if os.fork() == 0:
     signal.alarm(120)
     import covey
     result = covey.solve({OSCILLATOR!r}, x=[1.0] * 100_000, v=0, omega=1, zeta=0, steps=7, dt=0.01)
-    print(result.steps.sum(), ctypes.CDLL("libgomp.so.1").omp_get_max_threads(), flush=True)
+    copies = {{line.split()[-1] for line in open("/proc/self/maps") if "libgomp" in line}}
+    print(result.steps.sum(), ctypes.CDLL("libgomp.so.1").omp_get_max_threads(), len(copies), flush=True)
     os._exit(0)
 assert os.wait()[1] == 0
 use_openmp()
 """
     done = run(sys.executable, "-c", code, env=os.environ | {"OMP_NUM_THREADS": "2"})
-    assert done.stdout.split() == ["700000", "2" if imports_first else "1"]
+    steps, threads, copies_of_openmp = map(int, done.stdout.split())
+    assert steps == 700_000
+    # A wheel that carries its own OpenMP has no reason to touch the other library's.
+    assert threads == (2 if imports_first or copies_of_openmp > 1 else 1)
 
 
 def test_a_bad_variable_of_kokkos_is_an_error_and_no_abort():

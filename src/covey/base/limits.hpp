@@ -12,12 +12,17 @@ inline constexpr std::int64_t steps = 2'000'000'000;
 inline constexpr std::int64_t batch_size = std::int64_t{1} << 30;
 inline constexpr std::int64_t samples = 1'000'000'000'000;
 inline constexpr std::int64_t sample_index = 1'000'000'000'000'000'000;
-inline constexpr std::size_t states = 256;
-inline constexpr std::size_t parameters = 256;
+inline constexpr std::size_t states = 4096;
+inline constexpr std::size_t parameters = 16384;
+/// Of each, in a model that is compiled as C++: a thread holds several copies of them on its stack.
+inline constexpr std::size_t states_in_cpp = 256;
 inline constexpr std::size_t stops = 255;
 inline constexpr std::size_t saved_times = 1000;
-/// States times directions. A thread's stack holds several copies of them.
-inline constexpr std::size_t sensitivities = 1024;
+/// States times directions.
+inline constexpr std::size_t sensitivities = 32768;
+inline constexpr std::size_t sensitivities_in_cpp = 1024;
+/// In a Jacobian, and in its factors. A thread holds each for all its lanes.
+inline constexpr int matrix_entries = 1 << 19;
 /// Beyond this a dense product costs more than the stages that it replaces.
 inline constexpr std::size_t linear_states = 16;
 inline constexpr std::int64_t smallest_subsample = 1024;
@@ -25,11 +30,18 @@ inline constexpr std::int64_t largest_subsample = std::int64_t{1} << 26;
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
 
 // Of typed equations.
-inline constexpr std::size_t equation_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t equation_bytes = std::size_t{1} << 24;
 inline constexpr std::size_t name_bytes = 60;
 inline constexpr int nesting = 100;
-inline constexpr int operations = 10'000;
-/// The operands that one of its functions has in all, for a gradient. The tape is on a thread's stack.
+inline constexpr int operations = 1'000'000;
+/// Those on indices and other numbers, which are done when the text is read.
+inline constexpr int constant_operations = 4'000'000;
+inline constexpr int largest_index = 1'000'000'000;
+/// With those of its derivatives.
+inline constexpr int graph_nodes = 10'000'000;
+/// Beyond it a GPU's compiler would take hours.
+inline constexpr int operations_in_cpp = 100'000;
+/// The operands that one of its functions has in all, for a gradient on a GPU, whose tape is on the stack.
 inline constexpr int tape_links = 4096;
 
 }  // namespace covey::limits

@@ -95,7 +95,9 @@ std::string unknown_name(std::string_view kind, std::string_view name, const Nam
   std::string unknown = fmt::format("unknown {} {}", kind, in_quotes(name));
   if (const std::string near = near_name(name, known); !near.empty())
     unknown += fmt::format("; did you mean '{}'?", near);
-  return known.empty() ? unknown : fmt::format("{} (known: {})", unknown, joined(known));
+  constexpr std::size_t most_listed = 60;
+  if (known.empty() || known.size() > most_listed) return unknown;
+  return fmt::format("{} (known: {})", unknown, joined(known));
 }
 
 std::string count_text(std::int64_t count) {

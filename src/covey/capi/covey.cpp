@@ -32,6 +32,7 @@ const covey_plan::Lists& covey_plan::lists() const {
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (lists_.names.at(k) != names[k]) lists_.names.at(k) = std::move(names[k]);
   }
+  lists_.arrays = covey::arrays_among(layout.value_names());
   covey::Layout whole = layout;
   whole.adaptive = spec.method.is_adaptive();
   lists_.schema = schema_of(whole, covey::column_use::result, spec.is_float32());
@@ -104,7 +105,7 @@ int run_guarded(covey_plan* plan, std::int64_t samples, bool reverses, covey_pro
                 covey_report* report) {
   return covey::capi::while_running(plan, [&] {
     const covey::RunReport done = run_plan(*plan, samples, reverses, progress, context);
-    plan->last_shape = done.shape;
+    plan->last_run = done;
     if (report == nullptr) return;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
     *report = {done.sample_steps, done.seconds, name_of(done.variant).data(), name_of(done.policy).data()};
@@ -178,6 +179,7 @@ int covey_set_sensitivities(covey_plan* plan, const char* const* names, int coun
     covey::Layout layout{lists[COVEY_STATES], lists[COVEY_PARAMETERS]};
     for (const char* name : list_of(names, count, "the list of names"))
       layout.sensitivities.emplace_back(required(name, "a sensitivity's name"));
+    layout.sensitivities = with_elements(layout.sensitivities, layout);
     covey::validate(layout);  // so these are the model's own names, which need no escapes
     plan->set("output.sensitivities",
               count > 0 ? fmt::format("['{}']", fmt::join(layout.sensitivities, "','")) : "[]");
@@ -190,7 +192,15 @@ int covey_input(covey_plan* plan, const char* name, const void* data, int64_t le
 }
 
 int covey_constant(covey_plan* plan, const char* name, double value) {
-  return guarded([&] { bindings_to_change(plan).inputs[required(name, "the name")] = value; });
+  return guarded([&] {
+    auto& inputs = bindings_to_change(plan).inputs;
+    const auto array = plan->lists().arrays.find(required(name, "the name"));
+    if (array == plan->lists().arrays.end()) {
+      inputs[name] = value;
+    } else {
+      for (const std::string& element : array->second) inputs[element] = value;
+    }
+  });
 }
 
 int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device) {
@@ -209,10 +219,19 @@ int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* 
 
 int covey_last_shape(const covey_plan* plan, covey_shape* shape) {
   return guarded([&] {
-    const covey::LaunchShape& used = required(plan, "the plan")->last_shape;
+    const covey::LaunchShape& used = required(plan, "the plan")->last_run.shape;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
     const char* schedule = name_of(used.schedule).data();
     *required(shape, "the shape") = {used.team_size, used.vector_length, used.chunk_size, schedule};
+  });
+}
+
+int covey_last_model_code(const covey_plan* plan, covey_model_code* code) {
+  return guarded([&] {
+    const covey::RunReport& run = required(plan, "the plan")->last_run;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
+    *required(code, "the place for the answer") = {name_of(run.model_code).data(),
+                                                   run.compiler_warning.c_str()};
   });
 }
 

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 4
+#define COVEY_C_VERSION 5
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -56,6 +56,14 @@ typedef struct covey_shape {
   const char* schedule; /* it lives as long as the program */
 } covey_shape;
 
+/* Where a run's arithmetic came from. */
+typedef struct covey_model_code {
+  const char* kind; /* "built-in", "interpreted", "compiled" or "both"; it lives as long as the program */
+  /* Why the equations cannot be compiled, after the run that found it out, and else empty. It is valid until
+   * the plan's next run. */
+  const char* warning;
+} covey_model_code;
+
 /* A column of results. */
 typedef struct covey_column {
   const char* name;
@@ -101,12 +109,12 @@ int covey_set(covey_plan* plan, const char* key, const char* value);
 /* Saves the states at these times too, as outputs such as `x@0.5`. The times are copied. */
 int covey_set_times(covey_plan* plan, const double* times, int count);
 /* Also gives the derivatives of the final states by these parameters or initial states, as outputs such as
- * `dx/dc`. The names are copied. */
+ * `dx/dc`. An array stands for its elements. The names are copied. */
 int covey_set_sensitivities(covey_plan* plan, const char* const* names, int count);
 
 /* Gives a state's start, a parameter, `t0`, `t_end` or `steps`. The array is never written. */
 int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device);
-/* The same, with one number for all samples. */
+/* The same, with one number for all samples. An array's name gives it to each element. */
 int covey_constant(covey_plan* plan, const char* name, double value);
 /* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop`, a saved state, a sensitivity or a
  * parameter. A state's output may be its input. */
@@ -125,8 +133,9 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
                        covey_report* report);
 /* Fails, as that would, if the plan has no reverse mode. */
 int covey_check_gradient(const covey_plan* plan);
-/* Of the plan's last complete run. */
+/* These two are of the plan's last complete run. */
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
+int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 
 /* These three set *json to a text that is valid until this thread's next call of one of them. docs/c.md lists
  * its fields. */

@@ -10,6 +10,7 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   /// What the lists of names give.
   struct Lists {
     std::array<covey::Names, COVEY_STOPS + 1> names;
+    std::map<std::string, covey::Names, std::less<>> arrays;  ///< among the values
     covey::Schema schema;
     std::vector<covey_column> columns;
   };
@@ -17,7 +18,7 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::Deck deck;
   covey::Bindings bindings;
   bool is_running = false;
-  covey::LaunchShape last_shape;
+  covey::RunReport last_run;
 
   /// It is kept from covey_describe for the run that follows, since it may have read a large file.
   std::optional<covey::RunSpec> described;

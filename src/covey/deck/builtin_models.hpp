@@ -14,7 +14,7 @@ struct BuiltinModel {
 
 const std::vector<BuiltinModel>& builtin_models();
 
-/// False in the Python package, which compiles their kernels when they are first needed.
+/// False in the Python package, which treats them as it does typed equations.
 bool has_builtin_kernels();
 
 }  // namespace covey

@@ -94,7 +94,11 @@ void Deck::set_checked(const std::string& key, const std::string& value) {
     RunSpec trial = source_->with_model();
     known->read({root.section(known->section), known->name}, trial);
   } else if (is_value) {
-    read_distribution(root.section("values"), root.section("values").keys().at(0));
+    // A list is checked against its array later.
+    const Section values = root.section("values");
+    const std::string name = values.keys().at(0);
+    if (!values.find(name)->is_array() || with_elements({name}, source_->with_model().layout) == Names{name})
+      read_distribution(values, name);
   }
   set(setting);
 }

@@ -117,7 +117,7 @@ constexpr Key key_table[]{
     {"output", "times", read_times, [](Of s) { return only_if(!s.layout.times.empty(), s.layout.times); }},
     {"output", "sensitivities",
      [](In e, To s) {
-       s.layout.sensitivities = e.section.texts(e.key).value_or(Names{});
+       s.layout.sensitivities = with_elements(e.section.texts(e.key).value_or(Names{}), s.layout);
        e.object(objection_to_sensitivities(s.layout));
      },
      [](Of s) { return only_if(!s.layout.sensitivities.empty(), s.layout.sensitivities); }},

@@ -34,12 +34,14 @@ Names unused_loop_keys(const RunSpec& spec) {
   const Variant variant = spec.loop.variant;
   const bool compacts = variant == Variant::compacted || variant == Variant::reordered;
   Names unused;
-  const auto check = [&](const char* key, bool used) {
-    if (!used && spec.gives(std::string("loop.") + key)) unused.emplace_back(key);
+  // A deck that covey wrote back has every key, so a default is no wish.
+  const auto check = [&](const char* key, int LoopOptions::* setting, bool used) {
+    if (!used && spec.loop.*setting != LoopOptions().*setting) unused.emplace_back(key);
   };
-  check("steps_per_launch", compacts || variant == Variant::fused);
-  check("compact_every", compacts);
-  check("launches_per_graph", variant == Variant::graph || variant == Variant::graph_while);
+  check("steps_per_launch", &LoopOptions::steps_per_launch, compacts || variant == Variant::fused);
+  check("compact_every", &LoopOptions::compact_every, compacts);
+  check("launches_per_graph", &LoopOptions::launches_per_graph,
+        variant == Variant::graph || variant == Variant::graph_while);
   return unused;
 }
 

@@ -52,7 +52,7 @@ struct RunSpec {
 
   bool gives(std::string_view key) const { return given_keys.contains(key); }
   bool is_float32() const { return precision == Precision::float32; }
-  /// Whether its kernels are compiled when they are first needed, rather than with covey.
+  /// Whether its model is interpreted or compiled when it is first needed, rather than with covey.
   bool needs_compiler() const;
   /// Whether its model has a reference.
   bool can_verify() const;

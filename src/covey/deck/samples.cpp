@@ -61,9 +61,38 @@ std::string objection_to_value(const std::string& name, const Distribution& valu
   return objection_to(name, value) + ", and there is no stop condition or max_steps to end a sample";
 }
 
-void read_values(const Section& values, RunSpec& spec) {
+using Arrays = std::map<std::string, Names, std::less<>>;
+
+/// It serves the elements that have no value of their own.
+void read_array(const Section& values, const std::string& name, const Names& elements, RunSpec& spec) {
+  if (values.find(name)->is_array()) {
+    const std::vector<double> numbers =
+        values.numbers(name, limits::parameters).value_or(std::vector<double>{});
+    if (numbers.size() != elements.size()) {
+      values.fail(name, fmt::format("it has {} numbers for {} elements, from {} to {}", numbers.size(),
+                                    elements.size(), elements.front(), elements.back()));
+    }
+    for (std::size_t k = 0; k < numbers.size(); ++k) spec.values.try_emplace(elements[k], numbers[k]);
+    return;
+  }
+  const Distribution distribution = read_distribution(values, name);
+  if (const std::string objection = objection_to(name, distribution); !objection.empty())
+    values.fail(name, objection);
+  if (axis_length(distribution) > 0) {
+    values.fail(name,
+                fmt::format("a grid is for one value, such as \"{}\"; a list gives each element its number",
+                            elements.front()));
+  }
+  for (const std::string& element : elements) spec.values.try_emplace(element, distribution);
+}
+
+void read_values(const Section& values, const Arrays& arrays, RunSpec& spec) {
   const Values columns = spec.values;
   for (const std::string& name : values.keys()) {
+    if (const auto array = arrays.find(name); array != arrays.end()) {
+      read_array(values, name, array->second, spec);
+      continue;
+    }
     const bool ends_a_sample = name == "steps" || name == "t_end";
     const std::string other_end = name == "steps" ? "t_end" : "steps";
     if (is_override(*values.find(name))) {
@@ -158,8 +187,11 @@ void read_samples(const Section& root, const std::filesystem::path& folder, cons
     }
     spec.equations->require_values(present);
   }
-  values.refuse_keys_but(known, "value");
-  read_values(values, spec);
+  const Arrays arrays = arrays_among(known);
+  Names keys = known;
+  for (const auto& array : arrays) keys.push_back(array.first);
+  values.refuse_keys_but(keys, "value");
+  read_values(values, arrays, spec);
   take_callers_values(given, known, spec);
   spec.layout = with_times(spec.layout, spec.values);
   if (given.samples) {

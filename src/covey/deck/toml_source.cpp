@@ -91,7 +91,7 @@ Names parts_of_key(const Override& setting) {
   for (const char letter : setting.key) {
     if (letter == '.') {
       parts.emplace_back();
-    } else if (letter != ' ') {
+    } else if (letter != ' ' && letter != '"') {  // values."th[3]" is values.th[3]
       parts.back() += letter;
     }
   }

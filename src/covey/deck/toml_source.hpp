@@ -8,7 +8,7 @@
 
 namespace covey {
 
-inline constexpr std::size_t most_deck_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t most_deck_bytes = std::size_t{1} << 24;
 inline constexpr int deepest_nesting = 32;
 
 std::string read_deck_text(const std::filesystem::path& path);

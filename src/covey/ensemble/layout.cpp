@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <unordered_set>
 
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
@@ -17,7 +18,10 @@ bool Batch::contains(const Batch& other) const {
 }
 
 Names Layout::value_names() const {
-  Names names = derives_states ? Names{} : states;
+  Names names;
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    if (!is_derived(k)) names.push_back(states[k]);
+  }
   names.insert(names.end(), parameters.begin(), parameters.end());
   if (has_t0) names.emplace_back("t0");
   names.emplace_back(has_t_end ? "t_end" : "steps");
@@ -58,6 +62,32 @@ std::vector<std::int64_t> Layout::snapshot_widths(int real_bytes) const {
     widths.push_back(bytes_of(kind.type_in(real_bytes == sizeof(float))));
   });
   return widths;
+}
+
+std::string_view array_of(std::string_view name) {
+  return name.ends_with(']') ? name.substr(0, name.find('[')) : "";
+}
+
+std::map<std::string, Names, std::less<>> arrays_among(const Names& names) {
+  std::map<std::string, Names, std::less<>> arrays;
+  for (const std::string& name : names) {
+    if (const std::string_view array = array_of(name); !array.empty())
+      arrays[std::string(array)].push_back(name);
+  }
+  return arrays;
+}
+
+Names with_elements(const Names& list, const Layout& layout) {
+  if (list.empty()) return {};
+  auto arrays = arrays_among(layout.states);
+  arrays.merge(arrays_among(layout.parameters));
+  Names names;
+  for (const std::string& name : list) {
+    const auto array = arrays.find(name);
+    if (array == arrays.end()) names.push_back(name);
+    if (array != arrays.end()) names.insert(names.end(), array->second.begin(), array->second.end());
+  }
+  return names;
 }
 
 const Names& own_names() {
@@ -132,13 +162,11 @@ void validate(const Layout& layout) {
       throw InputError(objection);
     stops.push_back(name);
   }
-  Names used = own_names();
+  std::unordered_set<std::string_view> used(own_names().begin(), own_names().end());
   for (const Names* group : {&layout.states, &layout.parameters}) {
     for (const std::string& name : *group) {
-      if (contains(used, name)) {
+      if (!used.insert(name).second)
         throw InputError(fmt::format("a model cannot use the name {}: it is taken", in_quotes(name)));
-      }
-      used.push_back(name);
     }
   }
 }

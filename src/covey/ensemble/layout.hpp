@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 
 #include "covey/base/text.hpp"
 #include "covey/steppers/solver.hpp"
@@ -63,7 +64,12 @@ struct Layout {
   Names stops = {};
   std::vector<double> times = {};  ///< at which states are saved, in rising order
   Names sensitivities = {};  ///< the parameters and initial states by which the results are differentiated
+  /// The positions, in rising order, of the states that typed equations start from the parameters.
+  std::vector<int> derived_states = {};
 
+  bool is_derived(std::size_t state) const {
+    return derives_states || std::ranges::binary_search(derived_states, static_cast<int>(state));
+  }
   /// The inputs: the states unless they are derived, the parameters, `t0` if any, and `t_end` or `steps`.
   Names value_names() const;
   /// As in x@0.5: each state at the first time, then each at the second, and so on.
@@ -80,6 +86,15 @@ struct Layout {
   /// The bytes of a sample in each plane of a Snapshot.
   std::vector<std::int64_t> snapshot_widths(int real_bytes) const;
 };
+
+/// th for th[3]; empty for a name that is no element's.
+std::string_view array_of(std::string_view name);
+
+/// The elements of each array among these names.
+std::map<std::string, Names, std::less<>> arrays_among(const Names& names);
+
+/// The list with each array among the layout's states and parameters replaced by its elements.
+Names with_elements(const Names& list, const Layout& layout);
 
 /// The values and results that every model has, and whose names it cannot use.
 const Names& own_names();

@@ -145,14 +145,14 @@ bool run_compiler(const Names& command, Names variables, const std::filesystem::
       Child{command, with_inherited(std::move(variables)), -1, log, guard.group(), set_of({SIGUSR1, SIGTERM})}
           .start();
   if (compiler < 0) {
-    throw std::runtime_error(
+    throw CompilerIsMissing(
         fmt::format("the equations are not in the cache, and the compiler {} cannot be started ({}); run "
                     "covey compile on a node that has it, or give its path in COVEY_CXX",
                     printable(command[0]), std::generic_category().message(-compiler)));
   }
   int status = 0;
   do {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
     if (waiting) waiting();
   } while (::waitpid(compiler, &status, WNOHANG) == 0);
   // Another thread has ended the compiler, which is not to blame, and is about to end this process.

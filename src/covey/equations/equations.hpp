@@ -18,7 +18,7 @@ struct StopText {
 };
 
 /// A model that is typed as text. docs/equations.md has the language. A Plan takes it in place of a C++
-/// model, and compiles it or finds it in the cache.
+/// model.
 class Equations {
  public:
   /// Throws InputError, with the place of the mistake.
@@ -31,12 +31,15 @@ class Equations {
   const std::string& text() const { return source_.text; }
   const std::vector<StopText>& stops() const { return stops_; }
 
-  /// Throws InputError at the first parameter or state that is not among `given`.
+  /// Throws InputError at the first parameter or state that is not among `given`, by its own name or its
+  /// array's.
   void require_values(const Names& given) const;
 
   const equations::Graph& graph() const { return graph_; }
   const std::vector<equations::NodeId>& slopes() const { return slopes_; }
   const std::vector<equations::NodeId>& conditions() const { return conditions_; }
+  /// For each state: its start from the parameters, or `no_node`.
+  const std::vector<equations::NodeId>& starts() const { return starts_; }
 
  private:
   class Builder;
@@ -57,7 +60,7 @@ class Equations {
   Names helpers_;
   std::vector<Mention> state_mentions_, parameter_mentions_;
   equations::Graph graph_;
-  std::vector<equations::NodeId> slopes_, conditions_;
+  std::vector<equations::NodeId> slopes_, conditions_, starts_;
 };
 
 }  // namespace covey

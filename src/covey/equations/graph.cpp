@@ -5,14 +5,31 @@
 #include <cmath>
 #include <optional>
 
+#include "covey/base/error.hpp"
+#include "covey/base/hash.hpp"
+#include "covey/base/limits.hpp"
+
 namespace covey::equations {
 
+Graph::Key Graph::key_of(const Node& node) {
+  const auto pair = [](std::uint64_t high, std::uint64_t low) { return high << 32U | low; };
+  const auto [a, b, c] = node.operand_slots;
+  return {node.operation != nullptr ? reinterpret_cast<std::uintptr_t>(node.operation)
+                                    : std::bit_cast<std::uint64_t>(node.value),
+          pair(a, b), pair(c + node.index, 2 * static_cast<int>(node.kind) + (node.is_truth ? 1 : 0))};
+}
+
+std::size_t Graph::HashOfKey::operator()(const Key& key) const {
+  return content_hash({reinterpret_cast<const char*>(key.data()), sizeof key});
+}
+
 NodeId Graph::intern(const Node& node) {
-  const auto [entry, is_new] =
-      known_.try_emplace({node.kind, node.operation, node.operand_slots,
-                          std::bit_cast<std::uint64_t>(node.value), node.index, node.is_truth},
-                         size());
+  const auto [entry, is_new] = known_.try_emplace(key_of(node), size());
   if (is_new) nodes_.push_back(node);
+  if (size() > limits::graph_nodes) {
+    throw InputError("with their derivatives, the equations are beyond the limit of " +
+                     count_text(limits::graph_nodes) + " operations");
+  }
   return entry->second;
 }
 
@@ -24,14 +41,33 @@ NodeId Graph::input(Node::Kind kind, int index) {
   return intern({.kind = kind, .index = index, .moves = kind != Node::Kind::parameter});
 }
 
-NodeId Graph::plain(std::string_view name, NodeId a, NodeId b, NodeId c) {
-  Node node{Node::Kind::operation, &operation(name), {a, b, c}};
-  node.is_truth = node.operation->gives_truth();
+NodeIds Graph::new_arguments(int count) {
+  NodeIds ids(count);
+  for (NodeId& id : ids) id = input(Node::Kind::argument, arguments_++);
+  return ids;
+}
+
+void Graph::number_parameters(const NodeIds& parameters) {
+  for (const NodeId id : parameters) known_.erase(key_of(nodes_[id]));
+  for (int index = 0; const NodeId id : parameters) {
+    nodes_[id].index = index++;
+    known_[key_of(nodes_[id])] = id;
+  }
+}
+
+NodeId Graph::exact(const Operation& operation, std::array<NodeId, 3> operands) {
+  std::fill(operands.begin() + operation.arity(), operands.end(), 0);
+  Node node{Node::Kind::operation, &operation, operands};
+  node.is_truth = operation.gives_truth();
   node.moves = std::ranges::any_of(node.operands(), [&](NodeId id) { return nodes_[id].moves; });
-  if (std::ranges::all_of(node.operands(),
-                          [&](NodeId id) { return nodes_[id].kind == Node::Kind::constant; }))
-    return constant(node.operation->value(nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_truth);
+  const auto [a, b, c] = operands;
+  if (std::ranges::all_of(node.operands(), [&](NodeId id) { return nodes_[id].is_constant(); }))
+    return constant(operation.value(nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_truth);
   return intern(node);
+}
+
+NodeId Graph::plain(std::string_view name, NodeId a, NodeId b, NodeId c) {
+  return exact(operation(name), {a, b, c});
 }
 
 NodeId Graph::as_number(NodeId id) {
@@ -96,7 +132,27 @@ NodeId Graph::apply(const Operation& operation, std::array<NodeId, 3> operands) 
     const NodeId unless_above = plain("if", is_below, constant(-1), a);
     return plain("if", is_above, constant(1), unless_above);
   }
-  return plain(name, a, b, c);
+  return exact(operation, operands);
+}
+
+NodeIds needed_for(const Graph& graph, const NodeIds& results, Reach reach) {
+  std::vector<bool> needed(graph.size());
+  for (const NodeId id : results) needed[id] = true;
+  NodeIds ids;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!needed[id]) continue;
+    ids.push_back(id);
+    if (reach == Reach::moving_nodes && !graph[id].moves) continue;
+    for (const NodeId operand : graph[id].operands()) needed[operand] = true;
+  }
+  std::ranges::reverse(ids);
+  return ids;
+}
+
+NodeIds constants_for(const Graph& graph, const NodeIds& results) {
+  NodeIds ids = needed_for(graph, results, Reach::moving_nodes);
+  std::erase_if(ids, [&](NodeId id) { return graph[id].moves || graph[id].is_constant(); });
+  return ids;
 }
 
 }  // namespace covey::equations

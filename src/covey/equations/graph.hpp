@@ -2,9 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <span>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "covey/equations/operations.hpp"
@@ -13,9 +12,12 @@ namespace covey::equations {
 
 /// A node's position in its graph. Operands come before what uses them.
 using NodeId = int;
+using NodeIds = std::vector<NodeId>;
+inline constexpr NodeId no_node = -1;
 
 struct Node {
-  enum class Kind : std::uint8_t { constant, parameter, state, time, operation };
+  /// An `argument` is any further input of a pass's function, such as a step's length.
+  enum class Kind : std::uint8_t { constant, parameter, state, time, operation, argument };
 
   Kind kind;
   const Operation* operation = nullptr;
@@ -23,8 +25,9 @@ struct Node {
   double value = 0;  ///< of a constant
   int index = 0;     ///< of a parameter or a state
   bool is_truth = false;
-  bool moves = false;  ///< depends on a state or the time; the rest is computed once a sample
+  bool moves = false;  ///< depends on more than parameters; the rest is computed once a sample
 
+  bool is_constant() const { return kind == Kind::constant; }
   bool is(std::string_view name) const { return operation != nullptr && operation->name == name; }
   std::span<const NodeId> operands() const {
     return std::span(operand_slots).first(operation != nullptr ? operation->arity() : 0);
@@ -38,17 +41,29 @@ class Graph {
  public:
   NodeId constant(double value, bool is_truth = false);
   NodeId input(Node::Kind kind, int index = 0);
+  /// So many inputs that no other node stands for.
+  NodeIds new_arguments(int count);
   /// The operands must have the operation's types.
   NodeId apply(const Operation& operation, std::array<NodeId, 3> operands);
+  /// The same, only folded: for a pass, whose arithmetic must stay as it is written.
+  NodeId exact(const Operation& operation, std::array<NodeId, 3> operands);
   /// A boolean as 1 or 0; a number as it is.
   NodeId as_number(NodeId id);
+  /// Gives each of these parameters its position among them as its index.
+  void number_parameters(const NodeIds& parameters);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   int size() const { return static_cast<int>(nodes_.size()); }
 
  private:
+  using Key = std::array<std::uint64_t, 3>;
+  struct HashOfKey {
+    std::size_t operator()(const Key& key) const;
+  };
+  static Key key_of(const Node& node);
+
+  /// Throws InputError beyond limits::graph_nodes.
   NodeId intern(const Node& node);
-  /// Only folded.
   NodeId plain(std::string_view name, NodeId a, NodeId b = 0, NodeId c = 0);
   NodeId negative(NodeId a);
   NodeId sum(NodeId a, NodeId b, bool subtracts);
@@ -56,8 +71,17 @@ class Graph {
   NodeId power(NodeId base, NodeId exponent);
 
   std::vector<Node> nodes_;
-  std::map<std::tuple<Node::Kind, const Operation*, std::array<NodeId, 3>, std::uint64_t, int, bool>, NodeId>
-      known_;
+  std::unordered_map<Key, NodeId, HashOfKey> known_;
+  int arguments_ = 0;
 };
+
+/// How far `needed_for` follows operands.
+enum class Reach : std::uint8_t { moving_nodes, all_nodes };
+
+/// The results and what they are computed from, in the graph's order.
+NodeIds needed_for(const Graph& graph, const NodeIds& results, Reach reach);
+
+/// What of that is computed once a sample, and used by what moves.
+NodeIds constants_for(const Graph& graph, const NodeIds& results);
 
 }  // namespace covey::equations

@@ -16,6 +16,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/hash.hpp"
+#include "covey/equations/cache_pruning.hpp"
 #include "covey/equations/model_source.hpp"
 #include "covey/io/atomic_file.hpp"
 
@@ -33,13 +34,14 @@ fs::path named_folder() {
     const char* value = std::getenv(variable);
     if (value != nullptr && *value != '\0') return fs::absolute(value) / below;
   }
-  throw InputError("there is no home folder for compiled equations; name a folder in COVEY_CACHE_DIR");
+  throw CacheIsUnavailable(
+      "there is no home folder for compiled equations; name a folder in COVEY_CACHE_DIR");
 }
 
+template <class Error = CacheIsUnavailable>
 [[noreturn]] void refuse_folder(const fs::path& folder, const std::string& cause) {
-  throw InputError(
-      fmt::format("{}: it cannot hold compiled equations: {}; name another folder in COVEY_CACHE_DIR",
-                  printable(folder.string()), cause));
+  throw Error(fmt::format("{}: it cannot hold compiled equations: {}; name another folder in COVEY_CACHE_DIR",
+                          printable(folder.string()), cause));
 }
 
 /// Whoever can write to the cache can run code as this user.
@@ -52,9 +54,9 @@ fs::path own_folder() {
   struct stat status{};
   if (::stat(folder.c_str(), &status) != 0) refuse_folder(folder, std::generic_category().message(failure));
   if (!S_ISDIR(status.st_mode)) refuse_folder(folder, "it is no folder");
-  if (status.st_uid != ::geteuid()) refuse_folder(folder, "it belongs to another user");
+  if (status.st_uid != ::geteuid()) refuse_folder<InputError>(folder, "it belongs to another user");
   if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
-    refuse_folder(folder, "others can write to it (chmod go-w)");
+    refuse_folder<InputError>(folder, "others can write to it (chmod go-w)");
   return folder;
 }
 
@@ -71,7 +73,10 @@ class CompileLock {
       : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
     if (descriptor_ < 0) refuse_folder(path.parent_path(), std::generic_category().message(errno));
   }
-  ~CompileLock() { ::close(descriptor_); }
+  ~CompileLock() {
+    ::flock(descriptor_, LOCK_UN);  // a child that was forked meanwhile would keep it
+    ::close(descriptor_);
+  }
   CompileLock(const CompileLock&) = delete;
   CompileLock& operator=(const CompileLock&) = delete;
 
@@ -115,17 +120,26 @@ void remove_leftovers(const fs::path& cache) {
   for (const fs::directory_entry& entry : fs::directory_iterator(cache, error)) {
     const std::string name = entry.path().filename().string();
     const bool is_work =
-        name.starts_with(WorkFolder::prefix) && fs::exists(entry.path() / "model.cpp", error);
+        name.starts_with(WorkFolder::prefix) &&
+        (fs::exists(entry.path() / "model.cpp", error) || fs::exists(entry.path() / "model.c", error));
     if (!is_work && !AtomicFile::is_temporary(name)) continue;
     if (const auto written = entry.last_write_time(error); !error && written < long_ago)
       fs::remove_all(entry, error);
   }
 }
 
+std::mutex mutex_of_loaded;
+std::map<std::string, void*> loaded;
+
 }  // namespace
 
-CachedModel::CachedModel(std::string source) : source_(std::move(source)) {
-  const std::string all = build_identity() + source_;
+CachedModel::CachedModel(std::string source)
+    : CachedModel(std::move(source), {build_identity(), entry_point, compile}) {}
+
+CachedModel::CachedModel(std::string source, Language language)
+    : source_(std::move(source)), language_(std::move(language)) {
+  cache_size_limit();  // refuses a bad setting before any compilation
+  const std::string all = language_.identity + source_;
   key_ = fmt::format("{:016x}{:016x}", content_hash(all, 1), content_hash(all, 2));
   path_ = own_folder() / (key_ + ".so");
 }
@@ -148,6 +162,7 @@ void CachedModel::store(std::string_view sealed) const {
   ::chmod(file.temporary().c_str(), 0600);
   file.write(sealed);
   file.commit();
+  prune_cache(path_.parent_path(), key_);
 }
 
 void CachedModel::prepare(const Waiting& waiting) const {
@@ -158,12 +173,18 @@ void CachedModel::prepare(const Waiting& waiting) const {
   if (is_ready()) return;
   remove_leftovers(cache);
   const WorkFolder work(cache);
-  const std::string library = contents_of(compile(source_, work.path(), cache / (key_ + ".log"), waiting));
+  prune_cache(cache, key_);  // a failure leaves files too
+  const std::string library =
+      contents_of(language_.compile_source(source_, work.path(), cache / (key_ + ".log"), waiting));
   store(library + seal_of(library));
 }
 
 void CachedModel::prepare(const Ranks& ranks, const Waiting& waiting) const {
   ranks.on_root([&] { prepare(waiting); });
+  share(ranks);
+}
+
+void CachedModel::share(const Ranks& ranks) const {
   const bool lacks_it = !ranks.is_root() && !is_ready();
   if (!ranks.any(lacks_it)) return;
   const std::string sealed = ranks.broadcast(ranks.is_root() ? contents() : "");
@@ -172,15 +193,13 @@ void CachedModel::prepare(const Ranks& ranks, const Waiting& waiting) const {
 }
 
 void* CachedModel::load(const Waiting& waiting) const {
-  static std::mutex mutex;
-  static std::map<std::string, void*> loaded;
-  if (const std::scoped_lock lock(mutex); loaded.contains(key_)) return loaded[key_];
+  if (const std::scoped_lock lock(mutex_of_loaded); loaded.contains(key_)) return loaded[key_];
   prepare(waiting);
-  const std::scoped_lock lock(mutex);
+  ::utimensat(AT_FDCWD, path_.c_str(), nullptr, 0);  // what was used last is pruned last
+  const std::scoped_lock lock(mutex_of_loaded);
   void* library = ::dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  void* entry = library != nullptr ? ::dlsym(library, entry_point) : nullptr;
-  if (entry == nullptr)
-    throw std::runtime_error("cannot load the compiled equations: " + printable(::dlerror()));
+  void* entry = library != nullptr ? ::dlsym(library, language_.entry_point) : nullptr;
+  if (entry == nullptr) throw CompilerError("cannot load the compiled equations: " + printable(::dlerror()));
   return loaded[key_] = entry;
 }
 

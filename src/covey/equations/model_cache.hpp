@@ -3,15 +3,31 @@
 #include <filesystem>
 #include <string>
 
+#include "covey/base/error.hpp"
 #include "covey/cluster/ranks.hpp"
 #include "covey/equations/toolchain.hpp"
 
 namespace covey::equations {
 
+/// The cache's folder cannot be made or written to.
+class CacheIsUnavailable : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+struct Language {
+  /// What the compiled code depends on beside its source.
+  std::string identity;
+  const char* entry_point;
+  std::function<decltype(compile)> compile_source;
+};
+
 /// A compiled model's place in the user's cache. docs/equations.md describes the cache.
 class CachedModel {
  public:
   /// Makes the cache's folder if need be. Throws InputError if it cannot be made, or is not the user's own.
+  CachedModel(std::string source, Language language);
+  /// For Kokkos C++.
   explicit CachedModel(std::string source);
 
   const std::filesystem::path& path() const { return path_; }
@@ -21,8 +37,10 @@ class CachedModel {
   /// Compiles it unless it is ready, or another process does so meanwhile.
   void prepare(const Waiting& waiting = {}) const;
 
-  /// Collective. The root compiles, and sends the result to ranks that do not see its cache.
+  /// Collective. The root compiles, and shares the result.
   void prepare(const Ranks& ranks, const Waiting& waiting = {}) const;
+  /// Collective. The root, which has it ready, sends it to ranks that do not see its cache.
+  void share(const Ranks& ranks) const;
 
   /// The address of its entry point. It is prepared if need be, and stays loaded.
   void* load(const Waiting& waiting = {}) const;
@@ -34,6 +52,7 @@ class CachedModel {
   void store(std::string_view sealed) const;
 
   std::string source_;
+  Language language_;
   std::string key_;
   std::filesystem::path path_;
 };

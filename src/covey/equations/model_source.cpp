@@ -12,31 +12,11 @@
 namespace covey::equations {
 namespace {
 
-using Ids = std::vector<NodeId>;
-
-bool is_any(const Node& /*node*/) { return true; }
-bool is_moving(const Node& node) { return node.moves; }
-
-/// The results, and the operands of each operation among them that `is_computed`, and so on; in order.
-Ids needed_for(const Graph& graph, const Ids& results, bool (*is_computed)(const Node&)) {
-  std::vector<bool> needed(graph.size());
-  for (const NodeId id : results) needed[id] = true;
-  Ids ids;
-  for (NodeId id = graph.size(); id-- > 0;) {
-    if (!needed[id]) continue;
-    ids.push_back(id);
-    if (!is_computed(graph[id])) continue;
-    for (const NodeId operand : graph[id].operands()) needed[operand] = true;
-  }
-  std::ranges::reverse(ids);
-  return ids;
-}
-
 /// The sum of `weight` over the operations of one evaluation of the right sides.
 template <class Weight>
 int weigh_derivative(const Equations& model, Weight weight) {
   int total = 0;
-  for (const NodeId id : needed_for(model.graph(), model.slopes(), is_moving)) {
+  for (const NodeId id : needed_for(model.graph(), model.slopes(), Reach::moving_nodes)) {
     const Node& node = model.graph()[id];
     if (node.moves && node.operation != nullptr) total += weight(node);
   }
@@ -48,11 +28,11 @@ std::string placeholder_names(std::size_t count) { return joined(Names(count, R"
 class Writer {
  public:
   Writer(const Equations& model, bool float32) : model_(model), graph_(model.graph()), float32_(float32) {
-    Ids results = model.slopes();
+    NodeIds results = model.slopes();
     results.insert(results.end(), model.conditions().begin(), model.conditions().end());
-    for (const NodeId id : needed_for(graph_, results, is_moving)) {
-      if (!graph_[id].moves && graph_[id].kind != Node::Kind::constant) prepared_.push_back(id);
-    }
+    prepared_ = constants_for(graph_, results);
+    std::ranges::copy_if(model.starts(), std::back_inserter(starts_),
+                         [](NodeId id) { return id != no_node; });
   }
 
   std::string model() const {
@@ -61,7 +41,7 @@ class Writer {
     const std::string rest =
         fmt::format("const covey::Vec<T, {}>& y, const covey::Vec<T, {}>& c", states, prepared_.size());
     const bool uses_time =
-        std::ranges::any_of(needed_for(graph_, model_.slopes(), is_moving),
+        std::ranges::any_of(needed_for(graph_, model_.slopes(), Reach::moving_nodes),
                             [&](NodeId id) { return graph_[id].kind == Node::Kind::time; });
     std::string text = fmt::format(
         "struct Model {{\n"
@@ -77,12 +57,15 @@ class Writer {
       text += fmt::format("  static constexpr auto stops = covey::stops({});\n", joined(stops()));
       text += function("conditions", "const T& t, " + rest, model_.conditions(), false);
     }
+    if (!starts_.empty()) text += initial_state();
     return text + "};\n";
   }
 
   int tape_links() const {
     int of_prepare = 1;
-    for (const NodeId id : needed_for(graph_, prepared_, is_any)) {
+    NodeIds once_a_sample = prepared_;
+    once_a_sample.insert(once_a_sample.end(), starts_.begin(), starts_.end());
+    for (const NodeId id : needed_for(graph_, once_a_sample, Reach::all_nodes)) {
       if (graph_[id].operation != nullptr) of_prepare += graph_[id].operation->arity();
     }
     return std::max(of_prepare,
@@ -90,6 +73,24 @@ class Writer {
   }
 
  private:
+  /// It is 0 for a state whose start is given.
+  std::string initial_state() const {
+    const std::string arguments =
+        fmt::format("const covey::Vec<T, {}>& p", model_.layout().parameters.size());
+    Names values;
+    Names derived;
+    for (const NodeId id : model_.starts()) {
+      values.push_back(id == no_node ? "T(0)" : fmt::format("starts[{}]", derived.size()));
+      if (id != no_node) derived.push_back(std::to_string(values.size() - 1));
+    }
+    return function("starts_from", arguments, starts_, true) +
+           fmt::format(
+               "  using Derived = std::integer_sequence<int, {}>;\n"
+               "  template <class T>\n  KOKKOS_FUNCTION static covey::Vec<T, {}> initial_state({}) {{\n"
+               "    const auto starts = starts_from(p);\n    return {{{}}};\n  }}\n",
+               joined(derived), values.size(), arguments, joined(values));
+  }
+
   Names stops() const {
     Names each;
     for (const StopText& stop : model_.stops())
@@ -97,32 +98,37 @@ class Writer {
     return each;
   }
 
-  std::string function(std::string_view name, const std::string& arguments, const Ids& results,
+  std::string function(std::string_view name, const std::string& arguments, const NodeIds& results,
                        bool prepares) const {
     // Beyond this a call costs little, and a copy in each stage of each kernel would take long to compile.
     constexpr std::size_t most_inlined = 48;
-    const Ids ids = needed_for(graph_, results, prepares ? is_any : is_moving);
+    const NodeIds ids = needed_for(graph_, results, prepares ? Reach::all_nodes : Reach::moving_nodes);
     std::string text = fmt::format("  template <class T>\n  {} static covey::Vec<T, {}> {}({}) {{\n",
                                    ids.size() > most_inlined ? "COVEY_CALLED_FUNCTION" : "KOKKOS_FUNCTION",
                                    results.size(), name, arguments);
+    // Variables are numbered as they come, so that the same arithmetic has the same source and one place in
+    // the cache.
+    const auto variable = [&](NodeId id) {
+      return fmt::format("n{}", std::ranges::lower_bound(ids, id) - ids.begin());
+    };
     for (const NodeId id : ids) {
       const auto slot = std::ranges::lower_bound(prepared_, id);
       const bool is_prepared = !prepares && slot != prepared_.end() && *slot == id;
       const std::string value =
-          is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id]);
+          is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id], variable);
       // A boolean is a number while it waits among the constants.
       const bool is_waiting_truth =
           graph_[id].is_truth && (is_prepared || graph_[id].kind == Node::Kind::constant);
-      text += fmt::format("    const auto& n{} = {}{};\n", id, value, is_waiting_truth ? " != T(0)" : "");
+      text += fmt::format("    const auto& {} = {}{};\n", variable(id), value,
+                          is_waiting_truth ? " != T(0)" : "");
     }
     Names values;
     for (const NodeId id : results)
-      values.push_back(graph_[id].is_truth ? fmt::format("covey::holds<T>(n{})", id)
-                                           : fmt::format("n{}", id));
+      values.push_back(graph_[id].is_truth ? fmt::format("covey::holds<T>({})", variable(id)) : variable(id));
     return text + fmt::format("    return {{{}}};\n  }}\n", joined(values));
   }
 
-  std::string code(const Node& node) const {
+  std::string code(const Node& node, const auto& variable) const {
     switch (node.kind) {
       case Node::Kind::constant:
         return fmt::format("T({})", literal(node.value));
@@ -132,10 +138,12 @@ class Writer {
         return fmt::format("y[{}]", node.index);
       case Node::Kind::time:
         return "t";
+      case Node::Kind::argument:
+        throw std::logic_error("covey: equations have no further arguments");
       case Node::Kind::operation:
         break;
     }
-    const auto operand = [&](std::size_t k) { return fmt::format("n{}", node.operand_slots.at(k)); };
+    const auto operand = [&](std::size_t k) { return variable(node.operand_slots.at(k)); };
     return fmt::format(fmt::runtime(node.operation->code), operand(0), operand(1), operand(2));
   }
 
@@ -149,7 +157,8 @@ class Writer {
   const Equations& model_;
   const Graph& graph_;
   bool float32_;
-  Ids prepared_;  ///< what `prepare` returns, in order
+  NodeIds prepared_;  ///< what `prepare` returns, in order
+  NodeIds starts_;    ///< of the states that have one
 };
 
 /// `declaration` makes `Model` the model's type.
@@ -168,12 +177,12 @@ std::string with_kernels(const std::string& declaration, bool has_stops, const K
     maker = "reverse::make_reverse_kernels";
   }
   return fmt::format(
-      "#include \"covey/kernels/{}.hpp\"\n{}\n{}\n"
+      "#include \"covey/kernels/derived_starts.hpp\"\n#include \"covey/kernels/{}.hpp\"\n{}\n{}\n"
       "extern \"C\" covey::Kernels* {}(const covey::Space& space, const covey::Solver& solver,\n"
       "    const covey::Ensemble<{}>& ensemble, const {}& last) {{\n"
       "  const auto make = [&](const auto& model) {{ return covey::{}(space, model, solver, ensemble, last); "
       "}};\n"
-      "  return {}.release();\n"
+      "  return covey::with_derived_starts<Model>({}, space, ensemble).release();\n"
       "}}\n",
       header, choice.directions > 0 ? "#include \"covey/kernels/tangent_kernels.hpp\"\n" : "", declaration,
       entry_point, real, choice.reverse ? "covey::Gradient<" + real + ">" : "int", maker,
@@ -182,9 +191,21 @@ std::string with_kernels(const std::string& declaration, bool has_stops, const K
                             : "make(Model{})");
 }
 
+void check_size(std::string_view what, std::size_t count, std::size_t limit) {
+  if (count <= limit) return;
+  throw InputError(fmt::format(
+      "the equations have {} {}, beyond a GPU's limit of {}; a CPU's build takes more", count, what, limit));
+}
+
 }  // namespace
 
 std::string model_source(const Equations& model, const KernelChoice& choice) {
+  const std::size_t states = model.layout().states.size();
+  check_size("states", states, limits::states_in_cpp);
+  check_size("parameters", model.layout().parameters.size(), limits::states_in_cpp);
+  check_size("sensitivities", states * choice.directions, limits::sensitivities_in_cpp);
+  check_size("operations", weigh_derivative(model, [](const Node& /*node*/) { return 1; }),
+             limits::operations_in_cpp);
   const Writer writer(model, choice.float32);
   if (choice.reverse && writer.tape_links() > limits::tape_links) {
     throw InputError(fmt::format("the equations have {} operands, beyond a gradient's limit of {}",

@@ -25,8 +25,8 @@ struct KernelChoice {
   }
 };
 
-/// C++ for the model and for those kernels. It is made from the graph alone, so no name or other text of the
-/// user's is in it, and no setting that can change without a new compilation.
+/// C++ for the model and for those kernels, as a GPU needs it. It is made from the graph alone, so no name or
+/// other text of the user's is in it, and no setting that can change without a new compilation.
 std::string model_source(const Equations& model, const KernelChoice& choice);
 
 inline std::string model_source(const Equations& model, Scheme scheme, bool saves_times, bool float32) {

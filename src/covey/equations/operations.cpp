@@ -33,6 +33,7 @@ constexpr Operation operators[]{
     {"and", "ttt", "{} && {}", COVEY_VALUE(a != 0 && b != 0)},
     {"or", "ttt", "{} || {}", COVEY_VALUE(a != 0 || b != 0)},
     {"not", "tt", "!{}", COVEY_VALUE(a == 0)},
+    {"chain rule", "nnn", "covey::chain({}, {})", COVEY_VALUE(b == 0 ? 0 : a * b), 2},
 };
 
 constexpr Operation functions[]{

@@ -24,7 +24,8 @@ struct Operation {
   bool gives_truth() const { return types.back() == 't'; }
 };
 
-/// An operator or a function; null if there is none. Negation is called "negative".
+/// An operator or a function; null if there is none. Negation is called "negative". Only a pass can
+/// write "chain rule", which is covey::chain.
 const Operation* find_operation(std::string_view name);
 /// One that must exist.
 const Operation& operation(std::string_view name);

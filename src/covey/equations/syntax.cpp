@@ -75,17 +75,88 @@ class Parser {
       fail("a line cannot start with an operator; end the line before with it");
     if (next().kind != Token::Kind::name) expected("a line such as x' = v, or k = 2 * m");
     const Token& name = take();
-    const bool is_state = skip("'");
-    if (next().is("'")) fail("equations are of first order: write x' = v, and then v' = ...");
+    Definition definition{name.text, name.offset};
+    scope_.clear();
+    if (next().is("[")) read_elements(definition);
+    if (next().is("(")) {
+      read_arguments(definition);
+    } else {
+      definition.is_state = skip("'");
+    }
+    if (next().is("'") && definition.is_state)
+      fail("equations are of first order: write x' = v, and then v' = ...");
+    if (next().is("[") && definition.is_state) fail("the prime follows the index, as in x[0]' = ...");
     if (next().is("/")) fail("write a derivative as x' = ...");
-    if (next().is("(")) fail("a helper has no arguments, and a state's start is among the values");
+    if (next().is("(") && definition.is_state) fail("a state has no arguments; its start is x(t0) = ...");
     if (!skip("=")) expected("=");
-    return {name.text, name.offset, is_state, line()};
+    definition.expression = line();
+    return definition;
+  }
+
+  void read_elements(Definition& definition) {
+    const Token& opening = take();
+    const Token* index = at_range() ? &take_index() : nullptr;
+    conditional();
+    definition.first = std::exchange(terms_, {});
+    if (index != nullptr) {
+      end_of_range();
+      definition.last = std::exchange(terms_, {});
+      scope_.push_back(index->text);
+    }
+    close(opening);
+  }
+
+  void read_arguments(Definition& definition) {
+    const Token& opening = take();
+    definition.is_start = next().text == "t0" && tokens_[at_ + 1].is(")");
+    if (definition.is_start) {
+      take();
+      return close(opening);
+    }
+    if (definition.is_indexed() || next().kind == Token::Kind::number)
+      fail("a state's start is written x(t0) = ..., or stands among the values");
+    do {
+      if (next().kind != Token::Kind::name) expected("the name of an argument");
+      if (std::ranges::count(scope_, next().text) > 0) fail(in_quotes(next().text) + " stands twice");
+      if (std::cmp_equal(scope_.size(), limits::nesting))
+        fail(fmt::format("this is beyond the limit of {} arguments", limits::nesting));
+      scope_.push_back(take().text);
+    } while (skip(","));
+    close(opening);
+    definition.arguments = static_cast<int>(scope_.size());
+  }
+
+  /// `in` is no reserved word: it counts only after a name, where no other name could stand.
+  bool at_range() const { return next().kind == Token::Kind::name && tokens_[at_ + 1].text == "in"; }
+
+  const Token& take_index() {
+    const Token& index = take();
+    take();
+    return index;
+  }
+
+  void end_of_range() {
+    if (!skip("..")) expected("a range such as 0..9");
+    conditional();
+  }
+
+  /// Reads a part, after a term that says how long the part is.
+  template <class Part>
+  void counted(Term::Kind kind, const Token& token, Part part) {
+    const std::size_t position = terms_.size();
+    terms_.push_back({.offset = token.offset, .kind = kind});
+    part();
+    terms_[position].count = static_cast<int>(terms_.size() - position - 1);
+  }
+
+  void side(Term::Kind kind, const Token& token) {
+    counted(kind, token, [&] { conditional(); });
   }
 
   Expression line() {
     conditional();
     if (next().is(")")) fail("this ) has no (");
+    if (next().is("]")) fail("this ] has no [");
     if (!at_line_end()) refuse_after_operand("an operator or the end of the line");
     return std::exchange(terms_, {});
   }
@@ -104,9 +175,9 @@ class Parser {
     chain({"or"}, &Parser::conjunction);
     if (!next().is("?")) return;
     const Token& question = take();
-    conditional();
+    side(Term::Kind::if_true, question);
     if (!skip(":")) refuse_after_operand("the : of this ?");
-    conditional();
+    side(Term::Kind::if_false, question);
     emit("if", question);
   }
 
@@ -165,38 +236,72 @@ class Parser {
       conditional();
       return close(opening);
     }
+    if (next().is("[")) fail("'[' only follows the name of an array; to group, write (");
     if (next().kind != Token::Kind::number && next().kind != Token::Kind::name)
       expected("a number, a name or (");
     const Token& token = take();
     if (token.kind == Token::Kind::number)
       return terms_.push_back({.offset = token.offset, .number = token.number});
     if (next().is("(")) return call(token);
-    terms_.push_back({.offset = token.offset, .name = token.text});
+    const auto local = std::find(scope_.rbegin(), scope_.rend(), token.text);
+    if (local != scope_.rend()) {
+      if (next().is("[")) fail(in_quotes(token.text) + " is one number here, and has no elements");
+      const auto position = static_cast<int>(scope_.rend() - local - 1);
+      return terms_.push_back({.offset = token.offset, .kind = Term::Kind::local, .count = position});
+    }
+    if (!next().is("[")) return terms_.push_back({.offset = token.offset, .name = token.text});
+    const Token& opening = take();
+    conditional();
+    close(opening);
+    terms_.push_back({.offset = token.offset, .name = token.text, .kind = Term::Kind::element});
   }
 
   void close(const Token& opening) {
-    if (skip(")")) return;
-    // A line goes on inside parentheses, so a missing one shows only in the next definition.
+    const std::string_view closing = opening.is("(") ? ")" : "]";
+    const bool closes = skip(closing);
+    if (opening.is("[") && next().is(closes ? "[" : ","))
+      fail("an array has one index; for a grid, write u[10 * i + j]");
+    if (closes) return;
+    // A line goes on inside brackets, so a missing one shows only in the next definition.
     const std::size_t last = tokens_[at_ - 1].offset;
     const bool on_a_later_line = source_.text.find('\n', last) < next().offset;
-    if (at_line_end() || on_a_later_line) source_.fail(opening.offset, "this ( has no )");
-    refuse_after_operand("an operator or )");
+    if (at_line_end() || on_a_later_line)
+      source_.fail(opening.offset, fmt::format("this {} has no {}", opening.text, closing));
+    refuse_after_operand(fmt::format("an operator or {}", closing));
+  }
+
+  void sum_over_range(const Token& name) {
+    const Token& index = take_index();
+    conditional();
+    end_of_range();
+    if (!skip(",")) refuse_after_operand("a comma, and what is to be summed");
+    scope_.push_back(index.text);
+    counted(Term::Kind::sum, name, [&] {
+      conditional();
+      terms_.push_back({.offset = name.offset, .kind = Term::Kind::end_of_sum});
+    });
+    scope_.pop_back();
   }
 
   void call(const Token& name) {
-    if (!contains(function_names(), name.text)) {
-      const std::string near = near_name(name.text, function_names());
-      source_.fail(name.offset,
-                   fmt::format("unknown function {}; did you mean {}a product, which needs *?",
-                               in_quotes(name.text), near.empty() ? "" : in_quotes(near) + ", or "));
-    }
     const Token& opening = take();
+    if (name.text == "sum" && at_range()) {
+      sum_over_range(name);
+      return close(opening);
+    }
     int given = 0;
     do {
-      conditional();
+      if (name.text == "if" && given > 0) {
+        side(given == 1 ? Term::Kind::if_true : Term::Kind::if_false, name);
+      } else {
+        conditional();
+      }
       ++given;
     } while (skip(","));
     close(opening);
+    if (!contains(function_names(), name.text))
+      return terms_.push_back(
+          {.offset = name.offset, .name = name.text, .kind = Term::Kind::call, .count = given});
     const int arity = operation(name.text).arity();
     const bool takes_more = name.text == "min" || name.text == "max";
     if (given < arity || (given > arity && !takes_more)) {
@@ -211,6 +316,7 @@ class Parser {
   std::size_t at_ = 0;
   int depth_ = -1;  // a whole line is no nesting
   Expression terms_;
+  std::vector<std::string_view> scope_;  ///< the indices and arguments, from the outermost
 };
 
 // NOLINTEND(misc-no-recursion)

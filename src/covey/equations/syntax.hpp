@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -8,12 +9,26 @@
 
 namespace covey::equations {
 
-/// An operation, or else a name, or else a number.
 struct Term {
+  enum class Kind : std::uint8_t {
+    plain,       ///< an operation, or else a name, or else a number
+    local,       ///< an index or a function's argument: the `count`-th of those that are in scope
+    element,     ///< of the array `name`, after its index
+    call,        ///< of the user's function `name`, after its `count` arguments
+    sum,         ///< after the ends of its range, and before the `count` terms of its body
+    end_of_sum,  ///< the last of those
+    /// These two stand before the `count` terms of a side of a choice. A constant test skips the other side,
+    /// whose indices then need not exist.
+    if_true,
+    if_false,
+  };
+
   std::size_t offset;
   const Operation* operation = nullptr;
   std::string_view name = {};
   double number = 0;
+  Kind kind = Kind::plain;
+  int count = 0;
 };
 
 /// In postfix order, so that nothing after the parser needs recursion.
@@ -22,8 +37,14 @@ using Expression = std::vector<Term>;
 struct Definition {
   std::string_view name;
   std::size_t offset;
-  bool is_state;
-  Expression expression;
+  bool is_state = false;
+  Expression expression = {};
+  bool is_start = false;  ///< as in x(t0) = ...
+  int arguments = 0;      ///< of a function
+  /// The index of one element, or the ends of a range, whose index is then in scope.
+  Expression first = {}, last = {};
+
+  bool is_indexed() const { return !first.empty(); }
 };
 
 /// The names in the results refer to `source`.

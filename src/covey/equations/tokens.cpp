@@ -17,10 +17,10 @@ struct Spelling {
 };
 
 // The longer ones first.
-constexpr Spelling symbols[]{{"**", "^"},  {"<="},       {">="}, {"=="}, {"!="}, {"&&", "and"},
-                             {"||", "or"}, {"!", "not"}, {"+"},  {"-"},  {"*"},  {"/"},
-                             {"^"},        {"("},        {")"},  {","},  {"<"},  {">"},
-                             {"="},        {"'"},        {"?"},  {":"}};
+constexpr Spelling symbols[]{{"**", "^"},  {"<="}, {">="}, {"=="}, {"!="}, {"&&", "and"}, {"||", "or"},
+                             {"!", "not"}, {"+"},  {"-"},  {"*"},  {"/"},  {"^"},         {"("},
+                             {")"},        {","},  {"<"},  {">"},  {"="},  {"'"},         {"?"},
+                             {":"},        {"["},  {"]"},  {".."}};
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
@@ -67,7 +67,7 @@ class Scanner {
     if (open_parentheses_ > 0) return true;
     if (tokens_.empty()) return false;
     const Token& last = tokens_.back();
-    return last.kind == Token::Kind::symbol && !last.is(")") && !last.is("'");
+    return last.kind == Token::Kind::symbol && !last.is(")") && !last.is("]") && !last.is("'");
   }
 
   Token& add(Token::Kind kind, std::size_t bytes) {
@@ -79,7 +79,8 @@ class Scanner {
   void scan_number() {
     double value = 0;
     const char* first = &text_[at_];
-    const auto [end, error] = std::from_chars(first, text_.data() + text_.size(), value);
+    auto [end, error] = std::from_chars(first, text_.data() + text_.size(), value);
+    if (end[-1] == '.' && byte_at(end - text_.data()) == '.') --end;  // 0..9 is a range
     Token& token = add(Token::Kind::number, end - first);
     if (error != std::errc())
       source_.fail(token.offset, in_quotes(token.text) + " is beyond the range of float64");
@@ -102,8 +103,8 @@ class Scanner {
     for (const auto& [written, meant] : symbols) {
       if (!rest().starts_with(written)) continue;
       add(Token::Kind::symbol, written.size()).text = meant;
-      open_parentheses_ += meant == "(" ? 1 : 0;
-      open_parentheses_ -= meant == ")" ? 1 : 0;
+      open_parentheses_ += meant == "(" || meant == "[" ? 1 : 0;
+      open_parentheses_ -= meant == ")" || meant == "]" ? 1 : 0;
       return;
     }
     refuse_character();
@@ -122,8 +123,6 @@ class Scanner {
                                    {"³", "^3"},
                                    {"≤", "<="},
                                    {"≥", ">="},
-                                   {"[", "("},
-                                   {"]", ")"},
                                    {"%", "mod(a, b)"},
                                    {"&", "and"},
                                    {"|", "or, or abs(x)"},

@@ -19,7 +19,7 @@ struct Token {
   bool is(std::string_view symbol) const { return kind == Kind::symbol && text == symbol; }
 };
 
-/// The last is `end_of_text`. A line goes on inside parentheses and after an operator.
+/// The last is `end_of_text`. A line goes on inside brackets and after an operator.
 std::vector<Token> tokens_of(const SourceText& source);
 
 }  // namespace covey::equations

@@ -57,14 +57,22 @@ std::string own_library() {
 // As the library is loaded, since the path may be relative to a folder that the program later leaves.
 const std::string library_path = own_library();
 
+}  // namespace
+
+CompilerError compiler_failure(const std::string& compiler, const fs::path& log) {
+  return CompilerError{
+      fmt::format("the compiler {} failed, which is no fault of the equations; its output is in {}",
+                  printable(compiler), printable(log.string()))};
+}
+
+std::string recorded_compiler() { return recorded_build::compiler; }
+
 void write_file(const fs::path& path, std::string_view text) {
   fs::create_directories(path.parent_path());
   std::ofstream file(path, std::ios::binary);
   if (!(file << text << std::flush))
     throw std::system_error(errno, std::generic_category(), printable(path.string()) + ": cannot write it");
 }
-
-}  // namespace
 
 const std::string& build_identity() {
   static const std::string identity = [] {
@@ -97,9 +105,7 @@ fs::path compile(const std::string& source, const fs::path& folder, const fs::pa
   if (run_compiler(command, variables, folder, output, waiting) && fs::exists(library)) return library;
   fs::rename(output, log);
   fs::rename(folder / "model.cpp", fs::path(log).replace_extension(".cpp"));
-  throw std::runtime_error(
-      fmt::format("the compiler {} failed, which is no fault of the equations; its output is in {}",
-                  printable(command[0]), printable(log.string())));
+  throw compiler_failure(command[0], log);
 }
 
 }  // namespace covey::equations

@@ -134,9 +134,10 @@ Survey CommonKernels::survey(int count) {
 void CommonKernels::reset_counts() { launcher_.reset_counts(); }
 
 void CommonKernels::start() {
-  if (!first_launch_) return;
-  launcher_.count_launches(1);
-  first_launch_();
+  for (const auto& launch : first_launches_) {
+    launcher_.count_launches(1);
+    launch();
+  }
 }
 
 std::int64_t CommonKernels::take_over() {
@@ -178,6 +179,9 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
 
 void check_compiled_for(const Solver& method, const Layout& layout, int directions) {
   if (method.linear) throw InputError("a C++ model takes covey::LinearRk4 itself, not a Solver made from it");
+  if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities_in_cpp)
+    throw InputError("a C++ model has at most " + std::to_string(limits::sensitivities_in_cpp) +
+                     " sensitivities");
   if (std::ssize(layout.sensitivities) == directions) return;
   const std::string count = std::to_string(layout.sensitivities.size());
   throw InputError(

@@ -5,7 +5,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 namespace covey {
 
@@ -57,6 +60,34 @@ struct Survey {
 
 /// The scratch memory that a variant needs beside the ensemble.
 enum class Workspace : std::uint8_t { none, bins, index_maps, index_maps_and_swaps };
+
+/// Where a model's arithmetic came from in a run. Each of the first two is a bit.
+enum class ModelCode : std::uint8_t { built_in = 0, interpreted = 1, compiled = 2, both = 3 };
+
+constexpr ModelCode operator|(ModelCode a, ModelCode b) {
+  return static_cast<ModelCode>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
+constexpr std::string_view name_of(ModelCode code) {
+  constexpr std::string_view names[]{"built-in", "interpreted", "compiled", "both"};
+  return names[static_cast<int>(code)];
+}
+
+/// The code of a model that was not compiled with the program.
+class ModelLoader {
+ public:
+  ModelLoader() = default;
+  ModelLoader(const ModelLoader&) = delete;
+  ModelLoader& operator=(const ModelLoader&) = delete;
+  virtual ~ModelLoader() = default;
+
+  /// Comes before any timed run. The plain loop has code of its own.
+  virtual void load(bool /*for_plain_loop*/) {}
+  /// What has run since the last call.
+  virtual ModelCode take_code_used() { return ModelCode::compiled; }
+  /// Why the model could not be compiled, if that is news.
+  virtual std::string take_warning() { return ""; }
+};
 
 class Kernels {
  public:
@@ -129,6 +160,9 @@ class Kernels {
   virtual std::int64_t launches() const = 0;
   /// The shape of the first launch that advanced samples since the counts were reset.
   virtual LaunchShape shape() const { return {}; }
+
+  /// Null for a model that was compiled with the program.
+  std::shared_ptr<ModelLoader> loader;
 };
 
 }  // namespace covey

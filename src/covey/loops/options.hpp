@@ -107,6 +107,8 @@ struct RunReport {
   std::int64_t launches = 0;
   double seconds = 0;
   LaunchShape shape = {};  ///< of the first launch that advanced samples
+  ModelCode model_code = ModelCode::built_in;
+  std::string compiler_warning = {};  ///< why typed equations could not be compiled; given once in a process
 
   double slot_fill() const {
     return executed_steps > 0 ? static_cast<double>(sample_steps) / static_cast<double>(executed_steps) : 1;

@@ -72,6 +72,7 @@ void Plan::prepare() {
   check_options(options_);
   if (options_.variant == Variant::binned && !kernels_->knows_counts()) throw InputError(binned_needs_counts);
   kernels_->wish_for({options_.team_size, options_.vector_length, options_.chunk_size, options_.schedule});
+  if (kernels_->loader) kernels_->loader->load(options_.variant == Variant::plain);
   const bool never_sorts = options_.variant == Variant::automatic && kernels_->watches_steps();
   kernels_->reserve(never_sorts ? Workspace::none : loop_of(options_.variant).workspace);
   // Only a CPU's pick reads the samples, which need not be there yet, and a CPU rehearses nothing.
@@ -119,6 +120,10 @@ RunReport Plan::drive(const Observer& observer, From from) {
   report_.launches = kernels_->launches();
   report_.shape = kernels_->shape();
   report_.seconds += timer.seconds();
+  if (kernels_->loader) {
+    report_.model_code = report_.model_code | kernels_->loader->take_code_used();
+    report_.compiler_warning += kernels_->loader->take_warning();
+  }
   return report_;
 }
 

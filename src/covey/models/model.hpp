@@ -179,8 +179,9 @@ constexpr void check_model() {
                   "a model with stops needs: template <class T> static covey::Vec<T, stops> "
                   "conditions(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
     static_assert(stops_of<M>().size() <= limits::stops, "a model has at most 255 stops");
-    static_assert(!M::states.empty() && M::states.size() <= limits::states, "a model has 1 to 256 states");
-    static_assert(M::parameters.size() <= limits::parameters, "a model has at most 256 parameters");
+    static_assert(!M::states.empty() && M::states.size() <= limits::states_in_cpp,
+                  "a model has 1 to 256 states");
+    static_assert(M::parameters.size() <= limits::states_in_cpp, "a model has at most 256 parameters");
   }
 }
 

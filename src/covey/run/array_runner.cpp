@@ -1,9 +1,9 @@
 #include "covey/run/array_runner.hpp"
 
 #include "covey/ensemble/schema.hpp"
-#include "covey/equations/typed_kernels.hpp"
 #include "covey/loops/plan.hpp"
 #include "covey/run/model_code.hpp"
+#include "covey/typed/typed_kernels.hpp"
 
 namespace covey {
 

@@ -141,7 +141,7 @@ class BatchRunnerOf final : public BatchRunner {
 }  // namespace
 
 std::unique_ptr<BatchRunner> make_batch_runner(const RunSpec& spec, const equations::Waiting& waiting) {
-  if (spec.needs_compiler()) compile_equations(spec, waiting);
+  compile_before_run(spec, waiting);
   if (spec.is_float32()) return std::make_unique<BatchRunnerOf<float>>(spec);
   return std::make_unique<BatchRunnerOf<double>>(spec);
 }

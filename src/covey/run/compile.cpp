@@ -1,21 +1,64 @@
 #include "covey/run/compile.hpp"
 
-#include "covey/equations/model_cache.hpp"
-#include "covey/equations/model_source.hpp"
+#include "covey/base/error.hpp"
+#include "covey/typed/compile_mode.hpp"
+#include "library_facts.hpp"
 
 namespace covey {
 
+equations::CachedModel cached_model_of(const RunSpec& spec) {
+#if COVEY_HAS_INTERPRETER
+  return typed::cached_model(request_of(spec), spec.loop.variant == Variant::plain);
+#else
+  return equations::CachedModel(source_of(spec));
+#endif
+}
+
+typed::Request request_of(const RunSpec& spec) {
+  return {spec.equations ? &*spec.equations : nullptr, spec.equations ? "" : spec.model,
+          equations::KernelChoice::of(spec.method, spec.layout, spec.is_float32()),
+          spec.layout.sensitivity_inputs()};
+}
+
 std::string source_of(const RunSpec& spec) {
-  const auto choice =
-      equations::KernelChoice::of(spec.method, spec.layout, spec.precision == Precision::float32);
+  const equations::KernelChoice choice = request_of(spec).choice;
   return spec.equations ? equations::model_source(*spec.equations, choice)
                         : equations::builtin_source(spec.model, spec.layout, choice);
 }
 
 std::filesystem::path compile_equations(const RunSpec& spec, const equations::Waiting& waiting) {
-  const equations::CachedModel model(source_of(spec));
+  const equations::CachedModel model = cached_model_of(spec);
   model.prepare(spec.ranks, waiting);
   return model.path();
+}
+
+void compile_before_run(const RunSpec& spec, const equations::Waiting& waiting) {
+  const typed::CompileMode mode = typed::compile_mode();
+  if (!spec.needs_compiler()) return;
+#if COVEY_HAS_INTERPRETER
+  if (!spec.ranks.any(mode == typed::CompileMode::always)) return;
+  // A rank that is left without the code finds that out again when it makes its plan, and warns.
+  std::optional<equations::CachedModel> model;
+  spec.ranks.on_all([&] {
+    try {
+      model = cached_model_of(spec);
+      if (spec.ranks.is_root()) model->prepare(waiting);
+    } catch (const equations::CacheIsUnavailable&) {
+      model.reset();
+    } catch (const equations::CompilerError&) {
+      model.reset();
+    } catch (const std::system_error&) {
+      model.reset();
+    }
+  });
+  if (!spec.ranks.any(!model)) model.value().share(spec.ranks);
+#else
+  const equations::CachedModel model = cached_model_of(spec);
+  if (spec.ranks.any(mode == typed::CompileMode::never && spec.ranks.is_root() && !model.is_ready()))
+    throw InputError(
+        "COVEY_COMPILE is never, but a GPU cannot interpret equations, and these are not in the cache");
+  model.prepare(spec.ranks, waiting);
+#endif
 }
 
 }  // namespace covey

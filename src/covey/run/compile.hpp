@@ -1,14 +1,20 @@
 #pragma once
 
 #include "covey/deck/run_spec.hpp"
-#include "covey/equations/toolchain.hpp"
+#include "covey/typed/model_as_data.hpp"
 
 namespace covey {
 
-/// The C++ of a run that needs the compiler.
+/// These two are for a run whose kernels are not built in. The C++ is what a GPU's build compiles.
+typed::Request request_of(const RunSpec& spec);
 std::string source_of(const RunSpec& spec);
+
+equations::CachedModel cached_model_of(const RunSpec& spec);
 
 /// Collective. Puts the run's equations in every rank's cache, unless they are there, and returns their file.
 std::filesystem::path compile_equations(const RunSpec& spec, const equations::Waiting& waiting = {});
+
+/// Collective. The same if the run is to wait for the compiler: on a GPU, or under COVEY_COMPILE=always.
+void compile_before_run(const RunSpec& spec, const equations::Waiting& waiting);
 
 }  // namespace covey

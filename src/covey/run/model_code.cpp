@@ -1,10 +1,10 @@
 #include "covey/run/model_code.hpp"
 
-#include "covey/equations/typed_kernels.hpp"
 #include "covey/kernels/make_kernels.hpp"
 #include "covey/models/builtin.hpp"
 #include "covey/run/compile.hpp"
 #include "covey/sampling/sampling.hpp"
+#include "covey/typed/typed_kernels.hpp"
 #include "library_facts.hpp"
 
 namespace covey {
@@ -13,7 +13,7 @@ template <class Real>
 std::unique_ptr<Kernels> kernels_for(const Space& space, const RunSpec& spec, const Ensemble<Real>& ensemble,
                                      int team_size, const equations::Waiting& waiting) {
   if (spec.needs_compiler())
-    return load_kernels(source_of(spec), space, spec.method, ensemble, team_size, waiting);
+    return kernels_on_request(request_of(spec), space, spec.method, ensemble, team_size, waiting);
   std::unique_ptr<Kernels> kernels;
 #if COVEY_HAS_BUILTIN_KERNELS
   for_each_builtin_model([&](std::string_view name, const auto& model) {

@@ -38,6 +38,8 @@ void Outcome::add_batch(const RunReport& report, std::int64_t samples, BatchRunn
   run.sample_steps += report.sample_steps;
   run.executed_steps += report.executed_steps;
   run.launches += report.launches;
+  run.model_code = run.model_code | report.model_code;
+  if (run.compiler_warning.empty()) run.compiler_warning = report.compiler_warning;
   ranks.front().samples += samples;
   const Stopwatch verifying;
   if (const std::optional<Verdict> found = runner.verify()) verdict = verdict.value_or(Verdict{}) += *found;
@@ -53,6 +55,8 @@ Outcome Outcome::over(const Ranks& all_ranks) const {
   all.run.sample_steps = all_ranks.sum(run.sample_steps);
   all.run.executed_steps = all_ranks.sum(run.executed_steps);
   all.run.launches = all_ranks.fold(run.launches, std::ranges::max);
+  all.run.model_code = all_ranks.fold(run.model_code, std::bit_or<>());
+  all.run.compiler_warning = all_ranks.first_text(run.compiler_warning);
   all.setup_seconds = all_ranks.max(setup_seconds);
   all.verify_seconds = all_ranks.max(verify_seconds);
   all.summary = all_ranks.sum_for_root(summary);

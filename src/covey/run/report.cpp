@@ -69,6 +69,7 @@ Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
   const std::optional<double> figure_of_merit = outcome.figure_of_merit();
   Json json{{"variant", name_of(outcome.run.variant)},
             {"policy", name_of(outcome.run.policy)},
+            {"model_code", name_of(outcome.run.model_code)},
             {"samples", spec.samples.size},
             {"sample_steps", outcome.summary.sample_steps},
             {"resumed_sample_steps", outcome.resumed_steps()},
@@ -140,6 +141,7 @@ Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Json& s
   for (const Names& more :
        {failure_warnings(outcome.summary, spec.method.max_steps), quantile_warnings(statistics)})
     all.insert(all.end(), more.begin(), more.end());
+  if (!outcome.run.compiler_warning.empty()) all.push_back(outcome.run.compiler_warning);
   return all;
 }
 

@@ -76,7 +76,9 @@ class RoundLoop {
       const std::optional<RunReport> done =
           advance(round, repeat, paused != nullptr ? plan.take_over : plan.run, plan.resume);
       if (!done) return false;
-      report = *done;
+      const RunReport before = std::exchange(report, *done);
+      report.model_code = report.model_code | before.model_code;
+      report.compiler_warning += before.compiler_warning;
       own_.repeat_seconds[repeat] += report.seconds;
       setting_up = {};
     }

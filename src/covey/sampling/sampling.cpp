@@ -260,8 +260,8 @@ void draw_values(const Space& space, const Ensemble<Real>& ensemble, const Value
   const Names names = layout.value_names();
   ValueDrawer drawer(space, ensemble.batch, names, values, sampling);
   std::size_t next = 0;
-  if (!layout.derives_states) {
-    for (const Plane<Real>& state : ensemble.states) drawer.fill(state, next++);
+  for (std::size_t k = 0; k < ensemble.states.size(); ++k) {
+    if (!layout.is_derived(k)) drawer.fill(ensemble.states[k], next++);
   }
   if (!only_states) {
     for (const Plane<Real>& parameter : ensemble.parameters) drawer.fill(parameter, next++);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "covey/steppers/explicit_stepper.hpp"
-#include "covey/steppers/lu.hpp"
+#include "covey/steppers/stage_matrix.hpp"
 
 namespace covey {
 
@@ -17,24 +17,13 @@ class RosenbrockStepper {
         tableau_(tableau),
         slopes_(arena, 2 * system.states()),
         increments_(arena, stages * system.states()),
-        jacobian_(arena, (system.own_states() + 1) * system.states()),
-        matrix_(arena, system.own_states() * system.own_states()),
-        pivots_(arena, system.own_states()) {}
+        matrix_(system, arena) {}
 
   KOKKOS_FUNCTION T* first_slope() { return slopes_; }
   KOKKOS_FUNCTION T* last_slope() { return slopes_ + system_.states(); }
 
   KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
-    const int n = system_.states();
-    const int own = system_.own_states();
-    const int columns = system_.uses_time() ? own + 1 : own;
-    for (int column = 0; column < columns; ++column) {
-      system_.code().jacobian_column(column < own ? column : n, from.t, from.y, from.constants,
-                                     jacobian_ + column * n);
-    }
-    // Where a derivative is infinitely steep, as a root is at 0, the error control must cope without it.
-    for (int k = 0; k < columns * n; ++k)
-      jacobian_[k] = covey::select(all_finite(jacobian_ + k, 1), jacobian_[k], T(0));
+    matrix_.evaluate(from);
     advance(from, out);
   }
 
@@ -49,38 +38,18 @@ class RosenbrockStepper {
  private:
   static constexpr int stages = Tableau::stages;
   static constexpr int known = System::known_states;
-  static constexpr int known_own = System::known_own_states;
 
   KOKKOS_FORCEINLINE_FUNCTION T* increment(int stage) { return increments_ + stage * system_.states(); }
 
   KOKKOS_FUNCTION void advance(const StepStart<T>& from, T* out) {
     const int n = system_.states();
-    const int own = system_.own_states();
     const T per_step = T(1) / from.h;
-    for (int row = 0; row < own; ++row) {
-      for (int column = 0; column < own; ++column) matrix_[row * own + column] = -jacobian_[column * n + row];
-      matrix_[row * own + row] = covey::fma(per_step, T(1 / tableau_.gamma), matrix_[row * own + row]);
-    }
-    lu::factor<T>(own, matrix_, pivots_);
+    matrix_.factor(per_step, T(1 / tableau_.gamma));
     for (int stage = 0; stage < stages; ++stage) {
       set_right_side(stage, from, per_step, out);
-      lu::solve<T>(own, matrix_, pivots_, increment(stage));
-      if (system_.directions() > 0) solve_tangents(increment(stage));
+      matrix_.solve(increment(stage));
     }
     for (int k = 0; k < n; ++k) out[k] = out[k] + increment(stages - 1)[k];
-  }
-
-  /// With tangents the Jacobian is block triangular, with the model's own in every block of its diagonal. So
-  /// one factorisation serves all directions.
-  COVEY_CALLED_FUNCTION void solve_tangents(T* side) {
-    const int own = system_.own_states();
-    for (int first = own; first <= system_.directions() * own; first += own) {
-      for (int column = 0; column < own; ++column) {
-        const T* coupling = jacobian_ + column * system_.states();
-        for (int k = first; k < first + own; ++k) side[k] = covey::fma(coupling[k], side[column], side[k]);
-      }
-      lu::solve<T>(own, matrix_, pivots_, side + first);
-    }
   }
 
   /// Leaves the stage's argument in `argument`.
@@ -98,7 +67,7 @@ class RosenbrockStepper {
     }
     if (!system_.uses_time()) return;
     const T weight = from.h * T(tableau_.time_weights[stage]);
-    const T* by_time = jacobian_ + system_.own_states() * n;
+    const T* by_time = matrix_.by_time();
     for (int k = 0; k < n; ++k) side[k] = covey::fma(weight, by_time[k], side[k]);
   }
 
@@ -112,10 +81,7 @@ class RosenbrockStepper {
   const Tableau& tableau_;
   Rows<T, 2 * known> slopes_;
   Rows<T, stages * known> increments_;
-  /// A column for each of the model's own states, and then the derivative by time.
-  Rows<T, (known < 0 ? known : (known_own + 1) * known)> jacobian_;
-  Rows<T, (known < 0 ? known : known_own * known_own)> matrix_;
-  Rows<T, known_own> pivots_;
+  StageMatrix<System> matrix_;
 };
 
 }  // namespace covey

@@ -6,6 +6,7 @@
 
 #include "covey/lanes/rows.hpp"
 #include "covey/models/model.hpp"
+#include "covey/steppers/sparse_pattern.hpp"
 #include "covey/steppers/tableaux.hpp"
 
 namespace covey {
@@ -139,6 +140,7 @@ struct ThreadSystem {
   KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
   KOKKOS_FUNCTION static constexpr int stops() { return known_stops; }
   static constexpr int cost() { return model_parts::derivative_cost<M>(); }
+  static constexpr std::int64_t sparse_work() { return -1; }
   KOKKOS_FUNCTION static constexpr bool uses_time() { return model_parts::UsesTime<M>; }
 
   struct Whole {
@@ -170,6 +172,9 @@ class BankCode {
   virtual void explicit_step(const ExplicitTableau<Real>& tableau, const StepStart<T>& from, T* slopes,
                              T* out) const = 0;
   virtual void jacobian_column(int column, const T& t, const T* y, const T* c, T* out) const = 0;
+  /// All of them at once, or the entries of the system's pattern and then the derivative by time. False if
+  /// the model has only its columns.
+  virtual bool jacobian(const T& /*t*/, const T* /*y*/, const T* /*c*/, T* /*out*/) const { return false; }
   virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
   virtual void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const = 0;
 };
@@ -245,6 +250,7 @@ struct BankSystem {
   int state_count, parameter_count, constant_count, stop_count, derivative_cost;
   bool depends_on_time;
   int own_state_count, direction_count;
+  const SparsePattern* pattern = nullptr;  ///< null for a dense Jacobian
 
   template <class M>
   static BankSystem of(const BankCode<Real, T>* functions) {
@@ -260,6 +266,10 @@ struct BankSystem {
   int constants() const { return constant_count; }
   int stops() const { return stop_count; }
   int cost() const { return derivative_cost; }
+  /// Of a sparse factorisation, in multiplies; negative if it is dense.
+  std::int64_t sparse_work() const {
+    return pattern != nullptr ? pattern->work + std::int64_t{6} * pattern->entries() : -1;
+  }
   bool uses_time() const { return depends_on_time; }
   const BankCode<Real, T>& code() const { return *functions; }
 };

@@ -173,14 +173,19 @@ RosenbrockTableau<Real> rodas4_tableau() {
   return tableau;
 }
 
-int step_instructions(Scheme scheme, int states, int derivative_instructions) {
+int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work) {
+  const std::int64_t n = states;
+  const std::int64_t derivative = derivative_instructions;
+  std::int64_t count = 0;
   if (needs_jacobian(scheme)) {
     constexpr int stages = RosenbrockTableau<double>::stages;
-    const int factoring = states * (states * states - 1) / 3;
-    return stages * (derivative_instructions + states * (stages + states)) + factoring;
+    const std::int64_t dense_work = n * (n * n - 1) / 3 + stages * n * n;
+    count = stages * (derivative + n * stages) + (sparse_work < 0 ? dense_work : sparse_work);
+  } else {
+    const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
+    count = tableau.stages * derivative + n * terms_in(tableau);
   }
-  const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
-  return tableau.stages * derivative_instructions + states * terms_in(tableau);
+  return static_cast<int>(std::min<std::int64_t>(count, INT32_MAX));
 }
 
 int step_additions(Scheme scheme, int states, int derivative_additions) {

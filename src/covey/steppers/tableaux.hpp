@@ -63,8 +63,9 @@ template <class Real>
 RosenbrockTableau<Real> rodas4_tableau();
 
 /// The multiply, add and FMA instructions that a step needs, without step control or a Jacobian. The ceiling,
-/// in sample-steps a second, is the FMA rate over this.
-int step_instructions(Scheme scheme, int states, int derivative_instructions);
+/// in sample-steps a second, is the FMA rate over this. `sparse_work` is that of a sparse
+/// factorisation and its solutions; without it they are dense.
+int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work = -1);
 /// Those of them that are plain additions.
 int step_additions(Scheme scheme, int states, int derivative_additions);
 

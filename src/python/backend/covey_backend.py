@@ -1,22 +1,52 @@
-"""scikit-build-core, with the Kokkos that scripts/run would use where CMake finds none."""
+"""scikit-build-core, which makes a wheel that stands alone unless the user has a Kokkos of their own."""
 
 import os
+import shutil
 import subprocess
+import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from scikit_build_core import build
-from scikit_build_core.build import build_sdist, get_requires_for_build_sdist, get_requires_for_build_wheel
+from scikit_build_core.build import build_sdist, get_requires_for_build_sdist
 
 __all__ = ["build_sdist", "build_wheel", "get_requires_for_build_sdist", "get_requires_for_build_wheel"]
 
+Settings = dict[str, Any] | None
+
+
+def _names_kokkos(settings: Settings) -> bool:
+    in_options = "Kokkos_" in f"{settings} {os.environ.get('CMAKE_ARGS')}"
+    return in_options or any(map(os.environ.get, ("Kokkos_ROOT", "Kokkos_DIR")))
+
+
+def _supplied_kokkos() -> str:
+    """Empty if CMake finds one."""
+    done = subprocess.run(["bash", "scripts/supply-kokkos"], stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.returncode)  # the script has said why
+    return done.stdout.strip()
+
+
+def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
+    for_standalone = [] if _names_kokkos(config_settings) else ["auditwheel>=6", "patchelf"]
+    return [*build.get_requires_for_build_wheel(config_settings), *for_standalone]
+
 
 def build_wheel(
-    wheel_directory: str, config_settings: dict[str, Any] | None = None, metadata_directory: str | None = None
+    wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    if "Kokkos_" not in f"{config_settings} {os.environ.get('CMAKE_ARGS')}":
-        done = subprocess.run(
-            ["bash", "scripts/supply-kokkos"], stdout=subprocess.PIPE, text=True, check=True
-        )
-        if prefix := done.stdout.strip():
-            os.environ["Kokkos_ROOT"] = prefix  # noqa: SIM112
-    return str(build.build_wheel(wheel_directory, config_settings, metadata_directory))
+    prefix = "" if _names_kokkos(config_settings) else _supplied_kokkos()
+    if not prefix:
+        return str(build.build_wheel(wheel_directory, config_settings, metadata_directory))
+    os.environ["Kokkos_ROOT"] = prefix  # noqa: SIM112
+    settings = (config_settings or {}) | {"cmake.define.COVEY_STANDALONE": "ON"}
+    with tempfile.TemporaryDirectory() as folder:
+        bare = Path(folder, build.build_wheel(folder, settings))
+        # auditwheel adds the libraries that the wheel needs, under names of their own, and sets its tag.
+        repaired = Path(folder, "repaired")
+        subprocess.run([sys.executable, "-m", "auditwheel", "repair", "-w", repaired, bare], check=True)
+        (wheel,) = repaired.iterdir()
+        shutil.copy(wheel, wheel_directory)
+    return wheel.name

@@ -1,6 +1,6 @@
 import threading
 
-from covey import _core
+from covey import _core, _warnings
 from covey._addresses import Addresses
 from covey._result import Report, Result, warn_of_failures
 
@@ -23,6 +23,8 @@ class BoundPlan:
             self.result._summary = None
             if self._core.run(False, None):
                 warn_of_failures(self.result["status"])
+            if warning := self._core.compiler_warning():
+                _warnings.warn([warning])
         return self.result
 
     @property

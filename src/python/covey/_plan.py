@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from covey import _arguments, _arrays, _core, _warnings
+from covey import _arguments, _arrays, _core, _elements, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
 from covey._columns import Schema
@@ -87,7 +87,8 @@ class Plan:
         self._schema = Schema(self._core)
         self.states = self._schema.states
         self.parameters = self._schema.parameters
-        self._names = frozenset((*self.states, *self.parameters))
+        self._arrays = _elements.elements_by_array((*self.states, *self.parameters))
+        self._names = frozenset((*self.states, *self.parameters, *self._arrays))
 
     def run(
         self,
@@ -106,7 +107,7 @@ class Plan:
         result, or arrays by name, to write into. `in_place` writes each state over its input. `progress` is
         True for a bar, or a function of the share that is done.
         """
-        given = _arguments.gathered(values, more_values)
+        given = self._gathered(values, more_values)
         out = self._unless_value("out", out, given)
         samples, result = self._arrange(given, out, in_place)
         result.report = self._launch(samples, result.columns, progress, reverses=False)
@@ -122,7 +123,7 @@ class Plan:
         **more_values: Any,
     ) -> BoundPlan:
         """Takes the values and targets of `run`, for many short runs on the same arrays."""
-        given = _arguments.gathered(values, more_values)
+        given = self._gathered(values, more_values)
         samples, result = self._arrange(given, self._unless_value("out", out, given), in_place)
         for name, array in samples.inputs.items():
             if _arrays.is_array_of_no_dimension(given[name]):
@@ -149,12 +150,12 @@ class Plan:
         and parameter, with NaN for a sample that fails, unless all its weights are 0.
         """
         self.check_gradient()
-        self._check_weights(weights)
-        given = _arguments.gathered(values, more_values)
+        weights = self._checked_weights(weights)
+        given = self._gathered(values, more_values)
         samples = self._samples_of(given | {f"weight({name})": weight for name, weight in weights.items()})
         shape, tensor = samples.shape or (1,), samples.tensor
         names = (*self.states, *self.parameters)
-        arrays = {name: _arrays.empty(shape, self.precision, tensor) for name in names}
+        arrays = _elements.ByName({name: _arrays.empty(shape, self.precision, tensor) for name in names})
         outputs = {f"gradient({name})": array for name, array in arrays.items()}
         status = outputs["status"] = _arrays.empty(shape, "uint8", tensor)
         self._launch(samples, outputs, progress, reverses=True)
@@ -169,12 +170,17 @@ class Plan:
         """Raises ValueError, with the reason, if the plan has no reverse mode."""
         self._core.check_gradient()
 
-    def _check_weights(self, weights: Mapping[str, Any]) -> None:
+    def _checked_weights(self, weights: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(weights, Mapping) or not weights:
             raise TypeError(f"give weights by state, as in weights={{{self.states[0]!r}: 1}}")
-        for name in weights:
-            if name not in self.states:
-                raise ValueError(f"{name!r} can have no weight: the states are {', '.join(self.states)}")
+        by_state = _elements.split(weights, self._arrays)
+        for name in by_state.keys() - self.states:
+            raise ValueError(f"{name!r} can have no weight: the states are {', '.join(self.states)}")
+        return by_state
+
+    def _gathered(self, values: Any, more_values: dict[str, Any]) -> dict[str, Any]:
+        given = _arguments.gathered(values, more_values)
+        return _elements.split(given, self._arrays) if self._arrays else given
 
     def _new_core(self) -> _core.Plan:
         core = _core.Plan(self._equations, _conditions(self.stops), self.times, self.sensitivities)
@@ -228,6 +234,7 @@ class Plan:
             raise ValueError(f"samples is {keys['ensemble.samples']}, and the arrays have {count} entries")
         _warnings.warn(description["warnings"])
         drawn = tuple(key.removeprefix("values.") for key in keys)
+        drawn += tuple(element for name in drawn for element in self._arrays.get(name, ()))
         axes = axes if shape is not None and len(shape) > 1 else description["axes"]
         return Samples(core, shape or (count,), inputs, drawn, description["deck"], axes)
 
@@ -263,9 +270,11 @@ class Plan:
             try:
                 _bind(core, inputs, outputs, math.prod(samples.shape or (1,)))
                 may_have_failures = core.run(reverses, listener and _checking(listener, inputs, outputs))
-                fields = core.report()
+                fields, warning = core.report(), core.compiler_warning()
             finally:
                 core.unbind()
+        if warning:
+            _warnings.warn([warning])
         if may_have_failures:
             warn_of_failures(outputs["status"])
         return Report(*fields) if fields else None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from covey import _arrays, _core, _plots, _tables, _warnings
+from covey import _arrays, _core, _elements, _plots, _tables, _warnings
 
 
 class Status(IntEnum):
@@ -33,6 +33,8 @@ class Report:
     vector_length: int = 0
     chunk_size: int = 0
     schedule: str = "auto"
+    model_code: str = "compiled"
+    """Whether the equations were "interpreted", "compiled" or "both", or the model is "built-in"."""
 
 
 FAILURES = {
@@ -79,7 +81,10 @@ def _property(function: Callable[..., Any]) -> Any:
 
 @dataclass(eq=False, repr=False)
 class Result:
-    """One array for each column of a results file, as `result.x` or `result["x@0.5"]`."""
+    """One array for each column of a results file, as `result.x` or `result["x@0.5"]`.
+
+    Indexed states have a column each, as `result["th[3]"]`, and `result.th` is a copy with them on a last axis.
+    """
 
     columns: dict[str, Any]
     times: tuple[float, ...] = ()
@@ -95,15 +100,18 @@ class Result:
     _axes: dict[str, Any] | None = field(default=None, init=False)
     _has_own_bits: bool = field(default=True, init=False)
 
+    def __post_init__(self) -> None:
+        self.saved = _elements.ByName(self.saved)
+
     def __getitem__(self, name: str) -> Any:
-        return self.columns[name]
+        return self.columns[name] if name in self.columns else _elements.stacked(name, self.columns)
 
     def __getattr__(self, name: str) -> Any:
         columns = vars(self).get("columns", {})  # there are none yet while it is unpickled
-        if name not in columns:
+        if name not in columns and name not in _elements.elements_by_array(columns):
             listed = ", ".join(name for name in columns if "@" not in name) or "no columns"
             raise AttributeError(f"the result has no {name!r}; it has {listed}")
-        return columns[name]
+        return self[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)

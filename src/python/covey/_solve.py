@@ -39,7 +39,7 @@ def solve(
         stops = tuple(stops) if isinstance(stops, Iterable) else stops
         model = Plan(equations, stops=stops)
         for key in list(options):
-            del (options if key in (*model.states, *model.parameters) else more_values)[key]
+            del (options if key in model._names else more_values)[key]
     plan = Plan(
         equations,
         method=method,

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from covey import _elements
 from covey._plan import Plan
 from covey._result import Status
 
@@ -54,10 +55,10 @@ def final_states(
     """
     if not isinstance(plan, Plan):
         raise TypeError("final_states takes a covey.Plan first")
-    given = dict(**(values or {}), **more_values)
+    given = _elements.split(dict(**(values or {}), **more_values), plan._arrays)
     tracked = [name for name, value in given.items() if getattr(value, "requires_grad", False)]
     if tracked and torch.is_grad_enabled():
         plan.check_gradient()
         for name in {"t0", "t_end", "steps"}.intersection(tracked):
             raise ValueError(f"there is no gradient by {name!r}, only by states and parameters")
-    return dict(zip(plan.states, Integrate.apply(plan, tuple(given), *given.values()), strict=True))
+    return _elements.ByName(zip(plan.states, Integrate.apply(plan, tuple(given), *given.values()), strict=True))

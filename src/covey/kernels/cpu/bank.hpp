@@ -30,6 +30,12 @@ struct Bank {
   /// The step at which `run_masked` starts to hold each lane.
   alignas(64) Real stop[lanes];
 
+  Bank() = default;
+  /// A table's bank takes its size from the problem.
+  explicit Bank(const P& /*problem*/) {}
+
+  void clear() { *this = Bank(); }
+
   static bool own_clocks(const P& problem) { return P::uses_time || problem.timeline.t_end != nullptr; }
 
   /// The lanes of the packs that `count` samples occupy.
@@ -48,6 +54,22 @@ struct Bank {
     for (int k = 0; k < P::parameter_count; ++k) places.gather(problem.parameters[k], parameters[k]);
     for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
       put(problem.prepare(get<P::parameter_count>(parameters, lane)), constant, lane);
+    }
+  }
+
+  /// `load`, for the samples at `origin + offsets[lane]`.
+  COVEY_PACK_INLINE void load_sorted(const P& problem, int origin, const std::uint16_t* offsets) {
+    for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
+      std::size_t at[Lanes::lanes];
+      std::copy_n(offsets + lane, Lanes::lanes, at);
+      typename P::template Parameters<Lanes> parameters;
+      COVEY_UNROLL
+      for (int k = 0; k < P::state_count; ++k)
+        Lanes::gather(problem.states[k] + origin, at).store(state[k] + lane);
+      COVEY_UNROLL
+      for (int k = 0; k < P::parameter_count; ++k)
+        parameters[k] = Lanes::gather(problem.parameters[k] + origin, at);
+      put(problem.prepare(parameters), constant, lane);
     }
   }
 

@@ -4,6 +4,27 @@
 #include "covey/kernels/cpu/shared_kernels.hpp"
 
 namespace covey {
+namespace cpu {
+
+template <class Work>
+struct BodyOf final : Body {
+  Work work;
+
+  explicit BodyOf(const Work& each_thread) : work(each_thread) {}
+  void run(const WarpGroup& thread_group) const override { work(thread_group); }
+  void run(const TeamGroup& thread_group) const override { work(thread_group); }
+};
+
+template <class P>
+std::shared_ptr<const Body> body_for(const P& problem, SharedKernels::Kind kind, const Launch& launch,
+                                     const WorkSplit& split) {
+  using Kind = SharedKernels::Kind;
+  if (kind == Kind::advance) return std::make_shared<BodyOf<Advance<P>>>(Advance<P>{problem, launch, split});
+  if (kind == Kind::binned) return std::make_shared<BodyOf<Binned<P>>>(Binned<P>{problem, launch, split});
+  return std::make_shared<BodyOf<Persistent<P>>>(Persistent<P>{problem, launch, split});
+}
+
+}  // namespace cpu
 
 /// The kernels of a CPU: samples advance in packs of SIMD registers.
 template <class M, class Method, class Real>
@@ -19,21 +40,9 @@ class CpuFixedStepKernels final : public cpu::SharedKernels {
  private:
   using P = Problem<M, typename Method::Tableau, Real>;
 
-  template <class Work>
-  struct BodyOf final : cpu::Body {
-    Work work;
-
-    BodyOf(const P& problem, const Launch& launch, const cpu::WorkSplit& split)
-        : work{problem, launch, split} {}
-    void run(const WarpGroup& thread_group) const override { work(thread_group); }
-    void run(const TeamGroup& thread_group) const override { work(thread_group); }
-  };
-
   std::shared_ptr<const cpu::Body> body(Kind kind, const Launch& launch,
                                         const cpu::WorkSplit& split) const override {
-    if (kind == Kind::advance) return std::make_shared<BodyOf<cpu::Advance<P>>>(problem_, launch, split);
-    if (kind == Kind::binned) return std::make_shared<BodyOf<cpu::Binned<P>>>(problem_, launch, split);
-    return std::make_shared<BodyOf<cpu::Persistent<P>>>(problem_, launch, split);
+    return cpu::body_for(problem_, kind, launch, split);
   }
 
   void launch_plain(const Launch& launch) override {

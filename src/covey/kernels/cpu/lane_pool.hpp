@@ -14,7 +14,9 @@ class LanePool {
  public:
   static constexpr int lanes = Bank<P>::lanes;
 
-  LanePool(const P& problem, int budget, Tally& tally) : problem_(problem), budget_(budget), tally_(tally) {
+  LanePool(const P& problem, int budget, Tally& tally)
+      : bank_(problem), waiting_(problem), problem_(problem), budget_(budget), tally_(tally) {
+    bank_.clear();
     std::fill_n(due_, lanes, idle);
   }
 
@@ -49,8 +51,9 @@ class LanePool {
   static_assert(lanes <= 1 << lane_bits);
 
   void admit(int lane, int waiting_lane, int position, int allowed_steps) {
-    for (int k = 0; k < P::state_count; ++k) bank_.state[k][lane] = waiting_.state[k][waiting_lane];
-    for (int k = 0; k < P::constant_count; ++k) bank_.constant[k][lane] = waiting_.constant[k][waiting_lane];
+    for (int k = 0; k < problem_.state_count; ++k) bank_.state[k][lane] = waiting_.state[k][waiting_lane];
+    for (int k = 0; k < problem_.constant_count; ++k)
+      bank_.constant[k][lane] = waiting_.constant[k][waiting_lane];
     position_[lane] = position;
     begin_segment(lane, allowed_steps);
   }
@@ -90,13 +93,13 @@ class LanePool {
     const int width = Bank<P>::width_for(used_);
     for (int lane = 0; lane < lanes; ++lane) due_[lane] -= due_[lane] != idle ? steps << lane_bits : 0;
     bank_.template run<false>(problem_, 0, steps, width);
-    if constexpr (P::uses_time) {
+    if (problem_.uses_time) {
       for (int lane = 0; lane < lanes; ++lane) bank_.offset[lane] += static_cast<Real>(steps);
     }
     tally_.executed_steps += std::int64_t{steps} * width;
   }
 
-  Bank<P> bank_{};
+  Bank<P> bank_;
   /// The next samples, loaded and prepared a pack at a time.
   Bank<P> waiting_;
   alignas(64) int due_[lanes];

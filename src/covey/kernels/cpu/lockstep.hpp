@@ -28,7 +28,11 @@ class Lockstep {
   static constexpr int lanes = Bank<P>::lanes;
 
   Lockstep(const P& problem, const Launch& launch, Tally& tally)
-      : problem_(problem), budget_(launch.budget), holds_ended_(launch.holds_ended), tally_(tally) {}
+      : bank_(problem),
+        problem_(problem),
+        budget_(launch.budget),
+        holds_ended_(launch.holds_ended),
+        tally_(tally) {}
 
   /// Advances the samples at these positions.
   void advance(Range range) {
@@ -120,7 +124,7 @@ class Lockstep {
       ended += counts & moved & (taken_[lane] >= timeline.capped(requested_[lane]) ? 1 : 0);
       allowed_steps |= allowed_steps_[lane];
     }
-    for (int k = 0; k < P::state_count; ++k) places.scatter(bank_.state[k], problem_.states[k]);
+    for (int k = 0; k < problem_.state_count; ++k) places.scatter(bank_.state[k], problem_.states[k]);
     places.scatter(taken_, timeline.taken);
     if (ended > 0) {
       for (int lane = 0; lane < lanes; ++lane) {

@@ -35,9 +35,9 @@ class SharedKernels : public CommonKernels {
   void advance_persistent(const Launch& launch) override;
   void advance_binned(const Launch& launch) override;
 
- protected:
   enum class Kind : std::uint8_t { advance, persistent, binned };
 
+ protected:
   virtual std::shared_ptr<const Body> body(Kind kind, const Launch& launch, const WorkSplit& split) const = 0;
 
  private:

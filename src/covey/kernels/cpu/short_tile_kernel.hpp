@@ -21,7 +21,12 @@ class ShortTileKernel {
   }
 
   ShortTileKernel(const P& problem, TileSort& sort, Range tile, Tally& tally)
-      : problem_(problem), order_(sort.order()), rooms_(sort.rooms()), origin_(tile.begin), tally_(tally) {}
+      : bank_(problem),
+        problem_(problem),
+        order_(sort.order()),
+        rooms_(sort.rooms()),
+        origin_(tile.begin),
+        tally_(tally) {}
 
   /// Advances one bank of the sorted order. A bank that is not full, or in which a state fails, goes to
   /// `general`, which does its own counting.
@@ -65,7 +70,7 @@ class ShortTileKernel {
       longest = std::max(longest, rooms_[offsets[lane]]);
     }
     if (longest == 0) return true;
-    for (int lane = 0; lane < lanes; lane += Lanes::lanes) load_pack(lane, offsets + lane);
+    bank_.load_sorted(problem_, origin_, offsets);
     if (shortest > 0) bank_.template run<false>(problem_, 0, shortest, lanes);
     if (shortest < longest) {
       for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
@@ -80,27 +85,11 @@ class ShortTileKernel {
     return true;
   }
 
-  COVEY_PACK_INLINE void load_pack(int lane, const std::uint16_t* offsets) {
-    std::size_t at[Lanes::lanes];
-    std::copy_n(offsets, Lanes::lanes, at);
-    typename P::template Parameters<Lanes> parameters;
-    COVEY_UNROLL
-    for (int k = 0; k < P::state_count; ++k) {
-      Lanes::gather(problem_.states[k] + origin_, at).store(bank_.state[k] + lane);
-    }
-    COVEY_UNROLL
-    for (int k = 0; k < P::parameter_count; ++k)
-      parameters[k] = Lanes::gather(problem_.parameters[k] + origin_, at);
-    const auto constants = problem_.prepare(parameters);
-    COVEY_UNROLL
-    for (int k = 0; k < P::constant_count; ++k) constants[k].store(bank_.constant[k] + lane);
-  }
-
   COVEY_PACK_INLINE void store_pack(int lane, const std::uint16_t* offsets) {
     std::size_t at[Lanes::lanes];
     std::copy_n(offsets, Lanes::lanes, at);
     COVEY_UNROLL
-    for (int k = 0; k < P::state_count; ++k) {
+    for (int k = 0; k < problem_.state_count; ++k) {
       Real* plane = problem_.states[k] + origin_;
       COVEY_UNROLL
       for (int j = 0; j < Lanes::lanes; ++j) plane[at[j]] = bank_.state[k][lane + j];

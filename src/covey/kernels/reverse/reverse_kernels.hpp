@@ -109,6 +109,26 @@ class GpuReverseKernels final : public ModelKernels<M, Real> {
 
 #ifdef COVEY_ON_CPU
 
+/// Sorts each of a thread's tiles, and sweeps it a bank at a time.
+template <class P, class BankSweep>
+void sweep_tiles(const WarpGroup& thread_group, const P& problem, const cpu::WorkSplit& split,
+                 BankSweep& sweep) {
+  constexpr int lanes = BankSweep::lanes;
+  cpu::TileSort sort;
+  split.for_each_chunk(thread_group, [&](Range tile) {
+    using cpu::start_samples;
+    start_samples(problem, tile);
+    const auto extremes = sort.sort(thread_group, problem.timeline, tile, INT32_MAX);
+    const bool is_sorted = extremes.shortest != extremes.longest;
+    for (int first = 0; first < tile.size() && !sweep.is_abandoned(); first += lanes) {
+      const cpu::Listed<lanes> bank(tile.size() - first, [&](int k) {
+        return tile.begin + (is_sorted ? sort.order()[first + k] : first + k);
+      });
+      sweep.run(bank.positions, bank.count);
+    }
+  });
+}
+
 template <class M, class Real>
 class CpuReverseKernels final : public ModelKernels<M, Real> {
  public:
@@ -133,19 +153,8 @@ class CpuReverseKernels final : public ModelKernels<M, Real> {
 
     void operator()(const WarpGroup& thread_group) const {
       Tally tally;
-      cpu::TileSort sort;
       BankSweep sweep(problem, rows + thread_group.id() * rows_per_thread, 1, tally);
-      split.for_each_chunk(thread_group, [&](Range tile) {
-        cpu::start_samples(problem, tile);
-        const auto extremes = sort.sort(thread_group, problem.timeline, tile, INT32_MAX);
-        const bool is_sorted = extremes.shortest != extremes.longest;
-        for (int first = 0; first < tile.size() && !sweep.is_abandoned(); first += lanes) {
-          const cpu::Listed<lanes> bank(tile.size() - first, [&](int k) {
-            return tile.begin + (is_sorted ? sort.order()[first + k] : first + k);
-          });
-          sweep.run(bank.positions, bank.count);
-        }
-      });
+      sweep_tiles(thread_group, problem, split, sweep);
       split.counters->add(thread_group, tally);
     }
   };

@@ -4,6 +4,7 @@
 
 #include "covey/kernels/problem.hpp"
 #include "covey/kernels/reverse/checkpoints.hpp"
+#include "covey/kernels/reverse/sweep_clocks.hpp"
 #include "covey/steppers/rk4.hpp"
 #include "covey/steppers/rk4_adjoint.hpp"
 
@@ -34,16 +35,16 @@ class Sweep {
   /// Takes the started samples at these positions forward and back. Lanes from `count` on repeat one of them,
   /// and are not stored.
   KOKKOS_FUNCTION void run(const int* positions, int count) {
-    read_clocks(positions);
+    clocks_.read(problem_.timeline, positions);
     packs_ = divide_up(count, width);
     for (int pack = 0; pack < packs_; ++pack) load(pack, positions + pack * width);
-    const int last_slot = Checkpoints::go_forward(*this, longest_);
+    const int last_slot = Checkpoints::go_forward(*this, clocks_.longest);
     for (int pack = 0; pack < packs_; ++pack) turn_round(pack, last_slot);
-    Checkpoints::go_back(*this, longest_);
+    Checkpoints::go_back(*this, clocks_.longest);
     if (is_abandoned()) return;
     for (int pack = 0; pack < packs_; ++pack)
       store(pack, positions + pack * width, Kokkos::min(count - pack * width, int{width}));
-    tally_.executed_steps += (std::int64_t{longest_} + (has_last_steps() ? 1 : 0)) * packs_ * width;
+    tally_.executed_steps += (std::int64_t{clocks_.longest} + (has_last_steps() ? 1 : 0)) * packs_ * width;
   }
 
   KOKKOS_FUNCTION bool is_abandoned() const {
@@ -64,7 +65,7 @@ class Sweep {
       for (int pack = 0; pack < packs_; ++pack) {
         const InHand& own = in_hand_[pack];
         const State y = get(slot, pack);
-        State next = problem_.step(own.base, T(index_of(first + j)), own.h, y, own.constants);
+        State next = problem_.step(own.base, T(clocks_.index_of(first + j)), own.h, y, own.constants);
         if (j >= unmasked) next = choose(T(j) < own.allowed_steps, next, y);
         put(next, keeps_each ? slot + 1 : slot, pack);
       }
@@ -72,7 +73,7 @@ class Sweep {
   }
 
   KOKKOS_FUNCTION void backward(int first, int count) {
-    step_back(index_of(first), count, set_clocks(first, count), 0, packs_);
+    step_back(clocks_.index_of(first), count, set_clocks(first, count), 0, packs_);
   }
 
  private:
@@ -130,8 +131,6 @@ class Sweep {
     return yes;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static int index_of(int step) { return step & (Timeline::block - 1); }
-
   KOKKOS_FORCEINLINE_FUNCTION T& row(int slot, int pack, int k) const {
     return rows_[std::ptrdiff_t{(slot * Packs + pack) * n + k} * (width > 1 ? 1 : stride_)];
   }
@@ -150,50 +149,32 @@ class Sweep {
 
   KOKKOS_FUNCTION bool has_last_steps() const { return problem_.timeline.t_end != nullptr; }
 
-  /// The step onto t_end has a size of its own, and is not among the whole ones.
-  KOKKOS_FUNCTION void read_clocks(const int* positions) {
-    const Timeline& timeline = problem_.timeline;
-    shortest_ = INT32_MAX;
-    longest_ = 0;
-    for (int lane = 0; lane < lanes; ++lane) {
-      const int i = positions_[lane] = positions[lane];
-      const int steps = timeline.allowed_steps(i, INT32_MAX);
-      ends_short_[lane] = has_last_steps() && steps > 0 && steps == timeline.requested[i];
-      whole_[lane] = steps - (ends_short_[lane] ? 1 : 0);
-      shortest_ = Kokkos::min(shortest_, whole_[lane]);
-      longest_ = Kokkos::max(longest_, whole_[lane]);
-    }
-  }
-
   /// Returns the steps from `first` that every lane takes.
   KOKKOS_FORCEINLINE_FUNCTION int set_clocks(int first, int count) {
     const Timeline& timeline = problem_.timeline;
     for (int pack = 0; pack < packs_; ++pack) {
-      if (first + count > shortest_) {
+      if (first + count > clocks_.shortest) {
         in_hand_[pack].allowed_steps =
-            by_lane(pack, [&](int lane) { return Kokkos::min(whole_[lane] - first, count); });
+            by_lane(pack, [&](int lane) { return Kokkos::min(clocks_.whole[lane] - first, count); });
       }
       if constexpr (model_parts::UsesTime<M>) {
-        in_hand_[pack].base = by_lane(pack, [&](int lane) {
-          const int i = positions_[lane];
-          return Kokkos::fma(double(first - index_of(first)), timeline.signed_step(i),
-                             timeline.start_time(i));
-        });
+        in_hand_[pack].base = by_lane(pack, [&](int lane) { return clocks_.base(timeline, lane, first); });
       }
     }
-    return shortest_ - first;
+    return clocks_.shortest - first;
   }
 
   COVEY_CALLED_FUNCTION void load(int pack, const int* at) {
     const Timeline& timeline = problem_.timeline;
     InHand& own = in_hand_[pack];
-    put(gather_each(problem_.states, at), Checkpoints::start_slot(longest_), pack);
+    put(gather_each(problem_.states, at), Checkpoints::start_slot(clocks_.longest), pack);
     own.constants = problem_.prepare(gather_each(problem_.parameters, at));
     own.of_state = gather_each(problem_.weights, at);
     for (int k = 0; k < Constants::size; ++k) own.of_constants[k] = T(0);
     own.base = own.allowed_steps = T(0);
-    own.h = has_last_steps() ? by_lane(pack, [&](int lane) { return timeline.signed_step(positions_[lane]); })
-                             : T(static_cast<Real>(timeline.dt));
+    own.h = has_last_steps()
+                ? by_lane(pack, [&](int lane) { return timeline.signed_step(clocks_.positions[lane]); })
+                : T(static_cast<Real>(timeline.dt));
   }
 
   /// Takes the last step and takes it back, and sees whether the final state is finite.
@@ -203,15 +184,9 @@ class Sweep {
     State y = get(slot, pack);
     if (has_last_steps()) {
       const T whole_step = own.h;
-      own.allowed_steps = by_lane(pack, [&](int lane) { return ends_short_[lane] ? 1 : 0; });
-      own.base = by_lane(pack, [&](int lane) {
-        return timeline.start_time(positions_[lane]) + whole_[lane] * timeline.signed_step(positions_[lane]);
-      });
-      own.h = by_lane(pack, [&](int lane) {
-        const int i = positions_[lane];
-        return Kokkos::fma(-double(whole_[lane]), timeline.signed_step(i),
-                           timeline.t_end[i] - timeline.start_time(i));
-      });
+      own.allowed_steps = by_lane(pack, [&](int lane) { return clocks_.ends_short[lane] ? 1 : 0; });
+      own.base = by_lane(pack, [&](int lane) { return clocks_.last_start(timeline, lane); });
+      own.h = by_lane(pack, [&](int lane) { return clocks_.last_length(timeline, lane); });
       y = choose(own.allowed_steps > T(0), problem_.step(own.base, T(0), own.h, y, own.constants), y);
       step_back(0, 1, 0, pack, pack + 1, slot);
       own.h = whole_step;
@@ -245,17 +220,7 @@ class Sweep {
     const InHand& own = in_hand_[pack];
     Real probes[width];
     spread(own.probe, probes);
-    for (int k = 0; k < count; ++k) {
-      const int i = at[k];
-      if (timeline.status[i] == Status::non_finite) probes[k] = NAN;
-      if (timeline.status[i] != Status::running) continue;
-      const bool is_sound = probes[k] == 0;
-      timeline.taken[i] = is_sound ? timeline.capped(timeline.requested[i]) : 0;
-      timeline.status[i] =
-          is_sound ? timeline.status_at(timeline.taken[i], timeline.requested[i]) : Status::non_finite;
-      tally_.useful_steps += timeline.taken[i];
-    }
-    tally_.ended += count;
+    for (int k = 0; k < count; ++k) probes[k] = clocks_.settle(timeline, pack * width + k, probes[k], tally_);
 
     const T fault = by_lane(0, [&](int k) { return probes[k]; });
     T weight(0);
@@ -272,11 +237,7 @@ class Sweep {
   }
 
   InHand in_hand_[Packs];
-  int positions_[lanes];
-  int whole_[lanes];
-  bool ends_short_[lanes];
-  int shortest_ = 0;
-  int longest_ = 0;
+  SweepClocks<lanes> clocks_;
   int packs_ = 0;
 
   const GradientProblem<M, Real>& problem_;

@@ -14,7 +14,7 @@ template <class Real>
 struct BankModel {
   std::shared_ptr<const BankCode<Real>> code;
   BankSystem<Real> system;
-  std::span<const Stop> stops;
+  std::span<const Stop> stops;  ///< read only while the kernels are made
   /// The same for one sample, which is how the plain loop takes it.
   std::shared_ptr<const BankCode<Real, Real>> lone_code;
   BankSystem<Real, Real> lone_system;

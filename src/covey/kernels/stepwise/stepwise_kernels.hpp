@@ -30,7 +30,9 @@ class StepwiseKernels : public CommonKernels {
                times_.extent_int(0), triggers_.data(), times_.data(), planes_.data(),
                ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
                ensemble.stop.data(), ensemble.times_passed.data()}},
-        step_cost_(step_instructions(solver.scheme, system.states(), system.cost()) / 10 + 4) {}
+        step_cost_(
+            step_instructions(solver.scheme, system.states(), system.cost(), system.sparse_work()) / 10 + 4) {
+  }
 
   bool watches_steps() const override { return true; }
   int step_cost() const override { return step_cost_; }

@@ -160,6 +160,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
         """The report of an installed deck. Equations are compiled afresh, into the test's own folder."""
         covey = Executable(self.prefix.bin.covey)
         covey.add_default_env("COVEY_CACHE_DIR", os.path.abspath("models"))
+        covey.add_default_env("COVEY_COMPILE", "always")
         covey("run", str(Path(self.prefix.share.covey.inputs, f"{name}.toml")), "--report", f"{name}.json")
         report: dict[str, Any] = json.loads(Path(f"{name}.json").read_text())
         return report
@@ -171,7 +172,9 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
 
     def test_typed_equations(self) -> None:
         """Compile typed equations, and compare their bits with the built-in model's"""
-        assert self.run_deck("typed_oscillator")["checksum"] == self.run_deck("spread1000")["checksum"]
+        typed = self.run_deck("typed_oscillator")
+        assert typed["model_code"] == "compiled", typed["warnings"]
+        assert typed["checksum"] == self.run_deck("spread1000")["checksum"]
 
     def test_python(self) -> None:
         """Solve an equation from Python"""

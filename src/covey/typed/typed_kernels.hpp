@@ -3,11 +3,10 @@
 #include <memory>
 
 #include "covey/base/error.hpp"
-#include "covey/equations/equations.hpp"
 #include "covey/equations/linearity.hpp"
-#include "covey/equations/model_cache.hpp"
-#include "covey/equations/model_source.hpp"
 #include "covey/kernels/common_kernels.hpp"
+#include "covey/kernels/table/table_kernels.hpp"
+#include "covey/typed/model_as_data.hpp"
 
 namespace covey {
 
@@ -20,7 +19,28 @@ std::unique_ptr<Kernels> load_kernels(std::string source, const Space& space, co
   using Entry = Kernels*(const Space&, const Solver&, const Ensemble<Real>&, const Last&);
   ensemble.timeline(solver);  // refuses a bad setting before the wait for the compiler
   auto* entry = reinterpret_cast<Entry*>(equations::CachedModel(std::move(source)).load(waiting));
-  return std::unique_ptr<Kernels>(entry(space, solver, ensemble, last));
+  std::unique_ptr<Kernels> kernels(entry(space, solver, ensemble, last));
+  kernels->loader = std::make_shared<ModelLoader>();
+  return kernels;
+}
+
+/// A CPU has its kernels already, and takes the model as data. A GPU's are compiled with the model.
+template <class Real, class Last>
+std::unique_ptr<Kernels> kernels_on_request(const typed::Request& request, const Space& space,
+                                            const Solver& solver, const Ensemble<Real>& ensemble,
+                                            const Last& last, const equations::Waiting& waiting) {
+#ifdef COVEY_ON_CPU
+  ensemble.timeline(solver);
+  const auto [model, loader] = typed::model_as_data(request, waiting);
+  std::unique_ptr<Kernels> kernels = table::make_kernels(space, model, solver, ensemble, last);
+  kernels->loader = loader;
+  return kernels;
+#else
+  return load_kernels(request.equations != nullptr
+                          ? equations::model_source(*request.equations, request.choice)
+                          : equations::builtin_source(request.builtin, ensemble.layout, request.choice),
+                      space, solver, ensemble, last, waiting);
+#endif
 }
 
 /// This is what lets a Plan take Equations as its model.
@@ -36,7 +56,8 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model
     if (!objection.empty()) throw InputError("solver.linear: " + objection);
   }
   const auto choice = equations::KernelChoice::of(solver, ensemble.layout, std::is_same_v<Real, float>);
-  return load_kernels(equations::model_source(model, choice), space, solver, ensemble, team_size, waiting);
+  return kernels_on_request({&model, "", choice, ensemble.layout.sensitivity_inputs()}, space, solver,
+                            ensemble, team_size, waiting);
 }
 
 /// And this lets gradient_plan take them.
@@ -47,7 +68,7 @@ std::unique_ptr<Kernels> make_gradient_kernels(const Space& space, const Equatio
                                                const equations::Waiting& waiting = {}) {
   check_gradient(solver, ensemble, model.layout(), gradient);
   const equations::KernelChoice choice{.float32 = std::is_same_v<Real, float>, .reverse = true};
-  return load_kernels(equations::model_source(model, choice), space, solver, ensemble, gradient, waiting);
+  return kernels_on_request({&model, "", choice}, space, solver, ensemble, gradient, waiting);
 }
 
 }  // namespace covey

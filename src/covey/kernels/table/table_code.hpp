@@ -1,0 +1,67 @@
+#pragma once
+
+#include "covey/kernels/stepwise/cpu_kernels.hpp"
+#include "covey/kernels/table/function_table.hpp"
+#include "covey/steppers/steps_on_rows.hpp"
+
+namespace covey::table {
+
+/// A table as the general steppers take a model.
+template <class Real, class T>
+class TableCode final : public BankCode<Real, T> {
+ public:
+  explicit TableCode(std::shared_ptr<const Model> model)
+      : model_(std::move(model)), functions_(std::is_same_v<T, Real> ? *model_->lone : *model_->bank) {}
+
+  BankSystem<Real, T> system() const {
+    const Shape& shape = model_->shape;
+    return {this,
+            shape.states,
+            shape.parameters,
+            shape.constants,
+            static_cast<int>(shape.stops.size()),
+            shape.derivative_cost,
+            shape.uses_time,
+            shape.own_states,
+            shape.directions,
+            shape.pattern ? &*shape.pattern : nullptr};
+  }
+
+  void prepare(const T* parameters, T* out) const override {
+    functions_.call(Function::prepare, {parameters, out});
+  }
+  void derivative(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::derivative, {&t, y, c, out});
+  }
+  void combine(const Combination<Real>& row, const T* stages, const T& h, T* out) const override {
+    on_rows::combine(model_->shape.states, row, stages, h, out);
+  }
+  void explicit_step(const ExplicitTableau<Real>& tableau, const StepStart<T>& from, T* stages,
+                     T* out) const override {
+    if (model_->shape.has_steps)
+      return functions_.call(Function::explicit_step,
+                             {&from.t, &from.h, from.y, from.constants, stages, out});
+    const auto at = [&](const T& t, const T* y, T* stage) { derivative(t, y, from.constants, stage); };
+    on_rows::explicit_step(model_->shape.states, at, tableau, from.t, from.h, from.y, stages, out);
+  }
+  void jacobian_column(int /*column*/, const T& /*t*/, const T* /*y*/, const T* /*c*/,
+                       T* /*out*/) const override {
+    throw std::logic_error("covey: a table gives its Jacobian whole");
+  }
+  bool jacobian(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::jacobian, {&t, y, c, out});
+    return true;
+  }
+  void conditions(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::conditions, {&t, y, c, out});
+  }
+  void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const override {
+    functions_.call(Function::shift_with_stop, {&t, &stop, c, y});
+  }
+
+ private:
+  std::shared_ptr<const Model> model_;
+  const FunctionTable& functions_;
+};
+
+}  // namespace covey::table

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "covey/ensemble/gradient.hpp"
+#include "covey/kernels/table/function_table.hpp"
+
+namespace covey::table {
+
+/// The model must have the functions that this method and ensemble need. These two exist on a CPU alone.
+template <class Real>
+std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
+                                      const Solver& solver, const Ensemble<Real>& ensemble, int team_size);
+
+template <class Real>
+std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
+                                      const Solver& solver, const Ensemble<Real>& ensemble,
+                                      const Gradient<Real>& gradient);
+
+}  // namespace covey::table

@@ -1,0 +1,183 @@
+#include "covey/passes/function_graphs.hpp"
+
+#include <algorithm>
+
+#include "covey/passes/jacobian.hpp"
+#include "covey/passes/reverse_mode.hpp"
+#include "covey/passes/steps.hpp"
+#include "covey/steppers/tableaux.hpp"
+
+namespace covey::passes {
+namespace {
+
+using table::Function;
+
+/// Beyond so many operations a whole step gains little over calls to the derivative, and is slow to compile.
+constexpr std::int64_t largest_whole_step = 2500;
+
+RowGroup reading(NodeIds nodes) { return {std::move(nodes), {}}; }
+RowGroup writing(NodeIds nodes) { return {{}, std::move(nodes)}; }
+
+class FunctionWriter {
+ public:
+  FunctionWriter(ModelGraph& model, FunctionGraphs& out) : model_(model), out_(out), shape_(out.shape) {}
+
+  void write(const Purpose& purpose) {
+    describe(purpose);
+    add_start();
+    out_[Function::derivative] = at_state(model_.slopes);
+    if (table::has_unwatched_steps(purpose.scheme, purpose.saves_times, !model_.stops.empty())) {
+      add_fixed_steps(purpose);
+    } else {
+      add_watched_steps(purpose.scheme);
+    }
+    add_constants();
+  }
+
+ private:
+  void describe(const Purpose& purpose) {
+    constexpr std::int64_t most_cost = 1 << 22;  // a step's cost is an int
+    std::int64_t operations = 0;
+    std::int64_t cost = 1;
+    for (const NodeId id : needed_for(graph_, model_.slopes, Reach::moving_nodes)) {
+      const Node& node = graph_[id];
+      shape_.uses_time = shape_.uses_time || node.kind == Node::Kind::time;
+      if (!node.moves || node.operation == nullptr) continue;
+      ++operations;
+      cost += node.operation->cost;
+    }
+    shape_.states = model_.states();
+    shape_.own_states = model_.own_states;
+    shape_.directions = model_.directions;
+    shape_.parameters = model_.parameters;
+    shape_.stops = model_.stops;
+    shape_.derivative_cost = static_cast<int>(std::min(cost, most_cost));
+    if (needs_jacobian(purpose.scheme)) return;
+    const std::int64_t stages = explicit_tableau<double>(purpose.scheme).stages;
+    shape_.has_steps =
+        purpose.linear || stages * (operations + stages * model_.states() / 2) <= largest_whole_step;
+  }
+
+  FunctionGraph at_state(NodeIds results) const {
+    return {{reading({time_}), reading(states_), {}, writing(std::move(results))}, 2};
+  }
+
+  void add_start() {
+    NodeIds starts;
+    for (int k = 0; k < model_.states(); ++k) {
+      if (model_.starts[k] == no_node) continue;
+      shape_.started.push_back(k);
+      starts.push_back(model_.starts[k]);
+    }
+    if (!starts.empty()) out_[Function::start] = {{reading(parameters_), writing(starts)}};
+  }
+
+  void add_watched_steps(Scheme scheme) {
+    out_[Function::conditions] = at_state(model_.conditions);
+    out_[Function::shift_with_stop] = {
+        {reading({time_}), reading({model_.stop_number}), {}, {states_, model_.shifted}}, 2};
+    if (needs_jacobian(scheme)) {
+      Jacobian jacobian = jacobian_of(model_, shape_.uses_time);
+      shape_.pattern = std::move(jacobian.pattern);
+      out_[Function::jacobian] = at_state(std::move(jacobian.rows));
+    } else if (shape_.has_steps) {
+      const NodeIds first = graph_.new_arguments(model_.states());
+      Row stages = values(first);
+      const Row solution = steps_.explicit_step(scheme, value(time_), value(h_), values(states_), stages);
+      out_[Function::explicit_step] = {{reading({time_}),
+                                        reading({h_}),
+                                        reading(states_),
+                                        {},
+                                        {first, nodes(stages)},
+                                        writing(nodes(solution))},
+                                       3};
+    }
+  }
+
+  void add_fixed_steps(const Purpose& purpose) {
+    const Row fitted = purpose.linear ? steps_.one_step_matrix(value(h_)) : Steps::rk4_lengths(value(h_));
+    shape_.step_constants = static_cast<int>(fitted.size());
+    out_[Function::fit] = {{reading({h_}), {}, writing(nodes(fitted))}, 1};
+
+    const NodeIds kept = graph_.new_arguments(shape_.step_constants);
+    const NodeIds clock = graph_.new_arguments(table::clock_rows);
+    const NodeId turn = graph_.new_arguments(1)[0];
+    const Traced t =
+        fma(value(clock[table::offset_row]) + value(turn), value(kept[0]), value(clock[table::base_row]));
+    const Traced moves = value(turn) < value(clock[table::hold_row]);
+    const auto unless_held = [&](Row next, const NodeIds& before) {
+      for (std::size_t k = 0; k < next.size(); ++k) next[k] = select(moves, next[k], value(before[k]));
+      return nodes(next);
+    };
+    const Row y = values(states_);
+    if (shape_.has_steps) {
+      const Row next = purpose.linear ? Steps::linear(values(kept), y) : steps_.rk4(t, values(kept), y);
+      out_[Function::step] = {
+          {reading(clock), reading(kept), {states_, nodes(next)}}, 1, turn, purpose.linear};
+      out_[Function::masked_step] = {
+          {reading(clock), reading(kept), {states_, unless_held(next, states_)}}, 1, turn};
+      out_[Function::derivative] = {};
+    }
+    if (!purpose.reverse) return;
+    shape_.weighted_constants = static_cast<int>(constants_.size());
+    const NodeIds weights = graph_.new_arguments(model_.states() + shape_.weighted_constants);
+    const Row earlier = steps_.rk4_back(t, values(kept), y, constants_, values(weights));
+    out_[Function::step_back] = {
+        {reading(clock), reading(kept), reading(states_), {weights, unless_held(earlier, weights)}}, 1, turn};
+    add_prepare_back(weights);
+  }
+
+  void add_prepare_back(const NodeIds& weights) {
+    NodeIds starts = model_.starts;
+    std::ranges::replace(starts, no_node, graph_.constant(0));
+    const Row gradient = pull_back(graph_, concatenated(starts, constants_), values(weights), parameters_,
+                                   Row(parameters_.size()), Reach::all_nodes);
+    out_[Function::prepare_back] = {{reading(parameters_), reading(weights), writing(nodes(gradient))}};
+  }
+
+  /// Comes last, since every pass may have found more that does not move.
+  void add_constants() {
+    NodeIds results;
+    for (const FunctionGraph& function : out_.functions) {
+      if (function.with_constants < 0) continue;
+      for (const RowGroup& group : function.arguments)
+        results = concatenated(std::move(results), group.writes);
+    }
+    const NodeIds weighted(constants_.begin(), constants_.begin() + shape_.weighted_constants);
+    constants_ = weighted;
+    std::ranges::set_difference(constants_for(graph_, results), weighted, std::back_inserter(constants_));
+    shape_.constants = static_cast<int>(constants_.size());
+    for (FunctionGraph& function : out_.functions) {
+      if (function.with_constants < 0) continue;
+      NodeIds& rows = function.arguments[function.with_constants].reads;
+      rows = concatenated(constants_, rows);
+    }
+    out_[Function::prepare] = {{reading(parameters_), writing(constants_)}};
+  }
+
+  Traced value(NodeId id) const { return {graph_, id}; }
+  Row values(const NodeIds& ids) const { return traced(graph_, ids); }
+  NodeIds nodes(const Row& row) const { return nodes_of(graph_, row); }
+
+  ModelGraph& model_;
+  FunctionGraphs& out_;
+  table::Shape& shape_;
+  Graph& graph_ = model_.graph;
+  Steps steps_{model_};
+  NodeId time_ = model_.time();
+  NodeId h_ = graph_.new_arguments(1)[0];
+  NodeIds states_ = model_.state_inputs();
+  NodeIds parameters_ = model_.parameter_inputs();
+  NodeIds constants_ = constants_for(graph_, model_.slopes);
+};
+
+}  // namespace
+
+FunctionGraphs functions_of(ModelGraph model, const Purpose& purpose) {
+  FunctionGraphs functions;
+  FunctionWriter(model, functions).write(purpose);
+  functions.graph = std::move(model.graph);
+  return functions;
+}
+
+}  // namespace covey::passes

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "covey/equations/equations.hpp"
+#include "covey/passes/traced.hpp"
+
+namespace covey::passes {
+
+/// A model as the passes see it, be it typed or built in.
+struct ModelGraph {
+  Graph graph;
+  int parameters = 0;
+  NodeIds slopes, conditions;
+  /// For each state: its start from the parameters, or `no_node`.
+  NodeIds starts;
+  std::vector<Trigger> stops = {};
+
+  int directions = 0;
+  int own_states = static_cast<int>(slopes.size());
+  /// With tangents and stops: the number of a stop that is located, and the states once it has shifted them.
+  NodeId stop_number = no_node;
+  NodeIds shifted = {};
+
+  int states() const { return static_cast<int>(slopes.size()); }
+  NodeId time() { return graph.input(Node::Kind::time); }
+  NodeIds state_inputs() { return inputs_of(graph, Node::Kind::state, states()); }
+  NodeIds parameter_inputs() { return inputs_of(graph, Node::Kind::parameter, parameters); }
+};
+
+ModelGraph graph_of(const Equations& equations);
+/// Of a model in covey/models/.
+ModelGraph graph_of_builtin(const std::string& name);
+
+/// Makes it the larger model that Tangents describes. Each input is the number of a state, or the number of
+/// states plus that of a parameter.
+void add_tangents(ModelGraph& model, const std::vector<int>& inputs);
+
+}  // namespace covey::passes

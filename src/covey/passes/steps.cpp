@@ -1,0 +1,118 @@
+#include "covey/passes/steps.hpp"
+
+#include "covey/passes/reverse_mode.hpp"
+#include "covey/steppers/steps_on_rows.hpp"
+
+namespace covey::passes {
+namespace {
+
+Row along(Row from, const Traced& length, const Row& direction) {
+  for (std::size_t k = 0; k < from.size(); ++k) from[k] = fma(length, direction[k], from[k]);
+  return from;
+}
+
+/// `sum + a b` for square matrices, unfused as in Kokkos Kernels.
+Row plus_matrix_product(Row sum, const Row& a, const Row& b, int n) {
+  for (int k = 0; k < n * n; ++k) {
+    for (int j = 0; j < n; ++j) sum[k] = sum[k] + a[k / n * n + j] * b[j * n + k % n];
+  }
+  return sum;
+}
+
+}  // namespace
+
+Steps::Steps(ModelGraph& model)
+    : model_(model),
+      time_and_states_(concatenated({model.time()}, model.state_inputs())),
+      derivative_(model.graph, time_and_states_, model.slopes) {}
+
+Row Steps::rk4_lengths(const Traced& h) {
+  Row lengths(on_rows::rk4_lengths);
+  on_rows::set_rk4_lengths(h, lengths.data());
+  return lengths;
+}
+
+Row Steps::rk4(const Traced& t, const Row& lengths, const Row& y) const {
+  Row spare(3 * y.size());
+  const Traced* next =
+      on_rows::rk4_step(model_.states(), derivative(), t, lengths.data(), y.data(), spare.data());
+  return {next, next + y.size()};
+}
+
+Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,
+                    const Row& weights) const {
+  Graph& graph = model_.graph;
+  const int n = model_.states();
+  const NodeIds of_slopes = graph.new_arguments(n);
+  const NodeIds sums = graph.new_arguments(static_cast<int>(constants.size()));
+  const Row pulled = pull_back(graph, model_.slopes, traced(graph, of_slopes),
+                               concatenated(model_.state_inputs(), constants),
+                               concatenated(Row(n), traced(graph, sums)), Reach::moving_nodes);
+  const Subgraph pull(graph, concatenated(concatenated(time_and_states_, of_slopes), sums),
+                      nodes_of(graph, pulled));
+
+  Row of_state(weights.begin(), weights.begin() + n);
+  Row of_constants(weights.begin() + n, weights.end());
+  const auto through_derivative = [&](const Traced& at, const Row& argument, const Row& of_stage) {
+    const Row all = pull(concatenated(concatenated(concatenated({at}, argument), of_stage), of_constants));
+    of_constants.assign(all.begin() + n, all.end());
+    return Row(all.begin(), all.begin() + n);
+  };
+
+  const Traced& h = lengths[0];
+  const Traced& half = lengths[1];
+  const Traced middle = fma(0.5, h, t);
+  const Row second = along(y, half, slopes_at(t, y));
+  const Row third = along(y, half, slopes_at(middle, second));
+  const Row fourth = along(y, h, slopes_at(middle, third));
+  Row sixths;
+  Row thirds;
+  for (const Traced& weight : of_state) {
+    sixths.push_back(lengths[2] * weight);
+    thirds.push_back(sixths.back() + sixths.back());
+  }
+  const Row of_fourth = through_derivative(h + t, fourth, sixths);
+  const Row of_third = through_derivative(middle, third, along(thirds, h, of_fourth));
+  const Row of_second = through_derivative(middle, second, along(thirds, half, of_third));
+  const Row of_first = through_derivative(t, y, along(sixths, half, of_second));
+  for (int k = 0; k < n; ++k)
+    of_state[k] = of_state[k] + (of_fourth[k] + of_third[k] + of_second[k] + of_first[k]);
+  return concatenated(of_state, of_constants);
+}
+
+Row Steps::one_step_matrix(const Traced& h) const {
+  const int n = model_.states();
+  const int entries = n * n;
+  Row matrix(entries);
+  for (int column = 0; column < n; ++column) {
+    Row unit(n);
+    unit[column] = 1;
+    const Row slopes = slopes_at(0, unit);
+    for (int row = 0; row < n; ++row) matrix[row * n + column] = h * slopes[row];
+  }
+  const Row square = plus_matrix_product(Row(entries), matrix, matrix, n);
+  Row factor(entries);
+  for (int k = 0; k < entries; ++k) factor[k] = fma(square[k], 1.0 / 24, matrix[k] * (1.0 / 6));
+  for (int k = 0; k < n; ++k) factor[k * n + k] = factor[k * n + k] + 0.5;
+  return concatenated({h}, plus_matrix_product(matrix, square, factor, n));
+}
+
+Row Steps::linear(const Row& length_and_matrix, const Row& y) {
+  Row next = y;
+  auto entry = length_and_matrix.begin();
+  for (Traced& sum : next) {
+    for (const Traced& state : y) sum = fma(*++entry, state, sum);
+  }
+  return next;
+}
+
+Row Steps::explicit_step(Scheme scheme, const Traced& t, const Traced& h, const Row& y, Row& stages) const {
+  const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
+  stages.resize(tableau.stages * y.size());
+  Row solution(y.size());
+  on_rows::explicit_step(model_.states(), derivative(), tableau, t, h, y.data(), stages.data(),
+                         solution.data());
+  return solution;
+}
+
+}  // namespace covey::passes

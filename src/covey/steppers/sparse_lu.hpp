@@ -1,0 +1,122 @@
+#pragma once
+
+#include "covey/lanes/rows.hpp"
+#include "covey/steppers/pivoted_lu.hpp"
+#include "covey/steppers/sparse_pattern.hpp"
+
+namespace covey::lu {
+
+/// Solves (shift I - J) x = b in all lanes at once, on a CPU, with one pattern and the pivots on the
+/// diagonal.
+///
+/// Each pivot must pass the test of threshold pivoting, with every row scaled to its largest entry. A lane
+/// in which one fails is factored again by itself, with pivoting. So no lane depends on its neighbours.
+template <class Real, class T>
+class SparseLu {
+ public:
+  SparseLu(const SparsePattern& pattern, Arena<T>& arena)
+      : pattern_(pattern),
+        factors_(arena, pattern.entries()),
+        row_sizes_(arena, pattern.size()),
+        work_(arena, pattern.size()) {}
+
+  /// `jacobian` has the pattern's entries.
+  void factor(const T& shift, const T* jacobian) {
+    MaskOf<T> is_unsafe = T(0) < T(0);
+    for (int row = 0; row < pattern_.size(); ++row) {
+      T size(0);
+      for (int k = pattern_.first[row]; k < pattern_.first[row + 1]; ++k) {
+        const T value = work_[pattern_.column[k]] = entry(row, k, shift, jacobian);
+        size = covey::max(size, covey::abs(value));
+      }
+      row_sizes_[row] = size;
+      is_unsafe = is_unsafe || eliminate(row) > T(most_growth) * size;
+      for (int k = pattern_.diagonal[row] + 1; k < pattern_.first[row + 1]; ++k)
+        factors_[k] = work_[pattern_.column[k]];
+      factors_[pattern_.diagonal[row]] = T(1) / work_[row];
+    }
+    pivoted_.clear();
+    if (covey::any_of(is_unsafe)) factor_with_pivoting(covey::select(is_unsafe, T(1), T(0)), shift, jacobian);
+  }
+
+  /// Replaces the right-hand side `x` by the solution.
+  void solve(T* x) {
+    const std::vector<std::vector<Real>> by_pivoting = solve_with_pivoting(x);
+    for (int row = 0; row < pattern_.size(); ++row) {
+      T sum = x[pattern_.order[row]];
+      for (int k = pattern_.first[row]; k < pattern_.diagonal[row]; ++k)
+        sum = covey::fma(factors_[k], work_[pattern_.column[k]], sum);
+      work_[row] = sum;
+    }
+    for (int row = pattern_.size() - 1; row >= 0; --row) {
+      T rest = -work_[row];
+      for (int k = pattern_.diagonal[row] + 1; k < pattern_.first[row + 1]; ++k)
+        rest = covey::fma(factors_[k], work_[pattern_.column[k]], rest);
+      x[pattern_.order[row]] = work_[row] = -rest * factors_[pattern_.diagonal[row]];
+    }
+    for (std::size_t k = 0; k < pivoted_.size(); ++k) {
+      for (int row = 0; row < pattern_.size(); ++row)
+        set_lane(x[pattern_.order[row]], pivoted_[k].first, by_pivoting[k][row]);
+    }
+  }
+
+  /// Of the last factorisation.
+  int lanes_with_pivoting() const { return static_cast<int>(pivoted_.size()); }
+
+ private:
+  /// What one elimination may add to a row, in units of that row. It costs as many digits.
+  static constexpr Real most_growth = sizeof(Real) == sizeof(double) ? 1000 : 16;
+  static constexpr int lanes = sizeof(T) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
+
+  KOKKOS_FORCEINLINE_FUNCTION T entry(int row, int k, const T& shift, const T* jacobian) const {
+    const T start = k == pattern_.diagonal[row] ? shift : T(0);
+    return pattern_.source[k] >= 0 ? start - jacobian[pattern_.source[k]] : start;
+  }
+
+  /// Clears the row in `work_` before its diagonal. Returns the size of the largest row that it has added.
+  KOKKOS_FORCEINLINE_FUNCTION T eliminate(int row) {
+    T largest(0);
+    for (int k = pattern_.first[row]; k < pattern_.diagonal[row]; ++k) {
+      const int above = pattern_.column[k];
+      const T multiple = factors_[k] = -work_[above] * factors_[pattern_.diagonal[above]];
+      largest = covey::max(largest, covey::abs(multiple) * row_sizes_[above]);
+      for (int j = pattern_.diagonal[above] + 1; j < pattern_.first[above + 1]; ++j)
+        work_[pattern_.column[j]] = covey::fma(multiple, factors_[j], work_[pattern_.column[j]]);
+    }
+    return largest;
+  }
+
+  [[gnu::cold, gnu::noinline]] void factor_with_pivoting(const T& is_unsafe, const T& shift,
+                                                         const T* jacobian) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (lane_of(is_unsafe, lane) == 0) continue;
+      std::vector<typename PivotedLu<Real>::Row> rows(pattern_.size());
+      for (int row = 0; row < pattern_.size(); ++row) {
+        for (int k = pattern_.first[row]; k < pattern_.first[row + 1]; ++k) {
+          const Real value = lane_of(entry(row, k, shift, jacobian), lane) / lane_of(row_sizes_[row], lane);
+          if (value != 0) rows[row].push_back({pattern_.column[k], value});
+        }
+      }
+      pivoted_.emplace_back(lane, PivotedLu<Real>(std::move(rows)));
+    }
+  }
+
+  std::vector<std::vector<Real>> solve_with_pivoting(const T* x) {
+    std::vector<std::vector<Real>> solutions;
+    for (const auto& [lane, factors] : pivoted_) {
+      std::vector<Real> side(pattern_.size());
+      for (int row = 0; row < pattern_.size(); ++row)
+        side[row] = lane_of(x[pattern_.order[row]], lane) / lane_of(row_sizes_[row], lane);
+      solutions.push_back(factors.solve(std::move(side)));
+    }
+    return solutions;
+  }
+
+  const SparsePattern& pattern_;
+  Rows<T, -1> factors_;  ///< with the diagonal inverted
+  Rows<T, -1> row_sizes_;
+  Rows<T, -1> work_;
+  std::vector<std::pair<int, PivotedLu<Real>>> pivoted_;  ///< each with its lane
+};
+
+}  // namespace covey::lu

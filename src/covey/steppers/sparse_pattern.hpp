@@ -1,0 +1,39 @@
+#pragma once
+
+// Where a Jacobian and its factors have entries. It is worked out once, for all lanes and steps.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace covey {
+
+/// Below it a dense LU is as fast.
+inline constexpr int fewest_sparse_states = 10;
+
+struct MatrixEntry {
+  int row, column;
+};
+
+/// The factors of a matrix whose rows and columns are both put in `order`, with the pivots on the diagonal.
+struct SparsePattern {
+  /// The Jacobian's entries, as the model computes them. Rows from `size()` on are those of tangents.
+  std::vector<MatrixEntry> jacobian;
+  /// The state in each place. It keeps the factors sparse.
+  std::vector<int> order;
+  /// Row i has the entries from `first[i]` to `first[i + 1]`, by rising column.
+  std::vector<int> first, diagonal;
+  /// Of each entry: its column's place, and its position in `jacobian`, or -1.
+  std::vector<int> column, source;
+  /// The multiplies that one factorisation takes.
+  std::int64_t work = 0;
+
+  int size() const { return static_cast<int>(order.size()); }
+  int entries() const { return static_cast<int>(column.size()); }
+
+  /// Empty if the factors would have more than `most_entries`.
+  static std::optional<SparsePattern> of(int states, std::vector<MatrixEntry> jacobian,
+                                         std::int64_t most_entries);
+};
+
+}  // namespace covey

@@ -1,0 +1,24 @@
+#include "covey/typed/compile_mode.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "covey/base/error.hpp"
+#include "covey/base/text.hpp"
+
+namespace covey::typed {
+
+CompileMode compile_mode() {
+  const char* given = std::getenv("COVEY_COMPILE");
+  std::string word = given != nullptr ? given : "";
+  std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  if (word.empty() || word == "auto") return CompileMode::automatic;
+  if (word == "never") return CompileMode::never;
+  if (word == "always") return CompileMode::always;
+  throw InputError("COVEY_COMPILE is auto, never or always, not " + printable(given));
+}
+
+void compile_before_timing() { ::setenv("COVEY_COMPILE", "always", 0); }
+
+}  // namespace covey::typed

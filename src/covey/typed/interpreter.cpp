@@ -1,0 +1,172 @@
+// Runs a program an instruction at a time, each over a whole row, which pays for the choice of the next.
+
+#include <map>
+
+#include "covey/autodiff/slopes.hpp"
+#include "covey/lanes/rows.hpp"
+#include "covey/typed/row_type.hpp"
+
+namespace covey::typed {
+namespace {
+
+template <class Part>
+using LibraryFunction = void (*)(Part*, const Part*, const Part*, const Part*);
+
+template <class Part>
+std::vector<LibraryFunction<Part>> make_library() {
+#define COVEY_ENTRY(name, ...)                                                                           \
+  {#name, [](Part* out, const Part* a, [[maybe_unused]] const Part* b, [[maybe_unused]] const Part* c) { \
+     *out = covey::name(__VA_ARGS__);                                                                    \
+   }},
+#define COVEY_UNARY_ENTRY(name, accuracy) COVEY_ENTRY(name, *a)
+#define COVEY_BINARY_ENTRY(name, accuracy) COVEY_ENTRY(name, *a, *b)
+  std::map<std::string_view, LibraryFunction<Part>> by_name{
+      COVEY_ENTRY(floor, *a) COVEY_ENTRY(ceil, *a) COVEY_ENTRY(fma, *a, *b, *c)
+          COVEY_UNARY_FUNCTIONS(COVEY_UNARY_ENTRY) COVEY_BINARY_FUNCTIONS(COVEY_BINARY_ENTRY)};
+#undef COVEY_ENTRY
+#undef COVEY_UNARY_ENTRY
+#undef COVEY_BINARY_ENTRY
+  std::vector<LibraryFunction<Part>> functions;
+  for (const std::string& name : equations::function_names()) functions.push_back(by_name[name]);
+  return functions;
+}
+
+template <class Part>
+const LibraryFunction<Part>* library() {
+  // Never destroyed: a compiler's thread may use it as the process ends.
+  static const auto* const functions = new std::vector(make_library<Part>());
+  return functions->data();
+}
+
+/// A row is `Parts` of type Part, which is a pack or a lone number.
+template <class Part, int Parts>
+class Interpreter {
+ public:
+  static void run(const Program& program, const table::Arguments& arguments, const table::Turns& turns) {
+    Part turn[Parts];
+    Interpreter interpreter(program, arguments, turn);
+    for (int number = turns.from; number < turns.to; ++number) {
+      for (Part& part : turn) part = Part(number);
+      for (const Instruction& instruction : program.instructions) interpreter.execute(instruction);
+    }
+  }
+
+ private:
+  Interpreter(const Program& program, const table::Arguments& arguments, Part* turn)
+      : literals_(program.literals.data()) {
+    for (int k = 0; k < table::most_arguments; ++k)
+      groups_[k] = static_cast<Part*>(const_cast<void*>(arguments[k]));
+    groups_[scratch_group] =
+        static_cast<Part*>(scratch_memory(sizeof(Part) * Parts * program.rows[scratch_group]));
+    groups_[turn_group] = turn;
+  }
+
+  COVEY_PACK_INLINE Part* at(Place place) const {
+    return groups_[place.group] + std::size_t{place.row} * Parts;
+  }
+
+  COVEY_PACK_INLINE void execute(const Instruction& instruction) const {
+    Part* const out = at(instruction.result);
+    const Part zero(0);
+    const Part one(1);
+    // NOLINTBEGIN(bugprone-macro-parentheses)
+#define COVEY_EACH_PART(opcode, expression)                             \
+  case Opcode::opcode: {                                                \
+    [[maybe_unused]] const Part* const a = at(instruction.operands[0]); \
+    [[maybe_unused]] const Part* const b = at(instruction.operands[1]); \
+    [[maybe_unused]] const Part* const c = at(instruction.operands[2]); \
+    COVEY_UNROLL                                                        \
+    for (int k = 0; k < Parts; ++k) out[k] = expression;                \
+    return;                                                             \
+  }
+    // NOLINTEND(bugprone-macro-parentheses)
+#define COVEY_BOOLEAN(opcode, test) COVEY_EACH_PART(opcode, covey::select(test, one, zero))
+    switch (instruction.opcode) {
+      COVEY_EACH_PART(copy, a[k])
+      COVEY_EACH_PART(add, a[k] + b[k])
+      COVEY_EACH_PART(subtract, a[k] - b[k])
+      COVEY_EACH_PART(multiply, a[k] * b[k])
+      COVEY_EACH_PART(divide, a[k] / b[k])
+      COVEY_EACH_PART(negative, -a[k])
+      COVEY_EACH_PART(fma, covey::fma(a[k], b[k], c[k]))
+      COVEY_EACH_PART(abs, covey::abs(a[k]))
+      COVEY_EACH_PART(sqrt, covey::sqrt(a[k]))
+      COVEY_EACH_PART(min, covey::min(a[k], b[k]))
+      COVEY_EACH_PART(max, covey::max(a[k], b[k]))
+      COVEY_EACH_PART(chain, covey::chain(a[k], b[k]))
+      COVEY_EACH_PART(choose, covey::select(a[k] == zero, c[k], b[k]))
+      COVEY_BOOLEAN(less, a[k] < b[k])
+      COVEY_BOOLEAN(less_or_equal, a[k] <= b[k])
+      COVEY_BOOLEAN(greater, a[k] > b[k])
+      COVEY_BOOLEAN(greater_or_equal, a[k] >= b[k])
+      COVEY_BOOLEAN(equal, a[k] == b[k])
+      COVEY_BOOLEAN(unequal, a[k] != b[k])
+      COVEY_BOOLEAN(both, a[k] != zero && b[k] != zero)
+      COVEY_BOOLEAN(either, a[k] != zero || b[k] != zero)
+      COVEY_BOOLEAN(opposite, a[k] == zero)
+      case Opcode::literal: {
+        const Part value(literals_[instruction.operands[0].row]);
+        for (int k = 0; k < Parts; ++k) out[k] = value;
+        return;
+      }
+      case Opcode::call:
+        return call(instruction, out);
+    }
+#undef COVEY_EACH_PART
+#undef COVEY_BOOLEAN
+  }
+
+  void call(const Instruction& instruction, Part* out) const {
+    const Part* a = at(instruction.operands[0]);
+    const Part* b = at(instruction.operands[instruction.arity - 1]);
+    for (int k = 0; k < Parts; ++k) library_[instruction.function](out + k, a + k, b + k, nullptr);
+  }
+
+  const double* literals_;
+  const LibraryFunction<Part>* library_ = library<Part>();
+  Part* groups_[group_count];
+};
+
+#if defined(KOKKOS_ARCH_AVX512XEON)
+constexpr VectorUnit vector_unit = VectorUnit::avx512;
+#elif defined(KOKKOS_ARCH_AVX2)
+constexpr VectorUnit vector_unit = VectorUnit::avx2;
+#else
+constexpr VectorUnit vector_unit = VectorUnit::other;
+#endif
+
+#ifdef __x86_64__
+constexpr bool has_fma = vector_unit != VectorUnit::other;
+#else
+constexpr bool has_fma = true;
+#endif
+
+template <class Real>
+const RowType& row_type_of(bool is_lone) {
+  constexpr bool is_float32 = std::is_same_v<Real, float>;
+  constexpr int packs = Wide<Real>::lanes / Pack<Real>::lanes;
+  static const RowType lone{
+      is_float32, 1, 1, vector_unit, has_fma, library<Real>(), Interpreter<Real, 1>::run};
+  static const RowType bank{is_float32,
+                            Pack<Real>::register_lanes,
+                            2 * packs,
+                            vector_unit,
+                            has_fma,
+                            library<Pack<Real>>(),
+                            Interpreter<Pack<Real>, packs>::run};
+  return is_lone ? lone : bank;
+}
+
+}  // namespace
+
+const RowType& row_type(bool is_float32, bool is_lone) {
+  return is_float32 ? row_type_of<float>(is_lone) : row_type_of<double>(is_lone);
+}
+
+void* scratch_memory(std::size_t bytes) {
+  thread_local std::vector<CacheLine> lines;
+  if (lines.size() * sizeof(CacheLine) < bytes) lines.resize(divide_up(bytes, sizeof(CacheLine)));
+  return lines.data();
+}
+
+}  // namespace covey::typed

@@ -1,0 +1,31 @@
+#pragma once
+
+// From a model's graph to the table that a CPU's kernels call. It exists only on a CPU.
+
+#include "covey/equations/equations.hpp"
+#include "covey/equations/model_cache.hpp"
+#include "covey/equations/model_source.hpp"
+#include "covey/kernels/table/function_table.hpp"
+
+namespace covey::typed {
+
+/// All that a model's table depends on.
+struct Request {
+  const Equations* equations = nullptr;
+  std::string builtin{};  ///< a model's name, in place of equations
+  equations::KernelChoice choice;
+  std::vector<int> sensitivity_inputs{};
+};
+
+struct ModelAsData {
+  std::shared_ptr<const table::Model> model;
+  std::shared_ptr<ModelLoader> loader;
+};
+
+/// For one plan. The programs, and their compiled code, are shared with recent requests of the same kind.
+ModelAsData model_as_data(const Request& request, const equations::Waiting& waiting);
+
+/// Where its compiled code belongs. Throws as cached_in_c does.
+equations::CachedModel cached_model(const Request& request, bool for_plain_loop);
+
+}  // namespace covey::typed

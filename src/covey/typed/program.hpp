@@ -1,0 +1,52 @@
+#pragma once
+
+// A function as a list of instructions on rows. The interpreter runs it and the C source spells it out, so
+// the two do the same operations. A boolean in a row is 1 or 0.
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "covey/passes/function_graphs.hpp"
+
+namespace covey::typed {
+
+// clang-format off
+enum class Opcode : std::uint8_t {
+  literal, copy, add, subtract, multiply, divide, negative, fma, abs, sqrt, min, max, chain,
+  less, less_or_equal, greater, greater_or_equal, equal, unequal, both, either, opposite, choose, call
+};
+// clang-format on
+
+/// The groups of rows that follow a function's arguments.
+enum ExtraGroup : std::uint8_t { scratch_group = table::most_arguments, turn_group, group_count };
+
+struct Place {
+  std::uint32_t group : 3;
+  std::uint32_t row : 29;
+};
+
+struct Instruction {
+  Opcode opcode;
+  std::uint8_t arity;
+  /// Of a function, in equations::function_names().
+  std::uint8_t function;
+  Place result;
+  /// A literal has its position among the program's as the row of the first.
+  std::array<Place, 3> operands;
+};
+
+struct Program {
+  std::vector<Instruction> instructions;
+  std::vector<double> literals;
+  /// How many rows of each group it may touch.
+  std::array<int, group_count> rows{};
+  bool turns_in_a_row = false;
+};
+
+/// It follows one result at a time to its end, so that few values wait, and reuses their rows.
+Program program_of(const equations::Graph& graph, const passes::FunctionGraph& function);
+
+using Programs = std::array<Program, table::function_count>;
+
+}  // namespace covey::typed

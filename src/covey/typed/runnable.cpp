@@ -1,0 +1,75 @@
+#include "covey/typed/runnable.hpp"
+
+#include <utility>
+
+#include "covey/typed/background.hpp"
+#include "covey/typed/c_compiler.hpp"
+#include "covey/typed/trial.hpp"
+
+namespace covey::typed {
+
+equations::CachedModel Runnable::cached() const { return cached_in_c(*programs_, type_); }
+
+void Runnable::load(const equations::Waiting& waiting) {
+  if (!wants_compiler_) return;
+  const bool must_compile = mode_ == CompileMode::always;
+  try {
+    const equations::CachedModel model = cached();
+    if (must_compile || model.is_ready()) take_over(model, waiting);
+  } catch (const equations::CacheIsUnavailable& cause) {
+    if (must_compile) give_up(cause);
+  } catch (const equations::CompilerError& cause) {
+    if (must_compile) give_up(cause);
+  } catch (const std::system_error& cause) {
+    give_up(cause);
+  }
+}
+
+void Runnable::take_over(const equations::CachedModel& cached, const equations::Waiting& waiting) {
+  const auto* functions = static_cast<const CompiledFunction*>(cached.load(waiting));
+  for (const CompiledFunction* next = functions; const Program& program : *programs_) {
+    if (agrees_with_interpreter(*next++, program, type_)) continue;
+    throw equations::CompilerError("the compiler changed their arithmetic; remove " +
+                                   printable(cached.path().string()) + ", and name another in COVEY_CC");
+  }
+  wants_compiler_ = false;
+  compiled_.store(functions, std::memory_order_release);
+}
+
+void Runnable::give_up(const std::exception& cause) {
+  const std::scoped_lock lock(mutex_);
+  wants_compiler_ = false;
+  warning_ = std::string("the equations are interpreted, which is slower: ") + cause.what();
+}
+
+std::string Runnable::take_warning() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(warning_, "");
+}
+
+void Runnable::interpret(const Program& program, const table::Arguments& arguments,
+                         const table::Turns& turns) {
+  // In instructions. Less than some 20 ms of them is not worth a compiler's process.
+  constexpr std::int64_t worth_compiling = 4'000'000;
+  constexpr std::int64_t between_looks = 1 << 17;
+  constexpr std::int64_t of_a_call = 20;
+  thread_local std::int64_t uncounted = 0;
+  uncounted += std::ssize(program.instructions) * (turns.to - turns.from) + of_a_call;
+  if (uncounted >= between_looks) {
+    if ((interpreted_work_ += std::exchange(uncounted, 0)) >= worth_compiling && wants_compiler_)
+      compile_in_background();
+  }
+  type_.interpret(program, arguments, turns);
+}
+
+void Runnable::compile_in_background() noexcept {
+  try_in_background([self = shared_from_this()](const equations::Waiting& waiting) {
+    try {
+      if (self->wants_compiler_) self->take_over(self->cached(), waiting);
+    } catch (const std::exception& cause) {
+      self->give_up(cause);
+    }
+  });
+}
+
+}  // namespace covey::typed
