@@ -29,7 +29,9 @@ def test_a_ring_of_oscillators(covey):
 @on_ranks(2)
 def test_ranks_files_and_a_checkpoint_change_nothing(covey, ranks):
     expected = essence(covey.report(*RING, "--output", "results.csv"))
-    assert essence(covey.report(*RING, "--checkpoint", "saved", "--variant", "masked", ranks=ranks)) == expected
+    assert (
+        essence(covey.report(*RING, "--checkpoint", "saved", "--variant", "masked", ranks=ranks)) == expected
+    )
     covey("compare", *RING[1:], ranks=ranks)
 
 
@@ -87,7 +89,7 @@ def test_a_step_that_makes_the_pivots_vanish_is_still_right(covey):
 def test_the_largest_model_decays_as_its_first_mode(covey, method):
     covey.write(
         "deck.toml",
-        "[model]\nequations = \"\"\"\nn = 4096; u[0] = 0; u[n + 1] = 0\n"
+        '[model]\nequations = """\nn = 4096; u[0] = 0; u[n + 1] = 0\n'
         "u[i in 1..n]' = k * (u[i - 1] - 2 * u[i] + u[i + 1])\n"
         'u[i in 1..n](t0) = sin(1000 * pi * i / (n + 1))\n"""\n'
         f'[ensemble]\nsamples = 2\n[values]\nk = 1\nt_end = 1\n[solver]\ndt = 0.02\nmethod = "{method}"\n',

@@ -145,7 +145,10 @@ def test_a_short_run_starts_no_compiler_and_a_long_one_does_not_wait(covey, cach
         wait_until(lambda: compilations(covey))
         run.kill()
     wait_until(lambda: has_ended(covey.read("pid")), patience=30)
-    assert covey.report("run", *DECK, *settings("values.steps=1e5", "solver.max_steps=2e9"))["model_code"] == "interpreted"
+    assert (
+        covey.report("run", *DECK, *settings("values.steps=1e5", "solver.max_steps=2e9"))["model_code"]
+        == "interpreted"
+    )
     wait_until(lambda: not list(cache.glob("work-*")), patience=30)
 
 

@@ -98,7 +98,9 @@ def test_a_bad_compiler_costs_one_warning(covey, compiler, ranks):
 
 
 def test_a_compiler_that_changes_the_arithmetic_is_not_used(covey):
-    covey.write("cc", '#!/bin/sh\nfor a; do case $a in *.c) sed -i "s/ \\* v/ + v/" "$a";; esac; done\nexec cc "$@"\n')
+    covey.write(
+        "cc", '#!/bin/sh\nfor a; do case $a in *.c) sed -i "s/ \\* v/ + v/" "$a";; esac; done\nexec cc "$@"\n'
+    )
     (covey.folder / "cc").chmod(0o700)
     options = environment(COMPILE="always", CC=covey.folder / "cc", CACHE_DIR=covey.folder / "cache")
     done = covey(*PENDULUM, **options)

@@ -16,7 +16,9 @@ import covey
 PACKAGES = Path(covey.__file__).parents[1]
 FROM_THE_SYSTEM = r"lib(c|m|z|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so"
 
-pytestmark = pytest.mark.skipif(not (PACKAGES / "covey.libs").is_dir(), reason="covey uses the user's own Kokkos")
+pytestmark = pytest.mark.skipif(
+    not (PACKAGES / "covey.libs").is_dir(), reason="covey uses the user's own Kokkos"
+)
 
 
 def test_it_has_a_manylinux_tag_and_carries_its_libraries():
@@ -51,7 +53,17 @@ def test_a_missing_system_package_is_named_and_not_installed(tmp_path):
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o700)
     environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    command = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT]
+    command = [
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--no-deps",
+        "--no-build-isolation",
+        "-w",
+        tmp_path,
+        ROOT,
+    ]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode != 0
     assert "sudo apt-get install g++" in done.stdout + done.stderr

@@ -83,7 +83,7 @@ def _property(function: Callable[..., Any]) -> Any:
 class Result:
     """One array for each column of a results file, as `result.x` or `result["x@0.5"]`.
 
-    Indexed states have a column each, as `result["th[3]"]`, and `result.th` is a copy with them on a last axis.
+    Indexed states have a column each, as `result["th[3]"]`. `result.th` copies them to a last axis.
     """
 
     columns: dict[str, Any]

@@ -61,4 +61,6 @@ def final_states(
         plan.check_gradient()
         for name in {"t0", "t_end", "steps"}.intersection(tracked):
             raise ValueError(f"there is no gradient by {name!r}, only by states and parameters")
-    return _elements.ByName(zip(plan.states, Integrate.apply(plan, tuple(given), *given.values()), strict=True))
+    return _elements.ByName(
+        zip(plan.states, Integrate.apply(plan, tuple(given), *given.values()), strict=True)
+    )
