@@ -17,6 +17,24 @@ std::string source_of(const std::string& text, const std::vector<StopText>& stop
   return equations::model_source(Equations(text, stops), Scheme::rk4, false, false);
 }
 
+/// The slopes as nested calls, which do not depend on the order in which their nodes were made.
+Names trees_of(const std::string& text) {
+  const Equations model(text);
+  Names trees;
+  for (equations::NodeId id = 0; id < model.graph().size(); ++id) {
+    const equations::Node& node = model.graph()[id];
+    Names parts;
+    for (const equations::NodeId operand : node.operands()) parts.push_back(trees[operand]);
+    if (node.is("+") || node.is("*")) std::ranges::sort(parts);
+    trees.push_back(node.operation != nullptr
+                        ? std::string(node.operation->name) + "(" + joined(parts) + ")"
+                        : testing::PrintToString(std::tuple(int(node.kind), node.index, node.value)));
+  }
+  Names slopes;
+  for (const equations::NodeId id : model.slopes()) slopes.push_back(trees[id]);
+  return slopes;
+}
+
 double constant_value(const std::string& expression) {
   const Equations model("x' = " + expression);
   const equations::Node& slope = model.graph()[model.slopes()[0]];
@@ -149,7 +167,7 @@ TEST(Equations, WithArraysAndFunctionsAreThoseWrittenOut) {
       {"y[i in 0..1]' = if(i > 0, y[i - 1], 7)", "a' = 7; b' = a"},
       {"y[i in 0..1]' = sum(j in 0..i, sin(y[j]))", "a' = sin(a); b' = sin(a) + sin(b)"},
       {"x' = sum * in + sum(i in 1..0, x)", "x' = p * q + 0"}};
-  for (const auto& [text, written_out] : cases) EXPECT_EQ(source_of(text), source_of(written_out)) << text;
+  for (const auto& [text, written_out] : cases) EXPECT_EQ(trees_of(text), trees_of(written_out)) << text;
   const Equations model("y[2]' = w[5]; z' = k; y[1]' = w[3]; z(t0) = m");
   EXPECT_EQ(model.layout().states, (Names{"y[1]", "y[2]", "z"}));
   EXPECT_EQ(model.layout().parameters, (Names{"w[3]", "w[5]", "k", "m"}));
@@ -257,7 +275,9 @@ TEST(TypedKernels, StartStatesFromParametersAndDifferentiateThem) {
   fill(Space(), ensemble, values, 1);
   Plan(Space(), model, Rk4{.dt = 0.01}, ensemble).run();
   const auto last_of = [](const Plane<double>& plane) {
-    return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), plane)(69);
+    const auto copy = Kokkos::create_mirror(plane);
+    Kokkos::deep_copy(copy, plane);
+    return copy(69);
   };
   EXPECT_NEAR(last_of(ensemble.states[0]), 1.5 * std::exp(-2), 1e-8);
   EXPECT_NEAR(last_of(ensemble.sensitivities[0]), -2.25 * std::exp(-2), 1e-8);

@@ -106,29 +106,24 @@ class Writer {
     std::string text = fmt::format("  template <class T>\n  {} static covey::Vec<T, {}> {}({}) {{\n",
                                    ids.size() > most_inlined ? "COVEY_CALLED_FUNCTION" : "KOKKOS_FUNCTION",
                                    results.size(), name, arguments);
-    // Variables are numbered as they come, so that the same arithmetic has the same source and one place in
-    // the cache.
-    const auto variable = [&](NodeId id) {
-      return fmt::format("n{}", std::ranges::lower_bound(ids, id) - ids.begin());
-    };
     for (const NodeId id : ids) {
       const auto slot = std::ranges::lower_bound(prepared_, id);
       const bool is_prepared = !prepares && slot != prepared_.end() && *slot == id;
       const std::string value =
-          is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id], variable);
+          is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id]);
       // A boolean is a number while it waits among the constants.
       const bool is_waiting_truth =
           graph_[id].is_truth && (is_prepared || graph_[id].kind == Node::Kind::constant);
-      text += fmt::format("    const auto& {} = {}{};\n", variable(id), value,
-                          is_waiting_truth ? " != T(0)" : "");
+      text += fmt::format("    const auto& n{} = {}{};\n", id, value, is_waiting_truth ? " != T(0)" : "");
     }
     Names values;
     for (const NodeId id : results)
-      values.push_back(graph_[id].is_truth ? fmt::format("covey::holds<T>({})", variable(id)) : variable(id));
+      values.push_back(graph_[id].is_truth ? fmt::format("covey::holds<T>(n{})", id)
+                                           : fmt::format("n{}", id));
     return text + fmt::format("    return {{{}}};\n  }}\n", joined(values));
   }
 
-  std::string code(const Node& node, const auto& variable) const {
+  std::string code(const Node& node) const {
     switch (node.kind) {
       case Node::Kind::constant:
         return fmt::format("T({})", literal(node.value));
@@ -143,7 +138,7 @@ class Writer {
       case Node::Kind::operation:
         break;
     }
-    const auto operand = [&](std::size_t k) { return variable(node.operand_slots.at(k)); };
+    const auto operand = [&](std::size_t k) { return fmt::format("n{}", node.operand_slots.at(k)); };
     return fmt::format(fmt::runtime(node.operation->code), operand(0), operand(1), operand(2));
   }
 

@@ -1,4 +1,4 @@
-"""Indexed states and parameters. The library knows each element, such as th[3]; here th is their last axis."""
+"""Indexed states and parameters. The library knows each element, as th[3]; here they are a last axis."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -19,7 +19,7 @@ def elements_by_array(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 def split(given: Mapping[str, Any], arrays: Mapping[str, list[str]]) -> dict[str, Any]:
-    """With each array's value dealt out to those of its elements that have none. A distribution stays whole."""
+    """Deals each array's value out to its elements that have none. A distribution stays whole."""
     values = dict(given)
     for name in arrays.keys() & given.keys():
         if isinstance(given[name], Distribution | dict):
