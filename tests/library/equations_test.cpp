@@ -153,7 +153,8 @@ TEST(Equations, KeepToTheirLimits) {
   std::string doubling = "x' = f60(x); f0(a) = a\n";
   for (int k = 0; k < 60; ++k) {
     const std::string call = 'f' + std::to_string(k) + "(a)";
-    doubling += 'f' + std::to_string(k + 1) + "(a) = " + call + " * " + call + '\n';
+    doubling += 'f' + std::to_string(k + 1) + "(a) = ";
+    doubling.append(call).append(" * ").append(call).append("\n");
   }
   EXPECT_THAT(refusal_of(doubling), HasSubstr("beyond the limit"));
 }

@@ -59,6 +59,7 @@ void prune_cache(const fs::path& cache, std::string_view spared_key) {
     entry.used = std::max(entry.used, file.last_write_time(error));
   }
   std::vector<CacheEntry> entries;
+  entries.reserve(by_key.size());
   for (auto& [key, entry] : by_key) entries.push_back(std::move(entry));
   std::ranges::sort(entries, {}, &CacheEntry::used);
   const std::uintmax_t limit = cache_size_limit();

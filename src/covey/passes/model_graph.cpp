@@ -103,6 +103,7 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
   std::vector<Row> of_conditions;
   for (int d = 0; d < model.directions; ++d) {
     std::vector<ForwardMode::Seed> seeds;
+    seeds.reserve(own + 1);
     for (int k = 0; k < own; ++k) seeds.push_back({states[k], Traced(graph, states[(1 + d) * own + k])});
     if (inputs[d] >= own) seeds.push_back({graph.input(Node::Kind::parameter, inputs[d] - own), 1});
     const Row tangents = forward.dense(seeds);

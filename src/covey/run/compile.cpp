@@ -51,7 +51,7 @@ void compile_before_run(const RunSpec& spec, const equations::Waiting& waiting) 
       model.reset();
     }
   });
-  if (!spec.ranks.any(!model)) model.value().share(spec.ranks);
+  if (!spec.ranks.any(!model) && model) model->share(spec.ranks);
 #else
   const equations::CachedModel model = cached_model_of(spec);
   if (spec.ranks.any(mode == typed::CompileMode::never && spec.ranks.is_root() && !model.is_ready()))

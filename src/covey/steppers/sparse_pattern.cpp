@@ -49,7 +49,8 @@ std::optional<SparsePattern> SparsePattern::of(int states, std::vector<MatrixEnt
   std::int64_t entries = states;
   for (int turn = 0; turn < states; ++turn) {
     const int state = elimination.eliminate_next(later);
-    if ((entries += 2 * std::ssize(later)) > most_entries) return std::nullopt;
+    entries += 2 * std::ssize(later);
+    if (entries > most_entries) return std::nullopt;
     pattern.work += std::ssize(later) * (std::ssize(later) + 1);
     place[state] = turn;
     pattern.order.push_back(state);

@@ -145,14 +145,19 @@ template <class Real>
 const RowType& row_type_of(bool is_lone) {
   constexpr bool is_float32 = std::is_same_v<Real, float>;
   constexpr int packs = Wide<Real>::lanes / Pack<Real>::lanes;
-  static const RowType lone{
-      is_float32, 1, 1, vector_unit, has_fma, library<Real>(), Interpreter<Real, 1>::run};
+  static const RowType lone{is_float32,
+                            1,
+                            1,
+                            vector_unit,
+                            has_fma,
+                            static_cast<const void*>(library<Real>()),
+                            Interpreter<Real, 1>::run};
   static const RowType bank{is_float32,
                             Pack<Real>::register_lanes,
                             2 * packs,
                             vector_unit,
                             has_fma,
-                            library<Pack<Real>>(),
+                            static_cast<const void*>(library<Pack<Real>>()),
                             Interpreter<Pack<Real>, packs>::run};
   return is_lone ? lone : bank;
 }

@@ -199,6 +199,7 @@ class Scheduler {
     release(store.node, store.step);
   }
 
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the order puts an operand before its readers.
   Place place_of(NodeId id) const { return values_[id].place.value(); }
 
   Place take_scratch() {
@@ -213,7 +214,7 @@ class Scheduler {
     if (!value.place || value.place->group != scratch_group || value.last_read > step ||
         value.stores_left > 0)
       return;
-    free_rows_.push_back(value.place->row);
+    free_rows_.push_back(static_cast<int>(value.place->row));
     value.place.reset();
   }
 

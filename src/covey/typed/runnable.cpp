@@ -56,13 +56,13 @@ void Runnable::interpret(const Program& program, const table::Arguments& argumen
   thread_local std::int64_t uncounted = 0;
   uncounted += std::ssize(program.instructions) * (turns.to - turns.from) + of_a_call;
   if (uncounted >= between_looks) {
-    if ((interpreted_work_ += std::exchange(uncounted, 0)) >= worth_compiling && wants_compiler_)
-      compile_in_background();
+    interpreted_work_ += std::exchange(uncounted, 0);
+    if (interpreted_work_ >= worth_compiling && wants_compiler_) compile_in_background();
   }
   type_.interpret(program, arguments, turns);
 }
 
-void Runnable::compile_in_background() noexcept {
+void Runnable::compile_in_background() {
   try_in_background([self = shared_from_this()](const equations::Waiting& waiting) {
     try {
       if (self->wants_compiler_) self->take_over(self->cached(), waiting);

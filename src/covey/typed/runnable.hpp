@@ -49,7 +49,7 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
 
  private:
   void interpret(const Program& program, const table::Arguments& arguments, const table::Turns& turns);
-  void compile_in_background() noexcept;
+  void compile_in_background();
   void take_over(const equations::CachedModel& cached, const equations::Waiting& waiting);
   void give_up(const std::exception& cause);
 

@@ -23,10 +23,10 @@ class TrialRows {
       phase += std::numbers::phi;
       value = static_cast<Real>(phase -= std::floor(phase));
     }
-    const Real* next = values.data();
+    const auto* next = reinterpret_cast<const std::byte*>(values.data());
     for (int group = 0; group < scratch_group; ++group) {
       arguments.at(group) = next;
-      next += program.rows.at(group) * type.bytes() / sizeof(Real);
+      next += program.rows.at(group) * type.bytes();
     }
   }
 

@@ -127,7 +127,8 @@ struct StartStates {
         std::memcpy(static_cast<void*>(&rows[k]), planes->parameters[k] + left.begin, bytes);
       model->bank->call(Function::start, {rows.data(), starts});
       for (std::size_t k = 0; k < shape.started.size(); ++k)
-        std::memcpy(planes->states[shape.started[k]] + left.begin, starts + k, bytes);
+        std::memcpy(planes->states[shape.started[k]] + left.begin, static_cast<const void*>(starts + k),
+                    bytes);
     }
   }
 };
