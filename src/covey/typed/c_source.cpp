@@ -14,6 +14,8 @@ constexpr int longest_whole = 1200;
 constexpr int piece_length = 400;
 /// Up to this length a function has too little work in one register's lanes to hide its latency.
 constexpr int longest_in_two_ways = 160;
+constexpr int longest_in_whole_banks = 400;
+constexpr int pack_registers = 2;
 
 // V is a register, and M the result of a comparison.
 constexpr std::string_view on_lone_numbers = R"(typedef R V;
@@ -116,7 +118,9 @@ class FunctionSource {
     const bool calls =
         std::ranges::any_of(program.instructions, [&](const Instruction& next) { return is_call(next); });
     const bool is_short = program.instructions.size() <= longest_in_two_ways;
-    ways_ = type.registers > 1 && (calls || is_short) ? 2 : 1;
+    // The library's functions take a pack. Calls for a whole bank in a row overlap in the processor.
+    ways_ = std::min(calls || is_short ? pack_registers : 1, type.registers);
+    if (calls && program.instructions.size() <= longest_in_whole_banks) ways_ = type.registers;
     find_last_reads();
   }
 
@@ -216,14 +220,18 @@ class FunctionSource {
   }
 
   Variable call(const Instruction& instruction, const std::array<Variable, 3>& operands) {
-    Names addresses(3, "0");
-    for (int k = 0; k < instruction.arity; ++k) {
-      Names each;
-      for (int way = 0; way < ways_; ++way) each.push_back(as('n', operands.at(k), way));
-      addresses[k] = fmt::format("(V[]){{{}}}", joined(each));
-    }
     const int number = next_number_;
-    line("V r{0}[{1}]; lib[{2}](r{0}, {3});", number, ways_, instruction.function, joined(addresses));
+    line("V r{}[{}];", number, ways_);
+    for (int first = 0; first < ways_; first += pack_registers) {
+      Names addresses(3, "0");
+      for (int k = 0; k < instruction.arity; ++k) {
+        Names each;
+        for (int way = first; way < std::min(first + pack_registers, ways_); ++way)
+          each.push_back(as('n', operands.at(k), way));
+        addresses[k] = fmt::format("(V[]){{{}}}", joined(each));
+      }
+      line("lib[{}](r{} + {}, {});", instruction.function, number, first, joined(addresses));
+    }
     return define(false, [&](int way) { return fmt::format("r{}[{}]", number, way); });
   }
 
