@@ -64,7 +64,8 @@ def to_numpy(array: Any) -> Any:
 
 
 def _from_host(name: str, value: Any, dtype: str) -> Any:
-    if np.ma.is_masked(value):
+    # NumPy imports np.ma at its first use, which takes longer than a small solve.
+    if hasattr(value, "_mask") and np.ma.is_masked(value):
         raise ValueError(f"{name!r} has masked entries; fill them, with NaN to leave those samples out")
     try:
         array = _as_numpy(value)
