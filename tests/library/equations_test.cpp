@@ -275,13 +275,10 @@ TEST(TypedKernels, StartStatesFromParametersAndDifferentiateThem) {
   const auto ensemble = Ensemble<double>::allocate(Space(), with_times(layout, values), {0, 70});
   fill(Space(), ensemble, values, 1);
   Plan(Space(), model, Rk4{.dt = 0.01}, ensemble).run();
-  const auto last_of = [](const Plane<double>& plane) {
-    const auto copy = Kokkos::create_mirror(plane);
-    Kokkos::deep_copy(copy, plane);
-    return copy(69);
-  };
-  EXPECT_NEAR(last_of(ensemble.states[0]), 1.5 * std::exp(-2), 1e-8);
-  EXPECT_NEAR(last_of(ensemble.sensitivities[0]), -2.25 * std::exp(-2), 1e-8);
+  HostSamples<double> end;
+  ensemble.copy_to(Space(), Rk4{.dt = 0.01}, end);
+  EXPECT_NEAR(end.states[0].back(), 1.5 * std::exp(-2), 1e-8);
+  EXPECT_NEAR(end.sensitivities[0].back(), -2.25 * std::exp(-2), 1e-8);
 }
 
 }  // namespace
