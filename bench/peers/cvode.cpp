@@ -1,14 +1,12 @@
 // SUNDIALS CVODE: Robertson's kinetics by BDF with a dense analytic Jacobian, a solver for each OpenMP
 // thread.
-#include <cvode/cvode.h>
-#include <nvector/nvector_serial.h>
 #include <sunlinsol/sunlinsol_dense.h>
 #include <sunmatrix/sunmatrix_dense.h>
 
 #include <algorithm>
-#include <sundials/sundials_context.hpp>
 
 #include "adaptive.hpp"
+#include "cvode_memory.hpp"
 
 namespace covey::peers {
 namespace {
@@ -37,44 +35,29 @@ int jacobian(double /*t*/, N_Vector state, N_Vector /*rates*/, SUNMatrix matrix,
 class Solver {
  public:
   Solver() {
-    // Each call refuses a null argument, so this also finds a failed allocation.
-    if (CVodeInit(memory_, derivative, 0, y_) != 0 || CVodeSetUserData(memory_, &constants_) != 0 ||
-        CVodeSetLinearSolver(memory_, linear_solver_, matrix_) != 0 ||
-        CVodeSetJacFn(memory_, jacobian) != 0) {
-      CVodeFree(&memory_);
-    }
-  }
-
-  Solver(const Solver&) = delete;
-  Solver& operator=(const Solver&) = delete;
-
-  ~Solver() {
-    CVodeFree(&memory_);
-    SUNLinSolFree(linear_solver_);
-    SUNMatDestroy(matrix_);
-    N_VDestroy(y_);
+    cvode_.matrix = SUNDenseMatrix(3, 3, cvode_.context);
+    cvode_.linear_solver = SUNLinSol_Dense(cvode_.y, cvode_.matrix, cvode_.context);
+    if (!cvode_.connect(derivative, jacobian, &constants_)) CVodeFree(&cvode_.integrator);
   }
 
   bool configure(double rtol, double atol, long max_steps) {
-    return CVodeSStolerances(memory_, rtol, atol) == 0 && CVodeSetMaxNumSteps(memory_, max_steps) == 0;
+    return CVodeSStolerances(cvode_.integrator, rtol, atol) == 0 &&
+           CVodeSetMaxNumSteps(cvode_.integrator, max_steps) == 0;
   }
 
   // A sample that fails is left where it stopped, which the card finds to be wrong.
   Triple solve(Triple y, const Triple& constants, double t_end) {
     constants_ = constants;
-    std::ranges::copy(y, NV_DATA_S(y_));
+    std::ranges::copy(y, NV_DATA_S(cvode_.y));
     double t = 0;
-    if (CVodeReInit(memory_, 0, y_) == 0) CVode(memory_, t_end, y_, &t, CV_NORMAL);
-    std::copy_n(NV_DATA_S(y_), y.size(), y.begin());
+    if (CVodeReInit(cvode_.integrator, 0, cvode_.y) == 0)
+      CVode(cvode_.integrator, t_end, cvode_.y, &t, CV_NORMAL);
+    std::copy_n(NV_DATA_S(cvode_.y), y.size(), y.begin());
     return y;
   }
 
  private:
-  sundials::Context context_;
-  N_Vector y_ = N_VNew_Serial(3, context_);
-  SUNMatrix matrix_ = SUNDenseMatrix(3, 3, context_);
-  SUNLinearSolver linear_solver_ = SUNLinSol_Dense(y_, matrix_, context_);
-  void* memory_ = CVodeCreate(CV_BDF, context_);
+  CvodeMemory cvode_{3};
   Triple constants_{};
 };
 

@@ -1,8 +1,6 @@
 // SUNDIALS CVODE on inputs/brusselator.toml: BDF with a banded analytic Jacobian, a solver for each OpenMP
 // thread. It reads the tolerance and then each sample's B, and prints the seconds and then each sample's
 // final u.
-#include <cvode/cvode.h>
-#include <nvector/nvector_serial.h>
 #include <sunlinsol/sunlinsol_band.h>
 #include <sunmatrix/sunmatrix_band.h>
 
@@ -13,8 +11,9 @@
 #include <iostream>
 #include <iterator>
 #include <numbers>
-#include <sundials/sundials_context.hpp>
 #include <vector>
+
+#include "cvode_memory.hpp"
 
 namespace covey::peers {
 namespace {
@@ -56,46 +55,33 @@ int jacobian(double /*t*/, N_Vector state, N_Vector /*rates*/, SUNMatrix matrix,
 
 class Solver {
  public:
-  explicit Solver(double tolerance)
-      : is_ready_(CVodeInit(memory_, derivative, 0, y_) == 0 && CVodeSetUserData(memory_, &b_) == 0 &&
-                  CVodeSetLinearSolver(memory_, linear_solver_, matrix_) == 0 &&
-                  CVodeSetJacFn(memory_, jacobian) == 0 &&
-                  CVodeSStolerances(memory_, tolerance, tolerance) == 0 &&
-                  CVodeSetMaxNumSteps(memory_, 100'000) == 0) {}
-
-  Solver(const Solver&) = delete;
-  Solver& operator=(const Solver&) = delete;
-
-  ~Solver() {
-    CVodeFree(&memory_);
-    SUNLinSolFree(linear_solver_);
-    SUNMatDestroy(matrix_);
-    N_VDestroy(y_);
+  explicit Solver(double tolerance) {
+    cvode_.matrix = SUNBandMatrix(states, 2, 2, cvode_.context);
+    cvode_.linear_solver = SUNLinSol_Band(cvode_.y, cvode_.matrix, cvode_.context);
+    is_ready_ = cvode_.connect(derivative, jacobian, &b_) &&
+                CVodeSStolerances(cvode_.integrator, tolerance, tolerance) == 0 &&
+                CVodeSetMaxNumSteps(cvode_.integrator, 100'000) == 0;
   }
 
   /// A failure gives NaN.
   Profile solve(double b) {
     b_ = b;
     for (int k = 0, cell = 1; k < states; k += 2, ++cell) {
-      NV_Ith_S(y_, k) = 1 + std::sin(2 * std::numbers::pi * cell / (cells + 1));
-      NV_Ith_S(y_, k + 1) = 3;
+      NV_Ith_S(cvode_.y, k) = 1 + std::sin(2 * std::numbers::pi * cell / (cells + 1));
+      NV_Ith_S(cvode_.y, k + 1) = 3;
     }
     double t = 0;
-    const bool is_done =
-        is_ready_ && CVodeReInit(memory_, 0, y_) == 0 && CVode(memory_, t_end, y_, &t, CV_NORMAL) == 0;
+    const bool is_done = is_ready_ && CVodeReInit(cvode_.integrator, 0, cvode_.y) == 0 &&
+                         CVode(cvode_.integrator, t_end, cvode_.y, &t, CV_NORMAL) == 0;
     Profile u{};
-    for (int k = 0; k < states; k += 2) u.at(k / 2) = is_done ? NV_Ith_S(y_, k) : NAN;
+    for (int k = 0; k < states; k += 2) u.at(k / 2) = is_done ? NV_Ith_S(cvode_.y, k) : NAN;
     return u;
   }
 
  private:
-  sundials::Context context_;
-  N_Vector y_ = N_VNew_Serial(states, context_);
-  SUNMatrix matrix_ = SUNBandMatrix(states, 2, 2, context_);
-  SUNLinearSolver linear_solver_ = SUNLinSol_Band(y_, matrix_, context_);
-  void* memory_ = CVodeCreate(CV_BDF, context_);
+  CvodeMemory cvode_{states};
   double b_ = 0;
-  bool is_ready_;
+  bool is_ready_ = false;
 };
 
 }  // namespace

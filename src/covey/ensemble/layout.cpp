@@ -84,8 +84,11 @@ Names with_elements(const Names& list, const Layout& layout) {
   Names names;
   for (const std::string& name : list) {
     const auto array = arrays.find(name);
-    if (array == arrays.end()) names.push_back(name);
-    if (array != arrays.end()) names.insert(names.end(), array->second.begin(), array->second.end());
+    if (array == arrays.end()) {
+      names.push_back(name);
+    } else {
+      names.insert(names.end(), array->second.begin(), array->second.end());
+    }
   }
   return names;
 }

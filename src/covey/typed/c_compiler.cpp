@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A compiler takes about half a minute over so many.
+/// It bounds the time that a compiler takes.
 constexpr std::int64_t most_compiled_instructions = 200'000;
 
 /// One that the user names is the only one tried.

@@ -1,7 +1,5 @@
 #include "covey/typed/compile_mode.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <cstdlib>
 
 #include "covey/base/error.hpp"
@@ -11,8 +9,7 @@ namespace covey::typed {
 
 CompileMode compile_mode() {
   const char* given = std::getenv("COVEY_COMPILE");
-  std::string word = given != nullptr ? given : "";
-  std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string word = lower_case(given != nullptr ? given : "");
   if (word.empty() || word == "auto") return CompileMode::automatic;
   if (word == "never") return CompileMode::never;
   if (word == "always") return CompileMode::always;

@@ -28,7 +28,7 @@ std::string key_of(const Request& request, CompileMode mode) {
   return key + ":" + request.equations->text();
 }
 
-SharedCode make_code(const Request& request, CompileMode mode) {
+SharedCode make_code(const Request& request, CompileMode mode, std::string key) {
   passes::ModelGraph model = request.equations != nullptr ? passes::graph_of(*request.equations)
                                                           : passes::graph_of_builtin(request.builtin);
   passes::add_tangents(model, request.sensitivity_inputs);
@@ -39,7 +39,7 @@ SharedCode make_code(const Request& request, CompileMode mode) {
   std::ranges::transform(graphs.functions, programs->begin(), [&](const passes::FunctionGraph& function) {
     return program_of(graphs.graph, function);
   });
-  return {key_of(request, mode), std::move(graphs.shape),
+  return {std::move(key), std::move(graphs.shape),
           std::make_shared<Runnable>(programs, row_type(choice.float32, false), mode),
           std::make_shared<Runnable>(programs, row_type(choice.float32, true), mode)};
 }
@@ -50,13 +50,13 @@ std::shared_ptr<const SharedCode> code_for(const Request& request) {
   static std::mutex mutex;
   static std::deque<std::shared_ptr<const SharedCode>> recent;
   const CompileMode mode = compile_mode();
-  const std::string key = key_of(request, mode);
+  std::string key = key_of(request, mode);
   const std::scoped_lock lock(mutex);
   const auto known = std::ranges::find(recent, key, &SharedCode::key);
   if (known != recent.end()) {
     std::rotate(recent.begin(), known, known + 1);
   } else {
-    recent.push_front(std::make_shared<SharedCode>(make_code(request, mode)));
+    recent.push_front(std::make_shared<SharedCode>(make_code(request, mode, std::move(key))));
     if (recent.size() > most_kept) recent.pop_back();
   }
   return recent.front();
