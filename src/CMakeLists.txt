@@ -15,23 +15,31 @@ covey_host_library(covey_host OBJECT
   covey/statistics/even_counts.cpp
   covey/statistics/histogram.cpp
   covey/ensemble/layout.cpp
+  covey/ensemble/outputs.cpp
   covey/statistics/quantiles.cpp
   covey/ensemble/schema.cpp
   covey/statistics/subsample.cpp
   covey/statistics/summary.cpp
   covey/statistics/summary_bytes.cpp
   covey/sampling/values.cpp
+  covey/equations/builder.cpp
   covey/equations/cache_pruning.cpp
   covey/equations/compiler_process.cpp
+  covey/equations/courses.cpp
   covey/equations/equations.cpp
   covey/equations/graph.cpp
   covey/equations/linearity.cpp
   covey/equations/lowering.cpp
+  covey/equations/margins.cpp
   covey/equations/model_cache.cpp
   covey/equations/model_source.cpp
   covey/equations/operations.cpp
+  covey/equations/parts.cpp
+  covey/equations/pulses.cpp
   covey/equations/source_text.cpp
+  covey/equations/switches.cpp
   covey/equations/syntax.cpp
+  covey/equations/tables.cpp
   covey/equations/tokens.cpp
   covey/equations/toolchain.cpp
   covey/io/atomic_file.cpp
@@ -78,10 +86,13 @@ set_source_files_properties(covey/equations/toolchain.cpp PROPERTIES SKIP_UNITY_
 covey_host_library(covey_front OBJECT
   covey/deck/deck.cpp
   covey/deck/distribution_forms.cpp
+  covey/deck/column_file.cpp
+  covey/deck/extras.cpp
   covey/deck/keys.cpp
   covey/deck/model.cpp
   covey/deck/resolved_deck.cpp
   covey/deck/rules.cpp
+  covey/deck/short_pulses.cpp
   covey/deck/run_spec.cpp
   covey/deck/sample_file.cpp
   covey/deck/samples.cpp
@@ -179,6 +190,7 @@ set(kokkos_sources
   covey/kernels/plain_launch.cpp
   covey/kernels/reverse/sliced_kernels.cpp
   covey/kernels/stepwise/cpu_kernels.cpp
+  covey/kernels/stepwise/device_rules.cpp
   covey/kernels/gpu/tile_sorter.cpp
   covey/lanes/elementary.cpp
   covey/lanes/simd_width.cpp

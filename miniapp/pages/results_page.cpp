@@ -48,7 +48,7 @@ BandPlot bands_of(const RunSpec& deck, const std::string& state, const Json& sta
 Page results_page(const RunSpec& deck, const Json& report, const std::vector<MapPlot>& maps,
                   const Names& warnings) {
   const Json& statistics = report.at("statistics");
-  const Names& states = deck.layout.states;
+  const Names saved = deck.layout.saved_values();
   Page page{deck.name, {Paragraph{overview_of(deck, report)}}};
   for (const std::string& warning : warnings)
     page.blocks.emplace_back(Paragraph{"Warning: " + warning + '.'});
@@ -62,15 +62,16 @@ Page results_page(const RunSpec& deck, const Json& report, const std::vector<Map
       histograms.push_back({column.name, own.at("histogram").at("edges"), own.at("histogram").at("counts")});
   }
   page.blocks.emplace_back(table);
-  if (std::max(states.size(), deck.layout.sensitivity_count()) > most_plotted_states)
+  if (std::max({saved.size(), deck.layout.output_count(), deck.layout.sensitivity_count()}) >
+      most_plotted_states)
     page.blocks.emplace_back(
         Paragraph{fmt::format("The plots are of the first {} of each kind.", most_plotted_states)});
   page.blocks.emplace_back(Heading{"Histograms"});
   page.blocks.insert(page.blocks.end(), histograms.begin(), histograms.end());
   if (!deck.layout.times.empty()) {
     page.blocks.emplace_back(Heading{"Over the saved times"});
-    for (std::size_t k = 0; k < std::min(states.size(), most_plotted_states); ++k)
-      page.blocks.emplace_back(bands_of(deck, states[k], statistics));
+    for (std::size_t k = 0; k < std::min(saved.size(), most_plotted_states); ++k)
+      page.blocks.emplace_back(bands_of(deck, saved[k], statistics));
   }
   if (!maps.empty()) page.blocks.emplace_back(Heading{"Over the grid"});
   page.blocks.insert(page.blocks.end(), maps.begin(), maps.end());

@@ -6,6 +6,7 @@
 #include "covey/cluster/sharded.hpp"
 #include "covey/loops/gradient_plan.hpp"
 #include "covey/loops/plan.hpp"
+#include "covey/models/table.hpp"
 #include "covey/run/session.hpp"
 #include "covey/sampling/sampling.hpp"
 #include "covey/statistics/summarize.hpp"

@@ -104,14 +104,15 @@ class Plan {
  public:
   using Stop = std::tuple<std::string, int, std::string>;
 
-  Plan(const std::string& equations, const std::vector<Stop>& stops, const std::vector<double>& times,
-       const std::vector<std::string>& sensitivities) {
+  Plan(const std::string& equations, const std::vector<Stop>& stops, const std::string& sections,
+       const std::vector<double>& times, const std::vector<std::string>& sensitivities) {
     std::vector<covey_stop> plain;
     plain.reserve(stops.size());
     for (const auto& [name, trigger, condition] : stops)
       plain.push_back({whole(name), trigger, whole(condition)});
     covey_plan* made = nullptr;
-    check(covey_create(whole(equations), plain.data(), static_cast<int>(plain.size()), &made));
+    check(covey_create_with(whole(equations), plain.data(), static_cast<int>(plain.size()), whole(sections),
+                            &made));
     plan_.reset(made);
     check(covey_set_times(made, times.data(), static_cast<int>(times.size())));
     std::vector<const char*> inputs;
@@ -130,6 +131,13 @@ class Plan {
     std::vector<std::tuple<std::string, std::string, int>> all;
     while (const covey_column* column = covey_column_at(plan_.get(), static_cast<int>(all.size())))
       all.emplace_back(column->name, column->role, column->type);
+    return all;
+  }
+
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> all;
+    while (const char* warning = covey_last_warning(plan_.get(), static_cast<int>(all.size())))
+      all.emplace_back(warning);
     return all;
   }
 
@@ -266,8 +274,8 @@ std::string summarize(const std::vector<std::tuple<std::string, std::string, nb:
 NB_MODULE(_core, module) {       // NOLINT
   nb::set_leak_warnings(false);  // a plan that a daemon thread holds at exit is no fault
   nb::class_<Plan>(module, "Plan")
-      .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::vector<double>&,
-                    const std::vector<std::string>&>())
+      .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::string&,
+                    const std::vector<double>&, const std::vector<std::string>&>())
       .def(nb::init<const nb::bytes&, bool>())
       .def("columns", &Plan::columns)
       .def("describe", &Plan::describe)
@@ -281,6 +289,7 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("unbind", &Plan::unbind)
       .def("run", &Plan::run, nb::arg(), nb::arg().none())
       .def("compiler_warning", [](const Plan& plan) { return plan.model_code().warning; })
+      .def("warnings", &Plan::warnings)
       .def("report", &Plan::report);
   module.def("summarize", summarize);
 }

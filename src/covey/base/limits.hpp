@@ -17,6 +17,15 @@ inline constexpr std::size_t parameters = 16384;
 /// Of each, in a model that is compiled as C++: a thread holds several copies of them on its stack.
 inline constexpr std::size_t states_in_cpp = 256;
 inline constexpr std::size_t stops = 255;
+inline constexpr std::size_t events = 255;
+/// Of one event: those that are kept, those of a list or a file, and those of a list with expressions in it.
+inline constexpr int kept_firings = 4096;
+inline constexpr std::size_t listed_firings = 100'000;
+inline constexpr std::size_t computed_firings = 1000;
+/// Counts and positions are held in the run's precision, and float32 is exact up to here.
+inline constexpr std::int64_t exact_count = std::int64_t{1} << 24;
+inline constexpr std::size_t table_rows = 100'000;
+inline constexpr std::size_t outputs = 4096;
 inline constexpr std::size_t saved_times = 1000;
 /// States times directions.
 inline constexpr std::size_t sensitivities = 32768;

@@ -8,11 +8,19 @@
 namespace covey {
 
 /// The values enter the checksum: append only.
-enum class Status : std::uint8_t { running, finished, stopped, max_steps, non_finite, step_underflow };
+enum class Status : std::uint8_t {
+  running,
+  finished,
+  stopped,
+  max_steps,
+  non_finite,
+  step_underflow,
+  chattering
+};
 
-inline constexpr std::size_t status_count = 6;
+inline constexpr std::size_t status_count = 7;
 inline constexpr std::array<std::string_view, status_count> status_names{
-    "running", "finished", "stopped", "max_steps", "non_finite", "step_underflow"};
+    "running", "finished", "stopped", "max_steps", "non_finite", "step_underflow", "chattering"};
 
 constexpr bool enters_statistics(Status status) {
   return status == Status::finished || status == Status::stopped;

@@ -19,7 +19,7 @@ using covey::capi::list_of;
 using covey::capi::required;
 
 static_assert(COVEY_WHEN == static_cast<int>(covey::Trigger::when));
-static_assert(COVEY_STEP_UNDERFLOW == static_cast<int>(covey::Status::step_underflow));
+static_assert(COVEY_CHATTERING == static_cast<int>(covey::Status::chattering));
 static_assert(COVEY_UINT8 == static_cast<int>(covey::ValueType::uint8) && COVEY_HOST == covey::host_device);
 
 const covey_plan::Lists& covey_plan::lists() const {
@@ -74,6 +74,7 @@ void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const Ko
   covey::RunSpec spec = plan.deck.resolve(plan.bindings.as_values(samples));
   if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
   validate(plan.bindings, spec, turn.device(), reverses);
+  plan.warnings = spec.warnings;
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;
   plan.runner_reverses = reverses;
@@ -119,6 +120,11 @@ int covey_c_version(void) { return COVEY_C_VERSION; }
 const char* covey_message(void) { return covey::capi::last_message; }
 
 int covey_create(const char* equations, const covey_stop* stops, int stop_count, covey_plan** plan) {
+  return covey_create_with(equations, stops, stop_count, "", plan);
+}
+
+int covey_create_with(const char* equations, const covey_stop* stops, int stop_count, const char* sections,
+                      covey_plan** plan) {
   return guarded([&] {
     *required(plan, "the place for the plan") = nullptr;
     std::vector<covey::StopText> texts;
@@ -129,8 +135,8 @@ int covey_create(const char* equations, const covey_stop* stops, int stop_count,
                        static_cast<covey::Trigger>(stop.trigger),
                        {required(stop.condition, "a stop's condition")}});
     }
-    *plan = new covey_plan(covey::Deck::of(
-        covey::Equations(std::string(required(equations, "the text of the equations")), texts)));
+    *plan = new covey_plan(covey::Deck::of(required(equations, "the text of the equations"), texts,
+                                           required(sections, "the text of the sections")));
   });
 }
 
@@ -215,6 +221,11 @@ int covey_unbind(covey_plan* plan) {
 int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
               covey_report* report) {
   return run_guarded(plan, samples, false, progress, context, report);
+}
+
+const char* covey_last_warning(const covey_plan* plan, int index) {
+  const bool exists = plan != nullptr && index >= 0 && index < std::ssize(plan->warnings);
+  return exists ? plan->warnings[index].c_str() : nullptr;
 }
 
 int covey_last_shape(const covey_plan* plan, covey_shape* shape) {

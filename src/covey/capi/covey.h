@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 5
+#define COVEY_C_VERSION 6
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -30,7 +30,8 @@ enum {
   COVEY_STOPPED,
   COVEY_MAX_STEPS,
   COVEY_NON_FINITE,
-  COVEY_STEP_UNDERFLOW
+  COVEY_STEP_UNDERFLOW,
+  COVEY_CHATTERING
 };
 
 typedef struct covey_plan covey_plan;
@@ -67,7 +68,7 @@ typedef struct covey_model_code {
 /* A column of results. */
 typedef struct covey_column {
   const char* name;
-  const char* role; /* "state", "parameter", "saved" or "sensitivity"; for any other column, its name */
+  const char* role; /* "state", "parameter", "saved", "output" or "sensitivity"; else the column's name */
   int type;
   const void* data; /* only for covey_summarize */
 } covey_column;
@@ -93,6 +94,9 @@ const char* covey_message(void);
 
 /* Sets *plan, or to null on failure. Nothing is compiled before the first run. */
 int covey_create(const char* equations, const covey_stop* stops, int stop_count, covey_plan** plan);
+/* The same with the text of further sections of a deck, such as [[event]], [tables.drag] and [output]. */
+int covey_create_with(const char* equations, const covey_stop* stops, int stop_count, const char* sections,
+                      covey_plan** plan);
 /* The same from a deck's file, or from its text, whose paths are relative to the working folder. */
 int covey_open_deck(const char* path, covey_plan** plan);
 int covey_parse_deck(const char* text, covey_plan** plan);
@@ -116,8 +120,8 @@ int covey_set_sensitivities(covey_plan* plan, const char* const* names, int coun
 int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device);
 /* The same, with one number for all samples. An array's name gives it to each element. */
 int covey_constant(covey_plan* plan, const char* name, double value);
-/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop`, a saved state, a sensitivity or a
- * parameter. A state's output may be its input. */
+/* Asks for a state's end, `t`, `steps`, `status`, `rejected`, `stop`, a saved state, a sensitivity, a
+ * parameter, or a column such as `max(C)` or `count(dose)`. A state's output may be its input. */
 int covey_output(covey_plan* plan, const char* name, void* data, int64_t length, int type, int device);
 /* Forgets all inputs, constants and outputs. */
 int covey_unbind(covey_plan* plan);
@@ -133,7 +137,9 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
                        covey_report* report);
 /* Fails, as that would, if the plan has no reverse mode. */
 int covey_check_gradient(const covey_plan* plan);
-/* These two are of the plan's last complete run. */
+/* These three are of the plan's last complete run. The first gives a reason to doubt its results, or null
+ * beyond the last; that is valid until the next run. */
+const char* covey_last_warning(const covey_plan* plan, int index);
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 

@@ -19,6 +19,7 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::Bindings bindings;
   bool is_running = false;
   covey::RunReport last_run;
+  covey::Names warnings;  ///< of the runner's specification
 
   /// It is kept from covey_describe for the run that follows, since it may have read a large file.
   std::optional<covey::RunSpec> described;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <mutex>
 
 #include "covey/base/error.hpp"
 #include "covey/cluster/agreement.hpp"
@@ -33,22 +34,27 @@ struct Deck::Source {
   std::filesystem::path folder;
   Ranks ranks;
   toml::table table;
-  std::shared_ptr<const Equations> equations;  ///< if they are not in the table
+  std::optional<GivenModel> given = std::nullopt;  ///< if it is not in the table
   std::filesystem::path path = {};
   std::int64_t written_samples = 0;  ///< by the text itself, before any key was set
+  // The model is kept, since it may have read files.
+  std::optional<RunSpec> model = std::nullopt;
+  std::unique_ptr<std::mutex> model_mutex = std::make_unique<std::mutex>();
 
   Section root() const { return {table, name}; }
 
-  RunSpec with_model() const {
+  RunSpec model_in(const toml::table& deck) const {
     RunSpec spec;
     spec.name = name;
     spec.ranks = ranks;
-    if (equations) {
-      use_equations(equations, spec);
-    } else {
-      read_model(root(), text, spec);
-    }
+    read_model({deck, name}, text, {folder, ranks}, given, spec);
     return spec;
+  }
+
+  RunSpec with_model() {
+    const std::scoped_lock lock(*model_mutex);
+    if (!model) model = model_in(table);
+    return *model;
   }
 };
 
@@ -65,32 +71,44 @@ Deck Deck::from_file(const std::filesystem::path& path, const Ranks& ranks) {
 
 Deck Deck::from_text(std::string text, std::string name, std::filesystem::path folder, const Ranks& ranks) {
   toml::table table = parse_toml(text, name);
-  Source source{std::move(text), std::move(name), std::move(folder), ranks, std::move(table), nullptr};
+  Source source{std::move(text), std::move(name), std::move(folder), ranks, std::move(table)};
   if (const auto ensemble = source.table["ensemble"]; ensemble["samples"] && !ensemble["first"])
     source.written_samples = as_integer(*ensemble["samples"].node()).value_or(0);
   return Deck(std::move(source));
 }
 
-Deck Deck::of(Equations equations) {
-  return Deck({{}, {}, {}, {}, {}, std::make_shared<const Equations>(std::move(equations))});
+Deck Deck::of(std::string equations, std::vector<StopText> stops, std::string more) {
+  Deck deck = from_text(std::move(more), "");
+  const Section root = deck.source_->root();
+  for (const char* key : {"model", "stop"}) {
+    if (root.has(key)) root.fail(key, "the equations and the stops are given beside this text");
+  }
+  deck.source_->given = {std::move(equations), std::move(stops)};
+  deck.outline();
+  return deck;
 }
 
 Deck& Deck::set(const Override& setting) {
-  apply_override(source_->table, setting);
+  if (is_key_of_model(apply_override(source_->table, setting))) source_->model.reset();
   return *this;
 }
 
 void Deck::set_checked(const std::string& key, const std::string& value) {
   const Key* known = find_key(key);
   const bool is_value = key.starts_with("values.");
-  const bool is_of_model = key.starts_with("model.") && !source_->equations;
+  const bool is_of_equations = key.starts_with("model") || key.starts_with("stop");
+  const bool is_of_model = is_key_of_model(key) && !(is_of_equations && source_->given);
   if (known == nullptr && !is_value && !is_of_model && key != "correlation")
     throw InputError(unknown_name("setting", key, key_paths()));
   const Override setting{key, with_toml_number(value), ""};
   toml::table alone;
   apply_override(alone, setting);
   const Section root(alone, "");
-  if (known != nullptr) {
+  if (is_of_model && !is_of_equations) {
+    toml::table trial = source_->table;
+    apply_override(trial, setting);
+    source_->model_in(trial);
+  } else if (known != nullptr) {
     RunSpec trial = source_->with_model();
     known->read({root.section(known->section), known->name}, trial);
   } else if (is_value) {
@@ -107,8 +125,8 @@ const std::filesystem::path& Deck::path() const { return source_->path; }
 
 RunSpec Deck::outline() const {
   const Section root = source_->root();
-  root.refuse_keys_but({"model", "stop", "ensemble", "values", "correlation", "solver", "loop", "output",
-                        "statistics", "verification"},
+  root.refuse_keys_but({"model", "stop", "event", "tables", "ensemble", "values", "correlation", "solver",
+                        "loop", "output", "statistics", "verification"},
                        "section");
   RunSpec spec = source_->with_model();
   read_keys(root, spec);
@@ -123,7 +141,7 @@ RunSpec Deck::settings() const {
 
 RunSpec Deck::resolve(const CallerValues& given) const {
   RunSpec spec = settings();
-  read_samples(source_->root(), source_->folder, given, spec);
+  read_samples(source_->root(), {source_->folder, source_->ranks}, given, spec);
   apply_rules_of_samples(source_->root(), given, source_->written_samples, spec);
   return spec;
 }

@@ -29,8 +29,8 @@ class Deck {
   /// Paths in it are relative to `folder`. Without a `name`, messages give no line.
   static Deck from_text(std::string text, std::string name, std::filesystem::path folder = {},
                         const Ranks& ranks = {});
-  /// With no key set yet.
-  static Deck of(Equations equations);
+  /// `more` is the text of any other sections. A mistake in the model is refused now.
+  static Deck of(std::string equations, std::vector<StopText> stops = {}, std::string more = {});
 
   /// Mistakes in the key and its value come to light later, as those of the text do.
   Deck& set(const Override& setting);

@@ -39,6 +39,13 @@ void read_quantiles(const Entry& entry, RunSpec& spec) {
     entry.object("each must be a share from 0 to 1");
 }
 
+Json outputs_json(const RunSpec& spec) {
+  Json texts;
+  if (!spec.equations) return texts;
+  for (const SourceText& output : spec.equations->extras().outputs) texts.push_back(output.text);
+  return texts;
+}
+
 // In each row, `e` is the entry and `s` the specification.
 using In = const Entry&;
 using To = RunSpec&;
@@ -115,6 +122,13 @@ constexpr Key key_table[]{
      [](Of s) { return only_if(s.subsample > 0, s.subsample); }},
 
     {"output", "times", read_times, [](Of s) { return only_if(!s.layout.times.empty(), s.layout.times); }},
+    // These two are read with the model.
+    {"output", "values", [](In, To) {}, outputs_json},
+    {"output", "from", [](In, To) {},
+     [](Of s) {
+       const auto from = s.equations ? s.equations->extras().reductions_from : std::nullopt;
+       return from ? amount_json(*from) : Json();
+     }},
     {"output", "sensitivities",
      [](In e, To s) {
        s.layout.sensitivities = with_elements(e.section.texts(e.key).value_or(Names{}), s.layout);
@@ -134,6 +148,11 @@ constexpr Key key_table[]{
 std::string path_of(const Key& key) { return std::string(key.section).append(".").append(key.name); }
 
 }  // namespace
+
+Json amount_json(const Amount& amount) {
+  const auto* source = std::get_if<SourceText>(&amount);
+  return source != nullptr ? Json(source->text) : Json(std::get<double>(amount));
+}
 
 const Key* find_key(std::string_view path) {
   const auto* found = std::ranges::find_if(

@@ -35,6 +35,8 @@ struct Key {
   Json (*write)(const RunSpec&);
 };
 
+Json amount_json(const Amount& amount);
+
 /// By a path such as "solver.dt"; null if there is none.
 const Key* find_key(std::string_view path);
 Names key_paths();

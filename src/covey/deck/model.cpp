@@ -4,29 +4,12 @@
 
 #include "covey/base/error.hpp"
 #include "covey/deck/builtin_models.hpp"
+#include "covey/deck/extras.hpp"
 
 namespace covey {
 namespace {
 
-/// The text at a key, whose messages name the deck's own line and column.
-SourceText source_at(const Section& section, const std::string& key,
-                     const std::shared_ptr<const std::string>& deck) {
-  const toml::source_region region = section.find(key)->source();
-  SourceText source{section.text(key).value_or("")};
-  const std::string origin = origin_of(region, "");
-  if (origin.empty()) return source;
-  if (is_override(*section.find(key))) {
-    source.label = fmt::format("{} {}", origin, section.path_of(key));
-    return source;
-  }
-  source.locate = [deck, region](std::size_t offset) {
-    const auto [line, column] = line_and_column(*deck, offset_in_deck(*deck, region.begin, offset));
-    return fmt::format("{}:{}:{}", *region.path, line, column);
-  };
-  return source;
-}
-
-StopText read_stop(const Section& stop, Names& names, const std::shared_ptr<const std::string>& deck) {
+StopText read_stop(const Section& stop, Names& names, const DeckText& deck) {
   stop.refuse_keys_but({"name", "crossing", "direction", "when"});
   const std::optional<std::string> name = stop.text("name");
   if (!name) stop.fail_missing("name", "results name the condition that stopped a sample");
@@ -43,37 +26,53 @@ StopText read_stop(const Section& stop, Names& names, const std::shared_ptr<cons
   return {*name, Trigger::when, source_at(stop, "when", deck)};
 }
 
-void read_equations(const Section& root, const std::string& text, RunSpec& spec) {
-  const Section model = root.section("model");
-  if (model.has("name")) model.fail("name", "a model has a name or equations, and this has both");
-  const auto shared_text = std::make_shared<const std::string>(text);
+void use_equations(SourceText source, std::vector<StopText> stops, const Section& root, const DeckText& deck,
+                   const DeckFolder& folder, RunSpec& spec) {
   Names names;
-  std::vector<StopText> stops;
-  for (const Section& stop : root.sections("stop")) stops.push_back(read_stop(stop, names, shared_text));
-  use_equations(
-      std::make_shared<const Equations>(source_at(model, "equations", shared_text), std::move(stops)), spec);
-}
-
-}  // namespace
-
-void use_equations(std::shared_ptr<const Equations> equations, RunSpec& spec) {
+  std::ranges::transform(stops, std::back_inserter(names), &StopText::name);
+  ModelExtras extras = read_extras(root, deck, folder, names, spec.warnings);
   spec.model = "typed";
-  spec.layout = equations->layout();
-  spec.equations = std::move(equations);
+  spec.equations = std::make_shared<const Equations>(std::move(source), std::move(stops), std::move(extras));
+  spec.layout = spec.equations->layout();
 }
 
-void read_model(const Section& root, const std::string& text, RunSpec& spec) {
+void read_builtin(const Section& root, RunSpec& spec) {
   const Section model = root.section("model");
-  model.refuse_keys_but({"name", "equations"});
-  if (model.has("equations")) return read_equations(root, text, spec);
   Names names;
   for (const BuiltinModel& builtin : builtin_models()) names.push_back(builtin.name);
   const std::optional<std::size_t> index = model.choice("name", names);
   if (!index) model.fail_missing("name", "name one of " + joined(names) + ", or give model.equations");
-  if (root.has("stop"))
-    root.fail("stop", "a built-in model takes no further stops; write it as model.equations");
+  const auto refuse = [](const Section& section, const char* key, const char* what) {
+    if (section.has(key))
+      section.fail(key, fmt::format("a built-in model takes no {}; write it as model.equations", what));
+  };
+  refuse(root, "stop", "further stops");
+  refuse(root, "event", "events");
+  refuse(root, "tables", "tables");
+  for (const char* key : {"values", "from"}) refuse(root.section("output"), key, "outputs");
   spec.model = names[*index];
   spec.layout = builtin_models()[*index].layout;
+}
+
+}  // namespace
+
+bool is_key_of_model(std::string_view path) {
+  return contains({"model", "stop", "event", "tables"}, path.substr(0, path.find('.'))) ||
+         path == "output.values" || path == "output.from";
+}
+
+void read_model(const Section& root, const std::string& text, const DeckFolder& folder,
+                const std::optional<GivenModel>& given, RunSpec& spec) {
+  const auto deck = std::make_shared<const std::string>(text);
+  if (given) return use_equations({given->equations}, given->stops, root, deck, folder, spec);
+  const Section model = root.section("model");
+  model.refuse_keys_but({"name", "equations"});
+  if (!model.has("equations")) return read_builtin(root, spec);
+  if (model.has("name")) model.fail("name", "a model has a name or equations, and this has both");
+  Names names;
+  std::vector<StopText> stops;
+  for (const Section& stop : root.sections("stop")) stops.push_back(read_stop(stop, names, deck));
+  use_equations(source_at(model, "equations", deck), std::move(stops), root, deck, folder, spec);
 }
 
 }  // namespace covey

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "covey/base/limits.hpp"
+#include "covey/deck/short_pulses.hpp"
 #include "covey/equations/linearity.hpp"
 
 namespace covey {
@@ -40,11 +41,7 @@ void check_linear(const Section& solver, const RunSpec& spec) {
 /// Beyond the default cap, a count is more likely a slip in dt or t_end than a wish to wait for days.
 void refuse_endless_samples(const Section& solver, const CallerValues& given, const RunSpec& spec) {
   if (solver.has("max_steps") || spec.method.is_adaptive() || !spec.layout.stops.empty()) return;
-  const auto bounds = [&](const std::string& name) {
-    const Distribution& value = spec.values.at(name);
-    if (!std::holds_alternative<Column>(value)) return bounds_of(value);
-    return given.values.contains(name) ? given.bounds(name) : spec.sample_file->bounds(name);
-  };
+  const auto bounds = [&](const std::string& name) { return bounds_of_value(name, given, spec); };
   const Uniform end = bounds(spec.layout.has_t_end ? "t_end" : "steps");
   const Uniform start = spec.layout.has_t0 ? bounds("t0") : Uniform{0, 0};
   const double steps = spec.layout.has_t_end
@@ -95,6 +92,8 @@ void apply_rules_of_samples(const Section& root, const CallerValues& given, std:
                             RunSpec& spec) {
   refuse_endless_samples(root.section("solver"), given, spec);
   check_design(root.section("ensemble"), written_samples, spec);
+  if (std::string warning = short_pulse_warning(given, spec); !warning.empty())
+    spec.warnings.push_back(std::move(warning));
   if (const std::int64_t points = grid_size(spec.values, spec.layout.value_names());
       points > 1 && spec.samples.first == 0 && spec.samples.size < points) {
     spec.warnings.push_back(

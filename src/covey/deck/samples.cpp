@@ -11,22 +11,11 @@
 namespace covey {
 namespace {
 
-/// Collective. Other ranks need not see a file that the root reads for them.
-bool root_has(const Ranks& ranks, const std::filesystem::path& file) {
-  std::error_code error;
-  return ranks.any(ranks.is_root() && std::filesystem::exists(file, error));
-}
-
-void open_file(const Section& ensemble, const std::filesystem::path& folder, const Names& known,
-               RunSpec& spec) {
-  // A path on the command line is relative to where the command runs, as the shell completes it.
-  if (!is_override(*ensemble.find("file")) || !root_has(spec.ranks, spec.file))
-    spec.file = folder / spec.file;
-  if (!root_has(spec.ranks, spec.file))
-    ensemble.fail("file", fmt::format("there is no file {}", printable(spec.file.string())));
+void open_file(const Section& ensemble, const DeckFolder& folder, const Names& known, RunSpec& spec) {
+  spec.file = folder.file_of(ensemble);
   spec.sample_file = std::make_shared<SampleFile>(spec.ranks, spec.file, known);
   for (const std::string& name : spec.sample_file->values()) spec.values[name] = Column{};
-  spec.warnings = spec.sample_file->doubts();
+  std::ranges::copy(spec.sample_file->doubts(), std::back_inserter(spec.warnings));
 }
 
 void settle_extent(const Section& ensemble, RunSpec& spec) {
@@ -55,9 +44,9 @@ std::string objection_to_value(const std::string& name, const Distribution& valu
   const auto* constant = std::get_if<Constant>(&value);
   if (name != "t_end" || constant == nullptr || !std::isinf(constant->value))
     return objection_to(name, value);
-  if (spec.method.is_adaptive())
-    return objection_to(name, value) + ", which an adaptive method needs to size its steps";
-  if (!spec.layout.stops.empty() || spec.gives("solver.max_steps")) return "";
+  if (!spec.layout.stops.empty()) return "";
+  if (spec.method.is_adaptive()) return objection_to(name, value) + ", and there is no stop to end a sample";
+  if (spec.gives("solver.max_steps")) return "";
   return objection_to(name, value) + ", and there is no stop condition or max_steps to end a sample";
 }
 
@@ -173,8 +162,7 @@ void check_complete(const Section& values, const RunSpec& spec) {
 
 }  // namespace
 
-void read_samples(const Section& root, const std::filesystem::path& folder, const CallerValues& given,
-                  RunSpec& spec) {
+void read_samples(const Section& root, const DeckFolder& folder, const CallerValues& given, RunSpec& spec) {
   const Section ensemble = root.section("ensemble");
   const Section values = root.section("values");
   Names known = spec.layout.value_names();

@@ -95,7 +95,8 @@ Names parts_of_key(const Override& setting) {
       parts.back() += letter;
     }
   }
-  if ((parts.size() < 2 && parts[0] != "correlation") || parts.size() > 3 || contains(parts, "")) {
+  if ((parts.size() < 2 && parts[0] != "correlation" && parts[0] != "event") || parts.size() > 3 ||
+      contains(parts, "")) {
     throw InputError(placed(
         printable(setting.origin),
         in_quotes(setting.key) + " is no deck key; give its section and name, as in ensemble.samples"));
@@ -124,6 +125,43 @@ toml::table parse_override(const Override& setting, const Names& parts) {
                                printable(setting.key), in_quotes(value), cause));
 }
 
+void refuse_part_of_list(const Override& setting, const Names& parts) {
+  const auto refuse = [&](const char* cause) { throw InputError(placed(printable(setting.origin), cause)); };
+  if (parts[0] == "stop") refuse("a [[stop]] can only be set in the deck");
+  if (parts.size() == 1) return;
+  if (parts[0] == "correlation")
+    refuse(R"(correlations are set all at once, as in correlation=[{between=["a","b"],rho=0.5}])");
+  if (parts[0] == "event")
+    refuse(R"(events are set all at once, as in event=[{name="dose",at=[0,12],do="x = x + 1"}])");
+}
+
+void insert_override(toml::table& deck, const Names& parts, toml::table parsed) {
+  // Nodes are moved, because a copy forgets its origin.
+  auto [section_key, given] = *parsed.begin();
+  toml::table* section = deck[parts[0]].as_table();
+  if (section == nullptr || parts.size() == 1) {
+    deck.erase(parts[0]);
+    deck.insert(section_key, std::move(given));
+    return;
+  }
+  // There is no other way to remove a key from the command line, and these two exclude each other.
+  if (parts[0] == "values" && (parts[1] == "steps" || parts[1] == "t_end")) {
+    const char* other = parts[1] == "steps" ? "t_end" : "steps";
+    if (const toml::node* node = section->get(other); node != nullptr && !is_override(*node))
+      section->erase(other);
+  }
+  auto [key, value] = *given.as_table()->begin();
+  // A truncation is added to the distribution that is there, and a key to its table.
+  if (toml::table* shape = (*section)[parts[1]].as_table();
+      shape != nullptr && parts.size() == 3 && (parts[2] == "within" || parts[0] == "tables")) {
+    auto [inner_key, range] = *value.as_table()->begin();
+    shape->insert_or_assign(inner_key, std::move(range));
+    return;
+  }
+  section->erase(parts[1]);
+  section->insert(key, std::move(value));
+}
+
 }  // namespace
 
 std::string read_deck_text(const std::filesystem::path& path) {
@@ -144,40 +182,11 @@ toml::table parse_toml(const std::string& text, const std::string& name) {
   }
 }
 
-void apply_override(toml::table& deck, const Override& setting) {
+std::string apply_override(toml::table& deck, const Override& setting) {
   const Names parts = parts_of_key(setting);
-  if (parts[0] == "stop")
-    throw InputError(printable(setting.origin) + ": a [[stop]] can only be set in the deck");
-  if (parts[0] == "correlation" && parts.size() > 1) {
-    throw InputError(
-        placed(printable(setting.origin),
-               R"(correlations are set all at once, as in correlation=[{between=["a","b"],rho=0.5}])"));
-  }
-  toml::table parsed = parse_override(setting, parts);
-  // Nodes are moved, because a copy forgets its origin.
-  auto [section_key, given] = *parsed.begin();
-  toml::table* section = deck[parts[0]].as_table();
-  if (section == nullptr || parts.size() == 1) {
-    deck.erase(parts[0]);
-    deck.insert(section_key, std::move(given));
-    return;
-  }
-  // There is no other way to remove a key from the command line, and these two exclude each other.
-  if (parts[0] == "values" && (parts[1] == "steps" || parts[1] == "t_end")) {
-    const char* other = parts[1] == "steps" ? "t_end" : "steps";
-    if (const toml::node* node = section->get(other); node != nullptr && !is_override(*node))
-      section->erase(other);
-  }
-  auto [key, value] = *given.as_table()->begin();
-  // A truncation is added to the distribution that is there.
-  if (toml::table* shape = (*section)[parts[1]].as_table();
-      shape != nullptr && parts.size() == 3 && parts[2] == "within") {
-    auto [inner_key, range] = *value.as_table()->begin();
-    shape->insert_or_assign(inner_key, std::move(range));
-    return;
-  }
-  section->erase(parts[1]);
-  section->insert(key, std::move(value));
+  refuse_part_of_list(setting, parts);
+  insert_override(deck, parts, parse_override(setting, parts));
+  return parts.size() > 1 ? parts[0] + '.' + parts[1] : parts[0];
 }
 
 std::string origin_of(const toml::source_region& source, const std::string& fallback) {

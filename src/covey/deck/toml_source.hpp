@@ -13,7 +13,8 @@ inline constexpr int deepest_nesting = 32;
 
 std::string read_deck_text(const std::filesystem::path& path);
 toml::table parse_toml(const std::string& text, const std::string& name);
-void apply_override(toml::table& deck, const Override& setting);
+/// Returns the key as a deck has it.
+std::string apply_override(toml::table& deck, const Override& setting);
 
 /// "file:line", or the option that set the node.
 std::string origin_of(const toml::source_region& source, const std::string& fallback);

@@ -50,7 +50,9 @@ Ensemble<Real> Ensemble<Real>::without_planes(const Layout& layout, const Batch&
   ensemble.batch = batch;
   ensemble.states.resize(layout.states.size());
   ensemble.parameters.resize(layout.parameters.size());
-  ensemble.stop_values.resize(layout.stops.size());
+  ensemble.stop_values.resize(kind_of(Role::stop_value).count(layout));
+  ensemble.memory.resize(kind_of(Role::memory).count(layout));
+  ensemble.outputs.resize(layout.output_count());
   ensemble.saved.resize(layout.saved_count());
   ensemble.sensitivities.resize(layout.sensitivity_count());
   return ensemble;
@@ -101,10 +103,12 @@ template <class Real>
 void Ensemble<Real>::validate() const {
   covey::validate(batch);
   if (states.size() != layout.states.size() || parameters.size() != layout.parameters.size() ||
-      stop_values.size() != layout.stops.size() || saved.size() != layout.saved_count() ||
-      sensitivities.size() != layout.sensitivity_count()) {
+      stop_values.size() != kind_of(Role::stop_value).count(layout) ||
+      memory.size() != kind_of(Role::memory).count(layout) || outputs.size() != layout.output_count() ||
+      saved.size() != layout.saved_count() || sensitivities.size() != layout.sensitivity_count()) {
     throw InputError(
-        "the ensemble needs one plane for each state, parameter, stop, saved state and sensitivity of its "
+        "the ensemble needs one plane for each state, parameter, stop, saved state, output and sensitivity "
+        "of its "
         "layout");
   }
   for_each_plane(*this, [&](const std::string& name, const auto& plane) {
@@ -156,6 +160,7 @@ void Ensemble<Real>::copy_to(const Space& space, const Solver& method, HostSampl
   download(space, rejected, host.rejected);
   download(space, stop, host.stop);
   download_each(space, saved, host.saved);
+  download_each(space, outputs, host.outputs);
   download_each(space, sensitivities, host.sensitivities);
   std::vector<double> host_elapsed;
   download(space, elapsed, host_elapsed);

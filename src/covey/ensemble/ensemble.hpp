@@ -17,6 +17,12 @@ Layout layout_of() {
   Layout layout{Names(M::states.begin(), M::states.end()), Names(M::parameters.begin(), M::parameters.end())};
   layout.derives_states = model_parts::DerivesStates<M>;
   for (const Stop& stop : model_parts::stops_of<M>()) layout.stops.emplace_back(stop.name);
+  for (const Event& event : model_parts::events_of<M>())
+    layout.add_event({std::string(event.condition.name), event.is_scheduled, event.kept, event.last_firing});
+  if constexpr (model_parts::HasHelpers<M>) {
+    layout.helpers.assign(M::helpers.begin(), M::helpers.end());
+    for (const std::string_view output : M::outputs) layout.add_output(output);
+  }
   return layout;
 }
 
@@ -50,6 +56,8 @@ struct Ensemble {
   Plane<std::int32_t> times_passed;
   std::vector<Plane<Real>> saved;          ///< by Layout::saved_names; NaN where a sample was not present
   std::vector<Plane<Real>> sensitivities;  ///< by Layout::sensitivity_names
+  std::vector<Plane<Real>> outputs;        ///< by Layout::output_names
+  std::vector<Plane<Real>> memory;         ///< the rows that Features lists, after the stops' values
 
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);

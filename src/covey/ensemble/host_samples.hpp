@@ -24,6 +24,7 @@ struct HostSamples {
   std::vector<std::uint8_t> stop;                ///< empty unless it has stops
   std::vector<std::vector<Real>> saved;          ///< by Layout::saved_names
   std::vector<std::vector<Real>> sensitivities;  ///< by Layout::sensitivity_names
+  std::vector<std::vector<Real>> outputs;        ///< by Layout::output_names
 };
 
 /// All that a run changes, as bytes: a plane for each column of the schema that is checkpointed.

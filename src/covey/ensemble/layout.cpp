@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 #include <unordered_set>
 
 #include "covey/base/error.hpp"
@@ -28,12 +29,83 @@ Names Layout::value_names() const {
   return names;
 }
 
-Names Layout::saved_names() const {
-  Names names;
-  for (const double time : times) {
-    for (const std::string& state : states) names.push_back(state + '@' + number_text(time));
+void Layout::add_event(const EventColumns& event) {
+  Names taken = stops;
+  for (const EventColumns& earlier : events) taken.push_back(earlier.name);
+  std::string objection = objection_to_stop(event.name, taken, "an event");
+  if (objection.empty()) objection = objection_to_event(event);
+  if (events.size() == limits::events)
+    objection = fmt::format("this is beyond the limit of {} events", limits::events);
+  if (event.stop_after > 0 && stops.size() == limits::stops)
+    objection = fmt::format("this is beyond the limit of {} stops", limits::stops);
+  if (!objection.empty()) throw InputError(objection);
+  events.push_back(event);
+  if (event.stop_after > 0) stops.push_back(event.name);
+}
+
+void Layout::add_output(std::string_view text) {
+  const auto [reduction, argument] = form_of_output(text);
+  const auto helper = std::ranges::find(helpers, argument);
+  if (helper == helpers.end()) throw InputError(unknown_name("helper", argument, helpers));
+  outputs.push_back({std::string(trimmed(text)), reduction, static_cast<int>(helper - helpers.begin())});
+}
+
+int Layout::first_switch() const {
+  auto count = static_cast<int>(stops.size());
+  for (const EventColumns& event : events)
+    count += (event.is_scheduled ? 0 : 1) - (event.stop_after > 0 ? 1 : 0);
+  return count;
+}
+
+Features Layout::features() const {
+  const auto ending = std::ranges::count_if(events, [](const auto& event) { return event.stop_after > 0; });
+  return {static_cast<int>(std::ssize(stops) - ending), first_switch() + (adaptive ? switch_conditions : 0),
+          adaptive ? switch_modes : 0, static_cast<int>(events.size()), static_cast<int>(helpers.size())};
+}
+
+std::vector<int> Layout::reduced_helpers() const {
+  std::set<int> reduced;
+  for (const Output& output : outputs) {
+    if (output.reduction != Reduction::none) reduced.insert(output.helper);
+  }
+  return {reduced.begin(), reduced.end()};
+}
+
+Names Layout::saved_values() const {
+  Names names = states;
+  for (const Output& output : outputs) {
+    if (output.reduction == Reduction::none) names.push_back(output.name);
   }
   return names;
+}
+
+Names Layout::saved_names() const {
+  Names names;
+  const Names values = saved_values();
+  for (const double time : times) {
+    for (const std::string& value : values) names.push_back(value + '@' + number_text(time));
+  }
+  return names;
+}
+
+Names Layout::output_names() const {
+  Names names;
+  for (const EventColumns& event : events) names.push_back(fmt::format("count({})", event.name));
+  for (const Output& output : outputs) names.push_back(output.name);
+  for (const EventColumns& event : events) {
+    for (int firing = 1; firing <= event.keep; ++firing) {
+      names.push_back(fmt::format("t@{}.{}", event.name, firing));
+      for (const std::string& state : states)
+        names.push_back(fmt::format("{}@{}.{}", state, event.name, firing));
+    }
+  }
+  return names;
+}
+
+std::size_t Layout::output_count() const {
+  std::size_t count = outputs.size();
+  for (const EventColumns& event : events) count += 1 + event.keep * (1 + states.size());
+  return count;
 }
 
 Names Layout::sensitivity_names() const {
@@ -98,17 +170,17 @@ const Names& own_names() {
   return names;
 }
 
-std::string objection_to_stop(const std::string& name, const Names& earlier) {
+std::string objection_to_stop(const std::string& name, const Names& earlier, std::string_view kind) {
   std::string cause;
   if (name.empty() || name == "none") cause = "results use that for a sample that did not stop";
   if (contains(earlier, name)) cause = "another has it";
   if (name != printable(name) || name.size() > limits::name_bytes)
     cause = fmt::format("a name is one line of at most {} bytes", limits::name_bytes);
-  return cause.empty() ? ""
-                       : fmt::format("a stop condition cannot have the name {}: {}", in_quotes(name), cause);
+  return cause.empty() ? "" : fmt::format("{} cannot have the name {}: {}", kind, in_quotes(name), cause);
 }
 
 std::string objection_to_sensitivities(const Layout& layout) {
+  if (!layout.sensitivities.empty() && !layout.events.empty()) return "they cannot be combined with events";
   if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities) {
     return fmt::format(
         "{} states by {} inputs are beyond the limit of {} sensitivities; take them in several runs",
@@ -125,6 +197,8 @@ std::string objection_to_sensitivities(const Layout& layout) {
 
 std::string objection_to_linear(const Solver& method, const Layout& layout) {
   if (method.is_adaptive()) return fmt::format("it is for rk4, not {}", name_of(method.scheme));
+  if (!layout.events.empty()) return "it cannot be combined with events";
+  if (!layout.helpers.empty()) return "it cannot be combined with outputs";
   if (!layout.stops.empty()) return "it cannot be combined with stop conditions";
   if (!layout.times.empty()) return "it cannot be combined with saved times";
   if (!layout.sensitivities.empty()) return "it cannot be combined with sensitivities";
@@ -138,6 +212,8 @@ std::string objection_to_gradient(const Solver& method, const Layout& layout) {
     return fmt::format("{} has no reverse mode: use rk4, or ask for sensitivities, which every method has",
                        name_of(method.scheme));
   }
+  if (!layout.events.empty()) return "there is no reverse mode with events";
+  if (!layout.outputs.empty()) return "reverse mode weighs the final states alone: leave the outputs out";
   if (!layout.stops.empty())
     return "there is no reverse mode with stop conditions: ask for sensitivities, which follow the stop";
   if (method.linear) return "there is no reverse mode with the one-step matrix: leave `linear` out";
@@ -171,6 +247,10 @@ void validate(const Layout& layout) {
       if (!used.insert(name).second)
         throw InputError(fmt::format("a model cannot use the name {}: it is taken", in_quotes(name)));
     }
+  }
+  for (const Output& output : layout.outputs) {
+    if (!used.insert(output.name).second)
+      throw InputError(fmt::format("the output {} is a column already", in_quotes(output.name)));
   }
 }
 

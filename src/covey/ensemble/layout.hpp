@@ -5,6 +5,8 @@
 #include <map>
 
 #include "covey/base/text.hpp"
+#include "covey/ensemble/outputs.hpp"
+#include "covey/models/features.hpp"
 #include "covey/steppers/solver.hpp"
 
 namespace covey {
@@ -58,23 +60,48 @@ struct Layout {
   Names states;
   Names parameters;
   bool has_t0 = false;
-  bool has_t_end = false;       ///< otherwise each sample has `steps`
-  bool derives_states = false;  ///< the model computes its start from the parameters
-  bool adaptive = false;        ///< each sample has its own clock and step size
-  Names stops = {};
+  bool has_t_end = false;          ///< otherwise each sample has `steps`
+  bool derives_states = false;     ///< the model computes its start from the parameters
+  bool adaptive = false;           ///< each sample has its own clock and step size
+  Names stops = {};                ///< the stop conditions, and then the events that can end a sample
   std::vector<double> times = {};  ///< at which states are saved, in rising order
   Names sensitivities = {};  ///< the parameters and initial states by which the results are differentiated
   /// The positions, in rising order, of the states that typed equations start from the parameters.
   std::vector<int> derived_states = {};
+  std::vector<EventColumns> events = {};
+  Names helpers = {};  ///< what the model can give as outputs
+  std::vector<Output> outputs = {};
+  /// Of the switches in typed equations, which only an adaptive method holds.
+  int switch_conditions = 0;
+  int switch_modes = 0;
+
+  /// Throws InputError on a bad name or count.
+  void add_event(const EventColumns& event);
+  /// A helper, or a reduction such as "max(C)". Throws InputError if the model has no such helper.
+  void add_output(std::string_view text);
+
+  /// Whether each step of rk4 may need a look, apart from any saved times.
+  bool watches_steps() const { return !stops.empty() || !events.empty() || !helpers.empty(); }
+  Features features() const;
+  /// Among the conditions.
+  int first_switch() const;
+  /// Those that have a reduction among the outputs, in rising order.
+  std::vector<int> reduced_helpers() const;
+  int memory_rows() const { return features().memory_rows(static_cast<int>(reduced_helpers().size())); }
 
   bool is_derived(std::size_t state) const {
     return derives_states || std::ranges::binary_search(derived_states, static_cast<int>(state));
   }
   /// The inputs: the states unless they are derived, the parameters, `t0` if any, and `t_end` or `steps`.
   Names value_names() const;
-  /// As in x@0.5: each state at the first time, then each at the second, and so on.
+  /// What is saved at each time: the states, and then the outputs that are no reductions.
+  Names saved_values() const;
+  /// As in x@0.5: each of those at the first time, then each at the second, and so on.
   Names saved_names() const;
-  std::size_t saved_count() const { return times.size() * states.size(); }
+  std::size_t saved_count() const { return times.empty() ? 0 : times.size() * saved_values().size(); }
+  /// Each event's count, as in count(dose); the outputs; and the kept firings, as in t@spike.1 and v@spike.1.
+  Names output_names() const;
+  std::size_t output_count() const;
   /// As in dx/dc: each state by the first input, then each by the second, and so on. With stops, dt by each
   /// input follows.
   Names sensitivity_names() const;
@@ -99,8 +126,10 @@ Names with_elements(const Names& list, const Layout& layout);
 /// The values and results that every model has, and whose names it cannot use.
 const Names& own_names();
 
-/// Why a stop condition cannot have this name after the earlier ones; empty if it can.
-std::string objection_to_stop(const std::string& name, const Names& earlier);
+/// Why a stop condition, or another `kind` of thing, cannot have this name after the earlier ones; empty if
+/// it can.
+std::string objection_to_stop(const std::string& name, const Names& earlier,
+                              std::string_view kind = "a stop condition");
 
 /// Why the layout cannot have its sensitivities; empty if it can.
 std::string objection_to_sensitivities(const Layout& layout);

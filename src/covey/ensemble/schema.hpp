@@ -25,7 +25,9 @@ enum class Role : std::uint8_t {
   times_passed,
   stop_value,
   saved,
+  output,
   sensitivity,
+  memory,
   start_time,
   end_time,
   requested_steps
@@ -101,6 +103,7 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
     if (role == Role::ideal_step) visit(holder.ideal_step);
     if (role == Role::times_passed) visit(holder.times_passed);
     if (role == Role::stop_value) visit(holder.stop_values[position]);
+    if (role == Role::memory) visit(holder.memory[position]);
   }
   switch (role) {
     case Role::state:
@@ -117,6 +120,8 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
       return visit(holder.stop);
     case Role::saved:
       return visit(holder.saved[position]);
+    case Role::output:
+      return visit(holder.outputs[position]);
     case Role::sensitivity:
       return visit(holder.sensitivities[position]);
     case Role::start_time:

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "covey/base/bytes.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/hash.hpp"
 #include "covey/base/limits.hpp"
@@ -55,6 +56,33 @@ void Graph::number_parameters(const NodeIds& parameters) {
   }
 }
 
+int Graph::add_numbers(std::span<const double> more) {
+  const auto first = static_cast<int>(numbers_.size());
+  if (first + std::ssize(more) > limits::exact_count) {
+    throw InputError("the tables and schedules are beyond the limit of " + count_text(limits::exact_count) +
+                     " numbers");
+  }
+  numbers_.insert(numbers_.end(), more.begin(), more.end());
+  return first;
+}
+
+double Graph::value_of(const Node& node, double a, double b, double c) const {
+  if (!node.reads_table()) return node.operation->value(a, b, c);
+  if (node.is("table entry"))
+    return numbers_[a >= 0 && a + b < static_cast<double>(numbers_.size()) ? static_cast<int>(a + b) : 0];
+  const auto knots = std::span(numbers_).subspan(static_cast<int>(b) + 1, static_cast<int>(c));
+  return b + static_cast<double>(std::ranges::partition_point(knots, [&](double x) { return x <= a; }) -
+                                 knots.begin());
+}
+
+std::uint64_t Graph::fingerprint() const {
+  std::vector<Key> keys;
+  keys.reserve(nodes_.size());
+  for (const Node& node : nodes_) keys.push_back(key_of(node));
+  return content_hash(bytes::of(keys.data(), keys.size()),
+                      content_hash(bytes::of(numbers_.data(), numbers_.size())));
+}
+
 NodeId Graph::exact(const Operation& operation, std::array<NodeId, 3> operands) {
   std::fill(operands.begin() + operation.arity(), operands.end(), 0);
   Node node{Node::Kind::operation, &operation, operands};
@@ -62,7 +90,7 @@ NodeId Graph::exact(const Operation& operation, std::array<NodeId, 3> operands) 
   node.moves = std::ranges::any_of(node.operands(), [&](NodeId id) { return nodes_[id].moves; });
   const auto [a, b, c] = operands;
   if (std::ranges::all_of(node.operands(), [&](NodeId id) { return nodes_[id].is_constant(); }))
-    return constant(operation.value(nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_truth);
+    return constant(value_of(node, nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_truth);
   return intern(node);
 }
 

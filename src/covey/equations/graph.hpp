@@ -16,19 +16,22 @@ using NodeIds = std::vector<NodeId>;
 inline constexpr NodeId no_node = -1;
 
 struct Node {
-  /// An `argument` is any further input of a pass's function, such as a step's length.
-  enum class Kind : std::uint8_t { constant, parameter, state, time, operation, argument };
+  /// An `argument` is any further input of a pass's function, such as a step's length. A `mode` is the held
+  /// side of a switch.
+  enum class Kind : std::uint8_t { constant, parameter, state, time, operation, argument, mode };
 
   Kind kind;
   const Operation* operation = nullptr;
   std::array<NodeId, 3> operand_slots{};
   double value = 0;  ///< of a constant
-  int index = 0;     ///< of a parameter or a state
+  int index = 0;     ///< of a parameter, a state or a mode
   bool is_truth = false;
   bool moves = false;  ///< depends on more than parameters; the rest is computed once a sample
 
   bool is_constant() const { return kind == Kind::constant; }
   bool is(std::string_view name) const { return operation != nullptr && operation->name == name; }
+  /// Its operands after the first are then constants: see lanes/lookup.hpp.
+  bool reads_table() const { return operation != nullptr && operation->name.starts_with("table "); }
   std::span<const NodeId> operands() const {
     return std::span(operand_slots).first(operation != nullptr ? operation->arity() : 0);
   }
@@ -47,10 +50,20 @@ class Graph {
   NodeId apply(const Operation& operation, std::array<NodeId, 3> operands);
   /// The same, only folded: for a pass, whose arithmetic must stay as it is written.
   NodeId exact(const Operation& operation, std::array<NodeId, 3> operands);
+  NodeId plain(std::string_view name, NodeId a, NodeId b = 0, NodeId c = 0);
   /// A boolean as 1 or 0; a number as it is.
   NodeId as_number(NodeId id);
   /// Gives each of these parameters its position among them as its index.
   void number_parameters(const NodeIds& parameters);
+
+  /// Adds to the numbers of its tables, and returns the position of the first. Throws InputError beyond
+  /// limits::exact_count.
+  int add_numbers(std::span<const double> more);
+  const std::vector<double>& numbers() const { return numbers_; }
+  /// Of an operation, from those of its operands.
+  double value_of(const Node& node, double a, double b, double c) const;
+  /// Equal for equal graphs, within one process.
+  std::uint64_t fingerprint() const;
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   int size() const { return static_cast<int>(nodes_.size()); }
@@ -64,13 +77,13 @@ class Graph {
 
   /// Throws InputError beyond limits::graph_nodes.
   NodeId intern(const Node& node);
-  NodeId plain(std::string_view name, NodeId a, NodeId b = 0, NodeId c = 0);
   NodeId negative(NodeId a);
   NodeId sum(NodeId a, NodeId b, bool subtracts);
   NodeId fused(NodeId product, bool negates_product, NodeId addend);
   NodeId power(NodeId base, NodeId exponent);
 
   std::vector<Node> nodes_;
+  std::vector<double> numbers_;
   std::unordered_map<Key, NodeId, HashOfKey> known_;
   int arguments_ = 0;
 };

@@ -21,8 +21,9 @@ NodeId Lowering::lower(const Expression& expression, const SourceText& source, i
   return finish();
 }
 
-int Lowering::lower_index(const Expression& expression) {
-  return whole_number(lower(expression, source_), expression.front().offset, source_);
+int Lowering::lower_index(const Expression& expression, const SourceText* other) {
+  const SourceText& source = other != nullptr ? *other : source_;
+  return whole_number(lower(expression, source), expression.front().offset, source);
 }
 
 void Lowering::lower_helper(Quantity& helper, int index) {
@@ -88,6 +89,8 @@ void Lowering::refer_to(const Term& term, int index) {
   if (named == symbols_.end())
     fail(term, fmt::format("{} is not known here: {}", in_quotes(term.name), index_rule));
   Symbol& symbol = named->second;
+  if (symbol.table)
+    fail(term, fmt::format("{} is a table: call it, as in {}(x)", in_quotes(term.name), term.name));
   if (symbol.is_parameter && !symbol.quantities.contains(index)) {
     if (std::cmp_equal(parameter_count_, limits::parameters)) {
       fail(term, fmt::format("{} is beyond the limit of {} parameters",
@@ -115,6 +118,8 @@ void Lowering::refer_to(const Term& term, int index) {
 
 void Lowering::call(const Term& term) {
   count(term, true);
+  if (const auto& table = symbols_.at(term.name).table)
+    return operands_.push_back(table->value_at(graph_, graph_.as_number(pop())));
   Quantity& function = symbols_.at(term.name).quantities.at(Symbol::alone);
   if (function.is_being_lowered) refuse_cycle(term, function, Symbol::alone);
   enter(function, Symbol::alone, term.count);

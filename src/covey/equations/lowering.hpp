@@ -14,8 +14,8 @@ class Lowering {
 
   /// `index` is that of a definition's element, if it has one.
   NodeId lower(const Expression& expression, const SourceText& source, int index = Symbol::alone);
-  /// An expression that must give a whole number.
-  int lower_index(const Expression& expression);
+  /// An expression that must give a whole number. It is in the definitions, or else in the `other` text.
+  int lower_index(const Expression& expression, const SourceText* other = nullptr);
   void lower_helper(Quantity& helper, int index);
 
  private:

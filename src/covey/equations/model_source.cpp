@@ -27,21 +27,30 @@ std::string placeholder_names(std::size_t count) { return joined(Names(count, R"
 
 class Writer {
  public:
-  Writer(const Equations& model, bool float32) : model_(model), graph_(model.graph()), float32_(float32) {
-    NodeIds results = model.slopes();
-    results.insert(results.end(), model.conditions().begin(), model.conditions().end());
+  Writer(const Equations& model, const KernelChoice& choice)
+      : model_(model),
+        functions_(model.functions(facts_of(choice.scheme).is_adaptive)),
+        graph_(model.graph()),
+        float32_(choice.float32) {
+    NodeIds results;
+    const auto add = [&](const NodeIds& more) { results.insert(results.end(), more.begin(), more.end()); };
+    for (const auto* group : {&functions_.slopes, &functions_.conditions, &functions_.helpers,
+                              &functions_.present_modes, &functions_.switch_times})
+      add(*group);
+    for (const EventNodes& event : functions_.events) {
+      add({event.time});
+      add(event.after);
+    }
+    if (functions_.reductions_from != no_node) add({functions_.reductions_from});
     prepared_ = constants_for(graph_, results);
     std::ranges::copy_if(model.starts(), std::back_inserter(starts_),
                          [](NodeId id) { return id != no_node; });
   }
 
   std::string model() const {
-    const std::size_t states = model_.slopes().size();
     const std::size_t parameters = model_.layout().parameters.size();
-    const std::string rest =
-        fmt::format("const covey::Vec<T, {}>& y, const covey::Vec<T, {}>& c", states, prepared_.size());
     const bool uses_time =
-        std::ranges::any_of(needed_for(graph_, model_.slopes(), Reach::moving_nodes),
+        std::ranges::any_of(needed_for(graph_, functions_.slopes, Reach::moving_nodes),
                             [&](NodeId id) { return graph_[id].kind == Node::Kind::time; });
     std::string text = fmt::format(
         "struct Model {{\n"
@@ -49,14 +58,16 @@ class Writer {
         "  static constexpr auto parameters = covey::names({});\n"
         "  static constexpr int derivative_cost = {};\n"
         "  static constexpr int tape_links = {};\n",
-        placeholder_names(states), placeholder_names(parameters),
+        placeholder_names(model_.slopes().size()), placeholder_names(parameters),
         weigh_derivative(model_, [](const Node& node) { return node.operation->cost; }), tape_links());
-    text += function("prepare", fmt::format("const covey::Vec<T, {}>& p", parameters), prepared_, true);
-    text += function("derivative", (uses_time ? "const T& t, " : "") + rest, model_.slopes(), false);
-    if (!model_.stops().empty()) {
-      text += fmt::format("  static constexpr auto stops = covey::stops({});\n", joined(stops()));
-      text += function("conditions", "const T& t, " + rest, model_.conditions(), false);
-    }
+    text += numbers();
+    NodeIds constants = functions_.modes;
+    constants.insert(constants.end(), prepared_.begin(), prepared_.end());
+    text += function("prepare", fmt::format("const covey::Vec<T, {}>& p", parameters), constants, true);
+    text += function("derivative", uses_time ? at_point() : at_state(), functions_.slopes, false);
+    if (!functions_.conditions.empty())
+      text += function("conditions", at_point(), functions_.conditions, false);
+    text += stops() + events() + switches() + helpers();
     if (!starts_.empty()) text += initial_state();
     return text + "};\n";
   }
@@ -91,11 +102,97 @@ class Writer {
                joined(derived), values.size(), arguments, joined(values));
   }
 
-  Names stops() const {
+  std::string of_constants() const {
+    return fmt::format("const covey::Vec<T, {}>& c", functions_.modes.size() + prepared_.size());
+  }
+  std::string at_state() const {
+    return fmt::format("const covey::Vec<T, {}>& y, {}", model_.slopes().size(), of_constants());
+  }
+  std::string at_point() const { return "const T& t, " + at_state(); }
+
+  std::string numbers() const {
+    if (graph_.numbers().empty()) return "";
     Names each;
-    for (const StopText& stop : model_.stops())
-      each.push_back(fmt::format(R"(covey::Stop{{"", covey::Trigger({})}})", static_cast<int>(stop.trigger)));
-    return each;
+    for (const double number : graph_.numbers()) each.push_back(literal(number));
+    return fmt::format(
+        "  KOKKOS_FUNCTION static const double* numbers() {{\n"
+        "    static constexpr double all[]{{{}}};\n    return all;\n  }}\n",
+        joined(each));
+  }
+
+  static std::string form_text(Form form) { return fmt::format("covey::Form({})", static_cast<int>(form)); }
+
+  std::string condition_text(int number) const {
+    const Watch& watch = functions_.watches.conditions[number];
+    return fmt::format(R"(covey::Stop{{"", covey::Trigger({}), {}}})", static_cast<int>(watch.trigger),
+                       form_text(watch.form));
+  }
+
+  std::string stops() const {
+    Names each;
+    for (int k = 0; k < std::ssize(model_.stops()); ++k) each.push_back(condition_text(k));
+    return each.empty() ? ""
+                        : fmt::format("  static constexpr auto stops = covey::stops({});\n", joined(each));
+  }
+
+  std::string events() const {
+    if (functions_.events.empty()) return "";
+    std::string text;
+    std::string times;
+    std::string assignments;
+    Names each;
+    auto condition = static_cast<int>(model_.stops().size());
+    for (std::size_t k = 0; k < functions_.events.size(); ++k) {
+      const bool is_scheduled = model_.layout().events[k].is_scheduled;
+      each.push_back(is_scheduled ? R"(covey::scheduled(""))"
+                                  : "covey::event(" + condition_text(condition++) + ")");
+      text += function(fmt::format("time{}", k), "const T& n, " + of_constants(), {functions_.events[k].time},
+                       false);
+      text +=
+          function(fmt::format("after{}", k), "const T& n, " + at_point(), functions_.events[k].after, false);
+      times += fmt::format("event == {0} ? time{0}(n, c)[0] : ", k);
+      assignments += fmt::format("event == {0} ? after{0}(n, t, y, c) : ", k);
+    }
+    return text +
+           fmt::format(
+               "  static constexpr auto events = covey::events({});\n"
+               "  template <class T>\n  KOKKOS_FUNCTION static T event_time(int event, const T& n, {}) {{\n"
+               "    return {}n;\n  }}\n"
+               "  template <class T>\n  KOKKOS_FUNCTION static covey::Vec<T, {}> after_event(int event, "
+               "const T& t, "
+               "const T& n, {}) {{\n    return {}y;\n  }}\n",
+               joined(each), of_constants(), times, model_.slopes().size(), at_state(), assignments);
+  }
+
+  std::string switches() const {
+    if (functions_.modes.empty()) return "";
+    Names forms;
+    for (const Watch& watch :
+         std::span(functions_.watches.conditions).subspan(model_.layout().first_switch()))
+      forms.push_back(form_text(watch.form));
+    return fmt::format(
+               "  static constexpr int modes = {};\n  static constexpr std::array<covey::Form, {}> "
+               "switches{{{}}};\n",
+               functions_.modes.size(), forms.size(), joined(forms)) +
+           function("present_modes", at_point(), functions_.present_modes, false) +
+           function("switch_times", at_state(), functions_.switch_times, false);
+  }
+
+  std::string helpers() const {
+    if (functions_.helpers.empty()) return "";
+    Names forms;
+    for (const Form form : functions_.watches.helpers) forms.push_back(form_text(form));
+    std::string text = fmt::format(
+        "  static constexpr auto helpers = covey::names({});\n"
+        "  static constexpr std::array<covey::Form, {}> helper_forms{{{}}};\n",
+        placeholder_names(forms.size()), forms.size(), joined(forms));
+    text += function("helper_values", at_point(), functions_.helpers, false);
+    if (functions_.reductions_from == no_node) return text;
+    return text + function("from", of_constants(), {functions_.reductions_from}, false) +
+           fmt::format(
+               "  template <class T>\n  KOKKOS_FUNCTION static T reductions_from({}) {{ return from(c)[0]; "
+               "}}\n",
+               of_constants());
   }
 
   std::string function(std::string_view name, const std::string& arguments, const NodeIds& results,
@@ -109,8 +206,10 @@ class Writer {
     for (const NodeId id : ids) {
       const auto slot = std::ranges::lower_bound(prepared_, id);
       const bool is_prepared = !prepares && slot != prepared_.end() && *slot == id;
-      const std::string value =
-          is_prepared ? fmt::format("c[{}]", slot - prepared_.begin()) : code(graph_[id]);
+      std::string value =
+          is_prepared ? fmt::format("c[{}]", std::ssize(functions_.modes) + (slot - prepared_.begin()))
+                      : code(graph_[id]);
+      if (prepares && graph_[id].kind == Node::Kind::mode) value = "T(0)";
       // A boolean is a number while it waits among the constants.
       const bool is_waiting_truth =
           graph_[id].is_truth && (is_prepared || graph_[id].kind == Node::Kind::constant);
@@ -134,11 +233,21 @@ class Writer {
       case Node::Kind::time:
         return "t";
       case Node::Kind::argument:
-        throw std::logic_error("covey: equations have no further arguments");
+        return "n";
+      case Node::Kind::mode:
+        return fmt::format("c[{}]", node.index);
       case Node::Kind::operation:
         break;
     }
     const auto operand = [&](std::size_t k) { return fmt::format("n{}", node.operand_slots.at(k)); };
+    const auto whole = [&](std::size_t k) {
+      return static_cast<int>(graph_[node.operand_slots.at(k)].value);
+    };
+    if (node.is("table entry"))
+      return fmt::format("covey::table_entry(numbers(), {}, {}, {})", graph_.numbers().size(), operand(0),
+                         whole(1));
+    if (node.reads_table())
+      return fmt::format("covey::table_row(numbers(), {}, {}, {})", operand(0), whole(1), whole(2));
     return fmt::format(fmt::runtime(node.operation->code), operand(0), operand(1), operand(2));
   }
 
@@ -150,19 +259,20 @@ class Writer {
   }
 
   const Equations& model_;
+  const ModelFunctions& functions_;
   const Graph& graph_;
   bool float32_;
-  NodeIds prepared_;  ///< what `prepare` returns, in order
+  NodeIds prepared_;  ///< what `prepare` returns after the modes, in order
   NodeIds starts_;    ///< of the states that have one
 };
 
 /// `declaration` makes `Model` the model's type.
-std::string with_kernels(const std::string& declaration, bool has_stops, const KernelChoice& choice) {
+std::string with_kernels(const std::string& declaration, bool watches_steps, const KernelChoice& choice) {
   const std::string real = choice.float32 ? "float" : "double";
   std::string header = "model_kernels";
   std::string maker =
       needs_jacobian(choice.scheme) ? "make_stepwise_kernels<true>" : "make_stepwise_kernels<false>";
-  if (choice.scheme == Scheme::rk4 && !choice.saves_times && !has_stops) maker = "make_fixed_kernels";
+  if (choice.scheme == Scheme::rk4 && !choice.saves_times && !watches_steps) maker = "make_fixed_kernels";
   if (choice.linear) {
     header = "linear_kernels";
     maker = "make_linear_kernels";
@@ -201,12 +311,12 @@ std::string model_source(const Equations& model, const KernelChoice& choice) {
   check_size("sensitivities", states * choice.directions, limits::sensitivities_in_cpp);
   check_size("operations", weigh_derivative(model, [](const Node& /*node*/) { return 1; }),
              limits::operations_in_cpp);
-  const Writer writer(model, choice.float32);
+  const Writer writer(model, choice);
   if (choice.reverse && writer.tape_links() > limits::tape_links) {
     throw InputError(fmt::format("the equations have {} operands, beyond a gradient's limit of {}",
                                  writer.tape_links(), limits::tape_links));
   }
-  return with_kernels("namespace {\n" + writer.model() + "}\n", !model.stops().empty(), choice);
+  return with_kernels("namespace {\n" + writer.model() + "}\n", model.layout().watches_steps(), choice);
 }
 
 std::string builtin_source(const std::string& name, const Layout& layout, const KernelChoice& choice) {
@@ -214,7 +324,7 @@ std::string builtin_source(const std::string& name, const Layout& layout, const 
   type.at(0) = static_cast<char>(std::toupper(type.at(0)));
   return with_kernels(
       fmt::format("#include \"covey/models/{}.hpp\"\n\nusing Model = covey::{};\n", name, type),
-      !layout.stops.empty(), choice);
+      layout.watches_steps(), choice);
 }
 
 int derivative_instructions(const Equations& model) {

@@ -5,6 +5,7 @@
 
 #include "covey/equations/graph.hpp"
 #include "covey/equations/syntax.hpp"
+#include "covey/equations/tables.hpp"
 
 namespace covey::equations {
 
@@ -23,7 +24,8 @@ struct Symbol {
 
   Kind kind;
   bool is_parameter = false;
-  std::map<int, Quantity> quantities = {};  ///< by index
+  std::map<int, Quantity> quantities = {};         ///< by index
+  std::optional<GraphTable> table = std::nullopt;  ///< of a function that no line defines
 };
 
 using Symbols = std::unordered_map<std::string_view, Symbol>;

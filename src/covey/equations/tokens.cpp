@@ -145,6 +145,14 @@ class Scanner {
 
 }  // namespace
 
+bool is_name(std::string_view text) {
+  if (letter_bytes(text) == 0 || text.size() > limits::name_bytes || contains({"and", "or", "not"}, text))
+    return false;
+  while (!text.empty() && (is_digit(text[0]) || letter_bytes(text) > 0))
+    text.remove_prefix(std::max<std::size_t>(letter_bytes(text), 1));
+  return text.empty();
+}
+
 std::vector<Token> tokens_of(const SourceText& source) {
   if (source.text.size() > limits::equation_bytes) {
     source.fail(0, fmt::format("the text is larger than the limit of {} bytes", limits::equation_bytes));

@@ -22,4 +22,7 @@ struct Token {
 /// The last is `end_of_text`. A line goes on inside brackets and after an operator.
 std::vector<Token> tokens_of(const SourceText& source);
 
+/// Whether the equations can use this text as a name.
+bool is_name(std::string_view text);
+
 }  // namespace covey::equations

@@ -40,7 +40,8 @@ CellWriter writer_of(const T* values, Role role, const Names& stops) {
     } else if constexpr (std::is_integral_v<T>) {
       return role == Role::stop ? put(at, stop_names[value]) : put(at, value);
     } else {
-      return role == Role::saved && std::isnan(value) ? put(at, "") : put(at, value);
+      return (role == Role::saved || role == Role::output) && std::isnan(value) ? put(at, "")
+                                                                                : put(at, value);
     }
   };
 }

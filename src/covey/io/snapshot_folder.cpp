@@ -87,14 +87,15 @@ std::string SnapshotFolder::fault_of(const SavedRound& saved, int rank) const {
   const std::uintmax_t size = std::filesystem::file_size(path_ / name, error);
   if (error) return fmt::format("{}: {}", name, error.message());
   std::uint64_t stored = 0;
+  const std::span<const std::int64_t> widths = stored_widths(saved);
   const auto expected =
-      samples * std::accumulate(widths_.begin(), widths_.end(), std::int64_t{0}) + sizeof stored;
+      samples * std::accumulate(widths.begin(), widths.end(), std::int64_t{0}) + sizeof stored;
   if (size != expected) return fmt::format("{} has {} bytes, not {}", name, size, expected);
 
   std::ifstream file(path_ / name, std::ios::binary);
   std::uint64_t hash = seed_for(saved, rank);
   std::string block;
-  for (const std::int64_t width : widths_) {
+  for (const std::int64_t width : widths) {
     for (std::int64_t left = samples * width; left > 0; left -= block_bytes) {
       block.resize(std::min(left, block_bytes));
       file.read(block.data(), std::ssize(block));
@@ -113,7 +114,7 @@ Snapshot SnapshotFolder::read(const SavedRound& saved, const Batch& batch) const
     const std::filesystem::path path = path_ / file_name(saved.serial, owner);
     std::ifstream file(path, std::ios::binary);
     std::int64_t plane_start = 0;
-    for (std::size_t k = 0; k < widths_.size(); ++k) {
+    for (std::size_t k = 0; k < stored_widths(saved).size(); ++k) {
       const std::int64_t width = widths_[k];
       for (const Piece& piece : pieces) {
         file.seekg(plane_start + piece.from * width)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "covey/cluster/round.hpp"
 #include "covey/ensemble/host_samples.hpp"
@@ -11,15 +12,18 @@ namespace covey {
 struct SavedRound {
   std::int64_t serial = 0;
   Round round;
+  bool has_memory = true;  ///< formats 1 and 2 had no such planes
 };
 
 /// The bulk of a checkpoint: a file for each rank's share of a saved round, which never changes once it is
 /// written. docs/formats.md describes it.
 class SnapshotFolder {
  public:
-  /// `id` ties the files to their checkpoint. `widths` are the bytes of a sample in each plane.
-  SnapshotFolder(std::filesystem::path path, std::uint64_t id, std::vector<std::int64_t> widths)
-      : path_(std::move(path)), id_(id), widths_(std::move(widths)) {}
+  /// `id` ties the files to their checkpoint. `widths` are the bytes of a sample in each plane. The last
+  /// `memory_planes` are read as zeros from a round that lacks them.
+  SnapshotFolder(std::filesystem::path path, std::uint64_t id, std::vector<std::int64_t> widths,
+                 std::size_t memory_planes = 0)
+      : path_(std::move(path)), id_(id), widths_(std::move(widths)), memory_planes_(memory_planes) {}
 
   static std::string file_name(std::int64_t serial, int rank);
   /// Negative if this is no snapshot's name.
@@ -37,10 +41,14 @@ class SnapshotFolder {
 
  private:
   std::uint64_t seed_for(const SavedRound& saved, int rank) const;
+  std::span<const std::int64_t> stored_widths(const SavedRound& saved) const {
+    return std::span(widths_).first(widths_.size() - (saved.has_memory ? 0 : memory_planes_));
+  }
 
   std::filesystem::path path_;
   std::uint64_t id_;
   std::vector<std::int64_t> widths_;
+  std::size_t memory_planes_;
 };
 
 }  // namespace covey

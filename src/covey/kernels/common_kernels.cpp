@@ -175,6 +175,11 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
     throw InputError("the model has " + describe(model) + ", but the ensemble has " +
                      describe(ensemble.layout));
   }
+  const auto parts = [](const Layout& layout) {
+    return std::tie(layout.events, layout.helpers, layout.switch_conditions, layout.switch_modes);
+  };
+  if (parts(ensemble.layout) != parts(model))
+    throw InputError("the ensemble is laid out for a model with other events, outputs or switches");
 }
 
 void check_compiled_for(const Solver& method, const Layout& layout, int directions) {

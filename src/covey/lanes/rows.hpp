@@ -26,6 +26,19 @@ KOKKOS_FORCEINLINE_FUNCTION void set_lane(Real& x, int /*lane*/, Number number) 
   x = static_cast<Real>(number);
 }
 
+/// True in no lane.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MaskOf<T> nowhere() {
+  return T(0) < T(0);
+}
+
+/// Sets a row in some of its lanes.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void set_where(const MaskOf<T>& where, T& row,
+                                           const std::type_identity_t<T>& value) {
+  row = covey::select(where, value, row);
+}
+
 /// A thread's working memory, handed out from the front.
 template <class T>
 struct Arena {

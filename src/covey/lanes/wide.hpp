@@ -74,6 +74,16 @@ COVEY_PACK_INLINE Wide<Real> abs(const Wide<Real>& x) {
 }
 
 template <class Real>
+COVEY_PACK_INLINE Wide<Real> sqrt(const Wide<Real>& x) {
+  return {sqrt(x.a), sqrt(x.b), sqrt(x.c)};
+}
+
+template <class Real>
+COVEY_PACK_INLINE Wide<Real> floor(const Wide<Real>& x) {
+  return {floor(x.a), floor(x.b), floor(x.c)};
+}
+
+template <class Real>
 COVEY_PACK_INLINE Wide<Real> min(const Wide<Real>& x, const Wide<Real>& y) {
   return select(y < x, y, x);
 }

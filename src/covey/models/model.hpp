@@ -8,8 +8,10 @@
 #include <utility>
 
 #include "covey/base/limits.hpp"
+#include "covey/lanes/lookup.hpp"
 #include "covey/lanes/vec.hpp"
-#include "covey/models/stops.hpp"
+#include "covey/models/events.hpp"
+#include "covey/models/features.hpp"
 
 namespace covey {
 
@@ -84,8 +86,81 @@ template <class M>
 inline constexpr int stop_count = static_cast<int>(stops_of<M>().size());
 
 template <class M>
+concept HasEvents = requires { std::span<const Event>(M::events); };
+
+template <class M>
+constexpr std::span<const Event> events_of() {
+  if constexpr (HasEvents<M>) {
+    return M::events;
+  } else {
+    return {};
+  }
+}
+
+template <class M>
+inline constexpr int crossing_event_count = [] {
+  int count = 0;
+  for (const Event& event : events_of<M>()) count += event.is_scheduled ? 0 : 1;
+  return count;
+}();
+
+template <class M>
+inline constexpr bool has_schedule = std::ssize(events_of<M>()) > crossing_event_count<M>;
+
+/// Only the C++ of typed equations has them: docs/architecture.md says how they are held.
+template <class M>
+concept HasSwitches = requires { std::span<const Form>(M::switches), M::modes + 0; };
+
+template <class M>
+concept HasHelpers = requires(const M model, State<M, double> y, Constants<M, double> c) {
+  std::span<const std::string_view>(M::helpers);
+  model.helper_values(0.0, y, c);
+};
+
+template <class M>
+constexpr Features features_of() {
+  Features features{stop_count<M>, stop_count<M> + crossing_event_count<M>};
+  features.events = static_cast<int>(events_of<M>().size());
+  if constexpr (HasSwitches<M>) {
+    features.conditions += static_cast<int>(M::switches.size());
+    features.modes = M::modes;
+  }
+  if constexpr (HasHelpers<M>) features.helpers = static_cast<int>(M::helpers.size());
+  return features;
+}
+
+template <class M>
+inline constexpr int condition_count = features_of<M>().conditions;
+
+template <class M>
+Watches watches_of() {
+  Watches watches;
+  for (const Stop& stop : stops_of<M>()) watches.conditions.push_back({stop.trigger, stop.form});
+  for (const Event& event : events_of<M>()) {
+    if (!event.is_scheduled) watches.conditions.push_back({event.condition.trigger, event.condition.form});
+  }
+  if constexpr (HasSwitches<M>) {
+    for (const Form form : M::switches) watches.conditions.push_back({Trigger::when, form});
+  }
+  watches.helpers.assign(features_of<M>().helpers, Form::any);
+  if constexpr (requires { M::helper_forms; })
+    watches.helpers.assign(M::helper_forms.begin(), M::helper_forms.end());
+  return watches;
+}
+
+template <class M>
 concept HasConditions = requires(const M model, State<M, double> y, Constants<M, double> c) {
-  { model.conditions(0.0, y, c) } -> std::same_as<Vec<double, stop_count<M>>>;
+  { model.conditions(0.0, y, c) } -> std::same_as<Vec<double, condition_count<M>>>;
+};
+
+template <class M>
+concept HasEventTimes = requires(const M model, Constants<M, double> c) {
+  { model.event_time(0, 0.0, c) } -> std::same_as<double>;
+};
+
+template <class M>
+concept HasAssignments = requires(const M model, State<M, double> y, Constants<M, double> c) {
+  { model.after_event(0, 0.0, 0.0, y, c) } -> std::same_as<State<M, double>>;
 };
 
 /// The rough time of `derivative`, in multiplies. It sets how many steps fit between two looks at a signal.
@@ -104,6 +179,19 @@ inline constexpr int rk4_cost = (4 * derivative_cost<M>() + 7 * static_cast<int>
 
 template <class M>
 concept HasTangents = requires { M::directions + M::own_states + M::first_shift; };
+
+/// The model whose states and constants come first: itself, or the one inside its Tangents.
+template <class M>
+KOKKOS_FORCEINLINE_FUNCTION const auto& own_model(const M& model) {
+  if constexpr (HasTangents<M>) {
+    return model.model;
+  } else {
+    return model;  // NOLINT(bugprone-return-const-ref-from-parameter): never given a temporary
+  }
+}
+
+template <class M>
+using OwnModel = std::remove_cvref_t<decltype(own_model(std::declval<const M&>()))>;
 
 /// The states that decide a sample's steps and status: all but any Tangents.
 template <class M>
@@ -175,9 +263,16 @@ constexpr void check_model() {
     static_assert(UsesTime<M> || Autonomous<M>,
                   "a model needs: template <class T> static covey::Vec<T, states> "
                   "derivative(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
-    static_assert(!HasStops<M> || HasConditions<M>,
-                  "a model with stops needs: template <class T> static covey::Vec<T, stops> "
-                  "conditions(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
+    static_assert(
+        condition_count<M> == 0 || HasConditions<M>,
+        "a model with stops needs: template <class T> static covey::Vec<T, stops + crossing events> "
+        "conditions(T t, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
+    static_assert(!has_schedule<M> || HasEventTimes<M>,
+                  "a model with scheduled events needs: template <class T> static T "
+                  "event_time(int event, T n, const covey::Vec<T, parameters>& p)");
+    static_assert(!HasEvents<M> || HasAssignments<M>,
+                  "a model with events needs: template <class T> static covey::Vec<T, states> after_event("
+                  "int event, T t, T n, const covey::Vec<T, states>& y, const covey::Vec<T, parameters>& p)");
     static_assert(stops_of<M>().size() <= limits::stops, "a model has at most 255 stops");
     static_assert(!M::states.empty() && M::states.size() <= limits::states_in_cpp,
                   "a model has 1 to 256 states");

@@ -9,7 +9,7 @@ namespace covey {
 struct Projectile {
   static constexpr auto states = names("x", "h", "u", "w");
   static constexpr auto parameters = names("c", "g");
-  static constexpr auto stops = covey::stops(crossing("ground", Direction::falling));
+  static constexpr auto stops = covey::stops(crossing("ground", Direction::falling).of_form(Form::straight));
   static constexpr int derivative_instructions = 6;
 
   template <class T>

@@ -17,6 +17,10 @@ enum class Direction : std::uint8_t { either, rising, falling };
 struct Stop {
   std::string_view name;
   Trigger trigger;
+  Form form = Form::any;
+
+  /// Promises that the value has this form, which makes the search for its roots cheaper.
+  constexpr Stop of_form(Form known) const { return {name, trigger, known}; }
 };
 
 /// Stops where the value passes zero, at the located time. A zero at t0 does not count.
@@ -25,7 +29,7 @@ constexpr Stop crossing(std::string_view name, Direction direction = Direction::
   return {name, direction == Direction::rising ? Trigger::rising : Trigger::falling};
 }
 
-/// Stops where the value is above zero, which is tested at t0 and after each step. See `holds`.
+/// Stops at the first time, from t0 on, at which the value is above zero.
 constexpr Stop when(std::string_view name) { return {name, Trigger::when}; }
 
 template <std::same_as<Stop>... Each>
@@ -33,7 +37,8 @@ constexpr std::array<Stop, sizeof...(Each)> stops(const Each&... each) {
   return {each...};
 }
 
-/// A comparison as the value of a `when`: `covey::holds<T>(y[0] <= T(1))`.
+/// A comparison as the value of a `when`: `covey::holds<T>(y[0] <= T(1))`. It gives no hint of a root that is
+/// near, so prefer a difference such as `T(1) - y[0]`.
 template <class T, class Mask>
 KOKKOS_FORCEINLINE_FUNCTION T holds(const Mask& comparison) {
   return covey::select(comparison, T(1), T(0));

@@ -74,11 +74,6 @@ struct Tangents : StopsOf<M> {
     return laid_out<State<T>>(model.derivative(moving<own_states>(y), moving<own_constants>(c)));
   }
 
-  template <class T>
-  KOKKOS_FUNCTION Vec<T, stop_count> conditions(const T& t, const State<T>& y, const Constants<T>& c) const {
-    return model.conditions(t, part_of<own_states>(y, 0), part_of<own_constants>(c, 0));
-  }
-
   /// At a located stop the condition stays zero as an input moves, so the stop's time shifts, and the state
   /// with it. `stop` is the condition's number from 1, or 0 in a lane that is to stay as it is.
   template <class T>

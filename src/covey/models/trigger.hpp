@@ -1,10 +1,30 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace covey {
 
-/// What makes a stop condition's value stop a sample.
+/// What makes a condition's value stop a sample, or fire an event.
 enum class Trigger : std::uint8_t { crossing, rising, falling, when };
+
+/// How a value depends on the states and the time. The more that is known, the less a step is searched.
+enum class Form : std::uint8_t {
+  straight,  ///< a sum of them, each times a constant
+  smooth,    ///< without corners and jumps
+  any
+};
+
+/// A value that is watched along each step.
+struct Watch {
+  Trigger trigger;
+  Form form;
+};
+
+struct Watches {
+  /// Those of the stops, then of the events that have a crossing, and then of the switches.
+  std::vector<Watch> conditions;
+  std::vector<Form> helpers;
+};
 
 }  // namespace covey

@@ -1,10 +1,12 @@
 #include "covey/passes/function_graphs.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "covey/passes/jacobian.hpp"
 #include "covey/passes/reverse_mode.hpp"
 #include "covey/passes/steps.hpp"
+#include "covey/steppers/quiet_step.hpp"
 #include "covey/steppers/tableaux.hpp"
 
 namespace covey::passes {
@@ -26,10 +28,11 @@ class FunctionWriter {
     describe(purpose);
     add_start();
     out_[Function::derivative] = at_state(model_.slopes);
-    if (table::has_unwatched_steps(purpose.scheme, purpose.saves_times, !model_.stops.empty())) {
+    if (table::has_unwatched_steps(purpose.scheme, purpose.saves_times, shape_.features)) {
       add_fixed_steps(purpose);
     } else {
       add_watched_steps(purpose.scheme);
+      if (shape_.features.has_instants()) add_instants();
     }
     add_constants();
   }
@@ -50,7 +53,8 @@ class FunctionWriter {
     shape_.own_states = model_.own_states;
     shape_.directions = model_.directions;
     shape_.parameters = model_.parameters;
-    shape_.stops = model_.stops;
+    shape_.features = model_.features();
+    shape_.watches = model_.watches;
     shape_.derivative_cost = static_cast<int>(std::min(cost, most_cost));
     if (needs_jacobian(purpose.scheme)) return;
     const std::int64_t stages = explicit_tableau<double>(purpose.scheme).stages;
@@ -92,6 +96,43 @@ class FunctionWriter {
                                         writing(nodes(solution))},
                                        3};
     }
+    shape_.has_quiet_steps = scheme == Scheme::rk4 && shape_.has_steps;
+    if (!shape_.has_quiet_steps) return;
+    const NodeIds clock = graph_.new_arguments(quiet::clock_rows);
+    Row later = values(clock);
+    const Row next = steps_.quiet_step(later, values(states_));
+    out_[Function::quiet_step] = {{{clock, nodes(later)}, {}, {states_, nodes(next)}}, 1};
+  }
+
+  void add_instants() {
+    out_[Function::modes] = at_state(model_.present_modes);
+    out_[Function::helpers] = at_state(model_.helpers);
+    const NodeId number = graph_.new_arguments(1)[0];
+    NodeIds positions;
+    NodeIds times;
+    Row after = values(states_);
+    for (const equations::EventNodes& event : model_.events) {
+      const Traced is_this = positions.empty() ? Traced(1) : value(number) == positions.size();
+      for (std::size_t k = 0; k < event.after.size(); ++k) {
+        if (event.after[k] != after[k].in(graph_))
+          after[k] = select(is_this, value(event.after[k]), after[k]);
+      }
+      positions.push_back(event.position);
+      times.push_back(event.time);
+    }
+    if (!positions.empty()) {
+      out_[Function::after_event] = {{reading({number}),
+                                      reading({time_}),
+                                      reading(positions),
+                                      reading(states_),
+                                      {},
+                                      writing(nodes(after))},
+                                     4};
+    }
+    times.push_back(model_.reductions_from != no_node ? model_.reductions_from : graph_.constant(NAN));
+    const NodeIds never{graph_.constant(HUGE_VAL), graph_.constant(-HUGE_VAL)};
+    times = concatenated(times, model_.modes.empty() ? never : model_.switch_times);
+    out_[Function::schedule] = {{reading(positions), reading(states_), {}, writing(times)}, 2};
   }
 
   void add_fixed_steps(const Purpose& purpose) {
@@ -146,13 +187,15 @@ class FunctionWriter {
     const NodeIds weighted(constants_.begin(), constants_.begin() + shape_.weighted_constants);
     constants_ = weighted;
     std::ranges::set_difference(constants_for(graph_, results), weighted, std::back_inserter(constants_));
+    const NodeIds prepared = concatenated(NodeIds(model_.modes.size(), no_node), constants_);
+    constants_ = concatenated(model_.modes, constants_);
     shape_.constants = static_cast<int>(constants_.size());
     for (FunctionGraph& function : out_.functions) {
       if (function.with_constants < 0) continue;
       NodeIds& rows = function.arguments[function.with_constants].reads;
       rows = concatenated(constants_, rows);
     }
-    out_[Function::prepare] = {{reading(parameters_), writing(constants_)}};
+    out_[Function::prepare] = {{reading(parameters_), writing(prepared)}};
   }
 
   Traced value(NodeId id) const { return {graph_, id}; }

@@ -37,7 +37,12 @@ void record(const M& source, ModelGraph& model) {
   model.starts.assign(y.size, no_node);
   if constexpr (DerivesStates<M>) model.starts = recorded_nodes(graph, M::initial_state(p));
   if constexpr (HasStops<M>) model.conditions = recorded_nodes(graph, source.conditions(t, y, c));
-  for (const Stop& stop : stops_of<M>()) model.stops.push_back(stop.trigger);
+  model.stops = stop_count<M>;
+  model.watches = watches_of<M>();
+}
+
+NodeIds stop_values(const ModelGraph& model) {
+  return {model.conditions.begin(), model.conditions.begin() + model.stops};
 }
 
 /// At a located stop the condition stays zero as an input moves, so the stop's time shifts, and the state
@@ -50,7 +55,7 @@ void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
   std::vector<ForwardMode::Seed> onward{{model.time(), 1}};
   for (int k = 0; k < own; ++k) onward.push_back({states[k], rates[k]});
   const Row by_time =
-      ForwardMode(graph, model.conditions, Reach::moving_nodes, ForwardMode::Quotients::divided)
+      ForwardMode(graph, stop_values(model), Reach::moving_nodes, ForwardMode::Quotients::divided)
           .dense(onward);
 
   model.stop_number = graph.new_arguments(1)[0];
@@ -59,7 +64,7 @@ void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
   Row y = traced(graph, states);
   for (int d = 0; d < model.directions; ++d) {
     Traced& shift = y[(1 + model.directions) * own + d];
-    for (std::size_t k = 0; k < model.conditions.size(); ++k) {
+    for (int k = 0; k < model.stops; ++k) {
       const Traced of_stop = Traced::apply("chain rule", -1 / by_time[k], by_inputs[d][k]);
       shift = select(stop == k + 1, of_stop, shift);
     }
@@ -73,11 +78,10 @@ void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
 
 }  // namespace
 
-ModelGraph graph_of(const Equations& equations) {
-  ModelGraph model{equations.graph(), static_cast<int>(equations.layout().parameters.size()),
-                   equations.slopes(), equations.conditions(), equations.starts()};
-  for (const StopText& stop : equations.stops()) model.stops.push_back(stop.trigger);
-  return model;
+ModelGraph graph_of(const Equations& equations, bool holds_switches) {
+  return {equations.functions(holds_switches), equations.graph(),
+          static_cast<int>(equations.layout().parameters.size()), equations.starts(),
+          static_cast<int>(equations.stops().size())};
 }
 
 ModelGraph graph_of_builtin(const std::string& name) {
@@ -97,7 +101,7 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
   const NodeId zero = graph.constant(0);
   NodeIds starts = model.starts;
   std::ranges::replace(starts, no_node, zero);
-  ForwardMode forward(graph, concatenated(concatenated(model.slopes, starts), model.conditions),
+  ForwardMode forward(graph, concatenated(concatenated(model.slopes, starts), stop_values(model)),
                       Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
 
   std::vector<Row> of_conditions;
@@ -111,9 +115,9 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
       model.slopes.push_back(tangents[k].in(graph));
       model.starts.push_back((Traced(inputs[d] == k ? 1 : 0) + tangents[own + k]).in(graph));
     }
-    of_conditions.emplace_back(tangents.end() - std::ssize(model.conditions), tangents.end());
+    of_conditions.emplace_back(tangents.end() - model.stops, tangents.end());
   }
-  if (model.stops.empty()) return;
+  if (model.stops == 0) return;
   model.slopes.insert(model.slopes.end(), model.directions, zero);
   model.starts.insert(model.starts.end(), model.directions, zero);
   add_shifts(model, of_conditions);

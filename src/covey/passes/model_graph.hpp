@@ -8,13 +8,12 @@
 namespace covey::passes {
 
 /// A model as the passes see it, be it typed or built in.
-struct ModelGraph {
+struct ModelGraph : equations::ModelFunctions {
   Graph graph;
   int parameters = 0;
-  NodeIds slopes, conditions;
   /// For each state: its start from the parameters, or `no_node`.
   NodeIds starts;
-  std::vector<Trigger> stops = {};
+  int stops = 0;
 
   int directions = 0;
   int own_states = static_cast<int>(slopes.size());
@@ -23,12 +22,16 @@ struct ModelGraph {
   NodeIds shifted = {};
 
   int states() const { return static_cast<int>(slopes.size()); }
+  Features features() const {
+    return {stops, static_cast<int>(conditions.size()), static_cast<int>(modes.size()),
+            static_cast<int>(events.size()), static_cast<int>(helpers.size())};
+  }
   NodeId time() { return graph.input(Node::Kind::time); }
   NodeIds state_inputs() { return inputs_of(graph, Node::Kind::state, states()); }
   NodeIds parameter_inputs() { return inputs_of(graph, Node::Kind::parameter, parameters); }
 };
 
-ModelGraph graph_of(const Equations& equations);
+ModelGraph graph_of(const Equations& equations, bool holds_switches);
 /// Of a model in covey/models/.
 ModelGraph graph_of_builtin(const std::string& name);
 

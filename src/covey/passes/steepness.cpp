@@ -20,6 +20,7 @@ Traced steepness_of(Graph& graph, NodeId call, int argument) {
 #undef COVEY_RULE
 
   const Node node = graph[call];
+  if (node.reads_table()) return 0;
   const T first(graph, node.operands()[0]);
   if (node.operands().size() == 1) return of_one.at(node.operation->name)(first, T(graph, call));
   const rules::Partials<T> partials = of_two.at(node.operation->name)(first, T(graph, node.operands()[1]));

@@ -1,6 +1,7 @@
 #include "covey/passes/steps.hpp"
 
 #include "covey/passes/reverse_mode.hpp"
+#include "covey/steppers/quiet_step.hpp"
 #include "covey/steppers/steps_on_rows.hpp"
 
 namespace covey::passes {
@@ -37,6 +38,24 @@ Row Steps::rk4(const Traced& t, const Row& lengths, const Row& y) const {
   const Traced* next =
       on_rows::rk4_step(model_.states(), derivative(), t, lengths.data(), y.data(), spare.data());
   return {next, next + y.size()};
+}
+
+Row Steps::quiet_step(Row& clock, const Row& y) const {
+  using namespace quiet;
+  const Traced& h = clock[size_row];
+  const Traced t = fma(clock[offset_row], h, clock[origin_row]);
+  Row next = rk4(t, {h, clock[half_row], clock[sixth_row]}, y);
+  Traced probe = clock[offset_row];
+  for (int k = 0; k < model_.own_states; ++k) probe = fma(next[k], 0, probe);
+  Traced moves = probe < clock[limit_row];
+  const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
+  const Row first = conditions(concatenated({t}, y));
+  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes_at(t, y))));
+  const Row last = conditions(concatenated({h + t}, next));
+  for (std::size_t k = 0; k < first.size(); ++k) moves = moves && stays_far(first[k], second[k], last[k]);
+  for (std::size_t k = 0; k < y.size(); ++k) next[k] = select(moves, next[k], y[k]);
+  clock[offset_row] = select(moves, clock[offset_row] + 1, clock[offset_row]);
+  return next;
 }
 
 Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,

@@ -48,6 +48,8 @@ class Traced {
   COVEY_TRACED_OPERATOR(-, "-")
   COVEY_TRACED_OPERATOR(/, "/")
   COVEY_TRACED_OPERATOR(<, "<")
+  COVEY_TRACED_OPERATOR(<=, "<=")
+  COVEY_TRACED_OPERATOR(&&, "and")
   COVEY_TRACED_OPERATOR(==, "==")
   COVEY_TRACED_OPERATOR(||, "or")
 #undef COVEY_TRACED_OPERATOR
@@ -62,6 +64,7 @@ class Traced {
   friend Traced name(const Traced& a) { return apply(#name, a); }
 #define COVEY_TRACED_BINARY(name) \
   friend Traced name(const Traced& a, const Traced& b) { return apply(#name, a, b); }
+  COVEY_TRACED_UNARY(abs)
   COVEY_TRACED_UNARY(sqrt)
   COVEY_TRACED_UNARY(sin)
   COVEY_TRACED_UNARY(cos)

@@ -110,13 +110,14 @@ CallerValues Bindings::as_values(std::optional<std::int64_t> samples) const {
   // An array that cannot be read here has no bounds. `validate` refuses it, unless it is on the GPU.
   given.bounds = [this, length = given.samples](const std::string& name) {
     const auto& array = std::get<Array>(inputs.at(name));
-    const ValueType type = name == "steps" ? ValueType::int32 : ValueType::float64;
     const auto address = reinterpret_cast<std::uintptr_t>(array.data);
-    if (array.device != host_device || array.type != static_cast<int>(type) || array.length != length ||
-        array.length < 0 || address == 0 || address % bytes_of(type) != 0) {
-      return Uniform{HUGE_VAL, -HUGE_VAL};
-    }
-    return name == "steps" ? bounds_of_array<std::int32_t>(array) : bounds_of_array<double>(array);
+    const auto holds = [&](ValueType type) {
+      return array.device == host_device && array.type == static_cast<int>(type) && array.length == length &&
+             array.length >= 0 && address != 0 && address % bytes_of(type) == 0;
+    };
+    if (holds(ValueType::int32)) return bounds_of_array<std::int32_t>(array);
+    if (holds(ValueType::float32)) return bounds_of_array<float>(array);
+    return holds(ValueType::float64) ? bounds_of_array<double>(array) : Uniform{HUGE_VAL, -HUGE_VAL};
   };
   return given;
 }

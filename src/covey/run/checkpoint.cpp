@@ -13,6 +13,7 @@
 #include "covey/base/build.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/hash.hpp"
+#include "covey/ensemble/schema.hpp"
 #include "covey/io/output_file.hpp"
 
 namespace covey {
@@ -54,7 +55,7 @@ Checkpoint::Checkpoint(fs::path path, const RunSpec& spec, bool wants_results)
       path_(std::move(path)),
       name_(printable(path_.string())),
       manifest_(open(spec, wants_results)),
-      snapshots_(path_, manifest_.id, widths_of(spec)) {
+      snapshots_(path_, manifest_.id, widths_of(spec), kind_of(Role::memory).count(spec.layout)) {
   check_shared();
   check_snapshots();
   ranks_.on_root([&] {

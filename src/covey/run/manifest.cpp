@@ -19,12 +19,13 @@ std::string sealed(std::string_view rest) {
 
 Json rounds_json(const std::vector<SavedRound>& rounds) {
   Json list = Json::array();
-  for (const auto& [serial, round] : rounds) {
+  for (const auto& [serial, round, has_memory] : rounds) {
     list.push_back({{"serial", serial},
                     {"first", round.samples.first},
                     {"samples", round.samples.size},
                     {"ranks", round.ranks},
-                    {"stripe", round.stripe}});
+                    {"stripe", round.stripe},
+                    {"has_memory", has_memory}});
   }
   return list;
 }
@@ -33,7 +34,8 @@ std::vector<SavedRound> rounds_from(const Json& list) {
   std::vector<SavedRound> rounds;
   for (const Json& saved : list) {
     rounds.push_back({saved.at("serial"),
-                      {{saved.at("first"), saved.at("samples")}, saved.at("ranks"), saved.at("stripe")}});
+                      {{saved.at("first"), saved.at("samples")}, saved.at("ranks"), saved.at("stripe")},
+                      saved.value("has_memory", false)});
   }
   return rounds;
 }
@@ -55,7 +57,10 @@ Json summary_json(const Summary& summary) {
 }
 
 Summary summary_from(const Json& json) {
-  Summary summary{json.at("status_counts"), json.at("sample_steps"), json.at("checksum"), {}, {}};
+  Summary summary{{}, json.at("sample_steps"), json.at("checksum"), {}, {}};
+  // Formats 1 and 2 lack the later statuses.
+  const Json& counts = json.at("status_counts");
+  std::copy_n(counts.begin(), std::min(counts.size(), status_count), summary.status_counts.begin());
   summary.rejected_steps = json.value("rejected_steps", summary.rejected_steps);
   summary.stop_counts = json.value("stop_counts", summary.stop_counts);
   for (const Json& state : json.at("states")) {
@@ -149,8 +154,8 @@ Manifest Manifest::parse(const std::string& text) try {
 std::map<std::string, std::string> settings_of(const RunSpec& spec) {
   const Json resolved = parse_json(resolved_deck_text(spec));
   std::map<std::string, std::string> settings;
-  for (const std::string section :
-       {"model", "stop", "ensemble", "values", "correlation", "solver", "output", "verification"}) {
+  for (const std::string section : {"model", "stop", "event", "tables", "ensemble", "values", "correlation",
+                                    "solver", "output", "verification"}) {
     if (!resolved.contains(section)) continue;
     for (const auto& [key, value] : resolved[section].items()) {
       if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();

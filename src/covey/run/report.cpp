@@ -113,6 +113,10 @@ Names failure_warnings(const Summary& summary, std::int64_t max_steps) {
   };
   report(Status::non_finite, "an input was NaN, or the state overflowed or left the model's domain");
   report(Status::step_underflow, "their step became too small to move the time, as it does at a singularity");
+  report(
+      Status::chattering,
+      "their events or switches piled up at one time, as those of a ball that comes to rest or a state that "
+      "slides along a switch do; end them with a stop, or give the model a mode for what comes next");
   report(Status::max_steps, fmt::format("they need more than {} steps", count_text(max_steps)));
   return warnings;
 }

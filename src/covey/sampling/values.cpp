@@ -120,6 +120,9 @@ void validate(const Values& values, const Layout& layout, const Batch& batch) {
   const Names names = layout.value_names();
   for (const auto& [name, distribution] : values) {
     if (!contains(names, name)) throw InputError(unknown_name("value", name, names));
+    const auto* constant = std::get_if<Constant>(&distribution);
+    if (name == "t_end" && !layout.stops.empty() && constant != nullptr && std::isinf(constant->value))
+      continue;
     if (const std::string objection = objection_to(name, distribution); !objection.empty()) {
       throw InputError(fmt::format("{}: {}", name, objection));
     }

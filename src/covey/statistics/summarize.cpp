@@ -92,16 +92,16 @@ struct Summarize {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_counts(int begin, int end, Totals& own) const {
-    // Ten bits for each status hold a row's counts in one register.
+    // Nine bits for each status hold a row's counts in one register.
     std::uint64_t packed_counts = 0;
     std::int64_t steps = 0;
     for (int i = begin; i < end; ++i) {
-      packed_counts += 1ULL << 10 * static_cast<unsigned>(timeline.status[i]);
+      packed_counts += 1ULL << 9 * static_cast<unsigned>(timeline.status[i]);
       steps += timeline.taken[i];
     }
-    static_assert(10 * status_count <= 64);
+    static_assert(9 * status_count <= 64);
     for (std::size_t k = 0; k < status_count; ++k)
-      own.status_counts[k] += static_cast<std::int64_t>(packed_counts >> 10 * k & 1023U);
+      own.status_counts[k] += static_cast<std::int64_t>(packed_counts >> 9 * k & 511U);
     own.sample_steps += steps;
     for (int i = begin; i < end && rejected != nullptr; ++i) own.rejected_steps += rejected[i];
   }

@@ -6,9 +6,13 @@
 namespace covey {
 namespace {
 
+/// The counts of later statuses come last.
+constexpr std::size_t statuses_of_format2 = 6;
+
 struct Packer {
   std::string message;
 
+  static bool has_more() { return true; }
   template <class T>
   void operator()(const T& value) {
     message += bytes::of(&value);
@@ -33,6 +37,7 @@ struct Packer {
 struct Unpacker {
   std::string_view message;
 
+  bool has_more() const { return !message.empty(); }
   template <class T>
   void operator()(T& value) {
     bytes::take(message, &value, 1);
@@ -55,7 +60,7 @@ struct Unpacker {
 
 template <class AnySummary, class Transfer>
 void transfer_members(AnySummary& summary, Transfer& transfer) {
-  transfer(summary.status_counts);
+  for (std::size_t k = 0; k < statuses_of_format2; ++k) transfer(summary.status_counts[k]);
   transfer(summary.sample_steps);
   transfer(summary.checksum);
   transfer(summary.rejected_steps);
@@ -76,6 +81,8 @@ void transfer_members(AnySummary& summary, Transfer& transfer) {
   transfer(subsample.row_levels);
   transfer.count(subsample.columns);
   for (auto& column : subsample.columns) transfer(column);
+  for (std::size_t k = statuses_of_format2; k < status_count && transfer.has_more(); ++k)
+    transfer(summary.status_counts[k]);
 }
 
 }  // namespace

@@ -13,11 +13,14 @@ class ExplicitStepper {
  public:
   using T = typename System::T;
   using Tableau = ExplicitTableau<typename System::Real>;
+  /// Whether the error control of a step leaves its interpolant unchecked.
+  static constexpr bool has_loose_interpolant = false;
+  static constexpr int most_rows = most_dense_rows;
 
   KOKKOS_FUNCTION ExplicitStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
       : system_(system),
         tableau_(tableau),
-        slopes_(arena, (tableau.stages + 1) * system.states()),
+        slopes_(arena, (tableau.stages + 1 + tableau.dense_stages) * system.states()),
         scratch_(arena, system.states()) {}
 
   KOKKOS_FUNCTION T* first_slope() { return slope(0); }
@@ -48,18 +51,35 @@ class ExplicitStepper {
     return out;
   }
 
-  /// The state a share `theta` of the way through the last step.
-  KOKKOS_FUNCTION void interpolate(const StepStart<T>& from, const T& theta, T* out) {
-    if (tableau_.dense_slopes == 0) return step({from.t, from.h * theta, from.y, from.constants}, out);
-    const int states = system_.states();
-    for (int k = 0; k < states; ++k) out[k] = T(0);
-    for (int j = 0; j < tableau_.dense_slopes; ++j) {
-      T weight(0);
-      for (int power = Tableau::degree; power > 0; --power)
-        weight = (weight + T(tableau_.dense[j][power - 1])) * theta;
-      for (int k = 0; k < states; ++k) out[k] = covey::fma(weight, slope(j)[k], out[k]);
+  KOKKOS_FUNCTION int dense_rows() const { return tableau_.dense_rows; }
+
+  /// The first three rows of the last step's interpolant: Hermite's cubic between the ends.
+  KOKKOS_FUNCTION void write_cubic(const StepStart<T>& from, const T* end, T* rows) {
+    const int n = system_.states();
+    for (int k = 0; k < n; ++k) {
+      const T change = end[k] - from.y[k];
+      const T lead = covey::fma(from.h, slope(0)[k], -change);
+      rows[k] = change;
+      rows[n + k] = lead;
+      rows[2 * n + k] = covey::fma(-from.h, slope(tableau_.end_stage)[k], change) - lead;
     }
-    for (int k = 0; k < states; ++k) out[k] = covey::fma(from.h, out[k], from.y[k]);
+  }
+
+  /// The others. Where a further stage leaves the model's domain they are 0, and the cubic serves.
+  KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& from, T* rows) {
+    const int n = system_.states();
+    for (int stage = tableau_.stages + 1; stage <= tableau_.stages + tableau_.dense_stages; ++stage) {
+      combine(tableau_.rows[stage], from.h, scratch_);
+      for (int k = 0; k < n; ++k) scratch_[k] = scratch_[k] + from.y[k];
+      system_.code().derivative(covey::fma(T(tableau_.nodes[stage]), from.h, from.t), scratch_,
+                                from.constants, slope(stage));
+    }
+    for (int row = cubic_rows; row < tableau_.dense_rows; ++row)
+      combine(tableau_.beyond_cubic[row - cubic_rows], from.h, rows + row * n);
+    if (tableau_.dense_stages == 0) return;
+    const MaskOf<T> has_left = !all_finite(rows + cubic_rows * n, system_.own_states());
+    if (!covey::any_of(has_left)) return;
+    for (int k = cubic_rows * n; k < tableau_.dense_rows * n; ++k) set_where(has_left, rows[k], T(0));
   }
 
  private:
@@ -74,7 +94,7 @@ class ExplicitStepper {
 
   const System& system_;
   const Tableau& tableau_;
-  Rows<T, (most_stages + 1) * System::known_states> slopes_;
+  Rows<T, most_stages * System::known_states> slopes_;
   Rows<T, System::known_states> scratch_;
 };
 

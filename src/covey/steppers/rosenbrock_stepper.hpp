@@ -11,6 +11,9 @@ class RosenbrockStepper {
  public:
   using T = typename System::T;
   using Tableau = RosenbrockTableau<typename System::Real>;
+  /// A stiff state is right at the end of a step however long that is, but not in between.
+  static constexpr bool has_loose_interpolant = true;
+  static constexpr int most_rows = cubic_rows;
 
   KOKKOS_FUNCTION RosenbrockStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
       : system_(system),
@@ -29,9 +32,32 @@ class RosenbrockStepper {
 
   KOKKOS_FUNCTION const T* error(const StepStart<T>& /*from*/, T* /*out*/) { return increment(stages - 1); }
 
-  /// By a shorter step. A polynomial would be far off in the stiff states, which the error control does not
-  /// watch between the ends.
-  KOKKOS_FUNCTION void interpolate(const StepStart<T>& from, const T& theta, T* out) {
+  KOKKOS_FUNCTION int dense_rows() const { return cubic_rows; }
+
+  KOKKOS_FUNCTION void write_cubic(const StepStart<T>& from, const T* end, T* rows) {
+    const int n = system_.states();
+    for (int k = 0; k < n; ++k) {
+      rows[k] = end[k] - from.y[k];
+      rows[n + k] = sum(tableau_.dense[0], stages - 1, k);
+      rows[2 * n + k] = sum(tableau_.dense[1], stages - 1, k);
+    }
+  }
+
+  KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& /*from*/, T* /*rows*/) {}
+
+  /// Estimates the interpolant's error at its `middle`, from how far it is from solving the equations there.
+  /// The step's own matrix turns that defect into an error, in stiff states and in others alike.
+  KOKKOS_FUNCTION void interpolant_error(const StepStart<T>& from, const T* rows, const T* middle, T* out) {
+    const int n = system_.states();
+    const T per_step = T(1) / from.h;
+    system_.code().derivative(covey::fma(T(0.5), from.h, from.t), middle, from.constants, out);
+    for (int k = 0; k < n; ++k)
+      out[k] = covey::fma(-per_step, covey::fma(T(0.25), rows[2 * n + k], rows[k]), out[k]);
+    matrix_.solve(out);
+  }
+
+  /// The state a share `theta` of the way through the last step, where the interpolant is not checked.
+  KOKKOS_FUNCTION void shorter_step(const StepStart<T>& from, const T& theta, T* out) {
     advance({from.t, from.h * theta, from.y, from.constants}, out);
   }
 

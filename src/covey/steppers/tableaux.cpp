@@ -26,7 +26,7 @@ Combination<Real> combination(const Row& weights, double scale = 1) {
 template <class Real>
 ExplicitTableau<Real> from_rows(const Row& nodes, const std::vector<Row>& rows, const Row& solution) {
   ExplicitTableau<Real> tableau;
-  tableau.stages = static_cast<int>(nodes.size());
+  tableau.stages = tableau.end_stage = static_cast<int>(nodes.size());
   for (int stage = 1; stage < tableau.stages; ++stage) {
     tableau.nodes[stage] = static_cast<Real>(nodes[stage]);
     tableau.rows[stage] = combination<Real>(rows[stage - 1]);
@@ -36,9 +36,15 @@ ExplicitTableau<Real> from_rows(const Row& nodes, const std::vector<Row>& rows, 
 }
 
 template <class Real>
-void add_dense_weight(ExplicitTableau<Real>& tableau, const Row& polynomial) {
-  std::ranges::transform(polynomial, tableau.dense[tableau.dense_slopes++],
-                         [](double x) { return static_cast<Real>(x); });
+void add_dense_stage(ExplicitTableau<Real>& tableau, double node, const Row& weights) {
+  const int stage = tableau.stages + ++tableau.dense_stages;
+  tableau.nodes[stage] = static_cast<Real>(node);
+  tableau.rows[stage] = combination<Real>(weights);
+}
+
+template <class Real>
+void add_dense_row(ExplicitTableau<Real>& tableau, const Row& weights) {
+  tableau.beyond_cubic[tableau.dense_rows++ - cubic_rows] = combination<Real>(weights);
 }
 
 /// With the fixed-step kernels' factoring, so that saved times do not change a result's bits.
@@ -54,9 +60,7 @@ ExplicitTableau<Real> rk4() {
     tableau.rows[stage] = factored(Rk4Tableau::rows[stage]);
   }
   tableau.solution = factored(Rk4Tableau::solution);
-  for (const Row& weight : {Row{1, -1.5, 2.0 / 3}, {0, 1, -2.0 / 3}, {0, 1, -2.0 / 3}, {0, -0.5, 2.0 / 3}}) {
-    add_dense_weight(tableau, weight);
-  }
+  tableau.end_stage = tableau.stages - 1;
   return tableau;
 }
 
@@ -73,18 +77,56 @@ ExplicitTableau<Real> dopri5() {
                                  solution);
   tableau.error = combination<Real>(
       {71.0 / 57600, 0, -71.0 / 16695, 71.0 / 1920, -17253.0 / 339200, 22.0 / 525, -1.0 / 40});
-  // Hermite's cubic between the ends, plus a bump of theta^2 (1 - theta)^2.
-  const Row bump{-12715105075.0 / 11282082432,  0,
-                 87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
-                 701980252875.0 / 199316789632, -1453857185.0 / 822651844,
-                 69997945.0 / 29380423};
-  for (std::size_t j = 0; j < bump.size(); ++j) {
-    const double first = j == 0 ? 1 : 0;
-    const double last = j + 1 == bump.size() ? 1 : 0;
-    add_dense_weight(tableau, {first, 3 * solution[j] - 2 * first - last + bump[j],
-                               first + last - 2 * solution[j] - 2 * bump[j], bump[j]});
-  }
+  add_dense_row(tableau,
+                {-12715105075.0 / 11282082432, 0, 87487479700.0 / 32700410799, -10690763975.0 / 1880347072,
+                 701980252875.0 / 199316789632, -1453857185.0 / 822651844, 69997945.0 / 29380423});
   return tableau;
+}
+
+/// An interpolant of order 7. Each further stage takes its argument from the best interpolant of the stages
+/// before it, of order 5, 5, 6, 6 and 6. Every row is the shortest that meets its order conditions without
+/// stages 1 to 4.
+template <class Real>
+void add_rkf78_interpolant(ExplicitTableau<Real>& tableau) {
+  add_dense_stage(tableau, 0.1,
+                  {0.030101196490554847, 0, 0, 0, 0, -0.014204794823045123, 0.013341174512916224,
+                   0.0430831485932567, -0.007891170082503358, 0.009606362317071043, -0.0013790378329350613,
+                   0.030101196490554847, -0.0013790378329350613, -0.0013790378329350613});
+  add_dense_stage(tableau, 0.9,
+                  {0.014374552847490348, 0, 0, 0, 0, 0.35103664285714287, 0.19932966312741313,
+                   0.1756864198841699, 0.03273263947876448, 0.031254936776061774, 0.00865271163127413,
+                   0.014374552847490348, 0.00865271163127413, -0.024270506756756755, 0.08817567567567568});
+  add_dense_stage(
+      tableau, 0.25,
+      {0.018660975601922834, 0, 0, 0, 0, 0.007024507822724326, -0.00828929278703083, 0.11143199099675295,
+       -0.0016067211814730718, 0.005875859055013415, 0.0018290285656151952, 0.018660975601922834,
+       0.0018290285656151952, -0.005543770623330665, 0.0913036796303231, 0.008823738751944716});
+  add_dense_stage(tableau, 0.5,
+                  {0.028092624272450732, 0, 0, 0, 0, 0.1153309502861896, -0.02544775840731356,
+                   0.1109596704157012, 0.005659611118880005, 0.014185075420318428, -0.011444656405625196,
+                   0.028092624272450732, -0.011444656405625196, 0.02228758911173466, 0.023356641724794645,
+                   0.01495271941392118, 0.18541956518212274});
+  add_dense_stage(tableau, 0.75,
+                  {0.016935064249517375, 0, 0, 0, 0, 0.2529078185328185, 0.1512397442084942,
+                   0.25043737934362936, 0.02200489412403475, 0.028204746319980694, 0.01976973485762548,
+                   0.032474285111003864, 0.004230513996138996, -0.011987964527027026, 0, -0.09516916255197505,
+                   0.011538461538461539, 0.0674144847972973});
+  add_dense_row(tableau, {-8.414306925473964, 0, 0, 0, 0, 9.90437430421538, -9.23753909071164,
+                          24.968015926818424, -0.08576879204114059, 2.052078396554488, 3.800061491022769,
+                          2.562418101242224, -7.176663535693419, 2.7293157484705945, 0, 7.793676683638305,
+                          -23.473934880234246, -6.101342946792709, 0.6796155189849347});
+  add_dense_row(tableau, {8.270681755149862, 0, 0, 0, 0, -11.460063013225874, 9.02978220973628,
+                          -27.231058760153843, -0.004428504092031248, -2.270731064710164, -3.9085178976535344,
+                          -2.9810516815486943, 7.343215539045022, 5.053869791436098, 0, -22.419105735776085,
+                          28.017544770890325, 4.928279694822334, 7.631582896080303});
+  add_dense_row(tableau, {22.20640074525676, 0, 0, 0, 0, -34.49824193712449, 29.317475499102372,
+                          -84.10880092865303, 0.12011329902044007, -6.969028977714273, -10.868868678375058,
+                          -10.478724708010438, 21.816256774892143, -8.966313701575261, 0, -22.645044681215502,
+                          101.91146562813925, 1.4877013517276934, 1.675610314529385});
+  add_dense_row(tableau, {-21.277774682160473, 0, 0, 0, 0, 37.39323576595301, -27.84556221469446,
+                          87.23481901944336, 0.1155666367299994, 7.308090463863613, 10.850245154847789,
+                          11.169206175925778, -21.596735703238462, -9.514488133592293, 0, 71.15111414939076,
+                          -117.12376476051008, 24.56125097914073, -52.42520285109927});
 }
 
 /// Fehlberg's pair, advanced with its order 8.
@@ -110,6 +152,7 @@ ExplicitTableau<Real> rkf78() {
   tableau.error = combination<Real>({1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1, -1}, 41.0 / 840);
   // The sixth difference of the stages, scaled so that y' = cos t ends near its tolerance.
   tableau.quadrature_error = combination<Real>({1, 0, 0, 0, 0, -20, -6, -6, 15, 15, 0, 0, 1}, 5e-5);
+  add_rkf78_interpolant(tableau);
   return tableau;
 }
 
@@ -159,12 +202,16 @@ RosenbrockTableau<Real> rodas4_tableau() {
        {-2.430093356833875, -0.2063599157091915},
        {-0.1073529058151375, -9.594562251023355, -20.47028614809616},
        {7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160},
-       {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}}};
+       {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}},
+      {{10.12623508344586, -7.487995877610167, -34.80091861555747, -7.992771707568823, 1.025137723295662},
+       {-0.6762803392801253, 6.087714651680015, 16.43084320892478, 24.76722511418386, -6.594389125716872}}};
   RosenbrockTableau<Real> tableau{};
   tableau.gamma = static_cast<Real>(exact.gamma);
   for (int i = 0; i < exact.stages; ++i) {
     tableau.nodes[i] = static_cast<Real>(exact.nodes[i]);
     tableau.time_weights[i] = static_cast<Real>(exact.time_weights[i]);
+    for (int row = 0; row < 2 && i + 1 < exact.stages; ++row)
+      tableau.dense[row][i] = static_cast<Real>(exact.dense[row][i]);
     for (int j = 0; j < i; ++j) {
       tableau.a[i][j] = static_cast<Real>(exact.a[i][j]);
       tableau.c[i][j] = static_cast<Real>(exact.c[i][j]);

@@ -8,7 +8,13 @@
 
 namespace covey {
 
-inline constexpr int most_stages = 13;
+/// With the derivative at the end of the step, and those that only the interpolant needs.
+inline constexpr int most_stages = 19;
+
+/// A step's interpolant is y + s (r1 + (1 - s) (r2 + s (r3 + (1 - s) (r4 + ...)))), a share s of the way. The
+/// first three rows make a cubic, which costs next to nothing.
+inline constexpr int cubic_rows = 3;
+inline constexpr int most_dense_rows = 7;
 
 /// `scale` times a weighted sum of stages, with the zero weights left out.
 template <class Real>
@@ -22,8 +28,6 @@ struct Combination {
 /// An explicit Runge-Kutta method. Stage number `stages` is the derivative at the end of the step.
 template <class Real>
 struct ExplicitTableau {
-  static constexpr int degree = 4;
-
   int stages = 0;
   Real nodes[most_stages] = {};
   Combination<Real> rows[most_stages];
@@ -32,10 +36,12 @@ struct ExplicitTableau {
   /// An `error` that only compares stages of equal nodes is blind to the error of a quadrature. This second
   /// estimate sees it, at a lower order.
   Combination<Real> quadrature_error;
-  /// The interpolant's weight of stage j is the sum over p of dense[j][p] * theta^(p + 1). A method without
-  /// one interpolates by a shorter step.
-  int dense_slopes = 0;
-  Real dense[most_stages][degree] = {};
+  /// The stage that the interpolant's cubic takes for the derivative at the end.
+  int end_stage = 0;
+  /// The stages after number `stages`, which only the interpolant needs. They are in `nodes` and `rows`.
+  int dense_stages = 0;
+  int dense_rows = cubic_rows;
+  Combination<Real> beyond_cubic[most_dense_rows - cubic_rows];
 };
 
 /// A stiffly accurate Rosenbrock method, in the form that needs no product with the Jacobian J:
@@ -50,6 +56,8 @@ struct RosenbrockTableau {
   Real time_weights[stages];
   Real a[stages][stages];
   Real c[stages][stages];
+  /// The weights of the k_j in the interpolant's second and third row.
+  Real dense[2][stages - 1];
 };
 
 /// These two throw InputError for a method of the other kind.

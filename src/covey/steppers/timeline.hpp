@@ -98,9 +98,13 @@ struct Timeline {
     return next;
   }
 
+  KOKKOS_FUNCTION static bool ends_within_a_step(Status end) {
+    return end == Status::stopped || end == Status::chattering;
+  }
+
   KOKKOS_FUNCTION double time(int i) const {
     if (t_end != nullptr && status[i] == Status::finished) return t_end[i];
-    if (elapsed != nullptr && (is_adaptive() || status[i] == Status::stopped))
+    if (elapsed != nullptr && (is_adaptive() || ends_within_a_step(status[i])))
       return start_time(i) + elapsed[i];
     return start_time(i) + taken[i] * signed_step(i);
   }

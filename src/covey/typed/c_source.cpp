@@ -25,6 +25,8 @@ typedef int M;
 #define FMA(a, b, c) OF_REAL(fma)(a, b, c)
 #define SQRT(a) OF_REAL(sqrt)(a)
 #define ABS(a) OF_REAL(fabs)(a)
+#define EACH_LANE(value) return value;
+#define LANE(a) a
 )";
 
 constexpr std::string_view on_vectors =
@@ -40,6 +42,7 @@ INLINE V SELECT(M m, V a, V b) { return (V)((m & (M)a) | (~m & (M)b)); }
 #define FMA(a, b, c) __builtin_elementwise_fma(a, b, c)
 #endif
 #endif
+#define LANE(a) a[k]
 #define EACH_LANE(value) V r; for (int k = 0; k < (int)(BYTES / sizeof(R)); ++k) r[k] = value; return r;
 #ifdef FMA_INSTRUCTION
 INLINE V SQRT(V a) { V r; __asm__(SQRT_INSTRUCTION " %1, %0" : "=v"(r) : "v"(a)); return r; }
@@ -54,6 +57,32 @@ INLINE V FMA(V a, V b, V c) { EACH_LANE(OF_REAL(fma)(a[k], b[k], c[k])) }
 #endif
 #endif
 )";
+
+// As lanes/lookup.hpp.
+constexpr std::string_view on_tables = R"(static R row_of(R x, int row, int count) {
+  for (int left = count + 1; left > 1; left -= left / 2) row += numbers[row + left / 2] <= x ? left / 2 : 0;
+  return (R)row;
+}
+static V ROW(V a, int first, int count) { EACH_LANE(row_of(LANE(a), first, count)) }
+static V ENTRY(V a, int offset) {
+  const R end = (R)((int)(sizeof numbers / sizeof(R)) - offset);
+  EACH_LANE(numbers[LANE(a) >= 0 && LANE(a) < end ? (int)LANE(a) + offset : 0])
+}
+)";
+
+std::string number_literal(double exact, const RowType& type) {
+  const double value = type.is_float32 ? static_cast<float>(exact) : exact;
+  if (std::isnan(value)) return "__builtin_nan(\"\")";
+  if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
+  return fmt::format("{:a}", value);
+}
+
+std::string tables(const std::vector<double>& numbers, const RowType& type) {
+  if (numbers.empty()) return "";
+  std::string text = "static const R numbers[] = {";
+  for (const double number : numbers) text += number_literal(number, type) + ',';
+  return text.append("};\n").append(on_tables);
+}
 
 std::string preamble(const RowType& type) {
   std::string text =
@@ -209,6 +238,15 @@ class FunctionSource {
       return define(false,
                     [&](int /*way*/) { return literal(program_.literals[instruction.operands[0].row]); });
     }
+    if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
+      const int first = instruction.operands[1].row;
+      const int count = instruction.operands[2].row;
+      return define(false, [&](int way) {
+        return instruction.opcode == Opcode::table_row
+                   ? fmt::format("ROW({}, {}, {})", as('n', operands[0], way), first, count)
+                   : fmt::format("ENTRY({}, {})", as('n', operands[0], way), first);
+      });
+    }
     if (is_call(instruction)) return call(instruction, operands);
     const Spelling& spelling = spelling_of(instruction.opcode);
     return define(spelling.types.back() == 't', [&](int way) {
@@ -261,12 +299,7 @@ class FunctionSource {
                        static_cast<int>(place.row) * type_.registers + way);
   }
 
-  std::string literal(double exact) const {
-    const double value = type_.is_float32 ? static_cast<float>(exact) : exact;
-    if (std::isnan(value)) return "ALL(__builtin_nan(\"\"))";
-    if (std::isinf(value)) return value > 0 ? "ALL(__builtin_inf())" : "ALL(-__builtin_inf())";
-    return fmt::format("ALL({:a})", value);
-  }
+  std::string literal(double exact) const { return "ALL(" + number_literal(exact, type_) + ")"; }
 
   static std::pair<int, int> key_of(Place place) {
     return {static_cast<int>(place.group), static_cast<int>(place.row)};
@@ -289,6 +322,7 @@ bool needs_scratch(const Program& program) { return program.instructions.size() 
 
 std::string c_source(const Programs& programs, const RowType& type) {
   std::string text = preamble(type);
+  if (programs[0].numbers) text += tables(*programs[0].numbers, type);
   Names functions;
   for (int number = 0; const Program& program : programs) {
     functions.push_back(fmt::format("f{}", number));

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "covey/autodiff/slopes.hpp"
+#include "covey/lanes/lookup.hpp"
 #include "covey/lanes/rows.hpp"
 #include "covey/typed/row_type.hpp"
 
@@ -53,7 +54,7 @@ class Interpreter {
 
  private:
   Interpreter(const Program& program, const table::Arguments& arguments, Part* turn)
-      : literals_(program.literals.data()) {
+      : literals_(program.literals.data()), numbers_(program.numbers.get()) {
     for (int k = 0; k < table::most_arguments; ++k)
       groups_[k] = static_cast<Part*>(const_cast<void*>(arguments[k]));
     groups_[scratch_group] =
@@ -111,6 +112,9 @@ class Interpreter {
       }
       case Opcode::call:
         return call(instruction, out);
+      case Opcode::table_row:
+      case Opcode::table_entry:
+        return read_table(instruction, out);
     }
 #undef COVEY_EACH_PART
 #undef COVEY_BOOLEAN
@@ -122,7 +126,18 @@ class Interpreter {
     for (int k = 0; k < Parts; ++k) library_[instruction.function](out + k, a + k, b + k, nullptr);
   }
 
+  [[gnu::noinline]] void read_table(const Instruction& instruction, Part* out) const {
+    const Part* a = at(instruction.operands[0]);
+    const auto first = static_cast<int>(instruction.operands[1].row);
+    for (int k = 0; k < Parts; ++k) {
+      out[k] = instruction.opcode == Opcode::table_row
+                   ? table_row(numbers_->data(), a[k], first, static_cast<int>(instruction.operands[2].row))
+                   : table_entry(numbers_->data(), static_cast<int>(numbers_->size()), a[k], first);
+    }
+  }
+
   const double* literals_;
+  const std::vector<double>* numbers_;
   const LibraryFunction<Part>* library_ = library<Part>();
   Part* groups_[group_count];
 };

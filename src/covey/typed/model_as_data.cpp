@@ -21,23 +21,24 @@ std::string key_of(const Request& request, CompileMode mode) {
   std::string key = fmt::format("{} {} {} {} {} {} {}", request.builtin, name_of(scheme), saves_times,
                                 float32, linear, reverse, static_cast<int>(mode));
   for (const int input : request.sensitivity_inputs) key += fmt::format(" {}", input);
-  if (request.equations == nullptr) return key;
-  for (const StopText& stop : request.equations->stops())
-    key += fmt::format(";{} {} {}", static_cast<int>(stop.trigger), stop.condition.text.size(),
-                       stop.condition.text);
-  return key + ":" + request.equations->text();
+  return request.equations == nullptr ? key : fmt::format("{}:{}", key, request.equations->fingerprint());
 }
 
 SharedCode make_code(const Request& request, CompileMode mode, std::string key) {
-  passes::ModelGraph model = request.equations != nullptr ? passes::graph_of(*request.equations)
-                                                          : passes::graph_of_builtin(request.builtin);
+  passes::ModelGraph model =
+      request.equations != nullptr
+          ? passes::graph_of(*request.equations, facts_of(request.choice.scheme).is_adaptive)
+          : passes::graph_of_builtin(request.builtin);
   passes::add_tangents(model, request.sensitivity_inputs);
   const equations::KernelChoice& choice = request.choice;
   passes::FunctionGraphs graphs = passes::functions_of(
       std::move(model), {choice.scheme, choice.saves_times, choice.linear, choice.reverse});
   const auto programs = std::make_shared<Programs>();
+  const auto numbers = std::make_shared<const std::vector<double>>(graphs.graph.numbers());
   std::ranges::transform(graphs.functions, programs->begin(), [&](const passes::FunctionGraph& function) {
-    return program_of(graphs.graph, function);
+    Program program = program_of(graphs.graph, function);
+    program.numbers = numbers;
+    return program;
   });
   return {std::move(key), std::move(graphs.shape),
           std::make_shared<Runnable>(programs, row_type(choice.float32, false), mode),

@@ -179,6 +179,10 @@ class Scheduler {
     if (node.is_constant()) {
       instruction.operands[0] = place_at(0, program_.literals.size());
       program_.literals.push_back(node.value);
+    } else if (node.reads_table()) {
+      instruction = {node.is("table entry") ? Opcode::table_entry : Opcode::table_row, 1, 0, {}, {}};
+      for (int k = 1; k < node.operation->arity(); ++k)
+        instruction.operands.at(k) = place_at(0, static_cast<std::size_t>(graph_[node.operands()[k]].value));
     } else if (node.operation != nullptr) {
       instruction = instruction_for(*node.operation);
     } else {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "covey/passes/function_graphs.hpp"
@@ -14,7 +15,8 @@ namespace covey::typed {
 // clang-format off
 enum class Opcode : std::uint8_t {
   literal, copy, add, subtract, multiply, divide, negative, fma, abs, sqrt, min, max, chain,
-  less, less_or_equal, greater, greater_or_equal, equal, unequal, both, either, opposite, choose, call
+  less, less_or_equal, greater, greater_or_equal, equal, unequal, both, either, opposite, choose, call,
+  table_row, table_entry
 };
 // clang-format on
 
@@ -32,13 +34,15 @@ struct Instruction {
   /// Of a function, in equations::function_names().
   std::uint8_t function;
   Place result;
-  /// A literal has its position among the program's as the row of the first.
+  /// A literal has its position among the program's as the row of the first. A table's opcodes have their
+  /// whole numbers as the rows of the others.
   std::array<Place, 3> operands;
 };
 
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<double> literals;
+  std::shared_ptr<const std::vector<double>> numbers;  ///< of the model's tables
   /// How many rows of each group it may touch.
   std::array<int, group_count> rows{};
   bool turns_in_a_row = false;

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from covey import _distributions
 from covey._bound import BoundPlan
 from covey._distributions import *  # noqa: F403
+from covey._events import Event, event
 from covey._load import load
 from covey._plan import Plan
 from covey._result import Report, Result, Status
@@ -13,7 +14,7 @@ from covey._solve import solve
 from covey._stops import Stop, crossing, when
 from covey._warnings import CoveyWarning
 
-__all__ = ["BoundPlan", "CoveyWarning", "Plan", "Report", "Result", "Status", "Stop"]
-__all__ += ["crossing", "load", "run", "solve", "when"]
+__all__ = ["BoundPlan", "CoveyWarning", "Event", "Plan", "Report", "Result", "Status", "Stop"]
+__all__ += ["crossing", "event", "load", "run", "solve", "when"]
 __all__ += _distributions.__all__
 __version__ = version("covey")

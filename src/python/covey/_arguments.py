@@ -18,7 +18,6 @@ HINTS = {
     "t_span": "t0 and t_end",
     "max_step": "max_dt",
     "first_step": "dt",
-    "events": "stops",
     "y0": "each state's own name",
 }
 

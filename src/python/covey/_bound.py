@@ -8,11 +8,12 @@ from covey._result import Report, Result, warn_of_failures
 class BoundPlan:
     """A plan on fixed arrays, from `Plan.bind`. They are checked once, so a run costs little."""
 
-    __slots__ = ("_addresses", "_core", "_lock", "result")
+    __slots__ = ("_addresses", "_core", "_has_run", "_lock", "result")
 
     def __init__(self, core: _core.Plan, result: Result, addresses: Addresses) -> None:
         self._addresses = addresses
         self._core = core
+        self._has_run = False
         self._lock = threading.RLock()
         self.result = result
 
@@ -25,6 +26,9 @@ class BoundPlan:
                 warn_of_failures(self.result["status"])
             if warning := self._core.compiler_warning():
                 _warnings.warn([warning])
+            if not self._has_run:
+                self._has_run = True
+                _warnings.warn(self._core.warnings())
         return self.result
 
     @property

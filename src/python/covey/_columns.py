@@ -13,7 +13,9 @@ class Schema:
         self.states = tuple(name for name, role, _ in self.columns if role == "state")
         self.parameters = tuple(name for name, role, _ in self.columns if role == "parameter")
         self.saved_names = [name for name, role, _ in self.columns if role == "saved"]
-        self.times = tuple(float(name.partition("@")[2]) for name in self.saved_names[:: len(self.states)])
+        self.saved_values = list(dict.fromkeys(name.partition("@")[0] for name in self.saved_names))
+        self.times = tuple(dict.fromkeys(float(name.partition("@")[2]) for name in self.saved_names))
+        self.outputs = frozenset(name for name, role, _ in self.columns if role == "output")
         self.stop_names = ("none", *core.stops())
 
     def allocate(
@@ -38,8 +40,10 @@ class Schema:
         elif self.times:
             precision = self.columns[0][2]
             saved = {
-                name: _arrays.empty((len(self.times), *shape), precision, tensor) for name in self.states
+                name: _arrays.empty((len(self.times), *shape), precision, tensor) for name in self.saved_values
             }
-            rows = (saved[name][row] for row in range(len(self.times)) for name in self.states)
+            rows = (saved[name][row] for row in range(len(self.times)) for name in saved)
             columns.update(zip(self.saved_names, rows, strict=True))
-        return Result(columns, self.times, saved, self.stop_names)
+        result = Result(columns, self.times, saved, self.stop_names)
+        result._outputs = self.outputs
+        return result

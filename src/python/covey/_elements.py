@@ -10,10 +10,18 @@ from covey import _arrays
 from covey._distributions import Distribution
 
 
+def saved_time(column: str) -> float | None:
+    """0.5 for x@0.5, and None for any other column, such as the kept firing x@spike.1."""
+    try:
+        return float(column.partition("@")[2])
+    except ValueError:
+        return None
+
+
 def elements_by_array(names: Iterable[str]) -> dict[str, list[str]]:
     arrays: dict[str, list[str]] = {}
     for name in names:
-        if name.endswith("]") and "/" not in name:
+        if name.endswith("]") and name.count("[") == 1 and name.partition("[")[0].isidentifier():
             arrays.setdefault(name.partition("[")[0], []).append(name)
     return arrays
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from covey._elements import saved_time
 from covey._result import Result, Status
 
 NEWEST_FORMAT = 1
@@ -21,6 +22,7 @@ def load(path: str | os.PathLike[str]) -> Result:
     file = Path(path)
     result = _read_hdf5(file) if file.suffix.lower() in (".h5", ".hdf5") else _read_csv(file)
     _gather_saved(result)
+    result._outputs = _outputs_in(result)
     return result
 
 
@@ -88,10 +90,27 @@ def _read_csv(path: Path) -> Result:
 def _gather_saved(result: Result) -> None:
     names: dict[str, dict[float, str]] = {}
     for name in result.columns:
-        state, is_saved, time = name.partition("@")
-        if is_saved:
-            names.setdefault(state, {})[float(time)] = name
+        if (time := saved_time(name)) is not None:
+            names.setdefault(name.partition("@")[0], {})[time] = name
     for state, by_time in names.items():
         result.times = tuple(sorted(by_time))
         result.saved[state] = np.stack([result.columns[by_time[time]] for time in result.times])
         result.columns.update(zip(map(by_time.__getitem__, result.times), result.saved[state], strict=True))
+
+
+def _outputs_in(result: Result) -> frozenset[str]:
+    """They follow the parameters. Without a deck, a helper that stands right after those is taken for one."""
+    if result.deck:
+        given, drawn = result.deck.get("output", {}).get("values", ()), result.deck["values"]
+        listed = {name.strip() for name in given} - drawn.keys()
+    else:
+        listed = set()
+    names = list(result.columns)
+    outputs, has_passed_parameters = set(), False
+    for name in names[names.index("status") + 1 :]:
+        is_own = name in ("rejected", "stop") or "/" in name or saved_time(name) is not None
+        is_plain = name.partition("[")[0].isidentifier() and name not in listed
+        has_passed_parameters |= is_own or not is_plain
+        if has_passed_parameters and not is_own:
+            outputs.add(name)
+    return frozenset(outputs)

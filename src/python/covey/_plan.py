@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from covey import _arguments, _arrays, _core, _elements, _warnings
+from covey import _arguments, _arrays, _core, _elements, _events, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
 from covey._columns import Schema
+from covey._events import Event
 from covey._progress import Progress, listening
 from covey._result import Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
@@ -35,7 +36,8 @@ class Plan:
     """Equations with their method, to be run many times. The settings are those of a deck.
 
     Without a `method` it is rk4 if `dt` is given and no tolerance is, and otherwise dopri5. `loop` holds any
-    further keys of a deck's [loop].
+    further keys of a deck's [loop]. `tables` are such as {"drag": (x, y)}, and `outputs` such as
+    ["C", "max(C)"], whose reductions start at `outputs_from`.
     """
 
     def __init__(
@@ -57,6 +59,10 @@ class Plan:
         loop: Mapping[str, int | str] | None = None,
         sensitivities: Iterable[str] = (),
         linear: bool = False,
+        events: Iterable[Event] = (),
+        tables: Mapping[str, Any] | None = None,
+        outputs: Iterable[str] = (),
+        outputs_from: float | str | None = None,
     ) -> None:
         is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
         self.method: Method = method or ("rk4" if is_fixed else "dopri5")
@@ -70,6 +76,7 @@ class Plan:
         if not all(isinstance(name, str) for name in self.sensitivities):
             raise TypeError("sensitivities are the names of states or parameters")
         self._equations = equations
+        self._sections = _events.sections(events, tables, outputs, outputs_from)
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
@@ -183,7 +190,8 @@ class Plan:
         return _elements.split(given, self._arrays) if self._arrays else given
 
     def _new_core(self) -> _core.Plan:
-        core = _core.Plan(self._equations, _conditions(self.stops), self.times, self.sensitivities)
+        stops = _conditions(self.stops)
+        core = _core.Plan(self._equations, stops, self._sections, self.times, self.sensitivities)
         for key, text in self._settings.items():
             core.set(key, text)
         return core
@@ -232,7 +240,6 @@ class Plan:
         count = description["deck"]["ensemble"]["samples"]
         if "ensemble.samples" in keys and float(keys["ensemble.samples"]) != count:
             raise ValueError(f"samples is {keys['ensemble.samples']}, and the arrays have {count} entries")
-        _warnings.warn(description["warnings"])
         drawn = tuple(key.removeprefix("values.") for key in keys)
         drawn += tuple(element for name in drawn for element in self._arrays.get(name, ()))
         axes = axes if shape is not None and len(shape) > 1 else description["axes"]
@@ -270,18 +277,20 @@ class Plan:
             try:
                 _bind(core, inputs, outputs, math.prod(samples.shape or (1,)))
                 may_have_failures = core.run(reverses, listener and _checking(listener, inputs, outputs))
-                fields, warning = core.report(), core.compiler_warning()
+                fields, warnings = core.report(), core.warnings()
+                if warning := core.compiler_warning():
+                    warnings.append(warning)
             finally:
                 core.unbind()
-        if warning:
-            _warnings.warn([warning])
+        if warnings:
+            _warnings.warn(warnings)
         if may_have_failures:
             warn_of_failures(outputs["status"])
         return Report(*fields) if fields else None
 
 
 _SETTINGS = frozenset(Plan.__init__.__kwdefaults__ or ())
-_ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {"sensitivities", "linear"}
+_ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {"sensitivities", "linear", *_events.ARGUMENTS}
 
 
 def _bind(core: _core.Plan, inputs: dict[str, Any], outputs: dict[str, Any], samples: int) -> None:

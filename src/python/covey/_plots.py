@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from covey._arrays import to_numpy
+from covey._elements import saved_time
 from covey._tables import axis_label, has_ended_well, optional, require_samples
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def plot(result: "Result", names: str | Iterable[str] | None, kind: str | None) 
         (one, name) for one in painters for name in names if kind in (None, one) and _has(result, one, name)
     ]
     if not panels:
-        needs = {"bands": "a state with saved times", "map": "each sample's results on a whole grid"}
+        needs = {"bands": "a state or helper with saved times", "map": "each sample's results on a whole grid"}
         raise ValueError(
             f"the plot {kind!r} needs {needs[kind]}"
             if kind in needs
@@ -51,9 +52,8 @@ def _has(result: "Result", kind: str, name: str) -> bool:
 
 def _saved_statistics(result: "Result", state: str) -> dict[float, Any]:
     statistics = result._summarised()["statistics"]
-    return {
-        float(name.partition("@")[2]): one for name, one in statistics.items() if name.startswith(f"{state}@")
-    }
+    times = {name: saved_time(name) for name in statistics if name.startswith(f"{state}@")}
+    return {time: statistics[name] for name, time in times.items() if time is not None}
 
 
 def _histogram(panel: Any, result: "Result", name: str) -> None:

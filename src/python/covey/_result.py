@@ -19,6 +19,7 @@ class Status(IntEnum):
     MAX_STEPS = 3
     NON_FINITE = 4
     STEP_UNDERFLOW = 5
+    CHATTERING = 6
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ FAILURES = {
     Status.MAX_STEPS: "they need more than max_steps",
     Status.NON_FINITE: "an input was NaN, or the state overflowed or left the model's domain",
     Status.STEP_UNDERFLOW: "their step became too small to move the time, as it does at a singularity",
+    Status.CHATTERING: "their events or switches piled up at one time, as those of a ball that comes to rest do",
 }
 
 
@@ -89,7 +91,7 @@ class Result:
     columns: dict[str, Any]
     times: tuple[float, ...] = ()
     saved: dict[str, Any] = field(default_factory=dict)
-    """Each state, with a row for each of `times`; NaN where a sample was not present."""
+    """Each state and helper, with a row for each of `times`; NaN where a sample was not present."""
     stop_names: tuple[str, ...] = ("none",)
     """What the numbers in `stop` stand for."""
     report: Report | None = None
@@ -98,6 +100,7 @@ class Result:
 
     _summary: dict[str, Any] | None = field(default=None, init=False)
     _axes: dict[str, Any] | None = field(default=None, init=False)
+    _outputs: frozenset[str] = field(default=frozenset(), init=False)
     _has_own_bits: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
@@ -131,7 +134,7 @@ class Result:
 
     @_property
     def statistics(self) -> dict[str, dict[str, Any]]:
-        """For each state, saved state and sensitivity, what a report has. See docs/reports.md."""
+        """For each state, saved value, output and sensitivity, what a report has. See docs/reports.md."""
         return dict(self._summarised()["statistics"])
 
     @_property
@@ -172,6 +175,8 @@ class Result:
         for name in self.columns:
             if name in ("sample", "t", "steps", "status", "rejected", "stop"):
                 roles[name] = name
+            elif name in self._outputs:
+                roles[name] = "output"
             elif "/" in name or "@" in name:
                 roles[name] = "sensitivity" if "/" in name else "saved"
             else:

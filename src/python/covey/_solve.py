@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from covey import _events
 from covey._plan import Method, Plan, Precision
 from covey._progress import Progress
 from covey._result import Result
@@ -31,15 +32,15 @@ def solve(
 ) -> Result:
     """Makes a `Plan` and runs it. A value that has the name of an argument goes in the mapping `values`.
 
-    `samples`, `seed`, `design`, `correlations`, `sensitivities` and `linear` are arguments too, unless the
-    equations have a value of that name.
+    `samples`, `seed`, `design`, `correlations`, `sensitivities`, `linear`, `events`, `tables`, `outputs` and
+    `outputs_from` are arguments too, unless the equations have a value of that name.
     """
-    options = {key: more_values[key] for key in ("sensitivities", "linear") if key in more_values}
-    if options:
-        stops = tuple(stops) if isinstance(stops, Iterable) else stops
-        model = Plan(equations, stops=stops)
-        for key in list(options):
-            del (options if key in model._names else more_values)[key]
+    keys = ("sensitivities", "linear", *_events.ARGUMENTS)
+    options = {key: more_values[key] for key in keys if key in more_values}
+    stops = tuple(stops) if isinstance(stops, Iterable) else stops
+    names = _names_among(options, equations, stops)
+    for key in list(options):
+        del (options if key in names else more_values)[key]
     plan = Plan(
         equations,
         method=method,
@@ -57,3 +58,12 @@ def solve(
         **options,
     )
     return plan.run(values, out=out, in_place=in_place, progress=progress, **more_values)
+
+
+def _names_among(options: dict[str, Any], equations: str, stops: Any) -> frozenset[str]:
+    """The equations are read a second time only if one of these words stands in them."""
+    texts = f"{equations} {stops}"
+    if not any(key in texts for key in options):
+        return frozenset()
+    tables = options.get("tables")
+    return Plan(equations, stops=stops, tables=tables if isinstance(tables, Mapping) else None)._names

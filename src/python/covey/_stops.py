@@ -22,5 +22,5 @@ def crossing(name: str, value: str, direction: Literal["either", "rising", "fall
 
 
 def when(name: str, comparison: str) -> Stop:
-    """Stops a sample at t0, or after the first step, at which `comparison` holds."""
+    """Stops a sample at the first time, t0 included, at which `comparison` holds."""
     return Stop(name, "when", comparison)

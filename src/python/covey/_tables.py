@@ -11,7 +11,7 @@ from covey._arrays import to_numpy
 if TYPE_CHECKING:
     from covey._result import Result
 
-STATUS_NAMES = ("running", "finished", "stopped", "max_steps", "non_finite", "step_underflow")
+STATUS_NAMES = ("running", "finished", "stopped", "max_steps", "non_finite", "step_underflow", "chattering")
 MOST_ROWS_SHOWN = 12
 
 
@@ -50,7 +50,7 @@ def overview(result: "Result") -> str:
         names = [
             name
             for name, role in result._roles().items()
-            if role not in ("sample", "saved", "status", "stop")
+            if role not in ("sample", "status", "stop") and "@" not in name
         ]
         figures = [_figures_of(to_numpy(result[name])[counted]) for name in names[:MOST_ROWS_SHOWN]]
     else:

@@ -50,7 +50,7 @@ struct BankBody {
   }
 
   [[gnu::noinline]] static void turn(Pool<Task>& pool, Tally& tally) {
-    tally.executed_steps += pool.turn() ? lanes : 0;
+    tally.executed_steps += std::int64_t{pool.turn()} * lanes;
   }
 };
 
@@ -61,7 +61,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
 
   CpuStepwiseKernels(const Space& space, const BankModel<Real>& model, const Solver& solver,
                      const Ensemble<Real>& ensemble, int team_size)
-      : StepwiseKernels<Work>(space, model.system, model.stops, solver, ensemble, team_size),
+      : StepwiseKernels<Work>(space, model.system, model.watches, solver, ensemble, team_size),
         model_(model),
         rows_per_thread_(rows_needed(this->task())),
         memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "covey/ensemble/ensemble.hpp"
 #include "covey/kernels/kernels.hpp"
@@ -14,7 +13,7 @@ template <class Real>
 struct BankModel {
   std::shared_ptr<const BankCode<Real>> code;
   BankSystem<Real> system;
-  std::span<const Stop> stops;  ///< read only while the kernels are made
+  Watches watches;
   /// The same for one sample, which is how the plain loop takes it.
   std::shared_ptr<const BankCode<Real, Real>> lone_code;
   BankSystem<Real, Real> lone_system;
@@ -23,7 +22,8 @@ struct BankModel {
   static BankModel of(const M& model) {
     const auto code = std::make_shared<BankCodeOf<M, Real, Stiff>>(model);
     const auto lone_code = std::make_shared<BankCodeOf<M, Real, Stiff, Real>>(model);
-    return {code, BankSystem<Real>::template of<M>(code.get()), model_parts::stops_of<M>(), lone_code,
+    return {code, BankSystem<Real>::template of<M>(code.get()),
+            model_parts::watches_of<model_parts::OwnModel<M>>(), lone_code,
             BankSystem<Real, Real>::template of<M>(lone_code.get())};
   }
 };

@@ -48,7 +48,7 @@ struct ThreadBody {
   /// A warp takes as long as its slowest thread.
   KOKKOS_FORCEINLINE_FUNCTION void take_turns(Pool<Task>& pool, Tally& tally) const {
     for (int turn = 0; (turn < quantum || !refills) && warp::max(pool.is_empty() ? 0 : 1) > 0; ++turn) {
-      tally.executed_steps += warp::max(!pool.is_empty() && pool.turn() ? 1 : 0);
+      tally.executed_steps += warp::max(pool.is_empty() ? 0 : pool.turn());
     }
   }
 };
@@ -62,8 +62,9 @@ class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<M, Real, Stif
  public:
   GpuStepwiseKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
                      int team_size)
-      : StepwiseKernels<ThreadTask<M, Real, Stiff>>(space, {model}, model_parts::stops_of<M>(), solver,
-                                                    ensemble, team_size) {}
+      : StepwiseKernels<ThreadTask<M, Real, Stiff>>(space, {model},
+                                                    model_parts::watches_of<model_parts::OwnModel<M>>(),
+                                                    solver, ensemble, team_size) {}
 
   bool packed() const override { return false; }
   int resident_lanes() const override { return this->launcher().concurrency(); }

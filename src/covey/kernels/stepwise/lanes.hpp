@@ -1,7 +1,10 @@
 #pragma once
 
+#include <limits>
+
 #include "covey/base/status.hpp"
 #include "covey/lanes/rows.hpp"
+#include "covey/models/features.hpp"
 
 namespace covey::stepwise {
 
@@ -9,21 +12,30 @@ namespace covey::stepwise {
 /// so that masks apply to them, and they never pass Timeline::block.
 template <class System>
 struct Lanes {
+  using Real = typename System::Real;
   using T = typename System::T;
 
   Rows<T, System::known_states> y;
   Rows<T, System::known_parameters> parameters;
   Rows<T, System::known_constants> constants;
-  Rows<T, System::known_stops> stop_values;
+  Rows<T, System::known_memory> memory;    ///< see Features
+  Rows<T, System::known_helpers> helpers;  ///< their values, once a lane is to be stored
 
   /// The model's time is `origin + elapsed`. The origin is t0, or under a fixed step the Segment's base.
   T origin{0}, elapsed{0};
+  T direction{1};       ///< of the time: 1 or -1
   T size{0};            ///< of the next step; signed only if it is fixed
   T span{0}, ideal{0};  ///< adaptive: from t0 to t_end; and see StepControl
   T offset{0};          ///< fixed: the Segment's
-  T next_save{0};       ///< since the origin; NaN if there is none
+  /// Fixed: how much of a step is done, and in how many pieces, where instants split it. A lane is stored
+  /// only between whole steps.
+  T part{0}, pieces{0};
+  T next_save{0};  ///< since the origin; NaN if there is none
+  /// How far from the origin the next scheduled instant lies, and the next switch whose time is known.
+  T next_instant = T(HUGE_VAL), next_switch = T(HUGE_VAL);
 
   T is_new{0};         ///< 1 until a sample that has made no attempt is primed
+  T must_begin{0};     ///< 1 until a sample that lacks the mark `has_begun_row` is primed
   T allowed_steps{0};  ///< the attempts that it may still make; 0 in an idle lane
   T accepted{0}, rejected{0};
   T outcome{0};  ///< a Status
@@ -33,12 +45,24 @@ struct Lanes {
       : y(arena, system.states()),
         parameters(arena, system.parameters()),
         constants(arena, system.constants()),
-        stop_values(arena, system.stops()) {}
+        memory(arena, system.features().memory_rows(system.features().helpers)),
+        helpers(arena, system.features().helpers) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION T now(bool is_adaptive) const {
+    return is_adaptive ? origin + elapsed : covey::fma(offset, size, origin) + part;
+  }
+
+  /// The least distance from the origin that counts as this one. Three doses 0.1 apart must end at 0.3,
+  /// whichever way that rounds.
+  KOKKOS_FORCEINLINE_FUNCTION T or_just_short_of(const T& distance) const {
+    constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+    return covey::fma(T(1 - 4 * epsilon), distance, T(-2 * epsilon) * covey::abs(origin));
+  }
 
   /// Ends the samples of these lanes, unless they have ended.
   KOKKOS_FORCEINLINE_FUNCTION void end(const MaskOf<T>& where, Status status) {
-    outcome = covey::select(where && outcome == T(0), T(static_cast<int>(status)), outcome);
-    allowed_steps = covey::select(where, T(0), allowed_steps);
+    set_where(where && outcome == T(0), outcome, T(static_cast<int>(status)));
+    set_where(where, allowed_steps, T(0));
   }
 };
 

@@ -50,26 +50,39 @@ class Pool {
     load(lane);
   }
 
-  /// One attempt in every lane, after which those that need no more in this launch are free. Returns whether
-  /// a step was computed.
-  KOKKOS_FUNCTION bool turn() {
-    if (needs_priming_) watched_stepper_.prime();
+  /// One attempt in every lane, after which those that need no more in this launch are free. Returns the
+  /// steps that were computed.
+  KOKKOS_FUNCTION int turn() {
+    const Record record{*this};
+    if (needs_priming_) watched_stepper_.prime(record);
     needs_priming_ = false;
     const bool computes =
         launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
-    if (computes) {
-      watched_stepper_.attempt(
-          [&](const auto* y, int lane) { return task_.sample_io.save(position_[lane], y, lane); });
-    }
-    if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return computes;
+    const int steps = computes ? watched_stepper_.attempt(record) : 0;
+    if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
+    watched_stepper_.evaluate_helpers();
     for (int lane = 0; lane < lanes; ++lane) {
       if (position_[lane] != idle && lane_of(watched_stepper_.lanes.allowed_steps, lane) == 0) release(lane);
     }
-    return computes;
+    return steps;
   }
 
  private:
+  using T = typename System::T;
   static constexpr int idle = -1;
+
+  struct Record {
+    Pool& pool;
+
+    KOKKOS_FORCEINLINE_FUNCTION double save(const T* y, int lane) const {
+      const T* helpers = pool.watched_stepper_.lanes.helpers;
+      return pool.task_.sample_io.save(pool.position_[lane], y, helpers, lane);
+    }
+    KOKKOS_FUNCTION void keep(int event, int lane, const T& now) const {
+      pool.task_.sample_io.keep(pool.task_.system, pool.position_[lane], event, now,
+                                pool.watched_stepper_.lanes, lane);
+    }
+  };
 
   KOKKOS_FUNCTION bool runs(int lane) const {
     return task_.sample_io.timeline.status[position_[lane]] == Status::running;

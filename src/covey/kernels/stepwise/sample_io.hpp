@@ -1,8 +1,7 @@
 #pragma once
 
 #include "covey/kernels/kernels.hpp"
-#include "covey/kernels/stepwise/lanes.hpp"
-#include "covey/models/stops.hpp"
+#include "covey/kernels/stepwise/output_io.hpp"
 #include "covey/steppers/step_control.hpp"
 #include "covey/steppers/timeline.hpp"
 
@@ -12,18 +11,13 @@ namespace covey::stepwise {
 /// The arrays are in the device's memory.
 template <class Real>
 struct SampleIo {
-  /// A View cannot hold bare pointers.
-  struct Address {
-    Real* data;
-  };
-
   Timeline timeline;
   StepControl<Real> control;
-  int state_count, tangent_count, parameter_count, stop_count, time_count;
-  const Trigger* triggers;
+  Rules rules;
+  int state_count, tangent_count, parameter_count, memory_count, event_count, time_count;
   const double* times;
-  /// The states, their tangents, the parameters, the stop values and the saved states.
-  const Address* planes;
+  /// The states, their tangents, the parameters, the memory, the outputs and the saved values.
+  const Address<Real>* planes;
   std::int32_t* rejected;
   Real* step_size;
   Real* ideal_step;
@@ -44,8 +38,9 @@ struct SampleIo {
       rejected[i] = 0;
       step_size[i] = ideal_step[i] = 0;
     }
-    if (stop_count > 0) stop[i] = 0;
-    for (int k = 0; k < stop_count; ++k) stop_value(k)[i] = 0;
+    if (stop != nullptr) stop[i] = 0;
+    for (int k = 0; k < memory_count; ++k) memory(k)[i] = 0;
+    outputs().start(i, event_count);
     if (time_count > 0) start_saving(i, is_usable);
     return is_usable ? 0 : 1;
   }
@@ -55,7 +50,7 @@ struct SampleIo {
   KOKKOS_FUNCTION void load(const System& system, int i, int budget, Lanes<System>& lanes, int lane) const {
     for (int k = 0; k < system.states(); ++k) set_lane(lanes.y[k], lane, state(k)[i]);
     for (int k = 0; k < system.parameters(); ++k) set_lane(lanes.parameters[k], lane, parameter(k)[i]);
-    for (int k = 0; k < system.stops(); ++k) set_lane(lanes.stop_values[k], lane, stop_value(k)[i]);
+    for (int k = 0; k < memory_rows(system); ++k) set_lane(lanes.memory[k], lane, memory(k)[i]);
     int allowed_steps = timeline.allowed_steps(i, Kokkos::min(budget, int{Timeline::block}));
     bool is_new = timeline.taken[i] == 0 && timeline.status[i] == Status::running;
     if (timeline.is_adaptive()) {
@@ -69,14 +64,22 @@ struct SampleIo {
       allowed_steps = segment.steps;
       set_lane(lanes.size, lane, segment.h);
       set_lane(lanes.offset, lane, segment.offset);
+      set_lane(lanes.part, lane, 0);
+      set_lane(lanes.pieces, lane, 0);
     }
     set_lane(lanes.origin, lane, origin(i));
-    if (time_count > 0) set_lane(lanes.next_save, lane, next_save(i));
+    set_lane(lanes.direction, lane, runs_backward(i) ? -1 : 1);
+    set_lane(lanes.next_save, lane, time_count > 0 ? next_save(i) : NAN);
+    if (system.features().has_instants()) {
+      const bool has_begun = memory(system.features().mark(has_begun_row))[i] > 0;
+      set_lane(lanes.must_begin, lane, !has_begun && timeline.status[i] == Status::running ? 1 : 0);
+    }
     set_lane(lanes.is_new, lane, is_new ? 1 : 0);
     set_lane(lanes.allowed_steps, lane, allowed_steps);
     set_lane(lanes.accepted, lane, 0);
     set_lane(lanes.rejected, lane, 0);
     set_lane(lanes.outcome, lane, 0);
+    set_lane(lanes.stop, lane, 0);
   }
 
   /// Writes a lane back to the planes, and returns the attempts that it has made.
@@ -85,9 +88,9 @@ struct SampleIo {
     const auto count = [&](const auto& row) { return static_cast<int>(lane_of(row, lane)); };
     auto status = static_cast<Status>(count(lanes.outcome));
     for (int k = 0; k < system.states(); ++k) state(k)[i] = lane_of(lanes.y[k], lane);
-    for (int k = 0; k < system.stops(); ++k) stop_value(k)[i] = lane_of(lanes.stop_values[k], lane);
+    for (int k = 0; k < memory_rows(system); ++k) memory(k)[i] = lane_of(lanes.memory[k], lane);
     if (status == Status::stopped) stop[i] = static_cast<std::uint8_t>(count(lanes.stop));
-    if (timeline.is_adaptive() || status == Status::stopped) {
+    if (timeline.is_adaptive() || Timeline::ends_within_a_step(status)) {
       timeline.elapsed[i] = origin(i) - timeline.start_time(i) + lane_of(lanes.elapsed, lane);
     }
     if (timeline.is_adaptive()) {
@@ -98,26 +101,45 @@ struct SampleIo {
     timeline.taken[i] += count(lanes.accepted);
     if (status == Status::running) status = timeline.status_at(timeline.taken[i], timeline.requested[i]);
     timeline.status[i] = status;
-    if (status != Status::running && time_count > 0) finish_saving(i);
+    if (status != Status::running && time_count > 0)
+      finish_saving<typename System::T>(i, lanes.y, lanes.helpers, lane);
+    if (status != Status::running && system.features().has_instants())
+      outputs().finish(system.features(), i, lane_of(lanes.now(timeline.is_adaptive()), lane), lanes, lane);
     tally.useful_steps += count(lanes.accepted);
     tally.ended += status != Status::running ? 1 : 0;
     return count(lanes.accepted) + count(lanes.rejected);
   }
 
-  /// Saves a lane's state for the sample's next time, and returns the `next_save` after it.
+  /// Saves a lane's values for the sample's next time, and returns the `next_save` after it.
   template <class T>
-  KOKKOS_FUNCTION double save(int i, const T* y, int lane) const {
-    for (int k = 0; k < state_count; ++k) saved(next_time(i), k)[i] = lane_of(y[k], lane);
-    ++times_passed[i];
+  KOKKOS_FUNCTION double save(int i, const T* y, const T* helpers, int lane) const {
+    save_values(i, y, helpers, lane);
     return next_save(i);
+  }
+
+  template <class System>
+  KOKKOS_FUNCTION void keep(const System& system, int i, int event, const typename System::T& now,
+                            Lanes<System>& lanes, int lane) const {
+    const Real earlier_firings = lane_of(lanes.memory[system.features().count(event)], lane);
+    outputs().template keep<typename System::T>(i, event, earlier_firings, now, lanes.y, lane);
   }
 
  private:
   KOKKOS_FUNCTION Real* state(int k) const { return planes[k].data; }
   KOKKOS_FUNCTION Real* parameter(int k) const { return planes[state_count + tangent_count + k].data; }
-  KOKKOS_FUNCTION Real* stop_value(int k) const { return parameter(parameter_count + k); }
-  KOKKOS_FUNCTION Real* saved(int time, int k) const {
-    return stop_value(stop_count + time * state_count + k);
+  KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }
+  KOKKOS_FUNCTION OutputIo<Real> outputs() const {
+    return {rules, planes + state_count + tangent_count + parameter_count + memory_count, state_count};
+  }
+  KOKKOS_FUNCTION int saved_width() const { return state_count + rules.saved_helper_count; }
+  KOKKOS_FUNCTION const Address<Real>* saved(int time) const {
+    return outputs().planes + rules.output_planes + time * saved_width();
+  }
+
+  /// A GPU's compiler knows it, unless there are helpers.
+  template <class System>
+  KOKKOS_FORCEINLINE_FUNCTION int memory_rows(const System& system) const {
+    return system.features().helpers > 0 ? memory_count : system.features().memory_rows(0);
   }
 
   /// The same from a sample's `load` to its `store`, since the planes do not change in between.
@@ -145,28 +167,34 @@ struct SampleIo {
 
   /// A time at the sample's end is left to `finish_saving`, so that it has the final state's very bits.
   KOKKOS_FUNCTION double next_save(int i) const {
+    if (times_passed[i] == time_count) return NAN;
     const double end = timeline.t_end != nullptr
                            ? timeline.t_end[i]
                            : timeline.start_time(i) + timeline.requested[i] * timeline.dt;
-    return ahead_of(i, end) < -slack(i, end) ? times[next_time(i)] - origin(i) : NAN;
+    const double time = times[next_time(i)];
+    return ahead_of(i, end) < -slack(i, time) ? time - origin(i) : NAN;
   }
 
-  KOKKOS_FUNCTION void save_present_state(int i) const {
-    for (int k = 0; k < state_count; ++k) saved(next_time(i), k)[i] = state(k)[i];
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void save_values(int i, const T* y, const T* helpers, int lane) const {
+    const Address<Real>* at = saved(next_time(i));
+    for (int k = 0; k < state_count; ++k) at[k].data[i] = lane_of(y[k], lane);
+    for (int k = 0; k < rules.saved_helper_count; ++k)
+      at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
+    ++times_passed[i];
   }
 
   KOKKOS_FUNCTION void start_saving(int i, bool is_usable) const {
-    for (int k = 0; k < time_count * state_count; ++k) saved(0, k)[i] = NAN;
-    const double t0 = timeline.start_time(i);
-    for (times_passed[i] = 0; is_usable && ahead_of(i, t0) <= 0; ++times_passed[i]) {
-      if (ahead_of(i, t0) == 0) save_present_state(i);
-    }
+    for (int k = 0; k < time_count * saved_width(); ++k) saved(0)[k].data[i] = NAN;
+    times_passed[i] = 0;
+    while (is_usable && ahead_of(i, timeline.start_time(i)) < 0) ++times_passed[i];
   }
 
-  KOKKOS_FUNCTION void finish_saving(int i) const {
+  template <class T>
+  KOKKOS_FUNCTION void finish_saving(int i, const T* y, const T* helpers, int lane) const {
     const double end = timeline.time(i);
-    for (; times_passed[i] < time_count && ahead_of(i, end) <= slack(i, end); ++times_passed[i])
-      save_present_state(i);
+    while (times_passed[i] < time_count && ahead_of(i, end) <= slack(i, end))
+      save_values(i, y, helpers, lane);
   }
 };
 

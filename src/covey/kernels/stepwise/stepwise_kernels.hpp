@@ -3,31 +3,32 @@
 #include "covey/base/transfer.hpp"
 #include "covey/kernels/common_kernels.hpp"
 #include "covey/kernels/gpu/tile_sorter.hpp"
+#include "covey/kernels/stepwise/device_rules.hpp"
 #include "covey/kernels/stepwise/pool.hpp"
 #include "covey/steppers/rosenbrock_stepper.hpp"
 
 namespace covey::stepwise {
 
 /// The part that a CPU and a GPU share of the kernels that look at every step: those of the adaptive methods,
-/// and of rk4 with stop conditions or saved times.
+/// and of rk4 with stops, events, outputs or saved times.
 template <class Task>
 class StepwiseKernels : public CommonKernels {
  public:
   using System = typename Task::System;
   using Real = typename System::Real;
 
-  StepwiseKernels(const Space& space, const System& system, std::span<const Stop> stops, const Solver& solver,
+  StepwiseKernels(const Space& space, const System& system, const Watches& watches, const Solver& solver,
                   const Ensemble<Real>& ensemble, int team_size)
       : CommonKernels(space, ensemble, solver, team_size),
         tableau_(uploaded(space, "covey::kernels::tableau", std::array{tableau_of(solver.scheme)})),
-        triggers_(uploaded(space, "covey::kernels::triggers", triggers_of(stops))),
+        rules_(space, ensemble.layout, watches),
         times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
         task_{system,
               tableau_.data(),
-              {timeline(), StepControl<Real>(solver), system.own_states(),
-               system.states() - system.own_states(), system.parameters(), system.stops(),
-               times_.extent_int(0), triggers_.data(), times_.data(), planes_.data(),
+              {timeline(), StepControl<Real>(solver), rules_.rules(), system.own_states(),
+               system.states() - system.own_states(), system.parameters(), ensemble.layout.memory_rows(),
+               system.features().events, times_.extent_int(0), times_.data(), planes_.data(),
                ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
                ensemble.stop.data(), ensemble.times_passed.data()}},
         step_cost_(
@@ -57,27 +58,19 @@ class StepwiseKernels : public CommonKernels {
   gpu::TileSorter& sorter() { return sorter_; }
 
  private:
-  using Address = typename SampleIo<Real>::Address;
-
-  static std::vector<Trigger> triggers_of(std::span<const Stop> stops) {
-    std::vector<Trigger> triggers;
-    for (const Stop& stop : stops) triggers.push_back(stop.trigger);
-    return triggers;
-  }
-
-  static std::vector<Address> addresses_of(const Ensemble<Real>& ensemble) {
-    std::vector<Address> addresses;
+  static std::vector<Address<Real>> addresses_of(const Ensemble<Real>& ensemble) {
+    std::vector<Address<Real>> addresses;
     for (const auto* group : {&ensemble.states, &ensemble.sensitivities, &ensemble.parameters,
-                              &ensemble.stop_values, &ensemble.saved}) {
+                              &ensemble.stop_values, &ensemble.memory, &ensemble.outputs, &ensemble.saved}) {
       for (const Plane<Real>& plane : *group) addresses.push_back({plane.data()});
     }
     return addresses;
   }
 
   Plane<Tableau> tableau_;
-  Plane<Trigger> triggers_;
+  DeviceRules rules_;
   Plane<double> times_;
-  Plane<Address> planes_;
+  Plane<Address<Real>> planes_;
   Task task_;
   int step_cost_;
   gpu::TileSorter sorter_;

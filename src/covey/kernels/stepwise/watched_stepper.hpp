@@ -1,14 +1,20 @@
 #pragma once
 
+#include "covey/kernels/stepwise/instants.hpp"
+#include "covey/kernels/stepwise/quiet_steps.hpp"
+#include "covey/kernels/stepwise/reductions.hpp"
 #include "covey/kernels/stepwise/sample_io.hpp"
-#include "covey/steppers/crossing.hpp"
+#include "covey/kernels/stepwise/step_judge.hpp"
 #include "covey/steppers/explicit_stepper.hpp"
 
 namespace covey::stepwise {
 
-/// Has all lanes attempt a step together. Each accepts or rejects it, meets its stop conditions and passes
+/// Has all lanes attempt a step together. Each accepts or rejects it, meets its roots and instants and passes
 /// its saved times by itself. All that a lane carries from one attempt to the next is also kept in the
 /// planes, or is computed again by `prime`, so a pause between any two changes no bit.
+///
+/// A Record takes what is not kept in the lanes: `save(y, lane)` a lane's state and `helpers` at its
+/// `next_save`, returning the next, and `keep(event, lane, now)` its state before a firing.
 template <class System, class Stepper>
 class WatchedStepper {
  public:
@@ -22,237 +28,290 @@ class WatchedStepper {
         system_(system),
         sample_io_(sample_io),
         stepper_(system, tableau, arena),
-        next_(arena, system.states()),
-        between_(arena, system.states()),
-        next_values_(arena, system.stops()),
-        values_between_(arena, system.stops()) {}
+        path_(system, stepper_, arena),
+        judge_(system, sample_io.control, stepper_, lanes, arena),
+        quiet_steps_(system, lanes, arena),
+        search_(system, sample_io.rules, arena),
+        instants_(system, sample_io.rules, lanes, arena),
+        reductions_(system, sample_io.rules, sample_io.control, lanes, arena),
+        start_values_(arena, system.features().conditions) {}
 
   /// To be called after any lane is loaded.
-  KOKKOS_FUNCTION void prime() {
-    if (!is_adaptive()) lanes.elapsed = lanes.offset * lanes.size;
-    const T now =
-        is_adaptive() ? lanes.origin + lanes.elapsed : covey::fma(lanes.offset, lanes.size, lanes.origin);
+  template <class Record>
+  KOKKOS_FUNCTION void prime(const Record& record) {
+    if (!is_adaptive()) set_where(lanes.part == T(0), lanes.elapsed, lanes.offset * lanes.size);
+    const T now = lanes.now(is_adaptive());
     system_.code().prepare(lanes.parameters, lanes.constants);
-    system_.code().derivative(now, lanes.y, lanes.constants, stepper_.first_slope());
     const Mask is_new = lanes.is_new > T(0);
-    if (!covey::any_of(is_new)) return;
     lanes.is_new = T(0);
-    if (system_.stops() > 0) test_stops_at_start(is_new, now);
-    if (!is_adaptive()) return;
+    if (features().has_instants()) {
+      begin_instants(now, record);
+    } else if (features().stops > 0 && covey::any_of(is_new)) {
+      test_stops_at_start(is_new);
+    }
+    has_first_slope_ = false;
+    if (!is_adaptive() || !covey::any_of(is_new)) return;
+    find_first_slope();
     lanes.end(is_new && lanes.span != T(0) && !all_finite(stepper_.first_slope(), system_.own_states()),
               Status::non_finite);
-    const Real given = sample_io_.control.first_size;
-    lanes.size = covey::select(is_new, given > 0 ? T(given) : first_size(now), lanes.size);
+    set_where(is_new, lanes.size, judge_.first_size(now, sample_io_.rules.has_curves));
   }
 
-  /// `save(y, lane)` takes a lane's state at its `next_save`, and returns the next.
-  template <class Save>
-  KOKKOS_FUNCTION void attempt(Save save) {
-    const Mask active = lanes.allowed_steps > T(0);
-    Step step = next_step();
-    stepper_.step(step.from, next_);
-    system_.code().derivative(step.end_time, next_, lanes.constants, stepper_.last_slope());
-    lanes.allowed_steps = covey::select(active, lanes.allowed_steps - T(1), lanes.allowed_steps);
+  /// Returns the steps that the bank has computed: one, after any that are quiet.
+  template <class Record>
+  KOKKOS_FUNCTION int attempt(const Record& record) {
+    Mask active = lanes.allowed_steps > T(0);
+    const int quiet = !is_adaptive() && system_.takes_quiet_steps() ? take_quiet_steps(active) : 0;
+    if (quiet > 0 && !covey::any_of(active)) return quiet;
+    find_first_slope();
+    Step<T> step = is_adaptive() ? judge_.next_step() : next_fixed_step();
+    path_.take(step);
     const Mask accepted = is_adaptive() ? judge(step, active) : judge_fixed(active);
-    if (system_.stops() > 0) find_stops(step, accepted);
-    if (sample_io_.time_count > 0) save_times(step, accepted, save);
-    if (system_.stops() > 0) cut_at_stops(step);
-    if (system_.stops() > 0 && system_.directions() > 0) shift_with_stops(step);
-    if (is_adaptive()) {
-      lanes.end(accepted && step.reached == lanes.span, Status::finished);
-      lanes.end(accepted && sample_io_.control.underflows(lanes.size, step.reached), Status::step_underflow);
+    if (is_searched() || features().has_instants()) {
+      look_and_keep(step, accepted, record);
+    } else {
+      if (sample_io_.time_count > 0) save_times(step, accepted, T(HUGE_VAL), record);
+      keep(step, accepted, accepted);
     }
-    keep(step, accepted);
+    if (is_adaptive()) judge_.end_those_at_their_ends(accepted);
+    return quiet + 1;
+  }
+
+  /// To be called before any lane is stored.
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_helpers() {
+    if (features().helpers > 0)
+      system_.code().helpers(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.helpers);
   }
 
   Lanes<System> lanes;
 
  private:
-  struct Step {
-    StepStart<T> from;
-    T reached;   ///< `elapsed` at its end
-    T end_time;  ///< the model's
-    T cut;       ///< the share of it before a stop; 2 without one
-  };
+  using Found = typename RootSearch<System>::Found;
+  /// Of one fixed step. Beyond it the events have piled up, as they do at a single time.
+  static constexpr int most_pieces = 1 << 16;
 
-  KOKKOS_FUNCTION bool is_adaptive() const { return sample_io_.timeline.is_adaptive(); }
-
-  KOKKOS_FORCEINLINE_FUNCTION Step next_step() {
-    if (!is_adaptive()) {
-      const T count = lanes.offset + T(1);
-      return {{covey::fma(lanes.offset, lanes.size, lanes.origin), lanes.size, lanes.y, lanes.constants},
-              count * lanes.size,
-              covey::fma(count, lanes.size, lanes.origin),
-              T(2)};
-    }
-    const T left = lanes.span - lanes.elapsed;
-    const T onward = lanes.elapsed + covey::select(left < T(0), -lanes.size, lanes.size);
-    const T reached = covey::select(covey::abs(left) <= lanes.size, lanes.span, onward);
-    // The step is what the clock really moves by, so that rounding errors in the time do not add up.
-    return {{lanes.origin + lanes.elapsed, reached - lanes.elapsed, lanes.y, lanes.constants},
-            reached,
-            lanes.origin + reached,
-            T(2)};
+  KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const { return sample_io_.timeline.is_adaptive(); }
+  KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
+  KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const {
+    return features().helpers > 0 && sample_io_.rules.reduced_count > 0;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_searched() const {
+    return features().conditions > 0 || has_reductions();
   }
 
-  /// From how fast the state and its derivative change, in units of the tolerance. It has no time scale of
-  /// its own but the span.
-  KOKKOS_FUNCTION T first_size(const T& now) {
-    const int states = system_.own_states();
-    const T* slope = stepper_.first_slope();
-    T* later_slope = stepper_.last_slope();
-    const auto in_units = [&](auto value) {
-      T largest(0);
-      for (int k = 0; k < states; ++k) {
-        largest = covey::max(largest, covey::abs(value(k)) / sample_io_.control.unit(covey::abs(lanes.y[k])));
-      }
-      return largest;
-    };
-    const T span = covey::abs(lanes.span);
-    const T magnitude = in_units([&](int k) { return lanes.y[k]; });
-    const T rate = in_units([&](int k) { return slope[k]; });
-    const T own_scale = covey::min(span, magnitude / rate);
-    const T scale = covey::select(magnitude > T(1e-5) && rate > T(0) && own_scale > T(1e-30) * span,
-                                  own_scale, T(1e-4) * span);
+  KOKKOS_FORCEINLINE_FUNCTION void find_first_slope() {
+    if (has_first_slope_) return;
+    system_.code().derivative(lanes.now(is_adaptive()), lanes.y, lanes.constants, stepper_.first_slope());
+    has_first_slope_ = true;
+  }
 
-    const T probe = T(0.01) * covey::select(lanes.span < T(0), -scale, scale);
-    for (int k = 0; k < system_.states(); ++k) between_[k] = covey::fma(probe, slope[k], lanes.y[k]);
-    system_.code().derivative(now + probe, between_, lanes.constants, later_slope);
-    const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
-    const T change = T(100) * scale * covey::max(rate, bend);
-    return covey::min(scale * covey::min(T(1), sample_io_.control.ratio(change * change)),
-                      T(sample_io_.control.max_size));
+  KOKKOS_FUNCTION void evaluate_conditions(const Mask& where) {
+    if (features().conditions == 0) return;
+    system_.code().conditions(lanes.now(is_adaptive()), lanes.y, lanes.constants, start_values_);
+    for (int k = 0; k < features().conditions; ++k) set_where(where, lanes.memory[k], start_values_[k]);
+  }
+
+  KOKKOS_FUNCTION void test_stops_at_start(const Mask& is_new) {
+    evaluate_conditions(is_new);
+    for (int k = features().stops - 1; k >= 0; --k) {
+      if (sample_io_.rules.watches[k].trigger == Trigger::when)
+        set_where(is_new && lanes.memory[k] > T(0), lanes.stop, T(k + 1));
+    }
+    lanes.end(is_new && lanes.stop > T(0), Status::stopped);
+  }
+
+  template <class Record>
+  KOKKOS_FUNCTION void begin_instants(const T& now, const Record& record) {
+    instants_.hand_over_modes();
+    const Mask begins = lanes.must_begin > T(0);
+    if (!covey::any_of(begins)) return instants_.schedule.plan();
+    lanes.must_begin = T(0);
+    set_where(begins, lanes.memory[features().mark(has_begun_row)], T(1));
+    set_where(begins, lanes.memory[features().mark(reduced_from_row)], T(NAN));
+    instants_.settle_modes(begins, now);
+    evaluate_conditions(begins);
+    instants_.schedule.seek_start(begins);
+    pass_instant({begins, nowhere<T>(), nowhere<T>(), start_values_, now, T(0)}, record);
+  }
+
+  template <class Record>
+  KOKKOS_FUNCTION void pass_instant(const typename Instants<System>::Arrival& arrival, const Record& record) {
+    instants_.pass(arrival, stepper_.first_slope(), record);
+    if (has_reductions())
+      reductions_.note_instant(arrival.here, arrival.here && instants_.schedule.starts_reductions(),
+                               arrival.now);
+    instants_.schedule.plan();
+  }
+
+  /// Leaves `active` true where the next step needs a look.
+  KOKKOS_FUNCTION int take_quiet_steps(Mask& active) {
+    const auto burst = quiet_steps_.take(has_reductions() ? reductions_.have_started() : nowhere<T>());
+    active = burst.is_held;
+    if (burst.length == 0) return 0;
+    has_first_slope_ = false;
+    evaluate_conditions(burst.moved);
+    if (features().has_instants()) set_where(burst.moved, lanes.memory[features().mark(crowding_row)], T(0));
+    return burst.length;
+  }
+
+  /// The rest of the lane's step, or its piece up to a scheduled instant.
+  KOKKOS_FORCEINLINE_FUNCTION Step<T> next_fixed_step() {
+    const T base = covey::fma(lanes.offset, lanes.size, lanes.origin);
+    const T count = lanes.offset + T(1);
+    Step<T> step{{base + lanes.part, lanes.size - lanes.part, lanes.y, lanes.constants},
+                 base,
+                 lanes.part,
+                 count * lanes.size,
+                 covey::fma(count, lanes.size, lanes.origin),
+                 T(2)};
+    if (!features().has_instants()) return step;
+    const Mask is_split = lanes.next_instant < lanes.or_just_short_of(covey::abs(step.reached));
+    set_where(is_split, step.reached, lanes.direction * lanes.next_instant);
+    const T end = step.reached - lanes.offset * lanes.size;
+    set_where(is_split, step.from.h, end - lanes.part);
+    set_where(is_split, step.end_time, base + (lanes.part + step.from.h));
+    return step;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Mask judge(const Step<T>& step, const Mask& active) {
+    set_where(active, lanes.allowed_steps, lanes.allowed_steps - T(1));
+    return judge_.judge(path_, step, active, is_searched());
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge_fixed(const Mask& active) {
-    const Mask is_sound = all_finite<T>(next_, system_.own_states());
+    const Mask is_sound = all_finite<T>(path_.end, system_.own_states());
     lanes.end(active && !is_sound, Status::non_finite);
     return active && is_sound;
   }
 
-  /// Returns where the step is accepted, and sets the size of the next.
-  KOKKOS_FORCEINLINE_FUNCTION Mask judge(const Step& step, const Mask& active) {
-    const int states = system_.own_states();
-    const T* errors = stepper_.error(step.from, between_);
-    T sum(0);
-    for (int k = 0; k < states; ++k) {
-      const T error =
-          errors[k] / sample_io_.control.unit(covey::max(covey::abs(lanes.y[k]), covey::abs(next_[k])));
-      sum = covey::fma(error, error, sum);
+  /// Searches an accepted step, keeps it up to its first root, and passes any instant at which it ends.
+  template <class Record>
+  KOKKOS_FUNCTION void look_and_keep(Step<T>& step, const Mask& accepted, const Record& record) {
+    const Found found = search(step, accepted);
+    const Mask is_cut = step.cut < T(1);
+    Mask is_whole = accepted && !is_cut;
+    if (!is_adaptive()) is_whole = is_whole && step.reached == (lanes.offset + T(1)) * lanes.size;
+    const T reached = covey::select(is_cut, covey::fma(step.cut, step.from.h, lanes.elapsed), step.reached);
+    const Mask is_scheduled = lanes.or_just_short_of(lanes.next_instant) <= lanes.direction * reached;
+    const Mask here = accepted && (found.root || is_scheduled);
+    if (sample_io_.time_count > 0) {
+      // A time at an instant waits for the state after it.
+      const T before_instant = lanes.or_just_short_of(lanes.direction * reached);
+      save_times(step, accepted,
+                 features().events > 0 ? covey::select(here, before_instant, T(HUGE_VAL)) : T(HUGE_VAL),
+                 record);
     }
-    // A trial that leaves the model's domain is only a step too long.
-    const Mask is_sound = all_finite<T>(next_, states) && all_finite(stepper_.last_slope(), states);
-    const T squared_error = covey::select(is_sound, sum * T(Real(1) / Real(states)), T(HUGE_VAL));
-    const Mask accepted = active && squared_error <= T(1);
-
-    T ideal = lanes.ideal;
-    const T size = sample_io_.control.next_size(covey::abs(step.from.h), squared_error, accepted, ideal);
-    lanes.size = covey::select(active, size, lanes.size);
-    lanes.ideal = covey::select(active, ideal, lanes.ideal);
-    const Mask rejected = active && !accepted;
-    lanes.rejected = covey::select(rejected, lanes.rejected + T(1), lanes.rejected);
-    const Mask is_stuck = rejected && sample_io_.control.underflows(size, lanes.elapsed);
-    lanes.end(is_stuck && !is_sound, Status::non_finite);
-    lanes.end(is_stuck, Status::step_underflow);
-    return accepted;
+    if (covey::any_of(is_cut)) {
+      const T* at_cut = path_.at(step, covey::min(step.cut, T(1)));
+      for (int k = 0; k < system_.states(); ++k) path_.end[k] = at_cut[k];
+      has_first_slope_ = false;
+      if (is_adaptive()) judge_.follow_cut(step, is_cut && !found.at_once);
+    }
+    step.reached = reached;
+    keep(step, accepted, is_adaptive() ? accepted : is_whole);
+    if (covey::any_of(found.root)) note_stops(found.root);
+    if (features().has_instants()) pass_instants(step, accepted, here, found, record);
+    lanes.end(found.root && lanes.stop > T(0), Status::stopped);
+    if (is_adaptive()) return judge_.end_those_out_of_time(accepted);
+    lanes.end(accepted && lanes.pieces >= T(int{most_pieces}), Status::chattering);
+    // The step in which a sample ends counts.
+    set_where(accepted && !is_whole && lanes.outcome != T(0), lanes.accepted, lanes.accepted + T(1));
   }
 
-  KOKKOS_FUNCTION void test_stops_at_start(const Mask& is_new, const T& now) {
-    system_.code().conditions(now, lanes.y, lanes.constants, next_values_);
-    for (int k = 0; k < system_.stops(); ++k) {
-      lanes.stop_values[k] = covey::select(is_new, next_values_[k], lanes.stop_values[k]);
-      if (sample_io_.triggers[k] != Trigger::when) continue;
-      const Mask fires = is_new && next_values_[k] > T(0) && lanes.outcome == T(0);
-      lanes.stop = covey::select(fires, T(k + 1), lanes.stop);
-      lanes.end(fires, Status::stopped);
+  KOKKOS_FORCEINLINE_FUNCTION Found search(Step<T>& step, const Mask& accepted) {
+    Found found{nowhere<T>(), nowhere<T>(), T(HUGE_VAL)};
+    if (features().conditions > 0) {
+      found = search_.search(path_, step, accepted, is_adaptive() ? lanes.size : T(0),
+                             sample_io_.control.atol, lanes.memory);
     }
+    if (has_reductions()) {
+      const Mask reduces = accepted && reductions_.have_started();
+      if (covey::any_of(reduces))
+        found.longest_step = covey::min(found.longest_step, reductions_.note_step(path_, step, reduces));
+    }
+    if (is_adaptive() && sample_io_.rules.has_curves) judge_.limit_size(step, accepted, found.longest_step);
+    return found;
   }
 
-  /// The earliest wins, and of several at once the first in the model's list.
-  KOKKOS_FUNCTION void find_stops(Step& step, const Mask& accepted) {
-    system_.code().conditions(step.end_time, next_, lanes.constants, next_values_);
-    for (int k = 0; k < system_.stops(); ++k) {
-      const auto value_at = [&](const T& theta) {
-        stepper_.interpolate(step.from, theta, between_);
-        system_.code().conditions(covey::fma(theta, step.from.h, step.from.t), between_, lanes.constants,
-                                  values_between_);
-        return values_between_[k];
-      };
-      const Trigger trigger = sample_io_.triggers[k];
-      const T theta =
-          trigger == Trigger::when
-              ? covey::select(accepted && next_values_[k] > T(0), T(1), T(2))
-              : Crossing<Real, T>(trigger, accepted, lanes.stop_values[k], next_values_[k]).locate(value_at);
-      lanes.stop = covey::select(theta < step.cut, T(k + 1), lanes.stop);
-      step.cut = covey::min(step.cut, theta);
-      lanes.stop_values[k] = covey::select(accepted, next_values_[k], lanes.stop_values[k]);
+  /// Of several at once, the first in the model's list wins.
+  KOKKOS_FUNCTION void note_stops(const Mask& located) {
+    for (int k = features().stops - 1; k >= 0; --k) {
+      const Mask stops = fires<T>(sample_io_.rules.watches[k].trigger, search_.before()[k], lanes.memory[k]);
+      set_where(located && stops, lanes.stop, T(k + 1));
     }
+    if (system_.directions() == 0 || features().stops == 0) return;
+    system_.code().shift_with_stop(lanes.now(is_adaptive()), covey::select(located, lanes.stop, T(0)),
+                                   lanes.constants, lanes.y);
   }
 
-  /// Leaves the state at `theta` in `between_`. At the ends it is the step's own.
-  KOKKOS_FUNCTION void interpolate(const Step& step, const T& theta) {
-    stepper_.interpolate(step.from, theta, between_);
-    const Mask is_inside = theta > T(0) && theta < T(1) && all_finite<T>(between_, system_.own_states());
-    for (int k = 0; k < system_.states(); ++k) {
-      between_[k] =
-          covey::select(is_inside, between_[k], covey::select(theta < T(0.5), lanes.y[k], next_[k]));
-    }
+  template <class Record>
+  KOKKOS_FORCEINLINE_FUNCTION void pass_instants(const Step<T>& step, const Mask& accepted, const Mask& here,
+                                                 const Found& found, const Record& record) {
+    set_where(accepted && !here, lanes.memory[features().mark(crowding_row)], T(0));
+    if (features().modes > 0) lanes.constants[unfrozen_mode] = lanes.memory[features().mode(unfrozen_mode)];
+    if (!covey::any_of(here)) return;
+    pass_instant({here, found.root, found.at_once, search_.before(), lanes.now(is_adaptive()), step.from.h},
+                 record);
+    has_first_slope_ = true;
+    set_where(here, lanes.ideal, T(0));
   }
 
-  template <class Save>
-  KOKKOS_FUNCTION void save_times(const Step& step, const Mask& accepted, Save save) {
+  /// Saves the times that the step has passed, and that are less than `limit` from the origin.
+  template <class Record>
+  KOKKOS_FUNCTION void save_times(const Step<T>& step, const Mask& accepted, const T& limit,
+                                  const Record& record) {
     while (true) {
       const T theta = (lanes.next_save - lanes.elapsed) / step.from.h;
-      const Mask is_due = accepted && theta <= covey::min(step.cut, T(1));
+      const Mask is_due =
+          accepted && theta <= covey::min(step.cut, T(1)) && lanes.direction * lanes.next_save < limit;
       if (!covey::any_of(is_due)) return;
-      interpolate(step, theta);
+      const T* y = state_to_save(step, covey::max(theta, T(0)));
+      if (features().helpers > 0)
+        system_.code().helpers(lanes.origin + lanes.next_save, y, lanes.constants, lanes.helpers);
       const T due = covey::select(is_due, T(1), T(0));
       for (int lane = 0; lane < System::lanes; ++lane) {
-        if (lane_of(due, lane) > 0) set_lane(lanes.next_save, lane, save(static_cast<T*>(between_), lane));
+        if (lane_of(due, lane) > 0) set_lane(lanes.next_save, lane, record.save(y, lane));
       }
     }
   }
 
-  KOKKOS_FUNCTION void cut_at_stops(Step& step) {
-    lanes.end(step.cut <= T(1), Status::stopped);
-    const Mask is_cut = step.cut < T(1);
-    if (!covey::any_of(is_cut)) return;
-    interpolate(step, step.cut);
-    for (int k = 0; k < system_.states(); ++k) next_[k] = covey::select(is_cut, between_[k], next_[k]);
-    step.reached = covey::select(is_cut, covey::fma(step.cut, step.from.h, lanes.elapsed), step.reached);
-  }
-
-  /// A `when` is met at the end of a step, which does not move with the inputs.
-  COVEY_CALLED_FUNCTION void shift_with_stops(const Step& step) {
-    T located = covey::select(step.cut <= T(1), lanes.stop, T(0));
-    if (!covey::any_of(located > T(0))) return;
-    for (int k = 0; k < system_.stops(); ++k) {
-      if (sample_io_.triggers[k] == Trigger::when)
-        located = covey::select(located == T(k + 1), T(0), located);
+  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta) {
+    if constexpr (Stepper::has_loose_interpolant) {
+      if (!is_searched()) return path_.by_shorter_step(step, theta);
     }
-    system_.code().shift_with_stop(lanes.origin + step.reached, located, lanes.constants, next_);
+    return path_.at(step, theta);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void keep(const Step& step, const Mask& accepted) {
+  /// `counts` is where this is one of the sample's steps, and not a piece of one.
+  KOKKOS_FORCEINLINE_FUNCTION void keep(const Step<T>& step, const Mask& accepted, const Mask& counts) {
     T* first = stepper_.first_slope();
     const T* last = stepper_.last_slope();
     for (int k = 0; k < system_.states(); ++k) {
-      lanes.y[k] = covey::select(accepted, next_[k], lanes.y[k]);
-      first[k] = covey::select(accepted, last[k], first[k]);
+      set_where(accepted, lanes.y[k], path_.end[k]);
+      set_where(accepted, first[k], last[k]);
     }
-    const T moved = covey::select(accepted, T(1), T(0));
-    lanes.elapsed = covey::select(accepted, step.reached, lanes.elapsed);
-    lanes.offset = lanes.offset + moved;
+    const T moved = covey::select(counts, T(1), T(0));
+    set_where(accepted, lanes.elapsed, step.reached);
     lanes.accepted = lanes.accepted + moved;
+    if (is_adaptive()) return;
+    lanes.offset = lanes.offset + moved;
+    lanes.allowed_steps = lanes.allowed_steps - moved;
+    const T part = covey::fma(covey::min(step.cut, T(1)), step.from.h, step.start);
+    set_where(accepted, lanes.part, covey::select(counts, T(0), part));
+    set_where(accepted, lanes.pieces, covey::select(counts, T(0), lanes.pieces + T(1)));
   }
 
   const System& system_;
   const SampleIo<Real>& sample_io_;
   Stepper stepper_;
-  Rows<T, System::known_states> next_;
-  Rows<T, System::known_states> between_;
-  Rows<T, System::known_stops> next_values_;
-  Rows<T, System::known_stops> values_between_;
+  StepPath<System, Stepper> path_;
+  StepJudge<System, Stepper> judge_;
+  QuietSteps<System> quiet_steps_;
+  RootSearch<System> search_;
+  Instants<System> instants_;
+  Reductions<System> reductions_;
+  Rows<T, System::known_conditions> start_values_;
+  bool has_first_slope_ = false;
 };
 
 }  // namespace covey::stepwise

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "covey/kernels/kernels.hpp"
+#include "covey/models/features.hpp"
 #include "covey/models/trigger.hpp"
 #include "covey/steppers/methods.hpp"
 #include "covey/steppers/sparse_pattern.hpp"
@@ -24,7 +25,7 @@ enum class Function : std::uint8_t {
   prepare,          ///< parameters -> c
   start,            ///< parameters -> the states in `started`
   derivative,       ///< t, y, c -> y'
-  conditions,       ///< t, y, c -> the stops' values
+  conditions,       ///< t, y, c -> their values
   shift_with_stop,  ///< t, the stop's number, c -> y
   jacobian,         ///< t, y, c -> as BankCode::jacobian
   explicit_step,    ///< t, h, y, c -> the stages, of which it reads the first; the solution
@@ -33,8 +34,13 @@ enum class Function : std::uint8_t {
   masked_step,      ///< the same, in the lanes that are not held
   step_back,        ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
   prepare_back,     ///< parameters, the weights of y and of c -> the weights of the parameters
+  quiet_step,       ///< a quiet::ClockRow each, c -> y and that clock
+  modes,            ///< t, y, c -> what they are there
+  helpers,          ///< t, y, c -> their values
+  schedule,         ///< the events' positions, y, c -> as BankCode::schedule
+  after_event,      ///< the event's number, t, the positions, y, c -> the states
 };
-inline constexpr int function_count = 12;
+inline constexpr int function_count = 17;
 
 inline constexpr int most_arguments = 6;
 using Arguments = std::array<const void*, most_arguments>;
@@ -68,18 +74,20 @@ struct Shape {
   int constants = 0;
   int step_constants = 0;
   int weighted_constants = 0;  ///< the first of the constants, which have weights in reverse mode
-  std::vector<Trigger> stops;
+  Features features;
+  Watches watches;
   std::vector<int> started;
   bool uses_time = false;
   /// Whether whole steps are among the functions. A large model's are made of calls to `derivative`.
   bool has_steps = false;
+  bool has_quiet_steps = false;
   int derivative_cost = 1;
   std::optional<SparsePattern> pattern;
 };
 
 /// Whether a run takes many steps without a look at them, and so needs `fit` and `step`.
-inline bool has_unwatched_steps(Scheme scheme, bool saves_times, bool has_stops) {
-  return scheme == Scheme::rk4 && !saves_times && !has_stops;
+inline bool has_unwatched_steps(Scheme scheme, bool saves_times, const Features& features) {
+  return scheme == Scheme::rk4 && !saves_times && features.stops == 0 && !features.has_instants();
 }
 
 struct Model {

@@ -19,9 +19,10 @@ class TableCode final : public BankCode<Real, T> {
             shape.states,
             shape.parameters,
             shape.constants,
-            static_cast<int>(shape.stops.size()),
             shape.derivative_cost,
+            shape.features,
             shape.uses_time,
+            shape.has_quiet_steps,
             shape.own_states,
             shape.directions,
             shape.pattern ? &*shape.pattern : nullptr};
@@ -54,6 +55,22 @@ class TableCode final : public BankCode<Real, T> {
   }
   void conditions(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::conditions, {&t, y, c, out});
+  }
+  void quiet_steps(int steps, T* clock, const T* c, T* y) const override {
+    functions_.call(Function::quiet_step, {clock, c, y}, {0, steps});
+  }
+  void modes(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::modes, {&t, y, c, out});
+  }
+  void helpers(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::helpers, {&t, y, c, out});
+  }
+  void schedule(const T* positions, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::schedule, {positions, y, c, out});
+  }
+  void after_event(int event, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
+    const T number(event);
+    functions_.call(Function::after_event, {&number, &t, positions, y, c, out});
   }
   void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const override {
     functions_.call(Function::shift_with_stop, {&t, &stop, c, y});

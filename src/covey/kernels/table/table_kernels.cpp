@@ -153,15 +153,14 @@ std::unique_ptr<Kernels> with_starts(std::unique_ptr<Kernels> kernels, const Spa
 template <class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
-  if (has_unwatched_steps(solver.scheme, !ensemble.layout.times.empty(), !model->shape.stops.empty())) {
+  if (has_unwatched_steps(solver.scheme, !ensemble.layout.times.empty(), model->shape.features)) {
     return with_starts(std::make_unique<FixedStepKernels<Real>>(space, model, solver, ensemble, team_size),
                        space, model, ensemble);
   }
-  std::vector<Stop> stops;
-  for (const Trigger trigger : model->shape.stops) stops.push_back({"", trigger});
   const auto code = std::make_shared<TableCode<Real, Wide<Real>>>(model);
   const auto lone_code = std::make_shared<TableCode<Real, Real>>(model);
-  const stepwise::BankModel<Real> bank_model{code, code->system(), stops, lone_code, lone_code->system()};
+  const stepwise::BankModel<Real> bank_model{code, code->system(), model->shape.watches, lone_code,
+                                             lone_code->system()};
   return with_starts(stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size), space, model,
                      ensemble);
 }

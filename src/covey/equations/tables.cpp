@@ -1,0 +1,67 @@
+#include "covey/equations/tables.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "covey/base/limits.hpp"
+#include "covey/equations/tokens.hpp"
+
+namespace covey::equations {
+namespace {
+
+std::vector<double> numbers_of(const TableText& table) {
+  std::vector<double> numbers{-HUGE_VAL};
+  numbers.insert(numbers.end(), table.x.begin(), table.x.end());
+  numbers.push_back(HUGE_VAL);
+  for (int power = -1; power <= degree_of(table.interpolation); ++power) {
+    for (std::size_t passed = 0; passed <= table.x.size(); ++passed) {
+      const interpolation::Piece piece = interpolation::piece(table.x, table.y, table.interpolation, passed);
+      numbers.push_back(power < 0 ? piece.origin : piece.coefficients[power]);
+    }
+  }
+  return numbers;
+}
+
+}  // namespace
+
+std::string objection_to_table(const TableText& table) {
+  const auto& [name, x, y, interpolation] = table;
+  if (!is_name(name))
+    return fmt::format("the equations cannot call it, since {} is no name", in_quotes(name));
+  if (contains(function_names(), name))
+    return in_quotes(name) + " is a function of covey's own; choose another name";
+  if (x.size() != y.size()) return fmt::format("x has {} rows, and y has {}", x.size(), y.size());
+  if (x.empty() || x.size() > limits::table_rows)
+    return fmt::format("a table has 1 to {} rows, not {}", limits::table_rows, x.size());
+  for (std::size_t row = 0; row < x.size(); ++row) {
+    if (!std::isfinite(x[row]) || !std::isfinite(y[row]))
+      return fmt::format("row {} has x = {} and y = {}, and both must be finite", row + 1, x[row], y[row]);
+    if (row == 0 || x[row] > x[row - 1]) continue;
+    return x[row] == x[row - 1]
+               ? fmt::format(R"(row {} repeats x = {}; for a jump, use interpolation = "previous")", row + 1,
+                             x[row])
+               : fmt::format("row {} has x = {} after {}, and x must rise", row + 1, x[row], x[row - 1]);
+  }
+  return "";
+}
+
+GraphTable::GraphTable(Graph& graph, const TableText& table)
+    : rows_(static_cast<int>(table.x.size())),
+      degree_(degree_of(table.interpolation)),
+      first_(graph.add_numbers(numbers_of(table))) {}
+
+NodeId GraphTable::value_at(Graph& graph, NodeId x) const {
+  const NodeId first = graph.constant(first_);
+  const NodeId row = graph.plain(degree_ == 0 ? "table step" : "table row", x, first, graph.constant(rows_));
+  const auto entry = [&](int power) {
+    return graph.plain("table entry", row, graph.constant(1 + (power + 2) * (rows_ + 1)));
+  };
+  NodeId sum = entry(degree_);
+  if (degree_ == 0) return sum;
+  const NodeId distance = graph.plain("-", x, entry(-1));
+  for (int power = degree_ - 1; power >= 0; --power) sum = graph.plain("fma", sum, distance, entry(power));
+  return sum;
+}
+
+}  // namespace covey::equations

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "covey/ensemble/outputs.hpp"
+#include "covey/models/trigger.hpp"
+
+namespace covey::stepwise {
+
+struct EventRule {
+  int condition;  ///< among the watched ones; negative if the event is scheduled
+  int keep;
+  int first_kept;  ///< among the output planes
+  int stop;        ///< the number that results give it as a stop; 0 if it never ends a sample
+  double stop_after;
+};
+
+/// A helper that has reductions, and which of them.
+struct ReducedRule {
+  int helper;
+  Form form;
+  bool has_greatest, has_least, has_integral;
+};
+
+struct OutputRule {
+  Reduction reduction;
+  int source;  ///< a helper, or for a reduction its position among the reduced ones
+};
+
+/// What a run's conditions, events and outputs are, as the kernels read it. The lists are in the device's
+/// memory.
+struct Rules {
+  const Watch* watches;
+  const EventRule* events;
+  const ReducedRule* reduced;
+  const OutputRule* outputs;
+  const int* saved_helpers;
+  int reduced_count, output_count, saved_helper_count;
+  int output_planes;
+  int first_switch;  ///< among the conditions
+  bool has_curves;   ///< whether any condition or reduced helper is not straight
+};
+
+}  // namespace covey::stepwise

@@ -1,0 +1,170 @@
+#pragma once
+
+#include "covey/kernels/stepwise/lanes.hpp"
+#include "covey/steppers/step_control.hpp"
+#include "covey/steppers/step_path.hpp"
+
+namespace covey::stepwise {
+
+/// An adaptive method's choices: how long a step is, and whether it stands.
+template <class System, class Stepper>
+class StepJudge {
+ public:
+  using Real = typename System::Real;
+  using T = typename System::T;
+  using Mask = MaskOf<T>;
+  using Path = StepPath<System, Stepper>;
+
+  KOKKOS_FUNCTION StepJudge(const System& system, const StepControl<Real>& control, Stepper& stepper,
+                            Lanes<System>& lanes, Arena<T>& arena)
+      : system_(system),
+        control_(control),
+        stepper_(stepper),
+        lanes_(lanes),
+        scratch_(arena, system.states()) {}
+
+  /// From how fast the state and its derivative change, in units of the tolerance. It has no time scale of
+  /// its own but the span. It is shorter if there are curves to watch, whose time scales are not known yet.
+  KOKKOS_FUNCTION T first_size(const T& now, bool has_curves) {
+    if (control_.first_size > 0) return T(control_.first_size);
+    const T* slope = stepper_.first_slope();
+    T* later_slope = stepper_.last_slope();
+    const auto in_units = [&](auto value) {
+      T largest(0);
+      for (int k = 0; k < system_.own_states(); ++k)
+        largest = covey::max(largest, covey::abs(value(k)) / control_.unit(covey::abs(lanes_.y[k])));
+      return largest;
+    };
+    // A span like this means "until the event", and is no time scale.
+    const T span = covey::abs(lanes_.span);
+    const T horizon = covey::select(span < T(1e20), span, T(1));
+    const T magnitude = in_units([&](int k) { return lanes_.y[k]; });
+    const T rate = in_units([&](int k) { return slope[k]; });
+    const T own_scale = covey::min(horizon, magnitude / rate);
+    const T scale = covey::select(magnitude > T(1e-5) && rate > T(0) && own_scale > T(1e-30) * horizon,
+                                  own_scale, T(1e-4) * horizon);
+
+    const T probe = T(0.01) * lanes_.direction * scale;
+    for (int k = 0; k < system_.states(); ++k) scratch_[k] = covey::fma(probe, slope[k], lanes_.y[k]);
+    system_.code().derivative(now + probe, scratch_, lanes_.constants, later_slope);
+    const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
+    const T change = T(100) * scale * covey::max(rate, bend);
+    const T size =
+        covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
+    return has_curves ? covey::min(size, T(1e-6) * horizon) : size;
+  }
+
+  /// It ends at t_end, or at the next instant whose time is known, if that is within reach.
+  KOKKOS_FORCEINLINE_FUNCTION Step<T> next_step() {
+    T goal = lanes_.span;
+    if (system_.features().has_instants()) {
+      const Mask is_ahead = lanes_.next_switch > lanes_.direction * lanes_.elapsed;
+      const T nearest =
+          covey::min(lanes_.next_instant, covey::select(is_ahead, lanes_.next_switch, T(HUGE_VAL)));
+      set_where(nearest < lanes_.or_just_short_of(covey::abs(goal)), goal, lanes_.direction * nearest);
+    }
+    const Mask lands = covey::abs(goal - lanes_.elapsed) <= lanes_.size;
+    const T reached = covey::select(lands, goal, covey::fma(lanes_.direction, lanes_.size, lanes_.elapsed));
+    if (system_.features().has_instants()) size_before_landing_ = covey::select(lands, lanes_.size, T(0));
+    // The step is what the clock really moves by, so that rounding errors in the time do not add up.
+    return {{lanes_.origin + lanes_.elapsed, reached - lanes_.elapsed, lanes_.y, lanes_.constants},
+            lanes_.origin,
+            lanes_.elapsed,
+            reached,
+            lanes_.origin + reached,
+            T(2)};
+  }
+
+  /// Returns where the step is accepted, and sets the size of the next.
+  KOKKOS_FORCEINLINE_FUNCTION Mask judge(Path& path, const Step<T>& step, const Mask& active,
+                                         bool is_searched) {
+    const int states = system_.own_states();
+    T sum = squared_sum(stepper_.error(step.from, scratch_), path.end);
+    if constexpr (Stepper::has_loose_interpolant) {
+      if (is_searched) sum = covey::max(sum, interpolant_squared_sum(path, step));
+    }
+    // A trial that leaves the model's domain is only a step too long.
+    const Mask is_sound = all_finite<T>(path.end, states) && all_finite(stepper_.last_slope(), states);
+    const T squared_error = covey::select(is_sound, sum * T(Real(1) / Real(states)), T(HUGE_VAL));
+    const Mask accepted = active && squared_error <= T(1);
+
+    T ideal = lanes_.ideal;
+    T size = control_.next_size(covey::abs(step.from.h), squared_error, accepted, ideal);
+    // A step that was cut short to land says little about the next.
+    if (system_.features().has_instants()) set_where(accepted, size, covey::max(size, size_before_landing_));
+    set_where(active, lanes_.size, size);
+    set_where(active, lanes_.ideal, ideal);
+    const Mask rejected = active && !accepted;
+    if (system_.features().modes > 0) unfreeze(rejected && !is_sound, accepted);
+    if (!covey::any_of(rejected)) return accepted;
+    set_where(rejected, lanes_.rejected, lanes_.rejected + T(1));
+    const Mask is_stuck = rejected && control_.underflows(size, lanes_.elapsed);
+    lanes_.end(is_stuck && !is_sound, Status::non_finite);
+    lanes_.end(is_stuck, Status::step_underflow);
+    return accepted;
+  }
+
+  /// Heeds the `longest` step that some curves allow, though by no more than a halving.
+  KOKKOS_FORCEINLINE_FUNCTION void limit_size(const Step<T>& step, const Mask& where, const T& longest) {
+    const T taken = covey::abs(step.from.h);
+    const Mask is_binding = longest < taken || size_before_landing_ == T(0);
+    shorten(where && is_binding, covey::max(longest, T(0.5) * covey::max(taken, size_before_landing_)));
+  }
+
+  /// Roots that come far more often than the steps would have to be found in ever smaller parts of them.
+  KOKKOS_FORCEINLINE_FUNCTION void follow_cut(const Step<T>& step, const Mask& where) {
+    shorten(where && step.cut < T(0.125),
+            covey::max(T(64) * step.cut * covey::abs(step.from.h), T(1.0 / 32) * lanes_.size));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void end_those_at_their_ends(const Mask& accepted) {
+    lanes_.end(accepted && lanes_.elapsed == lanes_.span, Status::finished);
+    lanes_.end(accepted && control_.underflows(lanes_.size, lanes_.elapsed), Status::step_underflow);
+  }
+
+  /// With an infinite t_end, the event of these has not come in all the time that can be counted.
+  KOKKOS_FORCEINLINE_FUNCTION void end_those_out_of_time(const Mask& accepted) {
+    const T last(std::numeric_limits<Real>::max() / 1024);
+    lanes_.end(accepted && covey::abs(lanes_.elapsed) > last && !all_finite(&lanes_.span, 1),
+               Status::max_steps);
+  }
+
+ private:
+  static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+
+  KOKKOS_FORCEINLINE_FUNCTION T squared_sum(const T* errors, const T* end) {
+    T sum(0);
+    for (int k = 0; k < system_.own_states(); ++k) {
+      const T error = errors[k] / control_.unit(covey::max(covey::abs(lanes_.y[k]), covey::abs(end[k])));
+      sum = covey::fma(error, error, sum);
+    }
+    return sum;
+  }
+
+  /// A transient that the clock cannot resolve is stepped over, as it is where nothing is searched.
+  KOKKOS_FUNCTION T interpolant_squared_sum(Path& path, const Step<T>& step) {
+    path.interpolant_error(step, scratch_);
+    const Mask is_resolved = !control_.underflows(T(1.0 / 64) * covey::abs(step.from.h), lanes_.elapsed);
+    return covey::select(is_resolved, squared_sum(scratch_, path.end), T(0));
+  }
+
+  /// A held side of a switch may not exist beyond it, as in x > 0 ? sqrt(x) : 0, so no step could pass it.
+  KOKKOS_FORCEINLINE_FUNCTION void unfreeze(const Mask& has_left_domain, const Mask& accepted) {
+    T& is_unfrozen = lanes_.memory[system_.features().mode(unfrozen_mode)];
+    is_unfrozen = covey::select(has_left_domain, T(1), covey::select(accepted, T(0), is_unfrozen));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void shorten(const Mask& where, const T& size) {
+    const T shortest = T(256 * epsilon) * covey::abs(lanes_.elapsed);
+    set_where(where, lanes_.size, covey::min(lanes_.size, covey::max(size, shortest)));
+  }
+
+  const System& system_;
+  const StepControl<Real>& control_;
+  Stepper& stepper_;
+  Lanes<System>& lanes_;
+  Rows<T, System::known_states> scratch_;
+  T size_before_landing_{0};  ///< 0 where the last step had its planned size
+};
+
+}  // namespace covey::stepwise

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+namespace covey {
+
+/// What is kept of a helper that has a maximum, a minimum, an integral or a mean among the outputs.
+enum Total : std::uint8_t {
+  greatest_row,
+  greatest_time_row,
+  least_row,
+  least_time_row,
+  integral_row,
+  total_rows
+};
+
+/// The rows of a sample's memory that every model with instants has.
+enum Mark : std::uint8_t {
+  has_begun_row,     ///< 1 once the modes are set and the events at t0 have fired
+  crowding_row,      ///< how many located instants have followed each other at once
+  last_instant_row,  ///< the time of the last of them
+  reduced_from_row,  ///< the time at which the reductions started; NaN before that
+  mark_rows
+};
+
+/// What a model has beside its derivative, and where a sample remembers it from step to step.
+///
+/// An *instant* is a time at which a step ends so that something can change: an event fires, a switch flips,
+/// or the reductions start. A *mode* is the side of a switch, which is held during a step.
+struct Features {
+  int stops = 0;
+  int conditions = 0;  ///< as in Watches
+  int modes = 0;       ///< they are also the first of the model's constants
+  int events = 0;
+  int helpers = 0;
+
+  constexpr bool has_instants() const { return events + modes + helpers > 0; }
+
+  // The memory opens with each condition's value at the end of the last step.
+  constexpr int mark(Mark which) const { return conditions + which; }
+  constexpr int mode(int k) const { return mark(mark_rows) + k; }
+  constexpr int count(int event) const { return mode(modes) + event; }
+  /// In the event's schedule: of the firing that comes next.
+  constexpr int position(int event) const { return count(events) + event; }
+  constexpr int total(int reduced, Total which) const {
+    return position(events) + reduced * total_rows + which;
+  }
+  constexpr int memory_rows(int reduced) const {
+    return has_instants() ? total(reduced, greatest_row) : conditions;
+  }
+};
+
+/// While this mode is 1, a model whose functions have a limited domain evaluates its switches afresh.
+inline constexpr int unfrozen_mode = 0;
+
+/// What a model's schedule gives after the time of each event.
+enum ScheduleRow : std::uint8_t {
+  from_row,             ///< where the reductions start; NaN for t0
+  next_switch_row,      ///< the nearest switch that depends on the time alone, going forward
+  previous_switch_row,  ///< and going backward
+  schedule_rows
+};
+
+}  // namespace covey

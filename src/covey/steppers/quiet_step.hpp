@@ -1,0 +1,23 @@
+#pragma once
+
+// Under rk4 most steps hold no root, saved time or event. Such a quiet step is taken by the model's own code,
+// with a glance at its conditions. A lane that may not take one stands still, and is left to WatchedStepper.
+// Calls are unqualified, so that T may be a node of a graph.
+
+#include <cstdint>
+
+#include "covey/lanes/math.hpp"
+
+namespace covey::quiet {
+
+/// The rows of a lane's clock. A step starts at `origin + offset * size`, and is taken if `offset` is below
+/// `limit`. The size is followed by its half and its sixth.
+enum ClockRow : std::uint8_t { origin_row, offset_row, limit_row, size_row, half_row, sixth_row, clock_rows };
+
+/// Whether a condition keeps far from zero, by its values at the start, at the second stage and at the end.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto stays_far(const T& start, const T& middle, const T& end) {
+  return fma(T(2), abs(end - start), abs(middle - start)) <= abs(start);
+}
+
+}  // namespace covey::quiet

@@ -1,0 +1,65 @@
+"""Events, tables and outputs, which the library reads as the sections of a deck. See docs/events.md."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from covey import _toml
+
+# Arguments that give way to a name of the equations.
+ARGUMENTS = ("events", "tables", "outputs", "outputs_from")
+
+
+@dataclass(frozen=True)
+class Event:
+    """From `event`. It holds the keys of a deck's [[event]]."""
+
+    keys: Mapping[str, Any]
+
+
+def event(
+    name: str,
+    *,
+    at: Any = None,
+    crossing: str | None = None,
+    direction: Literal["either", "rising", "falling"] | None = None,
+    do: str | None = None,
+    keep: int | None = None,
+    stop_after: int | None = None,
+    file: str | os.PathLike[str] | None = None,
+    columns: Any = None,
+) -> Event:
+    """Changes states as `do` says, as in "v = -0.8 * v", `at` some times or where `crossing` passes zero.
+
+    `at` is a time, a list of them, or {"first": 0, "every": 12, "count": 14}; each entry is a number or an
+    expression of parameters. `columns` gives `do` a number for each time, by name. With a `file`, both are
+    its columns, and `at` is the title of the times.
+    """
+    if hasattr(columns, "keys"):
+        columns = {title: columns[title] for title in columns.keys()}  # noqa: SIM118 (it may be a DataFrame)
+    keys = {"name": name, "at": at, "crossing": crossing, "direction": direction, "do": do}
+    keys |= {"keep": keep, "stop_after": stop_after, "file": file, "columns": columns}
+    return Event({key: value for key, value in keys.items() if value is not None})
+
+
+def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any) -> str:
+    events = list(events) if isinstance(events, Iterable) else [events]
+    if not all(isinstance(one, Event) for one in events):
+        raise TypeError("an event is from covey.event; one that only ends a sample is among the stops")
+    if not isinstance(tables, Mapping | None):
+        raise TypeError('tables are given by name, as in {"drag": (x, y)}')
+    deck: dict[str, Any] = {"event": [one.keys for one in events]}
+    deck["tables"] = {name: _table_keys(name, table) for name, table in (tables or {}).items()}
+    deck["output"] = {"values": [outputs] if isinstance(outputs, str) else outputs}
+    if outputs_from is not None:
+        deck["output"]["from"] = outputs_from
+    return _toml.document(deck)
+
+
+def _table_keys(name: str, table: Any) -> Any:
+    if isinstance(table, Mapping):
+        return table
+    if not isinstance(table, tuple | list) or len(table) not in (2, 3):
+        raise TypeError(f"the table {name!r} is (x, y), (x, y, interpolation), or the keys of a deck's table")
+    return dict(zip(("x", "y", "interpolation"), table, strict=False))
