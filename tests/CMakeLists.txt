@@ -17,6 +17,7 @@ add_executable(covey_tests
   library/arrays_test.cpp
   library/device_test.cpp
   library/equations_test.cpp
+  library/events_test.cpp
   library/gradient_test.cpp
   library/histogram_test.cpp
   library/kokkos_ode_test.cpp

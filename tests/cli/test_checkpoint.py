@@ -26,6 +26,7 @@ from conftest import (
     settings,
     wait_until,
 )
+from test_events import everything
 
 SAVING = ["--checkpoint", "saved"]
 OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
@@ -134,6 +135,18 @@ def test_adaptive_samples_resume_with_their_stops_and_saved_times(covey, ranks):
         covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
     )
     assert_resumes_to_the_same(covey, deck, ranks=ranks)
+
+
+@on_ranks(2)
+@pytest.mark.parametrize("method", ["dopri5", "rk4"])
+def test_events_switches_and_outputs_resume(covey, ranks, method):
+    deck = everything(covey, method) + settings("loop.batch_size=12")
+    deck += settings(f"solver.{'dt' if method == 'rk4' else 'max_dt'}={5e-4 / STRETCH}")
+    interrupt(
+        covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
+    )
+    assert_resumes_to_the_same(covey, deck, ranks=ranks)
+    assert "tables.drag" in covey.refusal(*deck, *SAVING, *settings("tables.drag.y=[0, 0, 0]"))
 
 
 def test_a_finished_checkpoint_gives_the_results_again(covey):

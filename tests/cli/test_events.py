@@ -226,7 +226,7 @@ def test_every_variant_gives_the_same_bits(covey, method):
 @all_methods
 def test_interpreted_and_compiled_give_the_same_bits(covey, method):
     deck = everything(covey, method)
-    reports = [covey.report(*deck, **environment(MODEL_CODE=code)) for code in ("interpreted", "compiled")]
+    reports = [covey.report(*deck, **environment(COMPILE=mode)) for mode in ("never", "always")]
     assert [report["model_code"] for report in reports] == ["interpreted", "compiled"]
     assert essence(reports[0]) == essence(reports[1])
 

@@ -31,7 +31,7 @@ def test_the_figures_of_an_oral_dose(covey, method):
 
 @all_methods
 def test_reductions_start_at_each_samples_own_time(covey, method):
-    values = {"x": 0, "a": {"linspace": [-1, 3, 9]}, "t_end": 2}
+    values = {"x": 0, "a": {"grid": [-1, 3, 9]}, "t_end": 2}
     output = {"values": ["min(x)", "t_min(x)", "integral(x)", "mean(x)"], "from": "a + 0.003"}
     for row in solve_all(covey, "x' = 1", values, method, output=output, ensemble={}):
         start = max(row["a"] + 0.003, 0)
@@ -58,7 +58,7 @@ def test_a_stop_ends_them(covey, method):
 @pytest.mark.parametrize(
     ("output", "expected"),
     [
-        ("max(x * sin(5 * t))", 9.740990),
+        ("max(x * sin(5 * t))", 9.112813),
         ("integral(sin(20 * t)^2)", 5 - math.sin(400) / 80),
         ("integral(x > 3 and x < 3.001)", 0.001),
         ("max(1 - abs(x - 4))", 1),

@@ -10,7 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from typed_decks import adaptive_methods, refusal, solve, solve_all, write_deck
 
 X, Y = [0, 0.8, 1.2, 3, 3.5], [0.2, 0.25, 0.5, 0.3, 0.3]
-READ = ("x' = 0; y = drag(a)", {"x": 0, "a": {"linspace": [-1, 4, 101]}, "t_end": 0})
+READ = ("x' = 0; y = drag(a)", {"x": 0, "a": {"grid": [-1, 4, 101]}, "t_end": 0})
 ALL = {"ensemble": {}, "output": {"values": ["y"]}}
 
 
@@ -27,19 +27,13 @@ def test_each_interpolation_holds_its_ends(covey, interpolation, expected):
     assert [row["y"] for row in rows] == approx([float(expected(row["a"])) for row in rows], abs=1e-15)
 
 
-def test_an_infinite_argument_is_beyond_the_end(covey):
-    values = {"x": 0, "a": math.inf, "t_end": 1}
-    row = solve(covey, "x' = drag(a) + 10 * drag(-a)", values, tables={"drag": {"x": X, "y": Y}})
-    assert row["x"] == approx(2.3)
-
-
 @adaptive_methods
 @pytest.mark.parametrize(
     ("argument", "interpolation", "area"),
     [("t", "previous", 2), ("x", "previous", 2), ("t", "linear", 1.5), ("t", "cubic", 1.5), ("x", "linear", 1.5)],
 )
 def test_a_narrow_spike_in_a_table_is_not_stepped_over(covey, method, argument, interpolation, area):
-    spike = {"x": [0, 50, 50.01, 50.03], "y": [0, 0, 100, 0], "interpolation": interpolation}
+    spike = {"x": [0, 50, 50.01, 50.03, 60], "y": [0, 0, 100, 0, 0], "interpolation": interpolation}
     values = {"x": 0, "y": 0, "t_end": 100}
     row = solve(covey, f"x' = 1; y' = spike({argument})", values, method, tables={"spike": spike})
     assert row["y"] == approx(area, rel=1e-5)

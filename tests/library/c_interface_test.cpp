@@ -53,6 +53,30 @@ struct Oscillators {
   covey_report report{};
 };
 
+TEST(CInterface, TakesEventsTablesAndOutputs) {
+  covey_plan* plan = nullptr;
+  ASSERT_EQ(covey_create_with("x' = rate(t); y = 2 * x", nullptr, 0,
+                              "tables.rate = { x = [0, 2], y = [0, 2] }\noutput.values = ['max(y)']", &plan),
+            COVEY_OK)
+      << covey_message();
+  EXPECT_REFUSED(covey_set(plan, "event", "[{ name = 'dose', at = [1], do = 'y = 1' }]"), "'y' is no state");
+  ASSERT_EQ(covey_set(plan, "event", "[{ name = 'dose', at = [1, 1.5], do = 'x = x + amount' }]"), COVEY_OK);
+  EXPECT_STREQ(covey_name(plan, COVEY_PARAMETERS, 0), "amount");
+  covey_set(plan, "solver.method", "dopri5");
+  covey_constant(plan, "x", 0);
+  covey_constant(plan, "amount", 10);
+  covey_constant(plan, "t_end", 2);
+  double peak = 0;
+  double doses = 0;
+  covey_output(plan, "max(y)", &peak, 1, COVEY_FLOAT64, COVEY_HOST);
+  covey_output(plan, "count(dose)", &doses, 1, COVEY_FLOAT64, COVEY_HOST);
+  ASSERT_EQ(covey_run(plan, 1, nullptr, nullptr, nullptr), COVEY_OK) << covey_message();
+  EXPECT_NEAR(peak, 44, 1e-12);
+  EXPECT_EQ(doses, 2);
+  EXPECT_EQ(covey_last_warning(plan, 0), nullptr);
+  covey_destroy(plan);
+}
+
 TEST(CInterface, RunsAgainOnWhatTheArraysThenHold) {
   Oscillators run;
   std::vector<double> t(samples);

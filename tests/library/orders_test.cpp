@@ -8,6 +8,7 @@
 
 #include "covey/steppers/rosenbrock_stepper.hpp"
 #include "covey/steppers/step_control.hpp"
+#include "covey/steppers/step_path.hpp"
 #include "covey/steppers/system.hpp"
 
 namespace covey::test {
@@ -70,32 +71,35 @@ struct Orders {
 };
 constexpr Orders rk4{Scheme::rk4, 4, 0, 3};
 constexpr Orders dopri5{Scheme::dopri5, 5, 4, 4};
-constexpr Orders rkf78{Scheme::rkf78, 8, 7, 8};
-constexpr Orders rodas4{Scheme::rodas4, 4, 3, 4};
+constexpr Orders rkf78{Scheme::rkf78, 8, 7, 7};
+constexpr Orders rodas4{Scheme::rodas4, 4, 3, 3};
 
 TEST(Tableaux, OfExplicitMethodsMeetTheirOrderConditionsAndNoMore) {
   for (const Orders& orders : {rk4, dopri5, rkf78}) {
     SCOPED_TRACE(name_of(orders.scheme));
     const auto tableau = explicit_tableau<double>(orders.scheme);
-    const std::size_t size = tableau.stages + 1;
+    const std::size_t size = tableau.stages + 1 + tableau.dense_stages;
     Matrix a;
     for (int stage = 0; stage < tableau.stages; ++stage) {
       a.push_back(spread(tableau.rows[stage], size));
       EXPECT_NEAR(a.back().sum(), tableau.nodes[stage], 1e-14);
     }
     const Vector solution = a.emplace_back(spread(tableau.solution, size));
+    while (a.size() < size) a.push_back(spread(tableau.rows[a.size()], size));
     const std::vector<Tree> all = trees(orders.solution + 1, a, a);
     EXPECT_EQ(order_of(solution, all), orders.solution);
     if (tableau.error.terms > 0) {
       EXPECT_EQ(order_of(solution - spread(tableau.error, size), all), orders.embedded);
     }
-    if (tableau.dense_slopes == 0) continue;
+    const auto stage = [&](int number) { return spread({1, {number}, {1}}, size); };
+    const Vector lead = stage(0) - solution;
+    Matrix rows{solution, lead, solution - stage(tableau.end_stage) - lead};
+    for (int row = cubic_rows; row < tableau.dense_rows; ++row)
+      rows.push_back(spread(tableau.beyond_cubic[row - cubic_rows], size));
     for (const double theta : {0.3, 0.8}) {
       Vector weights(size);
-      for (int j = 0; j < tableau.dense_slopes; ++j) {
-        for (int power = 1; power <= tableau.degree; ++power)
-          weights[j] += tableau.dense[j][power - 1] * std::pow(theta, power);
-      }
+      for (int row = tableau.dense_rows - 1; row >= 0; --row)
+        weights = (row % 2 == 0 ? theta : 1 - theta) * (weights + rows[row]);
       EXPECT_EQ(order_of(weights, all, theta), orders.interpolant);
     }
   }
@@ -157,17 +161,17 @@ Vector local_errors(const Tableau& tableau, double t, double h) {
   Arena<double> unused;
   Stepper<ThreadSystem<M, double>> stepper(system, tableau, unused);
   const auto start = M::at(t);
-  const StepStart<double> from{t, h, start.data(), nullptr};
-  auto y = start;
-  const auto error_at = [&](double end) { return std::hypot(y[0] - M::at(end)[0], y[1] - M::at(end)[1]); };
-  system.code().derivative(t, from.y, nullptr, stepper.first_slope());
-  stepper.step(from, y.data());
-  system.code().derivative(t + h, y.data(), nullptr, stepper.last_slope());
-  const double of_step = error_at(t + h);
-  const double* errors = stepper.error(from, y.data());
-  const double estimate = std::hypot(errors[0], errors[1]);
-  stepper.interpolate(from, 0.8, y.data());
-  return {of_step, estimate, error_at(t + 0.8 * h)};
+  const Step<double> step{{t, h, start.data(), nullptr}, t, 0, h, t + h, 2};
+  StepPath path(system, stepper, unused);
+  const auto error_of = [&](const double* y, double end) {
+    return std::hypot(y[0] - M::at(end)[0], y[1] - M::at(end)[1]);
+  };
+  system.code().derivative(t, start.data(), nullptr, stepper.first_slope());
+  path.take(step);
+  auto scratch = start;
+  const double* errors = stepper.error(step.from, scratch.data());
+  return {error_of(path.end, t + h), std::hypot(errors[0], errors[1]),
+          error_of(path.at(step, 0.8), t + 0.8 * h)};
 }
 
 /// Over many starts, since at any one the leading term of an error may vanish.

@@ -137,6 +137,7 @@ testing::AssertionResult same_results(const Result<Real>& a, const Result<Real>&
   if (a.samples.rejected != b.samples.rejected) return differ("rejections");
   if (a.samples.stop != b.samples.stop) return differ("stops");
   if (!std::ranges::equal(a.samples.saved, b.samples.saved, same_bits<Real>)) return differ("saved states");
+  if (!std::ranges::equal(a.samples.outputs, b.samples.outputs, same_bits<Real>)) return differ("outputs");
   if (!std::ranges::equal(a.samples.sensitivities, b.samples.sensitivities, same_bits<Real>))
     return differ("sensitivities");
   if (a.summary.checksum != b.summary.checksum) return differ("checksums");

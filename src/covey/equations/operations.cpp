@@ -34,9 +34,8 @@ constexpr Operation operators[]{
     {"or", "ttt", "{} || {}", COVEY_VALUE(a != 0 || b != 0)},
     {"not", "tt", "!{}", COVEY_VALUE(a == 0)},
     {"chain rule", "nnn", "covey::chain({}, {})", COVEY_VALUE(b == 0 ? 0 : a * b), 2},
-    // Graph::value_of has these, since they read its tables. A table whose values jump has steps, not rows.
+    // Graph::value_of has these, since they read its tables.
     {"table row", "nnnn", "", nullptr, 40},
-    {"table step", "nnnn", "", nullptr, 40},
     {"table entry", "nnn", "", nullptr, 10},
 };
 

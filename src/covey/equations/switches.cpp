@@ -62,7 +62,7 @@ class SwitchFinder {
     if (course.is_still) return same;
     if (is_inequality(node)) return hold_inequality(id);
     if (node.is("floor") || node.is("ceil")) return hold_whole_number(id);
-    if (node.is("table step") || (node.is("table row") && !course.uses_states)) return hold_row(id);
+    if (node.is("table row")) return hold_row(id);
     return course.uses_states ? same : hold_corner(node, same);
   }
 

@@ -53,7 +53,7 @@ GraphTable::GraphTable(Graph& graph, const TableText& table)
 
 NodeId GraphTable::value_at(Graph& graph, NodeId x) const {
   const NodeId first = graph.constant(first_);
-  const NodeId row = graph.plain(degree_ == 0 ? "table step" : "table row", x, first, graph.constant(rows_));
+  const NodeId row = graph.plain("table row", x, first, graph.constant(rows_));
   const auto entry = [&](int power) {
     return graph.plain("table entry", row, graph.constant(1 + (power + 2) * (rows_ + 1)));
   };
