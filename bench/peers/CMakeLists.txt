@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
-# Only scripts/peers and scripts/bench-typed build these. They do not link covey, whose flags forbid contraction into FMAs.
+# Only the benchmarks' scripts build these. They do not link covey, whose flags forbid contraction into FMAs.
 function(covey_peer name)
   add_executable(covey_peer_${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(covey_peer_${name} PRIVATE nlohmann_json::nlohmann_json ${ARGN})
@@ -17,9 +17,11 @@ endif()
 if(OpenMP_CXX_FOUND)
   covey_peer(odeint OpenMP::OpenMP_CXX)
   covey_peer(odeint_rkf78 OpenMP::OpenMP_CXX)
+  covey_peer(odeint_events OpenMP::OpenMP_CXX)
   # Otherwise the steppers multiply by the zeros of their tableaux.
-  target_compile_options(covey_peer_odeint PRIVATE -ffast-math)
-  target_compile_options(covey_peer_odeint_rkf78 PRIVATE -ffast-math)
+  foreach(name odeint odeint_rkf78 odeint_events)
+    target_compile_options(covey_peer_${name} PRIVATE -ffast-math)
+  endforeach()
 endif()
 
 # SUNDIALS's own package file would bring in its MPI, PETSc and Kokkos. Version 7 split off the core library.

@@ -85,7 +85,7 @@ def test_they_do_not_change_the_steps_of_rk4(covey):
 def test_each_has_statistics_and_a_helper_has_bands(covey):
     output = {"values": ["C", "max(C)", "A", "V"], "times": [1, 2]}
     deck = write_deck(covey, ORAL, SUBJECTS, output=output, ensemble={"samples": 20})
-    statistics = covey.report(*deck, "--html", "page.html")["statistics"]
+    statistics = covey.report(*deck, "--plot", "page.html")["statistics"]
     assert [name for name in statistics if "C" in name] == ["C@1", "C@2", "C", "max(C)"]
     assert "max(C)" in covey.read("page.html")
 

@@ -57,13 +57,13 @@ def test_the_report_has_their_statistics_and_the_same_checksum(covey):
     assert report["deck"]["output"] == {"sensitivities": ["omega", "x"]}
 
 
-def test_a_located_stop_shifts_and_a_tested_one_does_not(covey):
+def test_a_stop_of_either_kind_shifts(covey):
     covey.write("drop.toml", DROP)
     rows = covey.rows("run", "drop.toml")
     assert {row["stop"] for row in rows} == {"ground", "fast"}
     for row in rows:
         t = float(row["t"])
-        expected = [0, -t / 2, -t / 20] if row["stop"] == "ground" else [-t * t / 2, -t, 0]
+        expected = [0, -t / 2, -t / 20] if row["stop"] == "ground" else [t * t / 2, 0, -t / 10]
         assert [float(row[name]) for name in ("dx/dg", "ddx/dg", "dt/dg")] == pytest.approx(
             expected, abs=1e-12
         )

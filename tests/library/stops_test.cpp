@@ -101,14 +101,15 @@ TEST_P(EachMethod, ACrossingIsLocatedAndHasADirection) {
 
 TEST_P(EachMethod, TheEarliestOfSeveralInAStepWins) {
   const Values values =
-      gated({{"y", 1}, {"slope", -1}, {"floor", 0.5}, {"mark", column({0.4, 0.6, 2})}, {"limit", 0.9}});
+      gated({{"y", 1}, {"slope", -1}, {"floor", 0.5}, {"mark", column({0.4, 0.6, 2})}, {"limit", column({0, 0, 0.7})}});
   Trial<Gated> trial{{0, 3}, values, method()};
   trial.method.dt = 2;
   const auto result = trial.run().samples;
-  EXPECT_EQ(result.stop, (std::vector<std::uint8_t>{at_mark, at_floor, at_floor}));
+  EXPECT_EQ(result.stop, (std::vector<std::uint8_t>{at_mark, at_floor, low}));
   EXPECT_EQ(result.steps, std::vector(3, 1));
   EXPECT_NEAR(result.t[0], 0.4, 1e-14);
   EXPECT_NEAR(result.t[1], 0.5, 1e-14);
+  EXPECT_NEAR(result.t[2], 0.3, 1e-14);
 }
 
 TEST(Stops, ARejectedStepFiresNone) {

@@ -19,7 +19,7 @@ struct WideMask {
   COVEY_PACK_INLINE friend WideMask operator!(const WideMask& x) { return {!x.a, !x.b, !x.c}; }
 };
 
-/// One value of a whole bank, as three packs: the number type of a CPU's general steppers. Six registers
+/// One value of a whole bank, as three packs. Six registers
 /// hide an FMA's latency, and make the cost of a loop over a count that is known only at run time small.
 template <class Real>
 struct Wide {
@@ -94,35 +94,51 @@ COVEY_PACK_INLINE Wide<Real> max(const Wide<Real>& x, const Wide<Real>& y) {
 }
 
 template <class Real>
-COVEY_PACK_INLINE bool any_of(const WideMask<Real>& mask) {
-  const PackMask<Real> joined = mask.a || mask.b || mask.c;
-  return Kokkos::Experimental::any_of(joined.low || joined.high);
+COVEY_PACK_INLINE bool any_of(const PackMask<Real>& mask) {
+  return Kokkos::Experimental::any_of(mask.low || mask.high);
 }
 
 template <class Real>
-COVEY_PACK_INLINE Real lane_of(const Wide<Real>& x, int lane) {
-  static_assert(sizeof x == sizeof(Real) * Wide<Real>::lanes);
+COVEY_PACK_INLINE bool any_of(const WideMask<Real>& mask) {
+  return any_of(mask.a || mask.b || mask.c);
+}
+
+/// The number type of a CPU's general steppers. They work on over a hundred rows, and with registers of 64
+/// bytes only those of one pack stay in the first cache.
+template <class Real>
+using StepwiseRow = std::conditional_t<(sizeof(Pack<Real>) > 64), Pack<Real>, Wide<Real>>;
+
+template <class T>
+concept HasLanes = requires { T::lanes; };
+
+template <template <class> class Row, class Real>
+  requires HasLanes<Row<Real>>
+COVEY_PACK_INLINE Real lane_of(const Row<Real>& x, int lane) {
+  static_assert(sizeof x == sizeof(Real) * Row<Real>::lanes);
   Real value;
   std::memcpy(&value, reinterpret_cast<const char*>(&x) + lane * sizeof value, sizeof value);
   return value;
 }
 
-template <class Real, class Number>
-COVEY_PACK_INLINE void set_lane(Wide<Real>& x, int lane, Number number) {
+template <template <class> class Row, class Real, class Number>
+  requires HasLanes<Row<Real>>
+COVEY_PACK_INLINE void set_lane(Row<Real>& x, int lane, Number number) {
   const auto value = static_cast<Real>(number);
   std::memcpy(reinterpret_cast<char*>(&x) + lane * sizeof value, &value, sizeof value);
 }
 
 /// As a plain loop, which the compiler vectorises where it can.
 template <class Real, class Function>
-COVEY_PACK_INLINE Wide<Real> each_lane(Function function, const Wide<Real>& x) {
-  constexpr int part = Pack<Real>::lanes;
-  Real values[3 * part];
-  x.a.store(values);
-  x.b.store(values + part);
-  x.c.store(values + 2 * part);
+COVEY_PACK_INLINE Pack<Real> each_lane(Function function, const Pack<Real>& x) {
+  Real values[Pack<Real>::lanes];
+  x.store(values);
   for (Real& value : values) value = function(value);
-  return {Pack<Real>::load(values), Pack<Real>::load(values + part), Pack<Real>::load(values + 2 * part)};
+  return Pack<Real>::load(values);
+}
+
+template <class Real, class Function>
+COVEY_PACK_INLINE Wide<Real> each_lane(Function function, const Wide<Real>& x) {
+  return {each_lane(function, x.a), each_lane(function, x.b), each_lane(function, x.c)};
 }
 
 }  // namespace covey

@@ -91,7 +91,9 @@ struct Tangents : StopsOf<M> {
       const auto fired = stop == T(number + 1);
       for (int d = 0; d < Directions; ++d) {
         const T shift = covey::chain(T(-1) / by_time[number].slope, by_inputs[number].slope.along[d]);
-        y[first_shift + d] = covey::select(fired, shift, y[first_shift + d]);
+        // A value that jumps, as that of `holds` does, does not tell how its time shifts.
+        const T known_shift = covey::select(by_time[number].slope == T(0), T(NAN), shift);
+        y[first_shift + d] = covey::select(fired, known_shift, y[first_shift + d]);
         for (int k = 0; k < own_states; ++k) {
           T& slope = y[(1 + d) * own_states + k];
           slope = covey::select(fired, covey::fma(rate[k], shift, slope), slope);

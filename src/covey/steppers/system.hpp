@@ -264,7 +264,7 @@ struct ThreadSystem {
 
 /// All that is compiled for each model on a CPU: a few short functions over a bank. The steppers that call
 /// them are compiled once, in the library. The plain loop has them over a lone number.
-template <class Real, class Number = Wide<Real>>
+template <class Real, class Number = StepwiseRow<Real>>
 class BankCode {
  public:
   using T = Number;
@@ -296,7 +296,7 @@ class BankCode {
 };
 
 /// A `Stiff` one has the Jacobian, and the other has the explicit steps.
-template <class M, class Real, bool Stiff, class Number = Wide<Real>>
+template <class M, class Real, bool Stiff, class Number = StepwiseRow<Real>>
 class BankCodeOf final : public BankCode<Real, Number> {
  public:
   using T = Number;
@@ -357,7 +357,7 @@ class BankCodeOf final : public BankCode<Real, Number> {
 
   template <bool IsNeeded = true, class Work>
   void for_each_pack([[maybe_unused]] Work work) const {
-    if constexpr (IsNeeded && std::is_same_v<T, Real>) {
+    if constexpr (IsNeeded && !std::is_same_v<T, Wide<Real>>) {
       work(ModelOnRows<M, T, T, typename ThreadSystem<M, Real>::Whole>{model_, {}});
     } else if constexpr (IsNeeded) {
       work(ModelOnRows<M, Pack<Real>, T, OnePack<&T::a>>{model_, {}});
@@ -378,7 +378,7 @@ class BankCodeOf final : public BankCode<Real, Number> {
   /// The same with one copy of the work's code.
   template <class Work>
   void loop_over_packs(Work work) const {
-    if constexpr (std::is_same_v<T, Real>) {
+    if constexpr (!std::is_same_v<T, Wide<Real>>) {
       for_each_pack(work);
     } else {
       for (int position = 0; position < 3; ++position)
@@ -389,11 +389,11 @@ class BankCodeOf final : public BankCode<Real, Number> {
   M model_;
 };
 
-template <class RealType, class Number = Wide<RealType>>
+template <class RealType, class Number = StepwiseRow<RealType>>
 struct BankSystem {
   using Real = RealType;
   using T = Number;
-  static constexpr int lanes = std::is_same_v<T, Real> ? 1 : Wide<Real>::lanes;
+  static constexpr int lanes = sizeof(T) / sizeof(Real);
   static constexpr int known_states = -1;
   static constexpr int known_own_states = -1;
   static constexpr int known_parameters = -1;

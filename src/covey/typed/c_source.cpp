@@ -9,8 +9,6 @@
 namespace covey::typed {
 namespace {
 
-/// A compiler's time grows faster than the length of a function, so a long program is cut into pieces.
-constexpr int longest_whole = 1200;
 constexpr int piece_length = 400;
 /// Up to this length a function has too little work in one register's lanes to hide its latency.
 constexpr int longest_in_two_ways = 160;
@@ -160,7 +158,7 @@ class FunctionSource {
     for (int first = 0; first < size; first += length) {
       write_piece(first, std::min(first + length, size));
       calls += fmt::format(" f{}_{}(a[0], a[1], a[2], a[3], a[4], a[5], s, lib, j, {}, {});", number_, first,
-                           is_one_loop() ? "to" : "j + 1", type_.registers > 1 ? "2 * packs" : "1");
+                           is_one_loop() ? "to" : "j + 1", type_.registers > pack_registers ? "2 * packs" : std::to_string(type_.registers));
     }
     line("static void f{}(V *const *a, V *s, Library lib, int j, int to, int packs) {{ {}{{{} }} }}", number_,
          is_one_loop() ? "" : "for (; j < to; ++j) ", calls);
@@ -317,8 +315,6 @@ class FunctionSource {
 };
 
 }  // namespace
-
-bool needs_scratch(const Program& program) { return program.instructions.size() > longest_whole; }
 
 std::string c_source(const Programs& programs, const RowType& type) {
   std::string text = preamble(type);

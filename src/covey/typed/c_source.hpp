@@ -6,6 +6,9 @@
 
 namespace covey::typed {
 
+/// A compiler's time grows faster than the length of a function, so a longer program is cut into pieces.
+inline constexpr int longest_whole = 1200;
+
 /// The one symbol of compiled programs: an array with a CompiledFunction for each.
 inline constexpr const char* c_entry_point = "covey_functions";
 
@@ -19,6 +22,6 @@ std::string c_source(const Programs& programs, const RowType& type);
 Names c_flags(const RowType& type);
 
 /// Whether the compiled function uses the program's scratch rows.
-bool needs_scratch(const Program& program);
+inline bool needs_scratch(const Program& program) { return program.instructions.size() > longest_whole; }
 
 }  // namespace covey::typed

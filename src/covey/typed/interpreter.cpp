@@ -156,31 +156,30 @@ constexpr bool has_fma = vector_unit != VectorUnit::other;
 constexpr bool has_fma = true;
 #endif
 
+template <class Real, class Row>
+RowType bank_type() {
+  constexpr int packs = Row::lanes / Pack<Real>::lanes;
+  return {std::is_same_v<Real, float>,
+          Pack<Real>::register_lanes,
+          2 * packs,
+          vector_unit,
+          has_fma,
+          static_cast<const void*>(library<Pack<Real>>()),
+          Interpreter<Pack<Real>, packs>::run};
+}
+
 template <class Real>
-const RowType& row_type_of(bool is_lone) {
-  constexpr bool is_float32 = std::is_same_v<Real, float>;
-  constexpr int packs = Wide<Real>::lanes / Pack<Real>::lanes;
-  static const RowType lone{is_float32,
-                            1,
-                            1,
-                            vector_unit,
-                            has_fma,
-                            static_cast<const void*>(library<Real>()),
-                            Interpreter<Real, 1>::run};
-  static const RowType bank{is_float32,
-                            Pack<Real>::register_lanes,
-                            2 * packs,
-                            vector_unit,
-                            has_fma,
-                            static_cast<const void*>(library<Pack<Real>>()),
-                            Interpreter<Pack<Real>, packs>::run};
-  return is_lone ? lone : bank;
+const RowType& row_type_of(RowKind kind) {
+  static const std::array types{RowType{std::is_same_v<Real, float>, 1, 1, vector_unit, has_fma,
+                                        static_cast<const void*>(library<Real>()), Interpreter<Real, 1>::run},
+                                bank_type<Real, Wide<Real>>(), bank_type<Real, StepwiseRow<Real>>()};
+  return types.at(static_cast<std::size_t>(kind));
 }
 
 }  // namespace
 
-const RowType& row_type(bool is_float32, bool is_lone) {
-  return is_float32 ? row_type_of<float>(is_lone) : row_type_of<double>(is_lone);
+const RowType& row_type(bool is_float32, RowKind kind) {
+  return is_float32 ? row_type_of<float>(kind) : row_type_of<double>(kind);
 }
 
 void* scratch_memory(std::size_t bytes) {

@@ -40,9 +40,12 @@ SharedCode make_code(const Request& request, CompileMode mode, std::string key) 
     program.numbers = numbers;
     return program;
   });
+  const RowKind bank = table::has_unwatched_steps(choice.scheme, choice.saves_times, graphs.shape.features)
+                           ? RowKind::fixed_steps
+                           : RowKind::stepwise;
   return {std::move(key), std::move(graphs.shape),
-          std::make_shared<Runnable>(programs, row_type(choice.float32, false), mode),
-          std::make_shared<Runnable>(programs, row_type(choice.float32, true), mode)};
+          std::make_shared<Runnable>(programs, row_type(choice.float32, bank), mode),
+          std::make_shared<Runnable>(programs, row_type(choice.float32, RowKind::lone), mode)};
 }
 
 /// A program that solves one model again and again so pays once for the passes, and earns a compilation.

@@ -26,7 +26,9 @@ struct RowType {
   std::size_t bytes() const { return registers * register_bytes(); }
 };
 
-const RowType& row_type(bool is_float32, bool is_lone);
+enum class RowKind : std::uint8_t { lone, fixed_steps, stepwise };
+
+const RowType& row_type(bool is_float32, RowKind kind);
 
 /// A unit of memory that suits any row.
 struct alignas(64) CacheLine {

@@ -92,7 +92,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
   }
 
  private:
-  static constexpr int lanes = Wide<Real>::lanes;
+  static constexpr int lanes = StepwiseRow<Real>::lanes;
 
   void launch_plain(const Launch& launch) override {
     const LoneSample<Task<BankSystem<Real, Real>, Stepper>> sample{
@@ -105,7 +105,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
   }
 
   static std::size_t rows_needed(const Work& work) {
-    Arena<Wide<Real>> counting;
+    Arena<StepwiseRow<Real>> counting;
     [[maybe_unused]] const WatchedStepper<BankSystem<Real>, typename Work::Stepper> watched_stepper(
         work.system, *work.tableau, work.sample_io, counting);
     // A gap keeps one thread's prefetches out of the next one's rows.
@@ -116,7 +116,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
     Launcher& launcher = this->launcher();
     const cpu::WorkSplit split =
         cpu::split_for(launcher, launch, cpu::chunk_size(launcher, launch, lanes, 8), on_demand);
-    return {{this->task(), launch, refills, split, reinterpret_cast<Wide<Real>*>(memory_.data()),
+    return {{this->task(), launch, refills, split, reinterpret_cast<StepwiseRow<Real>*>(memory_.data()),
              rows_per_thread_},
             split.groups(launcher, launch.policy)};
   }

@@ -40,7 +40,7 @@ class StepJudge {
     const T horizon = covey::select(span < T(1e20), span, T(1));
     const T magnitude = in_units([&](int k) { return lanes_.y[k]; });
     const T rate = in_units([&](int k) { return slope[k]; });
-    const T own_scale = covey::min(horizon, magnitude / rate);
+    const T own_scale = covey::min(span, magnitude / rate);
     const T scale = covey::select(magnitude > T(1e-5) && rate > T(0) && own_scale > T(1e-30) * horizon,
                                   own_scale, T(1e-4) * horizon);
 

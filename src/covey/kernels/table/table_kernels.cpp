@@ -107,9 +107,9 @@ class ReverseKernels final : public reverse::SlicedKernels {
 };
 
 /// Sets the states that follow from the parameters, and the tangents, for the banks of one chunk.
-template <class Real>
+template <class Real, class Row>
 struct StartStates {
-  static constexpr int lanes = Wide<Real>::lanes;
+  static constexpr int lanes = Row::lanes;
   static constexpr int chunk_size = 64 * lanes;
 
   std::shared_ptr<const Model> model;
@@ -119,8 +119,8 @@ struct StartStates {
   void operator()(int chunk) const {
     const KernelFloatMode mode;
     const Shape& shape = model->shape;
-    std::vector<Wide<Real>> rows(shape.parameters + shape.started.size(), Wide<Real>(0));
-    Wide<Real>* starts = rows.data() + shape.parameters;
+    std::vector<Row> rows(shape.parameters + shape.started.size(), Row(0));
+    Row* starts = rows.data() + shape.parameters;
     for (Range left = Range{0, samples}.part(chunk, chunk_size); left.size() > 0; left.begin += lanes) {
       const std::size_t bytes = std::min(left.size(), lanes) * sizeof(Real);
       for (int k = 0; k < shape.parameters; ++k)
@@ -133,12 +133,12 @@ struct StartStates {
   }
 };
 
-template <class Real>
+template <class Row, class Real>
 std::unique_ptr<Kernels> with_starts(std::unique_ptr<Kernels> kernels, const Space& space,
                                      const std::shared_ptr<const Model>& model,
                                      const Ensemble<Real>& ensemble) {
   if (model->shape.started.empty()) return kernels;
-  const StartStates<Real> start{model, std::make_shared<Planes<Real>>(ensemble), kernels->size()};
+  const StartStates<Real, Row> start{model, std::make_shared<Planes<Real>>(ensemble), kernels->size()};
   static_cast<CommonKernels&>(*kernels).launch_at_start([space, start] {
     static const std::string label = "covey::kernels::seed";
     const int chunks = divide_up(start.samples, start.chunk_size);
@@ -154,14 +154,14 @@ template <class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
   if (has_unwatched_steps(solver.scheme, !ensemble.layout.times.empty(), model->shape.features)) {
-    return with_starts(std::make_unique<FixedStepKernels<Real>>(space, model, solver, ensemble, team_size),
+    return with_starts<Wide<Real>>(std::make_unique<FixedStepKernels<Real>>(space, model, solver, ensemble, team_size),
                        space, model, ensemble);
   }
-  const auto code = std::make_shared<TableCode<Real, Wide<Real>>>(model);
+  const auto code = std::make_shared<TableCode<Real, StepwiseRow<Real>>>(model);
   const auto lone_code = std::make_shared<TableCode<Real, Real>>(model);
   const stepwise::BankModel<Real> bank_model{code, code->system(), model->shape.watches, lone_code,
                                              lone_code->system()};
-  return with_starts(stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size), space, model,
+  return with_starts<StepwiseRow<Real>>(stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size), space, model,
                      ensemble);
 }
 
@@ -169,7 +169,7 @@ template <class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble,
                                       const Gradient<Real>& gradient) {
-  return with_starts(std::make_unique<ReverseKernels<Real>>(space, model, solver, ensemble, gradient), space,
+  return with_starts<Wide<Real>>(std::make_unique<ReverseKernels<Real>>(space, model, solver, ensemble, gradient), space,
                      model, ensemble);
 }
 
