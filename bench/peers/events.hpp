@@ -1,4 +1,5 @@
-// The bubble of inputs/keller_miksis.toml and the valve of inputs/relief_valve.toml, as their peers share them.
+// The bubble of inputs/keller_miksis.toml and the valve of inputs/relief_valve.toml, as their peers share
+// them.
 #pragma once
 
 #include <array>

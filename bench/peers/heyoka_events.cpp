@@ -1,6 +1,6 @@
-// heyoka: the bubble and the valve by its Taylor integrator in batch mode, with its own event detection. This is
-// C++, since a callback in Python would cost more than the steps. Neighbours in a batch have similar values.
-// The time leaves out the compilation of the integrators.
+// heyoka: the bubble and the valve by its Taylor integrator in batch mode, with its own event detection. This
+// is C++, since a callback in Python would cost more than the steps. Neighbours in a batch have similar
+// values. The time leaves out the compilation of the integrators.
 #include <heyoka/heyoka.hpp>
 
 #include "events.hpp"
@@ -42,7 +42,8 @@ void solve_bubbles(EventRequest& request) {
   const auto [y, v] = hy::make_vars("y", "v");
   std::array<hy::expression, 8> c;
   for (std::uint32_t k = 0; k < c.size(); ++k) c[k] = hy::par[k];
-  const std::vector system{hy::prime(y) = v, hy::prime(v) = bubble::acceleration<hy::expression>(hy::time, y, v, c)};
+  const std::vector system{hy::prime(y) = v,
+                           hy::prime(v) = bubble::acceleration<hy::expression>(hy::time, y, v, c)};
   const auto on_peak = [](Integrator& integrator, double t, int /*sign*/, std::uint32_t lane) {
     (*largest)[lane] = std::max((*largest)[lane], first_state_at(integrator, t, lane));
   };
@@ -69,7 +70,8 @@ void solve_bubbles(EventRequest& request) {
     largest = &results;
     late.set_time(bubble::transient);
     late.propagate_until(bubble::end);
-    for (std::size_t lane = 0; lane < lanes; ++lane) results[lane] = std::max(results[lane], late.get_state()[lane]);
+    for (std::size_t lane = 0; lane < lanes; ++lane)
+      results[lane] = std::max(results[lane], late.get_state()[lane]);
   });
 }
 
@@ -88,10 +90,12 @@ void solve_valves(EventRequest& request) {
   };
   constexpr auto falling = hy::event_direction::negative;
   const Integrator compiled(
-      {hy::prime(y) = v, hy::prime(v) = valve::force(y, v, p), hy::prime(p) = 20.0 * (hy::par[0] - y * sqrt(p))},
+      {hy::prime(y) = v, hy::prime(v) = valve::force(y, v, p),
+       hy::prime(p) = 20.0 * (hy::par[0] - y * sqrt(p))},
       std::vector<double>(3 * lanes, 1), lanes, hy::kw::tol = request.tolerance, hy::kw::fast_math = true,
       hy::kw::nt_events = {hy::nt_event_batch<double>(v, on_peak, hy::kw::direction = falling)},
-      hy::kw::t_events = {hy::t_event_batch<double>(y, hy::kw::callback = on_impact, hy::kw::direction = falling)});
+      hy::kw::t_events = {
+          hy::t_event_batch<double>(y, hy::kw::callback = on_impact, hy::kw::direction = falling)});
   solve_in_batches(request, compiled, [](Integrator& integrator, const auto& flows, auto& results) {
     double* state = integrator.get_state_data();
     histories.assign(lanes, {});
@@ -104,7 +108,8 @@ void solve_valves(EventRequest& request) {
     for (std::size_t running = lanes; running > 0;) {
       integrator.step(longest);
       for (std::size_t lane = 0; lane < lanes; ++lane) {
-        if (longest[lane] == 0 || !histories[lane].has_ended(state[lane], state[lanes + lane], state[2 * lanes + lane]))
+        if (longest[lane] == 0 ||
+            !histories[lane].has_ended(state[lane], state[lanes + lane], state[2 * lanes + lane]))
           continue;
         results[lane] = histories[lane].result(state[lane]);
         longest[lane] = 0;

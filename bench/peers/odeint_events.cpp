@@ -1,5 +1,6 @@
-// Boost.Odeint: the bubble and the valve by a controlled runge_kutta_fehlberg78, under OpenMP. It has no events
-// and this method no dense output, so a root is found by Newton's method on the length of a further step.
+// Boost.Odeint: the bubble and the valve by a controlled runge_kutta_fehlberg78, under OpenMP. It has no
+// events and this method no dense output, so a root is found by Newton's method on the length of a further
+// step.
 #include <math.h>  // NOLINT(modernize-deprecated-headers): events.hpp calls its functions unqualified
 
 #include <boost/numeric/odeint/algebra/array_algebra.hpp>
@@ -94,7 +95,8 @@ struct Walker {
     walker.step(1e300);
     auto root = y;
     // The valve may touch its seat and rise again within the step.
-    if (const auto& before = walker.before; before[1] < 0 && y[1] > 0 && before[0] < -before[1] * walker.last_step) {
+    if (const auto& before = walker.before;
+        before[1] < 0 && y[1] > 0 && before[0] < -before[1] * walker.last_step) {
       const double length = walker.locate(1, root);
       if (root[0] <= 0) walker.cut(length, {root[0], 0, root[2]});
     }

@@ -86,7 +86,8 @@ void print_columns(const Layout& layout, const Summary& summary) {
   std::size_t lines = 0;
   for (std::size_t position = 0; const SchemaColumn& column : schema_of(layout, column_use::summarised)) {
     // Saved times and kept firings would bury the rest.
-    if (column.name.find('@') == std::string::npos && ++lines <= most_lines) print_statistics(column.name, summary, position);
+    if (column.name.find('@') == std::string::npos && ++lines <= most_lines)
+      print_statistics(column.name, summary, position);
     ++position;
   }
   if (lines > most_lines) print_field("", fmt::format("and {} more, which --report has", lines - most_lines));

@@ -100,8 +100,11 @@ TEST_P(EachMethod, ACrossingIsLocatedAndHasADirection) {
 }
 
 TEST_P(EachMethod, TheEarliestOfSeveralInAStepWins) {
-  const Values values =
-      gated({{"y", 1}, {"slope", -1}, {"floor", 0.5}, {"mark", column({0.4, 0.6, 2})}, {"limit", column({0, 0, 0.7})}});
+  const Values values = gated({{"y", 1},
+                               {"slope", -1},
+                               {"floor", 0.5},
+                               {"mark", column({0.4, 0.6, 2})},
+                               {"limit", column({0, 0, 0.7})}});
   Trial<Gated> trial{{0, 3}, values, method()};
   trial.method.dt = 2;
   const auto result = trial.run().samples;

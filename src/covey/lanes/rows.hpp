@@ -3,6 +3,9 @@
 // What lets one stepper serve a CPU's bank, whose sizes are known at run time, and a GPU's thread, whose
 // sizes must be known to the compiler.
 
+#include <Kokkos_BitManipulation.hpp>
+#include <cstdint>
+
 #include "covey/lanes/math.hpp"
 
 #ifdef COVEY_ON_CPU
@@ -24,6 +27,30 @@ KOKKOS_FORCEINLINE_FUNCTION Real lane_of(Real x, int /*lane*/) {
 template <std::floating_point Real, class Number>
 KOKKOS_FORCEINLINE_FUNCTION void set_lane(Real& x, int /*lane*/, Number number) {
   x = static_cast<Real>(number);
+}
+
+/// The sum of a row of small whole numbers.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION int total_of(const T& counts) {
+  int total = 0;
+  for (std::size_t lane = 0; lane < sizeof(T) / sizeof(lane_of(counts, 0)); ++lane)
+    total += static_cast<int>(lane_of(counts, static_cast<int>(lane)));
+  return total;
+}
+
+/// A bit for each lane in which a row is 0, so that a loop over those lanes has no branch to mispredict.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t zeros_of(const T& row) {
+  constexpr int lanes = sizeof(T) / sizeof(lane_of(row, 0));
+  static_assert(lanes <= 64);
+  std::uint64_t bits = 0;
+  for (int lane = 0; lane < lanes; ++lane)
+    bits |= static_cast<std::uint64_t>(lane_of(row, lane) == 0) << lane;
+  return bits;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int first_of(std::uint64_t bits) {
+  return Kokkos::Experimental::countr_zero_builtin(bits);
 }
 
 /// True in no lane.

@@ -97,11 +97,19 @@ class FunctionWriter {
                                        3};
     }
     shape_.has_quiet_steps = scheme == Scheme::rk4 && shape_.has_steps;
-    if (!shape_.has_quiet_steps) return;
+    if (shape_.has_quiet_steps) add_quiet_step();
+  }
+
+  void add_quiet_step() {
     const NodeIds clock = graph_.new_arguments(quiet::clock_rows);
+    const NodeIds ahead = graph_.new_arguments(model_.states());
+    const NodeId turn = graph_.new_arguments(1)[0];
     Row later = values(clock);
-    const Row next = steps_.quiet_step(later, values(states_));
-    out_[Function::quiet_step] = {{{clock, nodes(later)}, {}, {states_, nodes(next)}}, 1};
+    Row further = values(ahead);
+    Row kept = values(states_);
+    steps_.quiet_step(value(turn), later, further, kept);
+    out_[Function::quiet_step] = {
+        {{clock, nodes(later)}, {}, {ahead, nodes(further)}, {states_, nodes(kept)}}, 1, turn};
   }
 
   void add_instants() {

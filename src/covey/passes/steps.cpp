@@ -1,5 +1,7 @@
 #include "covey/passes/steps.hpp"
 
+#include <utility>
+
 #include "covey/passes/reverse_mode.hpp"
 #include "covey/steppers/quiet_step.hpp"
 #include "covey/steppers/steps_on_rows.hpp"
@@ -40,22 +42,22 @@ Row Steps::rk4(const Traced& t, const Row& lengths, const Row& y) const {
   return {next, next + y.size()};
 }
 
-Row Steps::quiet_step(Row& clock, const Row& y) const {
+void Steps::quiet_step(const Traced& turn, Row& clock, Row& ahead, Row& kept) const {
   using namespace quiet;
   const Traced& h = clock[size_row];
-  const Traced t = fma(clock[offset_row], h, clock[origin_row]);
-  Row next = rk4(t, {h, clock[half_row], clock[sixth_row]}, y);
-  Traced probe = clock[offset_row];
-  for (int k = 0; k < model_.own_states; ++k) probe = fma(next[k], 0, probe);
-  Traced moves = probe < clock[limit_row];
-  const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
-  const Row first = conditions(concatenated({t}, y));
-  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes_at(t, y))));
-  const Row last = conditions(concatenated({h + t}, next));
-  for (std::size_t k = 0; k < first.size(); ++k) moves = moves && stays_far(first[k], second[k], last[k]);
-  for (std::size_t k = 0; k < y.size(); ++k) next[k] = select(moves, next[k], y[k]);
-  clock[offset_row] = select(moves, clock[offset_row] + 1, clock[offset_row]);
-  return next;
+  const Traced t = fma(clock[offset_row] + turn, h, clock[origin_row]);
+  const Row y = std::exchange(ahead, rk4(t, {h, clock[half_row], clock[sixth_row]}, ahead));
+  Traced& limit = clock[limit_row];
+  if (!model_.conditions.empty()) {
+    const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
+    const Row first = conditions(concatenated({t}, y));
+    const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes_at(t, y))));
+    const Row last = conditions(concatenated({h + t}, ahead));
+    Traced is_far = stays_far(first[0], second[0], last[0]);
+    for (std::size_t k = 1; k < first.size(); ++k) is_far = is_far && stays_far(first[k], second[k], last[k]);
+    limit = select(is_far, limit, select(turn < limit, turn, limit));
+  }
+  for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
 }
 
 Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,

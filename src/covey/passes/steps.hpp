@@ -17,8 +17,8 @@ class Steps {
   static Row rk4_lengths(const Traced& h);
   Row rk4(const Traced& t, const Row& lengths, const Row& y) const;
 
-  /// As ModelOnRows::quiet_step. Returns the states, and moves the clock on.
-  Row quiet_step(Row& clock, const Row& y) const;
+  /// One turn of ModelOnRows::quiet_steps.
+  void quiet_step(const Traced& turn, Row& clock, Row& ahead, Row& kept) const;
 
   /// As Rk4Adjoint. The weights are those of the states, and then of these constants.
   Row rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,

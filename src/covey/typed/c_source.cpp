@@ -158,7 +158,8 @@ class FunctionSource {
     for (int first = 0; first < size; first += length) {
       write_piece(first, std::min(first + length, size));
       calls += fmt::format(" f{}_{}(a[0], a[1], a[2], a[3], a[4], a[5], s, lib, j, {}, {});", number_, first,
-                           is_one_loop() ? "to" : "j + 1", type_.registers > pack_registers ? "2 * packs" : std::to_string(type_.registers));
+                           is_one_loop() ? "to" : "j + 1",
+                           type_.registers > pack_registers ? "2 * packs" : std::to_string(type_.registers));
     }
     line("static void f{}(V *const *a, V *s, Library lib, int j, int to, int packs) {{ {}{{{} }} }}", number_,
          is_one_loop() ? "" : "for (; j < to; ++j) ", calls);
@@ -175,6 +176,16 @@ class FunctionSource {
   void line(fmt::format_string<Values...> format, Values&&... values) {
     fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
     text_ += '\n';
+  }
+
+  /// A lone pack has no other to take turns with.
+  bool takes_turns_in_a_row() const {
+    const auto is_turn = [](Place place) { return place.group == turn_group; };
+    const auto reads_turn = [&](const Instruction& next) {
+      return std::ranges::any_of(next.operands, is_turn);
+    };
+    return program_.turns_in_a_row ||
+           (type_.registers == ways_ && std::ranges::any_of(program_.instructions, reads_turn));
   }
 
   bool is_one_loop() const { return !needs_scratch(program_); }
@@ -204,7 +215,7 @@ class FunctionSource {
       text += fmt::format(" V *a{0} = rows{0} + w;", group);
       // GCC would else spend most of its time on the addresses, and carry rows from one register's turn to
       // the next.
-      if (!is_lone && !program_.turns_in_a_row) text += fmt::format(R"( __asm__("" : "+r"(a{}));)", group);
+      if (!is_lone && !takes_turns_in_a_row()) text += fmt::format(R"( __asm__("" : "+r"(a{}));)", group);
     }
     return text;
   }
@@ -216,7 +227,7 @@ class FunctionSource {
       text_ += fmt::format("V *__restrict rows{}, ", group);
     line("Library lib, int from, int to, int registers) {{");
     const std::string turns = "for (int j = from; j < to; ++j) {";
-    line("{}", program_.turns_in_a_row ? lane_loop() + turns : turns + lane_loop());
+    line("{}", takes_turns_in_a_row() ? lane_loop() + turns : turns + lane_loop());
     variables_.clear();
     for (int k = first; k < end; ++k) {
       const Instruction& instruction = program_.instructions[k];

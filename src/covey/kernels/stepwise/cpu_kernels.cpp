@@ -28,11 +28,7 @@ struct BankBody {
     Arena<T> arena{memory +
                    rows_per_thread * (thread_group.id() * thread_group.size() + thread_group.rank())};
     Pool<Task> pool(task, launch, tally, arena);
-    const auto start_only = [&](Range chunk) {
-      const Range own = chunk.share(thread_group);
-      for (int entry = own.begin; entry < own.end; ++entry)
-        tally.ended += task.sample_io.start(pool.sample_of(entry));
-    };
+    const auto start_only = [&](Range chunk) { tally.ended += start(chunk.share(thread_group)); };
     split.for_each_chunk_in_time(
         thread_group, launch, [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally); },
         start_only);
@@ -40,12 +36,18 @@ struct BankBody {
     split.counters->add(thread_group, tally);
   }
 
+  /// A launch that starts a run has no index map.
+  [[gnu::noinline]] int start(Range samples) const {
+    return task.sample_io.start(samples.begin, samples.end);
+  }
+
   [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally) const {
+    if (launch.starts) tally.ended += start(entries);
     for (int entry = entries.begin; entry < entries.end; ++entry) {
       // Without refills, a bank of entries runs until its slowest is done.
       const bool waits = !refills && (entry - entries.begin) % lanes == 0;
       while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally);
-      pool.admit(entry);
+      pool.admit_started(pool.sample_of(entry));
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include "covey/ensemble/ensemble.hpp"
 #include "covey/kernels/kernels.hpp"
-#include "covey/steppers/system.hpp"
+#include "covey/steppers/bank_code.hpp"
 
 namespace covey::stepwise {
 

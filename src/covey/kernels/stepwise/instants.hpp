@@ -137,9 +137,8 @@ class Instants {
   KOKKOS_FUNCTION void fire(int event, const Mask& due, const T& now, const Record& record) {
     const EventRule& rule = rules_.events[event];
     const T marked = covey::select(due, T(1), T(0));
-    for (int lane = 0; lane < System::lanes && rule.keep > 0; ++lane) {
-      if (lane_of(marked, lane) > 0) record.keep(event, lane, now);
-    }
+    for (std::uint64_t left = rule.keep > 0 ? zeros_of(T(1) - marked) : 0; left != 0; left &= left - 1)
+      record.keep(event, first_of(left), now);
     T& count = lanes_.memory[features().count(event)];
     count = count + marked;
     system_.code().after_event(event, now, lanes_.memory + features().position(0), lanes_.y, lanes_.constants,

@@ -18,10 +18,6 @@ struct OutputIo {
   const Address<Real>* planes;
   int states;  ///< without any tangents
 
-  KOKKOS_FUNCTION void start(int i, int events) const {
-    for (int k = 0; k < rules.output_planes; ++k) planes[k].data[i] = k < events ? Real(0) : Real(NAN);
-  }
-
   /// The kept firings lie in a ring until the sample ends.
   template <class T>
   KOKKOS_FUNCTION void keep(int i, int event, Real earlier_firings, const T& now, const T* y,

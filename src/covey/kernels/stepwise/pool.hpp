@@ -26,11 +26,9 @@ class Pool {
       : task_(task),
         launch_(launch),
         tally_(tally),
-        watched_stepper_(task.system, *task.tableau, task.sample_io, arena) {
-    for (int lane = 0; lane < lanes; ++lane) position_[lane] = idle;
-  }
+        watched_stepper_(task.system, *task.tableau, task.sample_io, arena) {}
 
-  KOKKOS_FUNCTION bool is_full() const { return busy_ == lanes; }
+  KOKKOS_FUNCTION bool is_full() const { return busy_ == ~std::uint64_t{0} >> (64 - lanes); }
   KOKKOS_FUNCTION bool is_empty() const { return busy_ == 0; }
 
   KOKKOS_FUNCTION int sample_of(int entry) const {
@@ -41,10 +39,13 @@ class Pool {
   KOKKOS_FUNCTION void admit(int entry) {
     const int i = sample_of(entry);
     if (launch_.starts) tally_.ended += task_.sample_io.start(i);
+    admit_started(i);
+  }
+
+  KOKKOS_FUNCTION void admit_started(int i) {
     if (task_.sample_io.timeline.status[i] != Status::running && !launch_.holds_ended) return;
-    int lane = 0;
-    while (position_[lane] != idle) ++lane;
-    ++busy_;
+    const int lane = lanes > 1 ? first_of(~busy_) : 0;
+    busy_ |= std::uint64_t{1} << lane;
     position_[lane] = i;
     budget_[lane] = launch_.budget;
     load(lane);
@@ -61,15 +62,14 @@ class Pool {
     const int steps = computes ? watched_stepper_.attempt(record) : 0;
     if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
     watched_stepper_.evaluate_helpers();
-    for (int lane = 0; lane < lanes; ++lane) {
-      if (position_[lane] != idle && lane_of(watched_stepper_.lanes.allowed_steps, lane) == 0) release(lane);
-    }
+    for (std::uint64_t done = busy_ & zeros_of(watched_stepper_.lanes.allowed_steps); done != 0;
+         done &= done - 1)
+      release(lanes > 1 ? first_of(done) : 0);
     return steps;
   }
 
  private:
   using T = typename System::T;
-  static constexpr int idle = -1;
 
   struct Record {
     Pool& pool;
@@ -98,17 +98,16 @@ class Pool {
       budget_[lane] -=
           task_.sample_io.store(task_.system, position_[lane], watched_stepper_.lanes, lane, tally_);
     if (runs(lane) && budget_[lane] > 0) return load(lane);
-    position_[lane] = idle;
-    --busy_;
+    busy_ &= ~(std::uint64_t{1} << lane);
   }
 
   const Task& task_;
   const Launch& launch_;
   Tally& tally_;
   WatchedStepper<System, typename Task::Stepper> watched_stepper_;
-  int position_[lanes];
+  int position_[lanes] = {};
   int budget_[lanes] = {};
-  int busy_ = 0;
+  std::uint64_t busy_ = 0;  ///< a bit for each lane
   bool needs_priming_ = false;
 };
 

@@ -22,16 +22,33 @@ class QuietSteps {
   };
 
   KOKKOS_FUNCTION QuietSteps(const System& system, Lanes<System>& lanes, Arena<T>& arena)
-      : system_(system), lanes_(lanes), clock_(arena, quiet::clock_rows) {}
+      : system_(system),
+        lanes_(lanes),
+        clock_(arena, quiet::clock_rows),
+        before_(arena, system.states()),
+        ahead_(arena, system.states()) {}
 
   KOKKOS_FUNCTION Burst take(const Mask& is_barred) {
     const T limit = covey::select(is_barred || lanes_.part != T(0), T(0), first_loud_step());
     const T room = covey::max(covey::min(limit - lanes_.offset, lanes_.allowed_steps), T(0));
-    const int length = Kokkos::min(greatest_of(room), burst_);
-    T moved(0);
-    if (length > 0) moved = run(length, room);
-    const Mask was_refused = moved < T(length) || lanes_.offset >= limit;
-    return {length, moved > T(0), lanes_.allowed_steps > T(0) && was_refused};
+    const int length = covey::any_of(room >= T(burst_)) ? burst_ : greatest_of(room);
+    if (length == 0) return {0, nowhere<T>(), lanes_.allowed_steps > T(0)};
+    T moved = run(length, room);
+    Mask is_held = moved < T(length) || lanes_.offset + moved >= limit;
+    const Mask has_failed = !all_finite<T>(lanes_.y, system_.own_states());
+    if (covey::any_of(has_failed)) {
+      // Ever shorter bursts find the step that fails.
+      for (int k = 0; k < system_.states(); ++k) set_where(has_failed, lanes_.y[k], before_[k]);
+      is_held = (is_held && !has_failed) || (has_failed && moved <= T(1));
+      if (covey::any_of(has_failed && moved > T(1))) burst_ = length / 2;
+      set_where(has_failed, moved, T(0));
+    }
+    lanes_.offset = lanes_.offset + moved;
+    lanes_.accepted = lanes_.accepted + moved;
+    lanes_.allowed_steps = lanes_.allowed_steps - moved;
+    set_where(moved > T(0), lanes_.elapsed, lanes_.offset * lanes_.size);
+    if (length == burst_) adapt(covey::select(room > T(0), T(length) - moved, T(0)));
+    return {length, moved > T(0), lanes_.allowed_steps > T(0) && is_held};
   }
 
  private:
@@ -44,9 +61,10 @@ class QuietSteps {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static int greatest_of(const T& counts) {
-    Real greatest = 0;
-    for (int lane = 0; lane < System::lanes; ++lane) greatest = covey::max(greatest, lane_of(counts, lane));
-    return static_cast<int>(greatest);
+    int greatest = 0;
+    for (int lane = 0; lane < System::lanes; ++lane)
+      greatest = Kokkos::max(greatest, static_cast<int>(lane_of(counts, lane)));
+    return greatest;
   }
 
   /// Returns the steps that each lane has taken.
@@ -54,33 +72,28 @@ class QuietSteps {
     using namespace quiet;
     clock_[origin_row] = lanes_.origin;
     clock_[offset_row] = lanes_.offset;
-    clock_[limit_row] = lanes_.offset + room;
+    clock_[limit_row] = covey::min(room, T(length));
     clock_[size_row] = lanes_.size;
     clock_[half_row] = lanes_.size * T(0.5);
     clock_[sixth_row] = lanes_.size * T(1.0 / 6);
-    system_.code().quiet_steps(length, clock_, lanes_.constants, lanes_.y);
-    const T moved = clock_[offset_row] - lanes_.offset;
-    lanes_.offset = clock_[offset_row];
-    lanes_.accepted = lanes_.accepted + moved;
-    lanes_.allowed_steps = lanes_.allowed_steps - moved;
-    set_where(moved > T(0), lanes_.elapsed, lanes_.offset * lanes_.size);
-    if (length == burst_) adapt(covey::select(room > T(0), T(length) - moved, T(0)));
-    return moved;
+    for (int k = 0; k < system_.states(); ++k) before_[k] = ahead_[k] = lanes_.y[k];
+    if constexpr (System::may_take_quiet_steps)
+      system_.code().quiet_steps(0, length, clock_, lanes_.constants, ahead_, lanes_.y);
+    return clock_[limit_row];
   }
 
   /// A pause between bursts costs about as much as some steps of the whole bank, and so may their waiting.
   KOKKOS_FORCEINLINE_FUNCTION void adapt(const T& waited) {
     constexpr int steps_of_a_pause = 8;
     constexpr int longest = System::lanes > 1 ? Timeline::block : 64;
-    Real total = 0;
-    for (int lane = 0; lane < System::lanes; ++lane) total += lane_of(waited, lane);
-    const bool is_wasteful = total > Real(steps_of_a_pause * System::lanes);
-    burst_ = is_wasteful ? burst_ / 2 : Kokkos::min(burst_ + burst_ / 4 + 1, int{longest});
+    const bool is_wasteful = total_of(waited) > steps_of_a_pause * System::lanes;
+    burst_ = is_wasteful ? burst_ - burst_ / 4 : Kokkos::min(burst_ + burst_ / 8 + 1, int{longest});
   }
 
   const System& system_;
   Lanes<System>& lanes_;
   Rows<T, System::known_clock> clock_;
+  Rows<T, System::known_states> before_, ahead_;
   int burst_ = 32;
 };
 

@@ -38,23 +38,28 @@ class RootSearch {
         at_start_(arena, count()),
         nudged_(arena, system.states()) {}
 
-  /// Sets the step's `cut`, and moves `values` on to there. `next_size` is the step that is planned after it,
-  /// or 0 if that is fixed. What `atol` does to a condition is not worth a shorter one.
+  /// Returns where the step may hold a root. `next_size` is the step that is planned after it, or 0 if that
+  /// is fixed. What `atol` does to a condition is not worth a shorter one.
   template <class Path>
-  KOKKOS_FUNCTION Found search(Path& path, Step<T>& step, const Mask& accepted, const T& next_size, Real atol,
-                               T* values) {
+  KOKKOS_FUNCTION Mask glance(Path& path, const Step<T>& step, const T& next_size, Real atol,
+                              const T* values) {
     begin(step, values);
     evaluate(step, T(1), path.end, high_);
     evaluate(step, T(first_node), path.roughly_at(step, T(first_node)), first_);
     evaluate(step, T(second_node), path.roughly_at(step, T(second_node)), second_);
-    Found found{nowhere<T>(), nowhere<T>(), T(HUGE_VAL)};
-    if (rules_.has_curves) found.longest_step = longest_step(step, path.end, next_size, atol);
+    longest_step_ = rules_.has_curves ? longest_step(step, path.end, next_size, atol) : T(HUGE_VAL);
+    is_in_doubt_ = nowhere<T>();
+    for (int k = 0; k < count(); ++k) is_in_doubt_ = is_in_doubt_ || may_hide_a_root(k, 2);
+    fires_ = !is_in_doubt_ && any_fires();
+    return is_in_doubt_ || fires_;
+  }
 
-    Mask is_in_doubt = nowhere<T>();
-    for (int k = 0; k < count(); ++k) is_in_doubt = is_in_doubt || may_hide_a_root(k, 2);
-    is_in_doubt = accepted && is_in_doubt;
-    found.root = accepted && !is_in_doubt && any_fires();
-    if (covey::any_of(is_in_doubt || found.root)) look_closely(path, step, is_in_doubt, found);
+  /// After a glance: sets the step's `cut`, and moves `values` on to there.
+  template <class Path>
+  KOKKOS_FUNCTION Found search(Path& path, Step<T>& step, const Mask& accepted, T* values) {
+    Found found{accepted && fires_, nowhere<T>(), longest_step_};
+    if (covey::any_of(accepted && (is_in_doubt_ || fires_)))
+      look_closely(path, step, accepted && is_in_doubt_, found);
     for (int k = 0; k < count(); ++k) set_where(accepted, values[k], high_[k]);
     return found;
   }
@@ -240,6 +245,9 @@ class RootSearch {
   Rows<T, System::known_conditions> at_start_;  ///< as they really are, where some are on their roots
   Rows<T, System::known_states> nudged_;
   bool some_are_on_roots_ = false;
+  // What the last glance saw.
+  Mask is_in_doubt_ = nowhere<T>(), fires_ = nowhere<T>();
+  T longest_step_{0};
 };
 
 }  // namespace covey::stepwise

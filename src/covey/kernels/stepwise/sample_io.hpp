@@ -24,26 +24,47 @@ struct SampleIo {
   std::uint8_t* stop;
   std::int32_t* times_passed;
 
-  /// Resets a sample for a new run. Returns 1 if that already ends it. One that asks for no steps still has
-  /// to visit a lane, where its stop conditions are tested.
-  KOKKOS_FUNCTION int start(int i) const {
-    if (timeline.t_end != nullptr) timeline.requested[i] = timeline.request(i);
-    bool is_usable = timeline.requested[i] >= 0 && is_finite(timeline.start_time(i));
-    for (int k = 0; k < state_count; ++k) is_usable = is_usable && is_finite(state(k)[i]);
-    for (int k = 0; k < parameter_count; ++k) is_usable = is_usable && !Kokkos::isnan(parameter(k)[i]);
-    timeline.taken[i] = 0;
-    timeline.status[i] = is_usable ? Status::running : Status::non_finite;
-    if (timeline.elapsed != nullptr) timeline.elapsed[i] = 0;
-    if (timeline.is_adaptive()) {
-      rejected[i] = 0;
-      step_size[i] = ideal_step[i] = 0;
+  /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
+  /// no steps still has to visit a lane, where its stop conditions are tested.
+  KOKKOS_FUNCTION int start(int first, int end) const {
+    const Timeline line = timeline;
+    const auto fill = [=](auto* plane, auto value) {
+      if (plane == nullptr) return;
+      for (int i = first; i < end; ++i) plane[i] = value;
+    };
+    for (int i = first; i < end && line.t_end != nullptr; ++i) line.requested[i] = line.request(i);
+    // For now `taken` counts each sample's faults.
+    for (int i = first; i < end; ++i)
+      line.taken[i] = line.requested[i] < 0 || !is_finite(line.start_time(i)) ? 1 : 0;
+    for (int k = 0; k < state_count + parameter_count; ++k) {
+      // An infinite parameter can be meant.
+      const Real factor = k < state_count ? 0 : 1;
+      const Real* plane = k < state_count ? state(k) : parameter(k - state_count);
+      for (int i = first; i < end; ++i) line.taken[i] += Kokkos::isnan(plane[i] * factor) ? 1 : 0;
     }
-    if (stop != nullptr) stop[i] = 0;
-    for (int k = 0; k < memory_count; ++k) memory(k)[i] = 0;
-    outputs().start(i, event_count);
-    if (time_count > 0) start_saving(i, is_usable);
-    return is_usable ? 0 : 1;
+    int ended = 0;
+    for (int i = first; i < end; ++i) {
+      ended += line.taken[i] > 0 ? 1 : 0;
+      line.status[i] = line.taken[i] > 0 ? Status::non_finite : Status::running;
+    }
+    fill(line.taken, 0);
+    fill(line.elapsed, 0.0);
+    fill(stop, std::uint8_t{0});
+    fill(rejected, 0);
+    fill(step_size, Real(0));
+    fill(ideal_step, Real(0));
+    fill(times_passed, 0);
+    for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
+    // The events' counts come first, and the saved values last.
+    for (int k = 0; k < rules.output_planes + time_count * saved_width(); ++k)
+      fill(outputs().planes[k].data, k < event_count ? Real(0) : Real(NAN));
+    for (int i = first; i < end && time_count > 0; ++i) {
+      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0) ++times_passed[i];
+    }
+    return ended;
   }
+
+  KOKKOS_FUNCTION int start(int i) const { return start(i, i + 1); }
 
   /// Puts a sample in a lane, with room for at most `budget` attempts.
   template <class System>
@@ -182,12 +203,6 @@ struct SampleIo {
     for (int k = 0; k < rules.saved_helper_count; ++k)
       at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
     ++times_passed[i];
-  }
-
-  KOKKOS_FUNCTION void start_saving(int i, bool is_usable) const {
-    for (int k = 0; k < time_count * saved_width(); ++k) saved(0)[k].data[i] = NAN;
-    times_passed[i] = 0;
-    while (is_usable && ahead_of(i, timeline.start_time(i)) < 0) ++times_passed[i];
   }
 
   template <class T>

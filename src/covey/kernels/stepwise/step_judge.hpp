@@ -95,7 +95,7 @@ class StepJudge {
     set_where(active, lanes_.size, size);
     set_where(active, lanes_.ideal, ideal);
     const Mask rejected = active && !accepted;
-    if (system_.features().modes > 0) unfreeze(rejected && !is_sound, accepted);
+    if (system_.features().modes > 0) unfreeze(rejected && !is_sound);
     if (!covey::any_of(rejected)) return accepted;
     set_where(rejected, lanes_.rejected, lanes_.rejected + T(1));
     const Mask is_stuck = rejected && control_.underflows(size, lanes_.elapsed);
@@ -149,9 +149,8 @@ class StepJudge {
   }
 
   /// A held side of a switch may not exist beyond it, as in x > 0 ? sqrt(x) : 0, so no step could pass it.
-  KOKKOS_FORCEINLINE_FUNCTION void unfreeze(const Mask& has_left_domain, const Mask& accepted) {
-    T& is_unfrozen = lanes_.memory[system_.features().mode(unfrozen_mode)];
-    is_unfrozen = covey::select(has_left_domain, T(1), covey::select(accepted, T(0), is_unfrozen));
+  KOKKOS_FORCEINLINE_FUNCTION void unfreeze(const Mask& has_left_domain) {
+    set_where(has_left_domain, lanes_.memory[system_.features().mode(unfrozen_mode)], T(1));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void shorten(const Mask& where, const T& size) {

@@ -66,7 +66,9 @@ class WatchedStepper {
     find_first_slope();
     Step<T> step = is_adaptive() ? judge_.next_step() : next_fixed_step();
     path_.take(step);
-    const Mask accepted = is_adaptive() ? judge(step, active) : judge_fixed(active);
+    const Pace pace{lanes.size, lanes.ideal, lanes.allowed_steps};
+    Mask accepted = is_adaptive() ? judge(step, active) : judge_fixed(active);
+    if (features().conditions > 0) accepted = accepted && !put_off(glance(step, accepted), active, pace);
     if (is_searched() || features().has_instants()) {
       look_and_keep(step, accepted, record);
     } else {
@@ -87,6 +89,10 @@ class WatchedStepper {
 
  private:
   using Found = typename RootSearch<System>::Found;
+  /// What the judgement of an accepted step changes in a lane.
+  struct Pace {
+    T size, ideal, allowed_steps;
+  };
   /// Of one fixed step. Beyond it the events have piled up, as they do at a single time.
   static constexpr int most_pieces = 1 << 16;
 
@@ -184,6 +190,31 @@ class WatchedStepper {
     return active && is_sound;
   }
 
+  /// Returns where an accepted step needs a close look.
+  KOKKOS_FORCEINLINE_FUNCTION Mask glance(const Step<T>& step, const Mask& accepted) {
+    return accepted && search_.glance(path_, step, is_adaptive() ? lanes.size : T(0), sample_io_.control.atol,
+                                      lanes.memory);
+  }
+
+  /// A close look costs the bank some steps, however few lanes need it. So they drop their step, and take the
+  /// same again, until that has wasted as much. Returns where they do.
+  KOKKOS_FORCEINLINE_FUNCTION Mask put_off(const Mask& needs_look, const Mask& active, const Pace& pace) {
+    if (System::lanes == 1 || !is_adaptive() || !covey::any_of(needs_look)) return nowhere<T>();
+    const int waiting = total_of(covey::select(needs_look, T(1), T(0)));
+    const int working = total_of(covey::select(active, T(1), T(0)));
+    const int cost = system_.cost();
+    wasted_steps_ += waiting;
+    // The costlier the model, the less a look weighs beside a step.
+    if (2 * waiting > working || 2 * wasted_steps_ > working * (1 + 300 / (cost + 50))) {
+      wasted_steps_ = 0;
+      return nowhere<T>();
+    }
+    set_where(needs_look, lanes.size, pace.size);
+    set_where(needs_look, lanes.ideal, pace.ideal);
+    set_where(needs_look, lanes.allowed_steps, pace.allowed_steps);
+    return needs_look;
+  }
+
   /// Searches an accepted step, keeps it up to its first root, and passes any instant at which it ends.
   template <class Record>
   KOKKOS_FUNCTION void look_and_keep(Step<T>& step, const Mask& accepted, const Record& record) {
@@ -220,10 +251,7 @@ class WatchedStepper {
 
   KOKKOS_FORCEINLINE_FUNCTION Found search(Step<T>& step, const Mask& accepted) {
     Found found{nowhere<T>(), nowhere<T>(), T(HUGE_VAL)};
-    if (features().conditions > 0) {
-      found = search_.search(path_, step, accepted, is_adaptive() ? lanes.size : T(0),
-                             sample_io_.control.atol, lanes.memory);
-    }
+    if (features().conditions > 0) found = search_.search(path_, step, accepted, lanes.memory);
     if (has_reductions()) {
       const Mask reduces = accepted && reductions_.have_started();
       if (covey::any_of(reduces))
@@ -248,7 +276,11 @@ class WatchedStepper {
   KOKKOS_FORCEINLINE_FUNCTION void pass_instants(const Step<T>& step, const Mask& accepted, const Mask& here,
                                                  const Found& found, const Record& record) {
     set_where(accepted && !here, lanes.memory[features().mark(crowding_row)], T(0));
-    if (features().modes > 0) lanes.constants[unfrozen_mode] = lanes.memory[features().mode(unfrozen_mode)];
+    if (features().modes > 0) {
+      T& is_unfrozen = lanes.memory[features().mode(unfrozen_mode)];
+      set_where(accepted, is_unfrozen, T(0));
+      lanes.constants[unfrozen_mode] = is_unfrozen;
+    }
     if (!covey::any_of(here)) return;
     pass_instant({here, found.root, found.at_once, search_.before(), lanes.now(is_adaptive()), step.from.h},
                  record);
@@ -268,10 +300,8 @@ class WatchedStepper {
       const T* y = state_to_save(step, covey::max(theta, T(0)));
       if (features().helpers > 0)
         system_.code().helpers(lanes.origin + lanes.next_save, y, lanes.constants, lanes.helpers);
-      const T due = covey::select(is_due, T(1), T(0));
-      for (int lane = 0; lane < System::lanes; ++lane) {
-        if (lane_of(due, lane) > 0) set_lane(lanes.next_save, lane, record.save(y, lane));
-      }
+      for (std::uint64_t due = zeros_of(covey::select(is_due, T(0), T(1))); due != 0; due &= due - 1)
+        set_lane(lanes.next_save, first_of(due), record.save(y, first_of(due)));
     }
   }
 
@@ -312,6 +342,7 @@ class WatchedStepper {
   Reductions<System> reductions_;
   Rows<T, System::known_conditions> start_values_;
   bool has_first_slope_ = false;
+  int wasted_steps_ = 0;
 };
 
 }  // namespace covey::stepwise

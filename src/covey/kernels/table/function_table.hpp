@@ -34,7 +34,7 @@ enum class Function : std::uint8_t {
   masked_step,      ///< the same, in the lanes that are not held
   step_back,        ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
   prepare_back,     ///< parameters, the weights of y and of c -> the weights of the parameters
-  quiet_step,       ///< a quiet::ClockRow each, c -> y and that clock
+  quiet_step,       ///< a quiet::ClockRow each, c -> the states ahead, y and that clock
   modes,            ///< t, y, c -> what they are there
   helpers,          ///< t, y, c -> their values
   schedule,         ///< the events' positions, y, c -> as BankCode::schedule

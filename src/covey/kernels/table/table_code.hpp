@@ -56,8 +56,8 @@ class TableCode final : public BankCode<Real, T> {
   void conditions(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::conditions, {&t, y, c, out});
   }
-  void quiet_steps(int steps, T* clock, const T* c, T* y) const override {
-    functions_.call(Function::quiet_step, {clock, c, y}, {0, steps});
+  void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y) const override {
+    functions_.call(Function::quiet_step, {clock, c, ahead, y}, {from, to});
   }
   void modes(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::modes, {&t, y, c, out});

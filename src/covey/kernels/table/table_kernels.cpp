@@ -154,23 +154,25 @@ template <class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
   if (has_unwatched_steps(solver.scheme, !ensemble.layout.times.empty(), model->shape.features)) {
-    return with_starts<Wide<Real>>(std::make_unique<FixedStepKernels<Real>>(space, model, solver, ensemble, team_size),
-                       space, model, ensemble);
+    return with_starts<Wide<Real>>(
+        std::make_unique<FixedStepKernels<Real>>(space, model, solver, ensemble, team_size), space, model,
+        ensemble);
   }
   const auto code = std::make_shared<TableCode<Real, StepwiseRow<Real>>>(model);
   const auto lone_code = std::make_shared<TableCode<Real, Real>>(model);
   const stepwise::BankModel<Real> bank_model{code, code->system(), model->shape.watches, lone_code,
                                              lone_code->system()};
-  return with_starts<StepwiseRow<Real>>(stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size), space, model,
-                     ensemble);
+  return with_starts<StepwiseRow<Real>>(
+      stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size), space, model, ensemble);
 }
 
 template <class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble,
                                       const Gradient<Real>& gradient) {
-  return with_starts<Wide<Real>>(std::make_unique<ReverseKernels<Real>>(space, model, solver, ensemble, gradient), space,
-                     model, ensemble);
+  return with_starts<Wide<Real>>(
+      std::make_unique<ReverseKernels<Real>>(space, model, solver, ensemble, gradient), space, model,
+      ensemble);
 }
 
 template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
