@@ -304,6 +304,28 @@ def test_of_runs_that_start_together_one_gets_the_checkpoint(covey):
     assert sorted(job.returncode for job in jobs) == [2, 2, 2, 75]
 
 
+def test_a_stored_checkpoint_from_before_switches_were_held_resumes(covey):
+    stored = FIXTURES / "format2-switch"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
+    rows = list(csv.DictReader(covey.read("results.csv").splitlines()))
+    assert [float(row["t"]) for row in rows] == pytest.approx([1750, 1850, 1950, 2000, 2000, 2000], abs=0.01)
+
+
+def test_a_stored_checkpoint_with_events_resumes(covey):
+    stored = FIXTURES / "format3"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
+    rows, stored_rows = (
+        [{name: float(cell) for name, cell in row.items() if name not in ("status", "steps", "rejected")} for row in csv.DictReader(text.splitlines())]
+        for text in (covey.read("results.csv"), (stored / "results.csv").read_text())
+    )
+    assert rows == [pytest.approx(row, abs=1e-6) for row in stored_rows]
+    assert "typed" in covey("report", stored / "report.json").stdout
+
+
 @pytest.mark.parametrize("version", ["format1", "format2"])
 def test_a_stored_checkpoint_resumes(covey, version):
     stored = FIXTURES / version

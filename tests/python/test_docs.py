@@ -45,3 +45,11 @@ def test_the_page_on_derivatives(tmp_path):
 
 def test_the_python_page(tmp_path):
     assert "{'finished': 1000000}" in follow("python.md", tmp_path)
+
+
+def test_the_dosing_tutorial(tmp_path):
+    pytest.importorskip("matplotlib")
+    assert float(follow("dosing.md", tmp_path)) > 0.9
+    assert (ROOT / "inputs/dosing.toml").read_text().partition("\n")[2] in (tmp_path / "dosing.toml").read_text()
+    assert "C over t" in (tmp_path / "dosing.html").read_text()
+    assert (tmp_path / "dosing.png").read_bytes().startswith(b"\x89PNG")

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "covey/steppers/explicit_tableaux.hpp"
 #include "covey/steppers/system.hpp"
 
 namespace covey {
@@ -58,13 +57,6 @@ class BankCodeOf final : public BankCode<Real, Number> {
   }
   [[gnu::flatten]] void explicit_step(const ExplicitTableau<Real>& tableau, const StepStart<T>& from,
                                       T* slopes, T* out) const override {
-    // Only this method is worth the time that it takes to compile.
-    if constexpr (!Stiff && has_quiet_steps<M> && std::is_same_v<T, StepwiseRow<double>>) {
-      if (tableau.stages == rkf78_tableau.stages) {
-        return loop_over_packs(
-            [&](const auto& code) { code.template unrolled_step<rkf78_tableau>(from, slopes, out); });
-      }
-    }
     for_each_pack<!Stiff>([&](const auto& code) { code.explicit_step(tableau, from, slopes, out); });
   }
   [[gnu::flatten]] void jacobian_column(int column, const T& t, const T* y, const T* c,

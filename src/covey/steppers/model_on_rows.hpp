@@ -101,30 +101,6 @@ struct ModelOnRows {
     }
   }
 
-  /// The same with the tableau in the code, which saves its loads and the ends of its loops.
-  template <const auto& Tableau, int Stage = 1>
-  KOKKOS_FORCEINLINE_FUNCTION void unrolled_step(const StepStart<Outer>& from, Outer* slopes,
-                                                 Outer* out) const {
-    constexpr auto& row = Stage < Tableau.stages ? Tableau.rows[Stage] : Tableau.solution;
-    const T length = part(from.h) * T(row.scale);
-    State y;
-    COVEY_UNROLL
-    for (int k = 0; k < State::size; ++k) {
-      T total = T(row.weights[0]) * part(slopes[row.slopes[0] * State::size + k]);
-      COVEY_UNROLL
-      for (int j = 1; j < row.terms; ++j)
-        total = covey::fma(T(row.weights[j]), part(slopes[row.slopes[j] * State::size + k]), total);
-      y[k] = covey::fma(length, total, part(from.y[k]));
-    }
-    if constexpr (Stage == Tableau.stages) {
-      put(y, out);
-    } else {
-      const T t = covey::fma(T(Tableau.nodes[Stage]), part(from.h), part(from.t));
-      put(model_parts::derivative(model, t, y, get<Constants>(from.constants)), slopes + Stage * State::size);
-      unrolled_step<Tableau, Stage + 1>(from, slopes, out);
-    }
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION void jacobian_column(int column, const Outer& t, const Outer* y, const Outer* c,
                                                    Outer* out) const {
     put(model_parts::jacobian_column(model, column, part(t), get<State>(y), get<Constants>(c)), out);
