@@ -1,6 +1,6 @@
 """What watching steps costs, and three studies with events beside their peers. scripts/bench-events sets it up.
 
-Each time is a median of rounds in which the arms take turns. A peer runs at the loosest tolerance at which its
+Each time is a median of rounds in which the arms take turns; one of over 30 s is timed once. A peer runs at the loosest tolerance at which its
 error is within twice covey's, and its results are checked before its time counts.
 """
 
@@ -8,7 +8,6 @@ import os
 import sys
 import time
 import tomllib
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -63,8 +62,12 @@ def watching() -> None:
 
             return seconds
 
-        plain, saved, crossing = medians(arm(), arm(times=[0.505]), arm(stops=[covey.crossing("far", "x - 100")]))
-        print(f"rk4, {name}: {1e3 * plain:.0f} ms; one saved time {saved / plain:.2f}, a crossing {crossing / plain:.2f}")
+        plain, saved, crossing = medians(
+            arm(), arm(times=[0.505]), arm(stops=[covey.crossing("far", "x - 100")])
+        )
+        print(
+            f"rk4, {name}: {1e3 * plain:.0f} ms; one saved time {saved / plain:.2f}, a crossing {crossing / plain:.2f}"
+        )
 
 
 def compare(
@@ -78,10 +81,14 @@ def compare(
     own_error = error_of(arms["covey"](tolerance, few=True)[1])
     tolerances = {"covey": tolerance}
     for name in list(arms)[1:]:
-        tried = tolerance * np.logspace(2, -3, 11)
-        tolerances[name] = next(one for one in tried if error_of(arms[name](one, few=True)[1]) <= 2 * own_error)
-    rounds = [{name: arm(tolerances[name]) for name, arm in arms.items()} for _ in range(3)]
-    seconds = {name: float(np.median([one[name][0] for one in rounds])) for name in arms}
+        tried = tolerance * np.logspace(1, -5, 13)
+        tolerances[name] = next(
+            one for one in tried if error_of(arms[name](one, few=True)[1]) <= 2 * own_error
+        )
+    rounds = [{name: arm(tolerances[name]) for name, arm in arms.items()}]
+    quick = [name for name in arms if rounds[0][name][0] < 30]
+    rounds += [{name: arms[name](tolerances[name]) for name in quick} for _ in range(2)]
+    seconds = {name: float(np.median([one[name][0] for one in rounds if name in one])) for name in arms}
     for name, arm in arms.items():
         agreement = check(rounds[0]["covey"][1], rounds[0][name][1])
         error = error_of(arm(tolerances[name], few=True)[1])
@@ -117,7 +124,9 @@ def dosing() -> None:
         assert difference(first, second) < 1e-4
         return f"within {difference(first, second):.1e} of covey"
 
-    compare("dosing", 1e-6, {"covey": own, "rxode2": rxode2}, partial(difference, own(1e-13, few=True)[1]), check)
+    compare(
+        "dosing", 1e-6, {"covey": own, "rxode2": rxode2}, partial(difference, own(1e-13, few=True)[1]), check
+    )
 
 
 def sweep(title: str, name: str, values: Any, own: Callable[[float, Any], Run]) -> None:
@@ -126,7 +135,9 @@ def sweep(title: str, name: str, values: Any, own: Callable[[float, Any], Run]) 
 
     def peer(program: str, tolerance: float, given: Any) -> Run:
         request = " ".join(map(str, [name, tolerance, *given]))
-        seconds, *results = map(float, output_of(PROGRAMS / f"covey_peer_{program}_events", input=request).split())
+        seconds, *results = map(
+            float, output_of(PROGRAMS / f"covey_peer_{program}_events", input=request).split()
+        )
         return seconds, np.array(results)
 
     def arm(solver: Callable[[float, Any], Run]) -> Callable[..., Run]:
@@ -153,8 +164,7 @@ def bubble() -> None:
 
 def valve() -> None:
     def own(tolerance: float, values: Any) -> Run:
-        with warnings.catch_warnings(action="ignore", category=covey.CoveyWarning):  # some valves chatter
-            seconds, result = solve(deck_of("relief_valve"), tolerance, tolerance, values={"q": values})
+        seconds, result = solve(deck_of("relief_valve"), tolerance, tolerance, values={"q": values})
         return seconds, result.y
 
     sweep("relief valve", "valve", np.linspace(0.2, 10, 7680), own)

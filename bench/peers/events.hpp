@@ -66,17 +66,17 @@ struct History {
 
   int peaks = 0;
   std::array<double, kept> heights{};
-  bool chatters = false;
+  bool is_seated = false;
 
   bool keeps_next_peak() const { return peaks >= last_peak - kept; }
   void add_peak(double height) { heights.at(peaks++ % kept) = height; }
   /// Returns the speed after it.
   double add_impact(double speed) {
-    chatters = speed > -1e-5;
+    is_seated = speed > -1e-5;
     return -0.8 * speed;
   }
   bool has_ended(double y, double v, double p) const {
-    return peaks >= last_peak || chatters || !(v * v + force(y, v, p) * force(y, v, p) >= 1e-14);
+    return peaks >= last_peak || is_seated || !(v * v + force(y, v, p) * force(y, v, p) >= 1e-14);
   }
   double result(double y) const { return peaks >= last_peak ? heights.back() : y; }
 };

@@ -319,7 +319,10 @@ def test_a_stored_checkpoint_with_events_resumes(covey):
     report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
     assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
     rows, stored_rows = (
-        [{name: float(cell) for name, cell in row.items() if name not in ("status", "steps", "rejected")} for row in csv.DictReader(text.splitlines())]
+        [
+            {name: float(cell) for name, cell in row.items() if name not in ("status", "steps", "rejected")}
+            for row in csv.DictReader(text.splitlines())
+        ]
         for text in (covey.read("results.csv"), (stored / "results.csv").read_text())
     )
     assert rows == [pytest.approx(row, abs=1e-6) for row in stored_rows]

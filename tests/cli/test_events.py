@@ -55,12 +55,19 @@ def test_those_at_both_ends_fire_and_a_saved_time_sees_them(covey, method):
 @all_methods
 def test_those_before_t0_are_passed_over_and_a_backward_run_meets_them_in_reverse(covey, method):
     event = dose({"first": 0, "every": 1, "count": 1000}, "x = 10 * x + t - 100")
-    assert solve(covey, "x' = 0", {"x": 0, "t0": 101, "t_end": 103.5}, method, event=[event])["x"] == approx(123)
-    assert solve(covey, "x' = 0", {"x": 0, "t0": 103.5, "t_end": 101}, method, event=[event])["x"] == approx(321)
+    assert solve(covey, "x' = 0", {"x": 0, "t0": 101, "t_end": 103.5}, method, event=[event])["x"] == approx(
+        123
+    )
+    assert solve(covey, "x' = 0", {"x": 0, "t0": 103.5, "t_end": 101}, method, event=[event])["x"] == approx(
+        321
+    )
 
 
 def test_at_one_instant_they_fire_in_order_and_each_sees_the_state_before_it(covey):
-    events = [{"name": "swap", "at": 1, "do": "x = y; y = x"}, {"name": "double", "at": [1], "do": "x = 2 * x"}]
+    events = [
+        {"name": "swap", "at": 1, "do": "x = y; y = x"},
+        {"name": "double", "at": [1], "do": "x = 2 * x"},
+    ]
     row = solve(covey, "x' = 0; y' = 0", {"x": 1, "y": 5, "t_end": 2}, event=events)
     assert (row["x"], row["y"]) == (10, 1)
 
@@ -139,7 +146,9 @@ def test_places_for_firings_that_never_came_are_empty(covey):
 def test_a_crossing_that_changes_nothing_fires_once_for_each_root(covey, method):
     values = {"x": 1, "v": 0, "w": {"uniform": [1, 9]}, "t_end": 20}
     events = [{"name": "zero", "crossing": "x"}, {"name": "up", "crossing": "x", "direction": "rising"}]
-    rows = solve_all(covey, "x' = v; v' = -w^2 * x", values, method, 1e-9, event=events, ensemble={"samples": 99})
+    rows = solve_all(
+        covey, "x' = v; v' = -w^2 * x", values, method, 1e-9, event=events, ensemble={"samples": 99}
+    )
     for row in rows:
         roots = math.floor(20 * row["w"] / math.pi + 0.5)
         assert (row["count(zero)"], row["count(up)"]) == (roots, roots // 2)
@@ -149,7 +158,9 @@ def test_a_crossing_that_changes_nothing_fires_once_for_each_root(covey, method)
 def test_a_neuron_fires_at_its_own_rate(covey, method):
     spike = {"name": "spike", "crossing": "v - 1", "direction": "rising", "do": "v = 0; n = n + 1", "keep": 1}
     values = {"v": 0, "n": 0, "I": {"uniform": [1.1, 30]}, "t_end": 5}
-    for row in solve_all(covey, "v' = I - v; n' = 0", values, method, 1e-10, event=[spike], ensemble={"samples": 40}):
+    for row in solve_all(
+        covey, "v' = I - v; n' = 0", values, method, 1e-10, event=[spike], ensemble={"samples": 40}
+    ):
         period = math.log(row["I"] / (row["I"] - 1))
         assert row["n"] == row["count(spike)"] == 5 // period
         assert row["t@spike.1"] == approx(row["n"] * period, rel=1e-7)
@@ -197,7 +208,9 @@ def test_float32(covey, method):
 
 
 def everything(covey, method):
-    equations = "h' = v; v' = -g - drag(abs(v)) * v + (mod(t, 0.7) < 0.1 ? 3 : 0) + (h > 1 ? -1 : 0); E = v^2 + h"
+    equations = (
+        "h' = v; v' = -g - drag(abs(v)) * v + (mod(t, 0.7) < 0.1 ? 3 : 0) + (h > 1 ? -1 : 0); E = v^2 + h"
+    )
     values = {"h": {"uniform": [0.5, 2]}, "v": 0, "g": 9.81, "e": {"uniform": [0.3, 0.95]}}
     values |= {"t_end": {"uniform": [0, 4]}, "lag": {"uniform": [0, 1]}}
     return write_deck(

@@ -8,7 +8,14 @@ from pytest import approx
 from typed_decks import adaptive_methods, all_methods, refusal, solve, solve_all, write_deck
 
 ORAL = "depot' = -ka * depot; A' = ka * depot - k * A; C = A / V"
-SUBJECTS = {"depot": 100, "A": 0, "ka": {"uniform": [1, 3]}, "k": {"uniform": [0.1, 0.5]}, "V": 4, "t_end": 12}
+SUBJECTS = {
+    "depot": 100,
+    "A": 0,
+    "ka": {"uniform": [1, 3]},
+    "k": {"uniform": [0.1, 0.5]},
+    "V": 4,
+    "t_end": 12,
+}
 
 
 def concentration(row, t):
@@ -18,7 +25,10 @@ def concentration(row, t):
 
 @all_methods
 def test_the_figures_of_an_oral_dose(covey, method):
-    output = {"values": ["C", "max(C)", "t_max(C)", "min(C)", "t_min(C)", "integral(C)", "mean(C)"], "times": [0.5]}
+    output = {
+        "values": ["C", "max(C)", "t_max(C)", "min(C)", "t_min(C)", "integral(C)", "mean(C)"],
+        "times": [0.5],
+    }
     for row in solve_all(covey, ORAL, SUBJECTS, method, 1e-9, output=output, ensemble={"samples": 50}):
         peak = math.log(row["ka"] / row["k"]) / (row["ka"] - row["k"])
         area = (100 - row["depot"] - row["A"]) / row["k"] / 4
@@ -50,7 +60,9 @@ def test_extremes_see_both_sides_of_an_event(covey, method):
 @all_methods
 def test_a_stop_ends_them(covey, method):
     stop = [{"name": "there", "crossing": "x - 0.777"}]
-    row = solve(covey, "x' = 1", {"x": 0, "t_end": 9}, method, stop=stop, output={"values": ["max(x)", "mean(x)"]})
+    row = solve(
+        covey, "x' = 1", {"x": 0, "t_end": 9}, method, stop=stop, output={"values": ["max(x)", "mean(x)"]}
+    )
     assert (row["max(x)"], row["mean(x)"]) == approx((0.777, 0.777 / 2))
 
 

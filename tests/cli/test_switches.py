@@ -76,7 +76,11 @@ def test_a_late_switch_from_rest(covey, method):
 @adaptive_methods
 def test_dry_friction_ends_where_it_sticks(covey, method):
     row = solve(covey, "x' = v; v' = -x - 0.1 * sign(v)", {"x": 1.05, "v": 0, "t_end": 30}, method)
-    assert (row["status"], row["t"], row["x"]) == ("chattering", approx(5 * math.pi, abs=1e-3), approx(-0.05, abs=1e-4))
+    assert (row["status"], row["t"], row["x"]) == (
+        "chattering",
+        approx(5 * math.pi, abs=1e-3),
+        approx(-0.05, abs=1e-4),
+    )
 
 
 @adaptive_methods
@@ -145,7 +149,9 @@ def test_a_near_miss_is_no_root(covey, method):
 def test_until_the_event(covey, method, end):
     changes = ["values.c=0", "values.h=0", "values.u=10", "values.w=10", f"values.t_end={end}"]
     for deck in ("projectile.toml", "typed_projectile.toml"):
-        (row,) = covey.rows("run", INPUTS / deck, *settings(*changes, "ensemble.samples=1", f"solver.method={method}"))
+        (row,) = covey.rows(
+            "run", INPUTS / deck, *settings(*changes, "ensemble.samples=1", f"solver.method={method}")
+        )
         assert (row["status"], float(row["t"])) == ("stopped", approx(2.0387, abs=1e-4))
 
 

@@ -30,7 +30,13 @@ def test_each_interpolation_holds_its_ends(covey, interpolation, expected):
 @adaptive_methods
 @pytest.mark.parametrize(
     ("argument", "interpolation", "area"),
-    [("t", "previous", 2), ("x", "previous", 2), ("t", "linear", 1.5), ("t", "cubic", 1.5), ("x", "linear", 1.5)],
+    [
+        ("t", "previous", 2),
+        ("x", "previous", 2),
+        ("t", "linear", 1.5),
+        ("t", "cubic", 1.5),
+        ("x", "linear", 1.5),
+    ],
 )
 def test_a_narrow_spike_in_a_table_is_not_stepped_over(covey, method, argument, interpolation, area):
     spike = {"x": [0, 50, 50.01, 50.03, 60], "y": [0, 0, 100, 0, 0], "interpolation": interpolation}
@@ -41,7 +47,9 @@ def test_a_narrow_spike_in_a_table_is_not_stepped_over(covey, method, argument, 
 
 def test_a_sensitivity_goes_through_a_table(covey):
     output = {"sensitivities": ["a"]}
-    row = solve(covey, "x' = drag(a)", {"x": 0, "a": 1, "t_end": 2}, tables={"drag": {"x": X, "y": Y}}, output=output)
+    row = solve(
+        covey, "x' = drag(a)", {"x": 0, "a": 1, "t_end": 2}, tables={"drag": {"x": X, "y": Y}}, output=output
+    )
     assert row["dx/da"] == approx(2 * 0.25 / 0.4)
 
 

@@ -50,6 +50,8 @@ def test_the_python_page(tmp_path):
 def test_the_dosing_tutorial(tmp_path):
     pytest.importorskip("matplotlib")
     assert float(follow("dosing.md", tmp_path)) > 0.9
-    assert (ROOT / "inputs/dosing.toml").read_text().partition("\n")[2] in (tmp_path / "dosing.toml").read_text()
+    assert (ROOT / "inputs/dosing.toml").read_text().partition("\n")[2] in (
+        tmp_path / "dosing.toml"
+    ).read_text()
     assert "C over t" in (tmp_path / "dosing.html").read_text()
     assert (tmp_path / "dosing.png").read_bytes().startswith(b"\x89PNG")

@@ -3,10 +3,11 @@
 import math
 from pathlib import Path
 
-import covey
 import numpy as np
 import pytest
 from pytest import approx
+
+import covey
 
 DOSING = Path(__file__).resolve().parents[2] / "inputs/dosing.toml"
 BOUNCE = covey.event("bounce", crossing="h", direction="falling", do="v = -e * v", keep=2)
@@ -19,14 +20,18 @@ def test_doses_at_each_samples_own_times():
         "x' = -x; C = x / 2", x=0, lag=lag, t_end=3, events=[dose], outputs=["C", "max(C)"], times=[1, 2]
     )
     assert list(result["count(dose)"]) == [3, 3, 2]
-    assert result.x == approx([sum(math.exp(a + n - 3) for n in range(3) if a + n <= 3) for a in lag], rel=1e-5)
+    assert result.x == approx(
+        [sum(math.exp(a + n - 3) for n in range(3) if a + n <= 3) for a in lag], rel=1e-5
+    )
     assert np.array_equal(result.saved["C"], result.saved["x"] / 2)
     assert result.statistics["max(C)"]["max"] == result["max(C)"].max()
     assert result.statistics["C"]["count"] == 3
 
 
 def test_a_schedule_from_arrays():
-    dose = covey.event("dose", at=np.array([2.0, 1.0]), columns={"amount": np.array([2, 1])}, do="x = 10 * x + amount")
+    dose = covey.event(
+        "dose", at=np.array([2.0, 1.0]), columns={"amount": np.array([2, 1])}, do="x = 10 * x + amount"
+    )
     assert covey.solve("x' = 0", x=0, t_end=3, events=dose).x == [12]
 
 

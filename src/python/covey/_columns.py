@@ -40,7 +40,8 @@ class Schema:
         elif self.times:
             precision = self.columns[0][2]
             saved = {
-                name: _arrays.empty((len(self.times), *shape), precision, tensor) for name in self.saved_values
+                name: _arrays.empty((len(self.times), *shape), precision, tensor)
+                for name in self.saved_values
             }
             rows = (saved[name][row] for row in range(len(self.times)) for name in saved)
             columns.update(zip(self.saved_names, rows, strict=True))

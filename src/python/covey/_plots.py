@@ -30,7 +30,10 @@ def plot(result: "Result", names: str | Iterable[str] | None, kind: str | None) 
         (one, name) for one in painters for name in names if kind in (None, one) and _has(result, one, name)
     ]
     if not panels:
-        needs = {"bands": "a state or helper with saved times", "map": "each sample's results on a whole grid"}
+        needs = {
+            "bands": "a state or helper with saved times",
+            "map": "each sample's results on a whole grid",
+        }
         raise ValueError(
             f"the plot {kind!r} needs {needs[kind]}"
             if kind in needs

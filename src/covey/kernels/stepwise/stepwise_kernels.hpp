@@ -31,9 +31,7 @@ class StepwiseKernels : public CommonKernels {
                system.features().events, times_.extent_int(0), times_.data(), planes_.data(),
                ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
                ensemble.stop.data(), ensemble.times_passed.data()}},
-        step_cost_(
-            step_instructions(solver.scheme, system.states(), system.cost(), system.sparse_work()) / 10 + 4) {
-  }
+        step_cost_(cost_of_step(system, solver)) {}
 
   bool watches_steps() const override { return true; }
   int step_cost() const override { return step_cost_; }
@@ -58,6 +56,13 @@ class StepwiseKernels : public CommonKernels {
   gpu::TileSorter& sorter() { return sorter_; }
 
  private:
+  static int cost_of_step(const System& system, const Solver& solver) {
+    const int instructions =
+        step_instructions(solver.scheme, system.states(), system.cost(), system.sparse_work());
+    const bool is_mostly_quiet = !solver.is_adaptive() && system.takes_quiet_steps();
+    return is_mostly_quiet ? instructions / 40 + 1 : instructions / 10 + 4;
+  }
+
   static std::vector<Address<Real>> addresses_of(const Ensemble<Real>& ensemble) {
     std::vector<Address<Real>> addresses;
     for (const auto* group : {&ensemble.states, &ensemble.sensitivities, &ensemble.parameters,
