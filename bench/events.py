@@ -1,7 +1,7 @@
-"""What watching steps costs, and three studies with events beside their peers. scripts/bench-events sets it up.
+"""What watching steps costs, and three studies with events beside their peers. Run scripts/bench-events.
 
-Each time is a median of rounds in which the arms take turns; one of over 30 s is timed once. A peer runs at the loosest tolerance at which its
-error is within twice covey's, and its results are checked before its time counts.
+Each time is a median of rounds in which the arms take turns; one of over 30 s is timed once. A peer runs at
+the loosest tolerance at which its error is within twice covey's, and its results are checked against covey's.
 """
 
 import os
@@ -36,6 +36,7 @@ def solve(deck: dict[str, Any], rtol: float, atol: float, **arguments: Any) -> t
         rtol=rtol,
         atol=atol,
         max_steps=10**9,
+        accuracy=False,  # no peer repeats its samples
         events=[covey.event(**keys) for keys in deck.get("event", [])],
         stops=[covey.when(stop["name"], stop["when"]) for stop in deck.get("stop", [])],
         **arguments,
@@ -66,7 +67,7 @@ def watching() -> None:
             arm(), arm(times=[0.505]), arm(stops=[covey.crossing("far", "x - 100")])
         )
         print(
-            f"rk4, {name}: {1e3 * plain:.0f} ms; one saved time {saved / plain:.2f}, a crossing {crossing / plain:.2f}"
+            f"rk4, {name}: {1e3 * plain:.0f} ms; one time {saved / plain:.2f}, a stop {crossing / plain:.2f}"
         )
 
 
@@ -130,7 +131,7 @@ def dosing() -> None:
 
 
 def sweep(title: str, name: str, values: Any, own: Callable[[float, Any], Run]) -> None:
-    """Some samples are chaotic, and no two solvers agree on them. So the error is that of the median sample."""
+    """Some samples are chaotic, and no two solvers agree on them. So the error is the median."""
     few_values = values[:: len(values) // 32]
 
     def peer(program: str, tolerance: float, given: Any) -> Run:

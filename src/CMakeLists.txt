@@ -34,6 +34,7 @@ covey_host_library(covey_host OBJECT
   covey/equations/model_cache.cpp
   covey/equations/model_source.cpp
   covey/equations/operations.cpp
+  covey/equations/non_finite.cpp
   covey/equations/parts.cpp
   covey/equations/pulses.cpp
   covey/equations/source_text.cpp
@@ -99,7 +100,12 @@ covey_host_library(covey_front OBJECT
   covey/deck/section.cpp
   covey/deck/toml_source.cpp
   covey/io/json.cpp
+  covey/run/accuracy.cpp
   covey/run/array_sink.cpp
+  covey/run/discrepancy.cpp
+  covey/run/failures.cpp
+  covey/run/finer.cpp
+  covey/run/review.cpp
   covey/run/bindings.cpp
   covey/run/capacity.cpp
   covey/run/checkpoint.cpp
@@ -180,6 +186,7 @@ set(kokkos_sources
   covey/ensemble/ensemble.cpp
   covey/ensemble/gradient.cpp
   covey/sampling/sampling.cpp
+  covey/statistics/find_notables.cpp
   covey/statistics/summarize.cpp
   covey/kernels/ceiling.cpp
   covey/kernels/common_kernels.cpp
@@ -199,6 +206,7 @@ set(kokkos_sources
   covey/run/batch_runner.cpp
   covey/run/host_columns.cpp
   covey/run/model_code.cpp
+  covey/run/repeat.cpp
   covey/verify/oscillator_screen.cpp
   covey/verify/verify_batch.cpp)
 if(NOT COVEY_SIMULATED_GPU)

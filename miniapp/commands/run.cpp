@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
@@ -46,6 +47,25 @@ std::variant<Outcome, EarlyEnd> carry_out(Session& session, const RunOptions& op
   return std::move(*outcome);
 }
 
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("=./_+-", letter) != nullptr;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  std::string word = "'";
+  for (const char letter : printable(text)) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + "'";
+}
+
+/// Without the options that name files to write.
+std::string command_of(const RunOptions& options) {
+  std::string command = "covey run";
+  if (!options.deck.empty()) command += ' ' + shell_word(options.deck.string());
+  for (const Override& setting : options.overrides)
+    command += " --set " + shell_word(setting.key + '=' + setting.value);
+  return command;
+}
+
 void introduce(const RunSpec& deck, const Machine& machine) {
   warn_of(unused_key_warnings(unused_loop_keys(deck), deck.loop.variant, deck.loop.policy));
   warn_of_slow_setup(machine);
@@ -69,6 +89,7 @@ int run(const RunOptions& options) {
   if (!options.checkpoint.empty()) starting_up.emplace(end_before_integration());
   SessionOptions settings{options.output, options.checkpoint, options.checkpoint_every, options.repeats};
   settings.option_prefix = "--";
+  settings.command = command_of(options);
   check_output_name(world(), settings);
   RunSpec deck = options.read();
   Targets targets(world(),
@@ -130,7 +151,10 @@ int run(const RunOptions& options) {
     warn_of(unused_key_warnings(unused_shape_keys(deck, outcome.run.shape), outcome.run.variant,
                                 outcome.run.policy));
   if (!outcome.run.compiler_warning.empty()) warn_of({outcome.run.compiler_warning});
-  warn_of_failed_samples(deck, outcome.summary);
+  if (outcome.findings) {
+    for (const std::string& failure : outcome.findings->failures) warn(failure);
+    warn_of(outcome.findings->accuracy.warnings);
+  }
   warn_of(quantile_warnings(report["statistics"]));
   if (!outcome.verdict || outcome.verdict->passed()) return exit_done;
   warn("verification failed: " + outcome.verdict->first_failure);

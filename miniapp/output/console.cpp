@@ -206,6 +206,14 @@ void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling) 
   print_columns(deck.layout, outcome.summary);
   print_steps_and_stops(deck.layout, outcome.summary);
   print_field("check", verdict_text(deck, outcome.verdict));
+  if (outcome.findings && outcome.findings->accuracy.checked > 0) {
+    const Accuracy& accuracy = outcome.findings->accuracy;
+    print_field(
+        "accuracy",
+        fmt::format("{} repeated more finely, {} in doubt; the worst error is {:.2g} of the size of {}",
+                    counted(accuracy.checked, "sample", "samples"), accuracy.doubtful, accuracy.worst,
+                    printable(accuracy.worst_column)));
+  }
   if (outcome.resumed_steps() > 0) {
     print_field("resumed", counted(outcome.resumed_steps(), "step", "steps") + " from the checkpoint");
   }

@@ -138,6 +138,7 @@ class Plan {
     std::vector<std::string> all;
     while (const char* warning = covey_last_warning(plan_.get(), static_cast<int>(all.size())))
       all.emplace_back(warning);
+    if (const char* warning = model_code().warning; *warning != 0) all.emplace_back(warning);
     return all;
   }
 
@@ -226,6 +227,12 @@ class Plan {
     return code;
   }
 
+  std::tuple<std::int64_t, std::int64_t, double> accuracy() const {
+    covey_accuracy found{};
+    check(covey_last_accuracy(plan_.get(), &found));
+    return {found.checked, found.doubtful, found.worst};
+  }
+
   nb::object report() const {
     if (report_.variant == nullptr) return nb::none();
     covey_shape shape{};
@@ -288,8 +295,8 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("bind", &Plan::bind)
       .def("unbind", &Plan::unbind)
       .def("run", &Plan::run, nb::arg(), nb::arg().none())
-      .def("compiler_warning", [](const Plan& plan) { return plan.model_code().warning; })
       .def("warnings", &Plan::warnings)
+      .def("accuracy", &Plan::accuracy)
       .def("report", &Plan::report);
   module.def("summarize", summarize);
 }

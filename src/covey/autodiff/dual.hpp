@@ -34,7 +34,7 @@ struct Dual {
   }
   KOKKOS_FORCEINLINE_FUNCTION friend Dual operator/(const Dual& a, const Dual& b) {
     const T quotient = a.value / b.value;
-    return {quotient, fma(-quotient, b.slope, a.slope) / b.value};
+    return {quotient, without_overflow(is_huge(b.value), fma(-quotient, b.slope, a.slope) / b.value)};
   }
   KOKKOS_FORCEINLINE_FUNCTION Dual& operator+=(const Dual& b) { return *this = *this + b; }
   KOKKOS_FORCEINLINE_FUNCTION Dual& operator-=(const Dual& b) { return *this = *this - b; }
@@ -53,7 +53,9 @@ struct Dual {
   COVEY_DUAL_COMPARISON(!=)
 #undef COVEY_DUAL_COMPARISON
 
-  KOKKOS_FORCEINLINE_FUNCTION Slope times(const T& steepness) const { return chain(steepness, slope); }
+  KOKKOS_FORCEINLINE_FUNCTION Slope times(const T& steepness) const {
+    return without_overflow(is_huge(value) && steepness == T(0), chain(steepness, slope));
+  }
 };
 
 /// A tangent that is zero but changes is not still: its change is a second derivative.

@@ -55,6 +55,24 @@ KOKKOS_FORCEINLINE_FUNCTION auto is_zero(const T& number) {
   return number == T(0);
 }
 
+/// Whether a number is so large that a slope which comes with it may have overflowed.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto is_huge(const T& number) {
+  return number * number == T(HUGE_VAL);
+}
+
+/// 1 / (1 + exp(x)) is flat long before exp overflows. Where a value `is_flat` for such a reason, a slope
+/// that is not finite is 0.
+template <class Mask, class T>
+KOKKOS_FORCEINLINE_FUNCTION T without_overflow(const Mask& is_flat, const T& slope) {
+  return select(is_flat, select(slope * T(0) == T(0), slope, T(0)), slope);
+}
+
+template <class Mask, class T, int D>
+KOKKOS_FORCEINLINE_FUNCTION Slopes<T, D> without_overflow(const Mask& is_flat, const Slopes<T, D>& slopes) {
+  return Slopes<T, D>::from([&](int d) { return without_overflow(is_flat, slopes.along[d]); });
+}
+
 /// The chain rule. What does not move stays still, even where the function is infinitely steep.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T chain(const T& steepness, const T& slope) {

@@ -74,7 +74,7 @@ void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const Ko
   covey::RunSpec spec = plan.deck.resolve(plan.bindings.as_values(samples));
   if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
   validate(plan.bindings, spec, turn.device(), reverses);
-  plan.warnings = spec.warnings;
+  plan.pending_warnings = spec.warnings;
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;
   plan.runner_reverses = reverses;
@@ -99,7 +99,16 @@ covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses,
     };
   }
   const covey::RunReport report = plan.runner->run(observer);
-  return report.complete ? report : throw Interruption();
+  if (!report.complete) throw Interruption();
+  plan.warnings = std::exchange(plan.pending_warnings, {});
+  plan.accuracy = {};
+  if (const std::optional<covey::Findings>& findings = plan.runner->findings) {
+    const covey::Accuracy& accuracy = findings->accuracy;
+    for (const covey::Names* more : {&findings->failures, &accuracy.warnings})
+      plan.warnings.insert(plan.warnings.end(), more->begin(), more->end());
+    plan.accuracy = {accuracy.checked, accuracy.doubtful, accuracy.worst};
+  }
+  return report;
 }
 
 int run_guarded(covey_plan* plan, std::int64_t samples, bool reverses, covey_progress progress, void* context,
@@ -226,6 +235,11 @@ int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* 
 const char* covey_last_warning(const covey_plan* plan, int index) {
   const bool exists = plan != nullptr && index >= 0 && index < std::ssize(plan->warnings);
   return exists ? plan->warnings[index].c_str() : nullptr;
+}
+
+int covey_last_accuracy(const covey_plan* plan, covey_accuracy* accuracy) {
+  return guarded(
+      [&] { *required(accuracy, "the place for the answer") = required(plan, "the plan")->accuracy; });
 }
 
 int covey_last_shape(const covey_plan* plan, covey_shape* shape) {

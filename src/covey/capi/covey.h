@@ -65,6 +65,13 @@ typedef struct covey_model_code {
   const char* warning;
 } covey_model_code;
 
+/* What repeating some samples more finely has shown; all 0 after a run that was not checked. */
+typedef struct covey_accuracy {
+  int64_t checked;
+  int64_t doubtful;
+  double worst; /* an error, as a share of its value's size */
+} covey_accuracy;
+
 /* A column of results. */
 typedef struct covey_column {
   const char* name;
@@ -137,9 +144,10 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
                        covey_report* report);
 /* Fails, as that would, if the plan has no reverse mode. */
 int covey_check_gradient(const covey_plan* plan);
-/* These three are of the plan's last complete run. The first gives a reason to doubt its results, or null
+/* These four are of the plan's last complete run. The first gives a reason to doubt its results, or null
  * beyond the last; that is valid until the next run. */
 const char* covey_last_warning(const covey_plan* plan, int index);
+int covey_last_accuracy(const covey_plan* plan, covey_accuracy* accuracy);
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 

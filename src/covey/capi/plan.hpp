@@ -19,7 +19,9 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::Bindings bindings;
   bool is_running = false;
   covey::RunReport last_run;
-  covey::Names warnings;  ///< of the runner's specification
+  covey::Names warnings;          ///< of the last run
+  covey::Names pending_warnings;  ///< of the specification, for the runner's first run
+  covey_accuracy accuracy{};
 
   /// It is kept from covey_describe for the run that follows, since it may have read a large file.
   std::optional<covey::RunSpec> described;

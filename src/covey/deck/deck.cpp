@@ -126,7 +126,7 @@ const std::filesystem::path& Deck::path() const { return source_->path; }
 RunSpec Deck::outline() const {
   const Section root = source_->root();
   root.refuse_keys_but({"model", "stop", "event", "tables", "ensemble", "values", "correlation", "solver",
-                        "loop", "output", "statistics", "verification"},
+                        "loop", "output", "statistics", "accuracy", "verification"},
                        "section");
   RunSpec spec = source_->with_model();
   read_keys(root, spec);

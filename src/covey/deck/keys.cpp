@@ -32,6 +32,34 @@ void read_times(const Entry& entry, RunSpec& spec) {
     entry.object(fmt::format("{} stands twice", *twice));
 }
 
+/// One number, or a table of them by state, in which an array stands for its elements.
+void read_atol(const Entry& entry, RunSpec& spec) {
+  Solver& method = spec.method;
+  if (!entry.section.find(entry.key)->is_table()) {
+    method.atol = entry.number();
+    return;
+  }
+  const Section table = entry.section.section(entry.key);
+  Names known = spec.layout.states;
+  for (const auto& array : arrays_among(spec.layout.states)) known.push_back(array.first);
+  known.emplace_back("default");
+  table.refuse_keys_but(known, "state");
+  method.atol = table.number("default").value_or(method.atol);
+  for (const std::string& state : spec.layout.states)
+    method.atol_by_state.push_back(
+        table.number(state).value_or(table.number(array_of(state)).value_or(method.atol)));
+}
+
+Json atol_json(const RunSpec& spec) {
+  const Solver& method = spec.method;
+  if (method.atol_by_state.empty()) return only_if(method.is_adaptive(), method.atol);
+  Json table{{"default", method.atol}};
+  for (std::size_t k = 0; k < spec.layout.states.size(); ++k) {
+    if (method.atol_of(k) != method.atol) table[spec.layout.states[k]] = method.atol_of(k);
+  }
+  return table;
+}
+
 void read_quantiles(const Entry& entry, RunSpec& spec) {
   constexpr std::size_t most_quantiles = 1000;
   spec.quantiles = entry.section.numbers(entry.key, most_quantiles).value_or(spec.quantiles);
@@ -71,8 +99,7 @@ constexpr Key key_table[]{
      [](Of s) { return only_if(s.method.dt > 0, s.method.dt); }},
     {"solver", "rtol", [](In e, To s) { s.method.rtol = e.number(); },
      [](Of s) { return only_if(s.method.is_adaptive(), s.method.rtol); }},
-    {"solver", "atol", [](In e, To s) { s.method.atol = e.number(); },
-     [](Of s) { return only_if(s.method.is_adaptive(), s.method.atol); }},
+    {"solver", "atol", read_atol, atol_json},
     {"solver", "max_dt", [](In e, To s) { s.method.max_dt = e.number(); },
      [](Of s) { return only_if(std::isfinite(s.method.max_dt), s.method.max_dt); }},
     {"solver", "linear", [](In e, To s) { s.method.linear = e.section.boolean(e.key).value_or(false); },
@@ -135,6 +162,18 @@ constexpr Key key_table[]{
        e.object(objection_to_sensitivities(s.layout));
      },
      [](Of s) { return only_if(!s.layout.sensitivities.empty(), s.layout.sensitivities); }},
+
+    {"accuracy", "check", [](In e, To s) { s.accuracy.check = e.section.boolean(e.key).value_or(true); },
+     [](Of s) { return only_if(!s.accuracy.check, false); }},
+    {"accuracy", "tolerance",
+     [](In e, To s) {
+       s.accuracy.tolerance = e.number();
+       if (!(s.accuracy.tolerance > 0 && s.accuracy.tolerance < 1))
+         e.object("it must be above 0 and below 1");
+     },
+     [](Of s) { return only_if(s.accuracy.tolerance > 0, s.accuracy.tolerance); }},
+    {"accuracy", "chaotic", [](In e, To s) { s.accuracy.chaotic = e.section.boolean(e.key).value_or(false); },
+     [](Of s) { return only_if(s.accuracy.chaotic, true); }},
 
     {"verification", "tolerance_factor",
      [](In e, To s) {

@@ -10,6 +10,11 @@ bool RunSpec::needs_compiler() const {
   return equations || method.linear || !layout.sensitivities.empty() || !has_builtin_kernels();
 }
 
+double RunSpec::accuracy_tolerance() const {
+  if (accuracy.tolerance > 0) return accuracy.tolerance;
+  return std::clamp(method.is_adaptive() ? 100 * method.rtol : 0, 1e-3, 0.1);
+}
+
 bool RunSpec::can_verify() const { return reference_of(model) != Reference::none; }
 
 std::int64_t RunSpec::sample_bytes() const {

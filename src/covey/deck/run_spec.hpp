@@ -20,6 +20,12 @@ constexpr int bytes_of(Precision precision) { return precision == Precision::flo
 /// The directions of a crossing, in the order of Trigger.
 inline constexpr std::array<std::string_view, 3> direction_names{"either", "rising", "falling"};
 
+struct AccuracyOptions {
+  bool check = true;
+  double tolerance = 0;  ///< 0 for one that follows from the method's
+  bool chaotic = false;
+};
+
 /// What the user asked for, checked and with every default filled in. A Deck makes it, for the command, C and
 /// Python alike. keys.cpp says which key sets which member.
 struct RunSpec {
@@ -49,11 +55,14 @@ struct RunSpec {
   int bins = 32;
   std::int64_t subsample = 0;
   double tolerance_factor = 1;
+  AccuracyOptions accuracy;
 
   bool gives(std::string_view key) const { return given_keys.contains(key); }
   bool is_float32() const { return precision == Precision::float32; }
   /// Whether its model is interpreted or compiled when it is first needed, rather than with covey.
   bool needs_compiler() const;
+  /// The error, as a share of a value's size, beyond which a sample is in doubt.
+  double accuracy_tolerance() const;
   /// Whether its model has a reference.
   bool can_verify() const;
   /// In the planes of an ensemble.

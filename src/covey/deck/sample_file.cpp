@@ -78,6 +78,11 @@ void SampleFile::survey(const Batch& samples, const Names& used) {
                                objection_to(name, fault.number)));
 }
 
+double SampleFile::number(const std::string& name, std::int64_t row) const {
+  if (row != last_row_.first) last_row_ = {row, reader_->read({row, 1})};
+  return last_row_.second.at(std::ranges::find(values_, name) - values_.begin());
+}
+
 void SampleFile::read(const Round& round, Values& values) const {
   const auto share_of = [&](int rank) {
     const std::vector<double> planes = reader_->read(round.share(rank));

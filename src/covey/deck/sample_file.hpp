@@ -28,6 +28,8 @@ class SampleFile {
 
   /// Puts this rank's share of a round in place of each surveyed value.
   void read(const Round& round, Values& values) const;
+  /// On the root alone, and not collective.
+  double number(const std::string& name, std::int64_t row) const;
 
  private:
   Ranks ranks_;
@@ -40,6 +42,7 @@ class SampleFile {
   Names doubts_;
   std::map<std::string, Uniform> bounds_;
   std::uint64_t digest_ = 0;
+  mutable std::pair<std::int64_t, std::vector<double>> last_row_{-1, {}};
 };
 
 }  // namespace covey

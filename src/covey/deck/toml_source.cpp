@@ -153,7 +153,8 @@ void insert_override(toml::table& deck, const Names& parts, toml::table parsed) 
   auto [key, value] = *given.as_table()->begin();
   // A truncation is added to the distribution that is there, and a key to its table.
   if (toml::table* shape = (*section)[parts[1]].as_table();
-      shape != nullptr && parts.size() == 3 && (parts[2] == "within" || parts[0] == "tables")) {
+      shape != nullptr && parts.size() == 3 &&
+      (parts[2] == "within" || parts[0] == "tables" || parts[1] == "atol")) {
     auto [inner_key, range] = *value.as_table()->begin();
     shape->insert_or_assign(inner_key, std::move(range));
     return;

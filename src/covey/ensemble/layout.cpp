@@ -119,6 +119,7 @@ Names Layout::sensitivity_names() const {
 }
 
 std::vector<int> Layout::sensitivity_inputs() const {
+  if (sensitivities.empty()) return {};
   Names inputs = states;
   inputs.insert(inputs.end(), parameters.begin(), parameters.end());
   std::vector<int> positions;
@@ -180,7 +181,6 @@ std::string objection_to_stop(const std::string& name, const Names& earlier, std
 }
 
 std::string objection_to_sensitivities(const Layout& layout) {
-  if (!layout.sensitivities.empty() && !layout.events.empty()) return "they cannot be combined with events";
   if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities) {
     return fmt::format(
         "{} states by {} inputs are beyond the limit of {} sensitivities; take them in several runs",

@@ -41,6 +41,7 @@ class Equations::Builder final : public equations::Scope {
     std::ranges::sort(model_.layout_.derived_states);
     add_parts(model_.stops_, model_.extras_, *this, graph_, model_.live_, model_.layout_);
     list_parameters();
+    model_.origins_ = std::move(lowering_.origins);
   }
 
   bool is_parameter(std::string_view name) const override {

@@ -67,8 +67,18 @@ Equations::Equations(SourceText source, std::vector<StopText> stops, ModelExtras
   layout_.switch_conditions = static_cast<int>(held_.conditions.size() - live_.conditions.size());
   layout_.switch_modes = static_cast<int>(held_.modes.size());
   equations::NodeIds sizes = starts_;
-  sizes.insert(sizes.end(), {static_cast<int>(stops_.size()), layout_.switch_conditions});
+  sizes.insert(sizes.end(), {static_cast<int>(stops_.size()), static_cast<int>(layout_.stops.size()),
+                             layout_.switch_conditions});
   fingerprint_ = fingerprint_of(graph_, live_, sizes);
+}
+
+std::pair<std::string, std::string> Equations::origin_of(equations::NodeId node) const {
+  const std::string_view all = text();
+  if (node >= std::ssize(origins_) || origins_[node] >= all.size()) return {};
+  const std::size_t offset = origins_[node];
+  const std::size_t first = all.find_last_of(";\n", offset) + 1;
+  return {source_->place(offset),
+          std::string(trimmed(all.substr(first, all.find_first_of(";#\n", offset) - first)))};
 }
 
 void Equations::require_values(const Names& given) const {

@@ -37,6 +37,8 @@ class Equations {
   }
   /// Equal, within one process, for models whose code is equal.
   std::uint64_t fingerprint() const { return fingerprint_; }
+  /// The place of the operation that gives a node, and the line that holds it; empty if it has none.
+  std::pair<std::string, std::string> origin_of(equations::NodeId node) const;
   /// For each state: its start from the parameters, or `no_node`.
   const std::vector<equations::NodeId>& starts() const { return starts_; }
 
@@ -61,6 +63,7 @@ class Equations {
   equations::Graph graph_;
   equations::ModelFunctions live_, held_;
   std::vector<equations::NodeId> starts_;
+  std::vector<std::size_t> origins_;
   std::uint64_t fingerprint_ = 0;
 };
 

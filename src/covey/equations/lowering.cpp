@@ -178,7 +178,9 @@ void Lowering::apply(const Term& term, const Operation& operation) {
   const auto [test, yes, no] = operands;
   const bool is_settled = operation.name == "if" && graph_[test].is_constant();
   const NodeId chosen = graph_[test].value != 0 ? yes : no;
+  origins.resize(graph_.size(), nowhere);
   operands_.push_back(is_settled ? chosen : graph_.apply(operation, operands));
+  origins.resize(graph_.size(), frames_.back().source == &source_ ? term.offset : nowhere);
   count(term, is_settled || graph_[operands_.back()].is_constant());
 }
 

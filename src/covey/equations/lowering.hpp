@@ -18,6 +18,10 @@ class Lowering {
   int lower_index(const Expression& expression, const SourceText* other = nullptr);
   void lower_helper(Quantity& helper, int index);
 
+  /// By node: the offset in the definitions of the operation that first gave it, or `nowhere`.
+  std::vector<std::size_t> origins;
+  static constexpr std::size_t nowhere = SIZE_MAX;
+
  private:
   /// An expression on its way.
   struct Frame {

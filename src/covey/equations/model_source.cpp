@@ -146,6 +146,8 @@ class Writer {
       const bool is_scheduled = model_.layout().events[k].is_scheduled;
       each.push_back(is_scheduled ? R"(covey::scheduled(""))"
                                   : "covey::event(" + condition_text(condition++) + ")");
+      // The layout has the count. This only gives the tangents a place for the time of the stop.
+      if (model_.layout().events[k].stop_after > 0) each.back() += ".stop_after(1)";
       text += function(fmt::format("time{}", k), "const T& n, " + of_constants(), {functions_.events[k].time},
                        false);
       text +=

@@ -105,6 +105,13 @@ inline constexpr int crossing_event_count = [] {
 }();
 
 template <class M>
+inline constexpr bool can_stop = [] {
+  bool has_stop = stop_count<M> > 0;
+  for (const Event& event : events_of<M>()) has_stop = has_stop || event.last_firing > 0;
+  return has_stop;
+}();
+
+template <class M>
 inline constexpr bool has_schedule = std::ssize(events_of<M>()) > crossing_event_count<M>;
 
 /// Only the C++ of typed equations has them: docs/architecture.md says how they are held.

@@ -13,7 +13,7 @@ struct StopsOf<M> {
 };
 
 /// A model together with its derivatives by `Directions` of its inputs, as one larger model. Its states are
-/// the model's own, then their tangents in each direction in turn, and then, if it has stops, the tangents of
+/// the model's own, then their tangents in each direction in turn, and then, if it can stop, the tangents of
 /// the stop time. A step of it is therefore the exact derivative of the same step of the model.
 template <class M, int Directions>
 struct Tangents : StopsOf<M> {
@@ -25,7 +25,7 @@ struct Tangents : StopsOf<M> {
   static constexpr int own_constants = model_parts::Constants<M, double>::size;
   static constexpr int stop_count = model_parts::stop_count<M>;
   static constexpr int first_shift = (1 + Directions) * own_states;
-  static constexpr int state_count = first_shift + (stop_count > 0 ? Directions : 0);
+  static constexpr int state_count = first_shift + (model_parts::can_stop<M> ? Directions : 0);
 
   static constexpr std::array<std::string_view, state_count> states{};
   static constexpr auto parameters = M::parameters;
@@ -74,33 +74,42 @@ struct Tangents : StopsOf<M> {
     return laid_out<State<T>>(model.derivative(moving<own_states>(y), moving<own_constants>(c)));
   }
 
-  /// At a located stop the condition stays zero as an input moves, so the stop's time shifts, and the state
-  /// with it. `stop` is the condition's number from 1, or 0 in a lane that is to stay as it is.
+  /// At a root its condition stays zero as an input moves, which gives the shift of its time.
   template <class T>
-  KOKKOS_FUNCTION State<T> shifted_with_stop(const T& t, const T& stop, State<T> y,
-                                             const Constants<T>& c) const {
+  KOKKOS_FUNCTION Vec<T, Directions> shifts_of_root(int condition, const T& t, const State<T>& y,
+                                                    const Constants<T>& c) const {
     const auto rate =
         model_parts::derivative(model, t, part_of<own_states>(y, 0), part_of<own_constants>(c, 0));
     Vec<Dual<T>, own_states> onward;
     Vec<Dual<T>, own_constants> same;
     for (int k = 0; k < own_states; ++k) onward[k] = {y[k], rate[k]};
     for (int k = 0; k < own_constants; ++k) same[k] = {c[k], T(0)};
-    const auto by_time = model.conditions(Dual<T>(t, T(1)), onward, same);
-    const auto by_inputs = model.conditions(still(t), moving<own_states>(y), moving<own_constants>(c));
-    for (int number = 0; number < stop_count; ++number) {
-      const auto fired = stop == T(number + 1);
-      for (int d = 0; d < Directions; ++d) {
-        const T shift = covey::chain(T(-1) / by_time[number].slope, by_inputs[number].slope.along[d]);
-        // A value that jumps, as that of `holds` does, does not tell how its time shifts.
-        const T known_shift = covey::select(by_time[number].slope == T(0), T(NAN), shift);
-        y[first_shift + d] = covey::select(fired, known_shift, y[first_shift + d]);
-        for (int k = 0; k < own_states; ++k) {
-          T& slope = y[(1 + d) * own_states + k];
-          slope = covey::select(fired, covey::fma(rate[k], shift, slope), slope);
-        }
-      }
+    const T by_time = model.conditions(Dual<T>(t, T(1)), onward, same)[condition].slope;
+    const auto by_inputs =
+        model.conditions(still(t), moving<own_states>(y), moving<own_constants>(c))[condition].slope;
+    Vec<T, Directions> shifts;
+    for (int d = 0; d < Directions; ++d) {
+      shifts[d] = covey::chain(T(-1) / by_time, by_inputs.along[d]);
+      // A value that jumps, as that of `holds` does, does not tell how its time shifts.
+      if (condition < stop_count) shifts[d] = covey::select(by_time == T(0), T(NAN), shifts[d]);
     }
-    return y;
+    return shifts;
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION Vec<T, Directions> shifts_of_event(int event, const T& n, const Constants<T>& c) const {
+    const Moving<T> time = model.event_time(event, still(n), moving<own_constants>(c));
+    Vec<T, Directions> shifts;
+    for (int d = 0; d < Directions; ++d) shifts[d] = time.slope.along[d];
+    return shifts;
+  }
+
+  /// `when` is the time, and then its shifts.
+  template <class T>
+  KOKKOS_FUNCTION State<T> after_event(int event, const Vec<T, 1 + Directions>& when, const T& n,
+                                       const State<T>& y, const Constants<T>& c) const {
+    return laid_out<State<T>>(model.after_event(event, moving<1>(when)[0], still(n), moving<own_states>(y),
+                                                moving<own_constants>(c)));
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "covey/autodiff/slopes.hpp"
 #include "covey/passes/steepness.hpp"
 
 namespace covey::passes {
@@ -18,6 +19,10 @@ Traced plus_product(const Traced& factor, const Traced& tangent, const Traced& s
   return sum.is(0) ? factor * tangent : fma(factor, tangent, sum);
 }
 
+bool is_exponential(const Node& node) {
+  return node.is("exp") || node.is("expm1") || node.is("sinh") || node.is("cosh") || node.is("pow");
+}
+
 Traced chained(const Traced& steepness, const Traced& tangent) {
   if (steepness.is_literal() || tangent.is_literal()) return plus_product(steepness, tangent, 0);
   return Traced::apply("chain rule", steepness, tangent);
@@ -31,9 +36,13 @@ ForwardMode::ForwardMode(Graph& graph, const NodeIds& results, Reach reach, Quot
       result_count_(static_cast<int>(results.size())),
       users_(graph.size()),
       positions_(graph.size()),
-      tangents_(graph.size()) {
+      tangents_(graph.size()),
+      may_overflow_(graph.size()) {
   for (const NodeId id : needed_for(graph, results, reach)) {
     if (graph[id].is_truth) continue;
+    may_overflow_[id] =
+        is_exponential(graph[id]) ||
+        std::ranges::any_of(graph[id].operands(), [&](NodeId operand) { return may_overflow_[operand]; });
     for (const NodeId operand : graph[id].operands()) users_[operand].push_back(id);
   }
   for (int k = 0; k < result_count_; ++k) positions_[results[k]].push_back(k);
@@ -83,7 +92,8 @@ Traced ForwardMode::tangent_of(NodeId id) const {
     return plus_product(b, da, plus_product(a, db, node.is("fma") ? tangents_[third] : 0));
   if (node.is("/")) {
     const Traced numerator = plus_product(-Traced(graph_, id), db, da);
-    return quotients_ == Quotients::divided ? numerator / b : (1 / b) * numerator;
+    const Traced tangent = quotients_ == Quotients::divided ? numerator / b : (1 / b) * numerator;
+    return may_overflow_[second] && !db.is(0) ? without_overflow(is_huge(b), tangent) : tangent;
   }
   if (node.is("chain rule")) {
     const Traced of_steepness = chained(da, b);
@@ -101,6 +111,11 @@ Traced ForwardMode::tangent_of_call(NodeId id) const {
     const Traced& tangent = tangents_[node.operands()[argument]];
     if (tangent.is(0)) continue;
     const Traced steepness = steepness_of(graph_, id, argument);
+    if (const NodeId operand = node.operands()[argument]; may_overflow_[operand]) {
+      const Traced is_flat = is_huge(Traced(graph_, operand)) && steepness == 0;
+      sum = plus(sum, without_overflow(is_flat, chained(steepness, tangent)));
+      continue;
+    }
     sum = has_bounded_steepness(node) ? plus_product(steepness, tangent, sum)
                                       : plus(sum, chained(steepness, tangent));
   }

@@ -39,6 +39,7 @@ class ForwardMode {
   /// By node: the operations that read it, its positions among the results, and its present tangent.
   std::vector<std::vector<int>> users_, positions_;
   Row tangents_;
+  std::vector<bool> may_overflow_;  ///< by node: whether an exponential enters it
 };
 
 }  // namespace covey::passes

@@ -78,8 +78,15 @@ class FunctionWriter {
 
   void add_watched_steps(Scheme scheme) {
     out_[Function::conditions] = at_state(model_.conditions);
-    out_[Function::shift_with_stop] = {
-        {reading({time_}), reading({model_.stop_number}), {}, {states_, model_.shifted}}, 2};
+    if (model_.cause != no_node) {
+      out_[Function::time_shifts] = {{reading({model_.cause}),
+                                      reading({time_}),
+                                      reading(positions()),
+                                      reading(states_),
+                                      {},
+                                      writing(model_.shifts_of_cause)},
+                                     4};
+    }
     if (needs_jacobian(scheme)) {
       Jacobian jacobian = jacobian_of(model_, shape_.uses_time);
       shape_.pattern = std::move(jacobian.pattern);
@@ -112,26 +119,30 @@ class FunctionWriter {
         {{clock, nodes(later)}, {}, {ahead, nodes(further)}, {states_, nodes(kept)}}, 1, turn};
   }
 
+  NodeIds positions() const {
+    NodeIds ids;
+    std::ranges::transform(model_.events, std::back_inserter(ids), &equations::EventNodes::position);
+    return ids;
+  }
+
   void add_instants() {
     out_[Function::modes] = at_state(model_.present_modes);
     out_[Function::helpers] = at_state(model_.helpers);
     const NodeId number = graph_.new_arguments(1)[0];
-    NodeIds positions;
     NodeIds times;
     Row after = values(states_);
     for (const equations::EventNodes& event : model_.events) {
-      const Traced is_this = positions.empty() ? Traced(1) : value(number) == positions.size();
+      const Traced is_this = times.empty() ? Traced(1) : value(number) == times.size();
       for (std::size_t k = 0; k < event.after.size(); ++k) {
         if (event.after[k] != after[k].in(graph_))
           after[k] = select(is_this, value(event.after[k]), after[k]);
       }
-      positions.push_back(event.position);
       times.push_back(event.time);
     }
-    if (!positions.empty()) {
+    if (!times.empty()) {
       out_[Function::after_event] = {{reading({number}),
-                                      reading({time_}),
-                                      reading(positions),
+                                      reading(concatenated({time_}, model_.shifts_of_event)),
+                                      reading(positions()),
                                       reading(states_),
                                       {},
                                       writing(nodes(after))},
@@ -140,7 +151,7 @@ class FunctionWriter {
     times.push_back(model_.reductions_from != no_node ? model_.reductions_from : graph_.constant(NAN));
     const NodeIds never{graph_.constant(HUGE_VAL), graph_.constant(-HUGE_VAL)};
     times = concatenated(times, model_.modes.empty() ? never : model_.switch_times);
-    out_[Function::schedule] = {{reading(positions), reading(states_), {}, writing(times)}, 2};
+    out_[Function::schedule] = {{reading(positions()), reading(states_), {}, writing(times)}, 2};
   }
 
   void add_fixed_steps(const Purpose& purpose) {

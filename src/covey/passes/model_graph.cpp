@@ -38,50 +38,63 @@ void record(const M& source, ModelGraph& model) {
   if constexpr (DerivesStates<M>) model.starts = recorded_nodes(graph, M::initial_state(p));
   if constexpr (HasStops<M>) model.conditions = recorded_nodes(graph, source.conditions(t, y, c));
   model.stops = stop_count<M>;
+  model.can_stop = can_stop<M>;
   model.watches = watches_of<M>();
 }
 
-NodeIds stop_values(const ModelGraph& model) {
-  return {model.conditions.begin(), model.conditions.begin() + model.stops};
+/// The conditions, and then the events' times.
+NodeIds causes_of(const ModelGraph& model) {
+  NodeIds causes = model.conditions;
+  for (const equations::EventNodes& event : model.events) causes.push_back(event.time);
+  return causes;
 }
 
-/// At a located stop the condition stays zero as an input moves, so the stop's time shifts, and the state
-/// with it. `by_inputs` has the conditions' tangents in each direction.
+/// As Tangents::shifts_of_root. `by_inputs` has the causes' tangents in each direction.
 void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
   Graph& graph = model.graph;
-  const int own = model.own_states;
   const NodeIds states = model.state_inputs();
-  const Row rates = traced(graph, model.slopes);
   std::vector<ForwardMode::Seed> onward{{model.time(), 1}};
-  for (int k = 0; k < own; ++k) onward.push_back({states[k], rates[k]});
+  for (int k = 0; k < model.own_states; ++k) onward.push_back({states[k], Traced(graph, model.slopes[k])});
   const Row by_time =
-      ForwardMode(graph, stop_values(model), Reach::moving_nodes, ForwardMode::Quotients::divided)
+      ForwardMode(graph, model.conditions, Reach::moving_nodes, ForwardMode::Quotients::divided)
           .dense(onward);
 
-  model.stop_number = graph.new_arguments(1)[0];
-  const Traced stop(graph, model.stop_number);
-  const Traced has_fired = 0 < stop;
-  Row y = traced(graph, states);
-  for (int d = 0; d < model.directions; ++d) {
-    Traced& shift = y[(1 + model.directions) * own + d];
-    for (int k = 0; k < model.stops; ++k) {
-      const Traced of_stop = Traced::apply("chain rule", -1 / by_time[k], by_inputs[d][k]);
-      shift = select(stop == k + 1, of_stop, shift);
+  model.cause = graph.new_arguments(1)[0];
+  for (const Row& of_causes : by_inputs) {
+    Traced shift;
+    for (int k = 0; k < std::ssize(of_causes); ++k) {
+      Traced own = of_causes[k];
+      if (k < std::ssize(by_time) && !own.is(0)) own = Traced::apply("chain rule", -1 / by_time[k], own);
+      if (k < model.stops) own = select(by_time[k] == 0, NAN, own);
+      if (!own.is(0)) shift = select(Traced(graph, model.cause) == k, own, shift);
     }
-    for (int k = 0; k < own; ++k) {
-      Traced& tangent = y[(1 + d) * own + k];
-      tangent = select(has_fired, fma(rates[k], shift, tangent), tangent);
-    }
+    model.shifts_of_cause.push_back(shift.in(graph));
   }
-  model.shifted = nodes_of(graph, y);
+}
+
+using Seeds = std::vector<ForwardMode::Seed>;
+
+void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
+  Graph& graph = model.graph;
+  model.shifts_of_event = graph.new_arguments(model.directions);
+  for (int d = 0; d < model.directions; ++d)
+    directions[d].push_back({model.time(), Traced(graph, model.shifts_of_event[d])});
+  for (equations::EventNodes& event : model.events) {
+    ForwardMode forward(graph, event.after, Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
+    for (const Seeds& seeds : directions)
+      event.after = concatenated(std::move(event.after), nodes_of(graph, forward.dense(seeds)));
+  }
 }
 
 }  // namespace
 
 ModelGraph graph_of(const Equations& equations, bool holds_switches) {
-  return {equations.functions(holds_switches), equations.graph(),
-          static_cast<int>(equations.layout().parameters.size()), equations.starts(),
-          static_cast<int>(equations.stops().size())};
+  return {equations.functions(holds_switches),
+          equations.graph(),
+          static_cast<int>(equations.layout().parameters.size()),
+          equations.starts(),
+          static_cast<int>(equations.stops().size()),
+          !equations.layout().stops.empty()};
 }
 
 ModelGraph graph_of_builtin(const std::string& name) {
@@ -101,12 +114,13 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
   const NodeId zero = graph.constant(0);
   NodeIds starts = model.starts;
   std::ranges::replace(starts, no_node, zero);
-  ForwardMode forward(graph, concatenated(concatenated(model.slopes, starts), stop_values(model)),
+  ForwardMode forward(graph, concatenated(concatenated(model.slopes, starts), causes_of(model)),
                       Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
 
-  std::vector<Row> of_conditions;
+  std::vector<Row> of_causes;
+  std::vector<Seeds> directions(model.directions);
   for (int d = 0; d < model.directions; ++d) {
-    std::vector<ForwardMode::Seed> seeds;
+    Seeds& seeds = directions[d];
     seeds.reserve(own + 1);
     for (int k = 0; k < own; ++k) seeds.push_back({states[k], Traced(graph, states[(1 + d) * own + k])});
     if (inputs[d] >= own) seeds.push_back({graph.input(Node::Kind::parameter, inputs[d] - own), 1});
@@ -115,12 +129,14 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
       model.slopes.push_back(tangents[k].in(graph));
       model.starts.push_back((Traced(inputs[d] == k ? 1 : 0) + tangents[own + k]).in(graph));
     }
-    of_conditions.emplace_back(tangents.end() - model.stops, tangents.end());
+    of_causes.emplace_back(tangents.begin() + own + own, tangents.end());
   }
-  if (model.stops == 0) return;
-  model.slopes.insert(model.slopes.end(), model.directions, zero);
-  model.starts.insert(model.starts.end(), model.directions, zero);
-  add_shifts(model, of_conditions);
+  if (model.can_stop) {
+    model.slopes.insert(model.slopes.end(), model.directions, zero);
+    model.starts.insert(model.starts.end(), model.directions, zero);
+  }
+  if (!of_causes[0].empty()) add_shifts(model, of_causes);
+  add_tangents_of_events(model, std::move(directions));
 }
 
 }  // namespace covey::passes

@@ -14,12 +14,13 @@ struct ModelGraph : equations::ModelFunctions {
   /// For each state: its start from the parameters, or `no_node`.
   NodeIds starts;
   int stops = 0;
+  bool can_stop = false;  ///< by an event too
 
   int directions = 0;
   int own_states = static_cast<int>(slopes.size());
-  /// With tangents and stops: the number of a stop that is located, and the states once it has shifted them.
-  NodeId stop_number = no_node;
-  NodeIds shifted = {};
+  // With tangents: how the time of a cause shifts, as BankCode has it; and the shifts that an event is given.
+  NodeId cause = no_node;
+  NodeIds shifts_of_cause = {}, shifts_of_event = {};
 
   int states() const { return static_cast<int>(slopes.size()); }
   Features features() const {

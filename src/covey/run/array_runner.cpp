@@ -3,6 +3,7 @@
 #include "covey/ensemble/schema.hpp"
 #include "covey/loops/plan.hpp"
 #include "covey/run/model_code.hpp"
+#include "covey/statistics/find_notables.hpp"
 #include "covey/typed/typed_kernels.hpp"
 
 namespace covey {
@@ -35,14 +36,62 @@ class ArrayRunnerOf final : public ArrayRunner {
       plan_ = std::make_unique<Plan>(kernels_for(space_, spec_, ensemble_, spec_.loop.team_size, waiting),
                                      ensemble_, spec_.loop);
     }
-    std::erase_if(spec_.values, [&](const auto& value) { return bindings.inputs.contains(value.first); });
+    drawn_ = spec_.values;
+    std::erase_if(drawn_, [&](const auto& value) { return bindings.inputs.contains(value.first); });
+    inputs_ = bindings.inputs;
+    is_in_place_ = std::ranges::any_of(spec_.layout.states, [&](const std::string& name) {
+      const Array* input = std::get_if<Array>(entry(inputs_, name));
+      return input != nullptr && bindings.outputs.contains(name) && bindings.outputs.at(name) == *input;
+    });
+    if (reverses) steps_until_review_ = INT64_MAX;
   }
 
   RunReport run(const Observer& observer) override {
     wait_for_other_streams();
+    findings.reset();
+    std::optional<Review> review;
+    if (steps_until_review_ <= 0 && samples_ > 0) {
+      review.emplace(spec_,
+                     [this](const std::string& name, std::int64_t index) { return input_at(name, index); });
+      if (is_in_place_) review->keep_inputs();
+    }
+    RunReport report = integrate(observer);
+    steps_until_review_ -= report.sample_steps;
+    if (!review || !report.complete) return report;
+    try {
+      // Its steps are no part of the progress.
+      const Observer is_wanted = [&](const Progress& /*progress*/) { return observer({0, 0}); };
+      findings = review->run(find_notables(space_, ensemble_), observer ? is_wanted : Observer());
+    } catch (const RepeatInterrupted&) {
+      report.complete = false;
+    }
+    steps_until_review_ =
+        std::max(steps_between_reviews, report.sample_steps / samples_ * samples_between_reviews) -
+        report.sample_steps;
+    return report;
+  }
+
+ private:
+  // A review costs about as much as a twentieth of either.
+  static constexpr std::int64_t steps_between_reviews = 5'000'000;
+  static constexpr std::int64_t samples_between_reviews = 3000;
+
+  double input_at(const std::string& name, std::int64_t index) const {
+    const auto& array = std::get<Array>(inputs_.at(name));
+    const auto read = [&]<class T>(T value) -> double {
+      T* place = static_cast<T*>(array.data) + (index - spec_.samples.first);
+      if (array.device == host_device) return *place;
+      Kokkos::deep_copy(value, Kokkos::View<T, Space::memory_space>(place));
+      return value;
+    };
+    const auto type = static_cast<ValueType>(array.type);
+    if (type == ValueType::int32) return read(std::int32_t{0});
+    return type == ValueType::float32 ? read(0.0F) : read(0.0);
+  }
+
+  RunReport integrate(const Observer& observer) {
     for (const auto& copy : before_) copy();
-    if (!spec_.values.empty() || spec_.layout.derives_states)
-      draw_inputs(space_, spec_, ensemble_, spec_.values);
+    if (!drawn_.empty() || spec_.layout.derives_states) draw_inputs(space_, spec_, ensemble_, drawn_);
     const RunReport report = plan_->run(observer);
     if (is_few()) {
       for (int i = 0; i < times_.extent_int(0); ++i) WriteTimes{timeline_, times_.data()}(i);
@@ -56,7 +105,6 @@ class ArrayRunnerOf final : public ArrayRunner {
     return report;
   }
 
- private:
   template <class Map>
   static const typename Map::mapped_type* entry(const Map& map, const std::string& name) {
     const auto found = map.find(name);
@@ -163,7 +211,11 @@ class ArrayRunnerOf final : public ArrayRunner {
   }
 
   Space space_;
-  RunSpec spec_;  ///< of its values, only those that are drawn
+  RunSpec spec_;
+  Values drawn_;
+  decltype(Bindings::inputs) inputs_;
+  bool is_in_place_ = false;
+  std::int64_t steps_until_review_ = 0;
   std::int64_t samples_ = spec_.samples.size;
   Ensemble<Real> ensemble_;
   Plane<double> times_;

@@ -6,6 +6,7 @@
 
 #include "covey/equations/toolchain.hpp"
 #include "covey/run/bindings.hpp"
+#include "covey/run/review.hpp"
 
 namespace covey {
 
@@ -19,6 +20,10 @@ class ArrayRunner {
   virtual ~ArrayRunner() = default;
 
   virtual RunReport run(const Observer& observer) = 0;
+
+  /// Of the last run, if that was reviewed. The first is, and then another whenever enough steps have been
+  /// taken to pay for it.
+  std::optional<Findings> findings;
 };
 
 /// The bindings must be valid for the specification.

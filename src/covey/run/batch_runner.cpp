@@ -8,6 +8,7 @@
 #include "covey/loops/plan.hpp"
 #include "covey/run/compile.hpp"
 #include "covey/run/model_code.hpp"
+#include "covey/statistics/find_notables.hpp"
 #include "covey/statistics/summarize.hpp"
 #include "covey/verify/verify_batch.hpp"
 
@@ -94,6 +95,8 @@ class BatchRunnerOf final : public BatchRunner {
   Summary summarize() override {
     return covey::summarize(space_, batch_, spec_.method, spec_.summary_options());
   }
+
+  Notables notables() override { return find_notables(space_, batch_); }
 
   std::optional<Verdict> verify() override {
     if (!spec_.can_verify()) return std::nullopt;

@@ -10,6 +10,7 @@
 #include "covey/deck/run_spec.hpp"
 #include "covey/ensemble/host_samples.hpp"
 #include "covey/equations/toolchain.hpp"
+#include "covey/statistics/notables.hpp"
 #include "covey/statistics/summary.hpp"
 #include "covey/verify/verdict.hpp"
 
@@ -51,6 +52,7 @@ class BatchRunner {
   /// The batch's states, parameters and step counts.
   virtual HostSamples<double> copy() = 0;
   virtual Summary summarize() = 0;
+  virtual Notables notables() = 0;
   /// Empty if the model has no reference.
   virtual std::optional<Verdict> verify() = 0;
 

@@ -204,6 +204,7 @@ void Checkpoint::add_paused(const Round& round, BatchRunner& runner) {
 void Checkpoint::save(const Outcome& finished) {
   manifest_.summary = finished.summary;
   manifest_.verdict = finished.verdict;
+  manifest_.notables = finished.notables;
   manifest_.variant = finished.run.variant;
   manifest_.policy = finished.run.policy;
   ranks_.barrier();  // every rank's snapshots are whole

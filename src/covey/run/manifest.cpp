@@ -94,6 +94,28 @@ Verdict verdict_from(const Json& json) {
           json.value("unchecked", std::int64_t{0})};
 }
 
+Json notables_json(const Notables& notables) {
+  const auto pair_of = [](const Notables::Group& group) { return Json::array({group.count, group.first}); };
+  Json json{{"non_finite_sensitivity", pair_of(notables.with_non_finite_sensitivity)}};
+  for (const auto& [value, index] : notables.extremes)
+    json["extremes"].push_back(Json::array({value, index}));
+  for (const Notables::Group& group : notables.by_status) json["by_status"].push_back(pair_of(group));
+  return json;
+}
+
+Notables notables_from(const Json& manifest) {
+  Notables notables;
+  if (!manifest.contains("notables")) return notables;
+  const Json& json = manifest["notables"];
+  const auto read = []<class Pair>(const Json& pair, Pair& to) { to = {pair.at(0), pair.at(1)}; };
+  read(json.at("non_finite_sensitivity"), notables.with_non_finite_sensitivity);
+  for (std::size_t k = 0; k < std::size(notables.extremes); ++k)
+    read(json.at("extremes").at(k), notables.extremes[k]);
+  for (std::size_t k = 0; k < std::min(json.at("by_status").size(), status_count); ++k)
+    read(json["by_status"][k], notables.by_status[k]);
+  return notables;
+}
+
 template <class Enum, std::size_t N>
 Enum named(const std::string& name, const std::array<std::string_view, N>& names) {
   const auto* found = std::ranges::find(names, name);
@@ -116,7 +138,8 @@ std::string Manifest::text() const {
             {"finished", rounds_json(finished)},
             {"paused", rounds_json(paused)},
             {"verdict", verdict ? verdict_json(*verdict) : Json()},
-            {"summary", summary_json(summary)}};
+            {"summary", summary_json(summary)},
+            {"notables", notables_json(notables)}};
   if (saved_summary)
     json["summary_file"] = {{"serial", saved_summary->serial}, {"hash", saved_summary->hash}};
   return sealed(json.dump().substr(1) + '\n');
@@ -146,7 +169,8 @@ Manifest Manifest::parse(const std::string& text) try {
           named<Policy>(json.at("policy"), policy_names),
           rounds_from(json.at("finished")),
           rounds_from(json.at("paused")),
-          saved_summary};
+          saved_summary,
+          notables_from(json)};
 } catch (const Json::exception& error) {
   throw InputError("it is damaged: manifest.json cannot be read: " + cause_of(error));
 }

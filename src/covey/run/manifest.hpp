@@ -39,6 +39,7 @@ struct Manifest {
   std::vector<SavedRound> paused;    ///< newest first; each starts at or before `next_sample`
 
   std::optional<SavedSummary> saved_summary = std::nullopt;
+  Notables notables = {};  ///< formats 1 and 2 have none
 
   std::string text() const;
   /// Throws InputError, whose message says what is wrong but not where.

@@ -45,6 +45,7 @@ void Outcome::add_batch(const RunReport& report, std::int64_t samples, BatchRunn
   if (const std::optional<Verdict> found = runner.verify()) verdict = verdict.value_or(Verdict{}) += *found;
   verify_seconds += verifying.seconds();
   summary += runner.summarize();
+  notables += runner.notables();
 }
 
 Outcome Outcome::over(const Ranks& all_ranks) const {
@@ -60,6 +61,8 @@ Outcome Outcome::over(const Ranks& all_ranks) const {
   all.setup_seconds = all_ranks.max(setup_seconds);
   all.verify_seconds = all_ranks.max(verify_seconds);
   all.summary = all_ranks.sum_for_root(summary);
+  all.notables =
+      all_ranks.fold(notables, [](Notables lower, const Notables& upper) { return lower += upper; });
   if (all_ranks.any(verdict.has_value()))
     all.verdict = sum_over_ranks(all_ranks, verdict.value_or(Verdict{}));
   return all;

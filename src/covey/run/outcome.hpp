@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/run/batch_runner.hpp"
+#include "covey/run/review.hpp"
 
 namespace covey {
 
@@ -19,7 +20,9 @@ struct Outcome {
   double verify_seconds = 0;
   Summary summary;
   std::optional<Verdict> verdict;
-  std::vector<RankWork> ranks{1};  ///< over all ranks, only the root has them
+  Notables notables;
+  std::optional<Findings> findings;  ///< only of a Session
+  std::vector<RankWork> ranks{1};    ///< over all ranks, only the root has them
 
   /// False if verification failed: such a run has no rate.
   bool valid() const { return !verdict || verdict->passed(); }

@@ -6,6 +6,7 @@
 
 #include "covey/deck/deck.hpp"
 #include "covey/ensemble/schema.hpp"
+#include "covey/run/failures.hpp"
 
 namespace covey {
 namespace {
@@ -89,6 +90,10 @@ Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
   for (std::size_t k = 1; k < status_count; ++k) {
     json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];
   }
+  if (outcome.findings) {
+    json["accuracy"] = outcome.findings->accuracy_json();
+    json["seconds"]["accuracy"] = outcome.findings->seconds;
+  }
   json["stop_counts"] = Json::object();
   for (std::size_t k = 0; k < spec.layout.stops.size(); ++k) {
     json["stop_counts"][spec.layout.stops[k]] = outcome.summary.stop_counts[k];
@@ -105,19 +110,10 @@ Json deck_json(const RunSpec& spec) { return parse_json(resolved_deck_text(spec)
 Names failure_warnings(const Summary& summary, std::int64_t max_steps) {
   const std::int64_t samples = std::reduce(summary.status_counts.begin(), summary.status_counts.end());
   Names warnings;
-  const auto report = [&](Status status, const std::string& cause) {
-    if (summary.count_of(status) == 0) return;
-    warnings.push_back(fmt::format("{} of {} samples ended with status {}: {}; the statistics leave them out",
-                                   count_text(summary.count_of(status)), count_text(samples), name_of(status),
-                                   cause));
-  };
-  report(Status::non_finite, "an input was NaN, or the state overflowed or left the model's domain");
-  report(Status::step_underflow, "their step became too small to move the time, as it does at a singularity");
-  report(
-      Status::chattering,
-      "their events or switches piled up at one time, as those of a ball that comes to rest or a state that "
-      "slides along a switch do; end them with a stop, or give the model a mode for what comes next");
-  report(Status::max_steps, fmt::format("they need more than {} steps", count_text(max_steps)));
+  for (const Status status : failures) {
+    if (summary.count_of(status) > 0)
+      warnings.push_back(count_of_failures(status, summary.count_of(status), samples, max_steps));
+  }
   return warnings;
 }
 
@@ -142,8 +138,9 @@ Names quantile_warnings(const Json& statistics) {
 
 Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Json& statistics) {
   Names all = spec.warnings;
-  for (const Names& more :
-       {failure_warnings(outcome.summary, spec.method.max_steps), quantile_warnings(statistics)})
+  const Findings findings =
+      outcome.findings.value_or(Findings{{}, failure_warnings(outcome.summary, spec.method.max_steps)});
+  for (const Names& more : {findings.failures, findings.accuracy.warnings, quantile_warnings(statistics)})
     all.insert(all.end(), more.begin(), more.end());
   if (!outcome.run.compiler_warning.empty()) all.push_back(outcome.run.compiler_warning);
   return all;

@@ -28,7 +28,7 @@ Json deck_json(const RunSpec& spec);
 Names failure_warnings(const Summary& summary, std::int64_t max_steps);
 /// One, if a quantile of these statistics may be further off than is promised.
 Names quantile_warnings(const Json& statistics);
-/// These two, after those of the specification.
+/// These two and the doubts of its review, after those of the specification.
 Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Json& statistics);
 /// One for each key of [loop] that had no effect.
 Names unused_key_warnings(const Names& keys, Variant variant, Policy policy);

@@ -34,6 +34,7 @@ class RoundLoop {
     own_.run.variant = saved.variant;
     own_.run.policy = saved.policy;
     if (spec_.ranks.is_root()) own_.verdict = saved.verdict;
+    if (spec_.ranks.is_root()) own_.notables = saved.notables;
     if (saved.saved_summary || !saved.keeps_results) {
       if (spec_.ranks.is_root()) own_.summary = saved.summary;
       return;

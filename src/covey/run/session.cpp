@@ -82,7 +82,32 @@ std::optional<Outcome> Session::integrate() {
                       options_.wants_stop, checkpoint_.get(), options_.checkpoint_every};
   if (!checkpoint_) rounds.sinks = options_.sinks;
   for (Sink* sink : rounds.sinks) sink->begin();
-  return run_rounds(spec_, *runner_, rounds);
+  std::optional<Outcome> outcome = run_rounds(spec_, *runner_, rounds);
+  if (!outcome) return outcome;
+  outcome->findings = review(*outcome);
+  return outcome->findings ? outcome : std::nullopt;
+}
+
+std::optional<Findings> Session::review(const Outcome& outcome) const {
+  Notables notables = outcome.notables;
+  // An old checkpoint has these counts, but no notables.
+  for (std::size_t k = 0; k < status_count; ++k)
+    notables.by_status[k].count = outcome.summary.status_counts[k];
+  Observer observer;
+  if (options_.wants_stop) observer = [&](const Progress& /*progress*/) { return !options_.wants_stop(); };
+  std::string findings;
+  spec_.ranks.on_root([&] {
+    const auto read = [&](const std::string& name, std::int64_t row) {
+      return spec_.sample_file->number(name, row);
+    };
+    try {
+      findings = Review(spec_, read, options_.command).run(notables, observer).packed();
+    } catch (const RepeatInterrupted&) {
+      findings.clear();
+    }
+  });
+  findings = spec_.ranks.broadcast(findings);
+  return findings.empty() ? std::nullopt : std::optional(Findings::unpack(findings));
 }
 
 bool Session::finish_sinks() {

@@ -19,6 +19,7 @@ struct SessionOptions {
   equations::Waiting while_compiling = {};
   std::function<void(double share_done)> progress = {};
   std::function<bool()> wants_stop = {};
+  std::string command = {};  ///< that runs the same deck from a shell, for messages
 };
 
 /// One run of a specification, from its first draw to its last file. The command, C and Python all run decks
@@ -48,6 +49,8 @@ class Session {
 
  private:
   void open_files();
+  /// Empty if it is stopped.
+  std::optional<Findings> review(const Outcome& outcome) const;
 
   RunSpec& spec_;
   SessionOptions options_;

@@ -32,9 +32,12 @@ class BankCode {
   virtual void helpers(const T& t, const T* y, const T* c, T* out) const = 0;
   /// The time of each event at its position, and then the ScheduleRows.
   virtual void schedule(const T* positions, const T* y, const T* c, T* out) const = 0;
-  virtual void after_event(int event, const T& t, const T* positions, const T* y, const T* c,
+  /// `when` is the time, and then its shift in each direction.
+  virtual void after_event(int event, const T* when, const T* positions, const T* y, const T* c,
                            T* out) const = 0;
-  virtual void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const = 0;
+  /// How the time of a root moves in each direction. A `cause` beyond the conditions is a scheduled event.
+  virtual void time_shifts(int cause, const T& t, const T* positions, const T* y, const T* c,
+                           T* out) const = 0;
 };
 
 /// A `Stiff` one has the Jacobian, and the other has the explicit steps.
@@ -83,11 +86,12 @@ class BankCodeOf final : public BankCode<Real, Number> {
   void schedule(const T* positions, const T* y, const T* c, T* out) const override {
     loop_over_packs([&](const auto& code) { code.schedule(positions, y, c, out); });
   }
-  void after_event(int event, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
-    loop_over_packs([&](const auto& code) { code.after_event(event, t, positions, y, c, out); });
+  void after_event(int event, const T* when, const T* positions, const T* y, const T* c,
+                   T* out) const override {
+    loop_over_packs([&](const auto& code) { code.after_event(event, when, positions, y, c, out); });
   }
-  void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const override {
-    loop_over_packs([&](const auto& code) { code.shift_with_stop(t, stop, c, y); });
+  void time_shifts(int cause, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
+    loop_over_packs([&](const auto& code) { code.time_shifts(cause, t, positions, y, c, out); });
   }
 
  private:
@@ -140,6 +144,7 @@ struct BankSystem {
   static constexpr int lanes = sizeof(T) / sizeof(Real);
   static constexpr int known_states = -1;
   static constexpr int known_own_states = -1;
+  static constexpr int known_directions = -1;
   static constexpr int known_parameters = -1;
   static constexpr int known_constants = -1;
   static constexpr int known_conditions = -1;

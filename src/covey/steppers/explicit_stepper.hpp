@@ -44,9 +44,10 @@ class ExplicitStepper {
     for (int k = 1; k < system_.own_states(); ++k) some_are_blind = some_are_blind || is_blind(k);
     if (!system_.uses_time() && !covey::any_of(some_are_blind)) return out;
     combine(tableau_.quadrature_error, from.h, scratch_);
-    for (int k = 0; k < system_.own_states(); ++k) {
+    // A tangent follows its state, since the states alone say whether this estimate is made.
+    for (int k = system_.states() - 1; k >= 0; --k) {
       const T both = covey::abs(out[k]) + covey::abs(scratch_[k]);
-      out[k] = system_.uses_time() ? both : covey::select(is_blind(k), both, out[k]);
+      out[k] = system_.uses_time() ? both : covey::select(is_blind(k % system_.own_states()), both, out[k]);
     }
     return out;
   }

@@ -189,22 +189,32 @@ struct ModelOnRows {
     put(rest, out + events);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void after_event([[maybe_unused]] int event, [[maybe_unused]] const Outer& t,
+  KOKKOS_FORCEINLINE_FUNCTION void after_event([[maybe_unused]] int event, [[maybe_unused]] const Outer* when,
                                                [[maybe_unused]] const Outer* positions,
                                                [[maybe_unused]] const Outer* y,
                                                [[maybe_unused]] const Outer* c,
                                                [[maybe_unused]] Outer* out) const {
-    if constexpr (model_parts::HasEvents<Own>)
-      put(own().after_event(event, part(t), part(positions[event]), get<OwnState>(y), get<OwnConstants>(c)),
+    if constexpr (model_parts::HasEvents<Own> && model_parts::HasTangents<M>) {
+      const auto time = get<Vec<T, 1 + M::directions>>(when);
+      put(model.after_event(event, time, part(positions[event]), get<State>(y), get<Constants>(c)), out);
+    } else if constexpr (model_parts::HasEvents<Own>) {
+      put(model.after_event(event, part(*when), part(positions[event]), get<State>(y), get<Constants>(c)),
           out);
+    }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void shift_with_stop([[maybe_unused]] const Outer& t,
-                                                   [[maybe_unused]] const Outer& stop,
-                                                   [[maybe_unused]] const Outer* c,
-                                                   [[maybe_unused]] Outer* y) const {
-    if constexpr (model_parts::HasStops<M> && model_parts::HasTangents<M>)
-      put(model.shifted_with_stop(part(t), part(stop), get<State>(y), get<Constants>(c)), y);
+  KOKKOS_FORCEINLINE_FUNCTION void time_shifts([[maybe_unused]] int cause, [[maybe_unused]] const Outer& t,
+                                               [[maybe_unused]] const Outer* positions,
+                                               [[maybe_unused]] const Outer* y,
+                                               [[maybe_unused]] const Outer* c,
+                                               [[maybe_unused]] Outer* out) const {
+    [[maybe_unused]] const int event = cause - model_parts::condition_count<Own>;
+    if constexpr (model_parts::HasTangents<M> && model_parts::has_schedule<Own>) {
+      if (event >= 0)
+        return put(model.shifts_of_event(event, part(positions[event]), get<Constants>(c)), out);
+    }
+    if constexpr (model_parts::HasTangents<M> && model_parts::condition_count<Own> > 0)
+      put(model.shifts_of_root(cause, part(t), get<State>(y), get<Constants>(c)), out);
   }
 };
 

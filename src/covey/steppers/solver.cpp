@@ -25,9 +25,12 @@ SolverFault fault_in(const Solver& solver, bool float32) {
   if (!(solver.max_dt >= least)) return {"max_dt", solver.max_dt, in_range};
   if (solver.dt > solver.max_dt)
     return {"dt", solver.dt, fmt::format("it is above max_dt, {}", solver.max_dt)};
-  if (!(solver.atol >= 0 && solver.atol <= most))
-    return {"atol", solver.atol, "it must be finite, and 0 or more"};
-  if (!(solver.rtol >= epsilon && solver.rtol < 1) && !(solver.rtol == 0 && solver.atol > 0)) {
+  std::vector<double> atols = solver.atol_by_state;
+  atols.push_back(solver.atol);
+  for (const double atol : atols) {
+    if (!(atol >= 0 && atol <= most)) return {"atol", atol, "it must be finite, and 0 or more"};
+  }
+  if (!(solver.rtol >= epsilon && solver.rtol < 1) && !(solver.rtol == 0 && std::ranges::min(atols) > 0)) {
     return {
         "rtol", solver.rtol,
         fmt::format("it must be below 1 and at least {}'s {:.2g}, or be 0 with an atol", precision, epsilon)};

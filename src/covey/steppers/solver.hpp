@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "covey/steppers/methods.hpp"
 
@@ -25,8 +27,11 @@ struct Solver {
   double rtol = 1e-6;
   double atol = 1e-9;
   double max_dt = std::numeric_limits<double>::infinity();
-  bool linear = false;  ///< see LinearRk4
+  bool linear = false;                     ///< see LinearRk4
+  std::vector<double> atol_by_state = {};  ///< in place of `atol`, unless it is empty
 
+  double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
+  double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }
   constexpr bool is_adaptive() const { return facts_of(scheme).is_adaptive; }
 };
 

@@ -36,17 +36,25 @@ struct StepControl {
   float root;  ///< 1 over the power of the step size in the error
   Real most_growth;
   Real most_credible_ratio;
+  const Real* atols = nullptr;  ///< by state, in the device's memory; null if all have `atol`
 
-  explicit StepControl(const Solver& solver)
+  explicit StepControl(const Solver& solver, const Real* atol_by_state = nullptr)
       : rtol(static_cast<Real>(solver.rtol)),
         atol(std::max(static_cast<Real>(solver.atol), tiny)),
         first_size(static_cast<Real>(solver.dt)),
         max_size(static_cast<Real>(std::min<double>(solver.max_dt, std::numeric_limits<Real>::max()))),
         root(1 / static_cast<float>(error_power(solver.scheme))),
         most_growth(static_cast<Real>(facts_of(solver.scheme).most_growth)),
-        most_credible_ratio(rough_power(100, root)) {}
+        most_credible_ratio(rough_power(100, root)),
+        atols(atol_by_state) {}
 
   /// The error that a state of this size may have.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T unit(const T& magnitude, int state) const {
+    return covey::fma(T(rtol), magnitude, T(atols != nullptr ? atols[state] : atol));
+  }
+
+  /// The same for a helper.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T unit(const T& magnitude) const {
     return covey::fma(T(rtol), magnitude, T(atol));

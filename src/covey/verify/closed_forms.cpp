@@ -120,7 +120,7 @@ Assessment assess_orbit(const Sample<Real>& sample) {
   const Solver& method = sample.all.method;
   const double periapsis_rate = motion * std::sqrt(2 / closeness) / closeness;
   const double turns = motion * std::abs(sample.elapsed());
-  const double asked = method.rtol + method.atol * (1 + 1 / motion) / axis;
+  const double asked = method.rtol + method.largest_atol() * (1 + 1 / motion) / axis;
   // The long steps of a loose tolerance err by more than their estimates say.
   const double local =
       method.is_adaptive() ? asked * (1 + 100 * std::sqrt(asked)) : std::pow(method.dt * periapsis_rate, 5);
@@ -169,7 +169,7 @@ Assessment assess_oscillator(const Sample<Real>& sample) {
   const Extended growth = 1 + std::abs(even) + std::abs(odd) * (rate + std::abs(decay));
   const Extended size = std::abs(sample.start(0)) + std::abs(sample.start(1)) / rate;
   const Solver& method = sample.all.method;
-  const Extended floor = method.atol + std::numeric_limits<Real>::min() / sample.epsilon;
+  const Extended floor = method.largest_atol() + std::numeric_limits<Real>::min() / sample.epsilon;
   const Extended local = (method.rtol + sample.epsilon) * size + floor * (1 + 1 / rate);
   const Extended tolerance = 5 * sample.all.tolerance_factor * growth *
                              ((sample.steps() + 4) * local + size * fastest * sample.time_error());

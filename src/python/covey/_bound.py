@@ -8,12 +8,11 @@ from covey._result import Report, Result, warn_of_failures
 class BoundPlan:
     """A plan on fixed arrays, from `Plan.bind`. They are checked once, so a run costs little."""
 
-    __slots__ = ("_addresses", "_core", "_has_run", "_lock", "result")
+    __slots__ = ("_addresses", "_core", "_lock", "result")
 
     def __init__(self, core: _core.Plan, result: Result, addresses: Addresses) -> None:
         self._addresses = addresses
         self._core = core
-        self._has_run = False
         self._lock = threading.RLock()
         self.result = result
 
@@ -22,13 +21,11 @@ class BoundPlan:
         with self._lock:
             self._addresses.check()
             self.result._summary = None
-            if self._core.run(False, None):
-                warn_of_failures(self.result["status"])
-            if warning := self._core.compiler_warning():
-                _warnings.warn([warning])
-            if not self._has_run:
-                self._has_run = True
-                _warnings.warn(self._core.warnings())
+            may_have_failures = self._core.run(False, None)
+            if warnings := self._core.warnings():
+                _warnings.warn(warnings)
+            if may_have_failures:
+                warn_of_failures(self.result["status"], warnings)
         return self.result
 
     @property

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from covey import _arguments, _arrays, _core, _elements, _events, _warnings
+from covey import _arguments, _arrays, _core, _elements, _events, _toml, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
 from covey._columns import Schema
 from covey._events import Event
 from covey._progress import Progress, listening
-from covey._result import Report, Result, Status, warn_of_failures
+from covey._result import Accuracy, Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
 
 Method = Literal["rk4", "dopri5", "rkf78", "rodas4"]
@@ -37,7 +37,8 @@ class Plan:
 
     Without a `method` it is rk4 if `dt` is given and no tolerance is, and otherwise dopri5. `loop` holds any
     further keys of a deck's [loop]. `tables` are such as {"drag": (x, y)}, and `outputs` such as
-    ["C", "max(C)"], whose reductions start at `outputs_from`.
+    ["C", "max(C)"], whose reductions start at `outputs_from`. `atol` may be by state, as in
+    {"default": 1e-9, "c": 1e-20}. `accuracy` is False for no check, or the keys of a deck's [accuracy].
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class Plan:
         method: Method | None = None,
         dt: float | None = None,
         rtol: float | None = None,
-        atol: float | None = None,
+        atol: float | Mapping[str, float] | None = None,
         max_dt: float | None = None,
         max_steps: int | None = None,
         precision: Precision = "float64",
@@ -63,6 +64,7 @@ class Plan:
         tables: Mapping[str, Any] | None = None,
         outputs: Iterable[str] = (),
         outputs_from: float | str | None = None,
+        accuracy: bool | Mapping[str, Any] = True,
     ) -> None:
         is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
         self.method: Method = method or ("rk4" if is_fixed else "dopri5")
@@ -79,6 +81,7 @@ class Plan:
         self._sections = _events.sections(events, tables, outputs, outputs_from)
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
+        by_state = {"atol": _toml.inline(numbers.pop("atol"), "atol")} if isinstance(atol, Mapping) else {}
         solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
         solver |= {
             key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None
@@ -86,7 +89,9 @@ class Plan:
         if not isinstance(loop, Mapping | None):
             raise TypeError("loop is a dictionary of the keys of a deck's [loop]")
         looping = {"variant": variant, "policy": policy, **(loop or {})}
-        self._settings = {f"solver.{key}": str(value) for key, value in solver.items()}
+        self._settings = {f"solver.{key}": str(value) for key, value in (solver | by_state).items()}
+        checking = accuracy if isinstance(accuracy, Mapping) else {"check": accuracy}
+        self._settings |= {f"accuracy.{key}": _toml.inline(value, key) for key, value in checking.items()}
         self._settings |= {f"loop.{key}": str(value) for key, value in looping.items()}
 
         self._core = self._new_core()
@@ -117,7 +122,7 @@ class Plan:
         given = self._gathered(values, more_values)
         out = self._unless_value("out", out, given)
         samples, result = self._arrange(given, out, in_place)
-        result.report = self._launch(samples, result.columns, progress, reverses=False)
+        result.report, result._accuracy = self._launch(samples, result.columns, progress, reverses=False)
         return result
 
     def bind(
@@ -270,27 +275,30 @@ class Plan:
 
     def _launch(
         self, samples: Samples, outputs: dict[str, Any], progress: Progress, reverses: bool
-    ) -> Report | None:
+    ) -> tuple[Report | None, Accuracy]:
         core, inputs = samples.core, samples.inputs
         with listening(progress) as listener, self._lock:
             core.unbind()  # refuses a run from within a progress function, whose arrays must stay
             try:
                 _bind(core, inputs, outputs, math.prod(samples.shape or (1,)))
                 may_have_failures = core.run(reverses, listener and _checking(listener, inputs, outputs))
-                fields, warnings = core.report(), core.warnings()
-                if warning := core.compiler_warning():
-                    warnings.append(warning)
+                fields, warnings, accuracy = core.report(), core.warnings(), Accuracy(*core.accuracy())
             finally:
                 core.unbind()
         if warnings:
             _warnings.warn(warnings)
         if may_have_failures:
-            warn_of_failures(outputs["status"])
-        return Report(*fields) if fields else None
+            warn_of_failures(outputs["status"], warnings)
+        return Report(*fields) if fields else None, accuracy
 
 
 _SETTINGS = frozenset(Plan.__init__.__kwdefaults__ or ())
-_ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {"sensitivities", "linear", *_events.ARGUMENTS}
+_ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {
+    "sensitivities",
+    "linear",
+    "accuracy",
+    *_events.ARGUMENTS,
+}
 
 
 def _bind(core: _core.Plan, inputs: dict[str, Any], outputs: dict[str, Any], samples: int) -> None:

@@ -3,7 +3,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,12 +42,24 @@ FAILURES = {
     Status.MAX_STEPS: "they need more than max_steps",
     Status.NON_FINITE: "an input was NaN, or the state overflowed or left the model's domain",
     Status.STEP_UNDERFLOW: "their step became too small to move the time, as it does at a singularity",
-    Status.CHATTERING: "their events or switches piled up at one time, as those of a ball that comes to rest do",
+    Status.CHATTERING: "their events or switches piled up at one time, as when a ball comes to rest",
 }
 
 
-def warn_of_failures(status: Any) -> None:
-    if not (status > int(Status.STOPPED)).any():
+class Accuracy(NamedTuple):
+    """What repeating some samples more finely has shown. See docs/accuracy.md."""
+
+    checked: int = 0
+    doubtful: int = 0
+    worst: float = 0
+
+
+def warn_of_failures(status: Any, warnings: list[str]) -> None:
+    """Unless the library has reviewed the run, and these `warnings` have them."""
+    if (
+        any("samples ended with status" in warning for warning in warnings)
+        or not (status > int(Status.STOPPED)).any()
+    ):
         return
     codes = _arrays.to_numpy(status).ravel()
     _warnings.warn(
@@ -100,6 +112,7 @@ class Result:
 
     _summary: dict[str, Any] | None = field(default=None, init=False)
     _axes: dict[str, Any] | None = field(default=None, init=False)
+    _accuracy: Accuracy = field(default=Accuracy(), init=False)
     _outputs: frozenset[str] = field(default=frozenset(), init=False)
     _has_own_bits: bool = field(default=True, init=False)
 
@@ -136,6 +149,11 @@ class Result:
     def statistics(self) -> dict[str, dict[str, Any]]:
         """For each state, saved value, output and sensitivity, what a report has. See docs/reports.md."""
         return dict(self._summarised()["statistics"])
+
+    @_property
+    def accuracy(self) -> Accuracy:
+        """How many samples were `checked` and are `doubtful`, and the `worst` relative error."""
+        return self._accuracy
 
     @_property
     def checksum(self) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 from covey import _core, _toml, _warnings
 from covey._columns import Schema
 from covey._progress import Progress, listening
-from covey._result import Report, Result
+from covey._result import Accuracy, Report, Result
 
 Path = str | os.PathLike[str]
 
@@ -48,6 +48,8 @@ def run(
         report = json.loads(core.run_deck(*files, float(checkpoint_every), listener))
 
     result.deck, result._summary, result._axes = report["deck"], report, description["axes"]
+    found = report["accuracy"]
+    result._accuracy = Accuracy(found["checked"], found["doubtful"], found["worst"] or 0)
     figures = report | {"seconds": report["seconds"]["integrate"]}
     given = (field.name for field in fields(Report) if figures[field.name] is not None)
     result.report = Report(**{name: figures[name] for name in given})

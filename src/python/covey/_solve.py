@@ -16,7 +16,7 @@ def solve(
     method: Method | None = None,
     dt: float | None = None,
     rtol: float | None = None,
-    atol: float | None = None,
+    atol: float | Mapping[str, float] | None = None,
     max_dt: float | None = None,
     max_steps: int | None = None,
     precision: Precision = "float64",
@@ -32,10 +32,10 @@ def solve(
 ) -> Result:
     """Makes a `Plan` and runs it. A value that has the name of an argument goes in the mapping `values`.
 
-    `samples`, `seed`, `design`, `correlations`, `sensitivities`, `linear`, `events`, `tables`, `outputs` and
-    `outputs_from` are arguments too, unless the equations have a value of that name.
+    `samples`, `seed`, `design`, `correlations`, `sensitivities`, `linear`, `accuracy`, `events`, `tables`,
+    `outputs` and `outputs_from` are arguments too, unless the equations have a value of that name.
     """
-    keys = ("sensitivities", "linear", *_events.ARGUMENTS)
+    keys = ("sensitivities", "linear", "accuracy", *_events.ARGUMENTS)
     options = {key: more_values[key] for key in keys if key in more_values}
     stops = tuple(stops) if isinstance(stops, Iterable) else stops
     names = _names_among(options, equations, stops)

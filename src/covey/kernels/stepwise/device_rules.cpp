@@ -54,11 +54,13 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
   reduced_ = uploaded_list(space, reduced);
   outputs_ = uploaded_list(space, outputs);
   saved_helpers_ = uploaded_list(space, saved_helpers);
+  inputs_ = uploaded_list(space, layout.sensitivity_inputs());
   rules_ = {watches_.data(),
             events_.data(),
             reduced_.data(),
             outputs_.data(),
             saved_helpers_.data(),
+            inputs_.data(),
             reduced_.extent_int(0),
             outputs_.extent_int(0),
             saved_helpers_.extent_int(0),

@@ -18,7 +18,7 @@ class DeviceRules {
   Plane<EventRule> events_;
   Plane<ReducedRule> reduced_;
   Plane<OutputRule> outputs_;
-  Plane<int> saved_helpers_;
+  Plane<int> saved_helpers_, inputs_;
   Rules rules_;
 };
 

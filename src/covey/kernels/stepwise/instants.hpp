@@ -2,6 +2,7 @@
 
 #include "covey/kernels/stepwise/root_search.hpp"
 #include "covey/kernels/stepwise/schedule.hpp"
+#include "covey/kernels/stepwise/time_shifts.hpp"
 
 namespace covey::stepwise {
 
@@ -26,6 +27,7 @@ class Instants {
 
   KOKKOS_FUNCTION Instants(const System& system, const Rules& rules, Lanes<System>& lanes, Arena<T>& arena)
       : schedule(system, rules, lanes, arena),
+        shifts(system, lanes, arena),
         system_(system),
         rules_(rules),
         lanes_(lanes),
@@ -55,6 +57,7 @@ class Instants {
   template <class Record>
   COVEY_CALLED_FUNCTION void pass(const Arrival& arrival, T* slope, const Record& record) {
     const T switch_overshoot = overshoot_of_switches(arrival);
+    find_shifts(arrival.located, arrival.before, arrival.now);
     bool may_turn = false;
     if (features().events > 0) {
       note_located_events(arrival);
@@ -65,15 +68,30 @@ class Instants {
       system_.code().derivative(arrival.now, earlier_y_, lanes_.constants, slope);
       measure_rates(arrival, earlier_y_, slope, approach_);
     }
+    if (shifts.are_needed()) shifts.take_root(arrival.located && lanes_.outcome == T(0));
+    if (shifts.are_needed() && features().modes > 0) shifts.note_slope();
     settle_modes(arrival.here, arrival.now);
     system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
     if (features().conditions > 0) renew_values(arrival, switch_overshoot);
     lanes_.end(arrival.here && lanes_.stop > T(0), Status::stopped);
     count_crowding(arrival);
+    if (!shifts.are_needed()) return;
+    if (features().modes > 0) shifts.jump_to(arrival.here, slope);
+    shifts.stop(arrival.here && lanes_.stop > T(0));
+    system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
+  }
+
+  /// Comes before any change at an instant.
+  KOKKOS_FUNCTION void find_shifts(const Mask& located, const T* before, const T& now) {
+    shifts.begin(now);
+    for (int k = 0; k < features().conditions && shifts.are_needed(); ++k)
+      shifts.add_root(k, k >= rules_.first_switch,
+                      located && fires<T>(rules_.watches[k].trigger, before[k], value(k)));
   }
 
   Schedule<System> schedule;
+  TimeShifts<System> shifts;
 
  private:
   static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
@@ -141,11 +159,7 @@ class Instants {
       record.keep(event, first_of(left), now);
     T& count = lanes_.memory[features().count(event)];
     count = count + marked;
-    system_.code().after_event(event, now, lanes_.memory + features().position(0), lanes_.y, lanes_.constants,
-                               other_y_);
-    const Mask is_sound = all_finite<T>(other_y_, system_.own_states());
-    lanes_.end(due && !is_sound, Status::non_finite);
-    for (int k = 0; k < system_.own_states(); ++k) set_where(due && is_sound, lanes_.y[k], other_y_[k]);
+    assign(event, due);
     if (rule.condition < 0) {
       schedule.pass(event, due);
     } else {
@@ -157,6 +171,24 @@ class Instants {
     const Mask is_last = due && count >= T(rule.stop_after);
     set_where(is_last && lanes_.stop == T(0), lanes_.stop, T(rule.stop));
     lanes_.end(is_last, Status::stopped);
+  }
+
+  /// An event that another has set off shares its shift.
+  KOKKOS_FUNCTION void assign(int event, const Mask& due) {
+    if (shifts.are_needed()) {
+      if (rules_.events[event].condition < 0) {
+        shifts.take_scheduled(event, due);
+      } else {
+        shifts.take_root(due && came_from_[event] != T(0));
+      }
+      shifts.follow(due, 1);
+    }
+    system_.code().after_event(event, shifts.when(), lanes_.memory + features().position(0), lanes_.y,
+                               lanes_.constants, other_y_);
+    const Mask is_sound = all_finite<T>(other_y_, system_.own_states());
+    lanes_.end(due && !is_sound, Status::non_finite);
+    for (int k = 0; k < system_.states(); ++k) set_where(due && is_sound, lanes_.y[k], other_y_[k]);
+    if (shifts.are_needed()) shifts.follow(due, -1);
   }
 
   /// A value that an event takes across zero has crossed, unless it is that event's own.

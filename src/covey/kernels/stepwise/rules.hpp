@@ -33,6 +33,7 @@ struct Rules {
   const ReducedRule* reduced;
   const OutputRule* outputs;
   const int* saved_helpers;
+  const int* inputs;  ///< of the sensitivities, as Layout has them
   int reduced_count, output_count, saved_helper_count;
   int output_planes;
   int first_switch;  ///< among the conditions

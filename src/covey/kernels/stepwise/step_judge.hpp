@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/kernels/stepwise/lanes.hpp"
+#include "covey/kernels/stepwise/rules.hpp"
 #include "covey/steppers/step_control.hpp"
 #include "covey/steppers/step_path.hpp"
 
@@ -15,13 +16,15 @@ class StepJudge {
   using Mask = MaskOf<T>;
   using Path = StepPath<System, Stepper>;
 
-  KOKKOS_FUNCTION StepJudge(const System& system, const StepControl<Real>& control, Stepper& stepper,
-                            Lanes<System>& lanes, Arena<T>& arena)
+  KOKKOS_FUNCTION StepJudge(const System& system, const StepControl<Real>& control, const Rules& rules,
+                            Stepper& stepper, Lanes<System>& lanes, Arena<T>& arena)
       : system_(system),
         control_(control),
+        rules_(rules),
         stepper_(stepper),
         lanes_(lanes),
-        scratch_(arena, system.states()) {}
+        scratch_(arena, system.states()),
+        per_unit_(arena, system.directions() > 0 ? system.own_states() : 0) {}
 
   /// From how fast the state and its derivative change, in units of the tolerance. It has no time scale of
   /// its own but the span. It is shorter if there are curves to watch, whose time scales are not known yet.
@@ -32,7 +35,7 @@ class StepJudge {
     const auto in_units = [&](auto value) {
       T largest(0);
       for (int k = 0; k < system_.own_states(); ++k)
-        largest = covey::max(largest, covey::abs(value(k)) / control_.unit(covey::abs(lanes_.y[k])));
+        largest = covey::max(largest, covey::abs(value(k)) / control_.unit(covey::abs(lanes_.y[k]), k));
       return largest;
     };
     // A span like this means "until the event", and is no time scale.
@@ -79,7 +82,10 @@ class StepJudge {
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(Path& path, const Step<T>& step, const Mask& active,
                                          bool is_searched) {
     const int states = system_.own_states();
-    T sum = squared_sum(stepper_.error(step.from, scratch_), path.end);
+    const T* errors = stepper_.error(step.from, scratch_);
+    T sum = squared_sum(errors, path.end);
+    if (system_.directions() > 0)
+      sum = covey::max(sum, T(states) * excess_of_tangents(step, errors, path.end));
     if constexpr (Stepper::has_loose_interpolant) {
       if (is_searched) sum = covey::max(sum, interpolant_squared_sum(path, step));
     }
@@ -132,10 +138,42 @@ class StepJudge {
  private:
   static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
 
+  KOKKOS_FORCEINLINE_FUNCTION T unit_of(int state, const T* end) {
+    return control_.unit(covey::max(covey::abs(lanes_.y[state]), covey::abs(end[state])), state);
+  }
+
+  /// The tangents have a say only where their error is far beyond the tolerance, so that elsewhere the states
+  /// keep the bits that they have without them. Returns their squared error there, and else 0.
+  ///
+  /// A direction's error counts against its size, or else by what doubling its input would make of it.
+  KOKKOS_FUNCTION T excess_of_tangents(const Step<T>& step, const T* errors, const T* end) {
+    constexpr double slack = 10;
+    const int n = system_.own_states();
+    for (int k = 0; k < n; ++k) per_unit_[k] = T(1) / unit_of(k, end);
+    T worst(0);
+    for (int d = 0; d < system_.directions(); ++d) {
+      T error(0);
+      T size(0);
+      for (int k = 0; k < n; ++k) {
+        const T own_error = errors[(1 + d) * n + k] * per_unit_[k];
+        const T own_size = end[(1 + d) * n + k] * (T(control_.rtol) * per_unit_[k]);
+        error = covey::fma(own_error, own_error, error);
+        size = covey::fma(own_size, own_size, size);
+      }
+      const int input = rules_.inputs[d];
+      const T scale =
+          covey::max(T(1), covey::abs(input < n ? lanes_.y[input] : lanes_.parameters[input - n]));
+      const T squared = error / (size + T(n) / (scale * scale));
+      set_where(squared > T(slack * slack) && squared < T(HUGE_VAL), worst, covey::max(worst, squared));
+    }
+    // No step resolves a tangent's own singularity, and that must not end the sample.
+    return covey::select(control_.underflows(T(1e-3) * covey::abs(step.from.h), lanes_.elapsed), T(0), worst);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION T squared_sum(const T* errors, const T* end) {
     T sum(0);
     for (int k = 0; k < system_.own_states(); ++k) {
-      const T error = errors[k] / control_.unit(covey::max(covey::abs(lanes_.y[k]), covey::abs(end[k])));
+      const T error = errors[k] / unit_of(k, end);
       sum = covey::fma(error, error, sum);
     }
     return sum;
@@ -160,9 +198,11 @@ class StepJudge {
 
   const System& system_;
   const StepControl<Real>& control_;
+  const Rules& rules_;
   Stepper& stepper_;
   Lanes<System>& lanes_;
   Rows<T, System::known_states> scratch_;
+  Rows<T, System::known_own_states> per_unit_;
   T size_before_landing_{0};  ///< 0 where the last step had its planned size
 };
 

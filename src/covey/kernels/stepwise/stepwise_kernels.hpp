@@ -23,10 +23,11 @@ class StepwiseKernels : public CommonKernels {
         tableau_(uploaded(space, "covey::kernels::tableau", std::array{tableau_of(solver.scheme)})),
         rules_(space, ensemble.layout, watches),
         times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
+        atols_(atols_of(space, solver, system.own_states())),
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
         task_{system,
               tableau_.data(),
-              {timeline(), StepControl<Real>(solver), rules_.rules(), system.own_states(),
+              {timeline(), StepControl<Real>(solver, atols_.data()), rules_.rules(), system.own_states(),
                system.states() - system.own_states(), system.parameters(), ensemble.layout.memory_rows(),
                system.features().events, times_.extent_int(0), times_.data(), planes_.data(),
                ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
@@ -56,6 +57,16 @@ class StepwiseKernels : public CommonKernels {
   gpu::TileSorter& sorter() { return sorter_; }
 
  private:
+  static Plane<Real> atols_of(const Space& space, const Solver& solver, int states) {
+    if (solver.atol_by_state.empty()) return {};
+    if (std::ssize(solver.atol_by_state) != states)
+      throw InputError("atol_by_state needs one entry for each state");
+    std::vector<Real> atols(states);
+    for (int k = 0; k < states; ++k)
+      atols[k] = std::max(static_cast<Real>(solver.atol_of(k)), Real{StepControl<Real>::tiny});
+    return uploaded(space, "covey::kernels::atols", atols);
+  }
+
   static int cost_of_step(const System& system, const Solver& solver) {
     const int instructions =
         step_instructions(solver.scheme, system.states(), system.cost(), system.sparse_work());
@@ -75,6 +86,7 @@ class StepwiseKernels : public CommonKernels {
   Plane<Tableau> tableau_;
   DeviceRules rules_;
   Plane<double> times_;
+  Plane<Real> atols_;
   Plane<Address<Real>> planes_;
   Task task_;
   int step_cost_;

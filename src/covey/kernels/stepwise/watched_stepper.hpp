@@ -29,7 +29,7 @@ class WatchedStepper {
         sample_io_(sample_io),
         stepper_(system, tableau, arena),
         path_(system, stepper_, arena),
-        judge_(system, sample_io.control, stepper_, lanes, arena),
+        judge_(system, sample_io.control, sample_io.rules, stepper_, lanes, arena),
         quiet_steps_(system, lanes, arena),
         search_(system, sample_io.rules, arena),
         instants_(system, sample_io.rules, lanes, arena),
@@ -267,9 +267,9 @@ class WatchedStepper {
       const Mask stops = fires<T>(sample_io_.rules.watches[k].trigger, search_.before()[k], lanes.memory[k]);
       set_where(located && stops, lanes.stop, T(k + 1));
     }
-    if (system_.directions() == 0 || features().stops == 0) return;
-    system_.code().shift_with_stop(lanes.now(is_adaptive()), covey::select(located, lanes.stop, T(0)),
-                                   lanes.constants, lanes.y);
+    if (system_.directions() == 0 || features().has_instants()) return;
+    instants_.find_shifts(located, search_.before(), lanes.now(is_adaptive()));
+    instants_.shifts.stop(located && lanes.stop > T(0));
   }
 
   template <class Record>

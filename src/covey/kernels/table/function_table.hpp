@@ -22,23 +22,23 @@ namespace covey::table {
 /// length and what depends on it. A `clock` is a Segment's base and offset, and the step at which a lane is
 /// held.
 enum class Function : std::uint8_t {
-  prepare,          ///< parameters -> c
-  start,            ///< parameters -> the states in `started`
-  derivative,       ///< t, y, c -> y'
-  conditions,       ///< t, y, c -> their values
-  shift_with_stop,  ///< t, the stop's number, c -> y
-  jacobian,         ///< t, y, c -> as BankCode::jacobian
-  explicit_step,    ///< t, h, y, c -> the stages, of which it reads the first; the solution
-  fit,              ///< h, c -> d
-  step,             ///< clock, c and d -> y
-  masked_step,      ///< the same, in the lanes that are not held
-  step_back,        ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
-  prepare_back,     ///< parameters, the weights of y and of c -> the weights of the parameters
-  quiet_step,       ///< a quiet::ClockRow each, c -> the states ahead, y and that clock
-  modes,            ///< t, y, c -> what they are there
-  helpers,          ///< t, y, c -> their values
-  schedule,         ///< the events' positions, y, c -> as BankCode::schedule
-  after_event,      ///< the event's number, t, the positions, y, c -> the states
+  prepare,        ///< parameters -> c
+  start,          ///< parameters -> the states in `started`
+  derivative,     ///< t, y, c -> y'
+  conditions,     ///< t, y, c -> their values
+  time_shifts,    ///< the cause, t, the events' positions, y, c -> as BankCode::time_shifts
+  jacobian,       ///< t, y, c -> as BankCode::jacobian
+  explicit_step,  ///< t, h, y, c -> the stages, of which it reads the first; the solution
+  fit,            ///< h, c -> d
+  step,           ///< clock, c and d -> y
+  masked_step,    ///< the same, in the lanes that are not held
+  step_back,      ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
+  prepare_back,   ///< parameters, the weights of y and of c -> the weights of the parameters
+  quiet_step,     ///< a quiet::ClockRow each, c -> the states ahead, y and that clock
+  modes,          ///< t, y, c -> what they are there
+  helpers,        ///< t, y, c -> their values
+  schedule,       ///< the events' positions, y, c -> as BankCode::schedule
+  after_event,    ///< the event's number, t and its shifts, the positions, y, c -> the states
 };
 inline constexpr int function_count = 17;
 

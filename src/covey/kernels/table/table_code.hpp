@@ -68,12 +68,14 @@ class TableCode final : public BankCode<Real, T> {
   void schedule(const T* positions, const T* y, const T* c, T* out) const override {
     functions_.call(Function::schedule, {positions, y, c, out});
   }
-  void after_event(int event, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
+  void after_event(int event, const T* when, const T* positions, const T* y, const T* c,
+                   T* out) const override {
     const T number(event);
-    functions_.call(Function::after_event, {&number, &t, positions, y, c, out});
+    functions_.call(Function::after_event, {&number, when, positions, y, c, out});
   }
-  void shift_with_stop(const T& t, const T& stop, const T* c, T* y) const override {
-    functions_.call(Function::shift_with_stop, {&t, &stop, c, y});
+  void time_shifts(int cause, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
+    const T number(cause);
+    functions_.call(Function::time_shifts, {&number, &t, positions, y, c, out});
   }
 
  private:

@@ -1,0 +1,75 @@
+#include "covey/run/discrepancy.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <unordered_map>
+
+#include "covey/ensemble/schema.hpp"
+
+namespace covey {
+
+Yardstick::Yardstick(const RunSpec& spec) : spec_(spec) {
+  const Layout& layout = spec.layout;
+  std::unordered_map<std::string, std::size_t> quantities;
+  std::unordered_map<std::string, std::size_t> inputs;
+  for (const std::string& name : layout.value_names()) inputs.emplace(name, inputs.size());
+  Schema schema = schema_of(layout, column_use::summarised);
+  schema.push_back({"t", Role::time, 0, ValueType::float64});
+  const auto number_of = [&](const std::string& name) {
+    return quantities.emplace(name, quantities.size()).first->second;
+  };
+  for (const SchemaColumn& column : schema) {
+    const std::string& name = column.name;
+    const std::string quantity = column.role == Role::sensitivity ? name : name.substr(0, name.find('@'));
+    ColumnFacts& facts = columns_.emplace_back(ColumnFacts{name, number_of(quantity), quantity == "t"});
+    // Which of two equal peaks is the higher is no matter of accuracy.
+    const Reduction reduction = form_of_output(name).reduction;
+    facts.is_compared = reduction != Reduction::t_max && reduction != Reduction::t_min;
+    if (column.role != Role::sensitivity) continue;
+    const std::size_t slash = name.find('/');
+    facts.of_quantity = number_of(name.substr(1, std::min(slash, name.find('@')) - 1));
+    if (const auto input = inputs.find(name.substr(slash + 2)); input != inputs.end())
+      facts.by_input = input->second;
+  }
+  quantities_ = quantities.size();
+}
+
+Yardstick::Sizes Yardstick::sizes_at_start(const Inputs& inputs) const {
+  Sizes sizes(quantities_);
+  for (std::size_t k = 0, input = 0; k < spec_.layout.states.size(); ++k) {
+    if (!spec_.layout.is_derived(k)) sizes[k] = std::abs(inputs[input++]);
+  }
+  return sizes;
+}
+
+void Yardstick::include(const Inputs& inputs, const SampleResult& result, Sizes& sizes) const {
+  if (!result.has_ended_well()) return;
+  for (std::size_t k = 0; k < columns(); ++k) {
+    const double size =
+        std::abs(value(result, k) - (columns_[k].is_time ? start_time(spec_.layout, inputs) : 0));
+    if (std::isfinite(size)) sizes[columns_[k].quantity] = std::max(sizes[columns_[k].quantity], size);
+  }
+}
+
+double Yardstick::size(std::size_t column, const Inputs& inputs, const Sizes& sizes) const {
+  const ColumnFacts& facts = columns_[column];
+  if (!facts.of_quantity) return sizes[facts.quantity];
+  // Below this, doubling the input hardly changes the quantity.
+  const double input = std::max(1.0, facts.by_input ? std::abs(inputs[*facts.by_input]) : 0);
+  return std::max(sizes[facts.quantity], 0.1 * sizes[*facts.of_quantity] / input);
+}
+
+double Yardstick::error(std::size_t column, const Witness& witness, const SampleResult& other,
+                        const Sizes& sizes) const {
+  const double apart = std::abs(value(witness.result, column) - value(other, column));
+  if (!columns_[column].is_compared || !(apart > 0 && apart < HUGE_VAL)) return 0;
+  return std::min(apart / size(column, witness.inputs, sizes), 1e300);
+}
+
+double Yardstick::noise(const Sizes& sizes) const {
+  const double largest = std::ranges::max(std::span(sizes).first(spec_.layout.states.size()));
+  const double rounding = 100 * (spec_.is_float32() ? FLT_EPSILON : DBL_EPSILON) * largest;
+  return std::max(rounding, spec_.method.is_adaptive() ? spec_.method.largest_atol() : 0);
+}
+
+}  // namespace covey

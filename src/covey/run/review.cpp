@@ -1,0 +1,143 @@
+#include "covey/run/review.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "covey/base/stopwatch.hpp"
+#include "covey/run/failures.hpp"
+
+namespace covey {
+
+Json Findings::accuracy_json() const {
+  const auto if_checked = [&](Json value) { return accuracy.checked > 0 ? std::move(value) : Json(); };
+  return {{"checked", accuracy.checked},
+          {"doubtful", accuracy.doubtful},
+          {"diverging", accuracy.diverging},
+          {"worst", if_checked(accuracy.worst)},
+          {"worst_column", if_checked(accuracy.worst_column)},
+          {"worst_sample", if_checked(accuracy.worst_sample)}};
+}
+
+std::string Findings::packed() const {
+  const auto& [checked, doubtful, diverging, worst, column, sample, warnings] = accuracy;
+  return json_text(
+      Json::array({checked, doubtful, diverging, worst, column, sample, warnings, failures, seconds}));
+}
+
+Findings Findings::unpack(const std::string& text) {
+  const Json all = parse_json(text);
+  return {{all[0], all[1], all[2], all[3], all[4], all[5], all[6]}, all[7], all[8]};
+}
+
+/// Evenly spread, by a stride that shares no factor with an axis of the grid.
+Batch Review::typical_samples() const {
+  constexpr std::int64_t most_bytes = 32 << 20;
+  const Batch& all = spec_.samples;
+  const std::int64_t fitting = std::max<std::int64_t>(most_bytes / spec_.sample_bytes(), 1);
+  const std::int64_t count = std::min({all.size, std::clamp<std::int64_t>(all.size / 400, 32, 128), fitting});
+  if (count == 0) return all;
+  const std::int64_t points = grid_size(spec_.values, spec_.layout.value_names());
+  std::int64_t stride = all.size / count;
+  while (std::gcd(stride, points) > 1) --stride;
+  return {all.first + (all.size - 1 - (count - 1) * stride) / 2, count, 1, stride - 1};
+}
+
+std::vector<Witness> Review::witnesses(const std::vector<Batch>& batches) const {
+  std::vector<Inputs> inputs = inputs_of(spec_, batches, read_);
+  std::vector<Witness> all;
+  for (const Batch& batch : batches) {
+    for (std::int64_t i = 0; i < batch.size; ++i)
+      all.push_back({batch.index_at(i), std::move(inputs[all.size()])});
+  }
+  return all;
+}
+
+/// Alone they get the very bits that they had in the run.
+void Review::integrate(std::vector<Witness>& witnesses, const Observer& observer) const {
+  std::vector<Inputs> inputs;
+  std::ranges::transform(witnesses, std::back_inserter(inputs), &Witness::inputs);
+  std::vector<SampleResult> results = repeat(spec_, inputs, observer);
+  for (std::size_t k = 0; k < witnesses.size(); ++k) witnesses[k].result = std::move(results[k]);
+}
+
+void Review::keep_inputs() { kept_ = witnesses({typical_samples()}); }
+
+Accuracy Review::check(const Notables& notables, const Observer& observer) const {
+  const Batch typical = typical_samples();
+  const auto is_typical = [&](std::int64_t index) {
+    return index >= typical.first && index < typical.end() &&
+           (index - typical.first) % (typical.gap + 1) == 0;
+  };
+  std::vector<Batch> batches{typical};
+  for (const Notables::Greatest& extreme : notables.extremes) {
+    const Batch lone{extreme.index, 1};
+    if (extreme.index != Notables::none && !is_typical(extreme.index) &&
+        std::ranges::count(batches, lone) == 0)
+      batches.push_back(lone);
+  }
+  std::vector<Witness> all = kept_ ? *kept_ : witnesses(batches);
+  integrate(all, observer);
+  std::erase_if(all, [](const Witness& one) { return !one.result.has_ended_well(); });
+  return check_accuracy(spec_, all, std::ranges::count_if(all, is_typical, &Witness::index), observer);
+}
+
+std::optional<Witness> Review::first_of(const Notables::Group& group, const Observer& observer) const {
+  if (group.first == Notables::none) return std::nullopt;
+  std::vector<Witness> first = kept_ ? *kept_ : witnesses({{group.first, 1}});
+  std::erase_if(first, [&](const Witness& one) { return one.index != group.first; });
+  integrate(first, observer);
+  return first.empty() ? std::nullopt : std::optional(first[0]);
+}
+
+std::string Review::way_to_rerun(std::int64_t index) const {
+  if (command_.empty()) return "";
+  const bool has_strata = spec_.sampling.design == Design::lhs;
+  return fmt::format(". To rerun it alone: {} --set ensemble.first={} --set ensemble.samples=1{}", command_,
+                     index,
+                     has_strata ? fmt::format(" --set ensemble.strata={}", spec_.sampling.strata) : "");
+}
+
+std::string Review::failure(Status status, const Notables::Group& group, const Observer& observer) const {
+  const std::string text = count_of_failures(status, group.count, spec_.samples.size, spec_.method.max_steps);
+  const std::optional<Witness> first = first_of(group, observer);
+  if (!first)
+    return group.first == Notables::none ? text
+                                         : fmt::format("{}. The first is sample {}", text, group.first);
+  const std::string cause = cause_of_failure(spec_, *first, observer);
+  return fmt::format("{}. The first is {}, at t = {:.6g}{}{}{}", text, introduction_of(spec_, *first),
+                     first->result.t, cause.empty() ? "" : ": ", cause, way_to_rerun(first->index));
+}
+
+std::string Review::non_finite_sensitivity(const Notables::Group& group, const Observer& observer) const {
+  std::string text = fmt::format(
+      "{} of {} samples have a sensitivity that is not finite, as where the model is infinitely steep, a "
+      "root is "
+      "only touched, or two switches coincide",
+      count_text(group.count), count_text(spec_.samples.size));
+  const std::optional<Witness> first = first_of(group, observer);
+  if (!first) return text;
+  const Names names = spec_.layout.sensitivity_names();
+  const auto values = std::span(first->result.values).last(names.size());
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  return fmt::format("{}. The first is {} of {}{}", text, in_quotes(names.at(bad - values.begin())),
+                     introduction_of(spec_, *first), way_to_rerun(first->index));
+}
+
+Findings Review::run(const Notables& notables, const Observer& observer) const {
+  const Stopwatch stopwatch;
+  Findings findings;
+  if (spec_.accuracy.check && spec_.samples.size > 0) findings.accuracy = check(notables, observer);
+  if (notables.with_non_finite_sensitivity.count > 0)
+    findings.accuracy.warnings.push_back(
+        non_finite_sensitivity(notables.with_non_finite_sensitivity, observer));
+  for (const Status status : failures) {
+    const Notables::Group& group = notables.by_status[static_cast<std::size_t>(status)];
+    if (group.count > 0) findings.failures.push_back(failure(status, group, observer));
+  }
+  findings.seconds = stopwatch.seconds();
+  return findings;
+}
+
+}  // namespace covey

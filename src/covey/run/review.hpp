@@ -1,0 +1,52 @@
+#pragma once
+
+// The second look that ends every run: at the accuracy of some samples, and at the first failure of each
+// kind.
+
+#include "covey/io/json.hpp"
+#include "covey/run/accuracy.hpp"
+#include "covey/statistics/notables.hpp"
+
+namespace covey {
+
+struct Findings {
+  Accuracy accuracy;
+  Names failures;  ///< a message for each status
+  double seconds = 0;
+
+  Json accuracy_json() const;
+  /// For the other ranks.
+  std::string packed() const;
+  static Findings unpack(const std::string& text);
+};
+
+class Review {
+ public:
+  /// `command` runs the same deck from a shell; it may be empty.
+  Review(const RunSpec& spec, ColumnReader read, std::string command = {})
+      : spec_(spec), read_(std::move(read)), command_(std::move(command)) {}
+
+  /// For a run that overwrites its inputs. It is then checked on samples that are picked by their index
+  /// alone.
+  void keep_inputs();
+
+  /// Not collective. Throws RepeatInterrupted if the observer says so.
+  Findings run(const Notables& notables, const Observer& observer) const;
+
+ private:
+  Batch typical_samples() const;
+  std::vector<Witness> witnesses(const std::vector<Batch>& batches) const;
+  void integrate(std::vector<Witness>& witnesses, const Observer& observer) const;
+  Accuracy check(const Notables& notables, const Observer& observer) const;
+  std::string failure(Status status, const Notables::Group& group, const Observer& observer) const;
+  std::string non_finite_sensitivity(const Notables::Group& group, const Observer& observer) const;
+  std::optional<Witness> first_of(const Notables::Group& group, const Observer& observer) const;
+  std::string way_to_rerun(std::int64_t index) const;
+
+  const RunSpec& spec_;
+  ColumnReader read_;
+  std::string command_;
+  std::optional<std::vector<Witness>> kept_;
+};
+
+}  // namespace covey

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "covey/base/status.hpp"
+
+namespace covey {
+
+/// The samples that deserve a second look. They do not depend on the order in which batches are added.
+struct Notables {
+  static constexpr std::int64_t none = INT64_MAX;
+
+  /// Among the samples that ended well. Of equal ones it is the first.
+  struct Greatest {
+    double value = 0;
+    std::int64_t index = none;
+
+    constexpr void add(const Greatest& other) {
+      if (other.index == none) return;
+      if (index == none || other.value > value || (other.value == value && other.index < index))
+        *this = other;
+    }
+  };
+
+  struct Group {
+    std::int64_t count = 0;
+    std::int64_t first = none;
+
+    constexpr void add(const Group& other) {
+      count += other.count;
+      first = other.first < first ? other.first : first;
+    }
+  };
+
+  static constexpr int watched_columns = 6;
+
+  /// Of some columns, and of their negatives; and last of the steps.
+  Greatest extremes[2 * watched_columns + 1];
+  Group by_status[status_count];      ///< only of the failures
+  Group with_non_finite_sensitivity;  ///< that ended well
+
+  constexpr Notables& operator+=(const Notables& other) {
+    for (int k = 0; k <= 2 * watched_columns; ++k) extremes[k].add(other.extremes[k]);
+    for (std::size_t k = 0; k < status_count; ++k) by_status[k].add(other.by_status[k]);
+    with_non_finite_sensitivity.add(other.with_non_finite_sensitivity);
+    return *this;
+  }
+};
+
+}  // namespace covey
