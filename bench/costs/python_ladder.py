@@ -93,12 +93,14 @@ def covey_arms(function: Any, size: int, a: Any, b: Any, verify: Callable[[Any],
 
 def plan_arms() -> dict[str, Call]:
     values = {"x": np.ones(1), "v": np.zeros(1), "omega": np.full(1, 2.0), "zeta": np.zeros(1), "steps": 1}
-    plan = covey.Plan(OSCILLATOR, dt=0.01)
-    other = covey.Plan(OSCILLATOR, dt=0.01)
+    plan = covey.Plan(OSCILLATOR, accuracy=False, dt=0.01)
+    other = covey.Plan(OSCILLATOR, accuracy=False, dt=0.01)
     result = other.run(values)
     arms: dict[str, Call] = {
         "covey/python/given": plan.bind(values).run,
-        "covey/python/given/sensitivities": covey.Plan(OSCILLATOR, dt=0.01, sensitivities=["omega"])
+        "covey/python/given/sensitivities": covey.Plan(
+            OSCILLATOR, accuracy=False, dt=0.01, sensitivities=["omega"]
+        )
         .bind(values)
         .run,
         "covey/python/given/unbound": lambda: other.run(values, out=result),

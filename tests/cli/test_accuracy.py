@@ -128,8 +128,8 @@ def test_no_shipped_deck_is_in_doubt(covey, path):
         "keller_miksis": ["values.f={loggrid=[20e3,1e6,32]}", "values.t_end=20", "output.from=10"],
         "relief_valve": ["values.q={grid=[0.2,10,32]}"],
     }.get(path.stem, [])
-    if tomllib.loads(path.read_text()).get("ensemble", {}).get("samples", 0) > 2000:
-        changes = ["ensemble.samples=2000"]
+    if tomllib.loads(path.read_text()).get("ensemble", {}).get("samples", 0) > 100_000:
+        changes = ["ensemble.samples=100000"]
     report = covey.report("run", path, *settings(*changes))
     assert report["accuracy"]["checked"] > 0
     assert [warning for warning in report["warnings"] if "accuracy" in warning or "diverge" in warning] == []

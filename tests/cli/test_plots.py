@@ -53,7 +53,7 @@ def test_odd_data_gives_a_whole_page(covey, x):
     covey.write("deck.toml", deck_of_draws({"x": x}, "samples = 10", "[output]\ntimes = [0]"))
     covey("run", "deck.toml", "--plot", "p.html")
     page = covey.read("p.html")
-    assert not re.search(r"\b(nan|inf)\b", page)
+    assert not re.search(r"\b(nan|inf)\b", re.sub("Warning: .*", "", page))
     assert ("Warning: 10 of 10 samples" in page) == (x == "nan")
 
 

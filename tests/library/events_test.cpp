@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "covey/equations/equations.hpp"
+#include "support/derivatives.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {
@@ -40,6 +41,16 @@ TEST(Events, AreCountedAndKeptBesideTheOutputs) {
     EXPECT_NEAR(output_of(result, "integral(height)"), 100 * fall * (1 + 1.6 * 0.64) * 2 / 3, 1e-7);
     EXPECT_NEAR(result.samples.saved.at(2)[0], 100 - 4.905, 1e-8);
   }
+}
+
+TEST(Events, ShiftTheTangents) {
+  const double fall = std::sqrt(2 / 9.81);
+  const Values values = dropped({{"period", 0.6}, {"kick", 2}, {"t_end", 0.7}});
+  const auto end =
+      Trial<BallByTwo>{{0, 1}, values, Dopri5{1e-10, 1e-10}, 1, {}, {"h", "period"}}.run().samples;
+  const double by_fall = 1.8 * 9.81 * (0.7 - 2 * fall) + 9.81 * fall;
+  EXPECT_NEAR(end.sensitivities[0][0], by_fall * fall / 2, 1e-8);
+  EXPECT_NEAR(end.sensitivities[2][0], -2, 1e-8);
 }
 
 TEST(Events, LeaveATableItsSlope) {

@@ -14,6 +14,11 @@ COVEY_TEST_KERNELS(ProjectileByTwo) {
   return covey::make_kernels(space, differentiated<2, Projectile>(model), method, ensemble, team_size);
 }
 
+COVEY_TEST_KERNELS(BallByTwo) {
+  return covey::make_kernels(space, differentiated<2, Ball>(model), Dopri5{method.rtol, method.atol},
+                             ensemble, team_size);
+}
+
 COVEY_TEST_KERNELS(KeplerByOne) {
   return covey::make_kernels(space, differentiated<1, Kepler>(model), Dopri5{method.rtol, method.atol},
                              ensemble, team_size);

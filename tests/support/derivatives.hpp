@@ -7,9 +7,10 @@
 
 namespace covey::test {
 
-/// With sensitivities in two directions, in two, and in one.
+/// With sensitivities in two directions, or in one.
 struct ForcedByTwo : Forced {};
 struct ProjectileByTwo : Projectile {};
+struct BallByTwo : Ball {};
 struct KeplerByOne : Kepler {};
 /// Under LinearRk4.
 struct LinearOscillator : Oscillator {};
@@ -21,6 +22,7 @@ struct LinearOscillator : Oscillator {};
 // NOLINTEND(bugprone-macro-parentheses)
 COVEY_TEST_KERNELS(ForcedByTwo);
 COVEY_TEST_KERNELS(ProjectileByTwo);
+COVEY_TEST_KERNELS(BallByTwo);
 COVEY_TEST_KERNELS(KeplerByOne);
 COVEY_TEST_KERNELS(LinearOscillator);
 

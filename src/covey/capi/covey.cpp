@@ -8,6 +8,7 @@
 
 #include "covey/base/status.hpp"
 #include "covey/capi/plan.hpp"
+#include "covey/equations/switches.hpp"
 
 using covey::Array;
 using covey::InputError;
@@ -75,6 +76,12 @@ void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const Ko
   if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
   validate(plan.bindings, spec, turn.device(), reverses);
   plan.pending_warnings = spec.warnings;
+  if (reverses && covey::equations::has_moving_switch(spec.equations->graph(), spec.equations->slopes())) {
+    plan.pending_warnings.emplace_back(
+        "the equations have a switch whose time moves with the inputs. If a right side jumps there, this "
+        "gradient "
+        "lacks that shift: use sensitivities under an adaptive method, which include it");
+  }
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;
   plan.runner_reverses = reverses;

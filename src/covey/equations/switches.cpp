@@ -191,6 +191,18 @@ class SwitchFinder {
 
 }  // namespace
 
+bool has_moving_switch(const Graph& graph, const NodeIds& slopes) {
+  std::vector<bool> has_input(graph.size());
+  for (const NodeId id : needed_for(graph, slopes, Reach::all_nodes)) {
+    const Node& node = graph[id];
+    has_input[id] = node.kind == Node::Kind::state || node.kind == Node::Kind::parameter ||
+                    std::ranges::any_of(node.operands(), [&](NodeId operand) { return has_input[operand]; });
+    const bool may_jump = is_inequality(node) || node.is("floor") || node.is("ceil") || node.is("table row");
+    if (may_jump && node.moves && has_input[id]) return true;
+  }
+  return false;
+}
+
 ModelFunctions with_held_switches(Graph& graph, const ModelFunctions& model,
                                   const std::vector<int>& reduced) {
   return SwitchFinder(graph, model).find(reduced);

@@ -11,4 +11,7 @@ namespace covey::equations {
 /// corners of `abs`, `min`, `max` and any table are switches too, since they can make a pulse.
 ModelFunctions with_held_switches(Graph& graph, const ModelFunctions& model, const std::vector<int>& reduced);
 
+/// Whether a right side has a comparison or a whole number that both moves and depends on an input.
+bool has_moving_switch(const Graph& graph, const NodeIds& slopes);
+
 }  // namespace covey::equations

@@ -116,7 +116,7 @@ class Check {
     std::vector<Case*> suspects;
     std::vector<Inputs> samples;
     for (Case& one : cases_) {
-      if (one.finer != &finer || !is_doubtful(one) || one.diverges || !one.fine.has_ended_well()) continue;
+      if (one.finer != &finer || !is_doubtful(one) || !one.fine.has_ended_well()) continue;
       suspects.push_back(&one);
       const Inputs& inputs = one.witness->inputs;
       for (const double share : shares) {

@@ -20,13 +20,15 @@ struct MethodFacts {
   bool is_adaptive;
   int error_power;  ///< of the step size in the error estimate
   int most_growth;  ///< the largest factor by which a step may be longer than the last
+  /// By which the tangents' error must exceed the states' to reject a step. rkf78's estimate runs low.
+  int tangent_lead = 1000;
 };
 
 /// In the order of Scheme.
 inline constexpr std::array method_table{
     MethodFacts{"rk4", StepperKind::runge_kutta, false, 4, 10},
     MethodFacts{"dopri5", StepperKind::runge_kutta, true, 5, 10},
-    MethodFacts{"rkf78", StepperKind::runge_kutta, true, 8, 10},
+    MethodFacts{"rkf78", StepperKind::runge_kutta, true, 8, 10, 100},
     MethodFacts{"rodas4", StepperKind::rosenbrock, true, 4, 6},
 };
 

@@ -36,6 +36,7 @@ struct StepControl {
   float root;  ///< 1 over the power of the step size in the error
   Real most_growth;
   Real most_credible_ratio;
+  Real tangent_lead;
   const Real* atols = nullptr;  ///< by state, in the device's memory; null if all have `atol`
 
   explicit StepControl(const Solver& solver, const Real* atol_by_state = nullptr)
@@ -46,6 +47,7 @@ struct StepControl {
         root(1 / static_cast<float>(error_power(solver.scheme))),
         most_growth(static_cast<Real>(facts_of(solver.scheme).most_growth)),
         most_credible_ratio(rough_power(100, root)),
+        tangent_lead(static_cast<Real>(facts_of(solver.scheme).tangent_lead)),
         atols(atol_by_state) {}
 
   /// The error that a state of this size may have.

@@ -36,9 +36,12 @@ struct BankBody {
     split.counters->add(thread_group, tally);
   }
 
-  /// A launch that starts a run has no index map.
-  [[gnu::noinline]] int start(Range samples) const {
-    return task.sample_io.start(samples.begin, samples.end);
+  [[gnu::noinline]] int start(Range entries) const {
+    if (launch.samples.map == nullptr) return task.sample_io.start(entries.begin, entries.end);
+    int ended = 0;
+    for (int entry = entries.begin; entry < entries.end; ++entry)
+      ended += task.sample_io.start(launch.samples.map[entry]);
+    return ended;
   }
 
   [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally) const {

@@ -84,14 +84,17 @@ class StepJudge {
     const int states = system_.own_states();
     const T* errors = stepper_.error(step.from, scratch_);
     T sum = squared_sum(errors, path.end);
-    if (system_.directions() > 0)
-      sum = covey::max(sum, T(states) * excess_of_tangents(step, errors, path.end));
+    const T excess = system_.directions() > 0 ? excess_of_tangents(step, errors, path.end) : T(0);
     if constexpr (Stepper::has_loose_interpolant) {
       if (is_searched) sum = covey::max(sum, interpolant_squared_sum(path, step));
     }
     // A trial that leaves the model's domain is only a step too long.
     const Mask is_sound = all_finite<T>(path.end, states) && all_finite(stepper_.last_slope(), states);
-    const T squared_error = covey::select(is_sound, sum * T(Real(1) / Real(states)), T(HUGE_VAL));
+    T squared_error = covey::select(is_sound, sum * T(Real(1) / Real(states)), T(HUGE_VAL));
+    if (system_.directions() > 0)
+      set_where(
+          squared_error <= T(1) && excess > T(control_.tangent_lead * control_.tangent_lead) * squared_error,
+          squared_error, excess);
     const Mask accepted = active && squared_error <= T(1);
 
     T ideal = lanes_.ideal;
@@ -137,17 +140,18 @@ class StepJudge {
 
  private:
   static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+  // The tangents have a say only where their error is so many times the tolerance, and far beyond the states'
+  // own, as it is at rest. Elsewhere the states keep the bits that they have without them.
+  static constexpr double slack = 10;
 
   KOKKOS_FORCEINLINE_FUNCTION T unit_of(int state, const T* end) {
     return control_.unit(covey::max(covey::abs(lanes_.y[state]), covey::abs(end[state])), state);
   }
 
-  /// The tangents have a say only where their error is far beyond the tolerance, so that elsewhere the states
-  /// keep the bits that they have without them. Returns their squared error there, and else 0.
+  /// The tangents' squared error where that is beyond the `slack`, and else 0.
   ///
   /// A direction's error counts against its size, or else by what doubling its input would make of it.
   KOKKOS_FUNCTION T excess_of_tangents(const Step<T>& step, const T* errors, const T* end) {
-    constexpr double slack = 10;
     const int n = system_.own_states();
     for (int k = 0; k < n; ++k) per_unit_[k] = T(1) / unit_of(k, end);
     T worst(0);
