@@ -66,6 +66,11 @@ std::string command_of(const RunOptions& options) {
   return command;
 }
 
+void warn_of_findings(const Findings& findings) {
+  for (const std::string& failure : findings.failures) warn(failure);
+  warn_of(findings.accuracy.warnings);
+}
+
 void introduce(const RunSpec& deck, const Machine& machine) {
   warn_of(unused_key_warnings(unused_loop_keys(deck), deck.loop.variant, deck.loop.policy));
   warn_of_slow_setup(machine);
@@ -151,10 +156,7 @@ int run(const RunOptions& options) {
     warn_of(unused_key_warnings(unused_shape_keys(deck, outcome.run.shape), outcome.run.variant,
                                 outcome.run.policy));
   if (!outcome.run.compiler_warning.empty()) warn_of({outcome.run.compiler_warning});
-  if (outcome.findings) {
-    for (const std::string& failure : outcome.findings->failures) warn(failure);
-    warn_of(outcome.findings->accuracy.warnings);
-  }
+  warn_of_findings(outcome.findings.value_or(Findings{}));
   warn_of(quantile_warnings(report["statistics"]));
   if (!outcome.verdict || outcome.verdict->passed()) return exit_done;
   warn("verification failed: " + outcome.verdict->first_failure);

@@ -176,7 +176,7 @@ class ExtrasReader {
 SourceText source_at(const Section& section, std::string_view key, const toml::node& node,
                      const DeckText& deck) {
   if (!node.is_string()) section.fail(key, "it must be text in quotes");
-  const toml::source_region region = node.source();
+  const toml::source_region& region = node.source();
   SourceText source{node.as_string()->get()};
   const std::string origin = origin_of(region, "");
   if (origin.empty()) return source;

@@ -142,12 +142,14 @@ class PartsBuilder {
 
   NodeId tabulated_time(const ListedTimes& list, NodeId position, std::map<std::string, NodeId>& locals) {
     std::vector<double> times;
+    times.reserve(list.times.size());
     for (const Amount& time : list.times) times.push_back(std::get<double>(time));
     std::vector<std::size_t> order(times.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t row) { return times[row]; });
     const auto entry_of = [&](const std::vector<double>& column) {
       std::vector<double> sorted;
+      sorted.reserve(order.size() + 1);
       for (const std::size_t row : order) sorted.push_back(column[row]);
       sorted.push_back(0);  // an empty list is read too
       return graph_.plain("table entry", position, graph_.constant(graph_.add_numbers(sorted)));

@@ -25,7 +25,7 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
   static_assert(!std::is_same_v<Method, LinearRk4>,
                 "LinearRk4 needs covey/kernels/linear_kernels.hpp, and a model without sensitivities");
   constexpr bool is_any = std::is_same_v<Method, Solver>;
-  const Solver solver = method;
+  const Solver& solver = method;
   constexpr Features features = model_parts::features_of<model_parts::OwnModel<M>>();
   if constexpr ((is_any || std::is_same_v<Method, Rk4>) && features.stops == 0 && !features.has_instants()) {
     if (!solver.is_adaptive() && ensemble.layout.times.empty()) {

@@ -29,19 +29,29 @@ KOKKOS_FORCEINLINE_FUNCTION void set_lane(Real& x, int /*lane*/, Number number) 
   x = static_cast<Real>(number);
 }
 
+template <class T>
+inline constexpr int lanes_of = 1;
+template <class T>
+  requires requires { T::lanes; }
+inline constexpr int lanes_of<T> = T::lanes;
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MaskOf<T> is_nan(const T& row) {
+  return row != row;  // NOLINT(misc-redundant-expression)
+}
+
 /// The sum of a row of small whole numbers.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION int total_of(const T& counts) {
   int total = 0;
-  for (std::size_t lane = 0; lane < sizeof(T) / sizeof(lane_of(counts, 0)); ++lane)
-    total += static_cast<int>(lane_of(counts, static_cast<int>(lane)));
+  for (int lane = 0; lane < lanes_of<T>; ++lane) total += static_cast<int>(lane_of(counts, lane));
   return total;
 }
 
 /// A bit for each lane in which a row is 0, so that a loop over those lanes has no branch to mispredict.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t zeros_of(const T& row) {
-  constexpr int lanes = sizeof(T) / sizeof(lane_of(row, 0));
+  constexpr int lanes = lanes_of<T>;
   static_assert(lanes <= 64);
   std::uint64_t bits = 0;
   for (int lane = 0; lane < lanes; ++lane)

@@ -22,6 +22,16 @@ Json verification_json(const std::optional<Verdict>& verdict) {
   return json;
 }
 
+Json accuracy_json(const Accuracy& accuracy) {
+  const auto if_checked = [&](Json value) { return accuracy.checked > 0 ? std::move(value) : Json(); };
+  return {{"checked", accuracy.checked},
+          {"doubtful", accuracy.doubtful},
+          {"diverging", accuracy.diverging},
+          {"worst", if_checked(accuracy.worst)},
+          {"worst_column", if_checked(accuracy.worst_column)},
+          {"worst_sample", if_checked(accuracy.worst_sample)}};
+}
+
 Json column_json(const Summary& summary, std::size_t column, const std::vector<double>& shares,
                  int bin_count) {
   const Statistics plain = summary.states[column].statistics();
@@ -91,7 +101,7 @@ Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
     json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];
   }
   if (outcome.findings) {
-    json["accuracy"] = outcome.findings->accuracy_json();
+    json["accuracy"] = accuracy_json(outcome.findings->accuracy);
     json["seconds"]["accuracy"] = outcome.findings->seconds;
   }
   json["stop_counts"] = Json::object();

@@ -6,19 +6,10 @@
 #include <numeric>
 
 #include "covey/base/stopwatch.hpp"
+#include "covey/io/json.hpp"
 #include "covey/run/failures.hpp"
 
 namespace covey {
-
-Json Findings::accuracy_json() const {
-  const auto if_checked = [&](Json value) { return accuracy.checked > 0 ? std::move(value) : Json(); };
-  return {{"checked", accuracy.checked},
-          {"doubtful", accuracy.doubtful},
-          {"diverging", accuracy.diverging},
-          {"worst", if_checked(accuracy.worst)},
-          {"worst_column", if_checked(accuracy.worst_column)},
-          {"worst_sample", if_checked(accuracy.worst_sample)}};
-}
 
 std::string Findings::packed() const {
   const auto& [checked, doubtful, diverging, worst, column, sample, warnings] = accuracy;

@@ -3,7 +3,6 @@
 // The second look that ends every run: at the accuracy of some samples, and at the first failure of each
 // kind.
 
-#include "covey/io/json.hpp"
 #include "covey/run/accuracy.hpp"
 #include "covey/statistics/notables.hpp"
 
@@ -14,7 +13,6 @@ struct Findings {
   Names failures;  ///< a message for each status
   double seconds = 0;
 
-  Json accuracy_json() const;
   /// For the other ranks.
   std::string packed() const;
   static Findings unpack(const std::string& text);

@@ -74,6 +74,7 @@ Notables find_notables(const Space& space, const Ensemble<Real>& ensemble) {
     for (const Plane<Real>& plane : *group) columns.push_back(plane.data());
   }
   std::vector<typename Kernel::Address> addresses;
+  addresses.reserve(ensemble.sensitivities.size());
   for (const Plane<Real>& plane : ensemble.sensitivities) addresses.push_back({plane.data()});
   const auto sensitivities = uploaded(space, "covey::statistics::sensitivities", addresses);
 

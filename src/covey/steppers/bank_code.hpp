@@ -141,7 +141,7 @@ template <class RealType, class Number = StepwiseRow<RealType>>
 struct BankSystem {
   using Real = RealType;
   using T = Number;
-  static constexpr int lanes = sizeof(T) / sizeof(Real);
+  static constexpr int lanes = lanes_of<T>;
   static constexpr int known_states = -1;
   static constexpr int known_own_states = -1;
   static constexpr int known_directions = -1;

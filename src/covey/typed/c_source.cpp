@@ -248,8 +248,8 @@ class FunctionSource {
                     [&](int /*way*/) { return literal(program_.literals[instruction.operands[0].row]); });
     }
     if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
-      const int first = instruction.operands[1].row;
-      const int count = instruction.operands[2].row;
+      const std::uint32_t first = instruction.operands[1].row;
+      const std::uint32_t count = instruction.operands[2].row;
       return define(false, [&](int way) {
         return instruction.opcode == Opcode::table_row
                    ? fmt::format("ROW({}, {}, {})", as('n', operands[0], way), first, count)

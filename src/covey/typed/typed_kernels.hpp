@@ -48,7 +48,7 @@ template <class Method, class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model, const Method& method,
                                       const Ensemble<Real>& ensemble, int team_size,
                                       const equations::Waiting& waiting = {}) {
-  const Solver solver = method;
+  const Solver& solver = method;
   check_ensemble(ensemble, model.layout());
   if (solver.linear) {
     std::string objection = objection_to_linear(solver, ensemble.layout);

@@ -93,8 +93,8 @@ class Reductions {
 
   /// A NaN stays, so that no extreme is given for a helper that left its domain.
   KOKKOS_FORCEINLINE_FUNCTION void note(int r, const Mask& where, const T& time, const T& seen) {
-    const Mask is_greater = where && (seen > total(r, greatest_row) || seen != seen);
-    const Mask is_less = where && (seen < total(r, least_row) || seen != seen);
+    const Mask is_greater = where && (seen > total(r, greatest_row) || is_nan(seen));
+    const Mask is_less = where && (seen < total(r, least_row) || is_nan(seen));
     set_where(is_greater, total(r, greatest_row), seen);
     set_where(is_greater, total(r, greatest_time_row), time);
     set_where(is_less, total(r, least_row), seen);
@@ -120,6 +120,11 @@ class Reductions {
     return turn == 1;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION static Mask peak_of(const WindowShape<T>& curve, const Mask& is_arch,
+                                                  const Mask& may_top, const Mask& may_dip) {
+    return is_arch && ((may_top && curve.bend > T(0)) || (may_dip && curve.bend < T(0)));
+  }
+
   template <class Path>
   KOKKOS_FUNCTION Mask scan_extremes(Path& path, const Step<T>& step, const Window<T>& window,
                                      const Mask& open, const Mask& may_shrink) {
@@ -134,17 +139,14 @@ class Reductions {
       if (rule.form != Form::any) may_turn = may_turn && !curve.is_monotone();
       const Mask is_arch =
           rule.form != Form::any ? covey::abs(curve.twist) < T(0.25) * covey::abs(curve.bend) : nowhere<T>();
-      Mask has_peak = nowhere<T>();
-      if (rule.has_greatest) {
-        const Mask may = may_turn && covey::max(value(0, r), value(3, r)) + reach > total(r, greatest_row);
-        has_peak = may && is_arch && curve.bend > T(0);
-        is_too_wide = is_too_wide || (may && !is_arch);
-      }
-      if (rule.has_least) {
-        const Mask may = may_turn && covey::min(value(0, r), value(3, r)) - reach < total(r, least_row);
-        has_peak = has_peak || (may && is_arch && curve.bend < T(0));
-        is_too_wide = is_too_wide || (may && !is_arch);
-      }
+      const Mask may_top = rule.has_greatest ? may_turn && covey::max(value(0, r), value(3, r)) + reach >
+                                                               total(r, greatest_row)
+                                             : nowhere<T>();
+      const Mask may_dip =
+          rule.has_least ? may_turn && covey::min(value(0, r), value(3, r)) - reach < total(r, least_row)
+                         : nowhere<T>();
+      const Mask has_peak = peak_of(curve, is_arch, may_top, may_dip);
+      is_too_wide = is_too_wide || ((may_top || may_dip) && !is_arch);
       if (covey::any_of(has_peak)) climb(path, step, window, r, has_peak);
     }
     return is_too_wide && may_shrink;

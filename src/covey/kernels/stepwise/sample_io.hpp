@@ -32,21 +32,7 @@ struct SampleIo {
       if (plane == nullptr) return;
       for (int i = first; i < end; ++i) plane[i] = value;
     };
-    for (int i = first; i < end && line.t_end != nullptr; ++i) line.requested[i] = line.request(i);
-    // For now `taken` counts each sample's faults.
-    for (int i = first; i < end; ++i)
-      line.taken[i] = line.requested[i] < 0 || !is_finite(line.start_time(i)) ? 1 : 0;
-    for (int k = 0; k < state_count + parameter_count; ++k) {
-      // An infinite parameter can be meant.
-      const Real factor = k < state_count ? 0 : 1;
-      const Real* plane = k < state_count ? state(k) : parameter(k - state_count);
-      for (int i = first; i < end; ++i) line.taken[i] += Kokkos::isnan(plane[i] * factor) ? 1 : 0;
-    }
-    int ended = 0;
-    for (int i = first; i < end; ++i) {
-      ended += line.taken[i] > 0 ? 1 : 0;
-      line.status[i] = line.taken[i] > 0 ? Status::non_finite : Status::running;
-    }
+    const int ended = set_statuses(first, end);
     fill(line.taken, 0);
     fill(line.elapsed, 0.0);
     fill(stop, std::uint8_t{0});
@@ -146,6 +132,27 @@ struct SampleIo {
   }
 
  private:
+  /// Returns how many samples have inputs that cannot be used.
+  KOKKOS_FUNCTION int set_statuses(int first, int end) const {
+    const Timeline line = timeline;
+    for (int i = first; i < end && line.t_end != nullptr; ++i) line.requested[i] = line.request(i);
+    // For now `taken` counts each sample's faults.
+    for (int i = first; i < end; ++i)
+      line.taken[i] = line.requested[i] < 0 || !is_finite(line.start_time(i)) ? 1 : 0;
+    for (int k = 0; k < state_count + parameter_count; ++k) {
+      // An infinite parameter can be meant.
+      const Real factor = k < state_count ? 0 : 1;
+      const Real* plane = k < state_count ? state(k) : parameter(k - state_count);
+      for (int i = first; i < end; ++i) line.taken[i] += Kokkos::isnan(plane[i] * factor) ? 1 : 0;
+    }
+    int ended = 0;
+    for (int i = first; i < end; ++i) {
+      ended += line.taken[i] > 0 ? 1 : 0;
+      line.status[i] = line.taken[i] > 0 ? Status::non_finite : Status::running;
+    }
+    return ended;
+  }
+
   KOKKOS_FUNCTION Real* state(int k) const { return planes[k].data; }
   KOKKOS_FUNCTION Real* parameter(int k) const { return planes[state_count + tangent_count + k].data; }
   KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }

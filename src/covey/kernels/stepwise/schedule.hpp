@@ -46,7 +46,8 @@ class Schedule {
       T& at = position(event);
       const Mask skips = is_earlier();
       if (covey::any_of(skips)) {
-        for (Real stride = Real(0.5) / epsilon; stride >= 1; stride /= 2) {
+        for (int bit = std::numeric_limits<Real>::digits - 2; bit >= 0; --bit) {
+          const auto stride = static_cast<Real>(std::int64_t{1} << bit);
           set_where(skips, at, at + T(stride));
           measure();
           set_where(skips && !is_earlier(), at, at - T(stride));
@@ -59,10 +60,10 @@ class Schedule {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask is_due(int event) { return has_come(distances_[event]); }
-  KOKKOS_FORCEINLINE_FUNCTION Mask has_no_time(int event) { return distances_[event] != distances_[event]; }
+  KOKKOS_FORCEINLINE_FUNCTION Mask has_no_time(int event) { return is_nan(distances_[event]); }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask starts_reductions() {
-    return awaits_reductions() && (has_come(rest(from_row)) || rest(from_row) != rest(from_row));
+    return awaits_reductions() && (has_come(rest(from_row)) || is_nan(rest(from_row)));
   }
 
   KOKKOS_FUNCTION void pass(int event, const Mask& where) {
@@ -80,8 +81,7 @@ class Schedule {
   KOKKOS_FORCEINLINE_FUNCTION const T& rest(ScheduleRow row) { return distances_[events() + row]; }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask awaits_reductions() {
-    const T& from = lanes_.memory[system_.features().mark(reduced_from_row)];
-    return from != from;
+    return is_nan(lanes_.memory[system_.features().mark(reduced_from_row)]);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask has_come(const T& distance) const {

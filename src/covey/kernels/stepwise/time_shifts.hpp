@@ -73,7 +73,7 @@ class TimeShifts {
     if (!covey::any_of(where)) return;
     for (int d = 0; d < directions(); ++d) {
       set_where(where, lanes_.y[(1 + directions()) * system_.own_states() + d], shift(d));
-      set_where(shift(d) != shift(d), shift(d), T(0));
+      set_where(is_nan(shift(d)), shift(d), T(0));
     }
     follow(where, 1);
   }
