@@ -84,7 +84,7 @@ def test_plots_show_the_data(swept):
     assert (image.get_xlabel(), image.get_ylabel()) == ("x(t0)", "omega")
     np.testing.assert_allclose(image.collections[0].get_array().reshape(5, 3), swept.x.reshape(3, 5).T)
     assert len(swept.plot().axes) == 8
-    with pytest.raises(ValueError, match="needs a state with saved times"):
+    with pytest.raises(ValueError, match="needs a state or helper with saved times"):
         covey.solve(OSCILLATOR, x=1, omega=OMEGA, **REST, dt=0.01).plot(kind="bands")
 
 
@@ -108,7 +108,7 @@ def test_a_state_may_have_the_name_of_an_argument_or_a_member(name):
     [
         ({"times": np.ones((2, 2))}, "one list of times"),
         ({"times": 3}, "one list of times"),
-        ({"atol": {"x": 1e-9}}, "atol must be one number, not dict"),
+        ({"atol": [1e-9, 1e-9]}, "atol must be one number, not list"),
         ({"t_eval": [1]}, "covey has times for that"),
         ({"x": [[1, 2], [3]]}, "rows must be of one length"),
         ({"stops": 3}, "a stop is from covey.crossing"),

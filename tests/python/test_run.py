@@ -36,7 +36,8 @@ def test_a_deck_gives_what_the_command_does(deck, tmp_path):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = covey.run(path, output=tmp_path / "python.csv", set={"loop.batch_size": 3001})
-    assert [str(warning.message) for warning in caught] == report["warnings"]
+    without_command = [text.partition(". To rerun it alone")[0] for text in report["warnings"]]
+    assert [str(warning.message) for warning in caught] == without_command
     assert (result.checksum, result.statistics) == (report["checksum"], report["statistics"])
     assert result.full_report["verification"] == report["verification"]
     assert (tmp_path / "python.csv").read_bytes() == (tmp_path / "command.csv").read_bytes()
