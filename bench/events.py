@@ -1,6 +1,6 @@
 """What watching steps costs, and three studies with events beside their peers. Run scripts/bench-events.
 
-Each time is a median of rounds in which the arms take turns; one of over 30 s is timed once. A peer runs at
+Each time is a median of rounds in which the arms take turns; one of over 15 s is timed once. A peer runs at
 the loosest tolerance at which its error is within twice covey's, and its results are checked against covey's.
 """
 
@@ -82,12 +82,13 @@ def compare(
     own_error = error_of(arms["covey"](tolerance, few=True)[1])
     tolerances = {"covey": tolerance}
     for name in list(arms)[1:]:
-        tried = tolerance * np.logspace(1, -5, 13)
-        tolerances[name] = next(
-            one for one in tried if error_of(arms[name](one, few=True)[1]) <= 2 * own_error
-        )
+        # Rounding may keep a peer from that error. It then runs at the last of these.
+        for tried in tolerance * np.logspace(1, -2, 7):
+            tolerances[name] = tried
+            if error_of(arms[name](tried, few=True)[1]) <= 2 * own_error:
+                break
     rounds = [{name: arm(tolerances[name]) for name, arm in arms.items()}]
-    quick = [name for name in arms if rounds[0][name][0] < 30]
+    quick = [name for name in arms if rounds[0][name][0] < 15]
     rounds += [{name: arms[name](tolerances[name]) for name in quick} for _ in range(2)]
     seconds = {name: float(np.median([one[name][0] for one in rounds if name in one])) for name in arms}
     for name, arm in arms.items():

@@ -124,6 +124,7 @@ void solve_valves(EventRequest& request) {
 
 int main() {
   using namespace covey::peers;
+  heyoka::set_logger_level_err();  // its warnings would stand among the results
   EventRequest request;
   (request.problem == "bubble" ? solve_bubbles : solve_valves)(request);
 }
