@@ -112,6 +112,7 @@ covey_host_library(covey_front OBJECT
   covey/run/claim.cpp
   covey/run/compile.cpp
   covey/run/manifest.cpp
+  covey/run/objective.cpp
   covey/run/outcome.cpp
   covey/run/report.cpp
   covey/run/results_file.cpp
@@ -206,6 +207,8 @@ set(kokkos_sources
   covey/run/batch_runner.cpp
   covey/run/host_columns.cpp
   covey/run/model_code.cpp
+  covey/run/objective_runner.cpp
+  covey/run/objective_tile.cpp
   covey/run/repeat.cpp
   covey/verify/oscillator_screen.cpp
   covey/verify/verify_batch.cpp)
@@ -226,6 +229,7 @@ set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/built
 
 # A model as data: the passes over its graph, its two back ends, and the kernels that call its table.
 set(table_sources
+  covey/passes/adjoint.cpp
   covey/passes/forward_mode.cpp
   covey/passes/function_graphs.cpp
   covey/passes/jacobian.cpp
@@ -242,6 +246,7 @@ set(table_sources
   covey/typed/runnable.cpp
   covey/typed/trial.cpp
   covey/typed/interpreter.cpp
+  covey/kernels/reverse/adjoint_kernels.cpp
   covey/kernels/table/table_kernels.cpp)
 
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
@@ -252,7 +257,7 @@ endif()
 function(covey_library target simd_options)
   add_library(${target} ${library_type} $<TARGET_OBJECTS:covey_host> $<TARGET_OBJECTS:covey_front> ${kokkos_sources})
   covey_own_target(${target})
-  covey_unity_build(${target} 11)
+  covey_unity_build(${target} 12)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME covey POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PRIVATE "${generated}")
   target_compile_options(${target} PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${simd_options}>")
@@ -265,7 +270,7 @@ function(covey_library target simd_options)
   if(has_interpreter)
     add_library(${target}_tables OBJECT ${table_sources})
     covey_own_target(${target}_tables)
-    covey_unity_build(${target}_tables 15)
+    covey_unity_build(${target}_tables 16)
     set_target_properties(${target}_tables PROPERTIES POSITION_INDEPENDENT_CODE ON)
     # The interpreter's switch is faster as branches, which a processor predicts better than a jump through a table.
     target_compile_options(${target}_tables PRIVATE ${simd_options} -fno-jump-tables)

@@ -39,12 +39,11 @@ def test_both_modes_agree_on_costly_functions_in_float32():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"method": "rodas4"}, "rodas4 has no reverse mode"),
-        ({"dt": 0.1, "stops": [covey.crossing("centre", "x")]}, "stop conditions"),
+        ({"dt": 0.1, "linear": True}, "one-step matrix"),
         ({"dt": 0.1, "sensitivities": "x"}, "not both"),
     ],
 )
-def test_a_plan_without_reverse_mode_says_so(options, cause):
+def test_a_plan_without_a_gradient_says_so(options, cause):
     with pytest.raises(ValueError, match=cause):
         covey.Plan(OSCILLATOR, **options).gradient(UNDAMPED, weights={"x": 1})
 
@@ -96,9 +95,10 @@ def test_load_finds_sensitivities(tmp_path, name):
         ensemble.samples = 2
         values = { x = 0, dx = 0, g = 10, steps = 4 }
         solver.dt = 0.5
-        output.sensitivities = ["g"]
+        output = { sensitivities = ["g"], times = [1], values = ["min(x)"] }
         """
     )
     run(PROGRAM, "run", "deck.toml", "--output", name, cwd=tmp_path)
     loaded = covey.load(tmp_path / name)
     assert [loaded[column][1] for column in ("dx", "dx/dg", "ddx/dg")] == pytest.approx([-20, -2, -2])
+    assert [loaded[column][1] for column in ("dx@1/dg", "dmin(x)/dg")] == pytest.approx([-0.5, -2])

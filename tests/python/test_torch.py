@@ -87,10 +87,37 @@ def test_what_has_no_gradient_is_refused_before_the_run():
     from covey.autograd import final_states
 
     tracked = torch.ones(3, requires_grad=True)
-    with pytest.raises(ValueError, match="dopri5 has no reverse mode"):
-        final_states(covey.Plan(OSCILLATOR), x=tracked, v=0, omega=1, zeta=0, t_end=1)
-    with pytest.raises(ValueError, match="no gradient by 't_end'"):
-        final_states(covey.Plan(OSCILLATOR, dt=0.1), x=1, v=0, omega=1, zeta=0, t_end=tracked)
+    with pytest.raises(ValueError, match="not both"):
+        final_states(covey.Plan(OSCILLATOR, sensitivities="x"), x=tracked, v=0, omega=1, zeta=0, t_end=1)
+    with pytest.raises(ValueError, match="no gradient by 'steps'"):
+        final_states(covey.Plan(OSCILLATOR, dt=0.1), x=1, v=0, omega=1, zeta=0, steps=tracked)
+
+
+@pytest.mark.parametrize(
+    ("method", "mode"), [("dopri5", "reverse"), ("rodas4", "reverse"), ("rkf78", "auto")]
+)
+def test_gradcheck_with_events_and_saved_times(method, mode):
+    from covey.autograd import solve
+
+    plan = covey.Plan(
+        "h' = v; v' = -g - 0.1 * v; energy = g * h + v^2 / 2",
+        events=[covey.event("bounce", crossing="h", direction="falling", do="v = -e * v", stop_after=3)],
+        outputs=["energy"],
+        times=[0.3, 0.9],
+        method=method,
+        rtol=1e-11,
+        atol=1e-11,
+        gradient_mode=mode,
+        accuracy=False,
+    )
+
+    def results(h, g, e, t0, t_end):
+        return tuple(solve(plan, h=h, v=0, g=g, e=e, t0=t0, t_end=t_end).values())
+
+    values = [[1.0, 1.5], 9.81, 0.8, 0.1, [1.2, 9.0]]
+    assert torch.autograd.gradcheck(
+        results, [torch.tensor(value, dtype=torch.float64, requires_grad=True) for value in values], atol=1e-4
+    )
 
 
 def test_the_fit_example_finds_its_parameters():

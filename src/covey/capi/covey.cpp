@@ -9,6 +9,7 @@
 #include "covey/base/status.hpp"
 #include "covey/capi/plan.hpp"
 #include "covey/equations/switches.hpp"
+#include "covey/run/objective.hpp"
 
 using covey::Array;
 using covey::InputError;
@@ -61,12 +62,6 @@ covey::Bindings& bindings_to_change(covey_plan* plan) {
   return plan->bindings;
 }
 
-void check_gradient(const covey::RunSpec& spec) {
-  if (!spec.equations) throw InputError("a built-in model has no reverse mode: write it as model.equations");
-  const std::string objection = objection_to_gradient(spec.method, spec.layout);
-  if (!objection.empty()) throw InputError(objection);
-}
-
 void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const KokkosTurn& turn,
                  const covey::equations::Waiting& waiting) {
   plan.drop_runner();
@@ -76,11 +71,11 @@ void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const Ko
   if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
   validate(plan.bindings, spec, turn.device(), reverses);
   plan.pending_warnings = spec.warnings;
-  if (reverses && covey::equations::has_moving_switch(spec.equations->graph(), spec.equations->slopes())) {
+  if (reverses && !spec.method.is_adaptive() &&
+      covey::equations::has_moving_switch(spec.equations->graph(), spec.equations->slopes())) {
     plan.pending_warnings.emplace_back(
         "the equations have a switch whose time moves with the inputs. If a right side jumps there, this "
-        "gradient "
-        "lacks that shift: use sensitivities under an adaptive method, which include it");
+        "gradient lacks that shift: use an adaptive method, which includes it");
   }
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 6
+#define COVEY_C_VERSION 7
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -119,8 +119,8 @@ const covey_column* covey_column_at(const covey_plan* plan, int index);
 int covey_set(covey_plan* plan, const char* key, const char* value);
 /* Saves the states at these times too, as outputs such as `x@0.5`. The times are copied. */
 int covey_set_times(covey_plan* plan, const double* times, int count);
-/* Also gives the derivatives of the final states by these parameters or initial states, as outputs such as
- * `dx/dc`. An array stands for its elements. The names are copied. */
+/* Also gives the results' derivatives by these parameters, initial states, `t0` or `t_end`, as outputs such
+ * as `dx/dc` and `dx@0.5/dc`. An array stands for its elements. The names are copied. */
 int covey_set_sensitivities(covey_plan* plan, const char* const* names, int count);
 
 /* Gives a state's start, a parameter, `t0`, `t_end` or `steps`. The array is never written. */
@@ -137,12 +137,13 @@ int covey_unbind(covey_plan* plan);
  * the last three arguments may be null. */
 int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
               covey_report* report);
-/* The same in reverse mode, for rk4: each sample's gradient of the sum of weights times its final states. A
- * weight is an input such as `weight(x)`, or else 0. The outputs are such as `gradient(x)` and
- * `gradient(c)`, and `steps` and `status`. */
+/* The same for each sample's gradient of a sum of weights times results. A weight is an input such as
+ * `weight(x)` or `weight(C@0.5)`, or else 0. With an input such as `data(C@0.5)`, the term is the weight, or
+ * else 1, times the squared distance from that; NaN marks a missing one. The outputs are such as
+ * `gradient(x)` and `gradient(c)`, and `loss`, `steps` and `status`. */
 int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
                        covey_report* report);
-/* Fails, as that would, if the plan has no reverse mode. */
+/* Fails, as that would, if the plan has no gradient. */
 int covey_check_gradient(const covey_plan* plan);
 /* These four are of the plan's last complete run. The first gives a reason to doubt its results, or null
  * beyond the last; that is valid until the next run. */

@@ -108,6 +108,8 @@ constexpr Key key_table[]{
      [](Of s) { return Json(s.method.max_steps); }},
     {"solver", "precision", [](In e, To s) { e.choose(s.precision, precision_names); },
      [](Of s) { return Json(name_of(s.precision)); }},
+    {"solver", "gradient_mode", [](In e, To s) { e.choose(s.gradient_mode, gradient_mode_names); },
+     [](Of) { return Json(); }},  // it changes nothing in a deck's run
 
     {"loop", "variant",
      [](In e, To s) {
@@ -162,6 +164,9 @@ constexpr Key key_table[]{
        e.object(objection_to_sensitivities(s.layout));
      },
      [](Of s) { return only_if(!s.layout.sensitivities.empty(), s.layout.sensitivities); }},
+    {"output", "saved_sensitivities",
+     [](In e, To s) { s.layout.saves_sensitivities = e.section.boolean(e.key).value_or(true); },
+     [](Of s) { return only_if(!s.layout.saves_sensitivities, false); }},
 
     {"accuracy", "check", [](In e, To s) { s.accuracy.check = e.section.boolean(e.key).value_or(true); },
      [](Of s) { return only_if(!s.accuracy.check, false); }},

@@ -20,6 +20,9 @@ constexpr int bytes_of(Precision precision) { return precision == Precision::flo
 /// The directions of a crossing, in the order of Trigger.
 inline constexpr std::array<std::string_view, 3> direction_names{"either", "rising", "falling"};
 
+enum class GradientMode : std::uint8_t { automatic, forward, reverse };
+inline constexpr std::array<std::string_view, 3> gradient_mode_names{"auto", "forward", "reverse"};
+
 struct AccuracyOptions {
   bool check = true;
   double tolerance = 0;  ///< 0 for one that follows from the method's
@@ -47,6 +50,7 @@ struct RunSpec {
 
   Solver method;
   Precision precision = Precision::float64;
+  GradientMode gradient_mode = GradientMode::automatic;
 
   LoopOptions loop;
   std::int64_t batch_size = default_batch_size;

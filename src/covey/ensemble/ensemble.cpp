@@ -108,8 +108,7 @@ void Ensemble<Real>::validate() const {
       saved.size() != layout.saved_count() || sensitivities.size() != layout.sensitivity_count()) {
     throw InputError(
         "the ensemble needs one plane for each state, parameter, stop, saved state, output and sensitivity "
-        "of its "
-        "layout");
+        "of its layout");
   }
   for_each_plane(*this, [&](const std::string& name, const auto& plane) {
     if (std::ssize(plane) != batch.size) {

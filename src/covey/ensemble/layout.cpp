@@ -109,19 +109,28 @@ std::size_t Layout::output_count() const {
 }
 
 Names Layout::sensitivity_names() const {
+  if (sensitivities.empty()) return {};
+  const std::map<Role, Names> subjects{{Role::state, states},
+                                       {Role::time, {"t"}},
+                                       {Role::output, output_names()},
+                                       {Role::saved, saved_names()}};
   Names names;
-  for (const std::string& input : sensitivities) {
-    for (const std::string& state : states) names.push_back(fmt::format("d{}/d{}", state, input));
-  }
-  if (stops.empty()) return names;
-  for (const std::string& input : sensitivities) names.push_back("dt/d" + input);
+  for_each_sensitivity(*this, [&](Role role, std::size_t position, std::size_t input) {
+    names.push_back(fmt::format("d{}/d{}", subjects.at(role)[position], sensitivities[input]));
+  });
   return names;
+}
+
+Names Layout::differentiable_inputs() const {
+  Names inputs = states;
+  inputs.insert(inputs.end(), parameters.begin(), parameters.end());
+  inputs.insert(inputs.end(), {"t0", "t_end"});
+  return inputs;
 }
 
 std::vector<int> Layout::sensitivity_inputs() const {
   if (sensitivities.empty()) return {};
-  Names inputs = states;
-  inputs.insert(inputs.end(), parameters.begin(), parameters.end());
+  const Names inputs = differentiable_inputs();
   std::vector<int> positions;
   positions.reserve(sensitivities.size());
   for (const std::string& name : sensitivities)
@@ -186,8 +195,7 @@ std::string objection_to_sensitivities(const Layout& layout) {
         "{} states by {} inputs are beyond the limit of {} sensitivities; take them in several runs",
         layout.states.size(), layout.sensitivities.size(), limits::sensitivities);
   }
-  Names inputs = layout.states;
-  inputs.insert(inputs.end(), layout.parameters.begin(), layout.parameters.end());
+  const Names inputs = layout.differentiable_inputs();
   for (const std::string& name : layout.sensitivities) {
     if (!contains(inputs, name)) return unknown_name("state or parameter", name, inputs);
     if (std::ranges::count(layout.sensitivities, name) > 1) return in_quotes(name) + " stands twice";

@@ -65,7 +65,7 @@ struct Layout {
   bool adaptive = false;           ///< each sample has its own clock and step size
   Names stops = {};                ///< the stop conditions, and then the events that can end a sample
   std::vector<double> times = {};  ///< at which states are saved, in rising order
-  Names sensitivities = {};  ///< the parameters and initial states by which the results are differentiated
+  Names sensitivities = {};        ///< the inputs by which the results are differentiated
   /// The positions, in rising order, of the states that typed equations start from the parameters.
   std::vector<int> derived_states = {};
   std::vector<EventColumns> events = {};
@@ -74,6 +74,7 @@ struct Layout {
   /// Of the switches in typed equations, which only an adaptive method holds.
   int switch_conditions = 0;
   int switch_modes = 0;
+  bool saves_sensitivities = true;  ///< at the saved times too
 
   /// Throws InputError on a bad name or count.
   void add_event(const EventColumns& event);
@@ -82,12 +83,19 @@ struct Layout {
 
   /// Whether each step of rk4 may need a look, apart from any saved times.
   bool watches_steps() const { return !stops.empty() || !events.empty() || !helpers.empty(); }
+  /// Whether there are saved times, or sensitivities by t0 or t_end. Either needs the watched kernels.
+  bool watches_times() const {
+    return !times.empty() || contains(sensitivities, "t0") || contains(sensitivities, "t_end");
+  }
   Features features() const;
   /// Among the conditions.
   int first_switch() const;
   /// Those that have a reduction among the outputs, in rising order.
   std::vector<int> reduced_helpers() const;
-  int memory_rows() const { return features().memory_rows(static_cast<int>(reduced_helpers().size())); }
+  int memory_rows() const {
+    return features().memory_rows(static_cast<int>(reduced_helpers().size()),
+                                  static_cast<int>(sensitivities.size()));
+  }
 
   bool is_derived(std::size_t state) const {
     return derives_states || std::ranges::binary_search(derived_states, static_cast<int>(state));
@@ -102,13 +110,15 @@ struct Layout {
   /// Each event's count, as in count(dose); the outputs; and the kept firings, as in t@spike.1 and v@spike.1.
   Names output_names() const;
   std::size_t output_count() const;
-  /// As in dx/dc: each state by the first input, then each by the second, and so on. With stops, dt by each
-  /// input follows.
+  /// As in dx/dc, dt/dc, dmax(C)/dc and dx@0.5/dc, in the order of `for_each_sensitivity`.
   Names sensitivity_names() const;
   std::size_t sensitivity_count() const {
-    return sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1));
+    return sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1) + outputs.size() +
+                                   (saves_sensitivities ? saved_count() : 0));
   }
-  /// Their positions among the states followed by the parameters.
+  /// What there can be a derivative by: the states, the parameters, t0 and t_end.
+  Names differentiable_inputs() const;
+  /// The positions of the sensitivities' inputs among those.
   std::vector<int> sensitivity_inputs() const;
   /// The bytes of a sample in each plane of a Snapshot.
   std::vector<std::int64_t> snapshot_widths(int real_bytes) const;

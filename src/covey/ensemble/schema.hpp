@@ -77,6 +77,21 @@ void for_each_column(const Layout& layout, unsigned use, Visit visit) {
   }
 }
 
+/// Calls `visit(role, position, input)` for each sensitivity in turn, with the column that it is the
+/// derivative of. Those of the states and of a stop's time come first, since a kernel carries them as states.
+template <class Visit>
+void for_each_sensitivity(const Layout& layout, Visit visit) {
+  const auto by_each_input = [&](Role role, std::size_t first, std::size_t count) {
+    for (std::size_t input = 0; input < layout.sensitivities.size(); ++input) {
+      for (std::size_t position = first; position < first + count; ++position) visit(role, position, input);
+    }
+  };
+  by_each_input(Role::state, 0, layout.states.size());
+  by_each_input(Role::time, 0, layout.stops.empty() ? 0 : 1);
+  by_each_input(Role::output, layout.events.size(), layout.outputs.size());
+  by_each_input(Role::saved, 0, layout.saves_sensitivities ? layout.saved_count() : 0);
+}
+
 struct SchemaColumn {
   std::string name;
   Role role;

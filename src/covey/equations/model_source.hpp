@@ -13,14 +13,14 @@ inline constexpr const char* entry_point = "covey_make_kernels";
 /// All of a run's settings that need a compilation of their own.
 struct KernelChoice {
   Scheme scheme = Scheme::rk4;
-  bool saves_times = false;
+  bool saves_times = false;  ///< or watches them otherwise: see Layout::watches_times
   bool float32 = false;
   int directions = 0;
   bool linear = false;
   bool reverse = false;
 
   static KernelChoice of(const Solver& solver, const Layout& layout, bool float32) {
-    return {solver.scheme, !layout.times.empty(), float32, static_cast<int>(layout.sensitivities.size()),
+    return {solver.scheme, layout.watches_times(), float32, static_cast<int>(layout.sensitivities.size()),
             solver.linear};
   }
 };

@@ -31,7 +31,7 @@ char* put(char* at, Number value) {
 using CellWriter = std::function<char*(char* at, std::size_t row)>;
 
 template <class T>
-CellWriter writer_of(const T* values, Role role, const Names& stops) {
+CellWriter writer_of(const T* values, Role role, bool may_be_absent, const Names& stops) {
   const std::string* stop_names = stops.data();
   return [=](char* at, std::size_t row) {
     const T value = values[row];
@@ -40,8 +40,7 @@ CellWriter writer_of(const T* values, Role role, const Names& stops) {
     } else if constexpr (std::is_integral_v<T>) {
       return role == Role::stop ? put(at, stop_names[value]) : put(at, value);
     } else {
-      return (role == Role::saved || role == Role::output) && std::isnan(value) ? put(at, "")
-                                                                                : put(at, value);
+      return may_be_absent && std::isnan(value) ? put(at, "") : put(at, value);
     }
   };
 }
@@ -69,6 +68,8 @@ std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samp
   std::size_t row_bytes = 0;
   Names stops{""};
   for (const std::string& name : layout.stops) row_bytes += stops.emplace_back(csv_text_cell(name)).size();
+  std::vector<Role> subjects;
+  for_each_sensitivity(layout, [&](Role role, std::size_t, std::size_t) { subjects.push_back(role); });
   std::vector<CellWriter> writers;
   for_each_column(layout, column_use::result, [&](const ColumnKind& kind, std::size_t position) {
     row_bytes += widest_cell;
@@ -78,8 +79,11 @@ std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samp
       });
       return;
     }
-    visit_column(samples, kind.role, position,
-                 [&](const auto& values) { writers.push_back(writer_of(values.data(), kind.role, stops)); });
+    const Role subject = kind.role == Role::sensitivity ? subjects[position] : kind.role;
+    const bool may_be_absent = subject == Role::saved || subject == Role::output;
+    visit_column(samples, kind.role, position, [&](const auto& values) {
+      writers.push_back(writer_of(values.data(), kind.role, may_be_absent, stops));
+    });
   });
   std::string text((end - begin) * row_bytes, '\0');
   char* at = text.data();

@@ -28,7 +28,7 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
   const Solver& solver = method;
   constexpr Features features = model_parts::features_of<model_parts::OwnModel<M>>();
   if constexpr ((is_any || std::is_same_v<Method, Rk4>) && features.stops == 0 && !features.has_instants()) {
-    if (!solver.is_adaptive() && ensemble.layout.times.empty()) {
+    if (!solver.is_adaptive() && !ensemble.layout.watches_times()) {
       return make_fixed_kernels(space, model, solver, ensemble, team_size);
     }
   }

@@ -45,8 +45,24 @@ struct Features {
   constexpr int total(int reduced, Total which) const {
     return position(events) + reduced * total_rows + which;
   }
-  constexpr int memory_rows(int reduced) const {
-    return has_instants() ? total(reduced, greatest_row) : conditions;
+  /// The tangents of all `reduced` totals follow them, a direction at a time.
+  constexpr int total_tangent(int r, Total which, int reduced, int direction) const {
+    return total((1 + direction) * reduced + r, which);
+  }
+  /// And then the shifts of the time at which the reductions started.
+  constexpr int shift_of_from(int reduced, int directions, int direction) const {
+    return total((1 + directions) * reduced, greatest_row) + direction;
+  }
+  constexpr int memory_rows(int reduced, int directions = 0) const {
+    return has_instants() ? shift_of_from(reduced, directions, reduced > 0 ? directions : 0) : conditions;
+  }
+
+  // With tangents, a model gives its helpers' values, then their tangents at a fixed time, and then their
+  // rates of change along the path.
+  constexpr int helper_tangent(int helper, int direction) const { return (1 + direction) * helpers + helper; }
+  constexpr int helper_rate(int helper, int directions) const { return helper_tangent(helper, directions); }
+  constexpr int helper_rows(int directions) const {
+    return directions > 0 ? helper_rate(helpers, directions) : helpers;
   }
 };
 

@@ -39,8 +39,7 @@ struct Tangents : StopsOf<M> {
   using Moving = Dual<T, Slopes<T, Directions>>;
 
   M model;
-  /// The input that each direction follows: the number of a state, or the number of states plus that of a
-  /// parameter.
+  /// The input that each direction follows, as Layout::sensitivity_inputs has it.
   Vec<int, Directions> inputs;
 
   /// The tangents at t0. The model's own states are left at 0.
@@ -78,13 +77,7 @@ struct Tangents : StopsOf<M> {
   template <class T>
   KOKKOS_FUNCTION Vec<T, Directions> shifts_of_root(int condition, const T& t, const State<T>& y,
                                                     const Constants<T>& c) const {
-    const auto rate =
-        model_parts::derivative(model, t, part_of<own_states>(y, 0), part_of<own_constants>(c, 0));
-    Vec<Dual<T>, own_states> onward;
-    Vec<Dual<T>, own_constants> same;
-    for (int k = 0; k < own_states; ++k) onward[k] = {y[k], rate[k]};
-    for (int k = 0; k < own_constants; ++k) same[k] = {c[k], T(0)};
-    const T by_time = model.conditions(Dual<T>(t, T(1)), onward, same)[condition].slope;
+    const T by_time = model.conditions(Dual<T>(t, T(1)), onward(t, y, c), unmoved(c))[condition].slope;
     const auto by_inputs =
         model.conditions(still(t), moving<own_states>(y), moving<own_constants>(c))[condition].slope;
     Vec<T, Directions> shifts;
@@ -98,10 +91,24 @@ struct Tangents : StopsOf<M> {
 
   template <class T>
   KOKKOS_FUNCTION Vec<T, Directions> shifts_of_event(int event, const T& n, const Constants<T>& c) const {
-    const Moving<T> time = model.event_time(event, still(n), moving<own_constants>(c));
-    Vec<T, Directions> shifts;
-    for (int d = 0; d < Directions; ++d) shifts[d] = time.slope.along[d];
-    return shifts;
+    return slopes_of(model.event_time(event, still(n), moving<own_constants>(c)));
+  }
+
+  template <class T>
+    requires requires(const M own, model_parts::Constants<M, T> c) { own.reductions_from(c); }
+  KOKKOS_FUNCTION Vec<T, Directions> shifts_of_from(const Constants<T>& c) const {
+    return slopes_of(model.reductions_from(moving<own_constants>(c)));
+  }
+
+  /// The rows that Features::helper_rows counts.
+  template <class T>
+  KOKKOS_FUNCTION auto helper_values(const T& t, const State<T>& y, const Constants<T>& c) const {
+    constexpr int helpers = model_parts::features_of<M>().helpers;
+    auto rows = laid_out<Vec<T, (2 + Directions) * helpers>>(
+        model.helper_values(still(t), moving<own_states>(y), moving<own_constants>(c)));
+    const auto rates = model.helper_values(Dual<T>(t, T(1)), onward(t, y, c), unmoved(c));
+    for (int k = 0; k < helpers; ++k) rows[(1 + Directions) * helpers + k] = rates[k].slope;
+    return rows;
   }
 
   /// `when` is the time, and then its shifts.
@@ -113,6 +120,31 @@ struct Tangents : StopsOf<M> {
   }
 
  private:
+  /// The model's states, as they move along their path.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Vec<Dual<T>, own_states> onward(const T& t, const State<T>& y,
+                                                              const Constants<T>& c) const {
+    const auto rate =
+        model_parts::derivative(model, t, part_of<own_states>(y, 0), part_of<own_constants>(c, 0));
+    Vec<Dual<T>, own_states> values;
+    for (int k = 0; k < own_states; ++k) values[k] = {y[k], rate[k]};
+    return values;
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Vec<Dual<T>, own_constants> unmoved(const Constants<T>& c) {
+    Vec<Dual<T>, own_constants> values;
+    for (int k = 0; k < own_constants; ++k) values[k] = {c[k], T(0)};
+    return values;
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Vec<T, Directions> slopes_of(const Moving<T>& value) {
+    Vec<T, Directions> slopes;
+    for (int d = 0; d < Directions; ++d) slopes[d] = value.slope.along[d];
+    return slopes;
+  }
+
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static Moving<T> still(const T& value) {
     return {value, Slopes<T, Directions>(0)};

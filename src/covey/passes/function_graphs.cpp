@@ -127,18 +127,11 @@ class FunctionWriter {
 
   void add_instants() {
     out_[Function::modes] = at_state(model_.present_modes);
-    out_[Function::helpers] = at_state(model_.helpers);
+    out_[Function::helpers] = at_state(concatenated(model_.helpers, model_.helper_tangents));
     const NodeId number = graph_.new_arguments(1)[0];
     NodeIds times;
-    Row after = values(states_);
-    for (const equations::EventNodes& event : model_.events) {
-      const Traced is_this = times.empty() ? Traced(1) : value(number) == times.size();
-      for (std::size_t k = 0; k < event.after.size(); ++k) {
-        if (event.after[k] != after[k].in(graph_))
-          after[k] = select(is_this, value(event.after[k]), after[k]);
-      }
-      times.push_back(event.time);
-    }
+    const Row after = after_event(model_, value(number));
+    std::ranges::transform(model_.events, std::back_inserter(times), &equations::EventNodes::time);
     if (!times.empty()) {
       out_[Function::after_event] = {{reading({number}),
                                       reading(concatenated({time_}, model_.shifts_of_event)),

@@ -42,23 +42,19 @@ void record(const M& source, ModelGraph& model) {
   model.watches = watches_of<M>();
 }
 
-/// The conditions, and then the events' times.
-NodeIds causes_of(const ModelGraph& model) {
-  NodeIds causes = model.conditions;
-  for (const equations::EventNodes& event : model.events) causes.push_back(event.time);
-  return causes;
+/// How these values change along a sample's path.
+Row rates_of(ModelGraph& model, const NodeIds& values) {
+  const NodeIds states = model.state_inputs();
+  std::vector<ForwardMode::Seed> onward{{model.time(), 1}};
+  for (int k = 0; k < model.own_states; ++k)
+    onward.push_back({states[k], Traced(model.graph, model.slopes[k])});
+  return ForwardMode(model.graph, values, Reach::moving_nodes, ForwardMode::Quotients::divided).dense(onward);
 }
 
 /// As Tangents::shifts_of_root. `by_inputs` has the causes' tangents in each direction.
 void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
   Graph& graph = model.graph;
-  const NodeIds states = model.state_inputs();
-  std::vector<ForwardMode::Seed> onward{{model.time(), 1}};
-  for (int k = 0; k < model.own_states; ++k) onward.push_back({states[k], Traced(graph, model.slopes[k])});
-  const Row by_time =
-      ForwardMode(graph, model.conditions, Reach::moving_nodes, ForwardMode::Quotients::divided)
-          .dense(onward);
-
+  const Row by_time = rates_of(model, model.conditions);
   model.cause = graph.new_arguments(1)[0];
   for (const Row& of_causes : by_inputs) {
     Traced shift;
@@ -73,6 +69,13 @@ void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
 }
 
 using Seeds = std::vector<ForwardMode::Seed>;
+
+void add_tangents_of_helpers(ModelGraph& model, const std::vector<Seeds>& directions) {
+  ForwardMode forward(model.graph, model.helpers, Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
+  Row rows;
+  for (const Seeds& seeds : directions) rows = concatenated(std::move(rows), forward.dense(seeds));
+  model.helper_tangents = nodes_of(model.graph, concatenated(rows, rates_of(model, model.helpers)));
+}
 
 void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
   Graph& graph = model.graph;
@@ -105,6 +108,27 @@ ModelGraph graph_of_builtin(const std::string& name) {
   return model;
 }
 
+Row after_event(ModelGraph& model, const Traced& number) {
+  Graph& graph = model.graph;
+  Row after = traced(graph, model.state_inputs());
+  for (int earlier = 0; const equations::EventNodes& event : model.events) {
+    const Traced is_this = earlier == 0 ? Traced(1) : number == earlier;
+    for (std::size_t k = 0; k < event.after.size(); ++k) {
+      if (event.after[k] != after[k].in(graph))
+        after[k] = select(is_this, Traced(graph, event.after[k]), after[k]);
+    }
+    ++earlier;
+  }
+  return after;
+}
+
+NodeIds causes_of(const ModelGraph& model) {
+  NodeIds causes = model.conditions;
+  for (const equations::EventNodes& event : model.events) causes.push_back(event.time);
+  if (model.reductions_from != no_node) causes.push_back(model.reductions_from);
+  return causes;
+}
+
 void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
   if (inputs.empty()) return;
   Graph& graph = model.graph;
@@ -123,7 +147,8 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
     Seeds& seeds = directions[d];
     seeds.reserve(own + 1);
     for (int k = 0; k < own; ++k) seeds.push_back({states[k], Traced(graph, states[(1 + d) * own + k])});
-    if (inputs[d] >= own) seeds.push_back({graph.input(Node::Kind::parameter, inputs[d] - own), 1});
+    if (inputs[d] >= own && inputs[d] < own + model.parameters)
+      seeds.push_back({graph.input(Node::Kind::parameter, inputs[d] - own), 1});
     const Row tangents = forward.dense(seeds);
     for (int k = 0; k < own; ++k) {
       model.slopes.push_back(tangents[k].in(graph));
@@ -136,6 +161,7 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
     model.starts.insert(model.starts.end(), model.directions, zero);
   }
   if (!of_causes[0].empty()) add_shifts(model, of_causes);
+  if (!model.helpers.empty()) add_tangents_of_helpers(model, directions);
   add_tangents_of_events(model, std::move(directions));
 }
 

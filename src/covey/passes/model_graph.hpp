@@ -21,6 +21,8 @@ struct ModelGraph : equations::ModelFunctions {
   // With tangents: how the time of a cause shifts, as BankCode has it; and the shifts that an event is given.
   NodeId cause = no_node;
   NodeIds shifts_of_cause = {}, shifts_of_event = {};
+  /// With tangents: the rows after the helpers' values, as Features has them.
+  NodeIds helper_tangents = {};
 
   int states() const { return static_cast<int>(slopes.size()); }
   Features features() const {
@@ -36,8 +38,13 @@ ModelGraph graph_of(const Equations& equations, bool holds_switches);
 /// Of a model in covey/models/.
 ModelGraph graph_of_builtin(const std::string& name);
 
-/// Makes it the larger model that Tangents describes. Each input is the number of a state, or the number of
-/// states plus that of a parameter.
+/// The states after the event of this `number`.
+Row after_event(ModelGraph& model, const Traced& number);
+
+/// The conditions, the events' times, and the start of the reductions if there is one.
+NodeIds causes_of(const ModelGraph& model);
+
+/// Makes it the larger model that Tangents describes. The inputs are as Layout::sensitivity_inputs has them.
 void add_tangents(ModelGraph& model, const std::vector<int>& inputs);
 
 }  // namespace covey::passes

@@ -3,6 +3,7 @@
 #include "covey/ensemble/schema.hpp"
 #include "covey/loops/plan.hpp"
 #include "covey/run/model_code.hpp"
+#include "covey/run/objective_runner.hpp"
 #include "covey/statistics/find_notables.hpp"
 #include "covey/typed/typed_kernels.hpp"
 
@@ -21,7 +22,9 @@ template <class Real>
 class ArrayRunnerOf final : public ArrayRunner {
  public:
   ArrayRunnerOf(RunSpec spec, const Bindings& bindings, bool reverses, const equations::Waiting& waiting)
-      : spec_(std::move(spec)), ensemble_(Ensemble<Real>::without_planes(spec_.layout, spec_.samples)) {
+      : spec_(std::move(spec)),
+        bindings_(bindings),
+        ensemble_(Ensemble<Real>::without_planes(spec_.layout, spec_.samples)) {
     place_times(bindings);
     if (reverses) {
       const Gradient<Real> gradient = place_gradient(bindings);
@@ -38,11 +41,8 @@ class ArrayRunnerOf final : public ArrayRunner {
     }
     drawn_ = spec_.values;
     std::erase_if(drawn_, [&](const auto& value) { return bindings.inputs.contains(value.first); });
-    inputs_ = bindings.inputs;
-    is_in_place_ = std::ranges::any_of(spec_.layout.states, [&](const std::string& name) {
-      const Array* input = std::get_if<Array>(entry(inputs_, name));
-      return input != nullptr && bindings.outputs.contains(name) && bindings.outputs.at(name) == *input;
-    });
+    is_in_place_ = std::ranges::any_of(spec_.layout.states,
+                                       [&](const std::string& name) { return bindings.is_in_place(name); });
     if (reverses) steps_until_review_ = INT64_MAX;
   }
 
@@ -51,8 +51,7 @@ class ArrayRunnerOf final : public ArrayRunner {
     findings.reset();
     std::optional<Review> review;
     if (steps_until_review_ <= 0 && samples_ > 0) {
-      review.emplace(spec_,
-                     [this](const std::string& name, std::int64_t index) { return input_at(name, index); });
+      review.emplace(spec_, reader_of(bindings_, spec_.samples.first));
       if (is_in_place_) review->keep_inputs();
     }
     RunReport report = integrate(observer);
@@ -75,19 +74,6 @@ class ArrayRunnerOf final : public ArrayRunner {
   // A review costs about as much as a twentieth of either.
   static constexpr std::int64_t steps_between_reviews = 5'000'000;
   static constexpr std::int64_t samples_between_reviews = 3000;
-
-  double input_at(const std::string& name, std::int64_t index) const {
-    const auto& array = std::get<Array>(inputs_.at(name));
-    const auto read = [&]<class T>(T value) -> double {
-      T* place = static_cast<T*>(array.data) + (index - spec_.samples.first);
-      if (array.device == host_device) return *place;
-      Kokkos::deep_copy(value, Kokkos::View<T, Space::memory_space>(place));
-      return value;
-    };
-    const auto type = static_cast<ValueType>(array.type);
-    if (type == ValueType::int32) return read(std::int32_t{0});
-    return type == ValueType::float32 ? read(0.0F) : read(0.0);
-  }
 
   RunReport integrate(const Observer& observer) {
     for (const auto& copy : before_) copy();
@@ -212,8 +198,8 @@ class ArrayRunnerOf final : public ArrayRunner {
 
   Space space_;
   RunSpec spec_;
+  Bindings bindings_;
   Values drawn_;
-  decltype(Bindings::inputs) inputs_;
   bool is_in_place_ = false;
   std::int64_t steps_until_review_ = 0;
   std::int64_t samples_ = spec_.samples.size;
@@ -226,8 +212,27 @@ class ArrayRunnerOf final : public ArrayRunner {
 
 }  // namespace
 
+ColumnReader reader_of(const Bindings& bindings, std::int64_t first) {
+  return [&bindings, first](const std::string& name, std::int64_t index) {
+    const auto& array = std::get<Array>(bindings.inputs.at(name));
+    const auto read = [&]<class T>(T value) -> double {
+      T* place = static_cast<T*>(array.data) + (index - first);
+      if (array.device == host_device) return *place;
+      Kokkos::deep_copy(value, Kokkos::View<T, Space::memory_space>(place));
+      return value;
+    };
+    const auto type = static_cast<ValueType>(array.type);
+    if (type == ValueType::int32) return read(std::int32_t{0});
+    return type == ValueType::float32 ? read(0.0F) : read(0.0);
+  };
+}
+
 std::unique_ptr<ArrayRunner> make_array_runner(RunSpec spec, const Bindings& bindings, bool reverses,
                                                const equations::Waiting& waiting) {
+  if (reverses) {
+    if (Objective objective(bindings, spec); objective.route != Objective::Route::fixed_step_reverse)
+      return make_objective_runner(std::move(spec), std::move(objective), bindings);
+  }
   if (spec.is_float32())
     return std::make_unique<ArrayRunnerOf<float>>(std::move(spec), bindings, reverses, waiting);
   return std::make_unique<ArrayRunnerOf<double>>(std::move(spec), bindings, reverses, waiting);

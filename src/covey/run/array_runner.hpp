@@ -26,6 +26,9 @@ class ArrayRunner {
   std::optional<Findings> findings;
 };
 
+/// Reads the arrays among the inputs, which open with the sample of index `first`. It refers to the bindings.
+ColumnReader reader_of(const Bindings& bindings, std::int64_t first);
+
 /// The bindings must be valid for the specification.
 std::unique_ptr<ArrayRunner> make_array_runner(RunSpec spec, const Bindings& bindings, bool reverses,
                                                const equations::Waiting& waiting);

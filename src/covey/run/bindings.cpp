@@ -23,7 +23,8 @@ TypesByName input_types(const RunSpec& spec, bool reverses) {
     types[name] = name == "t0" || name == "t_end" ? ValueType::float64 : real;
   }
   if (!spec.layout.has_t_end) types["steps"] = ValueType::int32;
-  for (const std::string& state : reverses ? spec.layout.states : Names{}) types[weight_of(state)] = real;
+  for (const SchemaColumn& column : reverses ? differentiable_columns(spec.layout) : Schema{})
+    types[weight_of(column.name)] = types[data_of(column.name)] = real;
   return types;
 }
 
@@ -31,12 +32,12 @@ TypesByName output_types(const RunSpec& spec, bool reverses) {
   TypesByName types;
   for (SchemaColumn& column : schema_of(spec.layout, column_use::result, spec.is_float32())) {
     const Role role = column.role;
-    if (reverses && (role == Role::state || role == Role::parameter)) {
-      types[gradient_by(column.name)] = column.type;
-    } else if (reverses ? role == Role::steps || role == Role::status : role != Role::index) {
+    if (reverses ? role == Role::steps || role == Role::status : role != Role::index)
       types[std::move(column.name)] = column.type;
-    }
   }
+  if (!reverses) return types;
+  const ValueType real = types[loss_name] = kind_of(Role::state).type_in(spec.is_float32());
+  for (const std::string& input : spec.layout.differentiable_inputs()) types[gradient_by(input)] = real;
   return types;
 }
 
@@ -95,10 +96,27 @@ void refuse_overlap(std::vector<Extent> extents) {
 
 }  // namespace
 
+Schema differentiable_columns(const Layout& layout) {
+  Schema schema = schema_of(layout);
+  std::erase_if(schema, [&](const SchemaColumn& column) {
+    if (column.role == Role::time) return layout.stops.empty();
+    if (column.role != Role::output) return column.role != Role::state && column.role != Role::saved;
+    return column.position < layout.events.size() ||
+           column.position >= layout.events.size() + layout.outputs.size();
+  });
+  return schema;
+}
+
+bool Bindings::is_in_place(const std::string& state) const {
+  const auto input = inputs.find(state);
+  const auto output = outputs.find(state);
+  return input != inputs.end() && output != outputs.end() && input->second == Input(output->second);
+}
+
 CallerValues Bindings::as_values(std::optional<std::int64_t> samples) const {
   CallerValues given{{}, samples};
   for (const auto& [name, input] : inputs) {
-    if (name.starts_with("weight(")) continue;
+    if (name.starts_with("weight(") || name.starts_with("data(")) continue;
     const auto* array = std::get_if<Array>(&input);
     if (array != nullptr && !given.samples) given.samples = array->length;
     const double value = array != nullptr ? 0 : std::get<double>(input);
@@ -130,9 +148,7 @@ void validate(const Bindings& bindings, const RunSpec& spec, int device, bool re
     if (!known_inputs.contains(name)) throw InputError(unknown_name("value", name, names_in(known_inputs)));
     const auto* array = std::get_if<Array>(&input);
     if (array == nullptr) continue;
-    const bool is_in_place =
-        contains(spec.layout.states, name) && outputs.contains(name) && outputs.at(name) == *array;
-    if (!is_in_place)
+    if (!contains(spec.layout.states, name) || !bindings.is_in_place(name))
       extents.push_back(
           checked_extent(name, *array, false, known_inputs.at(name), spec.samples.size, device));
   }

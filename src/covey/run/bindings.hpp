@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "covey/deck/deck.hpp"
+#include "covey/ensemble/schema.hpp"
 
 namespace covey {
 
@@ -29,13 +30,21 @@ struct Bindings {
   std::map<std::string, Array> outputs;
 
   bool operator==(const Bindings&) const = default;
+  /// Whether this state is written over its input.
+  bool is_in_place(const std::string& state) const;
   /// For Deck::resolve. They refer to these bindings.
   CallerValues as_values(std::optional<std::int64_t> samples) const;
 };
 
-/// The arrays of reverse mode. No value of a model can have such a name.
-inline std::string weight_of(const std::string& state) { return "weight(" + state + ')'; }
+/// The arrays of a gradient. No value of a model can have such a name.
+inline std::string weight_of(const std::string& column) { return "weight(" + column + ')'; }
+inline std::string data_of(const std::string& column) { return "data(" + column + ')'; }
 inline std::string gradient_by(const std::string& value) { return "gradient(" + value + ')'; }
+
+inline const std::string loss_name = "loss";
+
+/// The results that can have weights and data: those that can have sensitivities.
+Schema differentiable_columns(const Layout& layout);
 
 /// Throws InputError unless each array is for a value of the layout, fits it, and is written only where no
 /// other lies. `device` is where covey runs.

@@ -64,6 +64,24 @@ Checkpoint::Checkpoint(fs::path path, const RunSpec& spec, bool wants_results)
   });
 }
 
+void Checkpoint::fit_spec(const fs::path& path, RunSpec& spec) {
+  Layout& layout = spec.layout;
+  if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
+  bool lacks_them = false;
+  spec.ranks.on_root([&] {
+    try {
+      const std::optional<std::string> text = contents_of(path / manifest_name);
+      lacks_them = text && Manifest::parse(*text).settings.contains(saved_sensitivities_key);
+    } catch (const InputError&) {
+      lacks_them = false;  // opening it says what is wrong
+    }
+  });
+  if (!spec.ranks.any(lacks_them)) return;
+  layout.saves_sensitivities = false;
+  spec.warnings.push_back(fmt::format(
+      "{} was started without sensitivities at the saved times, and goes on so", printable(path.string())));
+}
+
 std::string Checkpoint::warning() const {
   if (manifest_.build == build_text()) return "";
   return fmt::format("{} was started by {}, whose last bits may differ from this build's", name_,

@@ -16,6 +16,9 @@ class Checkpoint {
   /// in use, of another deck, or lacks the results that are wanted.
   Checkpoint(std::filesystem::path path, const RunSpec& spec, bool wants_results);
 
+  /// Leaves out of the run what an older checkpoint at this path cannot give, and warns of that.
+  static void fit_spec(const std::filesystem::path& path, RunSpec& spec);
+
   const Manifest& manifest() const { return manifest_; }
   /// That it was started by another build; empty if it was not.
   std::string warning() const;

@@ -1,5 +1,7 @@
 #include "covey/run/discrepancy.hpp"
 
+#include <fmt/format.h>
+
 #include <cfloat>
 #include <cmath>
 #include <unordered_map>
@@ -18,19 +20,28 @@ Yardstick::Yardstick(const RunSpec& spec) : spec_(spec) {
   const auto number_of = [&](const std::string& name) {
     return quantities.emplace(name, quantities.size()).first->second;
   };
+  std::map<Role, std::size_t> first_of_role;
   for (const SchemaColumn& column : schema) {
-    const std::string& name = column.name;
-    const std::string quantity = column.role == Role::sensitivity ? name : name.substr(0, name.find('@'));
-    ColumnFacts& facts = columns_.emplace_back(ColumnFacts{name, number_of(quantity), quantity == "t"});
+    first_of_role.emplace(column.role, columns_.size());
+    ColumnFacts& facts = columns_.emplace_back(ColumnFacts{column.name, 0});
+    if (column.role == Role::sensitivity) continue;
+    const std::string quantity = column.name.substr(0, column.name.find('@'));
+    facts.quantity = number_of(quantity);
+    facts.is_time = quantity == "t";
     // Which of two equal peaks is the higher is no matter of accuracy.
-    const Reduction reduction = form_of_output(name).reduction;
+    const Reduction reduction = form_of_output(column.name).reduction;
     facts.is_compared = reduction != Reduction::t_max && reduction != Reduction::t_min;
-    if (column.role != Role::sensitivity) continue;
-    const std::size_t slash = name.find('/');
-    facts.of_quantity = number_of(name.substr(1, std::min(slash, name.find('@')) - 1));
-    if (const auto input = inputs.find(name.substr(slash + 2)); input != inputs.end())
-      facts.by_input = input->second;
   }
+  std::size_t next = first_of_role[Role::sensitivity];
+  for_each_sensitivity(layout, [&](Role role, std::size_t position, std::size_t direction) {
+    ColumnFacts& facts = columns_[next++];
+    facts.subject = first_of_role[role] + position;
+    const ColumnFacts& subject = columns_[*facts.subject];
+    facts.quantity = number_of(fmt::format("{}/{}", subject.quantity, direction));
+    facts.is_compared = subject.is_compared;
+    if (const auto input = inputs.find(layout.sensitivities[direction]); input != inputs.end())
+      facts.by_input = input->second;
+  });
   quantities_ = quantities.size();
 }
 
@@ -53,10 +64,10 @@ void Yardstick::include(const Inputs& inputs, const SampleResult& result, Sizes&
 
 double Yardstick::size(std::size_t column, const Inputs& inputs, const Sizes& sizes) const {
   const ColumnFacts& facts = columns_[column];
-  if (!facts.of_quantity) return sizes[facts.quantity];
+  if (!facts.subject) return sizes[facts.quantity];
   // Below this, doubling the input hardly changes the quantity.
   const double input = std::max(1.0, facts.by_input ? std::abs(inputs[*facts.by_input]) : 0);
-  return std::max(sizes[facts.quantity], 0.1 * sizes[*facts.of_quantity] / input);
+  return std::max(sizes[facts.quantity], 0.1 * sizes[columns_[*facts.subject].quantity] / input);
 }
 
 double Yardstick::error(std::size_t column, const Witness& witness, const SampleResult& other,
@@ -64,6 +75,11 @@ double Yardstick::error(std::size_t column, const Witness& witness, const Sample
   const double apart = std::abs(value(witness.result, column) - value(other, column));
   if (!columns_[column].is_compared || !(apart > 0 && apart < HUGE_VAL)) return 0;
   return std::min(apart / size(column, witness.inputs, sizes), 1e300);
+}
+
+bool Yardstick::is_bad_sensitivity(std::size_t column, const SampleResult& result) const {
+  const std::optional<std::size_t> subject = columns_[column].subject;
+  return subject && std::isfinite(value(result, *subject)) && !std::isfinite(value(result, column));
 }
 
 double Yardstick::noise(const Sizes& sizes) const {

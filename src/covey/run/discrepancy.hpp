@@ -27,6 +27,8 @@ class Yardstick {
   /// Relative to that size. 0 where a value is absent, or cannot be compared.
   double error(std::size_t column, const Witness& witness, const SampleResult& other,
                const Sizes& sizes) const;
+  /// Whether it is one that is not finite, of a value that is.
+  bool is_bad_sensitivity(std::size_t column, const SampleResult& result) const;
   /// An error that is no more than this may be rounding, in a value that should be 0.
   double noise(const Sizes& sizes) const;
 
@@ -36,8 +38,8 @@ class Yardstick {
     std::size_t quantity;
     bool is_time = false;
     bool is_compared = true;
-    /// Of a sensitivity: the quantity and the input, if there is one, whose quotient gives it a least size.
-    std::optional<std::size_t> of_quantity = std::nullopt, by_input = std::nullopt;
+    /// Of a sensitivity: the column and the input, if there is one, whose quotient gives it a least size.
+    std::optional<std::size_t> subject = std::nullopt, by_input = std::nullopt;
   };
 
   const RunSpec& spec_;

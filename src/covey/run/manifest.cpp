@@ -116,6 +116,15 @@ Notables notables_from(const Json& manifest) {
   return notables;
 }
 
+/// Before format 4 no sensitivity was saved at a time.
+std::map<std::string, std::string> settings_from(const Json& manifest) {
+  std::map<std::string, std::string> settings = manifest.at("settings");
+  if (manifest.at("format") < 4 && settings.contains("output.times") &&
+      settings.contains("output.sensitivities"))
+    settings[saved_sensitivities_key] = "false";
+  return settings;
+}
+
 template <class Enum, std::size_t N>
 Enum named(const std::string& name, const std::array<std::string_view, N>& names) {
   const auto* found = std::ranges::find(names, name);
@@ -158,7 +167,7 @@ Manifest Manifest::parse(const std::string& text) try {
   if (const auto file = json.find("summary_file"); file != json.end())
     saved_summary = {file->at("serial"), file->at("hash")};
   return {json.at("id"),
-          json.at("settings"),
+          settings_from(json),
           json.at("build"),
           json.at("keeps_results"),
           json.at("next_serial"),

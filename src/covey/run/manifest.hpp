@@ -8,7 +8,9 @@
 namespace covey {
 
 /// docs/formats.md describes it. A later version must go on reading each: tests/fixtures has samples.
-inline constexpr int checkpoint_format = 3;
+inline constexpr int checkpoint_format = 4;
+
+inline constexpr const char* saved_sensitivities_key = "output.saved_sensitivities";
 
 /// The file that holds a whole Summary, of which the manifest has only the part that format 1 knew.
 struct SavedSummary {

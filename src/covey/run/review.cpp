@@ -7,6 +7,7 @@
 
 #include "covey/base/stopwatch.hpp"
 #include "covey/io/json.hpp"
+#include "covey/run/discrepancy.hpp"
 #include "covey/run/failures.hpp"
 
 namespace covey {
@@ -102,18 +103,17 @@ std::string Review::failure(Status status, const Notables::Group& group, const O
 }
 
 std::string Review::non_finite_sensitivity(const Notables::Group& group, const Observer& observer) const {
-  std::string text = fmt::format(
-      "{} of {} samples have a sensitivity that is not finite, as where the model is infinitely steep, a "
-      "root is "
-      "only touched, or two switches coincide",
-      count_text(group.count), count_text(spec_.samples.size));
+  std::string text = fmt::format("{} of {} samples have a sensitivity that is not finite, {}",
+                                 count_text(group.count), count_text(spec_.samples.size), causes_of_infinity);
   const std::optional<Witness> first = first_of(group, observer);
   if (!first) return text;
-  const Names names = spec_.layout.sensitivity_names();
-  const auto values = std::span(first->result.values).last(names.size());
-  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
-  return fmt::format("{}. The first is {} of {}{}", text, in_quotes(names.at(bad - values.begin())),
-                     introduction_of(spec_, *first), way_to_rerun(first->index));
+  const Yardstick columns(spec_);
+  for (std::size_t k = 0; k < columns.columns(); ++k) {
+    if (columns.is_bad_sensitivity(k, first->result))
+      return fmt::format("{}. The first is {} of {}{}", text, in_quotes(columns.name(k)),
+                         introduction_of(spec_, *first), way_to_rerun(first->index));
+  }
+  return text;
 }
 
 Findings Review::run(const Notables& notables, const Observer& observer) const {

@@ -8,6 +8,9 @@
 
 namespace covey {
 
+inline constexpr const char* causes_of_infinity =
+    "as where the model is infinitely steep, a root is only touched, or two switches coincide";
+
 struct Findings {
   Accuracy accuracy;
   Names failures;  ///< a message for each status
@@ -31,8 +34,10 @@ class Review {
   /// Not collective. Throws RepeatInterrupted if the observer says so.
   Findings run(const Notables& notables, const Observer& observer) const;
 
- private:
+  /// Those that are checked whatever their results.
   Batch typical_samples() const;
+
+ private:
   std::vector<Witness> witnesses(const std::vector<Batch>& batches) const;
   void integrate(std::vector<Witness>& witnesses, const Observer& observer) const;
   Accuracy check(const Notables& notables, const Observer& observer) const;

@@ -40,6 +40,7 @@ Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(
   check_output_name(spec.ranks, options_);
   Targets(spec.ranks, {spec.file, options_.checkpoint})
       .check(options_.option_prefix + "output", options_.output);
+  if (saves) Checkpoint::fit_spec(options_.checkpoint, spec);
   if (saves) shorten_batches_for_checkpoints(spec, options_.threads);
   fit_batch_to_memory(spec, options_.ranks_on_host);  // a refusal should not wait for a compiler
   runner_ = make_batch_runner(spec, options_.while_compiling);

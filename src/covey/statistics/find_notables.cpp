@@ -1,6 +1,7 @@
 #include "covey/statistics/find_notables.hpp"
 
 #include "covey/base/transfer.hpp"
+#include "covey/ensemble/schema.hpp"
 
 namespace covey {
 namespace {
@@ -10,9 +11,11 @@ struct FindNotables {
   using value_type = Notables;
   static constexpr int run_length = on_cpu ? 2048 : 1;
 
-  /// A View cannot hold bare pointers.
-  struct Address {
+  struct Sensitivity {
     const Real* data;
+    const Real* subject;  ///< where this is absent, so is its sensitivity
+
+    KOKKOS_FUNCTION bool is_bad(int i) const { return 0 * data[i] != 0 && 0 * subject[i] == 0; }
   };
 
   Batch batch;
@@ -20,7 +23,7 @@ struct FindNotables {
   const std::int32_t* steps;
   const Real* columns[Notables::watched_columns];
   int column_count;
-  const Address* sensitivities;
+  const Sensitivity* sensitivities;
   int sensitivity_count;
 
   KOKKOS_FUNCTION void operator()(int item, Notables& found) const {
@@ -31,14 +34,17 @@ struct FindNotables {
       note_greatest(first, end, columns[k], -1, found.extremes[2 * k + 1]);
     }
     note_greatest(first, end, steps, 1, found.extremes[2 * Notables::watched_columns]);
+    bool has_bad_sensitivity[run_length] = {};
+    for (int k = 0; k < sensitivity_count; ++k) {
+      const Sensitivity sensitivity = sensitivities[k];
+      for (int i = first; i < end; ++i) has_bad_sensitivity[i - first] |= sensitivity.is_bad(i);
+    }
     for (int i = first; i < end; ++i) {
       if (status[i] > Status::stopped) {
         add(found.by_status[static_cast<int>(status[i])], i);
-        continue;
+      } else if (has_bad_sensitivity[i - first]) {
+        add(found.with_non_finite_sensitivity, i);
       }
-      Real probe = 0;
-      for (int k = 0; k < sensitivity_count; ++k) probe += 0 * sensitivities[k].data[i];
-      if (probe != 0) add(found.with_non_finite_sensitivity, i);
     }
   }
 
@@ -73,9 +79,17 @@ Notables find_notables(const Space& space, const Ensemble<Real>& ensemble) {
   for (const auto* group : {&ensemble.states, &ensemble.outputs, &ensemble.sensitivities}) {
     for (const Plane<Real>& plane : *group) columns.push_back(plane.data());
   }
-  std::vector<typename Kernel::Address> addresses;
-  addresses.reserve(ensemble.sensitivities.size());
-  for (const Plane<Real>& plane : ensemble.sensitivities) addresses.push_back({plane.data()});
+  std::vector<const Real*> all_subjects;
+  for_each_sensitivity(ensemble.layout, [&](Role role, std::size_t position, std::size_t /*input*/) {
+    const auto& subjects = role == Role::saved    ? ensemble.saved
+                           : role == Role::output ? ensemble.outputs
+                                                  : ensemble.states;
+    all_subjects.push_back(subjects[position].data());
+  });
+  std::vector<typename Kernel::Sensitivity> addresses;
+  addresses.reserve(all_subjects.size());
+  for (const Real* subject : all_subjects)
+    addresses.push_back({ensemble.sensitivities[addresses.size()].data(), subject});
   const auto sensitivities = uploaded(space, "covey::statistics::sensitivities", addresses);
 
   const int count = std::min(static_cast<int>(columns.size()), int{Notables::watched_columns});

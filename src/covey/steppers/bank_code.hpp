@@ -29,13 +29,15 @@ class BankCode {
   virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
   /// What the modes are at this point, whatever `c` holds for them.
   virtual void modes(const T& t, const T* y, const T* c, T* out) const = 0;
+  /// The rows that Features::helper_rows counts.
   virtual void helpers(const T& t, const T* y, const T* c, T* out) const = 0;
   /// The time of each event at its position, and then the ScheduleRows.
   virtual void schedule(const T* positions, const T* y, const T* c, T* out) const = 0;
   /// `when` is the time, and then its shift in each direction.
   virtual void after_event(int event, const T* when, const T* positions, const T* y, const T* c,
                            T* out) const = 0;
-  /// How the time of a root moves in each direction. A `cause` beyond the conditions is a scheduled event.
+  /// How the time of a root moves in each direction. A `cause` beyond the conditions is a scheduled event,
+  /// and the one after those is the start of the reductions.
   virtual void time_shifts(int cause, const T& t, const T* positions, const T* y, const T* c,
                            T* out) const = 0;
 };
@@ -150,11 +152,12 @@ struct BankSystem {
   static constexpr int known_conditions = -1;
   static constexpr int known_modes = -1;
   static constexpr int known_events = -1;
-  static constexpr int known_helpers = -1;
+  static constexpr int known_helper_rows = -1;
   static constexpr int known_schedule = -1;
   static constexpr int known_memory = -1;
   static constexpr bool may_take_quiet_steps = true;
   static constexpr int known_clock = -1;
+  static constexpr bool may_be_taped = lanes > 1;
 
   const BankCode<Real, T>* functions;
   int state_count, parameter_count, constant_count, derivative_cost;

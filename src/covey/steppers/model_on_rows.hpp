@@ -166,7 +166,7 @@ struct ModelOnRows {
                                            [[maybe_unused]] const Outer* c,
                                            [[maybe_unused]] Outer* out) const {
     if constexpr (model_parts::HasHelpers<Own>)
-      put(own().helper_values(part(t), get<OwnState>(y), get<OwnConstants>(c)), out);
+      put(model.helper_values(part(t), get<State>(y), get<Constants>(c)), out);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void schedule([[maybe_unused]] const Outer* positions,
@@ -209,6 +209,10 @@ struct ModelOnRows {
                                                [[maybe_unused]] const Outer* c,
                                                [[maybe_unused]] Outer* out) const {
     [[maybe_unused]] const int event = cause - model_parts::condition_count<Own>;
+    if constexpr (requires { model.shifts_of_from(get<Constants>(c)); }) {
+      if (event == model_parts::features_of<Own>().events)
+        return put(model.shifts_of_from(get<Constants>(c)), out);
+    }
     if constexpr (model_parts::HasTangents<M> && model_parts::has_schedule<Own>) {
       if (event >= 0)
         return put(model.shifts_of_event(event, part(positions[event]), get<Constants>(c)), out);

@@ -38,11 +38,17 @@ class StepPath {
     rows_written_ = 0;
   }
 
-  /// The state a share `theta` of the way, until the next call. At the ends it is the step's own.
-  KOKKOS_FUNCTION T* at(const Step<T>& step, const T& theta) {
+  /// Its rows, as tableaux.hpp has them.
+  KOKKOS_FORCEINLINE_FUNCTION const T* interpolant(const Step<T>& step) {
     write_cubic(step);
     if (rows_written_ < stepper_.dense_rows()) stepper_.write_beyond_cubic(step.from, rows_);
     rows_written_ = stepper_.dense_rows();
+    return rows_;
+  }
+
+  /// The state a share `theta` of the way, until the next call. At the ends it is the step's own.
+  KOKKOS_FUNCTION T* at(const Step<T>& step, const T& theta) {
+    interpolant(step);
     if (rows_written_ == cubic_rows) return evaluate<cubic_rows>(step, theta);
     return rows_written_ == cubic_rows + 1 ? evaluate<cubic_rows + 1>(step, theta)
                                            : evaluate<most_dense_rows>(step, theta);

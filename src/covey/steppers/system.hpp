@@ -26,10 +26,13 @@ struct ThreadSystem {
   static constexpr int known_modes = model_parts::features_of<Own>().modes;
   static constexpr int known_events = model_parts::features_of<Own>().events;
   static constexpr int known_helpers = model_parts::features_of<Own>().helpers;
+  static constexpr int known_helper_rows = model_parts::features_of<Own>().helper_rows(known_directions);
   static constexpr int known_schedule = known_events + schedule_rows;
-  static constexpr int known_memory = model_parts::features_of<Own>().memory_rows(known_helpers);
+  static constexpr int known_memory =
+      model_parts::features_of<Own>().memory_rows(known_helpers, known_directions);
   static constexpr bool may_take_quiet_steps = has_quiet_steps<M>;
   static constexpr int known_clock = quiet::clock_rows;
+  static constexpr bool may_be_taped = false;
 
   M model;
 

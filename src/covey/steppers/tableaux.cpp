@@ -220,6 +220,10 @@ RosenbrockTableau<Real> rodas4_tableau() {
   return tableau;
 }
 
+int dense_rows_of(Scheme scheme) {
+  return needs_jacobian(scheme) ? cubic_rows : explicit_tableau<double>(scheme).dense_rows;
+}
+
 int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work) {
   const std::int64_t n = states;
   const std::int64_t derivative = derivative_instructions;

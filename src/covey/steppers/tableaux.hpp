@@ -16,6 +16,18 @@ inline constexpr int most_stages = 19;
 inline constexpr int cubic_rows = 3;
 inline constexpr int most_dense_rows = 7;
 
+/// That sum for one state, whose entries in the rows lie `stride` apart. T may be a node of a graph.
+template <class T>
+T interpolated(const T& start, const T* rows, int count, int stride, const T& share) {
+  const T rest = T(1) - share;
+  T sum = rows[(count - 1) * stride];
+  for (int row = count - 2; row >= 0; --row) sum = fma(row % 2 == 0 ? rest : share, sum, rows[row * stride]);
+  return fma(share, sum, start);
+}
+
+/// The rows of a method's interpolant.
+int dense_rows_of(Scheme scheme);
+
 /// `scale` times a weighted sum of stages, with the zero weights left out.
 template <class Real>
 struct Combination {

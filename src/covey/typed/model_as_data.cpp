@@ -1,10 +1,13 @@
 #include "covey/typed/model_as_data.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "covey/passes/adjoint.hpp"
+#include "covey/steppers/tableaux.hpp"
 #include "covey/typed/runnable.hpp"
 
 namespace covey::typed {
@@ -21,6 +24,7 @@ std::string key_of(const Request& request, CompileMode mode) {
   std::string key = fmt::format("{} {} {} {} {} {} {}", request.builtin, name_of(scheme), saves_times,
                                 float32, linear, reverse, static_cast<int>(mode));
   for (const int input : request.sensitivity_inputs) key += fmt::format(" {}", input);
+  if (request.adjoint_parameters) key += fmt::format(" adjoint {}", *request.adjoint_parameters);
   return request.equations == nullptr ? key : fmt::format("{}:{}", key, request.equations->fingerprint());
 }
 
@@ -31,6 +35,8 @@ SharedCode make_code(const Request& request, CompileMode mode, std::string key) 
           : passes::graph_of_builtin(request.builtin);
   passes::add_tangents(model, request.sensitivity_inputs);
   const equations::KernelChoice& choice = request.choice;
+  if (request.adjoint_parameters)
+    model = passes::adjoint_of(std::move(model), dense_rows_of(choice.scheme), *request.adjoint_parameters);
   passes::FunctionGraphs graphs = passes::functions_of(
       std::move(model), {choice.scheme, choice.saves_times, choice.linear, choice.reverse});
   const auto programs = std::make_shared<Programs>();

@@ -15,6 +15,8 @@ struct Request {
   std::string builtin{};  ///< a model's name, in place of equations
   equations::KernelChoice choice;
   std::vector<int> sensitivity_inputs{};
+  /// Asks for the model's adjoint in its place, with weights for these parameters.
+  std::optional<std::vector<int>> adjoint_parameters = std::nullopt;
 };
 
 struct ModelAsData {

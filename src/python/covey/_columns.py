@@ -17,6 +17,19 @@ class Schema:
         self.times = tuple(dict.fromkeys(float(name.partition("@")[2]) for name in self.saved_names))
         self.outputs = frozenset(name for name, role, _ in self.columns if role == "output")
         self.stop_names = ("none", *core.stops())
+        # Those at a sample's end that have derivatives.
+        self.final_values = (
+            *self.states,
+            *(["t"] if core.stops() else []),
+            *(
+                name
+                for name, role, _ in self.columns
+                if role == "output" and "@" not in name and not name.startswith("count(")
+            ),
+        )
+
+    def saved_name(self, value: str, row: int) -> str:
+        return self.saved_names[row * len(self.saved_values) + self.saved_values.index(value)]
 
     def allocate(
         self,

@@ -1,6 +1,7 @@
 """Events, tables and outputs, which the library reads as the sections of a deck. See docs/events.md."""
 
 import os
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -54,6 +55,14 @@ def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any) -> str:
     deck["output"] = {"values": [outputs] if isinstance(outputs, str) else outputs}
     if outputs_from is not None:
         deck["output"]["from"] = outputs_from
+    return _toml.document(deck)
+
+
+def with_outputs(text: str, names: Iterable[str]) -> str:
+    """The same `sections`, which also have these outputs."""
+    deck = tomllib.loads(text)
+    listed = deck["output"]["values"]
+    listed += sorted(set(names) - {name.strip() for name in listed})
     return _toml.document(deck)
 
 

@@ -46,7 +46,8 @@ def _read_hdf5(path: Path) -> Result:
         groups = {name: item for name, item in items.items() if isinstance(item, h5py.Group)}
         result = Result({name: dataset[:] for name, dataset in items.items() if name not in groups})
         for name, group in groups.items():
-            plain = name.replace("(", "").replace(")", "")
+            # The group dx is d(x) where a column has that name.
+            plain = f"d{name[2:-1]}" if name == f"d({name[2:-1]})" and f"d{name[2:-1]}" in items else name
             result.columns |= {f"{plain}/{by}": dataset[:] for by, dataset in group.items()}
         result.deck = json.loads(file.attrs["deck"]) if "deck" in file.attrs else None
         if "stop" in file:

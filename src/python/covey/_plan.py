@@ -1,10 +1,11 @@
+import copy
 import json
 import math
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from covey import _arguments, _arrays, _core, _elements, _events, _toml, _warnings
+from covey import _arguments, _arrays, _core, _elements, _events, _objective, _toml, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
 from covey._columns import Schema
@@ -39,6 +40,7 @@ class Plan:
     further keys of a deck's [loop]. `tables` are such as {"drag": (x, y)}, and `outputs` such as
     ["C", "max(C)"], whose reductions start at `outputs_from`. `atol` may be by state, as in
     {"default": 1e-9, "c": 1e-20}. `accuracy` is False for no check, or the keys of a deck's [accuracy].
+    `gradient_mode` overrules the choice that `gradient` and `misfit` make by cost.
     """
 
     def __init__(
@@ -65,6 +67,7 @@ class Plan:
         outputs: Iterable[str] = (),
         outputs_from: float | str | None = None,
         accuracy: bool | Mapping[str, Any] = True,
+        gradient_mode: Literal["auto", "forward", "reverse"] = "auto",
     ) -> None:
         is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
         self.method: Method = method or ("rk4" if is_fixed else "dopri5")
@@ -83,6 +86,7 @@ class Plan:
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         by_state = {"atol": _toml.inline(numbers.pop("atol"), "atol")} if isinstance(atol, Mapping) else {}
         solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
+        solver |= {} if gradient_mode == "auto" else {"gradient_mode": gradient_mode}
         solver |= {
             key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None
         }
@@ -94,8 +98,12 @@ class Plan:
         self._settings |= {f"accuracy.{key}": _toml.inline(value, key) for key, value in checking.items()}
         self._settings |= {f"loop.{key}": str(value) for key, value in looping.items()}
 
+        self._open()
+
+    def _open(self) -> None:
         self._core = self._new_core()
         self._lock = threading.RLock()
+        self._observed: tuple[Any, Plan] | None = None  # the plan of the last misfit, and what it is for
         self._schema = Schema(self._core)
         self.states = self._schema.states
         self.parameters = self._schema.parameters
@@ -156,39 +164,84 @@ class Plan:
         progress: Progress = False,
         **more_values: Any,
     ) -> dict[str, Any]:
-        """By reverse mode, each sample's gradient of the sum of `weights` times its final states.
+        """Each sample's gradient of the sum of `weights` times its results.
 
-        The weights are arrays or numbers, by state, and 0 if left out. The result has an array for each state
-        and parameter, with NaN for a sample that fails, unless all its weights are 0.
+        The weights are arrays or numbers, and 0 if left out. They are by state, output or saved value, as in
+        "x", "max(C)" and "C@0.5"; "C@t" takes a row for each saved time. The result has an array for each
+        name in `by`, or else for each state and parameter. It is NaN for a sample that fails, unless all its
+        weights are 0.
         """
         self.check_gradient()
-        weights = self._checked_weights(weights)
-        given = self._gathered(values, more_values)
-        samples = self._samples_of(given | {f"weight({name})": weight for name, weight in weights.items()})
+        terms = _objective.weight_inputs(weights, self._schema, self._arrays)
+        by = self._argument("by", values, more_values, (*self.states, *self.parameters))
+        _, gradient = self._differentiate(self._gathered(values, more_values) | terms, by, progress, False)
+        return gradient
+
+    def misfit(
+        self, values: Mapping[str, Any] | None = None, /, *, progress: Progress = False, **more_values: Any
+    ) -> tuple[Any, dict[str, Any]]:
+        """Each sample's sum of ((value - datum) / sigma)^2, and its gradient. No trajectory is stored.
+
+        `data` has, by state or helper, a datum for each of `times`, or a row of one a sample; NaN marks one
+        that is missing. `sigma` is a number, or like the data, or a dictionary of those. The gradient has an
+        array for each name in `by`, or else for each parameter. `t_end` defaults to the last time.
+        """
+        self.check_gradient()
+        times, data, sigma, by = (
+            self._argument(name, values, more_values, default)
+            for name, default in (("times", self.times), ("data", None), ("sigma", 1), ("by", None))
+        )
+        observed = _objective.observations(times, data, sigma, self._arrays)
+        plan = self._observing(observed.times, observed.data)
+        given = plan._gathered(values, more_values) | observed.inputs(plan._schema)
+        if "steps" not in given:
+            given.setdefault("t_end", observed.times[-1])
+        loss, gradient = plan._differentiate(given, plan.parameters if by is None else by, progress, True)
+        loss += loss.new_tensor(observed.scatter) if _arrays.is_tensor(loss) else observed.scatter
+        return loss, gradient
+
+    def check_gradient(self) -> None:
+        """Raises ValueError, with the reason, if the plan has no gradient."""
+        self._core.check_gradient()
+
+    def _argument(self, name: str, values: Any, more_values: dict[str, Any], default: Any) -> Any:
+        """A name of the equations wins over it, unless that has its value in the dictionary."""
+        is_value = name in self._names and not (hasattr(values, "keys") and name in values)
+        return default if is_value else more_values.pop(name, default)
+
+    def _observing(self, times: tuple[float, ...], names: Collection[str]) -> "Plan":
+        """The same plan, which saves these values at these times."""
+        key, observed = (times, tuple(names)), self._observed
+        if observed is None or observed[0] != key:
+            plan = copy.copy(self)
+            plan.times, plan._sections = (
+                times,
+                _events.with_outputs(self._sections, set(names) - set(self.states)),
+            )
+            plan._open()
+            for name in set(names) - set(plan._schema.saved_values):
+                raise ValueError(f"there can be no data of {name!r}: it is no state or helper")
+            observed = self._observed = (key, plan)
+        return observed[1]
+
+    def _differentiate(
+        self, given: dict[str, Any], by: Any, progress: Progress, has_loss: bool
+    ) -> tuple[Any, dict[str, Any]]:
+        names = _objective.inputs_among(by, self._arrays, (*self.states, *self.parameters))
+        samples = self._samples_of(given)
         shape, tensor = samples.shape or (1,), samples.tensor
-        names = (*self.states, *self.parameters)
         arrays = _elements.ByName({name: _arrays.empty(shape, self.precision, tensor) for name in names})
         outputs = {f"gradient({name})": array for name, array in arrays.items()}
         status = outputs["status"] = _arrays.empty(shape, "uint8", tensor)
+        if has_loss:
+            outputs["loss"] = _arrays.empty(shape, self.precision, tensor)
         self._launch(samples, outputs, progress, reverses=True)
-        # The library differentiates as far as max_steps, and says so in a status that the caller cannot see.
+        # Under rk4 the library may differentiate as far as max_steps, and says so only in the status.
         if (is_cut_short := status == int(Status.MAX_STEPS)).any():
-            is_weighted = sum(abs(arrays[name]) for name in self.states) != 0
+            is_weighted = sum(abs(array) for array in arrays.values()) != 0
             for array in arrays.values():
                 array[is_cut_short & is_weighted] = math.nan
-        return arrays
-
-    def check_gradient(self) -> None:
-        """Raises ValueError, with the reason, if the plan has no reverse mode."""
-        self._core.check_gradient()
-
-    def _checked_weights(self, weights: Mapping[str, Any]) -> dict[str, Any]:
-        if not isinstance(weights, Mapping) or not weights:
-            raise TypeError(f"give weights by state, as in weights={{{self.states[0]!r}: 1}}")
-        by_state = _elements.split(weights, self._arrays)
-        for name in by_state.keys() - self.states:
-            raise ValueError(f"{name!r} can have no weight: the states are {', '.join(self.states)}")
-        return by_state
+        return outputs.get("loss"), arrays
 
     def _gathered(self, values: Any, more_values: dict[str, Any]) -> dict[str, Any]:
         given = _arguments.gathered(values, more_values)
@@ -297,6 +350,7 @@ _ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {
     "sensitivities",
     "linear",
     "accuracy",
+    "gradient_mode",
     *_events.ARGUMENTS,
 }
 

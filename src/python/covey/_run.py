@@ -48,6 +48,9 @@ def run(
         report = json.loads(core.run_deck(*files, float(checkpoint_every), listener))
 
     result.deck, result._summary, result._axes = report["deck"], report, description["axes"]
+    # An older checkpoint may have fewer sensitivities than its deck asks for now.
+    for name in [name for name in result.columns if "/" in name and name not in report["statistics"]]:
+        del result.columns[name]
     found = report["accuracy"]
     result._accuracy = Accuracy(found["checked"], found["doubtful"], found["worst"] or 0)
     figures = report | {"seconds": report["seconds"]["integrate"]}

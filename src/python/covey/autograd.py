@@ -5,44 +5,65 @@ from typing import Any
 
 import torch
 
-from covey import _elements
+from covey import _differentiable, _elements
 from covey._plan import Plan
-from covey._result import Status
 
-__all__ = ["Integrate", "final_states"]
+__all__ = ["Integrate", "final_states", "solve"]
 
 
 class Integrate(torch.autograd.Function):  # type: ignore[misc]
     """`Integrate.apply(plan, names, *values)` gives the final states in the order of `plan.states`.
 
-    Only the values are kept for the backward pass, which integrates again under checkpoints.
+    Only the values are kept for the backward pass, which integrates again in bounded memory.
     """
 
     @staticmethod
     def forward(ctx: Any, plan: Plan, names: tuple[str, ...], *values: Any) -> tuple[Any, ...]:
-        # As tensors, so that PyTorch notices if one is changed before the backward pass.
-        tensors = [value if torch.is_tensor(value) else _as_tensor(value) for value in values]
-        result = plan.run(dict(zip(names, tensors, strict=True)))
-        ctx.plan, ctx.names = plan, names
-        ctx.save_for_backward(*tensors)
-        status = torch.as_tensor(result["status"])
-        has_failed = (status != int(Status.FINISHED)) & (status != int(Status.STOPPED))
-        return tuple(torch.as_tensor(result[name]).masked_fill(has_failed, torch.nan) for name in plan.states)
+        return _run(ctx, plan, names, values, plan.states)
 
     @staticmethod
     @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
     def backward(ctx: Any, *weights: Any) -> tuple[Any, ...]:
         values = dict(zip(ctx.names, ctx.saved_tensors, strict=True))
-        gradient = ctx.plan.gradient(values, weights=dict(zip(ctx.plan.states, weights, strict=True)))
+        by = [name for name, is_needed in zip(values, ctx.needs_input_grad[2:], strict=True) if is_needed]
+        used = {name: weight for name, weight in zip(ctx.results, weights, strict=True) if weight is not None}
+        gradient = ctx.plan.gradient(values, weights=used, by=by) if used else {}
         each = (
-            gradient[name].sum_to_size(value.shape).to(value) if is_needed else None
-            for (name, value), is_needed in zip(values.items(), ctx.needs_input_grad[2:], strict=True)
+            gradient[name].sum_to_size(value.shape).to(value) if name in gradient else None
+            for name, value in values.items()
         )
         return None, None, *each
 
 
-def _as_tensor(value: Any) -> Any:
-    return torch.tensor(value, dtype=torch.float64)
+class _IntegrateAll(Integrate):
+    @staticmethod
+    def forward(ctx: Any, plan: Plan, names: tuple[str, ...], *values: Any) -> tuple[Any, ...]:
+        return _run(ctx, plan, names, values, _differentiable.names_of_results(plan))
+
+
+def _run(
+    ctx: Any, plan: Plan, names: tuple[str, ...], values: tuple[Any, ...], results: tuple[str, ...]
+) -> tuple[Any, ...]:
+    # As tensors, so that PyTorch notices if one is changed before the backward pass.
+    tensors = [
+        value if torch.is_tensor(value) else torch.tensor(value, dtype=torch.float64) for value in values
+    ]
+    arrays, has_failed = _differentiable.results(plan.run(dict(zip(names, tensors, strict=True))), results)
+    ctx.plan, ctx.names, ctx.results = plan, names, results
+    ctx.save_for_backward(*tensors)
+    ctx.set_materialize_grads(False)
+    return tuple(
+        torch.as_tensor(array).masked_fill(torch.as_tensor(has_failed), torch.nan) for array in arrays
+    )
+
+
+def _apply(function: Any, plan: Plan, given: dict[str, Any]) -> Any:
+    tracked = [name for name, value in given.items() if getattr(value, "requires_grad", False)]
+    if tracked and torch.is_grad_enabled():
+        plan.check_gradient()
+        if "steps" in tracked:
+            raise ValueError("there is no gradient by 'steps': give t_end in its place")
+    return function.apply(plan, tuple(given), *given.values())
 
 
 def final_states(
@@ -50,17 +71,22 @@ def final_states(
 ) -> dict[str, Any]:
     """Runs the plan, and gives each final state as a tensor through which gradients flow.
 
-    They flow to any state or parameter; a tensor without dimensions is shared by all samples. The states
-    of a sample that fails are NaN.
+    They flow to any state or parameter, and to `t0` and `t_end`; a tensor without dimensions is shared by all
+    samples. The states of a sample that fails are NaN.
     """
-    if not isinstance(plan, Plan):
-        raise TypeError("final_states takes a covey.Plan first")
-    given = _elements.split(dict(**(values or {}), **more_values), plan._arrays)
-    tracked = [name for name, value in given.items() if getattr(value, "requires_grad", False)]
-    if tracked and torch.is_grad_enabled():
-        plan.check_gradient()
-        for name in {"t0", "t_end", "steps"}.intersection(tracked):
-            raise ValueError(f"there is no gradient by {name!r}, only by states and parameters")
-    return _elements.ByName(
-        zip(plan.states, Integrate.apply(plan, tuple(given), *given.values()), strict=True)
+    given = _differentiable.values_of("final_states", plan, values, more_values)
+    return _elements.ByName(zip(plan.states, _apply(Integrate, plan, given), strict=True))
+
+
+def solve(plan: Plan, values: Mapping[str, Any] | None = None, /, **more_values: Any) -> dict[str, Any]:
+    """The same with the outputs, `t` if the plan has stops, and the saved values.
+
+    One of those, such as "x@t", has a row for each of the plan's times.
+    """
+    given = _differentiable.values_of("solve", plan, values, more_values)
+    results = dict(
+        zip(_differentiable.names_of_results(plan), _apply(_IntegrateAll, plan, given), strict=True)
     )
+    for name, elements in _differentiable.whole_arrays(plan).items():
+        results[name] = torch.stack([results[element] for element in elements], -1)
+    return results

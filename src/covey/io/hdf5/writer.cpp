@@ -1,10 +1,12 @@
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <exception>
 #include <system_error>
+#include <unordered_set>
 
 #include "covey/base/error.hpp"
 #include "covey/ensemble/schema.hpp"
@@ -42,13 +44,17 @@ Handle type_of(const SchemaColumn& column, const Layout& layout) {
   return Handle(H5Tcopy(types.at(static_cast<std::size_t>(column.type))));
 }
 
-/// HDF5 reads dx/dc as dataset dc in group dx. Where a state or parameter is called dx, the group is d(x).
-std::string path_of(const SchemaColumn& column, const Layout& layout) {
-  std::string path = column.name;
-  const std::string group = path.substr(0, path.find('/'));
-  if (group != path && (contains(layout.states, group) || contains(layout.parameters, group)))
-    path.insert(group.size(), ")").insert(1, "(");
-  return path;
+/// HDF5 reads dx/dc as dataset dc in group dx. Where a column is called dx, the group is d(x).
+Schema datasets_of(const Layout& layout, bool float32) {
+  Schema schema = schema_of(layout, column_use::result, float32);
+  std::unordered_set<std::string> names;
+  for (const SchemaColumn& column : schema) names.insert(column.name);
+  for (SchemaColumn& column : schema) {
+    const std::size_t slash = column.name.find('/');
+    if (slash != std::string::npos && names.contains(column.name.substr(0, slash)))
+      column.name = fmt::format("d({}){}", column.name.substr(1, slash - 1), column.name.substr(slash));
+  }
+  return schema;
 }
 
 void add_attribute(hid_t file, const char* name, hid_t type, const void* value) {
@@ -71,8 +77,8 @@ void add_contents(hid_t file, const ResultsHeading& heading) {
   const Handle grouping(H5Pcreate(H5P_GROUP_CREATE));
   checked(H5Pset_link_creation_order(grouping, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
   checked(H5Pset_obj_track_times(grouping, false));
-  for (const SchemaColumn& column : schema_of(heading.layout, column_use::result, heading.float32)) {
-    const std::string path = path_of(column, heading.layout);
+  for (const SchemaColumn& column : datasets_of(heading.layout, heading.float32)) {
+    const std::string& path = column.name;
     if (const std::string group = path.substr(0, path.find('/'));
         group != path && checked(H5Lexists(file, group.c_str(), H5P_DEFAULT)) == 0) {
       const Handle made(H5Gcreate2(file, group.c_str(), H5P_DEFAULT, grouping, H5P_DEFAULT));
@@ -166,9 +172,9 @@ class Writer final : public Hdf5Results {
     };
     attempt([&] {
       const Layout& layout = heading_.layout;
-      for (const SchemaColumn& column : schema_of(layout, column_use::result, std::is_same_v<Real, float>)) {
+      for (const SchemaColumn& column : datasets_of(layout, std::is_same_v<Real, float>)) {
         const auto put_column = [&](const auto& numbers) {
-          put(path_of(column, layout), type_of(column, layout), numbers);
+          put(column.name, type_of(column, layout), numbers);
         };
         column.role == Role::index ? put_column(indices)
                                    : visit_column(samples, column.role, column.position, put_column);

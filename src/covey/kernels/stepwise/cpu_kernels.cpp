@@ -60,7 +60,8 @@ struct BankBody {
 };
 
 template <class Real, template <class> class Stepper>
-class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, Stepper>> {
+class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, Stepper>>,
+                                 public TapingKernels<Real> {
  public:
   using Work = Task<BankSystem<Real>, Stepper>;
 
@@ -96,8 +97,26 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
     advance(sorted);
   }
 
+  bool advance_bank(int thread, Range samples, bool starts, int budget,
+                    Tape<StepwiseRow<Real>>& tape) const override {
+    const BankBody<Work> body{
+        this->task(), {.samples = {}, .budget = budget, .starts = starts, .holds_ended = true},
+        false,        {},
+        nullptr,      0};
+    Tally tally;
+    Arena<StepwiseRow<Real>> arena{rows() + rows_per_thread_ * thread};
+    Pool<Work> pool(body.task, body.launch, tally, arena);
+    pool.record_on(tape);
+    body.feed(samples, pool, tally);
+    while (!pool.is_empty()) BankBody<Work>::turn(pool, tally);
+    const Status* status = body.task.sample_io.timeline.status;
+    return std::count(status + samples.begin, status + samples.end, Status::running) > 0;
+  }
+
  private:
   static constexpr int lanes = StepwiseRow<Real>::lanes;
+
+  StepwiseRow<Real>* rows() const { return reinterpret_cast<StepwiseRow<Real>*>(memory_.data()); }
 
   void launch_plain(const Launch& launch) override {
     const LoneSample<Task<BankSystem<Real, Real>, Stepper>> sample{
@@ -121,8 +140,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
     Launcher& launcher = this->launcher();
     const cpu::WorkSplit split =
         cpu::split_for(launcher, launch, cpu::chunk_size(launcher, launch, lanes, 8), on_demand);
-    return {{this->task(), launch, refills, split, reinterpret_cast<StepwiseRow<Real>*>(memory_.data()),
-             rows_per_thread_},
+    return {{this->task(), launch, refills, split, rows(), rows_per_thread_},
             split.groups(launcher, launch.policy)};
   }
 

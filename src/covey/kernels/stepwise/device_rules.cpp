@@ -18,6 +18,11 @@ std::vector<EventRule> event_rules(const Layout& layout) {
   return rules;
 }
 
+int direction_of(const Layout& layout, std::string_view input) {
+  const auto found = std::ranges::find(layout.sensitivities, input);
+  return found != layout.sensitivities.end() ? static_cast<int>(found - layout.sensitivities.begin()) : -1;
+}
+
 /// An empty list costs no allocation, which would show in a call of microseconds.
 template <class T>
 Plane<T> uploaded_list(const Space& space, const std::vector<T>& list) {
@@ -66,7 +71,12 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
             saved_helpers_.extent_int(0),
             static_cast<int>(layout.output_count()),
             layout.first_switch(),
-            std::ranges::any_of(watches.conditions, is_curved) || std::ranges::any_of(reduced, is_curved)};
+            std::ranges::any_of(watches.conditions, is_curved) || std::ranges::any_of(reduced, is_curved),
+            direction_of(layout, "t0"),
+            direction_of(layout, "t_end"),
+            layout.has_t_end,
+            !layout.stops.empty(),
+            layout.saves_sensitivities};
 }
 
 }  // namespace covey::stepwise

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/kernels/stepwise/reductions.hpp"
 #include "covey/kernels/stepwise/root_search.hpp"
 #include "covey/kernels/stepwise/schedule.hpp"
 #include "covey/kernels/stepwise/time_shifts.hpp"
@@ -18,6 +19,7 @@ class Instants {
   /// How some lanes have come to an instant.
   struct Arrival {
     Mask here;
+    Mask starts;      ///< at t0
     Mask located;     ///< at a root
     Mask at_once;     ///< see RootSearch
     const T* before;  ///< the conditions shortly before the root
@@ -25,12 +27,14 @@ class Instants {
     T h;  ///< of the step
   };
 
-  KOKKOS_FUNCTION Instants(const System& system, const Rules& rules, Lanes<System>& lanes, Arena<T>& arena)
+  KOKKOS_FUNCTION Instants(const System& system, const Rules& rules, Lanes<System>& lanes,
+                           Reductions<System>& reductions, Arena<T>& arena)
       : schedule(system, rules, lanes, arena),
-        shifts(system, lanes, arena),
+        shifts(system, rules, lanes, arena),
         system_(system),
         rules_(rules),
         lanes_(lanes),
+        reductions_(reductions),
         is_pending_(arena, features().events),
         came_from_(arena, features().events),
         overshoot_(arena, features().events),
@@ -58,6 +62,8 @@ class Instants {
   COVEY_CALLED_FUNCTION void pass(const Arrival& arrival, T* slope, const Record& record) {
     const T switch_overshoot = overshoot_of_switches(arrival);
     find_shifts(arrival.located, arrival.before, arrival.now);
+    if (shifts.are_needed() && covey::any_of(arrival.starts)) begin_tangents(arrival.starts);
+    if (reductions_.exist()) start_reductions(arrival);
     bool may_turn = false;
     if (features().events > 0) {
       note_located_events(arrival);
@@ -68,26 +74,39 @@ class Instants {
       system_.code().derivative(arrival.now, earlier_y_, lanes_.constants, slope);
       measure_rates(arrival, earlier_y_, slope, approach_);
     }
-    if (shifts.are_needed()) shifts.take_root(arrival.located && lanes_.outcome == T(0));
-    if (shifts.are_needed() && features().modes > 0) shifts.note_slope();
+    before_settling(arrival);
     settle_modes(arrival.here, arrival.now);
     system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
     if (features().conditions > 0) renew_values(arrival, switch_overshoot);
     lanes_.end(arrival.here && lanes_.stop > T(0), Status::stopped);
     count_crowding(arrival);
-    if (!shifts.are_needed()) return;
-    if (features().modes > 0) shifts.jump_to(arrival.here, slope);
-    shifts.stop(arrival.here && lanes_.stop > T(0));
-    system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
+    if (shifts.are_needed()) {
+      if (features().modes > 0) shifts.jump_to(arrival.here, slope);
+      shifts.stop(arrival.here && lanes_.stop > T(0));
+      system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
+    }
+    if (!reductions_.exist()) return;
+    reductions_.note_instant(arrival.here, arrival.now);
+    if (shifts.are_needed()) reductions_.after_change(arrival.here, shifts.when());
+  }
+
+  /// Comes after `shifts.begin`.
+  KOKKOS_FUNCTION void begin_tangents(const Mask& starts) {
+    shifts.seed_t0(starts);
+    shifts.take_t0(starts);
   }
 
   /// Comes before any change at an instant.
   KOKKOS_FUNCTION void find_shifts(const Mask& located, const T* before, const T& now) {
+    const auto has_root = [&](int k) {
+      return located && fires<T>(rules_.watches[k].trigger, before[k], value(k));
+    };
     shifts.begin(now);
     for (int k = 0; k < features().conditions && shifts.are_needed(); ++k)
-      shifts.add_root(k, k >= rules_.first_switch,
-                      located && fires<T>(rules_.watches[k].trigger, before[k], value(k)));
+      shifts.add_root(k, k >= rules_.first_switch, has_root(k));
+    for (int k = features().conditions - 1; k >= 0 && lanes_.is_taped(); --k)
+      lanes_.add_to_tape(system_, Tape<T>::Kind::root, k, has_root(k), nullptr, 0, now);
   }
 
   Schedule<System> schedule;
@@ -105,6 +124,27 @@ class Instants {
 
   KOKKOS_FORCEINLINE_FUNCTION Mask was_located(const Arrival& arrival, int k) {
     return arrival.located && fires<T>(rules_.watches[k].trigger, arrival.before[k], value(k));
+  }
+
+  /// For their tangents, this counts as coming before the events of its instant.
+  KOKKOS_FUNCTION void start_reductions(const Arrival& arrival) {
+    const Mask starts = arrival.here && schedule.starts_reductions();
+    if (!covey::any_of(starts)) return;
+    const Mask has_own_time = starts && schedule.reduces_from_given_time();
+    if (shifts.are_needed() && covey::any_of(has_own_time))
+      shifts.take_scheduled(features().events, has_own_time);
+    reductions_.start(starts, shifts.when());
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void before_settling(const Arrival& arrival) {
+    const Mask takes_root = arrival.located && lanes_.outcome == T(0);
+    if (lanes_.is_taped())
+      lanes_.add_to_tape(system_, Tape<T>::Kind::settling, 0, arrival.here, nullptr, 0, arrival.now,
+                         covey::select(takes_root, T(1), T(0)));
+    if (!shifts.are_needed()) return;
+    shifts.take_root(takes_root);
+    if (features().modes > 0) shifts.note_slope();
+    if (reductions_.exist()) reductions_.before_change(arrival.here, shifts.when());
   }
 
   KOKKOS_FUNCTION T overshoot_of_switches(const Arrival& arrival) {
@@ -175,12 +215,17 @@ class Instants {
 
   /// An event that another has set off shares its shift.
   KOKKOS_FUNCTION void assign(int event, const Mask& due) {
+    if (lanes_.is_taped())
+      lanes_.add_to_tape(system_, Tape<T>::Kind::firing, event, due, nullptr, 0, *shifts.when(),
+                         lanes_.memory[features().position(event)],
+                         rules_.events[event].condition >= 0 ? covey::abs(came_from_[event]) : T(0));
     if (shifts.are_needed()) {
       if (rules_.events[event].condition < 0) {
         shifts.take_scheduled(event, due);
       } else {
         shifts.take_root(due && came_from_[event] != T(0));
       }
+      if (reductions_.exist()) reductions_.before_change(due, shifts.when());
       shifts.follow(due, 1);
     }
     system_.code().after_event(event, shifts.when(), lanes_.memory + features().position(0), lanes_.y,
@@ -188,7 +233,9 @@ class Instants {
     const Mask is_sound = all_finite<T>(other_y_, system_.own_states());
     lanes_.end(due && !is_sound, Status::non_finite);
     for (int k = 0; k < system_.states(); ++k) set_where(due && is_sound, lanes_.y[k], other_y_[k]);
-    if (shifts.are_needed()) shifts.follow(due, -1);
+    if (!shifts.are_needed()) return;
+    shifts.follow(due, -1);
+    if (reductions_.exist()) reductions_.after_change(due, shifts.when());
   }
 
   /// A value that an event takes across zero has crossed, unless it is that event's own.
@@ -290,6 +337,7 @@ class Instants {
   const System& system_;
   const Rules& rules_;
   Lanes<System>& lanes_;
+  Reductions<System>& reductions_;
   // Of the events that have a crossing: whether one is due, and if it was located, from which side and how
   // far past zero.
   Rows<T, System::known_events> is_pending_, came_from_, overshoot_;

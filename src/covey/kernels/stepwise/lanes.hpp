@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "covey/base/status.hpp"
+#include "covey/kernels/stepwise/tape.hpp"
 #include "covey/lanes/rows.hpp"
 #include "covey/models/features.hpp"
 
@@ -18,8 +19,10 @@ struct Lanes {
   Rows<T, System::known_states> y;
   Rows<T, System::known_parameters> parameters;
   Rows<T, System::known_constants> constants;
-  Rows<T, System::known_memory> memory;    ///< see Features
-  Rows<T, System::known_helpers> helpers;  ///< their values, once a lane is to be stored
+  Rows<T, System::known_memory> memory;  ///< see Features
+  // These two are set when a lane is to be stored, and the second only if its end may move.
+  Rows<T, System::known_helper_rows> helpers;
+  Rows<T, (System::known_directions != 0 ? System::known_states : 0)> slope;
 
   /// The model's time is `origin + elapsed`. The origin is t0, or under a fixed step the Segment's base.
   T origin{0}, elapsed{0};
@@ -41,12 +44,15 @@ struct Lanes {
   T outcome{0};  ///< a Status
   T stop{0};
 
+  Tape<T>* tape = nullptr;  ///< only for reverse mode
+
   KOKKOS_FUNCTION Lanes(const System& system, Arena<T>& arena)
       : y(arena, system.states()),
         parameters(arena, system.parameters()),
         constants(arena, system.constants()),
-        memory(arena, system.features().memory_rows(system.features().helpers)),
-        helpers(arena, system.features().helpers) {}
+        memory(arena, system.features().memory_rows(system.features().helpers, system.directions())),
+        helpers(arena, system.features().helper_rows(system.directions())),
+        slope(arena, system.directions() > 0 ? system.states() : 0) {}
 
   KOKKOS_FORCEINLINE_FUNCTION T now(bool is_adaptive) const {
     return is_adaptive ? origin + elapsed : covey::fma(offset, size, origin) + part;
@@ -63,6 +69,26 @@ struct Lanes {
   KOKKOS_FORCEINLINE_FUNCTION void end(const MaskOf<T>& where, Status status) {
     set_where(where && outcome == T(0), outcome, T(static_cast<int>(status)));
     set_where(where, allowed_steps, T(0));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_taped() const { return System::may_be_taped && tape != nullptr; }
+
+  /// Adds an entry with the present modes and states, and then `count` further rows.
+  template <class... Details>
+  COVEY_CALLED_FUNCTION void add_to_tape([[maybe_unused]] const System& system,
+                                         [[maybe_unused]] typename Tape<T>::Kind kind,
+                                         [[maybe_unused]] int number, [[maybe_unused]] const MaskOf<T>& where,
+                                         [[maybe_unused]] const T* more, [[maybe_unused]] int count,
+                                         [[maybe_unused]] const Details&... time_and_details) {
+    if constexpr (System::may_be_taped) {
+      if (!covey::any_of(where)) return;
+      const T head[Tape<T>::head_rows]{covey::select(where, T(1), T(0)), time_and_details...};
+      tape->entries.push_back({kind, number, tape->rows.size()});
+      tape->append(head, Tape<T>::head_rows);
+      tape->append(constants, system.features().modes);
+      tape->append(y, system.states());
+      tape->append(more, count);
+    }
   }
 };
 

@@ -28,6 +28,8 @@ class Pool {
         tally_(tally),
         watched_stepper_(task.system, *task.tableau, task.sample_io, arena) {}
 
+  void record_on(Tape<typename System::T>& tape) { watched_stepper_.lanes.tape = &tape; }
+
   KOKKOS_FUNCTION bool is_full() const { return busy_ == ~std::uint64_t{0} >> (64 - lanes); }
   KOKKOS_FUNCTION bool is_empty() const { return busy_ == 0; }
 
@@ -61,7 +63,7 @@ class Pool {
         launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
     const int steps = computes ? watched_stepper_.attempt(record) : 0;
     if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
-    watched_stepper_.evaluate_helpers();
+    watched_stepper_.prepare_to_store();
     for (std::uint64_t done = busy_ & zeros_of(watched_stepper_.lanes.allowed_steps); done != 0;
          done &= done - 1)
       release(lanes > 1 ? first_of(done) : 0);
@@ -76,7 +78,7 @@ class Pool {
 
     KOKKOS_FORCEINLINE_FUNCTION double save(const T* y, int lane) const {
       const T* helpers = pool.watched_stepper_.lanes.helpers;
-      return pool.task_.sample_io.save(pool.position_[lane], y, helpers, lane);
+      return pool.task_.sample_io.save(pool.task_.system, pool.position_[lane], y, helpers, lane);
     }
     KOKKOS_FUNCTION void keep(int event, int lane, const T& now) const {
       pool.task_.sample_io.keep(pool.task_.system, pool.position_[lane], event, now,

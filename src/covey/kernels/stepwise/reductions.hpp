@@ -1,7 +1,6 @@
 #pragma once
 
-#include "covey/kernels/stepwise/lanes.hpp"
-#include "covey/kernels/stepwise/rules.hpp"
+#include "covey/kernels/stepwise/reduction_tangents.hpp"
 #include "covey/steppers/step_control.hpp"
 #include "covey/steppers/step_path.hpp"
 #include "covey/steppers/window.hpp"
@@ -22,19 +21,43 @@ class Reductions {
         rules_(rules),
         control_(control),
         lanes_(lanes),
-        points_(arena, nodes * system.features().helpers) {}
+        tangents_(system, rules, lanes),
+        points_(arena, nodes * point_rows()) {}
 
+  KOKKOS_FORCEINLINE_FUNCTION bool exist() const {
+    return system_.features().helpers > 0 && rules_.reduced_count > 0;
+  }
   KOKKOS_FORCEINLINE_FUNCTION Mask have_started() { return from() == from(); }
 
-  /// Takes in the values after an instant, at which some lanes start.
-  KOKKOS_FUNCTION void note_instant(const Mask& here, const Mask& starts, const T& now) {
-    system_.code().helpers(now, lanes_.y, lanes_.constants, point(0));
-    set_where(starts, from(), now);
+  /// `when` is the time and then its shifts, here and below.
+  KOKKOS_FUNCTION void start(const Mask& where, const T* when) {
+    set_where(where, from(), *when);
     for (int r = 0; r < rules_.reduced_count; ++r) {
-      set_where(starts, total(r, greatest_row), T(-HUGE_VAL));
-      set_where(starts, total(r, least_row), T(HUGE_VAL));
-      note(r, here && have_started(), now, value(0, r));
+      set_where(where, total(r, greatest_row), T(-HUGE_VAL));
+      set_where(where, total(r, least_row), T(HUGE_VAL));
     }
+    if (!has_tangents()) return;
+    evaluate_lanes(*when, 0);
+    tangents_.start(where, point(0), when + 1);
+  }
+
+  /// Takes in the values after an instant.
+  KOKKOS_FUNCTION void note_instant(const Mask& here, const T& now) {
+    evaluate_lanes(now, 1);
+    for (int r = 0; r < rules_.reduced_count; ++r) note(r, here && have_started(), now, 1);
+  }
+
+  /// For the tangents, these two go around each change at an instant.
+  KOKKOS_FUNCTION void before_change(const Mask& where, const T* when) {
+    evaluate_lanes(*when, 0);
+    pin_extremes(where && have_started(), when, 0);
+  }
+
+  KOKKOS_FUNCTION void after_change(const Mask& where, const T* when) {
+    evaluate_lanes(*when, 1);
+    pin_extremes(where && have_started(), when, 1);
+    for (int r = 0; r < rules_.reduced_count; ++r)
+      tangents_.move_bound(r, where && have_started(), value(0, r) - value(1, r), when + 1);
   }
 
   /// Takes in a step, up to its cut. Returns the longest step that the helpers' shapes allow next.
@@ -69,7 +92,11 @@ class Reductions {
   KOKKOS_FORCEINLINE_FUNCTION T& total(int r, Total which) {
     return lanes_.memory[system_.features().total(r, which)];
   }
-  KOKKOS_FORCEINLINE_FUNCTION T* point(int node) { return points_ + node * system_.features().helpers; }
+  KOKKOS_FORCEINLINE_FUNCTION bool has_tangents() const { return system_.directions() > 0; }
+  KOKKOS_FORCEINLINE_FUNCTION int point_rows() const {
+    return system_.features().helper_rows(system_.directions());
+  }
+  KOKKOS_FORCEINLINE_FUNCTION T* point(int node) { return points_ + node * point_rows(); }
   KOKKOS_FORCEINLINE_FUNCTION const T& value(int node, int r) {
     return point(node)[rules_.reduced[r].helper];
   }
@@ -91,14 +118,47 @@ class Reductions {
     for (int node = 0; node < 4; ++node) evaluate(path, step, corner(window, node), node);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_lanes(const T& now, int node) {
+    system_.code().helpers(now, lanes_.y, lanes_.constants, point(node));
+  }
+
   /// A NaN stays, so that no extreme is given for a helper that left its domain.
-  KOKKOS_FORCEINLINE_FUNCTION void note(int r, const Mask& where, const T& time, const T& seen) {
+  KOKKOS_FORCEINLINE_FUNCTION void note(int r, const Mask& where, const T& time, int node) {
+    const T& seen = value(node, r);
     const Mask is_greater = where && (seen > total(r, greatest_row) || is_nan(seen));
     const Mask is_less = where && (seen < total(r, least_row) || is_nan(seen));
     set_where(is_greater, total(r, greatest_row), seen);
     set_where(is_greater, total(r, greatest_time_row), time);
     set_where(is_less, total(r, least_row), seen);
     set_where(is_less, total(r, least_time_row), time);
+    if (!has_tangents()) return;
+    tangents_.take(r, greatest_row, is_greater, point(node));
+    tangents_.take(r, least_row, is_less, point(node));
+  }
+
+  KOKKOS_FUNCTION void pin_extremes(const Mask& where, const T* when, int node) {
+    for (int r = 0; r < rules_.reduced_count; ++r) {
+      const auto pin = [&](Total extreme, Total time) {
+        const Mask is_here = where && total(r, time) == *when && total(r, extreme) == value(node, r);
+        tangents_.pin(r, extreme, is_here, point(node), when + 1);
+      };
+      pin(greatest_row, greatest_time_row);
+      pin(least_row, least_time_row);
+    }
+  }
+
+  /// For a helper that may have corners, whose extremes are found by ever narrower windows.
+  KOKKOS_FUNCTION void note_turns(const Step<T>& step, const Window<T>& window, int r, const Mask& open) {
+    const T early = lanes_.direction * tangents_.rate(point(0), r);
+    const T late = lanes_.direction * tangents_.rate(point(3), r);
+    const auto holds = [&](Total time) {
+      return open &&
+             (total(r, time) - step.time_at(window.low)) * (total(r, time) - step.time_at(window.high)) <=
+                 T(0);
+    };
+    tangents_.turn(r, greatest_row, holds(greatest_time_row) && early > T(0) && late <= T(0), point(0),
+                   point(3));
+    tangents_.turn(r, least_row, holds(least_time_row) && early < T(0) && late >= T(0), point(0), point(3));
   }
 
   /// Has `settle` take the step a window at a time. It returns where a window was too wide, unless that is
@@ -132,7 +192,8 @@ class Reductions {
     for (int r = 0; r < rules_.reduced_count; ++r) {
       const ReducedRule& rule = rules_.reduced[r];
       if (!rule.has_greatest && !rule.has_least) continue;
-      for (int node = 0; node < 4; ++node) note(r, open, step.time_at(corner(window, node)), value(node, r));
+      for (int node = 0; node < 4; ++node) note(r, open, step.time_at(corner(window, node)), node);
+      if (has_tangents() && rule.form == Form::any) note_turns(step, window, r, open);
       const WindowShape<T> curve = shape(r);
       const T reach = T(0.5) * curve.wander();
       Mask may_turn = open && reach > T(32 * epsilon) * covey::abs(value(0, r));
@@ -159,23 +220,28 @@ class Reductions {
     const auto inside = [&](const T& theta, const T& margin) {
       return covey::max(window.low + margin, covey::min(window.high - margin, theta));
     };
-    const auto look_at = [&](const T& theta) {
-      evaluate(path, step, theta, nodes - 1);
-      note(r, where, step.time_at(theta), value(nodes - 1, r));
-      return T(value(nodes - 1, r));
+    const auto look_at = [&](const T& theta, int node) {
+      evaluate(path, step, theta, node);
+      note(r, where, step.time_at(theta), node);
+      return T(value(node, r));
     };
+    const T greatest = total(r, greatest_row);
+    const T least = total(r, least_row);
     const WindowShape<T> curve = shape(r);
     T top = covey::fma(T(0.5) + T(0.5) * curve.rise / curve.bend, window.width(), window.low);
     T radius = T(0.125) * window.width();
     for (int round = 0; round < 3; ++round, radius = radius * T(0.0625)) {
       const T centre = inside(top, radius);
-      const T left = look_at(centre - radius);
-      const T middle = look_at(centre);
-      const T right = look_at(centre + radius);
+      const T left = look_at(centre - radius, 4);
+      const T middle = look_at(centre, 5);
+      const T right = look_at(centre + radius, 6);
       const T shift = T(0.5) * (right - left) / ((middle - left) + (middle - right));
       top = covey::fma(covey::select(covey::abs(shift) < T(16), shift, T(0)), radius, centre);
     }
-    look_at(inside(top, T(0)));
+    look_at(inside(top, T(0)), 5);
+    if (!has_tangents()) return;
+    tangents_.turn(r, greatest_row, total(r, greatest_row) > greatest, point(4), point(6));
+    tangents_.turn(r, least_row, total(r, least_row) < least, point(4), point(6));
   }
 
   /// Gander and Gautschi's pair of rules, of orders 6 and 10.
@@ -186,16 +252,17 @@ class Reductions {
     evaluate(path, step, window.at(outer_node), 4);
     evaluate(path, step, window.at(1 - outer_node), 5);
     evaluate(path, step, window.at(0.5), 6);
-    const auto ends = [&](int r) { return value(0, r) + value(3, r); };
-    const auto inner = [&](int r) { return value(1, r) + value(2, r); };
-    const auto mean = [&](int r) {
-      return T(11.0 / 420) * ends(r) + T(36.0 / 245) * (value(4, r) + value(5, r)) +
-             T(125.0 / 588) * inner(r) + T(8.0 / 35) * value(6, r);
+    const auto ends = [&](int row) { return point(0)[row] + point(3)[row]; };
+    const auto inner = [&](int row) { return point(1)[row] + point(2)[row]; };
+    const auto mean = [&](int row) {
+      return T(11.0 / 420) * ends(row) + T(36.0 / 245) * (point(4)[row] + point(5)[row]) +
+             T(125.0 / 588) * inner(row) + T(8.0 / 35) * point(6)[row];
     };
     Mask is_too_wide = nowhere<T>();
     for (int r = 0; r < rules_.reduced_count; ++r) {
       if (!rules_.reduced[r].has_integral) continue;
-      const T error = covey::abs(mean(r) - (T(1.0 / 12) * ends(r) + T(5.0 / 12) * inner(r)));
+      const int row = rules_.reduced[r].helper;
+      const T error = covey::abs(mean(row) - (T(1.0 / 12) * ends(row) + T(5.0 / 12) * inner(row)));
       T size(0);
       for (int node = 0; node < nodes; ++node) size = covey::max(size, covey::abs(value(node, r)));
       // Measured against the whole step, so that a jump is closed in on and then passed.
@@ -204,8 +271,13 @@ class Reductions {
     }
     is_too_wide = open && may_shrink && is_too_wide;
     for (int r = 0; r < rules_.reduced_count; ++r) {
-      T& sum = total(r, integral_row);
-      set_where(open && !is_too_wide, sum, covey::fma(step.from.h * window.width(), mean(r), sum));
+      const auto add = [&](T& sum, int row) {
+        set_where(open && !is_too_wide, sum, covey::fma(step.from.h * window.width(), mean(row), sum));
+      };
+      const int helper = rules_.reduced[r].helper;
+      add(total(r, integral_row), helper);
+      for (int d = 0; d < system_.directions(); ++d)
+        add(tangents_.of_total(r, integral_row, d), system_.features().helper_tangent(helper, d));
     }
     return is_too_wide;
   }
@@ -214,7 +286,8 @@ class Reductions {
   const Rules& rules_;
   const StepControl<Real>& control_;
   Lanes<System>& lanes_;
-  Rows<T, nodes * System::known_helpers> points_;  ///< the helpers at each node of a window
+  ReductionTangents<System> tangents_;
+  Rows<T, nodes * System::known_helper_rows> points_;  ///< the helpers at each node of a window
 };
 
 }  // namespace covey::stepwise

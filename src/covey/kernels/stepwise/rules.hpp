@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Kokkos_Macros.hpp>
+
 #include "covey/ensemble/outputs.hpp"
 #include "covey/models/trigger.hpp"
 
@@ -38,6 +40,17 @@ struct Rules {
   int output_planes;
   int first_switch;  ///< among the conditions
   bool has_curves;   ///< whether any condition or reduced helper is not straight
+
+  int t0_direction, t_end_direction;  ///< negative if there is no sensitivity by it
+  bool has_t_end;                     ///< otherwise the end moves with t0
+  bool can_stop;
+  bool saves_tangents;
+
+  /// How the end of a sample that finishes moves in a direction.
+  KOKKOS_FUNCTION bool moves_end(int direction) const {
+    return direction == t_end_direction || (direction == t0_direction && !has_t_end);
+  }
+  KOKKOS_FUNCTION bool may_move_end() const { return can_stop || t0_direction >= 0 || t_end_direction >= 0; }
 };
 
 }  // namespace covey::stepwise

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "covey/kernels/kernels.hpp"
-#include "covey/kernels/stepwise/output_io.hpp"
+#include "covey/kernels/stepwise/tangent_io.hpp"
 #include "covey/steppers/step_control.hpp"
 #include "covey/steppers/timeline.hpp"
 
@@ -14,9 +14,9 @@ struct SampleIo {
   Timeline timeline;
   StepControl<Real> control;
   Rules rules;
-  int state_count, tangent_count, parameter_count, memory_count, event_count, time_count;
+  int state_count, tangent_count, direction_count, parameter_count, memory_count, event_count, time_count;
   const double* times;
-  /// The states, their tangents, the parameters, the memory, the outputs and the saved values.
+  /// The states, all sensitivities, the parameters, the memory, the outputs and the saved values.
   const Address<Real>* planes;
   std::int32_t* rejected;
   Real* step_size;
@@ -44,6 +44,7 @@ struct SampleIo {
     // The events' counts come first, and the saved values last.
     for (int k = 0; k < rules.output_planes + time_count * saved_width(); ++k)
       fill(outputs().planes[k].data, k < event_count ? Real(0) : Real(NAN));
+    for (int k = tangents().carried(); k < tangent_count; ++k) fill(tangents().planes[k].data, Real(NAN));
     for (int i = first; i < end && time_count > 0; ++i) {
       while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0) ++times_passed[i];
     }
@@ -108,19 +109,16 @@ struct SampleIo {
     timeline.taken[i] += count(lanes.accepted);
     if (status == Status::running) status = timeline.status_at(timeline.taken[i], timeline.requested[i]);
     timeline.status[i] = status;
-    if (status != Status::running && time_count > 0)
-      finish_saving<typename System::T>(i, lanes.y, lanes.helpers, lane);
-    if (status != Status::running && system.features().has_instants())
-      outputs().finish(system.features(), i, lane_of(lanes.now(timeline.is_adaptive()), lane), lanes, lane);
+    if (status != Status::running) finish(system, i, status, lanes, lane);
     tally.useful_steps += count(lanes.accepted);
     tally.ended += status != Status::running ? 1 : 0;
     return count(lanes.accepted) + count(lanes.rejected);
   }
 
   /// Saves a lane's values for the sample's next time, and returns the `next_save` after it.
-  template <class T>
-  KOKKOS_FUNCTION double save(int i, const T* y, const T* helpers, int lane) const {
-    save_values(i, y, helpers, lane);
+  template <class System, class T>
+  KOKKOS_FUNCTION double save(const System& system, int i, const T* y, const T* helpers, int lane) const {
+    save_values(system, i, y, helpers, lane);
     return next_save(i);
   }
 
@@ -159,6 +157,9 @@ struct SampleIo {
   KOKKOS_FUNCTION OutputIo<Real> outputs() const {
     return {rules, planes + state_count + tangent_count + parameter_count + memory_count, state_count};
   }
+  KOKKOS_FUNCTION TangentIo<Real> tangents() const {
+    return {rules, planes + state_count, state_count, direction_count, time_count};
+  }
   KOKKOS_FUNCTION int saved_width() const { return state_count + rules.saved_helper_count; }
   KOKKOS_FUNCTION const Address<Real>* saved(int time) const {
     return outputs().planes + rules.output_planes + time * saved_width();
@@ -193,7 +194,7 @@ struct SampleIo {
     return 4 * DBL_EPSILON * Kokkos::max(Kokkos::abs(t), Kokkos::abs(timeline.start_time(i)));
   }
 
-  /// A time at the sample's end is left to `finish_saving`, so that it has the final state's very bits.
+  /// A time at the sample's end is left to `finish`, so that it has the final state's very bits.
   KOKKOS_FUNCTION double next_save(int i) const {
     if (times_passed[i] == time_count) return NAN;
     const double end = timeline.t_end != nullptr
@@ -203,20 +204,31 @@ struct SampleIo {
     return ahead_of(i, end) < -slack(i, time) ? time - origin(i) : NAN;
   }
 
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION void save_values(int i, const T* y, const T* helpers, int lane) const {
+  template <class System, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void save_values(const System& system, int i, const T* y, const T* helpers,
+                                               int lane) const {
     const Address<Real>* at = saved(next_time(i));
     for (int k = 0; k < state_count; ++k) at[k].data[i] = lane_of(y[k], lane);
     for (int k = 0; k < rules.saved_helper_count; ++k)
       at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
+    if (system.directions() > 0 && rules.saves_tangents)
+      tangents().save(system.features(), i, next_time(i), y, helpers, lane);
     ++times_passed[i];
   }
 
-  template <class T>
-  KOKKOS_FUNCTION void finish_saving(int i, const T* y, const T* helpers, int lane) const {
-    const double end = timeline.time(i);
-    while (times_passed[i] < time_count && ahead_of(i, end) <= slack(i, end))
-      save_values(i, y, helpers, lane);
+  template <class System>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const System& system, int i, Status status, Lanes<System>& lanes,
+                                          int lane) const {
+    using T = typename System::T;
+    while (time_count > 0 && times_passed[i] < time_count) {
+      const double end = timeline.time(i);
+      if (!(ahead_of(i, end) <= slack(i, end))) break;
+      save_values<System, T>(system, i, lanes.y, lanes.helpers, lane);
+    }
+    if (!system.features().has_instants() && system.directions() == 0) return;
+    const Real now = lane_of(lanes.now(timeline.is_adaptive()), lane);
+    if (system.features().has_instants()) outputs().finish(system.features(), i, now, lanes, lane);
+    if (system.directions() > 0) tangents().finish(system.features(), i, status, now, outputs(), lanes, lane);
   }
 };
 

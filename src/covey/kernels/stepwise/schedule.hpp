@@ -66,6 +66,9 @@ class Schedule {
     return awaits_reductions() && (has_come(rest(from_row)) || is_nan(rest(from_row)));
   }
 
+  /// Where they start at `from`, rather than at a t0 that lies after it.
+  KOKKOS_FORCEINLINE_FUNCTION Mask reduces_from_given_time() { return rest(from_row) >= T(0); }
+
   KOKKOS_FUNCTION void pass(int event, const Mask& where) {
     set_where(where, position(event), position(event) + lanes_.direction);
     measure();

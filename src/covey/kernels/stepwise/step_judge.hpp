@@ -165,8 +165,9 @@ class StepJudge {
         size = covey::fma(own_size, own_size, size);
       }
       const int input = rules_.inputs[d];
-      const T scale =
-          covey::max(T(1), covey::abs(input < n ? lanes_.y[input] : lanes_.parameters[input - n]));
+      T scale(1);
+      if (input < n + system_.parameters())
+        scale = covey::max(scale, covey::abs(input < n ? lanes_.y[input] : lanes_.parameters[input - n]));
       const T squared = error / (size + T(n) / (scale * scale));
       set_where(squared > T(slack * slack) && squared < T(HUGE_VAL), worst, covey::max(worst, squared));
     }

@@ -28,10 +28,10 @@ class StepwiseKernels : public CommonKernels {
         task_{system,
               tableau_.data(),
               {timeline(), StepControl<Real>(solver, atols_.data()), rules_.rules(), system.own_states(),
-               system.states() - system.own_states(), system.parameters(), ensemble.layout.memory_rows(),
-               system.features().events, times_.extent_int(0), times_.data(), planes_.data(),
-               ensemble.rejected.data(), ensemble.step_size.data(), ensemble.ideal_step.data(),
-               ensemble.stop.data(), ensemble.times_passed.data()}},
+               static_cast<int>(ensemble.sensitivities.size()), system.directions(), system.parameters(),
+               ensemble.layout.memory_rows(), system.features().events, times_.extent_int(0), times_.data(),
+               planes_.data(), ensemble.rejected.data(), ensemble.step_size.data(),
+               ensemble.ideal_step.data(), ensemble.stop.data(), ensemble.times_passed.data()}},
         step_cost_(cost_of_step(system, solver)) {}
 
   bool watches_steps() const override { return true; }

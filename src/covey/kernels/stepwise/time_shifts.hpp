@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/kernels/stepwise/lanes.hpp"
+#include "covey/kernels/stepwise/rules.hpp"
 
 namespace covey::stepwise {
 
@@ -12,8 +13,9 @@ class TimeShifts {
   using T = typename System::T;
   using Mask = MaskOf<T>;
 
-  KOKKOS_FUNCTION TimeShifts(const System& system, Lanes<System>& lanes, Arena<T>& arena)
+  KOKKOS_FUNCTION TimeShifts(const System& system, const Rules& rules, Lanes<System>& lanes, Arena<T>& arena)
       : system_(system),
+        rules_(rules),
         lanes_(lanes),
         when_(arena, 1 + directions()),
         of_root_(arena, directions()),
@@ -48,6 +50,19 @@ class TimeShifts {
     for (int d = 0; d < directions(); ++d) set_where(where, shift(d), of_root_[d]);
   }
 
+  KOKKOS_FUNCTION void take_t0(const Mask& where) {
+    for (int d = 0; d < directions(); ++d) set_where(where, shift(d), T(d == rules_.t0_direction ? 1 : 0));
+  }
+
+  /// A sample that starts later is behind by its slope.
+  KOKKOS_FUNCTION void seed_t0(const Mask& where) {
+    if (rules_.t0_direction < 0) return;
+    note_slope();
+    const int n = system_.own_states();
+    for (int k = 0; k < n; ++k) set_where(where, lanes_.y[(1 + rules_.t0_direction) * n + k], -slope_[k]);
+  }
+
+  /// One past the last event stands for the start of the reductions.
   KOKKOS_FUNCTION void take_scheduled(int event, const Mask& where) {
     find(system_.features().conditions + event);
     for (int d = 0; d < directions(); ++d) set_where(where, shift(d), found_[d]);
@@ -67,15 +82,10 @@ class TimeShifts {
     add(where, [&](int k) { return slope_[k] - slope[k]; });
   }
 
-  /// Ends these samples' tangents at their stops. Where the shift is not known, they stay those at a fixed
-  /// time.
+  /// Keeps the shifts of these samples' stops, for TangentIo.
   KOKKOS_FUNCTION void stop(const Mask& where) {
-    if (!covey::any_of(where)) return;
-    for (int d = 0; d < directions(); ++d) {
+    for (int d = 0; d < directions() && rules_.can_stop; ++d)
       set_where(where, lanes_.y[(1 + directions()) * system_.own_states() + d], shift(d));
-      set_where(is_nan(shift(d)), shift(d), T(0));
-    }
-    follow(where, 1);
   }
 
  private:
@@ -103,6 +113,7 @@ class TimeShifts {
   static constexpr int known_directions = System::known_directions;
 
   const System& system_;
+  const Rules& rules_;
   Lanes<System>& lanes_;
   Rows<T, (known_directions < 0 ? -1 : 1 + known_directions)> when_;
   Rows<T, known_directions> of_root_, found_;

@@ -32,8 +32,8 @@ class WatchedStepper {
         judge_(system, sample_io.control, sample_io.rules, stepper_, lanes, arena),
         quiet_steps_(system, lanes, arena),
         search_(system, sample_io.rules, arena),
-        instants_(system, sample_io.rules, lanes, arena),
         reductions_(system, sample_io.rules, sample_io.control, lanes, arena),
+        instants_(system, sample_io.rules, lanes, reductions_, arena),
         start_values_(arena, system.features().conditions) {}
 
   /// To be called after any lane is loaded.
@@ -46,8 +46,8 @@ class WatchedStepper {
     lanes.is_new = T(0);
     if (features().has_instants()) {
       begin_instants(now, record);
-    } else if (features().stops > 0 && covey::any_of(is_new)) {
-      test_stops_at_start(is_new);
+    } else if ((features().stops > 0 || system_.directions() > 0) && covey::any_of(is_new)) {
+      begin_without_instants(is_new, now);
     }
     has_first_slope_ = false;
     if (!is_adaptive() || !covey::any_of(is_new)) return;
@@ -61,7 +61,8 @@ class WatchedStepper {
   template <class Record>
   KOKKOS_FUNCTION int attempt(const Record& record) {
     Mask active = lanes.allowed_steps > T(0);
-    const int quiet = !is_adaptive() && system_.takes_quiet_steps() ? take_quiet_steps(active) : 0;
+    const int quiet =
+        !is_adaptive() && system_.takes_quiet_steps() && !lanes.is_taped() ? take_quiet_steps(active) : 0;
     if (quiet > 0 && !covey::any_of(active)) return quiet;
     find_first_slope();
     Step<T> step = is_adaptive() ? judge_.next_step() : next_fixed_step();
@@ -80,9 +81,11 @@ class WatchedStepper {
   }
 
   /// To be called before any lane is stored.
-  KOKKOS_FORCEINLINE_FUNCTION void evaluate_helpers() {
+  KOKKOS_FORCEINLINE_FUNCTION void prepare_to_store() {
     if (features().helpers > 0)
       system_.code().helpers(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.helpers);
+    if (system_.directions() > 0 && sample_io_.rules.may_move_end())
+      system_.code().derivative(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.slope);
   }
 
   Lanes<System> lanes;
@@ -98,9 +101,7 @@ class WatchedStepper {
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const { return sample_io_.timeline.is_adaptive(); }
   KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
-  KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const {
-    return features().helpers > 0 && sample_io_.rules.reduced_count > 0;
-  }
+  KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const { return reductions_.exist(); }
   KOKKOS_FORCEINLINE_FUNCTION bool is_searched() const {
     return features().conditions > 0 || has_reductions();
   }
@@ -117,13 +118,17 @@ class WatchedStepper {
     for (int k = 0; k < features().conditions; ++k) set_where(where, lanes.memory[k], start_values_[k]);
   }
 
-  KOKKOS_FUNCTION void test_stops_at_start(const Mask& is_new) {
+  KOKKOS_FUNCTION void begin_without_instants(const Mask& is_new, const T& now) {
     evaluate_conditions(is_new);
     for (int k = features().stops - 1; k >= 0; --k) {
       if (sample_io_.rules.watches[k].trigger == Trigger::when)
         set_where(is_new && lanes.memory[k] > T(0), lanes.stop, T(k + 1));
     }
     lanes.end(is_new && lanes.stop > T(0), Status::stopped);
+    if (system_.directions() == 0) return;
+    instants_.shifts.begin(now);
+    instants_.begin_tangents(is_new);
+    instants_.shifts.stop(is_new && lanes.stop > T(0));
   }
 
   template <class Record>
@@ -137,15 +142,12 @@ class WatchedStepper {
     instants_.settle_modes(begins, now);
     evaluate_conditions(begins);
     instants_.schedule.seek_start(begins);
-    pass_instant({begins, nowhere<T>(), nowhere<T>(), start_values_, now, T(0)}, record);
+    pass_instant({begins, begins, nowhere<T>(), nowhere<T>(), start_values_, now, T(0)}, record);
   }
 
   template <class Record>
   KOKKOS_FUNCTION void pass_instant(const typename Instants<System>::Arrival& arrival, const Record& record) {
     instants_.pass(arrival, stepper_.first_slope(), record);
-    if (has_reductions())
-      reductions_.note_instant(arrival.here, arrival.here && instants_.schedule.starts_reductions(),
-                               arrival.now);
     instants_.schedule.plan();
   }
 
@@ -181,7 +183,7 @@ class WatchedStepper {
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(const Step<T>& step, const Mask& active) {
     set_where(active, lanes.allowed_steps, lanes.allowed_steps - T(1));
-    return judge_.judge(path_, step, active, is_searched());
+    return judge_.judge(path_, step, active, is_searched() || lanes.is_taped());
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge_fixed(const Mask& active) {
@@ -267,7 +269,7 @@ class WatchedStepper {
       const Mask stops = fires<T>(sample_io_.rules.watches[k].trigger, search_.before()[k], lanes.memory[k]);
       set_where(located && stops, lanes.stop, T(k + 1));
     }
-    if (system_.directions() == 0 || features().has_instants()) return;
+    if ((system_.directions() == 0 && !lanes.is_taped()) || features().has_instants()) return;
     instants_.find_shifts(located, search_.before(), lanes.now(is_adaptive()));
     instants_.shifts.stop(located && lanes.stop > T(0));
   }
@@ -282,7 +284,8 @@ class WatchedStepper {
       lanes.constants[unfrozen_mode] = is_unfrozen;
     }
     if (!covey::any_of(here)) return;
-    pass_instant({here, found.root, found.at_once, search_.before(), lanes.now(is_adaptive()), step.from.h},
+    pass_instant({here, nowhere<T>(), found.root, found.at_once, search_.before(), lanes.now(is_adaptive()),
+                  step.from.h},
                  record);
     has_first_slope_ = true;
     set_where(here, lanes.ideal, T(0));
@@ -314,6 +317,10 @@ class WatchedStepper {
 
   /// `counts` is where this is one of the sample's steps, and not a piece of one.
   KOKKOS_FORCEINLINE_FUNCTION void keep(const Step<T>& step, const Mask& accepted, const Mask& counts) {
+    if (lanes.is_taped())
+      lanes.add_to_tape(system_, Tape<T>::Kind::step, 0, accepted, path_.interpolant(step),
+                        stepper_.dense_rows() * system_.states(), step.from.t, step.from.h,
+                        covey::min(step.cut, T(1)), lanes.origin, lanes.elapsed);
     T* first = stepper_.first_slope();
     const T* last = stepper_.last_slope();
     for (int k = 0; k < system_.states(); ++k) {
@@ -338,8 +345,8 @@ class WatchedStepper {
   StepJudge<System, Stepper> judge_;
   QuietSteps<System> quiet_steps_;
   RootSearch<System> search_;
-  Instants<System> instants_;
   Reductions<System> reductions_;
+  Instants<System> instants_;
   Rows<T, System::known_conditions> start_values_;
   bool has_first_slope_ = false;
   int wasted_steps_ = 0;

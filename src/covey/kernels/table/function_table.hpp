@@ -36,7 +36,7 @@ enum class Function : std::uint8_t {
   prepare_back,   ///< parameters, the weights of y and of c -> the weights of the parameters
   quiet_step,     ///< a quiet::ClockRow each, c -> the states ahead, y and that clock
   modes,          ///< t, y, c -> what they are there
-  helpers,        ///< t, y, c -> their values
+  helpers,        ///< t, y, c -> as BankCode::helpers
   schedule,       ///< the events' positions, y, c -> as BankCode::schedule
   after_event,    ///< the event's number, t and its shifts, the positions, y, c -> the states
 };

@@ -153,11 +153,18 @@ std::unique_ptr<Kernels> with_starts(std::unique_ptr<Kernels> kernels, const Spa
 template <class Real>
 std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
-  if (has_unwatched_steps(solver.scheme, !ensemble.layout.times.empty(), model->shape.features)) {
+  if (has_unwatched_steps(solver.scheme, ensemble.layout.watches_times(), model->shape.features)) {
     return with_starts<Wide<Real>>(
         std::make_unique<FixedStepKernels<Real>>(space, model, solver, ensemble, team_size), space, model,
         ensemble);
   }
+  return make_watched_kernels(space, model, solver, ensemble, team_size);
+}
+
+template <class Real>
+std::unique_ptr<Kernels> make_watched_kernels(const Space& space, const std::shared_ptr<const Model>& model,
+                                              const Solver& solver, const Ensemble<Real>& ensemble,
+                                              int team_size) {
   const auto code = std::make_shared<TableCode<Real, StepwiseRow<Real>>>(model);
   const auto lone_code = std::make_shared<TableCode<Real, Real>>(model);
   const stepwise::BankModel<Real> bank_model{code, code->system(), model->shape.watches, lone_code,
@@ -179,6 +186,10 @@ template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_p
                                                const Solver&, const Ensemble<double>&, int);
 template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
                                                const Solver&, const Ensemble<float>&, int);
+template std::unique_ptr<Kernels> make_watched_kernels(const Space&, const std::shared_ptr<const Model>&,
+                                                       const Solver&, const Ensemble<double>&, int);
+template std::unique_ptr<Kernels> make_watched_kernels(const Space&, const std::shared_ptr<const Model>&,
+                                                       const Solver&, const Ensemble<float>&, int);
 template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
                                                const Solver&, const Ensemble<double>&,
                                                const Gradient<double>&);

@@ -1,0 +1,57 @@
+"""Each runs in a process of its own, since JAX's threads would trouble the tests that fork."""
+
+import importlib.util
+
+import pytest
+from conftest import run_python
+
+pytestmark = pytest.mark.skipif(importlib.util.find_spec("jax") is None, reason="JAX is not installed")
+
+OPENING = """
+import jax, jax.numpy as jnp
+from covey.jax import solve
+plan = covey.Plan("A' = -k * A; C = A / V", events=[covey.event("dose", at="lag", do="A = A + 10")],
+                  outputs=["C"], times=[1, 2], rtol=1e-10)
+
+def loss(k, lag, end):
+    result = solve(plan, A=0, V=2, k=k, lag=lag, t_end=end)
+    return (result["C@t"] ** 2).sum() + result["A"].sum()
+
+def exact(k, lag, end):
+    return sum(((5 * jnp.exp(-k * (t - lag))) ** 2).sum() for t in (1, 2)) + (10 * jnp.exp(-k * (end - lag))).sum()
+
+def agree(transform, *arguments, rtol):
+    for found, expected in zip(*(jax.tree.leaves(transform(f)(*arguments)) for f in (loss, exact)), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=rtol)
+"""
+
+
+def test_under_grad_jit_and_vmap():
+    run_python(
+        OPENING
+        + """
+jax.config.update("jax_enable_x64", True)
+k = jnp.linspace(0.5, 1, 6)
+everything = lambda f: jax.value_and_grad(f, (0, 1, 2))
+agree(everything, k, 0.3, 3.0, rtol=1e-7)
+agree(lambda f: jax.jit(everything(f)), k[0], 0.3, 3.0, rtol=1e-7)
+agree(lambda f: jax.jit(jax.vmap(everything(f), (0, None, 0))), k.reshape(3, 2), 0.3, jnp.arange(3.0, 6), rtol=1e-7)
+
+ring = covey.Plan("u[i in 0..2]' = -w[i] * u[i]", times=[1], rtol=1e-10)
+by_w = jax.jacrev(lambda w: solve(ring, u=1, w=w, t_end=2)["u@t"][0])(k[:3])
+np.testing.assert_allclose(by_w, np.diag(-np.exp(-k[:3])), atol=1e-8)
+"""
+    )
+
+
+def test_in_single_precision_and_with_failures():
+    run_python(
+        OPENING
+        + """
+agree(jax.value_and_grad, jnp.linspace(0.5, 1, 6), 0.3, 3.0, rtol=1e-5)
+blow_up = covey.Plan("x' = k * x^2")
+np.testing.assert_allclose(
+    jax.grad(lambda k: jnp.nansum(solve(blow_up, x=1, k=k, t_end=1)["x"]))(jnp.array([0.5, 2])), [4, 0], rtol=1e-4
+)
+"""
+    )
