@@ -94,6 +94,12 @@ def test_a_schedule_from_a_file(covey, text):
     assert report["deck"]["event"] == [dose([0, 2.5, 1], event["do"], columns={"amount": [1, 3, 2]})]
 
 
+def test_a_schedule_without_rows_is_named(covey):
+    covey.write("doses.csv", "time\n")
+    text = warnings(covey, "x' = 0", {"x": 0, "t_end": 3}, event=[dose("time", file="doses.csv")])
+    assert text == "doses.csv: it has no rows, so its event never fires"
+
+
 def test_a_column_of_a_schedule_that_nothing_uses_is_named(covey):
     covey.write("doses.csv", "id,time\n1,0\n2,0\n")
     text = warnings(covey, "x' = 0", {"x": 0, "t_end": 3}, event=[dose("time", file="doses.csv")])

@@ -21,6 +21,15 @@ def test_at_rest(covey, method):
     assert [row["dR/dkin"], row["dR/dkout"], row["dR/dR"]] == approx([2, -200, 0], rel=1e-4, abs=1e-4)
 
 
+def test_where_stability_limits_the_steps(covey):
+    equations = "gut' = -0.4 * gut; c' = 0.4 * gut - (10 * c + 96 * (c - V * e / 300)) / V; e' = 96 * (c / V - e / 300)"
+    values = {"gut": 1e4, "c": 0, "e": 0, "V": 5, "t_end": 60}
+    output = by("V") | {"times": {"linspace": [1, 60, 60]}}
+    found, exact = (solve(covey, equations, values, "dopri5", each, output=output) for each in (None, 1e-11))
+    for t in range(1, 61):
+        assert found[f"dc@{t}/dV"] == approx(exact[f"dc@{t}/dV"], rel=5e-4)
+
+
 @adaptive_methods
 def test_by_the_time_of_a_switch(covey, method):
     row = solve(covey, "x' = (t < T ? 1 : 0) - 0.5 * x", {"x": 0, "T": 2, "t_end": 4}, method, output=by("T"))

@@ -169,6 +169,39 @@ TEST(CInterface, GoesBackwardBetweenRuns) {
   EXPECT_REFUSED(covey_check_gradient(run.plan), "not both");
 }
 
+// On a GPU both are forward, since it has no adjoint.
+TEST(CInterface, GivesAMisfitAndItsGradient) {
+  for (const char* mode : {"forward", "auto"}) {
+    covey_plan* plan = nullptr;
+    ASSERT_EQ(covey_create_with("x[i in 0..6]' = -k[i] * x[i]; total = sum(i in 0..6, x[i])", nullptr, 0,
+                                "solver = { method = 'dopri5', rtol = 1e-10 }\n"
+                                "output = { times = [1, 2], values = ['total'] }",
+                                &plan),
+              COVEY_OK)
+        << covey_message();
+    const double data[]{1, NAN};
+    double loss[2];
+    double gradients[7][2];
+    covey_set(plan, "solver.gradient_mode", mode);
+    for (const char* name : {"x", "k"}) covey_constant(plan, name, 1);
+    covey_constant(plan, "t_end", 2);
+    covey_constant(plan, "weight(total@1)", 3);
+    covey_input(plan, "data(total@1)", data, 2, COVEY_FLOAT64, COVEY_HOST);
+    covey_output(plan, "loss", loss, 2, COVEY_FLOAT64, COVEY_HOST);
+    for (int k = 0; k < 7; ++k) {
+      const std::string name = std::string("gradient(k[").append(std::to_string(k)).append("])");
+      covey_output(plan, name.c_str(), gradients[k], 2, COVEY_FLOAT64, COVEY_HOST);
+    }
+    ASSERT_EQ(covey_run_gradient(plan, 2, nullptr, nullptr, nullptr), COVEY_OK) << covey_message();
+    const double distance = 7 * std::exp(-1) - 1;
+    EXPECT_NEAR(loss[0], 3 * distance * distance, 1e-7) << mode;
+    EXPECT_NEAR(gradients[4][0], -6 * distance * std::exp(-1), 1e-7) << mode;
+    EXPECT_EQ(loss[1], 0);
+    EXPECT_EQ(gradients[4][1], 0);
+    covey_destroy(plan);
+  }
+}
+
 TEST(CInterface, DrawsValuesAndRunsDecksToTheSameChecksum) {
   Oscillators run;
   covey_unbind(run.plan);

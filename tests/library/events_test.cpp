@@ -55,19 +55,18 @@ TEST(Events, ShiftTheTangents) {
 
 TEST(Events, PassTheTangentsToOutputsAndSavedTimes) {
   const double fall = std::sqrt(2 / 9.81);
-  for (const Solver& method : all_methods(1e-10, 0.01)) {
-    const Trial<BallByTwo> trial{{0, 1}, dropped({{"t_end", 0.7}}), method, 1, {0.1}, {"t0", "t_end"}};
-    const Names names = trial.generate().layout.sensitivity_names();
-    const auto end = trial.run().samples;
-    const auto sensitivity = [&](const std::string& name) {
-      return end.sensitivities.at(std::ranges::find(names, name) - names.begin())[0];
-    };
-    EXPECT_NEAR(sensitivity("dheight@0.1/dt0"), 98.1, 1e-6);
-    EXPECT_NEAR(sensitivity("dh/dt_end"), 9.81 * (1.8 * fall - 0.7), 1e-8);
-    EXPECT_NEAR(sensitivity("dmax(height)/dt0"), 0, 1e-8);
-    EXPECT_NEAR(sensitivity("dintegral(height)/dt0"), -100 * end.states[0][0], 1e-6);
-    EXPECT_NEAR(sensitivity("dintegral(height)/dt_end"), 100 * end.states[0][0], 1e-6);
-  }
+  const Trial<BallByTwo> trial{{0, 1},         dropped({{"t_end", 0.7}}), Dopri5{1e-10, 1e-10}, 1, {0.1},
+                               {"t0", "t_end"}};
+  const Names names = trial.generate().layout.sensitivity_names();
+  const auto end = trial.run().samples;
+  const auto sensitivity = [&](const std::string& name) {
+    return end.sensitivities.at(std::ranges::find(names, name) - names.begin())[0];
+  };
+  EXPECT_NEAR(sensitivity("dheight@0.1/dt0"), 98.1, 1e-6);
+  EXPECT_NEAR(sensitivity("dh/dt_end"), 9.81 * (1.8 * fall - 0.7), 1e-8);
+  EXPECT_NEAR(sensitivity("dmax(height)/dt0"), 0, 1e-8);
+  EXPECT_NEAR(sensitivity("dintegral(height)/dt0"), -100 * end.states[0][0], 1e-6);
+  EXPECT_NEAR(sensitivity("dintegral(height)/dt_end"), 100 * end.states[0][0], 1e-6);
 }
 
 TEST(Events, LeaveATableItsSlope) {

@@ -7,12 +7,17 @@
 namespace covey::test {
 namespace {
 
+// The plain loop's chunk is one sample, so it takes a launch for each and is given few.
+bool is_plain(Variant variant) { return variant == Variant::plain; }
+bool is_packed(Variant variant) { return !is_plain(variant); }
+
 /// With slices so short, a launch ends after the first chunk of each thread group.
 template <class M>
-void expect_same_bits_in_short_slices(const Trial<M>& trial) {
+void expect_same_bits_in_short_slices(const Trial<M>& trial, bool (*is_tried)(Variant) = nullptr) {
   const auto whole = trial.run();
   for (const Arm& arm : all_arms({.steps_per_launch = 1000, .seconds_between_looks = 1e-9})) {
     if (trial.method.is_adaptive() && arm.options.variant == Variant::binned) continue;
+    if (is_tried != nullptr && !is_tried(arm.options.variant)) continue;
     const auto ensemble = trial.generate();
     Plan plan = trial.plan(ensemble, arm);
     const RunReport first = plan.run([](const Progress&) { return false; });
@@ -27,7 +32,9 @@ void expect_same_bits_in_short_slices(const Trial<M>& trial) {
 TEST(TimeSlices, CutEveryVariantShortToTheSameBits) {
   if (!on_cpu) GTEST_SKIP() << "a GPU's launches have no time limit";
   const int tiles = 2 * Space().concurrency();
-  expect_same_bits_in_short_slices(Trial<Oscillator>{{0, 8192 * tiles}, oscillators(Uniform{0, 3})});
+  expect_same_bits_in_short_slices(Trial<Oscillator>{{0, 200 * tiles}, oscillators(Uniform{0, 3})}, is_plain);
+  expect_same_bits_in_short_slices(Trial<Oscillator>{{0, 8192 * tiles}, oscillators(Uniform{0, 3})},
+                                   is_packed);
   expect_same_bits_in_short_slices(
       Trial<Oscillator>{{0, 200 * tiles}, oscillators(Uniform{0, 3}), Rk4{0.01}, 1, {0.01}});
   expect_same_bits_in_short_slices(

@@ -39,8 +39,17 @@ def test_the_tutorial(tmp_path):
 
 def test_the_page_on_derivatives(tmp_path):
     pytest.importorskip("torch")
+    pytest.importorskip("jax")
     follow("derivatives.md", tmp_path)
     assert "dt/dw" in (tmp_path / "throws.csv").read_text()
+
+
+def test_the_fitting_tutorial(tmp_path):
+    pytest.importorskip("scipy")
+    *parameters, loss, share = map(float, follow("fitting.md", tmp_path).split())
+    assert parameters == pytest.approx([1.5, 7, 40, 10], rel=0.1)
+    assert 5 < loss < 30
+    assert share > 0.5
 
 
 def test_the_python_page(tmp_path):

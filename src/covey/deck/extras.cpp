@@ -157,6 +157,7 @@ class ExtrasReader {
     ListedTimes list{{times.begin(), times.end()}};
     file.columns.erase(known[0]);
     list.columns = std::move(file.columns);
+    if (list.times.empty()) warnings_.push_back(file.name + ": it has no rows, so its event never fires");
     // A file of several subjects' doses would give every sample all of them.
     if (!file.ignored.empty()) {
       warnings_.push_back(

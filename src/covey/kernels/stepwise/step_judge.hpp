@@ -91,10 +91,11 @@ class StepJudge {
     // A trial that leaves the model's domain is only a step too long.
     const Mask is_sound = all_finite<T>(path.end, states) && all_finite(stepper_.last_slope(), states);
     T squared_error = covey::select(is_sound, sum * T(Real(1) / Real(states)), T(HUGE_VAL));
-    if (system_.directions() > 0)
-      set_where(
-          squared_error <= T(1) && excess > T(control_.tangent_lead * control_.tangent_lead) * squared_error,
-          squared_error, excess);
+    if (system_.directions() > 0) {
+      const T allowed = covey::min(T(control_.tangent_lead * control_.tangent_lead) * squared_error,
+                                   T(most_tangent_error * most_tangent_error));
+      set_where(squared_error <= T(1) && excess > allowed, squared_error, excess);
+    }
     const Mask accepted = active && squared_error <= T(1);
 
     T ideal = lanes_.ideal;
@@ -143,6 +144,8 @@ class StepJudge {
   // The tangents have a say only where their error is so many times the tolerance, and far beyond the states'
   // own, as it is at rest. Elsewhere the states keep the bits that they have without them.
   static constexpr double slack = 10;
+  // Where stability limits an explicit step, their error builds up while the states' stays at the tolerance.
+  static constexpr double most_tangent_error = 100;
 
   KOKKOS_FORCEINLINE_FUNCTION T unit_of(int state, const T* end) {
     return control_.unit(covey::max(covey::abs(lanes_.y[state]), covey::abs(end[state])), state);
