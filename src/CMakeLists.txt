@@ -68,6 +68,7 @@ covey_host_library(covey_host OBJECT
   covey/loops/persistent.cpp
   covey/loops/plain.cpp
   covey/loops/reordered.cpp
+  covey/steppers/rosenbrock_tableaux.cpp
   covey/steppers/solver.cpp
   covey/steppers/sparse_pattern.cpp
   covey/steppers/tableaux.cpp
@@ -75,7 +76,7 @@ covey_host_library(covey_host OBJECT
   covey/verify/closed_forms.cpp
   covey/verify/oscillator_reference.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
-covey_unity_build(covey_host 40)
+covey_unity_build(covey_host 41)
 include(CoveyToolchain)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 covey_record_build("${generated}")
@@ -105,6 +106,7 @@ covey_host_library(covey_front OBJECT
   covey/run/discrepancy.cpp
   covey/run/failures.cpp
   covey/run/finer.cpp
+  covey/run/gradient_check.cpp
   covey/run/review.cpp
   covey/run/bindings.cpp
   covey/run/capacity.cpp
@@ -124,7 +126,7 @@ target_include_directories(covey_front SYSTEM PRIVATE
 target_include_directories(covey_front PRIVATE "${generated}")
 target_link_libraries(covey_front PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(covey_front PRIVATE ${COVEY_APP_OPTIMISATION})
-covey_unity_build(covey_front 12)
+covey_unity_build(covey_front 18)
 
 set(has_interpreter 1)
 if(COVEY_SIMULATED_GPU OR Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")

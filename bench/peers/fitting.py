@@ -156,7 +156,8 @@ def dosing() -> None:
             continue
         peer = diffrax_misfit(data, solver, is_forward, chunk)
         rtol = next(tried for tried in np.logspace(-4, -8, 17) if error_of(peer(tried, few)) <= 2 * own_error)
-        name = f"{type(solver).__name__}, {'forward' if is_forward else 'reverse'}, chunks of {chunk}, rtol {rtol:.1e}"
+        mode = "forward" if is_forward else "reverse"
+        name = f"{type(solver).__name__}, {mode}, chunks of {chunk}, rtol {rtol:.1e}"
         forms[name] = (medians(3, partial(peer, rtol, few))[0], partial(peer, rtol, sets))
         print(f"diffrax {name}: {1e6 * forms[name][0] / len(few):.0f} us a set", flush=True)
     name, (_, fastest) = min(forms.items(), key=lambda form: form[1][0])
@@ -187,9 +188,7 @@ def modes() -> None:
         found: list[Any] = [arm() for arm in arms]
         assert np.allclose(found[1][by[-1]], found[2][by[-1]], atol=1e-3)
         plain, forward, reverse = medians(5, *arms)
-        print(
-            f"{method}, {count} inputs: forward {forward / plain:.1f}, reverse {reverse / plain:.1f} plain runs"
-        )
+        print(f"{method}, {count} inputs: forward {forward / plain:.1f}, reverse {reverse / plain:.1f} runs")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from conftest import HAS_CUDA, HAS_HDF5, INPUTS, essence, needs_mpi, settings
 KEPLER = ["run", INPUTS / "kepler.toml", *settings("ensemble.samples=200")]
 ROBERTSON = ["run", INPUTS / "robertson.toml", *settings("ensemble.samples=200")]
 PROJECTILE = ["run", INPUTS / "projectile.toml", *settings("ensemble.samples=200")]
-ADAPTIVE = ["dopri5", "rkf78", "rodas4"]
+ADAPTIVE = ["dopri5", "tsit5", "rkf78", "dop853", "rodas4", "rodas5p"]
 
 
 def test_orbits_are_verified_and_the_check_can_fail(covey):

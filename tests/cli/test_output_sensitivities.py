@@ -123,7 +123,7 @@ def test_random_models_against_differences(covey, seed):
     lines = [names, *([repr((values | row)[name]) for name in names] for row in rows)]
     covey.write("in.csv", "".join(",".join(line) + "\n" for line in lines))
     rest = {name: value for name, value in values.items() if name not in names}
-    method = ("dopri5", "rkf78", "rodas4")[seed % 3]
+    method = ("dopri5", "rkf78", "rodas4", "tsit5", "dop853", "rodas5p")[seed % 6]
     middle, *others = solve_all(
         covey,
         equations,

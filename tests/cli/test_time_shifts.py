@@ -22,7 +22,9 @@ def test_at_rest(covey, method):
 
 
 def test_where_stability_limits_the_steps(covey):
-    equations = "gut' = -0.4 * gut; c' = 0.4 * gut - (10 * c + 96 * (c - V * e / 300)) / V; e' = 96 * (c / V - e / 300)"
+    equations = (
+        "flow = 96 * (c / V - e / 300); gut' = -0.4 * gut; c' = 0.4 * gut - 10 * c / V - flow; e' = flow"
+    )
     values = {"gut": 1e4, "c": 0, "e": 0, "V": 5, "t_end": 60}
     output = by("V") | {"times": {"linspace": [1, 60, 60]}}
     found, exact = (solve(covey, equations, values, "dopri5", each, output=output) for each in (None, 1e-11))

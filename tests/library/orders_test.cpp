@@ -73,9 +73,12 @@ constexpr Orders rk4{Scheme::rk4, 4, 0, 3};
 constexpr Orders dopri5{Scheme::dopri5, 5, 4, 4};
 constexpr Orders rkf78{Scheme::rkf78, 8, 7, 7};
 constexpr Orders rodas4{Scheme::rodas4, 4, 3, 3};
+constexpr Orders tsit5{Scheme::tsit5, 5, 4, 4};
+constexpr Orders dop853{Scheme::dop853, 8, 5, 7};
+constexpr Orders rodas5p{Scheme::rodas5p, 5, 4, 4};
 
 TEST(Tableaux, OfExplicitMethodsMeetTheirOrderConditionsAndNoMore) {
-  for (const Orders& orders : {rk4, dopri5, rkf78}) {
+  for (const Orders& orders : {rk4, dopri5, tsit5, rkf78, dop853}) {
     SCOPED_TRACE(name_of(orders.scheme));
     const auto tableau = explicit_tableau<double>(orders.scheme);
     const std::size_t size = tableau.stages + 1 + tableau.dense_stages;
@@ -91,6 +94,9 @@ TEST(Tableaux, OfExplicitMethodsMeetTheirOrderConditionsAndNoMore) {
     if (tableau.error.terms > 0) {
       EXPECT_EQ(order_of(solution - spread(tableau.error, size), all), orders.embedded);
     }
+    if (tableau.coarse_error.terms > 0) {
+      EXPECT_EQ(order_of(solution - spread(tableau.coarse_error, size), all), 3);
+    }
     const auto stage = [&](int number) { return spread({1, {number}, {1}}, size); };
     const Vector lead = stage(0) - solution;
     Matrix rows{solution, lead, solution - stage(tableau.end_stage) - lead};
@@ -105,9 +111,10 @@ TEST(Tableaux, OfExplicitMethodsMeetTheirOrderConditionsAndNoMore) {
   }
 }
 
-TEST(Tableaux, OfRodasMeetsItsOrderConditionsAndNoMore) {
-  const auto tableau = rodas4_tableau<double>();
-  constexpr int stages = RosenbrockTableau<double>::stages;
+void expect_rosenbrock_orders(const Orders& orders) {
+  SCOPED_TRACE(name_of(orders.scheme));
+  const auto tableau = rosenbrock_tableau<double>(orders.scheme);
+  const int stages = tableau.stage_count;
   // Back to the classical form, in which gamma = (1 / diagonal - c)^-1 and alpha = a gamma.
   Matrix gamma(stages, Vector(stages));
   Matrix alpha = gamma;
@@ -122,9 +129,13 @@ TEST(Tableaux, OfRodasMeetsItsOrderConditionsAndNoMore) {
     EXPECT_NEAR(alpha[i].sum(), tableau.nodes[i], 1e-13);
     EXPECT_NEAR(gamma[i].sum(), tableau.time_weights[i], 1e-13);
   }
-  const std::vector<Tree> all = trees(5, alpha, beta);
-  EXPECT_EQ(order_of(beta.back(), all), 4);
-  EXPECT_EQ(order_of(alpha.back(), all), 3);
+  const std::vector<Tree> all = trees(orders.solution + 1, alpha, beta);
+  EXPECT_EQ(order_of(beta.back(), all), orders.solution);
+  EXPECT_EQ(order_of(alpha.back(), all), orders.embedded);
+}
+
+TEST(Tableaux, OfRosenbrockMethodsMeetTheirOrderConditionsAndNoMore) {
+  for (const Orders& orders : {rodas4, rodas5p}) expect_rosenbrock_orders(orders);
 }
 
 /// Nonlinear, coupled and dependent on time. Its solution is (exp(sin t^2), exp(cos t^2)).
@@ -178,23 +189,24 @@ Vector local_errors(const Tableau& tableau, double t, double h) {
 template <class M>
 Vector measured_orders(Scheme scheme) {
   // Near rounding, rkf78 would add its second estimate, whose order is lower.
-  auto tableau = explicit_tableau<double>(scheme == Scheme::rodas4 ? Scheme::rk4 : scheme);
+  auto tableau = explicit_tableau<double>(needs_jacobian(scheme) ? Scheme::rk4 : scheme);
   tableau.quadrature_error = {};
   const auto errors = [&](double h) {
     Vector sum(3);
     for (int start = 0; start < 20; ++start) {
       const double t = 1 + 0.1 * start - h / 2;
-      sum += scheme == Scheme::rodas4 ? local_errors<RosenbrockStepper, M>(rodas4_tableau<double>(), t, h)
-                                      : local_errors<ExplicitStepper, M>(tableau, t, h);
+      sum += needs_jacobian(scheme)
+                 ? local_errors<RosenbrockStepper, M>(rosenbrock_tableau<double>(scheme), t, h)
+                 : local_errors<ExplicitStepper, M>(tableau, t, h);
     }
     return sum;
   };
-  const double h = scheme == Scheme::rkf78 ? 0.045 : 0.005;
+  const double h = error_power(scheme) == 8 ? 0.045 : 0.005;
   return std::log(errors(h) / errors(h / 2)) / std::log(2.0) - 1.0;
 }
 
 TEST(Steppers, HaveTheirOrdersInTheStepTheEstimateAndTheInterpolant) {
-  for (const Orders& orders : {rk4, dopri5, rkf78, rodas4}) {
+  for (const Orders& orders : {rk4, dopri5, tsit5, rkf78, dop853, rodas4, rodas5p}) {
     SCOPED_TRACE(name_of(orders.scheme));
     for (const Vector& measured :
          {measured_orders<Fehlberg>(orders.scheme), measured_orders<Clocked>(orders.scheme)}) {

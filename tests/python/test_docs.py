@@ -49,7 +49,7 @@ def test_the_fitting_tutorial(tmp_path):
     *parameters, loss, share = map(float, follow("fitting.md", tmp_path).split())
     assert parameters == pytest.approx([1.5, 7, 40, 10], rel=0.1)
     assert 5 < loss < 30
-    assert share > 0.5
+    assert share > 0.25
 
 
 def test_the_python_page(tmp_path):

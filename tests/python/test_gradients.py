@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import covey
 
-METHODS = ["dopri5", "rkf78", "rodas4"]
+METHODS = ["dopri5", "rkf78", "rodas4", "tsit5", "dop853", "rodas5p"]
 both_modes = pytest.mark.parametrize("mode", ["forward", pytest.param("reverse", marks=needs_cpu)])
 
 
@@ -22,7 +22,7 @@ def test_at_rest(method, mode):
 
 
 @both_modes
-@pytest.mark.parametrize("settings", [{"rtol": 1e-9}, {"dt": 0.01}])
+@pytest.mark.parametrize("settings", [{"rtol": 1e-9}, {"rtol": 0, "atol": 1e-9}, {"dt": 0.01}])
 def test_saved_times_in_both_directions(settings, mode):
     plan = covey.Plan(OSCILLATOR, times=[-0.7, 0, 0.333, 1], gradient_mode=mode, **settings)
     omega, end = np.linspace(1, 3, 40), np.resize([1, -1], 40)
@@ -77,7 +77,7 @@ INPUTS = ["a", "b", "c", "x", "v", "z", "t0", "t_end"]
 def test_the_modes_agree_on_random_models(seed):
     equations, settings = random_model(seed)
     values, weights = random_problem(seed)
-    settings |= {"method": METHODS[seed % 3], "rtol": 1e-9, "atol": 1e-11, "accuracy": False}
+    settings |= {"method": METHODS[seed % 6], "rtol": 1e-9, "atol": 1e-11, "accuracy": False}
     forward, reverse = (
         covey.Plan(equations, gradient_mode=mode, **settings).gradient(values, weights=weights, by=INPUTS)
         for mode in ("forward", "reverse")

@@ -18,10 +18,12 @@ def loss(k, lag, end):
     return (result["C@t"] ** 2).sum() + result["A"].sum()
 
 def exact(k, lag, end):
-    return sum(((5 * jnp.exp(-k * (t - lag))) ** 2).sum() for t in (1, 2)) + (10 * jnp.exp(-k * (end - lag))).sum()
+    amount = lambda t: 10 * jnp.exp(-k * (t - lag))
+    return ((amount(1) / 2) ** 2 + (amount(2) / 2) ** 2 + amount(end)).sum()
 
 def agree(transform, *arguments, rtol):
-    for found, expected in zip(*(jax.tree.leaves(transform(f)(*arguments)) for f in (loss, exact)), strict=True):
+    both = (jax.tree.leaves(transform(f)(*arguments)) for f in (loss, exact))
+    for found, expected in zip(*both, strict=True):
         np.testing.assert_allclose(found, expected, rtol=rtol)
 """
 
@@ -35,7 +37,8 @@ k = jnp.linspace(0.5, 1, 6)
 everything = lambda f: jax.value_and_grad(f, (0, 1, 2))
 agree(everything, k, 0.3, 3.0, rtol=1e-7)
 agree(lambda f: jax.jit(everything(f)), k[0], 0.3, 3.0, rtol=1e-7)
-agree(lambda f: jax.jit(jax.vmap(everything(f), (0, None, 0))), k.reshape(3, 2), 0.3, jnp.arange(3.0, 6), rtol=1e-7)
+mapped = lambda f: jax.jit(jax.vmap(everything(f), (0, None, 0)))
+agree(mapped, k.reshape(3, 2), 0.3, jnp.arange(3.0, 6), rtol=1e-7)
 
 ring = covey.Plan("u[i in 0..2]' = -w[i] * u[i]", times=[1], rtol=1e-10)
 by_w = jax.jacrev(lambda w: solve(ring, u=1, w=w, t_end=2)["u@t"][0])(k[:3])
@@ -50,8 +53,7 @@ def test_in_single_precision_and_with_failures():
         + """
 agree(jax.value_and_grad, jnp.linspace(0.5, 1, 6), 0.3, 3.0, rtol=1e-5)
 blow_up = covey.Plan("x' = k * x^2")
-np.testing.assert_allclose(
-    jax.grad(lambda k: jnp.nansum(solve(blow_up, x=1, k=k, t_end=1)["x"]))(jnp.array([0.5, 2])), [4, 0], rtol=1e-4
-)
+by_k = jax.grad(lambda k: jnp.nansum(solve(blow_up, x=1, k=k, t_end=1)["x"]))(jnp.array([0.5, 2]))
+np.testing.assert_allclose(by_k, [4, 0], rtol=1e-4)
 """
     )

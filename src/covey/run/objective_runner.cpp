@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "covey/base/limits.hpp"
 #include "covey/base/stopwatch.hpp"
 #include "covey/base/transfer.hpp"
+#include "covey/run/gradient_check.hpp"
 #include "covey/run/objective_tile.hpp"
 #include "covey/statistics/find_notables.hpp"
 
@@ -137,56 +137,28 @@ class ObjectiveRunner final : public ArrayRunner {
     check_adjoint(typical.slice(0, std::min(typical.size, capacity_)), findings->accuracy, observer);
   }
 
-  /// The review has seen no derivative, so some samples are swept again more finely, from the same seeds.
   void check_adjoint(const Batch& batch, Accuracy& accuracy, const Observer& observer) {
-    Solver finer = spec_.method;
-    if (!finer.is_adaptive() && !spec_.layout.has_t_end) return;
-    finer.max_steps = std::min(30 * finer.max_steps, limits::steps);
-    finer.dt = finer.is_adaptive() ? 0 : finer.dt / 2;
-    finer.rtol =
-        std::max(finer.rtol / 100, std::min(finer.rtol, 100.0 * std::numeric_limits<Real>::epsilon()));
-    finer.atol /= 100;
-    for (double& atol : finer.atol_by_state) atol /= 100;
-
-    tile_.load(batch);
-    checked(tile_.evaluate(observer, {}));
+    const std::optional<Solver> finer = finer_sweep(spec_);
+    if (!finer) return;
+    const auto on_host = [&](const Plane<Real>& plane) {
+      std::vector<Real> values;
+      download(space_, plane, values);
+      return std::vector<double>(values.begin(), values.begin() + batch.size);
+    };
     const auto gradients_by = [&](const Solver& method) {
       checked(tile_.sweep_back(method, observer, {}));
       tile_.conclude();
-      std::vector<std::vector<Real>> all;
-      for (const Plane<Real>& gradient : tile_.gradients) download(space_, gradient, all.emplace_back());
+      std::vector<std::vector<double>> all;
+      all.reserve(tile_.gradients.size());
+      for (const Plane<Real>& gradient : tile_.gradients) all.push_back(on_host(gradient));
       return all;
     };
-    const auto coarse = gradients_by(spec_.method);
-    const auto fine = gradients_by(finer);
-    std::vector<Real> sizes;
-    download(space_, tile_.size, sizes);
-    const std::vector<Inputs> inputs = inputs_of(spec_, {batch}, reader_of(bindings_, spec_.samples.first));
-    const Names values = spec_.layout.value_names();
-    std::string worst;
-    double worst_error = spec_.accuracy_tolerance();
-    for (std::size_t k = 0; k < objective_.by.size(); ++k) {
-      const auto position =
-          static_cast<std::size_t>(std::ranges::find(values, objective_.by[k]) - values.begin());
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        // As for a sensitivity: below this, doubling the input hardly changes the terms.
-        const double least =
-            0.1 * sizes[i] / std::max(1.0, position < values.size() ? std::abs(inputs[i][position]) : 0);
-        const double error =
-            std::abs(coarse[k][i] - fine[k][i]) / std::max<double>(std::abs(fine[k][i]), least);
-        if (!(error > worst_error)) continue;
-        worst_error = error;
-        worst = fmt::format("that by {} of sample {} is {:.6g}, but {:.6g}", in_quotes(objective_.by[k]),
-                            batch.index_at(static_cast<std::int64_t>(i)), coarse[k][i], fine[k][i]);
-      }
-    }
-    if (worst.empty() || spec_.accuracy.chaotic) return;
-    accuracy.worst = std::max(accuracy.worst, worst_error);
-    accuracy.doubtful = std::max<std::int64_t>(accuracy.doubtful, 1);
-    accuracy.warnings.push_back(
-        fmt::format("the accuracy of the gradient is in doubt: {} when it is repeated more finely; try a "
-                    "smaller solver.{}",
-                    worst, finer.is_adaptive() ? "rtol and atol" : "dt"));
+    tile_.load(batch);
+    checked(tile_.evaluate(observer, {}));
+    compare_gradients(spec_,
+                      {batch, inputs_of(spec_, {batch}, reader_of(bindings_, spec_.samples.first)),
+                       on_host(tile_.size), objective_.by, gradients_by(spec_.method), gradients_by(*finer)},
+                      accuracy);
   }
 
   Space space_;

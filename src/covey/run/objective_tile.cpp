@@ -113,6 +113,7 @@ void ObjectiveTile<Real>::describe_terms() {
                      datum.has_value(), seeds_[terms.size()].data()});
   }
   std::vector<objective::PlaneAt<Real>> of_gradients;
+  of_gradients.reserve(gradients.size());
   for (const Plane<Real>& gradient : gradients) of_gradients.push_back({gradient.data()});
   // One more, so that there is a plane even without terms.
   std::vector<objective::PlaneAt<Real>> of_sensitivities(terms.size() * spec_.layout.sensitivities.size() +

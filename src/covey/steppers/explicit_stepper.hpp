@@ -52,6 +52,19 @@ class ExplicitStepper {
     return out;
   }
 
+  /// The same, tempered if the method has a coarse estimate too. `squared_norm` weighs the states' errors.
+  template <class SquaredNorm>
+  KOKKOS_FORCEINLINE_FUNCTION const T* error(const StepStart<T>& from, T* out, SquaredNorm squared_norm) {
+    error(from, out);
+    if (tableau_.coarse_error.terms == 0) return out;
+    combine(tableau_.coarse_error, from.h, scratch_);
+    const T fine = squared_norm(out);
+    const T share = fine / covey::fma(T(0.01), squared_norm(scratch_), fine);
+    const T factor = covey::select(share > T(0), covey::sqrt(share), T(1));
+    for (int k = 0; k < system_.states(); ++k) out[k] = factor * out[k];
+    return out;
+  }
+
   KOKKOS_FUNCTION int dense_rows() const { return tableau_.dense_rows; }
 
   /// The first three rows of the last step's interpolant: Hermite's cubic between the ends.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The table of methods. A new one needs a value of Scheme, a row here, and its coefficients in tableaux.cpp.
+// The table of methods. A new one needs a value of Scheme, a row here, and its coefficients in tableaux.cpp
+// or rosenbrock_tableaux.cpp.
 
 #include <array>
 #include <cstdint>
@@ -9,7 +10,7 @@
 namespace covey {
 
 /// docs/methods.md helps to choose.
-enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4 };
+enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4, tsit5, dop853, rodas5p };
 
 /// Which stepper reads a method's tableau.
 enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock };
@@ -30,6 +31,9 @@ inline constexpr std::array method_table{
     MethodFacts{"dopri5", StepperKind::runge_kutta, true, 5, 10},
     MethodFacts{"rkf78", StepperKind::runge_kutta, true, 8, 10, 100},
     MethodFacts{"rodas4", StepperKind::rosenbrock, true, 4, 6},
+    MethodFacts{"tsit5", StepperKind::runge_kutta, true, 5, 10},
+    MethodFacts{"dop853", StepperKind::runge_kutta, true, 8, 10},
+    MethodFacts{"rodas5p", StepperKind::rosenbrock, true, 5, 6},
 };
 
 /// Throws std::out_of_range for a value that has no row.

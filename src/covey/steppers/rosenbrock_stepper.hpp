@@ -13,13 +13,13 @@ class RosenbrockStepper {
   using Tableau = RosenbrockTableau<typename System::Real>;
   /// A stiff state is right at the end of a step however long that is, but not in between.
   static constexpr bool has_loose_interpolant = true;
-  static constexpr int most_rows = cubic_rows;
+  static constexpr int most_rows = Tableau::most_rows;
 
   KOKKOS_FUNCTION RosenbrockStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
       : system_(system),
         tableau_(tableau),
         slopes_(arena, 2 * system.states()),
-        increments_(arena, stages * system.states()),
+        increments_(arena, tableau.stage_count * system.states()),
         matrix_(system, arena) {}
 
   KOKKOS_FUNCTION T* first_slope() { return slopes_; }
@@ -30,20 +30,27 @@ class RosenbrockStepper {
     advance(from, out);
   }
 
-  KOKKOS_FUNCTION const T* error(const StepStart<T>& /*from*/, T* /*out*/) { return increment(stages - 1); }
+  KOKKOS_FUNCTION const T* error(const StepStart<T>& /*from*/, T* /*out*/) { return increment(stages() - 1); }
+  template <class SquaredNorm>
+  KOKKOS_FUNCTION const T* error(const StepStart<T>& from, T* out, SquaredNorm /*squared_norm*/) {
+    return error(from, out);
+  }
 
-  KOKKOS_FUNCTION int dense_rows() const { return cubic_rows; }
+  KOKKOS_FUNCTION int dense_rows() const { return tableau_.dense_rows; }
 
   KOKKOS_FUNCTION void write_cubic(const StepStart<T>& from, const T* end, T* rows) {
     const int n = system_.states();
     for (int k = 0; k < n; ++k) {
       rows[k] = end[k] - from.y[k];
-      rows[n + k] = sum(tableau_.dense[0], stages - 1, k);
-      rows[2 * n + k] = sum(tableau_.dense[1], stages - 1, k);
+      rows[n + k] = sum(tableau_.dense[0], tableau_.dense_terms, k);
+      rows[2 * n + k] = sum(tableau_.dense[1], tableau_.dense_terms, k);
     }
   }
 
-  KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& /*from*/, T* /*rows*/) {}
+  KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& /*from*/, T* rows) {
+    const int n = system_.states();
+    for (int k = 0; k < n; ++k) rows[cubic_rows * n + k] = sum(tableau_.dense[2], tableau_.dense_terms, k);
+  }
 
   /// Estimates the interpolant's error at its `middle`, from how far it is from solving the equations there.
   /// The step's own matrix turns that defect into an error, in stiff states and in others alike.
@@ -62,20 +69,20 @@ class RosenbrockStepper {
   }
 
  private:
-  static constexpr int stages = Tableau::stages;
   static constexpr int known = System::known_states;
 
+  KOKKOS_FORCEINLINE_FUNCTION int stages() const { return tableau_.stage_count; }
   KOKKOS_FORCEINLINE_FUNCTION T* increment(int stage) { return increments_ + stage * system_.states(); }
 
   KOKKOS_FUNCTION void advance(const StepStart<T>& from, T* out) {
     const int n = system_.states();
     const T per_step = T(1) / from.h;
     matrix_.factor(per_step, T(1 / tableau_.gamma));
-    for (int stage = 0; stage < stages; ++stage) {
+    for (int stage = 0; stage < stages(); ++stage) {
       set_right_side(stage, from, per_step, out);
       matrix_.solve(increment(stage));
     }
-    for (int k = 0; k < n; ++k) out[k] = out[k] + increment(stages - 1)[k];
+    for (int k = 0; k < n; ++k) out[k] = out[k] + increment(stages() - 1)[k];
   }
 
   /// Leaves the stage's argument in `argument`.
@@ -106,7 +113,7 @@ class RosenbrockStepper {
   const System& system_;
   const Tableau& tableau_;
   Rows<T, 2 * known> slopes_;
-  Rows<T, stages * known> increments_;
+  Rows<T, Tableau::most_stages * known> increments_;
   StageMatrix<System> matrix_;
 };
 

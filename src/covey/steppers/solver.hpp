@@ -19,7 +19,7 @@ inline constexpr bool has_kokkos_kernels = true;
 inline constexpr bool has_kokkos_kernels = false;
 #endif
 
-/// Any method with its settings, chosen at run time. Rk4, Dopri5, Rkf78 and Rodas4 convert to it.
+/// Any method with its settings, chosen at run time. Rk4 and each Adaptive convert to it.
 struct Solver {
   double dt = 0;  ///< rk4's step; otherwise the first step, or 0 to have one picked
   std::int64_t max_steps = 1'000'000'000;
@@ -53,6 +53,9 @@ struct Adaptive {
 using Dopri5 = Adaptive<Scheme::dopri5>;
 using Rkf78 = Adaptive<Scheme::rkf78>;
 using Rodas4 = Adaptive<Scheme::rodas4>;
+using Tsit5 = Adaptive<Scheme::tsit5>;
+using Dop853 = Adaptive<Scheme::dop853>;
+using Rodas5p = Adaptive<Scheme::rodas5p>;
 
 /// A setting that cannot be used, and why.
 struct SolverFault {

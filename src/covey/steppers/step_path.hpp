@@ -70,7 +70,7 @@ class StepPath {
   }
 
   KOKKOS_FUNCTION void interpolant_error(const Step<T>& step, T* out) {
-    const T* middle = roughly_at(step, T(0.5));
+    const T* middle = at(step, T(0.5));
     stepper_.interpolant_error(step.from, rows_, middle, out);
   }
 

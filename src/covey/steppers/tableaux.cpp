@@ -83,6 +83,88 @@ ExplicitTableau<Real> dopri5() {
   return tableau;
 }
 
+/// Tsitouras's pair of orders 5 and 4, with its interpolant of order 4.
+template <class Real>
+ExplicitTableau<Real> tsit5() {
+  auto tableau = from_rows<Real>(
+      {0, 0.161, 0.327, 0.9, 0.9800255409045097, 1},
+      {{0.161},
+       {-0.008480655492356989, 0.335480655492357},
+       {2.8971530571054935, -6.359448489975075, 4.3622954328695815},
+       {5.325864828439257, -11.748883564062828, 7.4955393428898365, -0.09249506636175525},
+       {5.86145544294642, -12.92096931784711, 8.159367898576159, -0.071584973281401, -0.028269050394068383}},
+      {0.09646076681806523, 0.01, 0.4798896504144996, 1.379008574103742, -3.290069515436081,
+       2.324710524099774});
+  tableau.error = combination<Real>({0.0017800110522257773, 0.0008164344596567463, -0.007880878010261994,
+                                     0.1447110071732629, -0.5823571654525552, 0.45808210592918686,
+                                     -0.015151515151515152});
+  add_dense_row(tableau, {-1.0530884977290216, 0.1017, 2.490627285651253, -16.548102889244902,
+                          47.37952196281928, -34.87065786149661, 2.5});
+  return tableau;
+}
+
+/// Dormand and Prince's method of order 8, with the estimates of orders 5 and 3 and the interpolant of order
+/// 7 that Hairer, Nørsett and Wanner give it.
+template <class Real>
+ExplicitTableau<Real> dop853() {
+  auto tableau = from_rows<Real>(
+      {0, 0.05260015195876773, 0.0789002279381516, 0.1183503419072274, 0.2816496580927726, 0.3333333333333333,
+       0.25, 0.3076923076923077, 0.6512820512820513, 0.6, 0.8571428571428571, 1},
+      {{0.05260015195876773},
+       {0.0197250569845379, 0.0591751709536137},
+       {0.02958758547680685, 0, 0.08876275643042054},
+       {0.2413651341592667, 0, -0.8845494793282861, 0.924834003261792},
+       {0.037037037037037035, 0, 0, 0.17082860872947386, 0.12546768756682242},
+       {0.037109375, 0, 0, 0.17025221101954405, 0.06021653898045596, -0.017578125},
+       {0.03709200011850479, 0, 0, 0.17038392571223998, 0.10726203044637328, -0.015319437748624402,
+        0.008273789163814023},
+       {0.6241109587160757, 0, 0, -3.3608926294469414, -0.868219346841726, 27.59209969944671,
+        20.154067550477894, -43.48988418106996},
+       {0.47766253643826434, 0, 0, -2.4881146199716677, -0.590290826836843, 21.230051448181193,
+        15.279233632882423, -33.28821096898486, -0.020331201708508627},
+       {-0.9371424300859873, 0, 0, 5.186372428844064, 1.0914373489967295, -8.149787010746927,
+        -18.52006565999696, 22.739487099350505, 2.4936055526796523, -3.0467644718982196},
+       {2.273310147516538, 0, 0, -10.53449546673725, -2.0008720582248625, -17.9589318631188,
+        27.94888452941996, -2.8589982771350235, -8.87285693353063, 12.360567175794303, 0.6433927460157636}},
+      {0.054293734116568765, 0, 0, 0, 0, 4.450312892752409, 1.8915178993145003, -5.801203960010585,
+       0.3111643669578199, -0.1521609496625161, 0.20136540080403034, 0.04471061572777259});
+  tableau.error = combination<Real>({0.01312004499419488, 0, 0, 0, 0, -1.2251564463762044,
+                                     -0.4957589496572502, 1.6643771824549864, -0.35032884874997366,
+                                     0.3341791187130175, 0.08192320648511571, -0.022355307863886294});
+  tableau.coarse_error = combination<Real>({-0.18980075407240762, 0, 0, 0, 0, 4.450312892752409,
+                                            1.8915178993145003, -5.801203960010585, -0.4226823213237919,
+                                            -0.1521609496625161, 0.20136540080403034, 0.02265179219836082});
+  add_dense_stage(
+      tableau, 0.1,
+      {0.056167502283047954, 0, 0, 0, 0, 0, 0.25350021021662483, -0.2462390374708025, -0.12419142326381637,
+       0.15329179827876568, 0.00820105229563469, 0.007567897660545699, -0.008298});
+  add_dense_stage(
+      tableau, 0.2,
+      {0.03183464816350214, 0, 0, 0, 0, 0.028300909672366776, 0.053541988307438566, -0.05492374857139099, 0,
+       0, -0.00010834732869724932, 0.0003825710908356584, -0.00034046500868740456, 0.1413124436746325});
+  add_dense_stage(
+      tableau, 0.7777777777777778,
+      {-0.42889630158379194, 0, 0, 0, 0, -4.697621415361164, 7.683421196062599, 4.06898981839711,
+       0.3567271874552811, 0, 0, 0, -0.0013990241651590145, 2.9475147891527724, -9.15095847217987});
+  add_dense_row(tableau,
+                {-8.428938276109013, 0, 0, 0, 0, 0.5667149535193777, -3.0689499459498917, 2.38466765651207,
+                 2.117034582445028, -0.871391583777973, 2.2404374302607883, 0.6315787787694688,
+                 -0.08899033645133331, 18.148505520854727, -9.194632392478356, -4.436036387594894});
+  add_dense_row(tableau,
+                {10.427508642579134, 0, 0, 0, 0, 242.28349177525817, 165.20045171727028, -374.5467547226902,
+                 -22.113666853125306, 7.733432668472264, -30.674084731089398, -9.332130526430229,
+                 15.697238121770845, -31.139403219565178, -9.35292435884448, 35.81684148639408});
+  add_dense_row(tableau,
+                {19.985053242002433, 0, 0, 0, 0, -387.0373087493518, -189.17813819516758, 527.8081592054236,
+                 -11.57390253995963, 6.8812326946963, -1.0006050966910838, 0.7777137798053443,
+                 -2.778205752353508, -60.19669523126412, 84.32040550667716, 11.99229113618279});
+  add_dense_row(tableau,
+                {-25.69393346270375, 0, 0, 0, 0, -154.18974869023643, -231.5293791760455, 357.6391179106141,
+                 93.40532418362432, -37.45832313645163, 104.0996495089623, 29.8402934266605,
+                 -43.53345659001114, 96.32455395918828, -39.17726167561544, -149.72683625798564});
+  return tableau;
+}
+
 /// An interpolant of order 7. Each further stage takes its argument from the best interpolant of the stages
 /// before it, of order 5, 5, 6, 6 and 6. Every row is the shortest that meets its order conditions without
 /// stages 1 to 4.
@@ -157,7 +239,7 @@ ExplicitTableau<Real> rkf78() {
 }
 
 int terms_in(const ExplicitTableau<double>& tableau) {
-  int terms = tableau.solution.terms + tableau.error.terms;
+  int terms = tableau.solution.terms + tableau.error.terms + tableau.coarse_error.terms;
   for (int stage = 1; stage < tableau.stages; ++stage) terms += tableau.rows[stage].terms;
   return terms;
 }
@@ -173,55 +255,18 @@ ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
       return dopri5<Real>();
     case Scheme::rkf78:
       return rkf78<Real>();
+    case Scheme::tsit5:
+      return tsit5<Real>();
+    case Scheme::dop853:
+      return dop853<Real>();
     default:
       throw InputError(std::string(name_of(scheme)) + " is not an explicit method");
   }
 }
 
-template <class Real>
-RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme) {
-  if (scheme == Scheme::rodas4) return rodas4_tableau<Real>();
-  throw InputError(std::string(name_of(scheme)) + " is not a Rosenbrock method");
-}
-
-/// Hairer and Wanner's RODAS, of orders 4 and 3.
-template <class Real>
-RosenbrockTableau<Real> rodas4_tableau() {
-  constexpr RosenbrockTableau<double> exact{
-      0.25,
-      {0, 0.386, 0.21, 0.63, 1, 1},
-      {0.25, -0.1043, 0.1035, -0.0362, 0, 0},
-      {{},
-       {1.544},
-       {0.9466785280815826, 0.2557011698983284},
-       {3.314825187068521, 2.896124015972201, 0.9986419139977817},
-       {1.221224509226641, 6.019134481288629, 12.53708332932087, -0.6878860361058950},
-       {1.221224509226641, 6.019134481288629, 12.53708332932087, -0.6878860361058950, 1}},
-      {{},
-       {-5.6688},
-       {-2.430093356833875, -0.2063599157091915},
-       {-0.1073529058151375, -9.594562251023355, -20.47028614809616},
-       {7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160},
-       {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}},
-      {{10.12623508344586, -7.487995877610167, -34.80091861555747, -7.992771707568823, 1.025137723295662},
-       {-0.6762803392801253, 6.087714651680015, 16.43084320892478, 24.76722511418386, -6.594389125716872}}};
-  RosenbrockTableau<Real> tableau{};
-  tableau.gamma = static_cast<Real>(exact.gamma);
-  for (int i = 0; i < exact.stages; ++i) {
-    tableau.nodes[i] = static_cast<Real>(exact.nodes[i]);
-    tableau.time_weights[i] = static_cast<Real>(exact.time_weights[i]);
-    for (int row = 0; row < 2 && i + 1 < exact.stages; ++row)
-      tableau.dense[row][i] = static_cast<Real>(exact.dense[row][i]);
-    for (int j = 0; j < i; ++j) {
-      tableau.a[i][j] = static_cast<Real>(exact.a[i][j]);
-      tableau.c[i][j] = static_cast<Real>(exact.c[i][j]);
-    }
-  }
-  return tableau;
-}
-
 int dense_rows_of(Scheme scheme) {
-  return needs_jacobian(scheme) ? cubic_rows : explicit_tableau<double>(scheme).dense_rows;
+  return needs_jacobian(scheme) ? rosenbrock_tableau<double>(scheme).dense_rows
+                                : explicit_tableau<double>(scheme).dense_rows;
 }
 
 int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work) {
@@ -229,7 +274,7 @@ int step_instructions(Scheme scheme, int states, int derivative_instructions, st
   const std::int64_t derivative = derivative_instructions;
   std::int64_t count = 0;
   if (needs_jacobian(scheme)) {
-    constexpr int stages = RosenbrockTableau<double>::stages;
+    const int stages = rosenbrock_tableau<double>(scheme).stage_count;
     const std::int64_t dense_work = n * (n * n - 1) / 3 + stages * n * n;
     count = stages * (derivative + n * stages) + (sparse_work < 0 ? dense_work : sparse_work);
   } else {
@@ -240,7 +285,7 @@ int step_instructions(Scheme scheme, int states, int derivative_instructions, st
 }
 
 int step_additions(Scheme scheme, int states, int derivative_additions) {
-  if (needs_jacobian(scheme)) return RosenbrockTableau<double>::stages * derivative_additions;
+  if (needs_jacobian(scheme)) return rosenbrock_tableau<double>(scheme).stage_count * derivative_additions;
   // RK4's last stage has weight 1. Every other term of every method is a multiply or an FMA.
   return explicit_tableau<double>(scheme).stages * derivative_additions +
          (scheme == Scheme::rk4 ? states : 0);
@@ -253,9 +298,5 @@ int step_flops(Scheme scheme, int states, int derivative_flops) {
 
 template ExplicitTableau<double> explicit_tableau(Scheme);
 template ExplicitTableau<float> explicit_tableau(Scheme);
-template RosenbrockTableau<double> rosenbrock_tableau(Scheme);
-template RosenbrockTableau<float> rosenbrock_tableau(Scheme);
-template RosenbrockTableau<double> rodas4_tableau();
-template RosenbrockTableau<float> rodas4_tableau();
 
 }  // namespace covey

@@ -54,6 +54,8 @@ struct ExplicitTableau {
   int dense_stages = 0;
   int dense_rows = cubic_rows;
   Combination<Real> beyond_cubic[most_dense_rows - cubic_rows];
+  /// An `error` of far lower order than the solution is tempered by how much smaller it is than this one.
+  Combination<Real> coarse_error;
 };
 
 /// A stiffly accurate Rosenbrock method, in the form that needs no product with the Jacobian J:
@@ -61,15 +63,21 @@ struct ExplicitTableau {
 /// The last stage's argument is the embedded solution, and its k the error.
 template <class Real>
 struct RosenbrockTableau {
+  static constexpr int most_stages = 8;
+  static constexpr int most_rows = cubic_rows + 1;
+  /// Those of rodas4.
   static constexpr int stages = 6;
 
   Real gamma;
-  Real nodes[stages];
-  Real time_weights[stages];
-  Real a[stages][stages];
-  Real c[stages][stages];
-  /// The weights of the k_j in the interpolant's second and third row.
-  Real dense[2][stages - 1];
+  Real nodes[most_stages];
+  Real time_weights[most_stages];
+  Real a[most_stages][most_stages];
+  Real c[most_stages][most_stages];
+  /// The weights of the first `dense_terms` k_j in the interpolant's rows after the first.
+  Real dense[most_rows - 1][most_stages];
+  int stage_count = stages;
+  int dense_rows = cubic_rows;
+  int dense_terms = stages - 1;
 };
 
 /// These two throw InputError for a method of the other kind.
@@ -80,7 +88,9 @@ template <class Real>
 RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme);
 
 template <class Real>
-RosenbrockTableau<Real> rodas4_tableau();
+RosenbrockTableau<Real> rodas4_tableau() {
+  return rosenbrock_tableau<Real>(Scheme::rodas4);
+}
 
 /// The multiply, add and FMA instructions that a step needs, without step control or a Jacobian. The ceiling,
 /// in sample-steps a second, is the FMA rate over this. `sparse_work` is that of a sparse

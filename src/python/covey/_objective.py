@@ -58,7 +58,7 @@ class Observations(NamedTuple):
     scatter: Any  # the part of the loss that lies between the replicates of a time
 
     def inputs(self, schema: Schema) -> dict[str, Any]:
-        inputs = {}
+        inputs: dict[str, Any] = {}
         for name, data in self.data.items():
             for row, (weight, datum) in enumerate(zip(self.weights[name], data, strict=True)):
                 column = schema.saved_name(name, row)
@@ -104,7 +104,7 @@ def _numbers(name: str, value: Any) -> Any:
 
 
 def _weighted(name: str, data: Any, sigma: Any, times: int) -> tuple[Any, Any]:
-    """The data and their weights, with a first axis of the times. One that is missing is 0, without weight."""
+    """The data and their weights, with a first axis of the times. A missing one is 0, without weight."""
     values, deviations = _numbers(f"the data of {name!r}", data), _numbers("sigma", sigma)
     if values.shape[:1] != (times,):
         raise ValueError(

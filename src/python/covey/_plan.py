@@ -14,7 +14,7 @@ from covey._progress import Progress, listening
 from covey._result import Accuracy, Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
 
-Method = Literal["rk4", "dopri5", "rkf78", "rodas4"]
+Method = Literal["rk4", "dopri5", "tsit5", "rkf78", "dop853", "rodas4", "rodas5p"]
 Precision = Literal["float64", "float32"]
 
 

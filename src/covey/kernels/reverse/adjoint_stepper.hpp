@@ -19,6 +19,9 @@ class AdjointStepper {
       : lanes_(lanes),
         solver_(solver),
         parameters_(parameters),
+        rtol_(solver.rtol > 0
+                  ? solver.rtol
+                  : std::clamp<double>(solver.largest_atol(), 100 * StepControl<Real>::epsilon, 1e-3)),
         control_(solver),
         stepper_(lanes.adjoint, tableau, arena),
         trial_(arena, count()),
@@ -39,7 +42,7 @@ class AdjointStepper {
     const int n = lanes_.inputs.states;
     const T* path = lanes_.constants + lanes_.inputs.path();
     for (int k = 0; k < n && solver_.is_adaptive(); ++k) {
-      const T least(std::max(static_cast<Real>(solver_.atol_of(k) / solver_.rtol), Real{control_.tiny}));
+      const T least(std::max(static_cast<Real>(solver_.atol_of(k) / rtol_), Real{control_.tiny}));
       scales_[k] = covey::max(covey::max(covey::abs(path[k]), covey::abs(path[k] + path[n + k])), least);
     }
     shortest_ = T(16 * control_.epsilon) * covey::abs(length);
@@ -86,8 +89,8 @@ class AdjointStepper {
     T worst(0);
     for (int k = 0; k < count(); ++k) {
       const T size = covey::max(covey::abs(lanes_.weights[k]), covey::abs(trial_[k])) * scales_[k];
-      const T unit = covey::fma(T(control_.rtol), covey::fma(T(share_of_largest), largest_, size),
-                                T(Real{control_.tiny}));
+      const T unit =
+          covey::fma(T(rtol_), covey::fma(T(share_of_largest), largest_, size), T(Real{control_.tiny}));
       // A parameter's weight that is not finite harms no other.
       worst = covey::max(worst, covey::abs(errors[k]) * scales_[k] / unit);
     }
@@ -109,6 +112,7 @@ class AdjointStepper {
   AdjointLanes<Real>& lanes_;
   const Solver& solver_;
   const std::vector<int>& parameters_;
+  double rtol_;  ///< the weights have no unit in which an atol alone would serve
   StepControl<Real> control_;
   Stepper stepper_;
   Rows<T, -1> trial_, errors_;

@@ -82,7 +82,8 @@ class StepJudge {
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(Path& path, const Step<T>& step, const Mask& active,
                                          bool is_searched) {
     const int states = system_.own_states();
-    const T* errors = stepper_.error(step.from, scratch_);
+    const T* errors =
+        stepper_.error(step.from, scratch_, [&](const T* each) { return squared_sum(each, path.end); });
     T sum = squared_sum(errors, path.end);
     const T excess = system_.directions() > 0 ? excess_of_tangents(step, errors, path.end) : T(0);
     if constexpr (Stepper::has_loose_interpolant) {
