@@ -149,6 +149,7 @@ class Reductions {
 
   /// For a helper that may have corners, whose extremes are found by ever narrower windows.
   KOKKOS_FUNCTION void note_turns(const Step<T>& step, const Window<T>& window, int r, const Mask& open) {
+    if (!has_tangents() || rules_.reduced[r].form != Form::any) return;
     const T early = lanes_.direction * tangents_.rate(point(0), r);
     const T late = lanes_.direction * tangents_.rate(point(3), r);
     const auto holds = [&](Total time) {
@@ -193,7 +194,7 @@ class Reductions {
       const ReducedRule& rule = rules_.reduced[r];
       if (!rule.has_greatest && !rule.has_least) continue;
       for (int node = 0; node < 4; ++node) note(r, open, step.time_at(corner(window, node)), node);
-      if (has_tangents() && rule.form == Form::any) note_turns(step, window, r, open);
+      note_turns(step, window, r, open);
       const WindowShape<T> curve = shape(r);
       const T reach = T(0.5) * curve.wander();
       Mask may_turn = open && reach > T(32 * epsilon) * covey::abs(value(0, r));
