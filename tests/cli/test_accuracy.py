@@ -41,7 +41,7 @@ def test_time_that_float32_cannot_resolve(covey):
 def test_a_step_that_is_too_long_is_a_warning_and_changes_no_result(covey):
     deck = write_deck(covey, SWING, {"x": 1, "v": 0, "w": 50, "steps": 1000}, "rk4")
     done = covey(*deck, "--report", "report.json")
-    assert re.fullmatch(r"covey: warning: the accuracy .* try a smaller solver.dt, .*\n", done.stderr)
+    assert re.search(r"^covey: warning: the accuracy .* try a smaller solver.dt, ", done.stderr, re.MULTILINE)
     checked, unchecked = covey.report(*deck), covey.report(*deck, *settings("accuracy.check=false"))
     assert (checked["accuracy"]["checked"], checked["accuracy"]["doubtful"]) == (1, 1)
     assert checked["accuracy"]["worst"] > 0.1

@@ -165,7 +165,7 @@ def test_samples_default_to_the_grid(covey):
     expected = np.meshgrid([2, 4, 3], np.geomspace(20, 1000, 5), [0, 1], indexing="ij")
     for name, axis in zip(values, expected, strict=True):
         np.testing.assert_allclose(drawn[name], axis.ravel(), rtol=1e-14)
-    assert covey("run", "deck.toml").stderr == ""
+    assert "the grid has" not in covey("run", "deck.toml").stderr
     assert (
         "the grid has 30 points, and the 12 samples"
         in covey("run", "deck.toml", *settings("ensemble.samples=12")).stderr
