@@ -23,12 +23,13 @@ std::optional<Solver> finer_sweep(const RunSpec& spec) {
 
 void compare_gradients(const RunSpec& spec, const SweptTwice& swept, Accuracy& accuracy) {
   const Names values = spec.layout.value_names();
+  const std::vector<Inputs> inputs = inputs_of(spec, {swept.samples}, swept.read);
   std::string worst;
   double worst_error = spec.accuracy_tolerance();
   for (std::size_t k = 0; k < swept.by.size(); ++k) {
     const auto position = std::ranges::find(values, swept.by[k]) - values.begin();
     for (std::int64_t i = 0; i < swept.samples.size; ++i) {
-      const double input = position < std::ssize(values) ? std::abs(swept.inputs[i][position]) : 0;
+      const double input = position < std::ssize(values) ? std::abs(inputs[i][position]) : 0;
       // As for a sensitivity: below this, doubling the input hardly changes the terms.
       const double least = 0.1 * swept.sizes[i] / std::max(1.0, input);
       const double fine = swept.fine[k][i];

@@ -12,7 +12,7 @@ std::optional<Solver> finer_sweep(const RunSpec& spec);
 /// Some samples that were swept twice from the same seeds.
 struct SweptTwice {
   Batch samples;
-  std::vector<Inputs> inputs;
+  ColumnReader read;
   std::vector<double> sizes;  ///< of each one's terms
   Names by;
   std::vector<std::vector<double>> coarse, fine;  ///< by input, and then by sample

@@ -156,8 +156,8 @@ class ObjectiveRunner final : public ArrayRunner {
     tile_.load(batch);
     checked(tile_.evaluate(observer, {}));
     compare_gradients(spec_,
-                      {batch, inputs_of(spec_, {batch}, reader_of(bindings_, spec_.samples.first)),
-                       on_host(tile_.size), objective_.by, gradients_by(spec_.method), gradients_by(*finer)},
+                      {batch, reader_of(bindings_, spec_.samples.first), on_host(tile_.size), objective_.by,
+                       gradients_by(spec_.method), gradients_by(*finer)},
                       accuracy);
   }
 

@@ -30,7 +30,8 @@ class QuietSteps {
 
   KOKKOS_FUNCTION Burst take(const Mask& is_barred) {
     const T limit = covey::select(is_barred || lanes_.part != T(0), T(0), first_loud_step());
-    const T room = covey::max(covey::min(limit - lanes_.offset, lanes_.allowed_steps), T(0));
+    // In this order a lane that has had no sample, and whose limit is NaN, gets 0.
+    const T room = covey::max(T(0), covey::min(limit - lanes_.offset, lanes_.allowed_steps));
     const int length = covey::any_of(room >= T(burst_)) ? burst_ : greatest_of(room);
     if (length == 0) return {0, nowhere<T>(), lanes_.allowed_steps > T(0)};
     T moved = run(length, room);
