@@ -28,21 +28,25 @@ covey_host_library(covey_host OBJECT
   covey/equations/courses.cpp
   covey/equations/equations.cpp
   covey/equations/graph.cpp
+  covey/equations/halves.cpp
   covey/equations/linearity.cpp
   covey/equations/lowering.cpp
   covey/equations/margins.cpp
   covey/equations/model_cache.cpp
   covey/equations/model_source.cpp
   covey/equations/operations.cpp
+  covey/equations/noise.cpp
   covey/equations/non_finite.cpp
   covey/equations/parts.cpp
   covey/equations/pulses.cpp
   covey/equations/source_text.cpp
+  covey/equations/suitability.cpp
   covey/equations/switches.cpp
   covey/equations/syntax.cpp
   covey/equations/tables.cpp
   covey/equations/tokens.cpp
   covey/equations/toolchain.cpp
+  covey/equations/unknowns.cpp
   covey/io/atomic_file.cpp
   covey/io/csv_fields.cpp
   covey/io/csv_header.cpp
@@ -68,15 +72,18 @@ covey_host_library(covey_host OBJECT
   covey/loops/persistent.cpp
   covey/loops/plain.cpp
   covey/loops/reordered.cpp
+  covey/passes/increments.cpp
+  covey/passes/traced.cpp
   covey/steppers/rosenbrock_tableaux.cpp
   covey/steppers/solver.cpp
   covey/steppers/sparse_pattern.cpp
   covey/steppers/tableaux.cpp
   covey/typed/compile_mode.cpp
+  covey/typed/gpu_source.cpp
   covey/verify/closed_forms.cpp
   covey/verify/oscillator_reference.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
-covey_unity_build(covey_host 41)
+covey_unity_build(covey_host 44)
 include(CoveyToolchain)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 covey_record_build("${generated}")
@@ -114,6 +121,7 @@ covey_host_library(covey_front OBJECT
   covey/run/claim.cpp
   covey/run/compile.cpp
   covey/run/manifest.cpp
+  covey/run/noise_check.cpp
   covey/run/objective.cpp
   covey/run/outcome.cpp
   covey/run/report.cpp
@@ -239,7 +247,6 @@ set(table_sources
   covey/passes/reverse_mode.cpp
   covey/passes/steepness.cpp
   covey/passes/steps.cpp
-  covey/passes/traced.cpp
   covey/typed/background.cpp
   covey/typed/c_compiler.cpp
   covey/typed/c_source.cpp

@@ -23,6 +23,8 @@ add_executable(covey_tests
   library/kokkos_ode_test.cpp
   library/lanes_test.cpp
   library/linear_test.cpp
+  library/methods_test.cpp
+  library/normals_test.cpp
   library/orders_test.cpp
   library/plan_test.cpp
   library/properties_test.cpp
@@ -39,9 +41,9 @@ add_executable(covey_tests
   library/verification_test.cpp
   support/main.cpp)
 covey_own_target(covey_tests)
-covey_unity_build(covey_tests 13)
+covey_unity_build(covey_tests 14)
 target_compile_options(covey_tests PRIVATE -O0)
-target_link_libraries(covey_tests PRIVATE covey_test_kernels GTest::gmock GTest::gtest)
+target_link_libraries(covey_tests PRIVATE covey_test_kernels GTest::gmock GTest::gtest Random123::Random123)
 if(COVEY_HAS_KOKKOS_KERNELS)
   target_link_libraries(covey_tests PRIVATE Kokkos::kokkoskernels)
 endif()

@@ -31,7 +31,8 @@ std::string statuses_text(const Summary& summary) {
 
 std::string method_text(const Solver& method) {
   if (!method.is_adaptive())
-    return fmt::format("rk4{} with dt {}", method.linear ? " by its one-step matrix" : "", method.dt);
+    return fmt::format("{}{} with dt {}", name_of(method.scheme),
+                       method.linear ? " by its one-step matrix" : "", method.dt);
   return fmt::format("{} with rtol {} and atol {}", name_of(method.scheme), method.rtol, method.atol);
 }
 

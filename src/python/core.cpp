@@ -173,6 +173,12 @@ class Plan {
     return all;
   }
 
+  const char* method() const {
+    const char* name = nullptr;
+    check(covey_method(plan_.get(), &name));
+    return name;
+  }
+
   void check_gradient() const { check(covey_check_gradient(plan_.get())); }
 
   void unbind() {
@@ -291,6 +297,7 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("states", [](const Plan& plan) { return plan.names(COVEY_STATES); })
       .def("parameters", [](const Plan& plan) { return plan.names(COVEY_PARAMETERS); })
       .def("stops", [](const Plan& plan) { return plan.names(COVEY_STOPS); })
+      .def("method", &Plan::method)
       .def("check_gradient", &Plan::check_gradient)
       .def("bind", &Plan::bind)
       .def("unbind", &Plan::unbind)

@@ -265,6 +265,35 @@ def test_the_resolved_deck_gives_the_same_run(covey):
     assert essence(covey.report(*again)) == essence(report)
 
 
+@all_methods
+def test_an_event_fires_as_long_as_its_comparison_holds(covey, method):
+    events = [
+        {"name": "spill", "as_long_as": "x >= 1", "do": "x = x - 1; y = y + 1"},
+        {"name": "carry", "as_long_as": "y > 1.5 and x > 0.25", "do": "y = y - 2; z = z + t"},
+    ]
+    values = {"x": 3.5, "y": 0, "z": 0, "t_end": 1.2}
+    deck = write_deck(covey, "x' = 1; y' = 0; z' = 0", values, method, event=events)
+    (row,) = covey.rows(*deck)
+    assert (row["count(spill)"], row["count(carry)"]) == ("4", "2")
+    assert (float(row["x"]), float(row["z"])) == approx((0.7, 0.75))
+    assert covey.report(*deck)["deck"]["event"] == events
+
+
+def test_the_first_event_whose_comparison_holds_fires_next(covey):
+    events = [
+        {"name": "first", "as_long_as": "n == 1", "do": "n = 2; x = 10 * x + 1"},
+        {"name": "second", "as_long_as": "n == 0 and t >= 1", "do": "n = 1; x = 10 * x + 2"},
+        {"name": "third", "as_long_as": "n < 3 and t >= 1", "do": "n = 3; x = 10 * x + 3"},
+    ]
+    assert solve(covey, "x' = 0; n' = 0", {"x": 0, "n": 0, "t_end": 2}, event=events)["x"] == 213
+
+
+def test_an_event_that_leaves_its_comparison_true_chatters(covey):
+    events = [{"name": "endless", "as_long_as": "t > 1", "do": "x = 1"}]
+    row = solve(covey, "x' = 0", {"x": 0, "t_end": 2}, event=events)
+    assert (row["status"], row["t"]) == ("chattering", approx(1))
+
+
 def test_events_are_set_from_the_command_line(covey):
     deck = write_deck(covey, "x' = 0", {"x": 0, "t_end": 2})
     assert covey.rows(*deck, *settings('event=[{name="a", at=[1], do="x = 7"}]'))[0]["x"] == "7"
@@ -303,3 +332,9 @@ def test_a_bad_event_is_refused_with_its_line(covey, event, words):
 
 def test_a_built_in_model_has_none(covey):
     assert "model.equations" in covey.refusal("run", "deck.toml", *settings('event=[{name="a", at=[1]}]'))
+
+
+def test_a_stiff_method_leaves_a_mode_exact(covey):
+    equations = "n' = 0; x' = 1e7 * (1.1 * n * cos(t) - x) * (n == 3); y' = 1e3 * (x * n - y)"
+    row = solve(covey, equations, {"n": 3, "x": 0, "y": 0, "t_end": 20}, "rodas4")
+    assert (row["n"], row["x"]) == (3, approx(3.3 * math.cos(20)))

@@ -16,8 +16,11 @@ inline constexpr std::size_t states = 4096;
 inline constexpr std::size_t parameters = 16384;
 /// Of each, in a model that is compiled as C++: a thread holds several copies of them on its stack.
 inline constexpr std::size_t states_in_cpp = 256;
+inline constexpr std::size_t algebraic_states = 1024;
+/// The largest k of noise(k), which has 16 bits of the generator's counter.
+inline constexpr int noise_number = 65535;
 inline constexpr std::size_t stops = 255;
-inline constexpr std::size_t events = 255;
+inline constexpr std::size_t events = 4096;
 /// Of one event: those that are kept, those of a list or a file, and those of a list with expressions in it.
 inline constexpr int kept_firings = 4096;
 inline constexpr std::size_t listed_firings = 100'000;
@@ -26,7 +29,7 @@ inline constexpr std::size_t computed_firings = 1000;
 inline constexpr std::int64_t exact_count = std::int64_t{1} << 24;
 inline constexpr std::size_t table_rows = 100'000;
 inline constexpr std::size_t outputs = 4096;
-inline constexpr std::size_t saved_times = 1000;
+inline constexpr std::size_t saved_times = 10'000;
 /// States times directions.
 inline constexpr std::size_t sensitivities = 32768;
 inline constexpr std::size_t sensitivities_in_cpp = 1024;

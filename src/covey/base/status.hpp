@@ -15,12 +15,14 @@ enum class Status : std::uint8_t {
   max_steps,
   non_finite,
   step_underflow,
-  chattering
+  chattering,
+  inconsistent
 };
 
-inline constexpr std::size_t status_count = 7;
+inline constexpr std::size_t status_count = 8;
 inline constexpr std::array<std::string_view, status_count> status_names{
-    "running", "finished", "stopped", "max_steps", "non_finite", "step_underflow", "chattering"};
+    "running",    "finished",       "stopped",    "max_steps",
+    "non_finite", "step_underflow", "chattering", "inconsistent"};
 
 constexpr bool enters_statistics(Status status) {
   return status == Status::finished || status == Status::stopped;

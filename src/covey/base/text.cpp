@@ -102,7 +102,7 @@ std::string unknown_name(std::string_view kind, std::string_view name, const Nam
 
 std::string count_text(std::int64_t count) {
   std::string text = std::to_string(count);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
   return text;
 }
 

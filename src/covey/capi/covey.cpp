@@ -21,7 +21,7 @@ using covey::capi::list_of;
 using covey::capi::required;
 
 static_assert(COVEY_WHEN == static_cast<int>(covey::Trigger::when));
-static_assert(COVEY_CHATTERING == static_cast<int>(covey::Status::chattering));
+static_assert(COVEY_INCONSISTENT == static_cast<int>(covey::Status::inconsistent));
 static_assert(COVEY_UINT8 == static_cast<int>(covey::ValueType::uint8) && COVEY_HOST == covey::host_device);
 
 const covey_plan::Lists& covey_plan::lists() const {
@@ -36,7 +36,7 @@ const covey_plan::Lists& covey_plan::lists() const {
   }
   lists_.arrays = covey::arrays_among(layout.value_names());
   covey::Layout whole = layout;
-  whole.adaptive = spec.method.is_adaptive();
+  whole.fit_to(spec.method);
   lists_.schema = schema_of(whole, covey::column_use::result, spec.is_float32());
   lists_.columns.clear();
   for (const covey::SchemaColumn& column : lists_.schema) {
@@ -259,6 +259,14 @@ int covey_last_model_code(const covey_plan* plan, covey_model_code* code) {
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
     *required(code, "the place for the answer") = {name_of(run.model_code).data(),
                                                    run.compiler_warning.c_str()};
+  });
+}
+
+int covey_method(const covey_plan* plan, const char** name) {
+  return guarded([&] {
+    const covey::Scheme scheme = required(plan, "the plan")->deck.outline().method.scheme;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are whole string literals
+    *required(name, "the place for the answer") = name_of(scheme).data();
   });
 }
 

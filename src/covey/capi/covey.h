@@ -31,7 +31,8 @@ enum {
   COVEY_MAX_STEPS,
   COVEY_NON_FINITE,
   COVEY_STEP_UNDERFLOW,
-  COVEY_CHATTERING
+  COVEY_CHATTERING,
+  COVEY_INCONSISTENT
 };
 
 typedef struct covey_plan covey_plan;
@@ -143,7 +144,9 @@ int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* 
  * `gradient(x)` and `gradient(c)`, and `loss`, `steps` and `status`. */
 int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
                        covey_report* report);
-/* Fails, as that would, if the plan has no gradient. */
+/* The plan's method. Until `solver.method` is set it is rk4, unless the equations need another. */
+int covey_method(const covey_plan* plan, const char** name);
+/* Fails, as covey_run_gradient would, if the plan has no gradient. */
 int covey_check_gradient(const covey_plan* plan);
 /* These four are of the plan's last complete run. The first gives a reason to doubt its results, or null
  * beyond the last; that is valid until the next run. */

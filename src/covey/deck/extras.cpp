@@ -20,7 +20,7 @@ class ExtrasReader {
 
   EventText event(const Section& section, Names& names) {
     section.refuse_keys_but(
-        {"name", "at", "file", "columns", "crossing", "direction", "do", "keep", "stop_after"});
+        {"name", "at", "file", "columns", "crossing", "direction", "as_long_as", "do", "keep", "stop_after"});
     const std::optional<std::string> name = section.text("name");
     if (!name) section.fail_missing("name", "results name the event, as in count(dose)");
     std::string objection = objection_to_stop(*name, names, "an event");
@@ -31,7 +31,9 @@ class ExtrasReader {
     if (section.has("do")) event.assignments = source_at(section, "do", deck_);
     event.keep = static_cast<int>(section.integer("keep", 0, limits::kept_firings).value_or(0));
     event.stop_after = section.integer("stop_after", 1, limits::exact_count).value_or(0);
-    if (section.has("crossing")) {
+    if (section.has("as_long_as")) {
+      event.cause = comparison(section);
+    } else if (section.has("crossing")) {
       event.cause = crossing(section);
     } else {
       check_scheduled(section);
@@ -97,6 +99,15 @@ class ExtrasReader {
     }
     return {source_at(section, "crossing", deck_),
             section.choice("direction", direction_names, Trigger::crossing)};
+  }
+
+  CrossingText comparison(const Section& section) const {
+    for (const char* key : {"at", "crossing", "direction", "file", "columns"}) {
+      if (section.has(key)) section.fail(key, "it has no effect on an event with `as_long_as`; remove it");
+    }
+    if (!section.has("do"))
+      section.fail_missing("do", "the event must end its comparison, or it fires for ever");
+    return {source_at(section, "as_long_as", deck_), Trigger::when};
   }
 
   static void check_scheduled(const Section& section) {

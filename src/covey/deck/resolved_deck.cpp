@@ -12,6 +12,7 @@ Json stop_json(const StopText& stop) {
 }
 
 Json cause_json(const CrossingText& crossing) {
+  if (crossing.trigger == Trigger::when) return {{"as_long_as", crossing.value.text}};
   return {{"crossing", crossing.value.text},
           {"direction", direction_names.at(static_cast<std::size_t>(crossing.trigger))}};
 }

@@ -7,13 +7,15 @@
 #include "covey/base/limits.hpp"
 #include "covey/deck/short_pulses.hpp"
 #include "covey/equations/linearity.hpp"
+#include "covey/equations/suitability.hpp"
 
 namespace covey {
 namespace {
 
 void check_solver(const Section& solver, RunSpec& spec) {
   Solver& method = spec.method;
-  spec.layout.adaptive = method.is_adaptive();
+  spec.layout.fit_to(method);
+  method.seed = spec.sampling.seed;
   if (method.is_adaptive()) {
     if (!solver.has("max_steps")) method.max_steps = default_adaptive_steps;
   } else {
@@ -29,6 +31,13 @@ void check_solver(const Section& solver, RunSpec& spec) {
     solver.fail("dt", "it must be above 0; to run backward, give a t_end below t0");
   const SolverFault fault = fault_in(method, spec.is_float32());
   if (!fault.key.empty()) solver.fail(fault.key, fault.cause);
+}
+
+void check_suitability(const Section& root, const RunSpec& spec) {
+  std::string objection = equations::objection_to_method(*spec.equations, spec.method.scheme);
+  if (!objection.empty()) root.section("solver").fail("method", objection);
+  objection = equations::objection_to_derivatives(*spec.equations, spec.layout.sensitivities);
+  if (!objection.empty()) root.section("output").fail("sensitivities", objection);
 }
 
 void check_linear(const Section& solver, const RunSpec& spec) {
@@ -82,6 +91,7 @@ void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec
 
 void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   const Section solver = root.section("solver");
+  if (spec.equations) check_suitability(root, spec);
   check_solver(solver, spec);
   if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
     root.section("loop").fail("variant", binned_needs_counts);

@@ -7,15 +7,19 @@
 namespace covey {
 
 bool RunSpec::needs_compiler() const {
-  return equations || method.linear || !layout.sensitivities.empty() || !has_builtin_kernels();
+  return equations || method.linear || takes_increments(method.scheme) || !layout.sensitivities.empty() ||
+         !has_builtin_kernels();
 }
 
 double RunSpec::accuracy_tolerance() const {
   if (accuracy.tolerance > 0) return accuracy.tolerance;
+  if (!layout.processes.empty()) return 0.01;
   return std::clamp(method.is_adaptive() ? 100 * method.rtol : 0, 1e-3, 0.1);
 }
 
-bool RunSpec::can_verify() const { return reference_of(model) != Reference::none; }
+bool RunSpec::can_verify() const {
+  return reference_of(model) != Reference::none && !takes_increments(method.scheme);
+}
 
 std::int64_t RunSpec::sample_bytes() const {
   return bytes_of_sample(layout, column_use::plane, is_float32());

@@ -67,7 +67,7 @@ struct RunSpec {
   bool needs_compiler() const;
   /// The error, as a share of a value's size, beyond which a sample is in doubt.
   double accuracy_tolerance() const;
-  /// Whether its model has a reference.
+  /// Whether its model has a reference, with a bound on the error of its method.
   bool can_verify() const;
   /// In the planes of an ensemble.
   std::int64_t sample_bytes() const;

@@ -181,6 +181,10 @@ void read_samples(const Section& root, const DeckFolder& folder, const CallerVal
   values.refuse_keys_but(keys, "value");
   read_values(values, arrays, spec);
   take_callers_values(given, known, spec);
+  for (std::size_t k = 0; k < spec.layout.states.size(); ++k) {
+    if (spec.layout.is_algebraic(k) && !spec.layout.is_derived(k))
+      spec.values.try_emplace(spec.layout.states[k], 0.0);
+  }
   spec.layout = with_times(spec.layout, spec.values);
   if (given.samples) {
     spec.samples.size = *given.samples;

@@ -63,9 +63,11 @@ std::string short_pulse_warning(const CallerValues& given, const RunSpec& spec) 
     const auto pulse = finder.find(parameters, times.low, times.high, spec.method.dt, operations / trials);
     if (!pulse) continue;
     return fmt::format(
-        "the equations {} at t = {:.6g} and again {:.3g} later, within one step of {}, so rk4 may miss that "
-        "pulse or count it too long; use an adaptive method such as dopri5, an [[event]], or a smaller dt",
-        varies ? "can switch" : "switch", pulse->start, pulse->length, spec.method.dt);
+        "the equations {} at t = {:.6g} and again {:.3g} later, within one step of {}, so {} may miss that "
+        "pulse or count it too long; use {}an [[event]], or a smaller dt",
+        varies ? "can switch" : "switch", pulse->start, pulse->length, spec.method.dt,
+        name_of(spec.method.scheme),
+        spec.layout.processes.empty() ? "an adaptive method such as dopri5, " : "");
   }
   return "";
 }

@@ -132,9 +132,10 @@ Timeline Ensemble<Real>::timeline(const Solver& method) const {
   if (const SolverFault fault = fault_in(method, std::is_same_v<Real, float>); !fault.key.empty()) {
     throw InputError(fault.key + " is " + number_text(fault.value) + ": " + fault.cause);
   }
-  if (method.is_adaptive() != layout.adaptive) {
+  if (method.is_adaptive() != layout.adaptive ||
+      (method.scheme == Scheme::automatic) != layout.switches_method) {
     throw InputError("the ensemble lacks the planes of " + std::string(name_of(method.scheme)) +
-                     ": give the method to generate, or set Layout::adaptive to match it");
+                     ": give the method to generate, or to Layout::fit_to");
   }
   return {requested_steps.data(),
           steps.data(),

@@ -58,6 +58,8 @@ struct Ensemble {
   std::vector<Plane<Real>> sensitivities;  ///< by Layout::sensitivity_names
   std::vector<Plane<Real>> outputs;        ///< by Layout::output_names
   std::vector<Plane<Real>> memory;         ///< the rows that Features lists, after the stops' values
+  Plane<std::int32_t> stiffness;           ///< see SwitchingStepper
+  Plane<std::int64_t> paths;               ///< the index that keys a sample's noise; a plan sets it
 
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);

@@ -59,8 +59,12 @@ int Layout::first_switch() const {
 
 Features Layout::features() const {
   const auto ending = std::ranges::count_if(events, [](const auto& event) { return event.stop_after > 0; });
-  return {static_cast<int>(std::ssize(stops) - ending), first_switch() + (adaptive ? switch_conditions : 0),
-          adaptive ? switch_modes : 0, static_cast<int>(events.size()), static_cast<int>(helpers.size())};
+  return {static_cast<int>(std::ssize(stops) - ending),
+          first_switch() + (adaptive ? switch_conditions : 0),
+          adaptive ? switch_modes : 0,
+          static_cast<int>(events.size()),
+          static_cast<int>(helpers.size()),
+          algebraic_states};
 }
 
 std::vector<int> Layout::reduced_helpers() const {
@@ -204,7 +208,7 @@ std::string objection_to_sensitivities(const Layout& layout) {
 }
 
 std::string objection_to_linear(const Solver& method, const Layout& layout) {
-  if (method.is_adaptive()) return fmt::format("it is for rk4, not {}", name_of(method.scheme));
+  if (method.scheme != Scheme::rk4) return fmt::format("it is for rk4, not {}", name_of(method.scheme));
   if (!layout.events.empty()) return "it cannot be combined with events";
   if (!layout.helpers.empty()) return "it cannot be combined with outputs";
   if (!layout.stops.empty()) return "it cannot be combined with stop conditions";
@@ -216,7 +220,7 @@ std::string objection_to_linear(const Solver& method, const Layout& layout) {
 }
 
 std::string objection_to_gradient(const Solver& method, const Layout& layout) {
-  if (method.is_adaptive()) {
+  if (method.scheme != Scheme::rk4) {
     return fmt::format("{} has no reverse mode: use rk4, or ask for sensitivities, which every method has",
                        name_of(method.scheme));
   }

@@ -75,6 +75,15 @@ struct Layout {
   int switch_conditions = 0;
   int switch_modes = 0;
   bool saves_sensitivities = true;  ///< at the saved times too
+  int algebraic_states = 0;         ///< they are the last
+  std::vector<int> processes = {};  ///< each k of noise(k), in rising order
+  bool switches_method = false;     ///< each sample says whether it is stiff
+
+  /// Gives it the planes that this method needs.
+  void fit_to(const Solver& method) {
+    adaptive = method.is_adaptive();
+    switches_method = method.scheme == Scheme::automatic;
+  }
 
   /// Throws InputError on a bad name or count.
   void add_event(const EventColumns& event);
@@ -100,6 +109,7 @@ struct Layout {
   bool is_derived(std::size_t state) const {
     return derives_states || std::ranges::binary_search(derived_states, static_cast<int>(state));
   }
+  bool is_algebraic(std::size_t state) const { return state + algebraic_states >= states.size(); }
   /// The inputs: the states unless they are derived, the parameters, `t0` if any, and `t_end` or `steps`.
   Names value_names() const;
   /// What is saved at each time: the states, and then the outputs that are no reductions.

@@ -42,9 +42,12 @@ std::span<const ColumnKind> column_kinds() {
       {Role::sensitivity, "sensitivity", real, working | result | summarised,
        [](const Layout& l) { return l.sensitivity_count(); },
        [](const Layout& l) { return l.sensitivity_names(); }},
-      // It is the last in a snapshot, since those of formats 1 and 2 lack it.
+      // These two are the last in a snapshot, since those of older formats lack them.
       {Role::memory, "memory", real, working,
        [](const Layout& l) { return static_cast<std::size_t>(l.memory_rows() - l.features().stops); }},
+      {Role::stiffness, "stiffness", int32, working,
+       [](const Layout& l) { return one_if(l.switches_method); }},
+      {Role::path, "path", int64, plane, [](const Layout& l) { return one_if(!l.processes.empty()); }},
       {Role::start_time, "t0", float64, plane, [](const Layout& l) { return one_if(l.has_t0); }},
       {Role::end_time, "t_end", float64, plane, [](const Layout& l) { return one_if(l.has_t_end); }},
       {Role::requested_steps, "requested_steps", int32, plane, always_one}};

@@ -28,6 +28,8 @@ enum class Role : std::uint8_t {
   output,
   sensitivity,
   memory,
+  stiffness,
+  path,
   start_time,
   end_time,
   requested_steps
@@ -119,6 +121,8 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
     if (role == Role::times_passed) visit(holder.times_passed);
     if (role == Role::stop_value) visit(holder.stop_values[position]);
     if (role == Role::memory) visit(holder.memory[position]);
+    if (role == Role::stiffness) visit(holder.stiffness);
+    if (role == Role::path) visit(holder.paths);
   }
   switch (role) {
     case Role::state:

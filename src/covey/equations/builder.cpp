@@ -8,7 +8,9 @@
 #include "covey/base/limits.hpp"
 #include "covey/equations/equations.hpp"
 #include "covey/equations/lowering.hpp"
+#include "covey/equations/noise.hpp"
 #include "covey/equations/parts.hpp"
+#include "covey/equations/unknowns.hpp"
 
 namespace covey {
 
@@ -23,25 +25,51 @@ using equations::Term;
 /// Gives each name its meaning, and has the expressions lowered into the graph.
 class Equations::Builder final : public equations::Scope {
  public:
-  explicit Builder(Equations& model)
-      : model_(model),
-        graph_(model.graph_),
-        source_(*model.source_),
-        definitions_(equations::parse_definitions(source_)) {}
+  Builder(Equations& model, std::vector<Definition> definitions)
+      : model_(model), graph_(model.graph_), source_(*model.source_), definitions_(std::move(definitions)) {}
 
   void build() {
-    declare_all();
-    for (const Definition& definition : definitions_) find_parameters(definition.expression, model_.source_);
-    for (const auto& [definition, index] : helpers_)
-      lowering_.lower_helper(quantity_of(*definition, index), index);
-    for (const auto& [definition, index] : states_)
-      model_.live_.slopes.push_back(number_from(*definition, index));
+    const equations::NodeIds residuals = lower_helpers_and_constraints();
+    for (const auto& [definition, index] : states_) {
+      const int constraint = definition->constraint;
+      model_.live_.slopes.push_back(constraint >= 0 ? residuals[constraint]
+                                                    : number_from(*definition, index));
+    }
+    model_.live_.algebraic = model_.layout_.algebraic_states = static_cast<int>(residuals.size());
     model_.starts_.assign(states_.size(), equations::no_node);
     for (const auto& [definition, index] : starts_) add_start(*definition, index);
     std::ranges::sort(model_.layout_.derived_states);
     add_parts(model_.stops_, model_.extras_, *this, graph_, model_.live_, model_.layout_);
+    // Only now, so that the parts see that a state without drift moves.
+    if (lowering_.has_met_noise) take_out_noise();
     list_parameters();
     model_.origins_ = std::move(lowering_.origins);
+  }
+
+  /// In place of `build`: a definition for each name that the algebraic equations determine.
+  std::vector<Definition> algebraic_states() {
+    const equations::NodeIds residuals = lower_helpers_and_constraints();
+    equations::NodeIds guessed;
+    for (const auto& [definition, index] : starts_) {
+      if (is_parameter(definition->name) && symbols_.at(definition->name).quantities.contains(index))
+        guessed.push_back(quantity_of(*definition, index).node);
+    }
+    list_parameters();
+    const auto [unknowns, objection, equation] =
+        equations::unknowns_of(graph_, residuals, guessed, model_.layout_.parameters);
+    if (!objection.empty()) source_.fail(constraints_[equation].first->offset, objection);
+    std::vector<Definition> states;
+    for (const auto& [name, mention] : parameters_) {
+      for (const auto& [index, quantity] : symbols_.at(name).quantities) {
+        const auto own = std::ranges::find(unknowns, quantity.node);
+        if (own == unknowns.end()) continue;
+        Definition& state = states.emplace_back(Definition{name, mention.offset, true});
+        state.constraint = static_cast<int>(own - unknowns.begin());
+        if (index != Symbol::alone)
+          state.first = {{.offset = mention.offset, .number = static_cast<double>(index)}};
+      }
+    }
+    return states;
   }
 
   bool is_parameter(std::string_view name) const override {
@@ -54,7 +82,7 @@ class Equations::Builder final : public equations::Scope {
     const Expression expression = equations::parse_expression(*source);
     check_calls(expression, *source);
     find_parameters(expression, source);
-    return {lowering_.lower(expression, *source), expression.back().offset};
+    return {without_noise(lowering_.lower(expression, *source), *source, 0), expression.back().offset};
   }
 
   equations::NodeIds assignments(const SourceText& given,
@@ -103,6 +131,33 @@ class Equations::Builder final : public equations::Scope {
         lowering_.lower(definition.expression, source_, definition.last.empty() ? Symbol::alone : index));
   }
 
+  /// Returns the residuals of the algebraic equations.
+  equations::NodeIds lower_helpers_and_constraints() {
+    declare_all();
+    for (const Definition& definition : definitions_) find_parameters(definition.expression, model_.source_);
+    for (const auto& [definition, index] : helpers_)
+      lowering_.lower_helper(quantity_of(*definition, index), index);
+    equations::NodeIds residuals;
+    for (const auto& [definition, index] : constraints_) residuals.push_back(number_from(*definition, index));
+    return residuals;
+  }
+
+  void take_out_noise() {
+    model_.layout_.processes = equations::split_noise(graph_, model_.live_, [&](NodeId operation) {
+      const std::size_t origin = lowering_.origins.at(operation);
+      source_.fail(origin != equations::Lowering::nowhere ? origin : 0,
+                   "this is not linear in the noise: write each noise(k) times a factor that has no noise");
+    });
+    if (!constraints_.empty() && !model_.layout_.processes.empty())
+      source_.fail(constraints_[0].first->offset, "no method solves algebraic equations together with noise");
+  }
+
+  NodeId without_noise(NodeId node, const SourceText& source, std::size_t offset) const {
+    if (lowering_.has_met_noise && equations::has_noise(graph_, {node}))
+      source.fail(offset, "this uses noise, which has no value at any one time: it can only drive a state");
+    return node;
+  }
+
   /// Arrays come second, since their ranges may use any helper and function.
   void declare_all() {
     const NodeId time = graph_.input(Node::Kind::time);
@@ -148,6 +203,11 @@ class Equations::Builder final : public equations::Scope {
   void declare(const Definition& definition, int index) {
     const auto fail = [&](const std::string& cause) { source_.fail(definition.offset, cause); };
     const std::string_view name = definition.name;
+    if (definition.is_constraint()) {
+      if (constraints_.size() == limits::algebraic_states)
+        fail(fmt::format("this is beyond the limit of {} algebraic equations", limits::algebraic_states));
+      return constraints_.push_back({&definition, index});
+    }
     refuse_taken_name(name, source_, definition.offset);
     if (name == "pi" || name == "π") fail("pi is built in, and cannot be defined");
     if (definition.is_start) return starts_.push_back({&definition, index});
@@ -183,16 +243,20 @@ class Equations::Builder final : public equations::Scope {
         model_.state_mentions_.push_back({model_.source_, quantity.definition->offset});
       }
     }
-    if (states_.empty()) source_.fail(0, "there is no state: write a line such as x' = -x");
+    if (states_.empty() && constraints_.empty())
+      source_.fail(0, "there is no state: write a line such as x' = -x");
   }
 
   void check_calls(const Expression& expression, const SourceText& source) const {
     for (const Term& term : expression) {
       if (term.kind != Term::Kind::call) continue;
       const auto named = symbols_.find(term.name);
-      if (named == symbols_.end() || named->second.kind != Symbol::Kind::function) refuse_call(term, source);
-      const int arity =
-          named->second.table ? 1 : named->second.quantities.at(Symbol::alone).definition->arguments;
+      const bool is_noise = lowering_.is_noise(term);
+      if (!is_noise && (named == symbols_.end() || named->second.kind != Symbol::Kind::function))
+        refuse_call(term, source);
+      const int arity = is_noise || named->second.table
+                            ? 1
+                            : named->second.quantities.at(Symbol::alone).definition->arguments;
       if (arity == term.count) continue;
       source.fail(term.offset, fmt::format("{} takes {} argument{}, not {}", term.name, arity,
                                            arity == 1 ? "" : "s", term.count));
@@ -270,7 +334,8 @@ class Equations::Builder final : public equations::Scope {
 
   void assign(const Definition& line, const Source& source, equations::NodeIds& after) {
     const auto fail = [&](const std::string& cause) { source->fail(line.offset, cause); };
-    if (line.is_state || line.is_start || line.arguments > 0) fail("an event sets states, as in v = -v");
+    if (line.is_state || line.is_start || line.arguments > 0 || line.is_constraint())
+      fail("an event sets states, as in v = -v");
     for (const Expression* part : {&line.first, &line.last, &line.expression}) {
       check_calls(*part, *source);
       find_parameters(*part, source);
@@ -286,10 +351,13 @@ class Equations::Builder final : public equations::Scope {
             "{} is no state, and an event sets only states; one that only events change has {}' = 0",
             in_quotes(name), name));
       }
+      if (model_.layout_.is_algebraic(position))
+        fail(in_quotes(name) + " follows from the algebraic equations, so an event cannot set it");
       if (after[position] != equations::no_node)
         fail(in_quotes(name) + " is set twice, and every right side sees the state before the event");
       after[position] = graph_.as_number(
           lowering_.lower(line.expression, *source, line.last.empty() ? Symbol::alone : index));
+      without_noise(after[position], *source, line.offset);
     }
   }
 
@@ -300,11 +368,18 @@ class Equations::Builder final : public equations::Scope {
   equations::Symbols symbols_;
   equations::Lowering lowering_{graph_, symbols_, source_};
   std::vector<Source> sources_;
-  std::vector<Defined> states_, helpers_, starts_;
+  std::vector<Defined> states_, helpers_, starts_, constraints_;
   std::vector<std::pair<std::string_view, Mention>> parameters_;  ///< in the order of their first use
   std::size_t state_count_ = 0;
 };
 
-void Equations::build() { Builder(*this).build(); }
+void Equations::build() {
+  std::vector<Definition> definitions = equations::parse_definitions(*source_);
+  if (std::ranges::any_of(definitions, &Definition::is_constraint)) {
+    Equations draft = *this;
+    std::ranges::move(Builder(draft, definitions).algebraic_states(), std::back_inserter(definitions));
+  }
+  Builder(*this, std::move(definitions)).build();
+}
 
 }  // namespace covey

@@ -51,7 +51,8 @@ std::uint64_t fingerprint_of(const equations::Graph& graph, const equations::Mod
     add({event.time});
     add(event.after);
   }
-  add({model.reductions_from});
+  add({model.reductions_from, model.algebraic});
+  for (const auto& [state, process, factor] : model.noise) add({state, process, factor});
   return content_hash(bytes::of(numbers.data(), numbers.size()), graph.fingerprint());
 }
 
@@ -116,7 +117,7 @@ void Equations::require_values(const Names& given) const {
           fmt::format("the state {} has a value, and also a start {}(t0) in the equations; remove one",
                       in_quotes(name), name));
     }
-    if (layout_.is_derived(k) || has_value(name)) continue;
+    if (layout_.is_derived(k) || layout_.is_algebraic(k) || has_value(name)) continue;
     state_mentions_[k].fail(fmt::format("the state {} has no initial value", in_quotes(name)));
   }
 }

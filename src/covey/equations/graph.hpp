@@ -17,14 +17,15 @@ inline constexpr NodeId no_node = -1;
 
 struct Node {
   /// An `argument` is any further input of a pass's function, such as a step's length. A `mode` is the held
-  /// side of a switch.
-  enum class Kind : std::uint8_t { constant, parameter, state, time, operation, argument, mode };
+  /// side of a switch, or another input that a kernel holds during a step. No function has `noise` left in
+  /// it.
+  enum class Kind : std::uint8_t { constant, parameter, state, time, operation, argument, mode, noise };
 
   Kind kind;
   const Operation* operation = nullptr;
   std::array<NodeId, 3> operand_slots{};
   double value = 0;  ///< of a constant
-  int index = 0;     ///< of a parameter, a state or a mode
+  int index = 0;     ///< of a parameter, a state, a mode or a noise
   bool is_truth = false;
   bool moves = false;  ///< depends on more than parameters; the rest is computed once a sample
 

@@ -116,8 +116,20 @@ void Lowering::refer_to(const Term& term, int index) {
   enter(quantity, index, 0);
 }
 
+bool Lowering::is_noise(const Term& call) const {
+  const auto named = symbols_.find(call.name);
+  return call.name == "noise" && (named == symbols_.end() || named->second.kind != Symbol::Kind::function);
+}
+
 void Lowering::call(const Term& term) {
   count(term, true);
+  if (is_noise(term)) {
+    const int number = whole_number(pop(), term.offset, *frames_.back().source);
+    if (number < 0 || number > limits::noise_number)
+      fail(term, fmt::format("the number of a noise is 0 to {}, not {}", limits::noise_number, number));
+    has_met_noise = true;
+    return operands_.push_back(graph_.input(Node::Kind::noise, number));
+  }
   if (const auto& table = symbols_.at(term.name).table)
     return operands_.push_back(table->value_at(graph_, graph_.as_number(pop())));
   Quantity& function = symbols_.at(term.name).quantities.at(Symbol::alone);

@@ -11,6 +11,13 @@ struct EventNodes {
   NodeIds after;    ///< each state
 };
 
+/// What a Wiener process adds to a state, as a factor on its increments.
+struct NoiseTerm {
+  int state;
+  int process;  ///< its position among the model's
+  NodeId factor;
+};
+
 /// What a run calls of a model, as nodes of its graph. BankCode describes each.
 struct ModelFunctions {
   NodeIds slopes, conditions, helpers;
@@ -22,6 +29,15 @@ struct ModelFunctions {
   NodeIds modes;          ///< inputs
   NodeIds present_modes;  ///< what they should be
   NodeIds switch_times;   ///< the next and the previous
+
+  int algebraic = 0;  ///< the last of the slopes are the residuals of so many algebraic equations
+  int processes = 0;
+  std::vector<NoiseTerm> noise;  ///< the slopes are without it
+  // These are empty unless its slopes are those of an increment method.
+  NodeIds step_inputs, loadings;
+
+  /// The first of its constants, which the kernels write.
+  const NodeIds& held_inputs() const { return step_inputs.empty() ? modes : step_inputs; }
 };
 
 }  // namespace covey::equations

@@ -14,10 +14,10 @@ namespace {
 
 /// The sum of `weight` over the operations of one evaluation of the right sides.
 template <class Weight>
-int weigh_derivative(const Equations& model, Weight weight) {
+int weigh_derivative(const Graph& graph, const NodeIds& slopes, Weight weight) {
   int total = 0;
-  for (const NodeId id : needed_for(model.graph(), model.slopes(), Reach::moving_nodes)) {
-    const Node& node = model.graph()[id];
+  for (const NodeId id : needed_for(graph, slopes, Reach::moving_nodes)) {
+    const Node& node = graph[id];
     if (node.moves && node.operation != nullptr) total += weight(node);
   }
   return total;
@@ -27,15 +27,13 @@ std::string placeholder_names(std::size_t count) { return joined(Names(count, R"
 
 class Writer {
  public:
-  Writer(const Equations& model, const KernelChoice& choice)
-      : model_(model),
-        functions_(model.functions(facts_of(choice.scheme).is_adaptive)),
-        graph_(model.graph()),
-        float32_(choice.float32) {
+  Writer(const Equations& model, const Graph& graph, const ModelFunctions& functions,
+         const KernelChoice& choice)
+      : model_(model), functions_(functions), graph_(graph), float32_(choice.float32) {
     NodeIds results;
     const auto add = [&](const NodeIds& more) { results.insert(results.end(), more.begin(), more.end()); };
     for (const auto* group : {&functions_.slopes, &functions_.conditions, &functions_.helpers,
-                              &functions_.present_modes, &functions_.switch_times})
+                              &functions_.present_modes, &functions_.switch_times, &functions_.loadings})
       add(*group);
     for (const EventNodes& event : functions_.events) {
       add({event.time});
@@ -57,16 +55,19 @@ class Writer {
         "  static constexpr auto states = covey::names({});\n"
         "  static constexpr auto parameters = covey::names({});\n"
         "  static constexpr int derivative_cost = {};\n"
-        "  static constexpr int tape_links = {};\n",
+        "  static constexpr int tape_links = {};\n"
+        "  static constexpr int algebraic = {}, processes = {}, step_inputs = {};\n",
         placeholder_names(model_.slopes().size()), placeholder_names(parameters),
-        weigh_derivative(model_, [](const Node& node) { return node.operation->cost; }), tape_links());
+        weigh_derivative(graph_, functions_.slopes, [](const Node& node) { return node.operation->cost; }),
+        tape_links(), functions_.algebraic, functions_.processes, functions_.step_inputs.size());
     text += numbers();
-    NodeIds constants = functions_.modes;
+    NodeIds constants = functions_.held_inputs();
     constants.insert(constants.end(), prepared_.begin(), prepared_.end());
     text += function("prepare", fmt::format("const covey::Vec<T, {}>& p", parameters), constants, true);
     text += function("derivative", uses_time ? at_point() : at_state(), functions_.slopes, false);
     if (!functions_.conditions.empty())
       text += function("conditions", at_point(), functions_.conditions, false);
+    if (!functions_.loadings.empty()) text += function("loadings", at_point(), functions_.loadings, false);
     text += stops() + events() + switches() + helpers();
     if (!starts_.empty()) text += initial_state();
     return text + "};\n";
@@ -79,8 +80,8 @@ class Writer {
     for (const NodeId id : needed_for(graph_, once_a_sample, Reach::all_nodes)) {
       if (graph_[id].operation != nullptr) of_prepare += graph_[id].operation->arity();
     }
-    return std::max(of_prepare,
-                    weigh_derivative(model_, [](const Node& node) { return node.operation->arity(); }));
+    return std::max(of_prepare, weigh_derivative(graph_, functions_.slopes,
+                                                 [](const Node& node) { return node.operation->arity(); }));
   }
 
  private:
@@ -103,7 +104,7 @@ class Writer {
   }
 
   std::string of_constants() const {
-    return fmt::format("const covey::Vec<T, {}>& c", functions_.modes.size() + prepared_.size());
+    return fmt::format("const covey::Vec<T, {}>& c", functions_.held_inputs().size() + prepared_.size());
   }
   std::string at_state() const {
     return fmt::format("const covey::Vec<T, {}>& y, {}", model_.slopes().size(), of_constants());
@@ -209,8 +210,9 @@ class Writer {
       const auto slot = std::ranges::lower_bound(prepared_, id);
       const bool is_prepared = !prepares && slot != prepared_.end() && *slot == id;
       std::string value =
-          is_prepared ? fmt::format("c[{}]", std::ssize(functions_.modes) + (slot - prepared_.begin()))
-                      : code(graph_[id]);
+          is_prepared
+              ? fmt::format("c[{}]", std::ssize(functions_.held_inputs()) + (slot - prepared_.begin()))
+              : code(graph_[id]);
       if (prepares && graph_[id].kind == Node::Kind::mode) value = "T(0)";
       // A boolean is a number while it waits among the constants.
       const bool is_waiting_truth =
@@ -238,6 +240,8 @@ class Writer {
         return "n";
       case Node::Kind::mode:
         return fmt::format("c[{}]", node.index);
+      case Node::Kind::noise:
+        throw std::logic_error("covey: a function has noise left in it");
       case Node::Kind::operation:
         break;
     }
@@ -307,13 +311,18 @@ void check_size(std::string_view what, std::size_t count, std::size_t limit) {
 }  // namespace
 
 std::string model_source(const Equations& model, const KernelChoice& choice) {
+  return model_source(model, model.graph(), model.functions(facts_of(choice.scheme).is_adaptive), choice);
+}
+
+std::string model_source(const Equations& model, const Graph& graph, const ModelFunctions& functions,
+                         const KernelChoice& choice) {
   const std::size_t states = model.layout().states.size();
   check_size("states", states, limits::states_in_cpp);
   check_size("parameters", model.layout().parameters.size(), limits::states_in_cpp);
   check_size("sensitivities", states * choice.directions, limits::sensitivities_in_cpp);
-  check_size("operations", weigh_derivative(model, [](const Node& /*node*/) { return 1; }),
+  check_size("operations", weigh_derivative(graph, functions.slopes, [](const Node& /*node*/) { return 1; }),
              limits::operations_in_cpp);
-  const Writer writer(model, choice);
+  const Writer writer(model, graph, functions, choice);
   if (choice.reverse && writer.tape_links() > limits::tape_links) {
     throw InputError(fmt::format("the equations have {} operands, beyond a gradient's limit of {}",
                                  writer.tape_links(), limits::tape_links));
@@ -330,13 +339,14 @@ std::string builtin_source(const std::string& name, const Layout& layout, const 
 }
 
 int derivative_instructions(const Equations& model) {
-  return weigh_derivative(model, [](const Node& node) {
+  return weigh_derivative(model.graph(), model.slopes(), [](const Node& node) {
     return node.is("+") || node.is("-") || node.is("*") || node.is("fma") ? 1 : 0;
   });
 }
 
 int derivative_additions(const Equations& model) {
-  return weigh_derivative(model, [](const Node& node) { return node.is("+") || node.is("-") ? 1 : 0; });
+  return weigh_derivative(model.graph(), model.slopes(),
+                          [](const Node& node) { return node.is("+") || node.is("-") ? 1 : 0; });
 }
 
 }  // namespace covey::equations

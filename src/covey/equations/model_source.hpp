@@ -29,6 +29,10 @@ struct KernelChoice {
 /// other text of the user's is in it, and no setting that can change without a new compilation.
 std::string model_source(const Equations& model, const KernelChoice& choice);
 
+/// The same for the model's functions after a pass.
+std::string model_source(const Equations& model, const Graph& graph, const ModelFunctions& functions,
+                         const KernelChoice& choice);
+
 inline std::string model_source(const Equations& model, Scheme scheme, bool saves_times, bool float32) {
   return model_source(model, {scheme, saves_times, float32});
 }

@@ -19,6 +19,10 @@ class Replay {
 
   std::string explain() {
     if (std::string found = fault_at(0); !found.empty()) return found;
+    NodeIds factors;
+    for (const NoiseTerm& term : model_.functions(false).noise) factors.push_back(term.factor);
+    evaluate(factors, 0);
+    if (std::string found = first_fault(factors); !found.empty()) return found;
     if (!point_.is_adaptive) {
       for (const double share : {0.5, 0.5, 1.0}) {
         if (std::string found = fault_at(share * point_.step); !found.empty()) return found;

@@ -40,7 +40,7 @@ class PartsBuilder {
       stop.condition.fail(0, fmt::format("this is beyond the limit of {} stops", limits::stops));
     if (const std::string objection = objection_to_stop(stop.name, layout_.stops); !objection.empty())
       stop.condition.fail(0, objection);
-    watch(stop.condition, stop.trigger, "a comparison is a `when`");
+    watch(stop.condition, stop.trigger, "when", "a comparison is a `when`");
     layout_.stops.push_back(stop.name);
   }
 
@@ -49,9 +49,8 @@ class PartsBuilder {
     EventNodes nodes{graph_.new_arguments(1)[0], graph_.constant(HUGE_VAL), {}};
     std::map<std::string, NodeId> locals;
     if (const auto* crossing = std::get_if<CrossingText>(&event.cause)) {
-      if (crossing->trigger == Trigger::when)
-        crossing->value.fail(0, "an event has a crossing, and no `when`");
-      watch(crossing->value, crossing->trigger, R"(for x > 1, write that with direction = "rising")");
+      watch(crossing->value, crossing->trigger, "as_long_as",
+            R"(for x > 1, write that with direction = "rising")");
     } else if (const auto* regular = std::get_if<RegularTimes>(&event.cause)) {
       nodes.time = time_of(*regular, nodes.position);
     } else {
@@ -110,11 +109,14 @@ class PartsBuilder {
            (graph_[node].kind == Node::Kind::parameter && scope_.is_parameter(name));
   }
 
-  void watch(const SourceText& source, Trigger trigger, std::string_view advice) {
+  void watch(const SourceText& source, Trigger trigger, std::string_view key_of_comparison,
+             std::string_view advice) {
     const auto [node, offset] = scope_.expression(source);
     if (trigger == Trigger::when && !graph_[node].is_truth)
-      source.fail(offset,
-                  "`when` needs a comparison, such as x <= 0; a number that passes zero is a `crossing`");
+      source.fail(
+          offset,
+          fmt::format("`{}` needs a comparison, such as x <= 0; a number that passes zero is a `crossing`",
+                      key_of_comparison));
     if (trigger != Trigger::when && graph_[node].is_truth)
       source.fail(offset,
                   fmt::format("`crossing` needs a number that passes zero, such as x - 1; {}", advice));

@@ -73,11 +73,13 @@ class Parser {
   Definition definition() {
     if (at_any({"+", "-", "*", "/"}))
       fail("a line cannot start with an operator; end the line before with it");
-    if (next().kind != Token::Kind::name) expected("a line such as x' = v, or k = 2 * m");
+    const bool is_zero = next().kind == Token::Kind::number && next().number == 0;
+    if (next().kind != Token::Kind::name && !is_zero) expected("a line such as x' = v, or k = 2 * m");
     const Token& name = take();
-    Definition definition{name.text, name.offset};
+    Definition definition{is_zero ? "0" : name.text, name.offset};
     scope_.clear();
     if (next().is("[")) read_elements(definition);
+    if (is_zero && !next().is("=")) expected("=");
     if (next().is("(")) {
       read_arguments(definition);
     } else {

@@ -35,6 +35,7 @@ struct ListedTimes {
   std::map<std::string, std::vector<double>> columns = {};
 };
 
+/// With Trigger::when it is a comparison, and the event fires as long as that holds.
 struct CrossingText {
   SourceText value;
   Trigger trigger = Trigger::crossing;

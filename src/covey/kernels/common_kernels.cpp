@@ -176,14 +176,17 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
                      describe(ensemble.layout));
   }
   const auto parts = [](const Layout& layout) {
-    return std::tie(layout.events, layout.helpers, layout.switch_conditions, layout.switch_modes);
+    return std::tie(layout.events, layout.helpers, layout.switch_conditions, layout.switch_modes,
+                    layout.algebraic_states, layout.processes);
   };
   if (parts(ensemble.layout) != parts(model))
-    throw InputError("the ensemble is laid out for a model with other events, outputs or switches");
+    throw InputError("the ensemble is laid out for a model with other events, outputs, switches or noise");
 }
 
 void check_compiled_for(const Solver& method, const Layout& layout, int directions) {
   if (method.linear) throw InputError("a C++ model takes covey::LinearRk4 itself, not a Solver made from it");
+  if (takes_increments(method.scheme))
+    throw InputError(std::string(name_of(method.scheme)) + " needs typed equations: see covey::Equations");
   if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities_in_cpp)
     throw InputError("a C++ model has at most " + std::to_string(limits::sensitivities_in_cpp) +
                      " sensitivities");

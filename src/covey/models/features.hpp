@@ -23,6 +23,14 @@ enum Mark : std::uint8_t {
   mark_rows
 };
 
+/// Under an increment method these are the first of a model's constants. While they are 0, its right sides
+/// are its derivatives without noise.
+enum StepInput : std::uint8_t {
+  length_input,       ///< h
+  per_root_input,     ///< 1 / sqrt |h|
+  first_normal_input  ///< standard normal numbers: one for each process, or under sra1 two
+};
+
 /// What a model has beside its derivative, and where a sample remembers it from step to step.
 ///
 /// An *instant* is a time at which a step ends so that something can change: an event fires, a switch flips,
@@ -33,8 +41,17 @@ struct Features {
   int modes = 0;       ///< they are also the first of the model's constants
   int events = 0;
   int helpers = 0;
+  int algebraic = 0;    ///< the last of the model's own states. Their right sides are residuals
+  int processes = 0;    ///< of the noise
+  int step_inputs = 0;  ///< see StepInput
 
-  constexpr bool has_instants() const { return events + modes + helpers > 0; }
+  constexpr bool has_instants() const { return events + modes + helpers + algebraic > 0; }
+
+  constexpr int normals() const { return processes > 0 ? step_inputs - first_normal_input : 0; }
+  /// Quiet steps have their normals drawn for so many at a time. Each normal's rows have room for one more
+  /// block of the generator.
+  constexpr int noise_window() const { return normals() <= 3 ? 32 : normals() <= 12 ? 16 : 4; }
+  constexpr int rows_of_normal() const { return noise_window() + 4; }
 
   // The memory opens with each condition's value at the end of the last step.
   constexpr int mark(Mark which) const { return conditions + which; }

@@ -133,6 +133,12 @@ constexpr Features features_of() {
     features.modes = M::modes;
   }
   if constexpr (HasHelpers<M>) features.helpers = static_cast<int>(M::helpers.size());
+  // Only the C++ of typed equations has these.
+  if constexpr (requires { M::algebraic + M::processes + M::step_inputs; }) {
+    features.algebraic = M::algebraic;
+    features.processes = M::processes;
+    features.step_inputs = M::step_inputs;
+  }
   return features;
 }
 

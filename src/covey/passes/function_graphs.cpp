@@ -56,7 +56,7 @@ class FunctionWriter {
     shape_.features = model_.features();
     shape_.watches = model_.watches;
     shape_.derivative_cost = static_cast<int>(std::min(cost, most_cost));
-    if (needs_jacobian(purpose.scheme)) return;
+    if (needs_jacobian(purpose.scheme) && purpose.scheme != Scheme::automatic) return;
     const std::int64_t stages = explicit_tableau<double>(purpose.scheme).stages;
     shape_.has_steps =
         purpose.linear || stages * (operations + stages * model_.states() / 2) <= largest_whole_step;
@@ -78,6 +78,7 @@ class FunctionWriter {
 
   void add_watched_steps(Scheme scheme) {
     out_[Function::conditions] = at_state(model_.conditions);
+    if (!model_.loadings.empty()) out_[Function::loadings] = at_state(model_.loadings);
     if (model_.cause != no_node) {
       out_[Function::time_shifts] = {{reading({model_.cause}),
                                       reading({time_}),
@@ -91,7 +92,8 @@ class FunctionWriter {
       Jacobian jacobian = jacobian_of(model_, shape_.uses_time);
       shape_.pattern = std::move(jacobian.pattern);
       out_[Function::jacobian] = at_state(std::move(jacobian.rows));
-    } else if (shape_.has_steps) {
+    }
+    if (shape_.has_steps && !takes_increments(scheme)) {
       const NodeIds first = graph_.new_arguments(model_.states());
       Row stages = values(first);
       const Row solution = steps_.explicit_step(scheme, value(time_), value(h_), values(states_), stages);
@@ -103,7 +105,7 @@ class FunctionWriter {
                                         writing(nodes(solution))},
                                        3};
     }
-    shape_.has_quiet_steps = scheme == Scheme::rk4 && shape_.has_steps;
+    shape_.has_quiet_steps = !facts_of(scheme).is_adaptive && shape_.has_steps;
     if (shape_.has_quiet_steps) add_quiet_step();
   }
 
@@ -114,9 +116,16 @@ class FunctionWriter {
     Row later = values(clock);
     Row further = values(ahead);
     Row kept = values(states_);
-    steps_.quiet_step(value(turn), later, further, kept);
+    const NodeIds normals = graph_.new_arguments(shape_.features.normals());
+    steps_.quiet_step(value(turn), values(normals), later, further, kept);
     out_[Function::quiet_step] = {
         {{clock, nodes(later)}, {}, {ahead, nodes(further)}, {states_, nodes(kept)}}, 1, turn};
+    if (normals.empty()) return;
+    const std::size_t stride = shape_.features.rows_of_normal();
+    NodeIds window(normals.size() * stride, no_node);
+    for (std::size_t k = 0; k < normals.size(); ++k) window[k * stride] = normals[k];
+    out_[Function::quiet_step].arguments.push_back(reading(window));
+    out_[Function::quiet_step].sliding_argument = 4;
   }
 
   NodeIds positions() const {
@@ -199,8 +208,9 @@ class FunctionWriter {
     const NodeIds weighted(constants_.begin(), constants_.begin() + shape_.weighted_constants);
     constants_ = weighted;
     std::ranges::set_difference(constants_for(graph_, results), weighted, std::back_inserter(constants_));
-    const NodeIds prepared = concatenated(NodeIds(model_.modes.size(), no_node), constants_);
-    constants_ = concatenated(model_.modes, constants_);
+    const NodeIds held = model_.held_inputs();
+    const NodeIds prepared = concatenated(NodeIds(held.size(), no_node), constants_);
+    constants_ = concatenated(held, constants_);
     shape_.constants = static_cast<int>(constants_.size());
     for (FunctionGraph& function : out_.functions) {
       if (function.with_constants < 0) continue;

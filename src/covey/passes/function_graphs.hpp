@@ -22,6 +22,8 @@ struct FunctionGraph {
   NodeId turn = no_node;  ///< the number of the turn
   /// A turn is so short that a lane should take all of them while its rows are in registers.
   bool turns_in_a_row = false;
+  /// The argument whose rows are read one further on in each turn, if there is one.
+  int sliding_argument = -1;
 };
 
 /// What a run asks of its model.

@@ -26,6 +26,8 @@ Jacobian jacobian_of(ModelGraph& model, bool uses_time) {
   std::vector<MatrixEntry> entries;
   Jacobian jacobian;
   for (int column = 0; column < own; ++column) {
+    // A counter or a mode never moves. Without its column, no exchange of rows can round it either.
+    if (Traced(graph, model.slopes[column]).is(0)) continue;
     for (const auto& [row, value] : forward.sparse({{states[column], 1}})) {
       entries.push_back({row, column});
       jacobian.rows.push_back(value.in(graph));

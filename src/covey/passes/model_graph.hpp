@@ -26,8 +26,14 @@ struct ModelGraph : equations::ModelFunctions {
 
   int states() const { return static_cast<int>(slopes.size()); }
   Features features() const {
-    return {stops, static_cast<int>(conditions.size()), static_cast<int>(modes.size()),
-            static_cast<int>(events.size()), static_cast<int>(helpers.size())};
+    return {stops,
+            static_cast<int>(conditions.size()),
+            static_cast<int>(modes.size()),
+            static_cast<int>(events.size()),
+            static_cast<int>(helpers.size()),
+            algebraic,
+            processes,
+            static_cast<int>(step_inputs.size())};
   }
   NodeId time() { return graph.input(Node::Kind::time); }
   NodeIds state_inputs() { return inputs_of(graph, Node::Kind::state, states()); }

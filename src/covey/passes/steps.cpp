@@ -42,22 +42,41 @@ Row Steps::rk4(const Traced& t, const Row& lengths, const Row& y) const {
   return {next, next + y.size()};
 }
 
-void Steps::quiet_step(const Traced& turn, Row& clock, Row& ahead, Row& kept) const {
+void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& ahead, Row& kept) const {
   using namespace quiet;
   const Traced& h = clock[size_row];
   const Traced t = fma(clock[offset_row] + turn, h, clock[origin_row]);
-  const Row y = std::exchange(ahead, rk4(t, {h, clock[half_row], clock[sixth_row]}, ahead));
+  const Row y = ahead;
+  const NodeIds drawn(model_.step_inputs.end() - std::ssize(normals), model_.step_inputs.end());
+  const Row slopes = Subgraph(model_.graph, concatenated(time_and_states_, drawn),
+                              model_.slopes)(concatenated(concatenated({t}, y), normals));
+  ahead =
+      model_.step_inputs.empty() ? rk4(t, {h, clock[half_row], clock[sixth_row]}, y) : along(y, h, slopes);
   Traced& limit = clock[limit_row];
-  if (!model_.conditions.empty()) {
-    const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
-    const Row first = conditions(concatenated({t}, y));
-    const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes_at(t, y))));
-    const Row last = conditions(concatenated({h + t}, ahead));
-    Traced is_far = stays_far(first[0], second[0], last[0]);
-    for (std::size_t k = 1; k < first.size(); ++k) is_far = is_far && stays_far(first[k], second[k], last[k]);
-    limit = select(is_far, limit, select(turn < limit, turn, limit));
-  }
+  if (!model_.conditions.empty())
+    limit = select(stays_quiet(t, clock, y, slopes, ahead), limit, select(turn < limit, turn, limit));
   for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
+}
+
+Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
+                          const Row& next) const {
+  using namespace quiet;
+  const Traced& h = clock[size_row];
+  const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
+  const Row first = conditions(concatenated({t}, y));
+  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes)));
+  const Row last = conditions(concatenated({h + t}, next));
+  Traced is_far = stays_far(first[0], second[0], last[0]);
+  for (std::size_t k = 1; k < first.size(); ++k) is_far = is_far && stays_far(first[k], second[k], last[k]);
+  if (model_.processes == 0) return is_far;
+  const Row loadings = Subgraph(model_.graph, time_and_states_, model_.loadings)(concatenated({t}, y));
+  auto loading = loadings.begin();
+  for (std::size_t k = 0; k < first.size(); ++k) {
+    Traced variance;
+    for (int p = 0; p < model_.processes; ++p, ++loading) variance = fma(*loading, *loading, variance);
+    is_far = is_far && has_not_touched(first[k], last[k], variance);
+  }
+  return is_far;
 }
 
 Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,

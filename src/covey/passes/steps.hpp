@@ -17,8 +17,8 @@ class Steps {
   static Row rk4_lengths(const Traced& h);
   Row rk4(const Traced& t, const Row& lengths, const Row& y) const;
 
-  /// One turn of ModelOnRows::quiet_steps.
-  void quiet_step(const Traced& turn, Row& clock, Row& ahead, Row& kept) const;
+  /// One turn of ModelOnRows::quiet_steps, or of Increments with these normals.
+  void quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& ahead, Row& kept) const;
 
   /// As Rk4Adjoint. The weights are those of the states, and then of these constants.
   Row rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,
@@ -32,6 +32,8 @@ class Steps {
   Row explicit_step(Scheme scheme, const Traced& t, const Traced& h, const Row& y, Row& stages) const;
 
  private:
+  Traced stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
+                     const Row& next) const;
   Row slopes_at(const Traced& t, const Row& y) const { return derivative_(concatenated({t}, y)); }
   /// In the form that on_rows takes.
   auto derivative() const {

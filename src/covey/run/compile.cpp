@@ -2,6 +2,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/typed/compile_mode.hpp"
+#include "covey/typed/gpu_source.hpp"
 #include "library_facts.hpp"
 
 namespace covey {
@@ -20,11 +21,7 @@ typed::Request request_of(const RunSpec& spec) {
           spec.layout.sensitivity_inputs()};
 }
 
-std::string source_of(const RunSpec& spec) {
-  const equations::KernelChoice choice = request_of(spec).choice;
-  return spec.equations ? equations::model_source(*spec.equations, choice)
-                        : equations::builtin_source(spec.model, spec.layout, choice);
-}
+std::string source_of(const RunSpec& spec) { return typed::gpu_source(request_of(spec), spec.layout); }
 
 std::filesystem::path compile_equations(const RunSpec& spec, const equations::Waiting& waiting) {
   const equations::CachedModel model = cached_model_of(spec);

@@ -19,6 +19,7 @@ class Yardstick {
   /// The summarised columns, and then `t`.
   std::size_t columns() const { return columns_.size(); }
   const std::string& name(std::size_t column) const { return columns_[column].name; }
+  bool is_compared(std::size_t column) const { return columns_[column].is_compared; }
   static double value(const SampleResult& result, std::size_t column) {
     return column < result.values.size() ? result.values[column] : result.t;
   }

@@ -43,6 +43,8 @@ std::string stiffness(const RunSpec& spec, const Witness& sample, const Observer
   const Status status = sample.result.status;
   const bool is_adaptive = spec.method.is_adaptive();
   if (needs_jacobian(spec.method.scheme) || status == Status::chattering) return "";
+  if (!spec.layout.processes.empty())
+    return status == Status::non_finite ? "a smaller solver.dt may help" : "";
   if (status == (is_adaptive ? Status::non_finite : Status::max_steps)) return "";
   constexpr std::int64_t most_steps = 20'000;
   const Alternative stiff = stiff_method(spec, is_adaptive && status == Status::max_steps
@@ -69,6 +71,11 @@ std::string meaning_of(Status status, std::int64_t max_steps) {
       return "their events or switches piled up at one time, as those of a ball that comes to rest or a "
              "state that "
              "slides along a switch do; end them with a stop, or give the model a mode for what comes next";
+    case Status::inconsistent:
+      return "no solution of their algebraic equations was found, at the start or after an event. There may "
+             "be "
+             "none, or the equations may be singular at the first guess, which is 0 unless a value gives "
+             "another";
     default:
       return fmt::format("they need more than {} steps", count_text(max_steps));
   }

@@ -14,7 +14,8 @@ RunSpec with_adaptive_method(RunSpec spec, Scheme scheme) {
   if (!spec.method.is_adaptive()) spec.method = {};
   spec.method.scheme = scheme;
   spec.method.dt = 0;
-  spec.layout.adaptive = spec.layout.has_t_end = true;
+  spec.layout.fit_to(spec.method);
+  spec.layout.has_t_end = true;
   return spec;
 }
 
@@ -39,6 +40,7 @@ double power_of_ten_below(double number) { return std::pow(10, std::floor(std::l
 
 Alternative halved_step(RunSpec spec) {
   spec.method.dt /= 2;
+  spec.method.refines_paths = true;
   spec.method.max_steps = std::min(2 * spec.method.max_steps, limits::steps);
   return {spec, fmt::format("a smaller solver.dt, such as {:.3g} or less", spec.method.dt)};
 }
@@ -78,14 +80,15 @@ double start_time(const Layout& layout, const Inputs& inputs) {
 }
 
 std::vector<SampleResult> Alternative::repeat(const RunSpec& run, std::vector<Inputs> samples,
-                                              const Observer& observer) const try {
+                                              const Observer& observer,
+                                              const std::vector<std::int64_t>& indices) const try {
   for (Inputs& inputs : samples) {
     if (run.layout.has_t_end) break;
     const double span = inputs.back() * run.method.dt;
     inputs.back() =
         spec.layout.has_t_end ? start_time(run.layout, inputs) + span : std::round(span / spec.method.dt);
   }
-  return covey::repeat(spec, samples, observer);
+  return covey::repeat(spec, samples, observer, indices);
 } catch (const InputError&) {
   return std::vector<SampleResult>(samples.size());  // as for a Jacobian beyond its limit
 }
@@ -98,7 +101,7 @@ std::vector<Alternative> finer_settings(const RunSpec& run, const std::vector<Wi
             tighter(with_adaptive_method(exact, Scheme::rodas4), witnesses, true),
             tighter(exact, witnesses, false)};
   }
-  if (run.layout.switch_modes == 0) return {halved_step(exact)};
+  if (run.layout.switch_modes == 0 || !run.layout.processes.empty()) return {halved_step(exact)};
   // At any step, rk4 misses how a switch moves with the inputs, and its error at one falls erratically.
   Alternative adaptive = tighter(with_adaptive_method(exact, Scheme::dopri5), witnesses, false);
   adaptive.advice = "solver.method = \"dopri5\", which steps onto the switches";

@@ -22,8 +22,8 @@ struct Alternative {
 
   /// Takes inputs as the `run` has them. A sample has status `running` if these settings cannot serve the
   /// model.
-  std::vector<SampleResult> repeat(const RunSpec& run, std::vector<Inputs> samples,
-                                   const Observer& observer) const;
+  std::vector<SampleResult> repeat(const RunSpec& run, std::vector<Inputs> samples, const Observer& observer,
+                                   const std::vector<std::int64_t>& indices = {}) const;
 };
 
 /// Far more accurate than the run. A sample that the first cannot finish goes to the next.

@@ -7,6 +7,7 @@
 #include "covey/base/build.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
+#include "covey/equations/suitability.hpp"
 
 namespace covey {
 namespace {
@@ -16,7 +17,11 @@ std::optional<Input> input_named(const Bindings& bindings, const std::string& na
   return found != bindings.inputs.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::string objection_to_adjoint(const Objective& objective, const Layout& layout) {
+std::string objection_to_adjoint(const Objective& objective, const RunSpec& spec) {
+  const Layout& layout = spec.layout;
+  if (takes_increments(spec.method.scheme))
+    return fmt::format("{} has only forward mode", name_of(spec.method.scheme));
+  if (layout.algebraic_states > 0) return "algebraic states have only forward mode";
   for (const Objective::Term& term : objective.terms) {
     if (term.column.role == Role::output &&
         layout.outputs[term.column.position - layout.events.size()].reduction != Reduction::none)
@@ -36,7 +41,7 @@ Objective::Route route_for(const Objective& objective, const Bindings& bindings,
   if (is_linear && !bindings.outputs.contains(loss_name) && !contains(objective.by, "t0") &&
       !contains(objective.by, "t_end") && objection_to_gradient(spec.method, spec.layout).empty())
     return fixed_step_reverse;
-  const std::string objection = objection_to_adjoint(objective, spec.layout);
+  const std::string objection = objection_to_adjoint(objective, spec);
   if (spec.gradient_mode == GradientMode::reverse && !objection.empty())
     throw InputError("solver.gradient_mode is reverse, but " + objection);
   const bool has_many_inputs = objective.by.size() > most_inputs_of_forward_mode ||
@@ -58,6 +63,7 @@ Objective::Objective(const Bindings& bindings, const RunSpec& spec) {
   for (const std::string& input : spec.layout.differentiable_inputs()) {
     if (bindings.outputs.contains(gradient_by(input))) by.push_back(input);
   }
+  equations::require_suitable(*spec.equations, spec.method.scheme, by);
   route = route_for(*this, bindings, spec);
 }
 

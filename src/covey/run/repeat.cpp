@@ -57,7 +57,8 @@ std::vector<Inputs> draw(const RunSpec& spec, const std::vector<Batch>& batches,
 
 template <class Real>
 std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs>& samples,
-                                          const Observer& observer) {
+                                          const Observer& observer,
+                                          const std::vector<std::int64_t>& indices) {
   const Space space;
   spec.sampling = {};
   Values values;
@@ -72,8 +73,9 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
   // The plain loop has code of its own, which may be all that was compiled beforehand.
   const LoopOptions loop{.variant =
                              spec.loop.variant == Variant::plain ? Variant::plain : Variant::automatic};
-  if (!Plan(kernels_for(space, spec, ensemble, 0), ensemble, loop).run(observer).complete)
-    throw RepeatInterrupted();
+  Plan plan(kernels_for(space, spec, ensemble, 0), ensemble, loop);
+  if (!spec.layout.processes.empty()) upload(space, indices, ensemble.paths);
+  if (!plan.run(observer).complete) throw RepeatInterrupted();
   HostSamples<Real> host;
   ensemble.copy_to(space, spec.method, host);
   std::vector<SampleResult> results;
@@ -96,10 +98,10 @@ std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& bat
 }
 
 std::vector<SampleResult> repeat(const RunSpec& spec, const std::vector<Inputs>& samples,
-                                 const Observer& observer) {
+                                 const Observer& observer, const std::vector<std::int64_t>& indices) {
   if (samples.empty()) return {};
-  return spec.is_float32() ? integrate_again<float>(spec, samples, observer)
-                           : integrate_again<double>(spec, samples, observer);
+  return spec.is_float32() ? integrate_again<float>(spec, samples, observer, indices)
+                           : integrate_again<double>(spec, samples, observer, indices);
 }
 
 }  // namespace covey

@@ -30,7 +30,8 @@ struct SampleResult {
 /// What `repeat` throws if its observer ends it.
 struct RepeatInterrupted : std::exception {};
 
+/// With noise, `indices` says whose paths the samples follow.
 std::vector<SampleResult> repeat(const RunSpec& spec, const std::vector<Inputs>& samples,
-                                 const Observer& observer);
+                                 const Observer& observer, const std::vector<std::int64_t>& indices = {});
 
 }  // namespace covey

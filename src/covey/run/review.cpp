@@ -9,6 +9,7 @@
 #include "covey/io/json.hpp"
 #include "covey/run/discrepancy.hpp"
 #include "covey/run/failures.hpp"
+#include "covey/run/noise_check.hpp"
 
 namespace covey {
 
@@ -28,7 +29,9 @@ Batch Review::typical_samples() const {
   constexpr std::int64_t most_bytes = 32 << 20;
   const Batch& all = spec_.samples;
   const std::int64_t fitting = std::max<std::int64_t>(most_bytes / spec_.sample_bytes(), 1);
-  const std::int64_t count = std::min({all.size, std::clamp<std::int64_t>(all.size / 400, 32, 128), fitting});
+  // With noise it takes more to tell an error from chance.
+  const std::int64_t fewest = spec_.layout.processes.empty() ? 32 : 256;
+  const std::int64_t count = std::min({all.size, std::clamp(all.size / 400, fewest, 4 * fewest), fitting});
   if (count == 0) return all;
   const std::int64_t points = grid_size(spec_.values, spec_.layout.value_names());
   std::int64_t stride = all.size / count;
@@ -50,7 +53,9 @@ std::vector<Witness> Review::witnesses(const std::vector<Batch>& batches) const 
 void Review::integrate(std::vector<Witness>& witnesses, const Observer& observer) const {
   std::vector<Inputs> inputs;
   std::ranges::transform(witnesses, std::back_inserter(inputs), &Witness::inputs);
-  std::vector<SampleResult> results = repeat(spec_, inputs, observer);
+  std::vector<std::int64_t> indices;
+  std::ranges::transform(witnesses, std::back_inserter(indices), &Witness::index);
+  std::vector<SampleResult> results = repeat(spec_, inputs, observer, indices);
   for (std::size_t k = 0; k < witnesses.size(); ++k) witnesses[k].result = std::move(results[k]);
 }
 
@@ -62,16 +67,18 @@ Accuracy Review::check(const Notables& notables, const Observer& observer) const
     return index >= typical.first && index < typical.end() &&
            (index - typical.first) % (typical.gap + 1) == 0;
   };
+  const bool is_noisy = !spec_.layout.processes.empty();
   std::vector<Batch> batches{typical};
   for (const Notables::Greatest& extreme : notables.extremes) {
     const Batch lone{extreme.index, 1};
-    if (extreme.index != Notables::none && !is_typical(extreme.index) &&
+    if (!is_noisy && extreme.index != Notables::none && !is_typical(extreme.index) &&
         std::ranges::count(batches, lone) == 0)
       batches.push_back(lone);
   }
   std::vector<Witness> all = kept_ ? *kept_ : witnesses(batches);
   integrate(all, observer);
   std::erase_if(all, [](const Witness& one) { return !one.result.has_ended_well(); });
+  if (is_noisy) return check_noisy_run(spec_, all, observer);
   return check_accuracy(spec_, all, std::ranges::count_if(all, is_typical, &Witness::index), observer);
 }
 

@@ -62,7 +62,7 @@ Ensemble<Real> generate(const Space& space, const Solver& method, const Batch& b
                         const Names& sensitivities = {}) {
   check_model<M>();
   Layout layout = with_times(layout_of<M>(), values);
-  layout.adaptive = method.is_adaptive();
+  layout.fit_to(method);
   layout.times = times;
   layout.sensitivities = sensitivities;
   auto ensemble = Ensemble<Real>::allocate(space, layout, batch);

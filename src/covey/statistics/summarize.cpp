@@ -92,16 +92,20 @@ struct Summarize {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_counts(int begin, int end, Totals& own) const {
-    // Nine bits for each status hold a row's counts in one register.
+    // Nine bits for each status but the first hold a row's counts in one register.
     std::uint64_t packed_counts = 0;
     std::int64_t steps = 0;
     for (int i = begin; i < end; ++i) {
-      packed_counts += 1ULL << 9 * static_cast<unsigned>(timeline.status[i]);
+      packed_counts += (1ULL << 9 * static_cast<unsigned>(timeline.status[i])) >> 9U;
       steps += timeline.taken[i];
     }
-    static_assert(9 * status_count <= 64);
-    for (std::size_t k = 0; k < status_count; ++k)
-      own.status_counts[k] += static_cast<std::int64_t>(packed_counts >> 9 * k & 511U);
+    static_assert(9 * (status_count - 1) < 64);
+    own.status_counts[0] += end - begin;
+    for (std::size_t k = 1; k < status_count; ++k) {
+      const auto count = static_cast<std::int64_t>(packed_counts >> 9 * (k - 1) & 511U);
+      own.status_counts[k] += count;
+      own.status_counts[0] -= count;
+    }
     own.sample_steps += steps;
     for (int i = begin; i < end && rejected != nullptr; ++i) own.rejected_steps += rejected[i];
   }

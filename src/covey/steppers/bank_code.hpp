@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/steppers/steps_on_rows.hpp"
 #include "covey/steppers/system.hpp"
 
 namespace covey {
@@ -25,8 +26,12 @@ class BankCode {
   /// All of them at once, or the entries of the system's pattern and then the derivative by time. False if
   /// the model has only its columns.
   virtual bool jacobian(const T& /*t*/, const T* /*y*/, const T* /*c*/, T* /*out*/) const { return false; }
-  virtual void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y) const = 0;
+  /// Each of the `normals` has Features::rows_of_normal, of which the first is for the turn `from`.
+  virtual void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y,
+                           const T* normals) const = 0;
   virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
+  /// For each condition in turn, what each process adds to it in this step if its normal number is 1.
+  virtual void loadings(const T& /*t*/, const T* /*y*/, const T* /*c*/, T* /*out*/) const {}
   /// What the modes are at this point, whatever `c` holds for them.
   virtual void modes(const T& t, const T* y, const T* c, T* out) const = 0;
   /// The rows that Features::helper_rows counts.
@@ -42,7 +47,7 @@ class BankCode {
                            T* out) const = 0;
 };
 
-/// A `Stiff` one has the Jacobian, and the other has the explicit steps.
+/// A `Stiff` one has the Jacobian, and the other has explicit steps that are unrolled for the model.
 template <class M, class Real, bool Stiff, class Number = StepwiseRow<Real>>
 class BankCodeOf final : public BankCode<Real, Number> {
  public:
@@ -58,10 +63,15 @@ class BankCodeOf final : public BankCode<Real, Number> {
   }
   [[gnu::flatten]] void combine(const Combination<Real>& row, const T* slopes, const T& h,
                                 T* out) const override {
+    if constexpr (Stiff) on_rows::combine(states, row, slopes, h, out);
     for_each_pack<!Stiff>([&](const auto& code) { code.combine(row, slopes, h, out); });
   }
   [[gnu::flatten]] void explicit_step(const ExplicitTableau<Real>& tableau, const StepStart<T>& from,
                                       T* slopes, T* out) const override {
+    if constexpr (Stiff) {
+      const auto at = [&](const T& t, const T* y, T* stage) { derivative(t, y, from.constants, stage); };
+      on_rows::explicit_step(states, at, tableau, from.t, from.h, from.y, slopes, out);
+    }
     for_each_pack<!Stiff>([&](const auto& code) { code.explicit_step(tableau, from, slopes, out); });
   }
   [[gnu::flatten]] void jacobian_column(int column, const T& t, const T* y, const T* c,
@@ -71,12 +81,14 @@ class BankCodeOf final : public BankCode<Real, Number> {
   [[gnu::flatten]] void conditions(const T& t, const T* y, const T* c, T* out) const override {
     for_each_pack([&](const auto& code) { code.conditions(t, y, c, out); });
   }
-  [[gnu::flatten]] void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y) const override {
+  [[gnu::flatten]] void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y,
+                                    const T* normals) const override {
     // Packs that take their steps in turn overlap in the processor. A lone one stays in its registers.
     const int in_a_row = std::is_same_v<T, Wide<Real>> ? 1 : to - from;
     if constexpr (!Stiff && has_quiet_steps<M>) {
       for (int j = from; j < to; j += in_a_row)
-        loop_over_packs([&](const auto& code) { code.quiet_steps(j, j + in_a_row, clock, c, ahead, y); });
+        loop_over_packs(
+            [&](const auto& code) { code.quiet_steps(j, j + in_a_row, clock, c, ahead, y, normals); });
     }
   }
   void modes(const T& t, const T* y, const T* c, T* out) const override {
@@ -97,6 +109,8 @@ class BankCodeOf final : public BankCode<Real, Number> {
   }
 
  private:
+  static constexpr int states = ThreadSystem<M, Real>::states();
+
   template <Pack<Real> Wide<Real>::* Member>
   struct OnePack {
     template <class Value>
@@ -153,6 +167,8 @@ struct BankSystem {
   static constexpr int known_modes = -1;
   static constexpr int known_events = -1;
   static constexpr int known_helper_rows = -1;
+  static constexpr int known_algebraic = -1;
+  static constexpr int known_loadings = -1;
   static constexpr int known_schedule = -1;
   static constexpr int known_memory = -1;
   static constexpr bool may_take_quiet_steps = true;

@@ -15,6 +15,7 @@ class ExplicitStepper {
   using Tableau = ExplicitTableau<typename System::Real>;
   /// Whether the error control of a step leaves its interpolant unchecked.
   static constexpr bool has_loose_interpolant = false;
+  static constexpr bool is_implicit = false;
   static constexpr int most_rows = most_dense_rows;
 
   KOKKOS_FUNCTION ExplicitStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
@@ -25,6 +26,7 @@ class ExplicitStepper {
 
   KOKKOS_FUNCTION T* first_slope() { return slope(0); }
   KOKKOS_FUNCTION T* last_slope() { return slope(tableau_.stages); }
+  KOKKOS_FUNCTION const T* last_stage() { return slope(tableau_.stages - 1); }
 
   KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
     system_.code().explicit_step(tableau_, from, static_cast<T*>(slopes_), out);

@@ -1,7 +1,7 @@
 #pragma once
 
 // The table of methods. A new one needs a value of Scheme, a row here, and its coefficients in tableaux.cpp
-// or rosenbrock_tableaux.cpp.
+// or rosenbrock_tableaux.cpp, or its increment in passes/increments.cpp.
 
 #include <array>
 #include <cstdint>
@@ -10,10 +10,25 @@
 namespace covey {
 
 /// docs/methods.md helps to choose.
-enum class Scheme : std::uint8_t { rk4, dopri5, rkf78, rodas4, tsit5, dop853, rodas5p };
+enum class Scheme : std::uint8_t {
+  rk4,
+  dopri5,
+  rkf78,
+  rodas4,
+  tsit5,
+  dop853,
+  rodas5p,
+  automatic,
+  euler,
+  milstein,
+  sra1,
+  verlet,
+  symplectic4
+};
 
-/// Which stepper reads a method's tableau.
-enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock };
+/// Which stepper reads a method's tableau. An `increment` method has none: a pass turns the model's right
+/// sides into the mean slopes of a whole step.
+enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock, increment };
 
 struct MethodFacts {
   std::string_view name;
@@ -34,6 +49,12 @@ inline constexpr std::array method_table{
     MethodFacts{"tsit5", StepperKind::runge_kutta, true, 5, 10},
     MethodFacts{"dop853", StepperKind::runge_kutta, true, 8, 10},
     MethodFacts{"rodas5p", StepperKind::rosenbrock, true, 5, 6},
+    MethodFacts{"auto", StepperKind::rosenbrock, true, 5, 6},
+    MethodFacts{"euler", StepperKind::increment, false, 1, 1},
+    MethodFacts{"milstein", StepperKind::increment, false, 1, 1},
+    MethodFacts{"sra1", StepperKind::increment, false, 2, 1},
+    MethodFacts{"verlet", StepperKind::increment, false, 2, 1},
+    MethodFacts{"symplectic4", StepperKind::increment, false, 4, 1},
 };
 
 /// Throws std::out_of_range for a value that has no row.
@@ -42,6 +63,10 @@ constexpr const MethodFacts& facts_of(Scheme scheme) {
 }
 constexpr std::string_view name_of(Scheme scheme) { return facts_of(scheme).name; }
 constexpr bool needs_jacobian(Scheme scheme) { return facts_of(scheme).stepper == StepperKind::rosenbrock; }
+constexpr bool takes_increments(Scheme scheme) { return facts_of(scheme).stepper == StepperKind::increment; }
+constexpr bool is_symplectic(Scheme scheme) {
+  return scheme == Scheme::verlet || scheme == Scheme::symplectic4;
+}
 constexpr int error_power(Scheme scheme) { return facts_of(scheme).error_power; }
 
 inline constexpr auto scheme_names = [] {

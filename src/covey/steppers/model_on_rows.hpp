@@ -20,7 +20,8 @@ struct StepStart {
 
 /// A costly model's step gains little from being quiet, and would be compiled once more.
 template <class M>
-inline constexpr bool has_quiet_steps = model_parts::rk4_cost<M> <= 64;
+inline constexpr bool has_quiet_steps =
+    model_parts::rk4_cost<M> <= 64 && model_parts::features_of<model_parts::OwnModel<M>>().step_inputs == 0;
 
 /// The model's functions on arrays of `Outer`, of which `part` picks the piece that the model runs on.
 template <class M, class T, class Outer, class Part>
@@ -108,7 +109,7 @@ struct ModelOnRows {
 
   /// Turns `from..to` of a burst: see quiet_step.hpp.
   KOKKOS_FORCEINLINE_FUNCTION void quiet_steps(int from, int to, Outer* clock, const Outer* c, Outer* ahead,
-                                               Outer* y) const {
+                                               Outer* y, const Outer* /*normals*/) const {
     using namespace quiet;
     const T h = part(clock[size_row]);
     const T half = part(clock[half_row]);
@@ -154,6 +155,13 @@ struct ModelOnRows {
                                               [[maybe_unused]] Outer* out) const {
     if constexpr (model_parts::condition_count<Own> > 0)
       put(own().conditions(part(t), get<OwnState>(y), get<OwnConstants>(c)), out);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void loadings([[maybe_unused]] const Outer& t, [[maybe_unused]] const Outer* y,
+                                            [[maybe_unused]] const Outer* c,
+                                            [[maybe_unused]] Outer* out) const {
+    if constexpr (model_parts::features_of<Own>().processes * model_parts::condition_count<Own> > 0)
+      put(own().loadings(part(t), get<OwnState>(y), get<OwnConstants>(c)), out);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void modes([[maybe_unused]] const Outer& t, [[maybe_unused]] const Outer* y,

@@ -1,9 +1,9 @@
 #pragma once
 
-// Under rk4 most steps hold no root, saved time or event. Such a quiet step is taken by the model's own code,
-// with a glance at its conditions. Every lane runs ahead through a whole burst of them, so that no step waits
-// for that glance, and keeps the state before its first step that is not quiet.
-// Calls are unqualified, so that T may be a node of a graph.
+// Under a fixed step most steps hold no root, saved time or event. Such a quiet step is taken by the model's
+// own code, with a glance at its conditions. Every lane runs ahead through a whole burst of them, so that no
+// step waits for that glance, and keeps the state before its first step that is not quiet. Calls are
+// unqualified, so that T may be a node of a graph.
 
 #include <cstdint>
 
@@ -19,6 +19,13 @@ enum ClockRow : std::uint8_t { origin_row, offset_row, limit_row, size_row, half
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION auto stays_far(const T& start, const T& middle, const T& end) {
   return fma(T(2), abs(end - start), abs(middle - start)) <= abs(start);
+}
+
+/// Between two values of one sign, a Brownian path has touched zero with the probability exp(-2 start end /
+/// variance). Below 2e-9 that counts as 0.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto has_not_touched(const T& start, const T& end, const T& variance) {
+  return T(10) * variance <= start * end;
 }
 
 }  // namespace covey::quiet

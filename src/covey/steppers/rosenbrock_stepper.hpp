@@ -58,8 +58,9 @@ class RosenbrockStepper {
     const int n = system_.states();
     const T per_step = T(1) / from.h;
     system_.code().derivative(covey::fma(T(0.5), from.h, from.t), middle, from.constants, out);
-    for (int k = 0; k < n; ++k)
+    for_each_differential(system_, [&](int k) {
       out[k] = covey::fma(-per_step, covey::fma(T(0.25), rows[2 * n + k], rows[k]), out[k]);
+    });
     matrix_.solve(out);
   }
 
@@ -67,6 +68,9 @@ class RosenbrockStepper {
   KOKKOS_FUNCTION void shorter_step(const StepStart<T>& from, const T& theta, T* out) {
     advance({from.t, from.h * theta, from.y, from.constants}, out);
   }
+
+  /// It has the Jacobian of the last step.
+  KOKKOS_FUNCTION StageMatrix<System>& matrix() { return matrix_; }
 
  private:
   static constexpr int known = System::known_states;
@@ -96,7 +100,8 @@ class RosenbrockStepper {
       for (int k = 0; k < n; ++k) argument[k] = from.y[k] + sum(tableau_.a[stage], stage, k);
       system_.code().derivative(covey::fma(T(tableau_.nodes[stage]), from.h, from.t), argument,
                                 from.constants, side);
-      for (int k = 0; k < n; ++k) side[k] = covey::fma(per_step, sum(tableau_.c[stage], stage, k), side[k]);
+      for_each_differential(
+          system_, [&](int k) { side[k] = covey::fma(per_step, sum(tableau_.c[stage], stage, k), side[k]); });
     }
     if (!system_.uses_time()) return;
     const T weight = from.h * T(tableau_.time_weights[stage]);

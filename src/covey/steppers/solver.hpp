@@ -21,7 +21,7 @@ inline constexpr bool has_kokkos_kernels = false;
 
 /// Any method with its settings, chosen at run time. Rk4 and each Adaptive convert to it.
 struct Solver {
-  double dt = 0;  ///< rk4's step; otherwise the first step, or 0 to have one picked
+  double dt = 0;  ///< the fixed step; otherwise the first step, or 0 to have one picked
   std::int64_t max_steps = 1'000'000'000;
   Scheme scheme = Scheme::rk4;
   double rtol = 1e-6;
@@ -29,6 +29,9 @@ struct Solver {
   double max_dt = std::numeric_limits<double>::infinity();
   bool linear = false;                     ///< see LinearRk4
   std::vector<double> atol_by_state = {};  ///< in place of `atol`, unless it is empty
+  std::uint64_t seed = 0;                  ///< of the noise
+  /// Whether its noise continues the paths of a run with twice the step, in place of drawing others.
+  bool refines_paths = false;
 
   double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
   double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }
@@ -56,6 +59,7 @@ using Rodas4 = Adaptive<Scheme::rodas4>;
 using Tsit5 = Adaptive<Scheme::tsit5>;
 using Dop853 = Adaptive<Scheme::dop853>;
 using Rodas5p = Adaptive<Scheme::rodas5p>;
+using Auto = Adaptive<Scheme::automatic>;
 
 /// A setting that cannot be used, and why.
 struct SolverFault {

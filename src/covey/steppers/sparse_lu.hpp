@@ -14,8 +14,10 @@ namespace covey::lu {
 template <class Real, class T>
 class SparseLu {
  public:
-  SparseLu(const SparsePattern& pattern, Arena<T>& arena)
+  /// The last `algebraic` rows have no shift.
+  SparseLu(const SparsePattern& pattern, Arena<T>& arena, int algebraic = 0)
       : pattern_(pattern),
+        shifted_(pattern.size() - algebraic),
         factors_(arena, pattern.entries()),
         row_sizes_(arena, pattern.size()),
         work_(arena, pattern.size()) {}
@@ -69,7 +71,7 @@ class SparseLu {
   static constexpr int lanes = sizeof(T) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
 
   KOKKOS_FORCEINLINE_FUNCTION T entry(int row, int k, const T& shift, const T* jacobian) const {
-    const T start = k == pattern_.diagonal[row] ? shift : T(0);
+    const T start = k == pattern_.diagonal[row] && pattern_.order[row] < shifted_ ? shift : T(0);
     return pattern_.source[k] >= 0 ? start - jacobian[pattern_.source[k]] : start;
   }
 
@@ -113,6 +115,7 @@ class SparseLu {
   }
 
   const SparsePattern& pattern_;
+  int shifted_;
   Rows<T, -1> factors_;  ///< with the diagonal inverted
   Rows<T, -1> row_sizes_;
   Rows<T, -1> work_;

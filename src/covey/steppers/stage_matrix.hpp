@@ -1,6 +1,7 @@
 #pragma once
 
 // The linear algebra of a Rosenbrock step: the Jacobian J, and solutions with 1 / (gamma h) - J.
+// The row of an algebraic state has only -J.
 //
 // With tangents J is block triangular, with the model's own in every block of its diagonal. So one
 // factorisation serves all directions.
@@ -50,6 +51,7 @@ class DenseStageMatrix {
     const int own = system_.own_states();
     for (int row = 0; row < own; ++row) {
       for (int column = 0; column < own; ++column) matrix_[row * own + column] = -jacobian_[column * n + row];
+      if (row >= own - system_.features().algebraic) continue;
       matrix_[row * own + row] = covey::fma(per_step, per_gamma, matrix_[row * own + row]);
     }
     lu::factor<T>(own, matrix_, pivots_);
@@ -58,6 +60,16 @@ class DenseStageMatrix {
   KOKKOS_FORCEINLINE_FUNCTION void solve(T* side) {
     lu::solve<T>(system_.own_states(), matrix_, pivots_, side);
     if (system_.directions() > 0) solve_tangents(side);
+  }
+
+  /// Of the model's own states.
+  KOKKOS_FUNCTION void multiply(const T* vector, T* out) {
+    const int own = system_.own_states();
+    for (int row = 0; row < own; ++row) out[row] = T(0);
+    for (int column = 0; column < own; ++column) {
+      const T* entries = jacobian_ + column * system_.states();
+      for (int row = 0; row < own; ++row) out[row] = covey::fma(entries[row], vector[column], out[row]);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION const T* by_time() {
@@ -111,7 +123,7 @@ class StageMatrix<BankSystem<Real, T>> {
         dense_(system, arena, system.pattern == nullptr),
         entries_(system.pattern != nullptr ? static_cast<int>(system.pattern->jacobian.size()) : 0),
         jacobian_(arena, entries_ + system.states()) {
-    if (system.pattern != nullptr) sparse_.emplace(*system.pattern, arena);
+    if (system.pattern != nullptr) sparse_.emplace(*system.pattern, arena, system.features().algebraic);
   }
 
   void evaluate(const StepStart<T>& from) {
@@ -135,6 +147,15 @@ class StageMatrix<BankSystem<Real, T>> {
       if (row >= own) side[row] = covey::fma(jacobian_[k], side[column], side[row]);
     }
     for (int first = own; first <= system_.directions() * own; first += own) sparse_->solve(side + first);
+  }
+
+  void multiply(const T* vector, T* out) {
+    if (!sparse_) return dense_.multiply(vector, out);
+    std::fill_n(out, system_.own_states(), T(0));
+    for (int k = 0; k < entries_; ++k) {
+      const auto [row, column] = system_.pattern->jacobian[k];
+      if (row < system_.own_states()) out[row] = covey::fma(jacobian_[k], vector[column], out[row]);
+    }
   }
 
   const T* by_time() { return sparse_ ? jacobian_ + entries_ : dense_.by_time(); }

@@ -34,8 +34,23 @@ class StepPath {
   /// Has the stepper attempt a step, and take the derivative at its end.
   KOKKOS_FORCEINLINE_FUNCTION void take(const Step<T>& step) {
     stepper_.step(step.from, end);
+    close(step);
+  }
+
+  /// For a caller who has set the `end`.
+  KOKKOS_FORCEINLINE_FUNCTION void close(const Step<T>& step) {
     system_.code().derivative(step.end_time, end, step.from.constants, stepper_.last_slope());
     rows_written_ = 0;
+  }
+
+  /// The same for a path that has no derivative.
+  KOKKOS_FUNCTION void close_straight(const Step<T>& step) {
+    const int n = system_.states();
+    for (int k = 0; k < n; ++k) {
+      rows_[k] = end[k] - step.from.y[k];
+      rows_[n + k] = rows_[2 * n + k] = T(0);
+    }
+    rows_written_ = cubic_rows;
   }
 
   /// Its rows, as tableaux.hpp has them.

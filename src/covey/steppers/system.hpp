@@ -27,6 +27,10 @@ struct ThreadSystem {
   static constexpr int known_events = model_parts::features_of<Own>().events;
   static constexpr int known_helpers = model_parts::features_of<Own>().helpers;
   static constexpr int known_helper_rows = model_parts::features_of<Own>().helper_rows(known_directions);
+  static constexpr int known_algebraic = model_parts::features_of<Own>().algebraic;
+  static constexpr int known_processes = model_parts::features_of<Own>().processes;
+  static constexpr int known_step_inputs = model_parts::features_of<Own>().step_inputs;
+  static constexpr int known_loadings = known_conditions * known_processes;
   static constexpr int known_schedule = known_events + schedule_rows;
   static constexpr int known_memory =
       model_parts::features_of<Own>().memory_rows(known_helpers, known_directions);
@@ -42,7 +46,8 @@ struct ThreadSystem {
   KOKKOS_FUNCTION static constexpr int parameters() { return known_parameters; }
   KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
   KOKKOS_FUNCTION static constexpr Features features() {
-    return {known_stops, known_conditions, known_modes, known_events, known_helpers};
+    return {known_stops,   known_conditions, known_modes,     known_events,
+            known_helpers, known_algebraic,  known_processes, known_step_inputs};
   }
   KOKKOS_FUNCTION static constexpr bool takes_quiet_steps() { return has_quiet_steps<M>; }
   static constexpr int cost() { return model_parts::derivative_cost<M>(); }
@@ -57,5 +62,15 @@ struct ThreadSystem {
   };
   KOKKOS_FORCEINLINE_FUNCTION ModelOnRows<M, T, T, Whole> code() const { return {model, {}}; }
 };
+
+/// Calls `visit(k)` for each state that has a derivative, and for its tangents.
+template <class System, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_differential(const System& system, Visit visit) {
+  const int algebraic = system.features().algebraic;
+  const int block = algebraic > 0 ? system.own_states() : system.states();
+  for (int first = 0; first < system.states(); first += block) {
+    for (int k = first; k < first + block - algebraic; ++k) visit(k);
+  }
+}
 
 }  // namespace covey

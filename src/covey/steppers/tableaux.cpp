@@ -256,10 +256,12 @@ ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
     case Scheme::rkf78:
       return rkf78<Real>();
     case Scheme::tsit5:
+    case Scheme::automatic:
       return tsit5<Real>();
     case Scheme::dop853:
       return dop853<Real>();
     default:
+      if (takes_increments(scheme)) return from_rows<Real>({0}, {}, {1});
       throw InputError(std::string(name_of(scheme)) + " is not an explicit method");
   }
 }
@@ -269,11 +271,25 @@ int dense_rows_of(Scheme scheme) {
                                 : explicit_tableau<double>(scheme).dense_rows;
 }
 
+template <class Real>
+SwitchingTableau<Real> switching_tableau(Scheme scheme) {
+  SwitchingTableau<Real> tableau{rosenbrock_tableau<Real>(scheme), {}, {}};
+  if (scheme != Scheme::automatic) return tableau;
+  tableau.cheap = explicit_tableau<Real>(scheme);
+  const ExplicitTableau<double> exact = explicit_tableau<double>(scheme);
+  const Combination<double>& last = exact.rows[exact.stages - 1];
+  Row gap(exact.stages);
+  for (int j = 0; j < exact.solution.terms; ++j) gap[exact.solution.slopes[j]] += exact.solution.weights[j];
+  for (int j = 0; j < last.terms; ++j) gap[last.slopes[j]] -= last.weights[j];
+  tableau.last_gap = combination<Real>(gap);
+  return tableau;
+}
+
 int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work) {
   const std::int64_t n = states;
   const std::int64_t derivative = derivative_instructions;
   std::int64_t count = 0;
-  if (needs_jacobian(scheme)) {
+  if (needs_jacobian(scheme) && scheme != Scheme::automatic) {
     const int stages = rosenbrock_tableau<double>(scheme).stage_count;
     const std::int64_t dense_work = n * (n * n - 1) / 3 + stages * n * n;
     count = stages * (derivative + n * stages) + (sparse_work < 0 ? dense_work : sparse_work);
@@ -298,5 +314,7 @@ int step_flops(Scheme scheme, int states, int derivative_flops) {
 
 template ExplicitTableau<double> explicit_tableau(Scheme);
 template ExplicitTableau<float> explicit_tableau(Scheme);
+template SwitchingTableau<double> switching_tableau(Scheme);
+template SwitchingTableau<float> switching_tableau(Scheme);
 
 }  // namespace covey

@@ -80,7 +80,18 @@ struct RosenbrockTableau {
   int dense_terms = stages - 1;
 };
 
-/// These two throw InputError for a method of the other kind.
+/// A stiff method, and under `auto` the explicit one that a sample takes while it can.
+template <class Real>
+struct SwitchingTableau {
+  RosenbrockTableau<Real> stiff;
+  ExplicitTableau<Real> cheap;  ///< without stages if there is none
+  Combination<Real> last_gap;   ///< from the argument of its last stage to its solution, at the same time
+};
+
+template <class Real>
+SwitchingTableau<Real> switching_tableau(Scheme scheme);
+
+/// These two throw InputError for a method of the other kind. `auto` is of both.
 template <class Real>
 ExplicitTableau<Real> explicit_tableau(Scheme scheme);
 

@@ -154,15 +154,20 @@ class FunctionSource {
   std::string text() && {
     const int size = static_cast<int>(program_.instructions.size());
     const int length = needs_scratch(program_) ? piece_length : longest_whole;
+    Names arguments;
+    for (int group = 0; group < scratch_group; ++group)
+      arguments.push_back(fmt::format("a[{}]{}", group, slide_of(group)));
     std::string calls;
     for (int first = 0; first < size; first += length) {
       write_piece(first, std::min(first + length, size));
-      calls += fmt::format(" f{}_{}(a[0], a[1], a[2], a[3], a[4], a[5], s, lib, j, {}, {});", number_, first,
+      calls += fmt::format(" f{}_{}({}, s, lib, j, {}, {});", number_, first, joined(arguments),
                            is_one_loop() ? "to" : "j + 1",
                            type_.registers > pack_registers ? "2 * packs" : std::to_string(type_.registers));
     }
-    line("static void f{}(V *const *a, V *s, Library lib, int j, int to, int packs) {{ {}{{{} }} }}", number_,
-         is_one_loop() ? "" : "for (; j < to; ++j) ", calls);
+    line(
+        "static void f{}(V *const *a, V *s, Library lib, int from, int to, int packs) {{ int j = from; "
+        "{}{{{} }} }}",
+        number_, is_one_loop() ? "" : "for (; j < to; ++j) ", calls);
     return std::move(text_);
   }
 
@@ -304,8 +309,12 @@ class FunctionSource {
 
   std::string memory(Place place, int way) const {
     if (place.group == turn_group) return "ALL(j)";
-    return fmt::format("a{}[{}]", static_cast<int>(place.group),
-                       static_cast<int>(place.row) * type_.registers + way);
+    return fmt::format("a{}[{}{}]", static_cast<int>(place.group),
+                       static_cast<int>(place.row) * type_.registers + way, slide_of(place.group));
+  }
+
+  std::string slide_of(int group) const {
+    return group == program_.sliding_group ? fmt::format(" + (long)(j - from) * {}", type_.registers) : "";
   }
 
   std::string literal(double exact) const { return "ALL(" + number_literal(exact, type_) + ")"; }

@@ -49,6 +49,7 @@ class Interpreter {
     for (int number = turns.from; number < turns.to; ++number) {
       for (Part& part : turn) part = Part(number);
       for (const Instruction& instruction : program.instructions) interpreter.execute(instruction);
+      if (program.sliding_group >= 0) interpreter.groups_[program.sliding_group] += Parts;
     }
   }
 

@@ -40,6 +40,7 @@ class Scheduler {
   Scheduler(const Graph& graph, const passes::FunctionGraph& function)
       : graph_(graph), function_(function), values_(graph.size()) {
     program_.turns_in_a_row = function.turns_in_a_row;
+    program_.sliding_group = function.sliding_argument;
     bind_arguments();
     measure_depths();
     count_readers();

@@ -46,6 +46,7 @@ struct Program {
   /// How many rows of each group it may touch.
   std::array<int, group_count> rows{};
   bool turns_in_a_row = false;
+  int sliding_group = -1;  ///< see FunctionGraph
 };
 
 /// It follows one result at a time to its end, so that few values wait, and reuses their rows.

@@ -4,9 +4,10 @@
 
 #include "covey/base/error.hpp"
 #include "covey/equations/linearity.hpp"
+#include "covey/equations/suitability.hpp"
 #include "covey/kernels/common_kernels.hpp"
 #include "covey/kernels/table/table_kernels.hpp"
-#include "covey/typed/model_as_data.hpp"
+#include "covey/typed/gpu_source.hpp"
 
 namespace covey {
 
@@ -36,10 +37,7 @@ std::unique_ptr<Kernels> kernels_on_request(const typed::Request& request, const
   kernels->loader = loader;
   return kernels;
 #else
-  return load_kernels(request.equations != nullptr
-                          ? equations::model_source(*request.equations, request.choice)
-                          : equations::builtin_source(request.builtin, ensemble.layout, request.choice),
-                      space, solver, ensemble, last, waiting);
+  return load_kernels(typed::gpu_source(request, ensemble.layout), space, solver, ensemble, last, waiting);
 #endif
 }
 
@@ -50,6 +48,7 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model
                                       const equations::Waiting& waiting = {}) {
   const Solver& solver = method;
   check_ensemble(ensemble, model.layout());
+  equations::require_suitable(model, solver.scheme, ensemble.layout.sensitivities);
   if (solver.linear) {
     std::string objection = objection_to_linear(solver, ensemble.layout);
     if (objection.empty()) objection = equations::objection_to_linear(model);
@@ -67,6 +66,7 @@ std::unique_ptr<Kernels> make_gradient_kernels(const Space& space, const Equatio
                                                const Gradient<Real>& gradient,
                                                const equations::Waiting& waiting = {}) {
   check_gradient(solver, ensemble, model.layout(), gradient);
+  equations::require_suitable(model, solver.scheme, {});
   const equations::KernelChoice choice{.float32 = std::is_same_v<Real, float>, .reverse = true};
   return kernels_on_request({&model, "", choice}, space, solver, ensemble, gradient, waiting);
 }

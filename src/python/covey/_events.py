@@ -30,17 +30,25 @@ def event(
     stop_after: int | None = None,
     file: str | os.PathLike[str] | None = None,
     columns: Any = None,
+    as_long_as: str | None = None,
 ) -> Event:
     """Changes states as `do` says, as in "v = -0.8 * v", `at` some times or where `crossing` passes zero.
 
     `at` is a time, a list of them, or {"first": 0, "every": 12, "count": 14}; each entry is a number or an
     expression of parameters. `columns` gives `do` a number for each time, by name. With a `file`, both are
-    its columns, and `at` is the title of the times.
+    its columns, and `at` is the title of the times. An event with `as_long_as` fires whenever that
+    comparison holds, so `do` must end it.
     """
     if hasattr(columns, "keys"):
         columns = {title: columns[title] for title in columns.keys()}  # noqa: SIM118 (it may be a DataFrame)
     keys = {"name": name, "at": at, "crossing": crossing, "direction": direction, "do": do}
-    keys |= {"keep": keep, "stop_after": stop_after, "file": file, "columns": columns}
+    keys |= {
+        "keep": keep,
+        "stop_after": stop_after,
+        "file": file,
+        "columns": columns,
+        "as_long_as": as_long_as,
+    }
     return Event({key: value for key, value in keys.items() if value is not None})
 
 

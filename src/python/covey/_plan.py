@@ -3,7 +3,7 @@ import json
 import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast, get_args
 
 from covey import _arguments, _arrays, _core, _elements, _events, _objective, _toml, _warnings
 from covey._addresses import Addresses
@@ -14,7 +14,10 @@ from covey._progress import Progress, listening
 from covey._result import Accuracy, Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
 
-Method = Literal["rk4", "dopri5", "tsit5", "rkf78", "dop853", "rodas4", "rodas5p"]
+AdaptiveMethod = Literal["dopri5", "tsit5", "rkf78", "dop853", "rodas4", "rodas5p", "auto"]
+FixedMethod = Literal["rk4", "euler", "milstein", "sra1", "verlet", "symplectic4"]
+Method = FixedMethod | AdaptiveMethod
+FIXED_METHODS = get_args(FixedMethod)
 Precision = Literal["float64", "float32"]
 
 
@@ -36,7 +39,8 @@ class Samples(NamedTuple):
 class Plan:
     """Equations with their method, to be run many times. The settings are those of a deck.
 
-    Without a `method` it is rk4 if `dt` is given and no tolerance is, and otherwise dopri5. `loop` holds any
+    Without a `method` it is rk4 if `dt` is given and no tolerance is, and otherwise dopri5. Equations with
+    noise get euler, and those with algebraic states rodas5p. `loop` holds any
     further keys of a deck's [loop]. `tables` are such as {"drag": (x, y)}, and `outputs` such as
     ["C", "max(C)"], whose reductions start at `outputs_from`. `atol` may be by state, as in
     {"default": 1e-9, "c": 1e-20}. `accuracy` is False for no check, or the keys of a deck's [accuracy].
@@ -70,7 +74,6 @@ class Plan:
         gradient_mode: Literal["auto", "forward", "reverse"] = "auto",
     ) -> None:
         is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
-        self.method: Method = method or ("rk4" if is_fixed else "dopri5")
         self.precision = precision
         self.stops: tuple[Any, ...] = tuple(stops) if isinstance(stops, Iterable) else (stops,)
         self.times = _arguments.sorted_times(times)
@@ -85,7 +88,7 @@ class Plan:
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         by_state = {"atol": _toml.inline(numbers.pop("atol"), "atol")} if isinstance(atol, Mapping) else {}
-        solver = {"method": self.method, "precision": precision, "linear": "true" if linear else "false"}
+        solver = {"precision": precision, "linear": "true" if linear else "false"}
         solver |= {} if gradient_mode == "auto" else {"gradient_mode": gradient_mode}
         solver |= {
             key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None
@@ -98,10 +101,16 @@ class Plan:
         self._settings |= {f"accuracy.{key}": _toml.inline(value, key) for key, value in checking.items()}
         self._settings |= {f"loop.{key}": str(value) for key, value in looping.items()}
 
-        self._open()
+        core = self._new_core()
+        usual: Method = "rk4" if is_fixed else "dopri5"
+        needed = method or cast(Method, core.method())
+        self.method: Method = usual if not method and needed == "rk4" else needed
+        self._settings["solver.method"] = str(self.method)
+        core.set("solver.method", str(self.method))
+        self._open(core)
 
-    def _open(self) -> None:
-        self._core = self._new_core()
+    def _open(self, core: _core.Plan) -> None:
+        self._core = core
         self._lock = threading.RLock()
         self._observed: tuple[Any, Plan] | None = None  # the plan of the last misfit, and what it is for
         self._schema = Schema(self._core)
@@ -218,7 +227,7 @@ class Plan:
                 times,
                 _events.with_outputs(self._sections, set(names) - set(self.states)),
             )
-            plan._open()
+            plan._open(plan._new_core())
             for name in set(names) - set(plan._schema.saved_values):
                 raise ValueError(f"there can be no data of {name!r}: it is no state or helper")
             observed = self._observed = (key, plan)
@@ -265,7 +274,7 @@ class Plan:
 
     def _check_names(self, given: dict[str, Any]) -> None:
         for name in given.keys() - self._names:
-            if name in _SETTINGS:
+            if name in SETTINGS:
                 raise ValueError(f"{name!r} is a setting: give it to covey.Plan")
             if name in _arguments.HINTS:
                 raise ValueError(f"unknown value {name!r}; covey has {_arguments.HINTS[name]} for that")
@@ -345,8 +354,9 @@ class Plan:
         return Report(*fields) if fields else None, accuracy
 
 
-_SETTINGS = frozenset(Plan.__init__.__kwdefaults__ or ())
-_ARGUMENTS = (_SETTINGS | {"in_place", "progress"}) - {
+SETTINGS = frozenset(Plan.__init__.__kwdefaults__ or ())
+KEYWORDS = SETTINGS | {"in_place", "progress"}
+_ARGUMENTS = KEYWORDS - {
     "sensitivities",
     "linear",
     "accuracy",

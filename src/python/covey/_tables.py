@@ -11,7 +11,16 @@ from covey._arrays import to_numpy
 if TYPE_CHECKING:
     from covey._result import Result
 
-STATUS_NAMES = ("running", "finished", "stopped", "max_steps", "non_finite", "step_underflow", "chattering")
+STATUS_NAMES = (
+    "running",
+    "finished",
+    "stopped",
+    "max_steps",
+    "non_finite",
+    "step_underflow",
+    "chattering",
+    "inconsistent",
+)
 MOST_ROWS_SHOWN = 12
 
 

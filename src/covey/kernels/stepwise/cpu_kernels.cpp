@@ -156,8 +156,8 @@ std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const BankModel<Re
                                           const Solver& solver, const Ensemble<Real>& ensemble,
                                           int team_size) {
   if (needs_jacobian(solver.scheme)) {
-    return std::make_unique<CpuStepwiseKernels<Real, RosenbrockStepper>>(space, model, solver, ensemble,
-                                                                         team_size);
+    return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble,
+                                                                        team_size);
   }
   return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble,
                                                                      team_size);

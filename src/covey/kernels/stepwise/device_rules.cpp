@@ -31,7 +31,8 @@ Plane<T> uploaded_list(const Space& space, const std::vector<T>& list) {
 
 }  // namespace
 
-DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches& watches) {
+DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches& watches,
+                         const Solver& solver) {
   const std::vector<int> reduced_helpers = layout.reduced_helpers();
   std::vector<ReducedRule> reduced;
   reduced.reserve(reduced_helpers.size());
@@ -60,6 +61,7 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
   outputs_ = uploaded_list(space, outputs);
   saved_helpers_ = uploaded_list(space, saved_helpers);
   inputs_ = uploaded_list(space, layout.sensitivity_inputs());
+  processes_ = uploaded_list(space, layout.processes);
   rules_ = {watches_.data(),
             events_.data(),
             reduced_.data(),
@@ -76,7 +78,24 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
             direction_of(layout, "t_end"),
             layout.has_t_end,
             !layout.stops.empty(),
-            layout.saves_sensitivities};
+            layout.saves_sensitivities,
+            processes_.data(),
+            solver.seed,
+            solver.refines_paths};
+}
+
+struct NumberPaths {
+  Batch batch;
+  std::int64_t* paths;
+
+  KOKKOS_FUNCTION void operator()(int i) const { paths[i] = batch.index_at(i); }
+};
+
+void number_paths(const Space& space, const Batch& batch, const Plane<std::int64_t>& paths) {
+  if (paths.size() == 0) return;
+  Kokkos::parallel_for("covey::kernels::number_paths",
+                       Kokkos::RangePolicy<Space, int>(space, 0, paths.extent_int(0)),
+                       NumberPaths{batch, paths.data()});
 }
 
 }  // namespace covey::stepwise

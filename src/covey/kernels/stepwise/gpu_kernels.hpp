@@ -54,7 +54,7 @@ struct ThreadBody {
 };
 
 template <class M, class Real, bool Stiff>
-using ThreadTask = std::conditional_t<Stiff, Task<ThreadSystem<M, Real>, RosenbrockStepper>,
+using ThreadTask = std::conditional_t<Stiff, Task<ThreadSystem<M, Real>, SwitchingStepper>,
                                       Task<ThreadSystem<M, Real>, ExplicitStepper>>;
 
 template <class M, class Real, bool Stiff>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/kernels/stepwise/algebraic_states.hpp"
 #include "covey/kernels/stepwise/reductions.hpp"
 #include "covey/kernels/stepwise/root_search.hpp"
 #include "covey/kernels/stepwise/schedule.hpp"
@@ -8,8 +9,8 @@
 namespace covey::stepwise {
 
 /// What happens where the time stands still: events fire in the model's order, until none is due, and the
-/// switches take their new sides.
-template <class System>
+/// switches and algebraic states follow them.
+template <class System, class Stepper>
 class Instants {
  public:
   using Real = typename System::Real;
@@ -28,19 +29,22 @@ class Instants {
   };
 
   KOKKOS_FUNCTION Instants(const System& system, const Rules& rules, Lanes<System>& lanes,
-                           Reductions<System>& reductions, Arena<T>& arena)
+                           Reductions<System>& reductions, AlgebraicStates<System, Stepper>& algebraic,
+                           Arena<T>& arena)
       : schedule(system, rules, lanes, arena),
         shifts(system, rules, lanes, arena),
         system_(system),
         rules_(rules),
         lanes_(lanes),
         reductions_(reductions),
+        algebraic_(algebraic),
         is_pending_(arena, features().events),
         came_from_(arena, features().events),
         overshoot_(arena, features().events),
         actual_(arena, features().conditions),
         probed_(arena, features().conditions),
         approach_(arena, features().conditions),
+        departure_(arena, features().conditions),
         modes_(arena, features().modes),
         earlier_y_(arena, features().events > 0 ? system.states() : 0),
         other_y_(arena, features().events > 0 ? system.states() : 0) {}
@@ -50,11 +54,10 @@ class Instants {
     for (int k = 0; k < features().modes; ++k) lanes_.constants[k] = lanes_.memory[features().mode(k)];
   }
 
-  KOKKOS_FUNCTION void settle_modes(const Mask& where, const T& now) {
-    if (features().modes == 0) return;
-    system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
-    for (int k = 0; k < features().modes; ++k) set_where(where, lanes_.memory[features().mode(k)], modes_[k]);
-    hand_over_modes();
+  /// The modes and the algebraic states, which may depend on each other.
+  KOKKOS_FUNCTION void settle(const Mask& where, const T& now, bool is_start = false) {
+    settle_modes(where, now);
+    algebraic_.solve(where, now, is_start, [&](const Mask& moved) { settle_modes(moved, now); });
   }
 
   /// Leaves the new derivative in `slope`. `record.keep(event, lane, now)` is told of a firing that is kept.
@@ -75,7 +78,7 @@ class Instants {
       measure_rates(arrival, earlier_y_, slope, approach_);
     }
     before_settling(arrival);
-    settle_modes(arrival.here, arrival.now);
+    settle(arrival.here, arrival.now);
     system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
     if (features().conditions > 0) renew_values(arrival, switch_overshoot);
@@ -121,6 +124,13 @@ class Instants {
   KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
   KOKKOS_FORCEINLINE_FUNCTION T& value(int condition) { return lanes_.memory[condition]; }
   KOKKOS_FORCEINLINE_FUNCTION static T sign_of(const T& x) { return covey::select(x < T(0), T(-1), T(1)); }
+
+  KOKKOS_FUNCTION void settle_modes(const Mask& where, const T& now) {
+    if (features().modes == 0) return;
+    system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
+    for (int k = 0; k < features().modes; ++k) set_where(where, lanes_.memory[features().mode(k)], modes_[k]);
+    hand_over_modes();
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask was_located(const Arrival& arrival, int k) {
     return arrival.located && fires<T>(rules_.watches[k].trigger, arrival.before[k], value(k));
@@ -169,7 +179,22 @@ class Instants {
     for (int k = 0; k < system_.states(); ++k) earlier_y_[k] = lanes_.y[k];
   }
 
+  /// Such an event fires as long as its comparison holds.
+  KOKKOS_FORCEINLINE_FUNCTION bool has_comparison(int event) const {
+    const int k = rules_.events[event].condition;
+    return k >= 0 && rules_.watches[k].trigger == Trigger::when;
+  }
+
+  KOKKOS_FUNCTION Mask is_first_that_holds(int event, const Mask& where) {
+    Mask is_first = where && actual_[rules_.events[event].condition] > T(0);
+    for (int earlier = 0; earlier < event && covey::any_of(is_first); ++earlier) {
+      if (has_comparison(earlier)) is_first = is_first && !(actual_[rules_.events[earlier].condition] > T(0));
+    }
+    return is_first;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Mask is_due(const Arrival& arrival, int event) {
+    if (has_comparison(event)) return is_first_that_holds(event, arrival.here && lanes_.outcome == T(0));
     if (rules_.events[event].condition >= 0) return lanes_.outcome == T(0) && is_pending_[event] > T(0);
     lanes_.end(arrival.here && schedule.has_no_time(event), Status::non_finite);
     return arrival.here && lanes_.outcome == T(0) && schedule.is_due(event);
@@ -200,6 +225,7 @@ class Instants {
     T& count = lanes_.memory[features().count(event)];
     count = count + marked;
     assign(event, due);
+    if (algebraic_.exist()) settle(due, now);
     if (rule.condition < 0) {
       schedule.pass(event, due);
     } else {
@@ -259,6 +285,7 @@ class Instants {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask is_still_on_root(int event) {
+    if (has_comparison(event)) return nowhere<T>();
     return came_from_[event] != T(0) &&
            covey::abs(actual_[rules_.events[event].condition]) <= overshoot_[event];
   }
@@ -292,22 +319,23 @@ class Instants {
     for (int event = 0; event < features().events; ++event) {
       if (rules_.events[event].condition >= 0) set_where(!is_still_on_root(event), came_from_[event], T(0));
     }
-    T* const departure = actual_;
-    measure_rates(arrival, lanes_.y, slope, departure);
+    measure_rates(arrival, lanes_.y, slope, departure_);
     for (int event = 0; event < features().events; ++event) {
       const int k = rules_.events[event].condition;
       if (k < 0) continue;
       const T& side = came_from_[event];
-      const Mask turns = side != T(0) && side * departure[k] >= T(0) && departure[k] != approach_[k];
+      const Mask turns = side != T(0) && side * departure_[k] >= T(0) && departure_[k] != approach_[k];
       set_where(turns, value(k), side * T(Real{tiny}));
       // The last bounce was smaller than the method's error, and this one would send the ball through.
-      lanes_.end(side * approach_[k] > T(0) && side * departure[k] < T(0), Status::chattering);
+      lanes_.end(side * approach_[k] > T(0) && side * departure_[k] < T(0), Status::chattering);
     }
   }
 
   KOKKOS_FUNCTION void renew_values(const Arrival& arrival, const T& switch_overshoot) {
     for (int k = 0; k < rules_.first_switch; ++k) {
-      if (rules_.watches[k].trigger == Trigger::when) {
+      if (rules_.watches[k].trigger == Trigger::when && k >= features().stops) {
+        set_where(arrival.here, value(k), covey::min(actual_[k], T(0)));
+      } else if (rules_.watches[k].trigger == Trigger::when) {
         set_where(arrival.here && value(k) > T(0) && lanes_.stop == T(0), lanes_.stop, T(k + 1));
       } else {
         // From exactly zero it could turn back unseen.
@@ -338,12 +366,13 @@ class Instants {
   const Rules& rules_;
   Lanes<System>& lanes_;
   Reductions<System>& reductions_;
+  AlgebraicStates<System, Stepper>& algebraic_;
   // Of the events that have a crossing: whether one is due, and if it was located, from which side and how
   // far past zero.
   Rows<T, System::known_events> is_pending_, came_from_, overshoot_;
   Rows<T, System::known_conditions>
       actual_;  ///< the conditions' values, with none standing for "on its root"
-  Rows<T, System::known_conditions> probed_, approach_;
+  Rows<T, System::known_conditions> probed_, approach_, departure_;
   Rows<T, System::known_modes> modes_;
   Rows<T, (System::known_events != 0 ? System::known_states : 0)> earlier_y_, other_y_;
 };

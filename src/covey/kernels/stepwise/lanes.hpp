@@ -43,6 +43,11 @@ struct Lanes {
   T accepted{0}, rejected{0};
   T outcome{0};  ///< a Status
   T stop{0};
+  T stiffness{0};  ///< see SwitchingStepper
+
+  // With noise: the halves of the sample's index, and the steps that it had taken when it came to its lane.
+  std::uint32_t path_words[2][System::lanes] = {};
+  int steps_at_load[System::lanes] = {};
 
   Tape<T>* tape = nullptr;  ///< only for reverse mode
 

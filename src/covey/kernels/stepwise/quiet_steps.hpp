@@ -1,12 +1,12 @@
 #pragma once
 
-#include "covey/kernels/stepwise/lanes.hpp"
+#include "covey/kernels/stepwise/increments.hpp"
 #include "covey/steppers/quiet_step.hpp"
 #include "covey/steppers/timeline.hpp"
 
 namespace covey::stepwise {
 
-/// Has the lanes take rk4's quiet steps in bursts. Which of a sample's steps are quiet depends on that sample
+/// Has the lanes take quiet steps in bursts. Which of a sample's steps are quiet depends on that sample
 /// alone, and the length of a burst changes only how long lanes wait for each other.
 template <class System>
 class QuietSteps {
@@ -21,18 +21,26 @@ class QuietSteps {
     Mask is_held;  ///< its next step is not quiet
   };
 
-  KOKKOS_FUNCTION QuietSteps(const System& system, Lanes<System>& lanes, Arena<T>& arena)
+  KOKKOS_FUNCTION QuietSteps(const System& system, Lanes<System>& lanes, Increments<System>& increments,
+                             Arena<T>& arena)
       : system_(system),
         lanes_(lanes),
+        increments_(increments),
         clock_(arena, quiet::clock_rows),
         before_(arena, system.states()),
-        ahead_(arena, system.states()) {}
+        ahead_(arena, system.states()),
+        normals_(arena, system.takes_quiet_steps()
+                            ? system.features().normals() * system.features().rows_of_normal()
+                            : 0) {}
 
   KOKKOS_FUNCTION Burst take(const Mask& is_barred) {
     const T limit = covey::select(is_barred || lanes_.part != T(0), T(0), first_loud_step());
     // In this order a lane that has had no sample, and whose limit is NaN, gets 0.
     const T room = covey::max(T(0), covey::min(limit - lanes_.offset, lanes_.allowed_steps));
-    const int length = covey::any_of(room >= T(burst_)) ? burst_ : greatest_of(room);
+    // The generator gives the noise of four steps at once.
+    const int planned = burst_;
+    const int usual = increments_.has_noise() && burst_ > 4 ? burst_ / 4 * 4 : burst_;
+    const int length = covey::any_of(room >= T(usual)) ? usual : greatest_of(room);
     if (length == 0) return {0, nowhere<T>(), lanes_.allowed_steps > T(0)};
     T moved = run(length, room);
     Mask is_held = moved < T(length) || lanes_.offset + moved >= limit;
@@ -48,7 +56,8 @@ class QuietSteps {
     lanes_.accepted = lanes_.accepted + moved;
     lanes_.allowed_steps = lanes_.allowed_steps - moved;
     set_where(moved > T(0), lanes_.elapsed, lanes_.offset * lanes_.size);
-    if (length == burst_) adapt(covey::select(room > T(0), T(length) - moved, T(0)));
+    if (increments_.has_noise()) set_where(moved > T(0), lanes_.pieces, T(0));
+    if (length == usual && burst_ == planned) adapt(covey::select(room > T(0), T(length) - moved, T(0)));
     return {length, moved > T(0), lanes_.allowed_steps > T(0) && is_held};
   }
 
@@ -78,8 +87,15 @@ class QuietSteps {
     clock_[half_row] = lanes_.size * T(0.5);
     clock_[sixth_row] = lanes_.size * T(1.0 / 6);
     for (int k = 0; k < system_.states(); ++k) before_[k] = ahead_[k] = lanes_.y[k];
-    if constexpr (System::may_take_quiet_steps)
-      system_.code().quiet_steps(0, length, clock_, lanes_.constants, ahead_, lanes_.y);
+    if (increments_.exist()) increments_.set_length(lanes_.size);
+    const int window = increments_.has_noise() ? system_.features().noise_window() : length;
+    for (int from = 0; from < length; from += window) {
+      const int to = Kokkos::min(from + window, length);
+      if (increments_.has_noise()) increments_.wiener.draw_window(from, to - from, normals_);
+      if constexpr (System::may_take_quiet_steps)
+        system_.code().quiet_steps(from, to, clock_, lanes_.constants, ahead_, lanes_.y, normals_);
+    }
+    increments_.clear();
     return clock_[limit_row];
   }
 
@@ -93,8 +109,10 @@ class QuietSteps {
 
   const System& system_;
   Lanes<System>& lanes_;
+  Increments<System>& increments_;
   Rows<T, System::known_clock> clock_;
   Rows<T, System::known_states> before_, ahead_;
+  Rows<T, (System::known_states < 0 ? -1 : 0)> normals_;  ///< a GPU takes no quiet steps with noise
   int burst_ = 32;
 };
 

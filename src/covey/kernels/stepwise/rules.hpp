@@ -46,6 +46,10 @@ struct Rules {
   bool can_stop;
   bool saves_tangents;
 
+  const int* processes;  ///< their numbers
+  std::uint64_t seed;
+  bool refines_paths;  ///< see Solver
+
   /// How the end of a sample that finishes moves in a direction.
   KOKKOS_FUNCTION bool moves_end(int direction) const {
     return direction == t_end_direction || (direction == t0_direction && !has_t_end);

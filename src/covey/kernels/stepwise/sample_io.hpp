@@ -23,6 +23,8 @@ struct SampleIo {
   Real* ideal_step;
   std::uint8_t* stop;
   std::int32_t* times_passed;
+  std::int32_t* stiffness;
+  const std::int64_t* paths;
 
   /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
   /// no steps still has to visit a lane, where its stop conditions are tested.
@@ -40,6 +42,7 @@ struct SampleIo {
     fill(step_size, Real(0));
     fill(ideal_step, Real(0));
     fill(times_passed, 0);
+    fill(stiffness, 0);
     for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
     // The events' counts come first, and the saved values last.
     for (int k = 0; k < rules.output_planes + time_count * saved_width(); ++k)
@@ -66,6 +69,7 @@ struct SampleIo {
       set_lane(lanes.span, lane, timeline.t_end[i] - timeline.start_time(i));
       set_lane(lanes.size, lane, step_size[i]);
       set_lane(lanes.ideal, lane, ideal_step[i]);
+      if (stiffness != nullptr) set_lane(lanes.stiffness, lane, stiffness[i]);
       is_new = is_new && rejected[i] == 0;
     } else {
       const Segment segment = timeline.segment(i, allowed_steps);
@@ -74,6 +78,11 @@ struct SampleIo {
       set_lane(lanes.offset, lane, segment.offset);
       set_lane(lanes.part, lane, 0);
       set_lane(lanes.pieces, lane, 0);
+    }
+    if (system.features().processes > 0) {
+      lanes.path_words[0][lane] = static_cast<std::uint32_t>(paths[i]);
+      lanes.path_words[1][lane] = static_cast<std::uint32_t>(paths[i] >> 32);
+      lanes.steps_at_load[lane] = timeline.taken[i];
     }
     set_lane(lanes.origin, lane, origin(i));
     set_lane(lanes.direction, lane, runs_backward(i) ? -1 : 1);
@@ -104,6 +113,7 @@ struct SampleIo {
     if (timeline.is_adaptive()) {
       step_size[i] = lane_of(lanes.size, lane);
       ideal_step[i] = lane_of(lanes.ideal, lane);
+      if (stiffness != nullptr) stiffness[i] = count(lanes.stiffness);
       rejected[i] = Kokkos::min(rejected[i], INT32_MAX - Timeline::block) + count(lanes.rejected);
     }
     timeline.taken[i] += count(lanes.accepted);

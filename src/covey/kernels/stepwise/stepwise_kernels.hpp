@@ -5,12 +5,12 @@
 #include "covey/kernels/gpu/tile_sorter.hpp"
 #include "covey/kernels/stepwise/device_rules.hpp"
 #include "covey/kernels/stepwise/pool.hpp"
-#include "covey/steppers/rosenbrock_stepper.hpp"
+#include "covey/steppers/switching_stepper.hpp"
 
 namespace covey::stepwise {
 
 /// The part that a CPU and a GPU share of the kernels that look at every step: those of the adaptive methods,
-/// and of rk4 with stops, events, outputs or saved times.
+/// of the increment methods, and of rk4 with stops, events, outputs or saved times.
 template <class Task>
 class StepwiseKernels : public CommonKernels {
  public:
@@ -21,7 +21,7 @@ class StepwiseKernels : public CommonKernels {
                   const Ensemble<Real>& ensemble, int team_size)
       : CommonKernels(space, ensemble, solver, team_size),
         tableau_(uploaded(space, "covey::kernels::tableau", std::array{tableau_of(solver.scheme)})),
-        rules_(space, ensemble.layout, watches),
+        rules_(space, ensemble.layout, watches, solver),
         times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
         atols_(atols_of(space, solver, system.own_states())),
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
@@ -31,8 +31,11 @@ class StepwiseKernels : public CommonKernels {
                static_cast<int>(ensemble.sensitivities.size()), system.directions(), system.parameters(),
                ensemble.layout.memory_rows(), system.features().events, times_.extent_int(0), times_.data(),
                planes_.data(), ensemble.rejected.data(), ensemble.step_size.data(),
-               ensemble.ideal_step.data(), ensemble.stop.data(), ensemble.times_passed.data()}},
-        step_cost_(cost_of_step(system, solver)) {}
+               ensemble.ideal_step.data(), ensemble.stop.data(), ensemble.times_passed.data(),
+               ensemble.stiffness.data(), ensemble.paths.data()}},
+        step_cost_(cost_of_step(system, solver)) {
+    number_paths(space, ensemble.batch, ensemble.paths);
+  }
 
   bool watches_steps() const override { return true; }
   int step_cost() const override { return step_cost_; }
@@ -46,8 +49,8 @@ class StepwiseKernels : public CommonKernels {
   using Tableau = typename Task::Stepper::Tableau;
 
   static Tableau tableau_of(Scheme scheme) {
-    if constexpr (std::is_same_v<Tableau, RosenbrockTableau<Real>>) {
-      return rosenbrock_tableau<Real>(scheme);
+    if constexpr (std::is_same_v<Tableau, SwitchingTableau<Real>>) {
+      return switching_tableau<Real>(scheme);
     } else {
       return explicit_tableau<Real>(scheme);
     }
@@ -68,8 +71,11 @@ class StepwiseKernels : public CommonKernels {
   }
 
   static int cost_of_step(const System& system, const Solver& solver) {
+    constexpr int of_a_normal = 50;
+    const Scheme costliest = solver.scheme == Scheme::automatic ? Scheme::rodas5p : solver.scheme;
     const int instructions =
-        step_instructions(solver.scheme, system.states(), system.cost(), system.sparse_work());
+        step_instructions(costliest, system.states(), system.cost(), system.sparse_work()) +
+        of_a_normal * system.features().normals();
     const bool is_mostly_quiet = !solver.is_adaptive() && system.takes_quiet_steps();
     return is_mostly_quiet ? instructions / 40 + 1 : instructions / 10 + 4;
   }

@@ -30,10 +30,12 @@ class WatchedStepper {
         stepper_(system, tableau, arena),
         path_(system, stepper_, arena),
         judge_(system, sample_io.control, sample_io.rules, stepper_, lanes, arena),
-        quiet_steps_(system, lanes, arena),
+        increments_(system, sample_io.rules, lanes, arena),
+        algebraic_(system, sample_io.control, stepper_, lanes, arena),
+        quiet_steps_(system, lanes, increments_, arena),
         search_(system, sample_io.rules, arena),
         reductions_(system, sample_io.rules, sample_io.control, lanes, arena),
-        instants_(system, sample_io.rules, lanes, reductions_, arena),
+        instants_(system, sample_io.rules, lanes, reductions_, algebraic_, arena),
         start_values_(arena, system.features().conditions) {}
 
   /// To be called after any lane is loaded.
@@ -42,6 +44,7 @@ class WatchedStepper {
     if (!is_adaptive()) set_where(lanes.part == T(0), lanes.elapsed, lanes.offset * lanes.size);
     const T now = lanes.now(is_adaptive());
     system_.code().prepare(lanes.parameters, lanes.constants);
+    increments_.clear();
     const Mask is_new = lanes.is_new > T(0);
     lanes.is_new = T(0);
     if (features().has_instants()) {
@@ -64,12 +67,18 @@ class WatchedStepper {
     const int quiet =
         !is_adaptive() && system_.takes_quiet_steps() && !lanes.is_taped() ? take_quiet_steps(active) : 0;
     if (quiet > 0 && !covey::any_of(active)) return quiet;
-    find_first_slope();
     Step<T> step = is_adaptive() ? judge_.next_step() : next_fixed_step();
-    path_.take(step);
+    take(step, active);
     const Pace pace{lanes.size, lanes.ideal, lanes.allowed_steps};
     Mask accepted = is_adaptive() ? judge(step, active) : judge_fixed(active);
-    if (features().conditions > 0) accepted = accepted && !put_off(glance(step, accepted), active, pace);
+    const Mask waits =
+        features().conditions > 0 ? put_off(glance(step, accepted), active, pace) : nowhere<T>();
+    accepted = accepted && !waits;
+    if constexpr (Stepper::is_implicit) {
+      if (stepper_.switches())
+        set_where(active && !waits, lanes.stiffness,
+                  stepper_.stiffness_after(step.from, lanes.stiffness, sample_io_.control));
+    }
     if (is_searched() || features().has_instants()) {
       look_and_keep(step, accepted, record);
     } else {
@@ -112,6 +121,17 @@ class WatchedStepper {
     has_first_slope_ = true;
   }
 
+  /// Leaves `active` true in the lanes that have attempted the step.
+  KOKKOS_FORCEINLINE_FUNCTION void take(const Step<T>& step, Mask& active) {
+    if (!increments_.has_noise()) find_first_slope();
+    if constexpr (Stepper::is_implicit) {
+      if (stepper_.switches()) active = stepper_.choose(lanes.stiffness, active);
+    } else {
+      if (increments_.exist()) return increments_.take(path_, step, active);
+    }
+    path_.take(step);
+  }
+
   KOKKOS_FUNCTION void evaluate_conditions(const Mask& where) {
     if (features().conditions == 0) return;
     system_.code().conditions(lanes.now(is_adaptive()), lanes.y, lanes.constants, start_values_);
@@ -139,14 +159,15 @@ class WatchedStepper {
     lanes.must_begin = T(0);
     set_where(begins, lanes.memory[features().mark(has_begun_row)], T(1));
     set_where(begins, lanes.memory[features().mark(reduced_from_row)], T(NAN));
-    instants_.settle_modes(begins, now);
+    instants_.settle(begins, now, true);
     evaluate_conditions(begins);
     instants_.schedule.seek_start(begins);
     pass_instant({begins, begins, nowhere<T>(), nowhere<T>(), start_values_, now, T(0)}, record);
   }
 
   template <class Record>
-  KOKKOS_FUNCTION void pass_instant(const typename Instants<System>::Arrival& arrival, const Record& record) {
+  KOKKOS_FUNCTION void pass_instant(const typename Instants<System, Stepper>::Arrival& arrival,
+                                    const Record& record) {
     instants_.pass(arrival, stepper_.first_slope(), record);
     instants_.schedule.plan();
   }
@@ -343,10 +364,12 @@ class WatchedStepper {
   Stepper stepper_;
   StepPath<System, Stepper> path_;
   StepJudge<System, Stepper> judge_;
+  Increments<System> increments_;
+  AlgebraicStates<System, Stepper> algebraic_;
   QuietSteps<System> quiet_steps_;
   RootSearch<System> search_;
   Reductions<System> reductions_;
-  Instants<System> instants_;
+  Instants<System, Stepper> instants_;
   Rows<T, System::known_conditions> start_values_;
   bool has_first_slope_ = false;
   int wasted_steps_ = 0;

@@ -26,6 +26,7 @@ enum class Function : std::uint8_t {
   start,          ///< parameters -> the states in `started`
   derivative,     ///< t, y, c -> y'
   conditions,     ///< t, y, c -> their values
+  loadings,       ///< t, y, c -> as BankCode::loadings
   time_shifts,    ///< the cause, t, the events' positions, y, c -> as BankCode::time_shifts
   jacobian,       ///< t, y, c -> as BankCode::jacobian
   explicit_step,  ///< t, h, y, c -> the stages, of which it reads the first; the solution
@@ -34,13 +35,13 @@ enum class Function : std::uint8_t {
   masked_step,    ///< the same, in the lanes that are not held
   step_back,      ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
   prepare_back,   ///< parameters, the weights of y and of c -> the weights of the parameters
-  quiet_step,     ///< a quiet::ClockRow each, c -> the states ahead, y and that clock
+  quiet_step,     ///< a quiet::ClockRow each, c, the normals last -> the states ahead, y and that clock
   modes,          ///< t, y, c -> what they are there
   helpers,        ///< t, y, c -> as BankCode::helpers
   schedule,       ///< the events' positions, y, c -> as BankCode::schedule
   after_event,    ///< the event's number, t and its shifts, the positions, y, c -> the states
 };
-inline constexpr int function_count = 17;
+inline constexpr int function_count = 18;
 
 inline constexpr int most_arguments = 6;
 using Arguments = std::array<const void*, most_arguments>;

@@ -56,8 +56,11 @@ class TableCode final : public BankCode<Real, T> {
   void conditions(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::conditions, {&t, y, c, out});
   }
-  void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y) const override {
-    functions_.call(Function::quiet_step, {clock, c, ahead, y}, {from, to});
+  void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y, const T* normals) const override {
+    functions_.call(Function::quiet_step, {clock, c, ahead, y, normals}, {from, to});
+  }
+  void loadings(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::loadings, {&t, y, c, out});
   }
   void modes(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::modes, {&t, y, c, out});

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "covey/base/text.hpp"
+#include "covey/equations/graph.hpp"
+
+namespace covey::equations {
+
+/// Which names the algebraic equations determine. No line defines them, so they are read as parameters first.
+struct Unknowns {
+  NodeIds parameters;        ///< one for each equation, which has it in it
+  std::string objection;     ///< why there are none
+  std::size_t equation = 0;  ///< to which that applies
+};
+
+/// They are the parameters that have a `guess`, and if those are too few, all that the equations use.
+/// `names` are by a parameter's index.
+Unknowns unknowns_of(const Graph& graph, const NodeIds& residuals, const NodeIds& guessed,
+                     const Names& names);
+
+}  // namespace covey::equations

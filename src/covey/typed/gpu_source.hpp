@@ -1,0 +1,10 @@
+#pragma once
+
+#include "covey/typed/model_as_data.hpp"
+
+namespace covey::typed {
+
+/// The C++ of a model and its kernels, which a GPU's build compiles in place of a table.
+std::string gpu_source(const Request& request, const Layout& layout);
+
+}  // namespace covey::typed
