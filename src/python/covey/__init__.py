@@ -13,8 +13,9 @@ from covey._run import run
 from covey._solve import solve
 from covey._stops import Stop, crossing, when
 from covey._warnings import CoveyWarning
+from covey.sbml import from_sbml
 
 __all__ = ["BoundPlan", "CoveyWarning", "Event", "Plan", "Report", "Result", "Status", "Stop"]
-__all__ += ["crossing", "event", "load", "run", "solve", "when"]
+__all__ += ["crossing", "event", "from_sbml", "load", "run", "solve", "when"]
 __all__ += _distributions.__all__
 __version__ = version("covey")

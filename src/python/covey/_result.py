@@ -20,6 +20,7 @@ class Status(IntEnum):
     NON_FINITE = 4
     STEP_UNDERFLOW = 5
     CHATTERING = 6
+    INCONSISTENT = 7
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ FAILURES = {
     Status.NON_FINITE: "an input was NaN, or the state overflowed or left the model's domain",
     Status.STEP_UNDERFLOW: "their step became too small to move the time, as it does at a singularity",
     Status.CHATTERING: "their events or switches piled up at one time, as when a ball comes to rest",
+    Status.INCONSISTENT: "no solution of their algebraic equations was found from the first guess",
 }
 
 

@@ -33,6 +33,26 @@ def document(deck: Mapping[str, Any]) -> str:
     return "".join(f"{entry}\n" for entry in _entries(deck, ""))
 
 
+def for_people(deck: Mapping[str, Any]) -> str:
+    """With a heading for each section, and text of several lines as it stands. Keys must need no quotes."""
+    blocks = []
+    for name, section in deck.items():
+        is_list = isinstance(section, list)
+        for table in section if is_list else [section] if section else []:
+            lines = [f"{key} = {_in_lines(item, f'{name}.{key}')}" for key, item in table.items()]
+            blocks.append("\n".join([f"[[{name}]]" if is_list else f"[{name}]", *lines, ""]))
+    return "\n".join(blocks)
+
+
+def _in_lines(value: Any, key: str) -> str:
+    text = inline(value, key)
+    return (
+        f'"""\n{value}\n"""'
+        if isinstance(value, str) and "\n" in value and text == '"{}"'.format(value.replace("\n", "\\n"))
+        else text
+    )
+
+
 def _entries(table: Mapping[Any, Any], prefix: str) -> list[str]:
     return [f"{_quoted(str(name))} = {inline(item, f'{prefix}{name}')}" for name, item in table.items()]
 

@@ -1,0 +1,154 @@
+"""Reactions, rules and initial assignments as covey's equations."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+from covey.sbml._math import FACTORIALS, Binding, Formula, Text, UnsupportedError, chain, describe, number
+from covey.sbml._quantities import Names, Quantity
+
+
+class Equations:
+    """It defines a helper or a parameter when its name is first asked for.
+
+    With `at_start` a value is the one before the run, which depends on parameters alone. `given` are the ids
+    whose start a caller gives in place of the model's, as in "k", "S1" and "[S1]".
+    """
+
+    def __init__(
+        self, model: Any, quantities: dict[str, Quantity], names: Names, given: Collection[str]
+    ) -> None:
+        self.model, self.quantities, self.names, self._given = model, quantities, names, given
+        self.helpers: dict[str, str] = {}
+        self.inputs: dict[str, str] = {}  # the parameter of each id that has one
+        self.states: list[str] = []  # their lines
+
+    def text(self) -> str:
+        return "\n".join([*(f"{name} = {text}" for name, text in self.helpers.items()), "", *self.states])
+
+    def tables(self, *other_texts: str) -> dict[str, Any]:
+        if not any(FACTORIALS in text for text in (self.text(), *other_texts)):
+            return {}
+        factorials = [float(math.factorial(n)) for n in range(171)]
+        return {FACTORIALS: {"x": list(range(171)), "y": factorials, "interpolation": "previous"}}
+
+    def define(self, name: str, text: Callable[[], Text]) -> Text:
+        if name not in self.helpers and name not in self.inputs.values():
+            self.helpers[name] = text().text
+        return Text(name)
+
+    def math(self, element: Any, at_start: bool = False, is_trigger: bool = False) -> Text:
+        is_law = element.getElementName() == "kineticLaw"
+
+        def quantity(name: str) -> Quantity:
+            is_local = is_law and element.getLocalParameter(name) is not None
+            return self.quantities[f"{element.getParentSBMLObject().getId()}.{name}" if is_local else name]
+
+        return Formula(
+            element,
+            lambda name: self.value(quantity(name), at_start),
+            lambda name: self._rate_of_value(quantity(name), at_start),
+            number(0) if at_start else Text("t"),
+            is_trigger,
+        ).text()
+
+    def value(self, quantity: Quantity, at_start: bool = False) -> Text:
+        """What its id means in the model's math."""
+        return self.measure(quantity, quantity.is_concentration, at_start)
+
+    def measure(self, quantity: Quantity, as_concentration: bool, at_start: bool = False) -> Text:
+        """A species' concentration or amount, or any other value."""
+        held = self.held(quantity, at_start)
+        if as_concentration == quantity.is_held_as_concentration or quantity.compartment is None:
+            return held
+        name = self._name(quantity, as_concentration, at_start)
+        return self.define(name, lambda: self.converted(quantity, held, as_concentration, at_start))
+
+    def converted(
+        self, species: Quantity, value: Text, to_concentration: bool, at_start: bool = False
+    ) -> Text:
+        return chain(
+            "/" if to_concentration else "*", Binding.PRODUCT, [value, self.size_around(species, at_start)]
+        )
+
+    def size_around(self, species: Quantity, at_start: bool = False) -> Text:
+        return self.held(self.quantities[species.compartment or ""], at_start)
+
+    def held(self, quantity: Quantity, at_start: bool = False) -> Text:
+        """The state, helper or parameter from which its other measure follows."""
+        varies = quantity.is_state or quantity.assignment is not None
+        name = self._name(quantity, quantity.is_held_as_concentration, at_start and varies)
+        if quantity.assignment is not None:
+            return self.define(name, lambda: self.math(quantity.assignment, at_start))
+        if quantity.is_algebraic and at_start:
+            raise UnsupportedError(
+                f"an initial value that follows from an algebraic rule is not supported, and one uses "
+                f"{describe(quantity.element)}"
+            )
+        return Text(name) if varies and not at_start else self._start(quantity, name)
+
+    def add_states(self) -> None:
+        for quantity in self.quantities.values():
+            if not quantity.is_state:
+                continue
+            name = self.held(quantity).text
+            if not quantity.is_algebraic:
+                self.states.append(f"{name}' = {self._slope(quantity, False).text}")
+            start = self._start(quantity, self._name(quantity, quantity.is_held_as_concentration, True))
+            self.states.append(f"{name}(t0) = {start.text}")
+
+    def _name(self, quantity: Quantity, as_concentration: bool, at_start: bool) -> str:
+        return self.names(("c_{}" if as_concentration else "{}") + ("_0" if at_start else ""), quantity.id)
+
+    def _start(self, quantity: Quantity, name: str) -> Text:
+        key = next((key for key in (quantity.id, f"[{quantity.id}]") if key in self._given), None)
+        is_computed = key is None and quantity.initial is not None
+        is_concentration = quantity.is_concentration if is_computed else quantity.starts_as_concentration
+        if key is not None:
+            is_concentration = key != quantity.id and quantity.compartment is not None
+        is_same_measure = is_concentration == quantity.is_held_as_concentration
+        source = name if is_same_measure else self._name(quantity, is_concentration, True)
+        if is_computed:
+            self.define(source, lambda: self.math(quantity.initial, True))
+        elif key is None and quantity.has_default and math.isnan(quantity.default):
+            self.define(source, lambda: number(math.nan))  # as an input it would end the sample
+        else:
+            self.inputs[key or (f"[{quantity.id}]" if is_concentration else quantity.id)] = source
+        return self.define(name, lambda: self.converted(quantity, Text(source), not is_concentration, True))
+
+    def _slope(self, quantity: Quantity, at_start: bool) -> Text:
+        if quantity.assignment is not None or quantity.is_algebraic:
+            raise UnsupportedError(
+                f"the rate of what an assignment or algebraic rule sets is not supported, and that of "
+                f"{describe(quantity.element)} is needed"
+            )
+        if quantity.rate is not None:
+            return self.math(quantity.rate, at_start)
+        if not quantity.reactions:
+            return number(0)
+        terms = (
+            f"{sign} {self._factor(reference, at_start)}{self.held(self.quantities[reaction], at_start).text}"
+            for sign, reference, reaction in quantity.reactions
+        )
+        change = Text(" ".join(terms).removeprefix("+ "), Binding.SUM)
+        factor = quantity.element.getConversionFactor() or self.model.getConversionFactor()
+        return chain("*", Binding.PRODUCT, [self.held(self.quantities[factor]), change]) if factor else change
+
+    def _factor(self, reference: Any, at_start: bool) -> str:
+        if reference.isSetId():
+            return f"{self.held(self.quantities[reference.getId()], at_start).text} * "
+        if not reference.isSetStoichiometry():
+            raise ValueError(f"{describe(reference)} has no stoichiometry")
+        stoichiometry = reference.getStoichiometry()
+        return "" if stoichiometry == 1 else f"{number(stoichiometry).within(Binding.ATOM)} * "
+
+    def _rate_of_value(self, quantity: Quantity, at_start: bool) -> Text:
+        def rate() -> Text:
+            slope = self._slope(quantity, at_start)
+            if quantity.is_concentration == quantity.is_held_as_concentration:
+                return slope
+            growth = self._slope(self.quantities[quantity.compartment or ""], at_start)
+            dilution = chain("*", Binding.PRODUCT, [self.value(quantity, at_start), growth])
+            return self.converted(quantity, chain("-", Binding.SUM, [slope, dilution]), True, at_start)
+
+        return self.define(self.names("rate_of_{}_0" if at_start else "rate_of_{}", quantity.id), rate)

@@ -1,0 +1,266 @@
+"""SBML's MathML as the text of covey's expressions."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+from covey._tables import optional
+
+
+class UnsupportedError(ValueError):
+    """The model is valid, but has something that covey cannot run exactly."""
+
+
+def describe(element: Any) -> str:
+    """As in "the reaction 'R1'". What has no id is named by what holds it."""
+    parent = element.getParentSBMLObject()
+    if (
+        not element.getId()
+        and parent is not None
+        and element.getElementName() in ("kineticLaw", "trigger", "delay", "priority")
+    ):
+        return describe(parent)
+    name = repr(element.getId()) if element.getId() else f"in line {element.getLine()}"
+    return f"the {element.getElementName()} {name}"
+
+
+class Binding(IntEnum):
+    """How tightly an expression holds together."""
+
+    CHOICE = 0
+    OR = 1
+    AND = 2
+    COMPARISON = 3
+    SUM = 4
+    PRODUCT = 5
+    POWER = 6
+    ATOM = 7
+
+
+class Text(NamedTuple):
+    text: str
+    binding: Binding = Binding.ATOM
+    is_boolean: bool = False
+
+    def within(self, binding: int) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
+
+    def as_boolean(self) -> "Text":
+        return self if self.is_boolean else Text(f"{self.within(Binding.SUM)} != 0", Binding.COMPARISON, True)
+
+
+def number(value: float) -> Text:
+    if not math.isfinite(value):
+        return Text("(0 / 0)" if math.isnan(value) else f"({math.copysign(1, value):g} / 0)")
+    return Text(
+        repr(float(value)).removesuffix(".0"), Binding.SUM if math.copysign(1, value) < 0 else Binding.ATOM
+    )
+
+
+def chain(symbol: str, binding: Binding, parts: list[Text]) -> Text:
+    later = (part.within(binding + 1) for part in parts[1:])
+    text = f" {symbol} ".join([parts[0].within(binding), *later])
+    return Text(text, binding, binding <= Binding.COMPARISON)
+
+
+TRUE, FALSE = (Text(text, Binding.COMPARISON, True) for text in ("1 == 1", "1 == 0"))
+FACTORIALS = "factorial_table"
+
+# By libSBML's names of them. Each is one atom, and its arguments are too.
+FUNCTIONS = {
+    **{
+        name.upper(): f"{name}({{0}})"
+        for name in ("abs", "exp", "floor", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
+    **{f"ARC{name.upper()}": f"a{name}({{0}})" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "CEILING": "ceil({0})",
+    "LN": "log({0})",
+    "SEC": "(1 / cos({0}))",
+    "CSC": "(1 / sin({0}))",
+    "COT": "(1 / tan({0}))",
+    "SECH": "(1 / cosh({0}))",
+    "CSCH": "(1 / sinh({0}))",
+    "COTH": "(1 / tanh({0}))",
+    "ARCSEC": "acos(1 / {0})",
+    "ARCCSC": "asin(1 / {0})",
+    "ARCCOT": "atan(1 / {0})",
+    "ARCSECH": "acosh(1 / {0})",
+    "ARCCSCH": "asinh(1 / {0})",
+    "ARCCOTH": "atanh(1 / {0})",
+    "QUOTIENT": "({0} / {1} < 0 ? ceil({0} / {1}) : floor({0} / {1}))",
+    "REM": "({0} - {1} * ({0} / {1} < 0 ? ceil({0} / {1}) : floor({0} / {1})))",
+    "FACTORIAL": f"({{0}} == floor({{0}}) and {{0}} >= 0 and {{0}} <= 170 ? {FACTORIALS}({{0}}) : 0 / 0)",
+}
+COMPARISONS = {"EQ": "==", "NEQ": "!=", "LT": "<", "LEQ": "<=", "GT": ">", "GEQ": ">="}
+CONSTANTS = {
+    "CONSTANT_E": number(math.e),
+    "CONSTANT_PI": Text("pi"),
+    "CONSTANT_TRUE": TRUE,
+    "CONSTANT_FALSE": FALSE,
+}
+# SBML fixes it at this value.
+AVOGADRO = 6.02214179e23
+
+
+@cache
+def _kinds() -> dict[int, str]:
+    libsbml = optional("libsbml", "sbml")
+    names = (name for name in dir(libsbml) if name.startswith("AST_") and not name.startswith("AST_TYPECODE"))
+    return {getattr(libsbml, name): name.removeprefix("AST_") for name in names}
+
+
+@dataclass
+class Formula:
+    """The math of one element, and what its names stand for."""
+
+    element: Any
+    value_of: Callable[[str], Text]
+    rate_of: Callable[[str], Text]
+    time: Text
+    is_trigger: bool = False
+
+    def text(self) -> Text:
+        return self._of(self.element.getMath(), {})
+
+    def _of(self, node: Any, arguments: Mapping[str, Any]) -> Text:
+        """An argument of a function is its node in the call, with the arguments there."""
+        kind = _kinds()[node.getType()]
+        if kind == "NAME":
+            name = node.getName()
+            return self._of(*arguments[name]) if name in arguments else self.value_of(name)
+        if kind in ("NAME_TIME", "NAME_AVOGADRO"):
+            return self.time if kind == "NAME_TIME" else number(AVOGADRO)
+        if node.isNumber() or kind in CONSTANTS:
+            return CONSTANTS.get(kind) or number(node.getValue())
+        children = _operands(node)
+        if kind == "FUNCTION":
+            return self._call(node.getName(), [(child, arguments) for child in children])
+        if kind == "FUNCTION_RATE_OF":
+            target = children[0]
+            while target.getName() in arguments:
+                target, arguments = arguments[target.getName()]
+            return self.rate_of(target.getName())
+        parts = [self._of(child, arguments) for child in children]
+        family, _, name = kind.rpartition("_")
+        if family == "RELATIONAL":
+            return self._comparison(COMPARISONS[name], parts)
+        text = _logical(name, parts) if family == "LOGICAL" else _arithmetic(name, parts)
+        if text is None:
+            feature = "a delay equation" if name == "DELAY" else f"the function {node.getName()!r}"
+            raise UnsupportedError(f"{feature} is not supported, and {describe(self.element)} has one")
+        return text
+
+    def _call(self, name: str, arguments: list[Any]) -> Text:
+        function = self.element.getModel().getFunctionDefinition(name)
+        if function.getBody() is None:
+            raise UnsupportedError(f"{describe(function)} has no math, and {describe(self.element)} calls it")
+        names = (function.getArgument(k).getName() for k in range(function.getNumArguments()))
+        return self._of(function.getBody(), dict(zip(names, arguments, strict=True)))
+
+    def _comparison(self, symbol: str, parts: list[Text]) -> Text:
+        tests = []
+        for left, right in itertools.pairwise(parts):
+            if self.is_trigger and self.time in (left, right):
+                tests.append(self._test_of_time(symbol, left, right))
+            else:
+                tests.append(_compared(symbol, left, right))
+        return chain("and", Binding.AND, tests) if len(tests) > 1 else tests[0] if tests else TRUE
+
+    def _test_of_time(self, symbol: str, left: Text, right: Text) -> Text:
+        """covey takes times within a few roundings for one instant, so "after" must lie beyond them."""
+        if right == self.time:
+            symbol, right = symbol.translate(str.maketrans("<>", "><")), left
+        just_after = Text(f"{right.within(Binding.PRODUCT)} * (1 + 1e-14)", Binding.PRODUCT)
+        if symbol == "==":
+            return chain(
+                "and",
+                Binding.AND,
+                [_compared(">=", self.time, right), _compared("<=", self.time, just_after)],
+            )
+        return _compared(symbol, self.time, just_after if symbol in (">", "<=") else right)
+
+
+def _compared(symbol: str, left: Text, right: Text) -> Text:
+    return Text(f"{left.within(Binding.SUM)} {symbol} {right.within(Binding.SUM)}", Binding.COMPARISON, True)
+
+
+def _operands(node: Any) -> list[Any]:
+    """libSBML holds a long sum as a tree that is too deep for recursion."""
+    later: list[Any] = []
+    is_associative = _kinds()[node.getType()] in ("PLUS", "TIMES")
+    while is_associative and node.getNumChildren() == 2 and node.getChild(0).getType() == node.getType():
+        later.append(node.getChild(1))
+        node = node.getChild(0)
+    return [*map(node.getChild, range(node.getNumChildren())), *reversed(later)]
+
+
+def _logical(name: str, parts: list[Text]) -> Text | None:
+    tests = [part.as_boolean() for part in parts]
+    denials = [Text(f"not {test.within(Binding.ATOM)}", Binding.AND, True) for test in tests]
+    if name == "NOT":
+        return denials[0]
+    if name == "IMPLIES":
+        return chain("or", Binding.OR, [denials[0], tests[1]])
+    if not tests:
+        return TRUE if name == "AND" else FALSE
+    if name == "XOR":
+        first = tests[0]
+        for test in tests[1:]:
+            one, other = first.within(Binding.ATOM), test.within(Binding.ATOM)
+            first = Text(f"{one} and not {other} or {other} and not {one}", Binding.OR, True)
+        return first
+    return chain(name.lower(), Binding[name], tests) if name in ("AND", "OR") else None
+
+
+def _arithmetic(name: str, parts: list[Text]) -> Text | None:
+    if name in FUNCTIONS:
+        is_plain_call = FUNCTIONS[name].endswith("({0})")
+        return Text(
+            FUNCTIONS[name].format(
+                *(part.text if is_plain_call else part.within(Binding.ATOM) for part in parts)
+            )
+        )
+    if name in ("PLUS", "TIMES") and not parts:
+        return number(name == "TIMES")
+    if name == "MINUS" and len(parts) == 1:
+        return Text(f"-{parts[0].within(Binding.POWER)}", Binding.SUM)
+    if name in ("PLUS", "MINUS", "TIMES", "DIVIDE"):
+        symbol = {"PLUS": "+", "MINUS": "-", "TIMES": "*", "DIVIDE": "/"}[name]
+        return (
+            parts[0]
+            if len(parts) == 1
+            else chain(symbol, Binding.SUM if symbol in "+-" else Binding.PRODUCT, parts)
+        )
+    if name == "POWER":
+        return Text("^".join(part.within(Binding.ATOM) for part in parts), Binding.POWER)
+    if name in ("MIN", "MAX"):
+        return (
+            parts[0] if len(parts) == 1 else Text(f"{name.lower()}({', '.join(part.text for part in parts)})")
+        )
+    if name in ("ROOT", "LOG"):
+        return _root(*parts) if name == "ROOT" else _logarithm(*parts)
+    return _piecewise(parts) if name == "PIECEWISE" else None
+
+
+def _root(degree: Text, value: Text) -> Text:
+    if degree.text in ("2", "3"):
+        return Text(f"{'sqrt' if degree.text == '2' else 'cbrt'}({value.text})")
+    return Text(f"pow({value.text}, 1 / {degree.within(Binding.ATOM)})")
+
+
+def _logarithm(base: Text, value: Text) -> Text:
+    return Text(f"log10({value.text})" if base.text == "10" else f"(log({value.text}) / log({base.text}))")
+
+
+def _piecewise(parts: list[Text]) -> Text:
+    """Where no piece applies, the value is NaN."""
+    otherwise = parts[-1] if len(parts) % 2 == 1 else number(math.nan)
+    pieces = (
+        f"{test.as_boolean().within(Binding.OR)} ? {value.within(Binding.OR)} : "
+        for value, test in zip(parts[::2], parts[1::2], strict=False)
+    )
+    return Text("".join(pieces) + otherwise.text, Binding.CHOICE)
