@@ -347,3 +347,12 @@ def test_a_stored_checkpoint_resumes(covey, version):
     )
     assert rows == pytest.approx(stored_rows)
     assert "oscillator" in covey("report", stored / "report.json").stdout
+
+
+@pytest.mark.parametrize("kind", ["noise", "auto"])
+def test_a_stored_checkpoint_goes_on_with_its_paths_and_methods(covey, kind):
+    stored = FIXTURES / "format5" / kind
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
+    assert covey.read("results.csv") == (stored / "results.csv").read_text()
