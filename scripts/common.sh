@@ -182,6 +182,16 @@ install_python_package() {
   quietly "$venv/bin/pip" install --no-deps --force-reinstall "$wheels"/covey-*.whl
 }
 
+# run_beside_peers "PACKAGE..." PROGRAM [ARGUMENT...]: runs a Python program that needs covey and those packages.
+run_beside_peers() {
+  local venv=$root/build-python/peers packages
+  read -ra packages <<<"$1"
+  install_python_package python3 "$venv"
+  quietly "$venv/bin/pip" install --constraint "$root/bench/peers/requirements.txt" "${packages[@]}"
+  COVEY_COMPILE=${COVEY_COMPILE:-always} NUMBA_CACHE_DIR=$venv/cache PYTHONDONTWRITEBYTECODE=1 \
+    "$venv/bin/python" "$root/$2" "${@:3}"
+}
+
 # Prints the reason of each skip in a log of pytest or GoogleTest.
 skipped_tests() {
   sed -n -e 's/^SKIPPED \[[0-9]*\] [^ ]* //p' -e '/: Skipped$/{n;p}' "$1"

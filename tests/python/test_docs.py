@@ -1,5 +1,6 @@
 """Runs the code blocks of the manual's pages, in order."""
 
+import itertools
 import json
 import os
 import re
@@ -7,23 +8,30 @@ import sys
 
 import pytest
 from conftest import PROGRAM, ROOT, run
+from sbml_models import Sbml
 
 
 def follow(page, folder):
-    """A TOML block's first line names its file. The Python blocks are one program. pip is left out."""
+    """A TOML block's first line names its file. Python blocks that follow each other are one program.
+
+    pip is left out.
+    """
     environment = os.environ | {
         "PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}",
         "MPLBACKEND": "agg",
     }
-    program = ""
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
-        if language == "toml":
-            (folder / code.split()[1]).write_text(code)
-        elif language == "sh" and "pip " not in code:
-            run("bash", "-ec", code, cwd=folder, env=environment)
-        elif language == "python":
-            program += code
-    return run(sys.executable, "-c", program, cwd=folder, env=environment).stdout
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    printed = ""
+    for language, group in itertools.groupby(blocks, key=lambda block: block[0]):
+        codes = [code for _, code in group]
+        if language == "python":
+            printed += run(sys.executable, "-c", "".join(codes), cwd=folder, env=environment).stdout
+        for code in codes:
+            if language == "toml":
+                (folder / code.split()[1]).write_text(code)
+            elif language == "sh" and "pip " not in code:
+                run("bash", "-ec", code, cwd=folder, env=environment)
+    return printed
 
 
 def test_the_tutorial(tmp_path):
@@ -64,3 +72,17 @@ def test_the_dosing_tutorial(tmp_path):
     ).read_text()
     assert "C over t" in (tmp_path / "dosing.html").read_text()
     assert (tmp_path / "dosing.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_page_on_noise(tmp_path):
+    (tmp_path / "inputs").symlink_to(ROOT / "inputs")
+    assert float(follow("noise.md", tmp_path)) == pytest.approx(1, 0.01)
+
+
+def test_the_page_on_sbml(tmp_path):
+    """A model of our own, with the same ids, stands in for the published one."""
+    model = Sbml().species("PX", 0.0).species("PY", 9.0).constants(KM=40.0, tau_prot=10.0)
+    (tmp_path / "BIOMD0000000012.xml").write_text(model.reaction("R", {"PX": 1}, "KM - PX / tau_prot").text())
+    assert "(301, 10000)" in follow("sbml.md", tmp_path)
+    assert (tmp_path / "bands.png").read_bytes().startswith(b"\x89PNG")
+    assert "PX over t" in (tmp_path / "repressilator.html").read_text()

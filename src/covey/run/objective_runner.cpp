@@ -1,7 +1,5 @@
 #include "covey/run/objective_runner.hpp"
 
-#include <fmt/format.h>
-
 #include "covey/base/stopwatch.hpp"
 #include "covey/base/transfer.hpp"
 #include "covey/run/gradient_check.hpp"
@@ -125,8 +123,8 @@ class ObjectiveRunner final : public ArrayRunner {
     Names& warnings = findings->accuracy.warnings;
     const auto warn_of = [&](std::int64_t count, const std::string& lack) {
       if (count > 0)
-        warnings.push_back(
-            fmt::format("{} of {} samples have {}", count_text(count), count_text(spec_.samples.size), lack));
+        warnings.push_back(count_text(count) + " of " + count_text(spec_.samples.size) + " samples have " +
+                           lack);
     };
     warn_of(gaps.without_loss,
             "no loss and no gradient: a weight is NaN, or a value that has one is, as at a time outside the "

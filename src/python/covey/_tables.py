@@ -24,12 +24,12 @@ STATUS_NAMES = (
 MOST_ROWS_SHOWN = 12
 
 
-def optional(package: str, purpose: str) -> Any:
+def optional(package: str, purpose: str, distribution: str | None = None) -> Any:
     try:
         return importlib.import_module(package)
     except ImportError as error:
         name = package.partition(".")[0]
-        raise ImportError(f"{purpose} needs {name}: pip install {name}") from error
+        raise ImportError(f"{purpose} needs {name}: pip install {distribution or name}") from error
 
 
 def require_samples(result: "Result", purpose: str) -> None:

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from covey._tables import optional
-from covey.sbml._math import UnsupportedError, describe
+from covey.sbml._math import UnsupportedError, describe, import_libsbml
 
 
 def read(path: Path) -> Any:
     """libSBML's document, which owns the model."""
-    libsbml = optional("libsbml", "sbml")
+    libsbml = import_libsbml()
     try:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -42,7 +41,9 @@ def read(path: Path) -> Any:
 
 def _raise_first_error(document: Any, path: Path) -> None:
     for error in map(document.getError, range(document.getNumErrors())):
-        if error.isError() or error.isFatal():
+        # Units have no part in a run.
+        is_about_units = error.getErrorId() == import_libsbml().DanglingUnitSIdRef
+        if (error.isError() or error.isFatal()) and not is_about_units:
             raise ValueError(f"{path}:{error.getLine()}: {' '.join(error.getMessage().split())}")
 
 

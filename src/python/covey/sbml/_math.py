@@ -106,9 +106,13 @@ CONSTANTS = {
 AVOGADRO = 6.02214179e23
 
 
+def import_libsbml() -> Any:
+    return optional("libsbml", "from_sbml", "python-libsbml")
+
+
 @cache
 def _kinds() -> dict[int, str]:
-    libsbml = optional("libsbml", "sbml")
+    libsbml = import_libsbml()
     names = (name for name in dir(libsbml) if name.startswith("AST_") and not name.startswith("AST_TYPECODE"))
     return {getattr(libsbml, name): name.removeprefix("AST_") for name in names}
 

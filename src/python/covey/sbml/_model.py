@@ -21,6 +21,8 @@ from covey.sbml._quantities import Names, Quantity, algebraic_rules, quantities_
 from covey.sbml._results import ResultById, SavedById
 
 MOST_QUEUED = 256
+# A deck cannot lengthen its events' queues, so a trial of so many samples sizes them.
+TRIAL_SAMPLES = 64
 
 
 def from_sbml(path: str | os.PathLike[str]) -> "Model":
@@ -116,6 +118,10 @@ class Model:
             raise TypeError(f"write_deck takes no {min(unknown)!r}: add it to the deck")
         if not any(isinstance(value, Distribution) for value in given.values()):
             ensemble.setdefault("samples", 1)
+        if self._translated(given).overflows:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", _warnings.CoveyWarning)
+                self.solve(given, times=times, **options | ensemble | {"samples": TRIAL_SAMPLES})
         translation = self._translated(given)
         shown = [self._measure(translation.equations, key) for key in outputs]
         solver = self._solver(translation, given, options)

@@ -1,0 +1,129 @@
+"""Compares covey's methods with each other and with peers. Run scripts/bench-methods.
+
+Each solver runs at many tolerances, and a straight line through the nearest of those runs, in logarithms, gives
+its time at each error.
+"""
+
+import itertools
+import math
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import solvers
+from matplotlib.figure import Figure
+from problems import PROBLEMS
+
+import covey
+
+EXPLICIT = ("dopri5", "tsit5", "rkf78", "dop853")
+STIFF = ("rodas4", "rodas5p", "auto")
+ERRORS = (1e-4, 1e-7, 1e-9)
+CHART = Path(__file__).parents[2] / "docs/work-precision.svg"
+Runs = list[tuple[float, float]]  # seconds and errors
+
+
+def seconds_at(error: float, runs: Runs) -> float:
+    """NaN if no run comes near that error."""
+    if len(runs) < 3:
+        return math.nan
+    seconds, errors = np.log(runs).T
+    nearest = np.argsort(abs(errors - math.log(error)))[:5]
+    if not errors[nearest].min() - 1 < math.log(error) < errors[nearest].max() + 1:
+        return math.nan
+    return float(np.exp(np.polyval(np.polyfit(errors[nearest], seconds[nearest], 1), math.log(error))))
+
+
+def measure(title: str, name: str, arms: dict[str, solvers.Solver]) -> dict[str, Runs]:
+    """The arms take turns at each tolerance. A run that fails, or is wrong by its whole size, is left out."""
+    problem = PROBLEMS[name]
+    runs: dict[str, Runs] = {arm: [] for arm in arms}
+    tolerances = np.logspace(-2, -11.75, 14) if problem.is_stiff else np.logspace(-3, -13.5, 15)
+    for rtol, (arm, solve) in itertools.product(tolerances, arms.items()):
+        seconds, end = solve(rtol)
+        runs[arm] += [(seconds, problem.error(end))] if problem.error(end) < 1 else []
+    for arm, own in runs.items():
+        print(f"{title}, {arm}:", *(f"{1e6 * seconds_at(error, own):.3g}" for error in ERRORS), flush=True)
+    return runs
+
+
+def precision() -> None:
+    print("microseconds a sample, at errors of", *ERRORS)
+    figure = Figure(figsize=(12, 8), layout="constrained")
+    peer_colours = {"SciPy": "0.6", "CVODE": "black", "heyoka": "tab:brown"}
+    for axes, (name, problem) in zip(figure.subplots(2, 3).flat, PROBLEMS.items(), strict=True):
+        arms = {method: solvers.own(problem, method) for method in (STIFF if problem.is_stiff else EXPLICIT)}
+        for method in ("LSODA", "Radau") if problem.is_stiff else ("DOP853",):
+            arms[f"SciPy {method}"] = solvers.scipy(name, method)
+        arms |= {"CVODE": solvers.cvode(name), "heyoka": solvers.taylor(problem)}
+        for arm, runs in measure(name, name, arms).items():
+            colour = peer_colours.get(arm.split()[0])
+            style = ":" if "Radau" in arm else "--" if colour else "-"
+            label = arm if runs else f"{arm}: does not finish"
+            axes.loglog([run[1] for run in runs], [run[0] for run in runs], style, color=colour, label=label)
+        axes.set(
+            title=name, xlabel="relative error" if problem.is_stiff else "error", ylabel="seconds a sample"
+        )
+        axes.minorticks_off()
+        axes.invert_xaxis()
+        axes.legend(fontsize="small", ncols=2)
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(CHART, metadata={"Creator": None, "Date": None})
+
+
+def watched() -> None:
+    print("with 200 saved times and a crossing: microseconds a sample, at errors of", *ERRORS)
+    for name, problem in PROBLEMS.items():
+        if not problem.is_stiff:
+            measure(name, name, {method: solvers.own(problem, method, True) for method in EXPLICIT})
+
+
+def auto() -> None:
+    """Sweeps in which some samples are stiff and some are not, in random order."""
+    sweeps: dict[str, tuple[str, dict[str, Any]]] = {
+        "Van der Pol": ("x' = v; v' = mu * (1 - x^2) * v - x", {"x": 2, "v": 0}),
+        "Prothero-Robinson": ("x' = -mu * (x - cos(t)) - sin(t)", {"x": 2}),
+    }
+    for (name, (equations, start)), rtol, most in itertools.product(
+        sweeps.items(), (1e-3, 1e-6, 1e-9), (30, 1e3, 1e4)
+    ):
+        values = start | {
+            "mu": np.random.default_rng(0).permutation(np.geomspace(0.1, most, 512)),
+            "t_end": 100,
+        }
+        seconds = {}
+        for method in ("tsit5", "rodas5p", "auto"):
+            plan = covey.Plan(equations, method=method, rtol=rtol, atol=rtol / 100, accuracy=False)
+            plan.run(values)
+            seconds[method] = solvers.seconds_of(partial(plan.run, values))
+        ratio = seconds["auto"] / min(seconds["tsit5"], seconds["rodas5p"])
+        times = ", ".join(f"{method} {1e3 * each:.3g} ms" for method, each in seconds.items())
+        print(f"{name}, mu to {most:g}, rtol {rtol:g}: {times}; {ratio:.2f} times the better", flush=True)
+
+
+def energy() -> None:
+    """Kepler's orbit of eccentricity 0.5, with 200 steps a period."""
+    equations = """r = sqrt(x^2 + y^2); drift = abs((u^2 + v^2 - 2 / r) + 1)
+    x' = u; y' = v; u' = -x / r^3; v' = -y / r^3"""
+    for method in ("verlet", "symplectic4", "rk4"):
+        # Each look is at another phase, over the periods up to 1e3 and up to 1e6.
+        times = [2 * math.pi * (last - k * 1.005) for last in (1e3, 1e6) for k in reversed(range(200))]
+        settings: dict[str, Any] = {"dt": math.pi / 100, "max_steps": 10**9, "accuracy": False}
+        plan = covey.Plan(equations, method=method, times=times, outputs=["drift"], **settings)
+        errors = (
+            plan.run(x=0.5, y=0, u=0, v=math.sqrt(3), t_end=times[-1]).saved["drift"].reshape(2, -1).max(1)
+        )
+        print(
+            f"{method}: relative error of the energy {errors[0]:.2g} at 1e3 periods, {errors[1]:.2g} at 1e6"
+        )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", covey.CoveyWarning)
+    by_name = {section.__name__: section for section in (precision, watched, auto, energy)}
+    for chosen in sys.argv[1:] or by_name:
+        by_name[chosen]()
