@@ -40,7 +40,7 @@ def error_of(found: Any, truth: Any) -> float:
 def peer(path: Path) -> Any:
     roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
     runner = roadrunner.RoadRunner(str(path))
-    runner.integrator.maximum_num_steps = 1_000_000
+    runner.integrator.maximum_num_steps = 200_000
     return runner
 
 
@@ -56,6 +56,13 @@ def peer_curves(path: Path, keys: list[str], names: list[str], rtol: float, atol
         runner.reset()
         curve[:] = runner.simulate(TIMES[0], TIMES[-1], len(TIMES))
     return curves.transpose(1, 2, 0)
+
+
+def peer_truth(path: Path, keys: list[str], names: list[str], sets: Any) -> Any:
+    try:
+        return peer_curves(path, keys, names, 1e-12, 1e-20, sets)
+    except RuntimeError:
+        return peer_curves(path, keys, names, 1e-10, 1e-14, sets)
 
 
 def own_curves(model: covey.sbml.Model, keys: list[str], values: dict[str, Any], **settings: Any) -> Any:
@@ -77,7 +84,7 @@ def judge(path: Path) -> tuple[str, str, float]:
     except ValueError as error:
         return "refused", str(error), math.nan
     try:
-        error_there = error_of(found, peer_curves(path, keys, [], 1e-12, 1e-20, np.empty((1, 0))))
+        error_there = error_of(found, peer_truth(path, keys, [], np.empty((1, 0))))
     except RuntimeError as error:
         return (
             "peer fails",
@@ -91,7 +98,6 @@ def judge(path: Path) -> tuple[str, str, float]:
 
 def agreement(paths: list[Path]) -> None:
     """Of every model whose number is a multiple of four."""
-    os.environ |= {"OMP_NUM_THREADS": "1", "COVEY_COMPILE": "never"}
     chosen = [path for path in paths if int(path.stem[5:15]) % 4 == 0]
     verdicts, loads = Counter[str](), []
     with ProcessPoolExecutor() as pool:
@@ -121,7 +127,7 @@ def race(path: Path, pool: ProcessPoolExecutor) -> float:
         0, 0.1, (SETS, len(names))
     )
     few = sets[:32]
-    truth = peer_curves(path, keys, names, 1e-12, 1e-20, few)
+    truth = peer_truth(path, keys, names, few)
 
     def error_among(curves: Any) -> float:
         return statistics.median(error_of(curves[..., k], truth[..., k]) for k in range(len(few)))

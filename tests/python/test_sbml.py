@@ -76,6 +76,30 @@ def test_tiny_amounts_are_resolved_if_the_file_has_them_and_else_doubted(load):
     assert saved["A"][:, 0] / 1e-18 == pytest.approx(np.exp(-TIMES), 1e-5)
 
 
+def test_a_fractional_power_may_start_from_zero(load):
+    model = Sbml().variables(x0=1.0, y=0.0).constants(n=2.5, base=1.0).rate("x0", "-x0")
+    for k in range(1, 13):
+        model.variables(**{f"x{k}": 0.0}).rate(f"x{k}", f"x{k - 1} - x{k}")
+    loaded = load(model.rate("y", "x12^n / (1 + x12^n)").event("time >= 1", x0="base^n"))
+    assert_curves(loaded, {"x12": np.exp(-TIMES) * TIMES**12 / math.factorial(12)}, {"base": math.exp(-0.4)})
+    slopes = loaded.solve(times=[0.5], n=1, x0=0, sensitivities=["x12"])
+    assert slopes["dy/dx12_0"] == pytest.approx(1 - math.exp(-0.5), 1e-4)
+
+
+def test_a_catalyst_keeps_its_bits(load):
+    model = decay().species("E", 0.1).reaction("S", {"E": -1, "A": -1}, "1e9 * E * A")
+    model.add(model.model.getReaction(1).createProduct(), Species="E", Stoichiometry=1, Constant=True)
+    assert (load(model.reaction("T", {"E": 1}, "0")).solve(times=TIMES).saved["E"] == 0.1).all()
+
+
+def test_a_fault_in_a_diagram_does_no_harm(load):
+    layout = 'xmlns:layout="http://www.sbml.org/sbml/level3/version1/layout/version1" layout:required="false"'
+    text = decay(level=(2, 4)).text().replace("<sbml ", f"<sbml {layout} ")
+    assert_curves(load(text), {"A": 4 * np.exp(-0.5 * TIMES)})
+    with pytest.raises(ValueError, match="'C'"):
+        load(text.replace('species="B"', 'species="C"'))
+
+
 def test_sensitivities_are_by_id(load):
     result = load(decay()).solve(times=[2], sensitivities=["k", "A"])
     assert result["dA/dk"] == pytest.approx(-8 / math.e, 1e-4)
@@ -152,6 +176,8 @@ def clocked():
     ("model", "y"),
     [
         (lambda: clocked().event("x > 1", x="0", y="y + 1"), [0, 0, 1, 2, 3]),
+        (lambda: clocked().event("time == y + 1", y="y + 1"), [0, 0, 1, 2, 3]),
+        (lambda: clocked().event("floor(x) == 2", y="1"), [0, 0, 0, 1, 1]),
         (lambda: clocked().event("time >= 0", y="1"), 0),
         (lambda: clocked().event("time >= 0", starts_true=False, y="1"), 1),
         (lambda: clocked().event("x > 1", delay="1", y="x"), [0, 0, 0, 1, 1]),
@@ -192,7 +218,23 @@ def test_a_submodel_is_flattened(load):
 
 
 @pytest.mark.parametrize(
-    "name", ["t", "t0", "steps", "status", "sin", "noise", "times", "rtol", "if", "c_B", "a" * 99]
+    "name",
+    [
+        "t",
+        "t0",
+        "steps",
+        "status",
+        "sin",
+        "noise",
+        "times",
+        "rtol",
+        "if",
+        "c_B",
+        "default",
+        "power",
+        "base",
+        "a" * 99,
+    ],
 )
 def test_an_id_may_be_one_of_coveys_words(load, name):
     as_parameter = decay().constants(**{name: 2.0}).variables(x=0.0).rate("x", name)
@@ -274,6 +316,12 @@ def test_mistaken_values(load, values, words):
     model = load(decay().constants(unset=None).reaction("S", {"B": -1}, "unset * B"))
     with pytest.raises(ValueError, match=words):
         model.solve(values, times=[1])
+
+
+@pytest.mark.parametrize("trigger", ["x == 1", "rem(time, 2) == 0"])
+def test_a_trigger_that_holds_for_an_instant_is_not_missed_in_silence(load, trigger):
+    with pytest.warns(covey.CoveyWarning, match="'event1'.*instant"):
+        load(clocked().event(trigger, y="1"))
 
 
 def test_a_constraint_is_not_passed_over_in_silence(load):

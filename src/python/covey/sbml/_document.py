@@ -1,5 +1,6 @@
 """From a file to a valid, flat model of Level 3. All of this is libSBML's work."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,10 @@ def read(path: Path) -> Any:
 
 def _raise_first_error(document: Any, path: Path) -> None:
     for error in map(document.getError, range(document.getNumErrors())):
-        # Units have no part in a run.
+        # Units and diagrams have no part in a run, and many published models are at fault in them.
         is_about_units = error.getErrorId() == import_libsbml().DanglingUnitSIdRef
-        if (error.isError() or error.isFatal()) and not is_about_units:
+        is_about_diagrams = re.search(r"[Pp]ackage '?(layout|render)", error.getMessage())
+        if error.isFatal() or (error.isError() and not is_about_units and not is_about_diagrams):
             raise ValueError(f"{path}:{error.getLine()}: {' '.join(error.getMessage().split())}")
 
 

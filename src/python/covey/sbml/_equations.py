@@ -1,10 +1,22 @@
 """Reactions, rules and initial assignments as covey's equations."""
 
 import math
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from covey.sbml._math import FACTORIALS, Binding, Formula, Text, UnsupportedError, chain, describe, number
+from covey.sbml._math import (
+    FACTORIALS,
+    POWER,
+    POWER_LINES,
+    Binding,
+    Formula,
+    Text,
+    UnsupportedError,
+    chain,
+    describe,
+    number,
+)
 from covey.sbml._quantities import Names, Quantity
 
 
@@ -23,8 +35,10 @@ class Equations:
         self.inputs: dict[str, str] = {}  # the parameter of each id that has one
         self.states: list[str] = []  # their lines
 
-    def text(self) -> str:
-        return "\n".join([*(f"{name} = {text}" for name, text in self.helpers.items()), "", *self.states])
+    def text(self, *other_texts: str) -> str:
+        lines = [*(f"{name} = {text}" for name, text in self.helpers.items()), "", *self.states]
+        has_power = any(f"{POWER}(" in line for line in (*lines, *other_texts))
+        return "\n".join(POWER_LINES * has_power + lines)
 
     def tables(self, *other_texts: str) -> dict[str, Any]:
         if not any(FACTORIALS in text for text in (self.text(), *other_texts)):
@@ -124,23 +138,30 @@ class Equations:
             )
         if quantity.rate is not None:
             return self.math(quantity.rate, at_start)
-        if not quantity.reactions:
+        terms = [
+            f"{factor}{self.held(self.quantities[reaction], at_start).text}"
+            for factor, reaction in self._factors(quantity, at_start)
+        ]
+        if not terms:
             return number(0)
-        terms = (
-            f"{sign} {self._factor(reference, at_start)}{self.held(self.quantities[reaction], at_start).text}"
-            for sign, reference, reaction in quantity.reactions
-        )
         change = Text(" ".join(terms).removeprefix("+ "), Binding.SUM)
         factor = quantity.element.getConversionFactor() or self.model.getConversionFactor()
         return chain("*", Binding.PRODUCT, [self.held(self.quantities[factor]), change]) if factor else change
 
-    def _factor(self, reference: Any, at_start: bool) -> str:
-        if reference.isSetId():
-            return f"{self.held(self.quantities[reference.getId()], at_start).text} * "
-        if not reference.isSetStoichiometry():
-            raise ValueError(f"{describe(reference)} has no stoichiometry")
-        stoichiometry = reference.getStoichiometry()
-        return "" if stoichiometry == 1 else f"{number(stoichiometry).within(Binding.ATOM)} * "
+    def _factors(self, species: Quantity, at_start: bool) -> Iterator[tuple[str, str]]:
+        """As in "- 2 * ", with the reaction. They are net, so that no rounding changes a catalyst."""
+        net: dict[str, float] = defaultdict(float)
+        for sign, reference, reaction in species.reactions:
+            if reference.isSetId():
+                yield f"{sign} {self.held(self.quantities[reference.getId()], at_start).text} * ", reaction
+            elif reference.isSetStoichiometry():
+                net[reaction] += reference.getStoichiometry() * (1 if sign == "+" else -1)
+            else:
+                raise ValueError(f"{describe(reference)} has no stoichiometry")
+        for reaction, count in net.items():
+            if count != 0:
+                times = "" if abs(count) == 1 else f"{number(abs(count)).text} * "
+                yield f"{'-' if count < 0 else '+'} {times}", reaction
 
     def _rate_of_value(self, quantity: Quantity, at_start: bool) -> Text:
         def rate() -> Text:

@@ -69,6 +69,11 @@ def chain(symbol: str, binding: Binding, parts: list[Text]) -> Text:
 
 TRUE, FALSE = (Text(text, Binding.COMPARISON, True) for text in ("1 == 1", "1 == 0"))
 FACTORIALS = "factorial_table"
+POWER = "power"
+POWER_LINES = [
+    "# Steps that leave zero may dip a hair below it, where a fractional power has no value.",
+    f"{POWER}(base, exponent) = max(base, min(base + 1e-100, 0))^exponent",
+]
 
 # By libSBML's names of them. Each is one atom, and its arguments are too.
 FUNCTIONS = {
@@ -117,6 +122,10 @@ def _kinds() -> dict[int, str]:
     return {getattr(libsbml, name): name.removeprefix("AST_") for name in names}
 
 
+def kind_of(node: Any) -> str:
+    return _kinds()[node.getType()]
+
+
 @dataclass
 class Formula:
     """The math of one element, and what its names stand for."""
@@ -132,7 +141,7 @@ class Formula:
 
     def _of(self, node: Any, arguments: Mapping[str, Any]) -> Text:
         """An argument of a function is its node in the call, with the arguments there."""
-        kind = _kinds()[node.getType()]
+        kind = kind_of(node)
         if kind == "NAME":
             name = node.getName()
             return self._of(*arguments[name]) if name in arguments else self.value_of(name)
@@ -140,7 +149,7 @@ class Formula:
             return self.time if kind == "NAME_TIME" else number(AVOGADRO)
         if node.isNumber() or kind in CONSTANTS:
             return CONSTANTS.get(kind) or number(node.getValue())
-        children = _operands(node)
+        children = operands_of(node)
         if kind == "FUNCTION":
             return self._call(node.getName(), [(child, arguments) for child in children])
         if kind == "FUNCTION_RATE_OF":
@@ -160,6 +169,8 @@ class Formula:
 
     def _call(self, name: str, arguments: list[Any]) -> Text:
         function = self.element.getModel().getFunctionDefinition(name)
+        if function is None:
+            raise ValueError(f"{describe(self.element)} calls {name!r}, which the model does not define")
         if function.getBody() is None:
             raise UnsupportedError(f"{describe(function)} has no math, and {describe(self.element)} calls it")
         names = (function.getArgument(k).getName() for k in range(function.getNumArguments()))
@@ -192,10 +203,10 @@ def _compared(symbol: str, left: Text, right: Text) -> Text:
     return Text(f"{left.within(Binding.SUM)} {symbol} {right.within(Binding.SUM)}", Binding.COMPARISON, True)
 
 
-def _operands(node: Any) -> list[Any]:
+def operands_of(node: Any) -> list[Any]:
     """libSBML holds a long sum as a tree that is too deep for recursion."""
     later: list[Any] = []
-    is_associative = _kinds()[node.getType()] in ("PLUS", "TIMES")
+    is_associative = kind_of(node) in ("PLUS", "TIMES")
     while is_associative and node.getNumChildren() == 2 and node.getChild(0).getType() == node.getType():
         later.append(node.getChild(1))
         node = node.getChild(0)
@@ -240,7 +251,7 @@ def _arithmetic(name: str, parts: list[Text]) -> Text | None:
             else chain(symbol, Binding.SUM if symbol in "+-" else Binding.PRODUCT, parts)
         )
     if name == "POWER":
-        return Text("^".join(part.within(Binding.ATOM) for part in parts), Binding.POWER)
+        return _power(*parts)
     if name in ("MIN", "MAX"):
         return (
             parts[0] if len(parts) == 1 else Text(f"{name.lower()}({', '.join(part.text for part in parts)})")
@@ -248,6 +259,12 @@ def _arithmetic(name: str, parts: list[Text]) -> Text | None:
     if name in ("ROOT", "LOG"):
         return _root(*parts) if name == "ROOT" else _logarithm(*parts)
     return _piecewise(parts) if name == "PIECEWISE" else None
+
+
+def _power(base: Text, exponent: Text) -> Text:
+    if exponent.text.removeprefix("-").isdigit():
+        return Text(f"{base.within(Binding.ATOM)}^{exponent.within(Binding.ATOM)}", Binding.POWER)
+    return Text(f"{POWER}({base.text}, {exponent.text})")
 
 
 def _root(degree: Text, value: Text) -> Text:

@@ -16,6 +16,7 @@ from covey._result import Result
 from covey.sbml import _document
 from covey.sbml._equations import Equations
 from covey.sbml._events import add_events
+from covey.sbml._fleeting import has_fleeting_trigger
 from covey.sbml._math import UnsupportedError, describe
 from covey.sbml._quantities import Names, Quantity, algebraic_rules, quantities_of, with_math
 from covey.sbml._results import ResultById, SavedById
@@ -41,6 +42,9 @@ class Translation:
     equations: Equations
     events: list[dict[str, str]]
     overflows: dict[str, str]
+
+    def text(self) -> str:
+        return self.equations.text(*(event["do"] for event in self.events))
 
     def tables(self) -> dict[str, Any]:
         return self.equations.tables(*(event["do"] for event in self.events))
@@ -127,7 +131,7 @@ class Model:
         solver = self._solver(translation, given, options)
         plan = self._plan(translation, solver | {"outputs": shown})
         deck = {
-            "model": {"equations": translation.equations.text()},
+            "model": {"equations": translation.text()},
             "ensemble": ensemble,
             "values": self._inputs(translation.equations, given, plan.parameters) | {"t_end": times[-1]},
             "solver": solver,
@@ -142,6 +146,12 @@ class Model:
         found = [f"{describe(one)} has no kinetic law, so its rate is 0" for one in lawless[:1]]
         found = [text + f", as is that of {len(lawless) - 1} more" * (len(lawless) > 1) for text in found]
         constraints = with_math(self._model.getListOfConstraints())
+        found += [
+            f"the trigger of {describe(one)} asks whether a value that keeps changing equals another. That may "
+            "hold for a mere instant, which is missed; compare them with >= or <="
+            for one in self._model.getListOfEvents()
+            if has_fleeting_trigger(one, self._quantities)
+        ]
         return found + [f"constraints such as {describe(one)} are not checked" for one in constraints[:1]]
 
     def _quantity(self, key: str) -> Quantity | None:
@@ -204,7 +214,7 @@ class Model:
         return "{0}' = 1; {0}(t0) = 0".format(self._names("clock"))
 
     def _plan(self, translation: Translation, settings: dict[str, Any]) -> Plan:
-        text = translation.equations.text()
+        text = translation.text()
         key = repr((text, translation.events, settings))
         if self._last_plan is None or self._last_plan[0] != key:
             events = [Event(keys) for keys in translation.events]
@@ -233,10 +243,12 @@ class Model:
         if "atol" in solver or ("dt" in solver and solver["method"] in _plan.FIXED_METHODS):
             return solver
         sizes = self._sizes_at_start(given)
-        least = min(filter(None, sizes.values()), default=1.0)
-        share = 1e-4 * float(solver.get("rtol", 1e-6))
+        # The lower quartile, since the least may be no more than rounding.
+        known = sorted(filter(None, sizes.values())) or [1.0]
+        small = known[len(known) // 4]
+        share = float(f"{1e-4 * solver.get('rtol', 1e-6):.0e}")
         by_state = {
-            name: float(f"{share * min(size or least, 1e3 * least):.0e}") for name, size in sizes.items()
+            name: float(f"{share * min(size or small, 1e3 * small):.0e}") for name, size in sizes.items()
         }
         return solver | {"atol": {"default": share} | by_state}
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from covey import _arguments, _plan
-from covey.sbml._math import FACTORIALS, UnsupportedError, describe
+from covey.sbml._math import FACTORIALS, POWER, UnsupportedError, describe
 
-# The equations' own words, the index of a queue, and the arguments of a plan.
+# The words of equations and decks, those of the translation, and the arguments of a plan.
 TAKEN = {
     "t",
     "pi",
@@ -22,10 +22,9 @@ TAKEN = {
     "stop",
     "t0",
     "t_end",
-    "i",
-    FACTORIALS,
+    "default",
 }
-TAKEN |= {*_arguments.SAMPLING_ARGUMENTS, *_plan.KEYWORDS}
+TAKEN |= {"i", FACTORIALS, POWER, *_arguments.SAMPLING_ARGUMENTS, *_plan.KEYWORDS}
 LONGEST_STEM = 50
 
 
