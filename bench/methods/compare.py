@@ -1,7 +1,7 @@
 """Compares covey's methods with each other and with peers. Run scripts/bench-methods.
 
-Each solver runs at many tolerances, and a straight line through the nearest of those runs, in logarithms, gives
-its time at each error.
+Each solver runs at many tolerances, and a straight line through the nearest of those runs, in logarithms,
+gives its time at each error.
 """
 
 import itertools

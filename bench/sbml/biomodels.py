@@ -1,7 +1,7 @@
 """covey beside libRoadRunner on curated BioModels. Run scripts/bench-sbml.
 
-Each model runs from 0 to 100 in its own units, with 101 saved times. An error is the largest difference in any
-state, as a share of that curve's range.
+Each model runs from 0 to 100 in its own units, with 101 saved times. An error is the largest difference in
+any state, as a share of that curve's range.
 """
 
 import argparse
@@ -25,12 +25,12 @@ import covey
 TIMES = np.linspace(0, 100, 101)
 THREADS = len(os.sched_getaffinity(0))
 SETS = 10_000
-# Each of the ten models is the first by number with so many species, or up to a fifth more, that both can run.
+# Each model is the first by number that has so many species, or up to a fifth more, and that both can run.
 SPECIES = (3, 5, 8, 12, 18, 26, 36, 50, 65, 84)
 
 
 def error_of(found: Any, truth: Any) -> float:
-    """Time is the first axis. A curve that is flat to a millionth, or as good as absent, has that for its range."""
+    """Time is the first axis. No range is below 1e-6 of its curve's size, or 1e-12 of the largest one's."""
     largest = abs(truth).max(0)
     ranges = np.maximum(np.ptp(truth, axis=0), np.maximum(1e-6 * largest, 1e-12 * largest.max()))
     return float(np.nan_to_num(abs(found - truth) / np.maximum(ranges, 1e-300), nan=math.inf).max())
@@ -153,12 +153,13 @@ def race(path: Path, pool: ProcessPoolExecutor) -> float:
 
     theirs(sets[:256])
     own_seconds, their_seconds = np.median([[seconds_of(own), seconds_of(theirs)] for _ in range(3)], 0)
+    ratio = float(their_seconds / own_seconds)
     print(
-        f"{path.stem}: {len(model.species)} species, error {error:.1e}; covey {own_seconds:.3g} s, libRoadRunner "
-        f"{their_seconds:.3g} s at rtol {tolerances[0]:.1e}: {their_seconds / own_seconds:.1f} times",
+        f"{path.stem}: {len(model.species)} species, error {error:.1e}; covey {own_seconds:.3g} s, "
+        f"libRoadRunner {their_seconds:.3g} s at rtol {tolerances[0]:.1e}: {ratio:.1f} times",
         flush=True,
     )
-    return float(their_seconds / own_seconds)
+    return ratio
 
 
 def seconds_of(call: Any) -> float:

@@ -1,7 +1,7 @@
-"""Runs the semantic cases of the SBML Test Suite, and prints how many pass, are refused and are wrong, by tag.
+"""Runs the semantic cases of the SBML Test Suite, and counts those that pass, are refused and are wrong.
 
-Usage: scripts/check-sbml-suite FOLDER [CASE...], where FOLDER is a checkout's cases/semantic. Each case runs in
-its latest level, or in the one that --level names, and is judged at its own tolerances. A run that fails counts as wrong.
+Run scripts/check-sbml-suite with a checkout's cases/semantic. Each case runs in its latest level, or in the
+one that --level names, and is judged at its own tolerances. A run that fails counts as wrong.
 """
 
 import argparse
@@ -41,7 +41,7 @@ def difference(model: covey.sbml.Model, stem: str) -> str:
         key = f"[{name}]" if name in settings["concentration"] and name in model.species else name
         found, wanted = result.saved[key][:, 0], expected[name]
         for row in np.flatnonzero(~np.isclose(found, wanted, relative, absolute, equal_nan=True)):
-            return f"{key} is {found[row]:.8g} at t = {times[row]:g}, not {wanted[row]:.8g} ({result.status_counts})"
+            return f"{key} is {found[row]:.8g} at t = {times[row]:g}, not {wanted[row]:.8g}"
     return ""
 
 

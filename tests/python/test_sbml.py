@@ -92,9 +92,19 @@ def test_a_catalyst_keeps_its_bits(load):
     assert (load(model.reaction("T", {"E": 1}, "0")).solve(times=TIMES).saved["E"] == 0.1).all()
 
 
-def test_a_fault_in_a_diagram_does_no_harm(load):
-    layout = 'xmlns:layout="http://www.sbml.org/sbml/level3/version1/layout/version1" layout:required="false"'
-    text = decay(level=(2, 4)).text().replace("<sbml ", f"<sbml {layout} ")
+LAYOUT = 'xmlns:layout="http://www.sbml.org/sbml/level3/version1/layout/version1" layout:required="false"'
+
+
+@pytest.mark.parametrize(
+    ("level", "element", "fault"),
+    [
+        ((2, 4), "<sbml ", LAYOUT),
+        ((2, 4), "<parameter ", 'units="furlong"'),
+        ((3, 2), "<model ", 'areaUnits="acre"'),
+    ],
+)
+def test_a_fault_in_diagrams_or_units_does_no_harm_and_hides_no_other(load, level, element, fault):
+    text = decay(level=level).text().replace(element, f"{element}{fault} ")
     assert_curves(load(text), {"A": 4 * np.exp(-0.5 * TIMES)})
     with pytest.raises(ValueError, match="'C'"):
         load(text.replace('species="B"', 'species="C"'))

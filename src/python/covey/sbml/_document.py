@@ -21,10 +21,7 @@ def read(path: Path) -> Any:
     if document.getModel() is None:
         raise ValueError(f"{path}: it has no model")
     _refuse_packages(document)
-    for check in ("UNITS_CONSISTENCY", "SBO_CONSISTENCY", "MODELING_PRACTICE"):
-        document.setConsistencyChecks(getattr(libsbml, f"LIBSBML_CAT_{check}"), False)
-    document.checkConsistency()
-    _raise_first_error(document, path)
+    _validate(document, path)
 
     is_converted = True
     if document.getPlugin("comp") is not None:
@@ -40,10 +37,26 @@ def read(path: Path) -> Any:
     return document
 
 
+def _validate(document: Any, path: Path) -> None:
+    """A fault that is passed over still cuts libSBML's checks short, so the rest get a second round."""
+    for left_out in (
+        ("UNITS_CONSISTENCY", "SBO_CONSISTENCY", "MODELING_PRACTICE"),
+        ("IDENTIFIER_CONSISTENCY",),
+    ):
+        for check in left_out:
+            document.setConsistencyChecks(getattr(import_libsbml(), f"LIBSBML_CAT_{check}"), False)
+        document.getErrorLog().clearLog()
+        document.checkConsistency()
+        _raise_first_error(document, path)
+        if document.getNumErrors() == 0:
+            return
+
+
 def _raise_first_error(document: Any, path: Path) -> None:
+    libsbml = import_libsbml()
     for error in map(document.getError, range(document.getNumErrors())):
         # Units and diagrams have no part in a run, and many published models are at fault in them.
-        is_about_units = error.getErrorId() == import_libsbml().DanglingUnitSIdRef
+        is_about_units = error.getErrorId() in (libsbml.DanglingUnitSIdRef, libsbml.DanglingUnitReference)
         is_about_diagrams = re.search(r"[Pp]ackage '?(layout|render)", error.getMessage())
         if error.isFatal() or (error.isError() and not is_about_units and not is_about_diagrams):
             raise ValueError(f"{path}:{error.getLine()}: {' '.join(error.getMessage().split())}")

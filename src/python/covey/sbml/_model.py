@@ -109,7 +109,7 @@ class Model:
         outputs: Iterable[str] = (),
         **more: Any,
     ) -> None:
-        """Writes the run that `solve` would make as a deck, which also saves these ids among its `outputs`."""
+        """Writes the run that `solve` would make as a deck, which also saves the ids in `outputs`."""
         given, options = self._split(values, more)
         times = _saved_times(times)
         for key, value in given.items():
@@ -147,8 +147,8 @@ class Model:
         found = [text + f", as is that of {len(lawless) - 1} more" * (len(lawless) > 1) for text in found]
         constraints = with_math(self._model.getListOfConstraints())
         found += [
-            f"the trigger of {describe(one)} asks whether a value that keeps changing equals another. That may "
-            "hold for a mere instant, which is missed; compare them with >= or <="
+            f"the trigger of {describe(one)} asks whether a value that keeps changing equals another. "
+            "That may hold for a mere instant, which is missed; compare them with >= or <="
             for one in self._model.getListOfEvents()
             if has_fleeting_trigger(one, self._quantities)
         ]
@@ -234,7 +234,7 @@ class Model:
         self, translation: Translation, given: dict[str, Any], settings: dict[str, Any]
     ) -> dict[str, Any]:
         """Amounts may be of any size, so each state's atol follows from its start in the file."""
-        solver = {"method": "auto"} | settings
+        solver: dict[str, Any] = {"method": "auto"} | settings
         if "sensitivities" in solver:
             inputs = translation.equations.inputs
             solver["sensitivities"] = [
@@ -258,7 +258,7 @@ class Model:
         )
         states = [one for one in self._quantities.values() if one.is_state and not one.is_algebraic]
         starts = [
-            f"{equations.held(one).text}' = 0; {equations.held(one).text}(t0) = {equations.held(one, True).text}"
+            "{0}' = 0; {0}(t0) = {1}".format(equations.held(one).text, equations.held(one, True).text)
             for one in states
         ]
         equations.states += starts or [self._clock()]

@@ -161,8 +161,8 @@ def _mark_algebraic(model: Any, quantities: dict[str, Quantity]) -> None:
     ]
     if len(free) != len(rules):
         raise UnsupportedError(
-            f"algebraic rules that do not tell their unknowns are not supported: {describe(rules[0])} is one of "
-            f"{len(rules)}, for the variables {[quantity.id for quantity in free]}"
+            f"algebraic rules that do not tell their unknowns are not supported: {describe(rules[0])} "
+            f"is one of {len(rules)}, for the variables {[quantity.id for quantity in free]}"
         )
     for quantity in free:
         quantity.is_algebraic = True
