@@ -29,10 +29,11 @@ SETS = 10_000
 SPECIES = (3, 5, 8, 12, 18, 26, 36, 50, 65, 84)
 
 
-def error_of(found: Any, truth: Any) -> float:
-    """Time is the first axis. No range is below 1e-6 of its curve's size, or 1e-12 of the largest one's."""
+def error_of(found: Any, truth: Any, is_species: Any) -> float:
+    """By time and id. No range is below 1e-6 of its curve's size, nor a species' below 1e-12 of any other."""
     largest = abs(truth).max(0)
-    ranges = np.maximum(np.ptp(truth, axis=0), np.maximum(1e-6 * largest, 1e-12 * largest.max()))
+    floors = np.maximum(1e-6 * largest, 1e-12 * (largest * is_species).max() * is_species)
+    ranges = np.maximum(np.ptp(truth, axis=0), floors)
     return float(np.nan_to_num(abs(found - truth) / np.maximum(ranges, 1e-300), nan=math.inf).max())
 
 
@@ -52,10 +53,17 @@ def peer_curves(path: Path, keys: list[str], names: list[str], rtol: float, atol
     indices = np.array([runner.model.getGlobalParameterIds().index(name) for name in names], np.int32)
     curves = np.empty((len(sets), len(TIMES), len(keys)))
     for curve, values in zip(curves, sets, strict=True):
+        if runner.model.getNumEvents() > 0:
+            runner.resetAll()  # they may have changed parameters
         runner.model.setGlobalParameterValues(indices, values)
         runner.reset()
         curve[:] = runner.simulate(TIMES[0], TIMES[-1], len(TIMES))
     return curves.transpose(1, 2, 0)
+
+
+def peer_run(*arguments: Any) -> None:
+    """The curves stay in their process, since sending them would count against the peer."""
+    peer_curves(*arguments)
 
 
 def peer_truth(path: Path, keys: list[str], names: list[str], sets: Any) -> Any:
@@ -74,6 +82,10 @@ def states_of(model: covey.sbml.Model) -> list[str]:
     return list(model.solve(times=[0]).saved) or list(model.ids)
 
 
+def are_species(model: covey.sbml.Model, keys: list[str]) -> Any:
+    return np.isin([key.strip("[]") for key in keys], model.species)
+
+
 def judge(path: Path) -> tuple[str, str, float]:
     """The verdict, its reason, and the seconds that covey took to load the model."""
     start = time.perf_counter()
@@ -84,7 +96,9 @@ def judge(path: Path) -> tuple[str, str, float]:
     except ValueError as error:
         return "refused", str(error), math.nan
     try:
-        error_there = error_of(found, peer_truth(path, keys, [], np.empty((1, 0))))
+        error_there = error_of(
+            found[..., 0], peer_truth(path, keys, [], np.empty((1, 0)))[..., 0], are_species(model, keys)
+        )
     except RuntimeError as error:
         return (
             "peer fails",
@@ -118,48 +132,42 @@ def race(path: Path, pool: ProcessPoolExecutor) -> float:
     """The peer has a process on each core, at the loosest tolerance whose error is within twice covey's."""
     model = covey.from_sbml(path)
     keys = states_of(model)
-    names = [
-        name
-        for name in peer(path).model.getGlobalParameterIds()
-        if model.defaults.get(name) and name not in keys
-    ]
-    sets = np.array([model.defaults[name] for name in names]) * np.random.default_rng(1).lognormal(
-        0, 0.1, (SETS, len(names))
-    )
+    names = [name for name in peer(path).model.getGlobalParameterIds() if model.defaults.get(name)]
+    names = [name for name in names if name not in keys]
+    if not names:
+        raise ValueError("it has no global parameter to vary")
+    factors = np.random.default_rng(1).lognormal(0, 0.1, (SETS, len(names)))
+    sets = factors * [model.defaults[name] for name in names]
     few = sets[:32]
     truth = peer_truth(path, keys, names, few)
 
     def error_among(curves: Any) -> float:
-        return statistics.median(error_of(curves[..., k], truth[..., k]) for k in range(len(few)))
+        return statistics.median(
+            error_of(curves[..., k], truth[..., k], are_species(model, keys)) for k in range(len(few))
+        )
 
-    if (
-        not names
-        or not error_among(own_curves(model, keys, dict(zip(names, few.T, strict=True)), rtol=1e-10)) < 1e-4
-    ):
-        raise ValueError("it has no parameter to vary, or the two disagree")
-    own = partial(own_curves, model, keys, dict(zip(names, sets.T, strict=True)))
-    error = error_among(own())
+    error = error_among(own_curves(model, keys, dict(zip(names, few.T, strict=True))))
+    if not error < 1e-3:
+        raise ValueError(f"the two disagree by {error:.2g}")
 
     def is_as_good(tolerances: tuple[float, float]) -> bool:
         return error_among(peer_curves(path, keys, names, *tolerances, few)) <= 2 * error
 
     ladder = [(rtol, rtol * share) for rtol in np.logspace(-4, -11, 15) for share in (1e-2, 1e-6)]
     tolerances = next(filter(is_as_good, ladder), ladder[-1])
-
-    def theirs(sets: Any = sets) -> None:
-        list(
-            pool.map(partial(peer_curves, path, keys, names, *tolerances), np.array_split(sets, 8 * THREADS))
-        )
-
-    theirs(sets[:256])
-    own_seconds, their_seconds = np.median([[seconds_of(own), seconds_of(theirs)] for _ in range(3)], 0)
-    ratio = float(their_seconds / own_seconds)
+    run_share = partial(peer_run, path, keys, names, *tolerances)
+    list(pool.map(run_share, np.array_split(sets[:256], 8 * THREADS)))
+    rounds: list[list[float]] = []
+    while len(rounds) < 3 and np.sum(rounds) < 10:
+        own = seconds_of(partial(model.solve, dict(zip(names, sets.T, strict=True)), times=TIMES))
+        rounds.append([own, seconds_of(lambda: list(pool.map(run_share, np.array_split(sets, 8 * THREADS))))])
+    own, theirs = map(float, np.median(rounds, 0))
     print(
-        f"{path.stem}: {len(model.species)} species, error {error:.1e}; covey {own_seconds:.3g} s, "
-        f"libRoadRunner {their_seconds:.3g} s at rtol {tolerances[0]:.1e}: {ratio:.1f} times",
+        f"{path.stem}: {len(model.species)} species, error {error:.1e}; covey {own:.3g} s, "
+        f"libRoadRunner {theirs:.3g} s at rtol {tolerances[0]:.1e}: {theirs / own:.1f} times",
         flush=True,
     )
-    return ratio
+    return theirs / own
 
 
 def seconds_of(call: Any) -> float:

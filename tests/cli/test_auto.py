@@ -38,3 +38,19 @@ def test_events_and_sensitivities_pass_through_the_change(covey):
     ):
         work = {name: exact[name] for name in ("steps", "rejected")}
         assert row | work == pytest.approx(exact, abs=1e-6)
+
+
+@pytest.mark.parametrize("method", ["rodas5p", "auto"])
+def test_saved_times_are_right_however_long_a_stiff_step_is(covey, method):
+    values = {"x": 1, "a": 1, "k": {"levels": [1, 1e3, 1e9]}, "t_end": 20}
+    deck = ("x' = -k * (x - a * cos(t)) - a * sin(t)", values, method, 1e-6)
+    times = [k / 4 for k in range(1, 80)]
+    plain, saving, with_slopes = (
+        solve_all(covey, *deck, ensemble={}, output=output)
+        for output in ({}, {"times": times}, {"times": times, "sensitivities": ["a"]})
+    )
+    curve = [math.cos(time) for time in times]
+    for row, saved in zip(plain, saving, strict=True):
+        assert (saved["x"], saved["steps"]) == (row["x"], row["steps"])
+        assert [saved[f"x@{time:g}"] for time in times] == pytest.approx(curve, abs=2e-5)
+    assert [with_slopes[-1][f"dx@{time:g}/da"] for time in times] == pytest.approx(curve, abs=2e-5)

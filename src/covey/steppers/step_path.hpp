@@ -75,13 +75,13 @@ class StepPath {
     return evaluate<cubic_rows>(step, theta);
   }
 
-  /// The same without an interpolant. No other look at the step can follow.
-  KOKKOS_FUNCTION T* by_shorter_step(const Step<T>& step, const T& theta) {
-    stepper_.shorter_step(step.from, theta, between_);
-    const MaskOf<T> is_inside = theta > T(0) && theta < T(1) && all_finite<T>(between_, system_.own_states());
+  /// The same without an interpolant, in `out`. After it, only an interpolant that is written can be used.
+  KOKKOS_FUNCTION T* by_shorter_step(const Step<T>& step, const T& theta, T* out) {
+    stepper_.shorter_step(step.from, theta, out);
+    const MaskOf<T> is_inside = theta > T(0) && theta < T(1) && all_finite<T>(out, system_.own_states());
     for (int k = 0; k < system_.states(); ++k)
-      set_where(!is_inside, between_[k], covey::select(theta < T(0.5), step.from.y[k], end[k]));
-    return between_;
+      set_where(!is_inside, out[k], covey::select(theta < T(0.5), step.from.y[k], end[k]));
+    return out;
   }
 
   KOKKOS_FUNCTION void interpolant_error(const Step<T>& step, T* out) {

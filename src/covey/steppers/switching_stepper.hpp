@@ -10,7 +10,8 @@ namespace covey {
 /// kind of step only if some lane wants it.
 ///
 /// A lane's `stiffness` counts the evidence, and from `stiff_count` on its steps are implicit.
-/// Below 0 it counts the steps of a pause, which keeps a marginal sample from changing to and fro.
+/// Below 0 it counts the steps of a pause, which keeps a marginal sample from changing to and fro. Its
+/// multiples of `discount_unit` lower the gainful reach, for a lane whose explicit steps had been short.
 template <class System>
 class SwitchingStepper {
  public:
@@ -36,7 +37,6 @@ class SwitchingStepper {
   /// Comes before each step if it `switches`, and returns the lanes that take it. An implicit step costs the
   /// bank some explicit ones, however few lanes want it. So they wait until that has wasted as much.
   KOKKOS_FUNCTION Mask choose(const T& stiffness, const Mask& active) {
-    constexpr int cost_in_cheap_steps = 4;
     is_stiff_ = stiffness >= T(int{stiff_count});
     const int stiff = total_of(covey::select(active && is_stiff_, T(1), T(0)));
     const int cheap = total_of(covey::select(active && !is_stiff_, T(1), T(0)));
@@ -99,20 +99,30 @@ class SwitchingStepper {
     constexpr int count = stiff_count;
     T next = stiffness;
     if (has_cheap_) {
-      const T weight = evidence(from, control);
+      const auto [reach, weight] = evidence(from, control);
       const Mask pauses = stiffness < T(0) && weight <= T(4);
       const T counted = covey::select(pauses, stiffness + T(1), covey::max(stiffness + weight, T(0)));
-      next = covey::select(counted < T(count), counted, T(2 * count));
+      const T shortfall = covey::floor(T(gainful_reach - 0.5) - T(int{cost_in_cheap_steps}) * reach);
+      const T discount = covey::select(shortfall > T(0), T(int{discount_unit}) * shortfall, T(0));
+      next = covey::select(counted < T(count), counted, discount + T(2 * count));
     }
     if (has_stiff_) {
-      const T counted = covey::select(gains_little(from, control), stiffness - T(8), T(2 * count));
-      set_where(is_stiff_, next, covey::select(counted > T(count), counted, T(-4 * count)));
+      const T shortfall = covey::floor(stiffness * T(1.0 / discount_unit));
+      const T discount = T(int{discount_unit}) * shortfall;
+      const Mask is_short = stays_within(T(double{gainful_reach}) - shortfall, from, control);
+      const T counted = covey::select(is_short, stiffness - T(8), discount + T(2 * count));
+      set_where(is_stiff_, next, covey::select(counted > discount + T(count), counted, T(-4 * count)));
     }
     return next;
   }
 
  private:
+  struct Evidence {
+    T reach, weight;
+  };
   static constexpr int stiff_count = 32;
+  static constexpr int discount_unit = 4 * stiff_count;
+  static constexpr int cost_in_cheap_steps = 4;
   // Of the step times the largest rate of decay or oscillation. tsit5 is stable up to 3.5.
   static constexpr double stiff_reach = 1.5;
   /// Below this, a few explicit steps are cheaper than an implicit one.
@@ -132,7 +142,7 @@ class SwitchingStepper {
 
   /// The last two derivatives of an explicit step are at one time, so they tell the rate, as Hairer and
   /// Wanner observed. A step that overflows is unstable too.
-  KOKKOS_FUNCTION T evidence(const StepStart<T>& from, const StepControl<Real>& control) {
+  KOKKOS_FUNCTION Evidence evidence(const StepStart<T>& from, const StepControl<Real>& control) {
     system_.code().combine(tableau_.last_gap, cheap_.first_slope(), from.h, other_);
     T rise(0);
     T run(0);
@@ -149,11 +159,12 @@ class SwitchingStepper {
     const T reach = covey::select(rise == T(0), T(0), covey::abs(from.h) * rise / run);
     const T while_stable = covey::select(reach * slope > T(double{stiff_ratio}) * bend, T(1), T(-4));
     const T otherwise = covey::select(reach <= T(2 * gainful_reach), T(4), T(int{stiff_count}));
-    return covey::select(reach <= T(double{stiff_reach}), while_stable, otherwise);
+    return {reach, covey::select(reach <= T(double{stiff_reach}), while_stable, otherwise)};
   }
 
   /// By three rounds of the power method. The last two together also measure an oscillation.
-  KOKKOS_FUNCTION Mask gains_little(const StepStart<T>& from, const StepControl<Real>& control) {
+  KOKKOS_FUNCTION Mask stays_within(const T& reach, const StepStart<T>& from,
+                                    const StepControl<Real>& control) {
     const int own = system_.own_states();
     T* vector = other_;
     T* image = other_ + own;
@@ -168,7 +179,7 @@ class SwitchingStepper {
         size = size + covey::abs(vector[k]) / unit(k);
       }
     }
-    return sizes[2] <= T(gainful_reach * gainful_reach) * sizes[0] && sizes[0] < T(HUGE_VAL);
+    return sizes[2] <= reach * reach * sizes[0] && sizes[0] < T(HUGE_VAL);
   }
 
   const System& system_;

@@ -115,6 +115,15 @@ class StepJudge {
     return accepted;
   }
 
+  /// Its error is not carried on, as a step's is, so it may be a few tolerances.
+  KOKKOS_FUNCTION Mask has_good_interpolant(Path& path, const Step<T>& step) {
+    path.interpolant_error(step, scratch_);
+    return squared_sum(scratch_, path.end) <= T(Real(16 * system_.own_states()));
+  }
+
+  /// Rows for the states, which are free until the next judgement.
+  KOKKOS_FUNCTION T* spare_rows() { return scratch_; }
+
   /// Heeds the `longest` step that some curves allow, though by no more than a halving.
   KOKKOS_FORCEINLINE_FUNCTION void limit_size(const Step<T>& step, const Mask& where, const T& longest) {
     const T taken = covey::abs(step.from.h);

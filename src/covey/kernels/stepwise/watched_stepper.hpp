@@ -316,12 +316,18 @@ class WatchedStepper {
   template <class Record>
   KOKKOS_FUNCTION void save_times(const Step<T>& step, const Mask& accepted, const T& limit,
                                   const Record& record) {
-    while (true) {
+    Mask is_smooth = nowhere<T>();
+    for (bool is_first = true; true; is_first = false) {
       const T theta = (lanes.next_save - lanes.elapsed) / step.from.h;
       const Mask is_due =
           accepted && theta <= covey::min(step.cut, T(1)) && lanes.direction * lanes.next_save < limit;
       if (!covey::any_of(is_due)) return;
-      const T* y = state_to_save(step, covey::max(theta, T(0)));
+      if constexpr (Stepper::has_loose_interpolant) {
+        // A cubic is seldom good enough to be worth the test.
+        if (is_first && !is_searched() && stepper_.dense_rows() > cubic_rows)
+          is_smooth = judge_.has_good_interpolant(path_, step);
+      }
+      const T* y = state_to_save(step, covey::max(theta, T(0)), is_due, is_smooth);
       if (features().helpers > 0)
         system_.code().helpers(lanes.origin + lanes.next_save, y, lanes.constants, lanes.helpers);
       for (std::uint64_t due = zeros_of(covey::select(is_due, T(0), T(1))); due != 0; due &= due - 1)
@@ -329,9 +335,18 @@ class WatchedStepper {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta) {
+  /// An interpolant that the error control has not covered serves only for own states where it `is_smooth`.
+  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta,
+                                                     [[maybe_unused]] const Mask& is_due,
+                                                     [[maybe_unused]] const Mask& is_smooth) {
     if constexpr (Stepper::has_loose_interpolant) {
-      if (!is_searched()) return path_.by_shorter_step(step, theta);
+      if (!is_searched() && (system_.directions() > 0 || covey::any_of(is_due && !is_smooth))) {
+        T* y = path_.by_shorter_step(step, theta, judge_.spare_rows());
+        if (!covey::any_of(is_smooth)) return y;
+        const T* interpolated = path_.at(step, theta);
+        for (int k = 0; k < system_.own_states(); ++k) set_where(is_smooth, y[k], interpolated[k]);
+        return y;
+      }
     }
     return path_.at(step, theta);
   }

@@ -234,7 +234,7 @@ class Model:
         self, translation: Translation, given: dict[str, Any], settings: dict[str, Any]
     ) -> dict[str, Any]:
         """Amounts may be of any size, so each state's atol follows from its start in the file."""
-        solver: dict[str, Any] = {"method": "auto"} | settings
+        solver: dict[str, Any] = {"method": "rodas5p"} | settings
         if "sensitivities" in solver:
             inputs = translation.equations.inputs
             solver["sensitivities"] = [
