@@ -53,7 +53,7 @@ def measure(title: str, name: str, arms: dict[str, solvers.Solver]) -> dict[str,
 
 def precision() -> None:
     print("microseconds a sample, at errors of", *ERRORS)
-    figure = Figure(figsize=(12, 8), layout="constrained")
+    figure = Figure(figsize=(13, 10), layout="constrained")
     peer_colours = {"SciPy": "0.6", "CVODE": "black", "heyoka": "tab:brown"}
     for axes, (name, problem) in zip(figure.subplots(2, 3).flat, PROBLEMS.items(), strict=True):
         arms = {method: solvers.own(problem, method) for method in (STIFF if problem.is_stiff else EXPLICIT)}
@@ -70,7 +70,7 @@ def precision() -> None:
         )
         axes.minorticks_off()
         axes.invert_xaxis()
-        axes.legend(fontsize="small", ncols=2)
+        axes.legend(fontsize="small", ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.16), frameon=False)
     with mpl.rc_context({"svg.fonttype": "none"}):
         figure.savefig(CHART, metadata={"Creator": None, "Date": None})
 

@@ -70,7 +70,8 @@ def compiled(name: str) -> tuple[Any, Any]:
         lines += [f"out[{k}] = {value}" for k, value in enumerate(reduced)]
         scope: dict[str, Any] = {}
         exec("def write(y, out):\n " + "\n ".join(lines), scope)
-        return numba.njit(fastmath=True)(scope["write"])
+        # Reordering would spoil Robertson's conservation of mass, and so the peers' accuracy.
+        return numba.njit(fastmath=not PROBLEMS[name].is_stiff)(scope["write"])
 
     return writer(slopes), writer(slopes.jacobian(states).T) if PROBLEMS[name].is_stiff else None
 

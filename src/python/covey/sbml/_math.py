@@ -72,7 +72,7 @@ FACTORIALS = "factorial_table"
 POWER = "power"
 POWER_LINES = [
     "# Steps that leave zero may dip a hair below it, where a fractional power has no value.",
-    f"{POWER}(base, exponent) = max(base, min(base + 1e-100, 0))^exponent",
+    f"{POWER}(base, exponent) = max(base, min(base + 1e-30, 0))^exponent",
 ]
 
 # By libSBML's names of them. Each is one atom, and its arguments are too.
