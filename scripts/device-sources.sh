@@ -5,7 +5,7 @@
 # typed_source DECK [KEY VALUE]...: writes the C++ of its equations, and prints the path.
 typed_source() {
   local file
-  file=$out/model-$(basename "$1" .toml).cpp
+  file=$out/model-$(basename "$1" .toml)-$(cksum <<<"$*" | cut -d' ' -f1).cpp
   build/bin/covey_print_gpu_source "$@" >"$file"
   realpath --relative-to=. "$file"
 }

@@ -1,4 +1,4 @@
-// Noise, algebraic states and the change of method, through the library and so on a simulated GPU too.
+// The methods that need the graph, and `auto`, through the library and so on a simulated GPU too.
 
 #include <cmath>
 #include <numeric>
@@ -58,6 +58,14 @@ TEST(Auto, ChangesOnlyTheStiffSamplesInEveryVariant) {
     EXPECT_NEAR(changing.saved[0][i], stiff.saved[0][i], 1e-5);
     EXPECT_LT(changing.steps[i], 2 * stiff.steps[i] + 100);
   }
+}
+
+TEST(Symplectic4, KeepsTheEnergyOverManyLongSteps) {
+  const Equations model("x' = v; v' = -x");
+  const Values values{{"x", 1}, {"v", 0}, {"steps", 20'000}};
+  const auto samples = solved(model, {.dt = 0.5, .scheme = Scheme::symplectic4}, values, {0, 1});
+  EXPECT_NEAR(std::hypot(samples.states[0][0], samples.states[1][0]), 1, 1e-5);
+  EXPECT_NEAR(samples.states[0][0], std::cos(10'000), 0.01);
 }
 
 TEST(Increments, AreRefusedForAModelInCpp) {
