@@ -43,7 +43,6 @@ if(COVEY_STANDALONE AND NOT COVEY_BUILD_PYTHON)
   add_link_options(LINKER:--disable-new-dtags)
 endif()
 
-include(CoveyForwarding)
 include(CoveyTargets)
 add_subdirectory(src)
 if(COVEY_BUILD_MINIAPP OR COVEY_BUILD_TESTS OR COVEY_BUILD_BENCHMARKS)

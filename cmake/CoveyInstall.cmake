@@ -14,7 +14,6 @@ function(covey_install_package)
     # These need the headers of toml++, nlohmann/json or Random123.
     REGEX "/(json|philox_rows|report|variate)[.]hpp$" EXCLUDE
     REGEX "/deck/(distribution_forms|keys|model|rules|samples|section|toml_source)[.]hpp$" EXCLUDE)
-  install(DIRECTORY "${covey_forwarding}/covey" TYPE INCLUDE)
   get_target_property(covey_type covey TYPE)
   configure_package_config_file(cmake/coveyConfig.cmake.in coveyConfig.cmake INSTALL_DESTINATION "${package_folder}")
   write_basic_package_version_file(coveyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

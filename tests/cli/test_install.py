@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, FIXTURES, HAS_KOKKOS_KERNELS, HAS_MPI, ON_CPU, ROOT, cached
+from conftest import BUILD, HAS_KOKKOS_KERNELS, HAS_MPI, ROOT, cached
 
 
 def run(*command, **options):
@@ -61,19 +61,20 @@ def test_an_archive_runs_its_decks(tmp_path):
     assert_stands_alone(prefix)
 
 
-def released_headers():
-    """Those that this build can compile."""
-    needs = {"mpi.hpp": HAS_MPI, "linear_kernels": HAS_KOKKOS_KERNELS, "one_step_matrix": HAS_KOKKOS_KERNELS}
-    needs |= dict.fromkeys(["packed", "pack.hpp", "wide.hpp", "rows.hpp", "sliced_kernels"], ON_CPU)
-    headers = (FIXTURES / "released_headers.txt").read_text().split()
-    return [header for header in headers if all(is_met for part, is_met in needs.items() if part in header)]
+def documented_headers():
+    """Those that the manual names, and that this build can compile."""
+    needs = {"covey/cluster/mpi.hpp": HAS_MPI, "covey/kernels/linear_kernels.hpp": HAS_KOKKOS_KERNELS}
+    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    headers = set(re.findall(r"(?<!src/)covey/[\w/]+\.hpp", text))
+    assert "covey/covey.hpp" in headers
+    return sorted(header for header in headers if needs.get(header, True))
 
 
 def test_another_project_builds_its_own_model(installed, tmp_path):
     project = shutil.copytree(ROOT / "tests/consumer", tmp_path / "project")
     shutil.copy(ROOT / "tests/examples/pendulum.cpp", project)
     shutil.copy(ROOT / "tests/examples/oscillators.c", project)
-    (project / "released.cpp").write_text("".join(f"#include <{header}>\n" for header in released_headers()))
+    (project / "headers.cpp").write_text("".join(f"#include <{header}>\n" for header in documented_headers()))
     cmake = cached("CMAKE_COMMAND")
     options = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}"]
     run(

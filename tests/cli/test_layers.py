@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import BUILD, FIXTURES, ROOT
+from conftest import ROOT
 
 
 def layers(heading):
@@ -24,12 +24,3 @@ def test_a_folder_includes_only_those_before_it(heading, top, prefix):
             included = re.findall(rf'^#include "{prefix}(\w+)/', source.read_text(), re.MULTILINE)
             faults += [f"{source} includes {other}/" for other in included if other in order[position + 1 :]]
     assert faults == []
-
-
-def test_every_released_header_is_still_there():
-    released = (FIXTURES / "released_headers.txt").read_text().split()
-    assert len(released) > 100
-    for header in released:
-        if not (ROOT / "src" / header).exists():
-            (target,) = re.findall(r'#include "(.*)"', (BUILD / "src/forwarding" / header).read_text())
-            assert (ROOT / "src" / target).exists()

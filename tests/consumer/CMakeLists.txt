@@ -9,8 +9,8 @@ target_link_libraries(pendulum PRIVATE covey::covey)
 add_executable(oscillators oscillators.c)
 target_link_libraries(oscillators PRIVATE covey::c)
 
-# The test writes this file, which includes every header of the first release.
-if(EXISTS "${PROJECT_SOURCE_DIR}/released.cpp")
-  add_library(released OBJECT released.cpp)
-  target_link_libraries(released PRIVATE covey::covey)
+# The test writes this file, which includes every header that the manual names.
+if(EXISTS "${PROJECT_SOURCE_DIR}/headers.cpp")
+  add_library(headers OBJECT headers.cpp)
+  target_link_libraries(headers PRIVATE covey::covey)
 endif()

@@ -74,9 +74,6 @@ struct Timeline {
     return status[i] == Status::running ? allowed : 0;
   }
 
-  /// Its name in the first release.
-  KOKKOS_FORCEINLINE_FUNCTION int room(int i, int budget) const { return allowed_steps(i, budget); }
-
   KOKKOS_FORCEINLINE_FUNCTION static int within_block(std::int32_t steps_taken, int allowed_steps) {
     const int to_boundary = block - (steps_taken & (block - 1));
     return allowed_steps < to_boundary ? allowed_steps : to_boundary;
