@@ -1,7 +1,7 @@
 # The same bits on any layout need the compiler to fuse nothing, in a user's model as in the library.
 add_library(covey_headers INTERFACE)
 target_include_directories(covey_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>"
-  "$<BUILD_INTERFACE:${covey_forwarding}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(covey_headers INTERFACE cxx_std_20)
 target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
@@ -11,9 +11,12 @@ covey_host_library(covey_host OBJECT
   covey/cluster/agreement.cpp
   covey/cluster/ranks.cpp
   covey/cluster/round.cpp
+  covey/sampling/correlations.cpp
   covey/sampling/design.cpp
   covey/statistics/even_counts.cpp
+  covey/statistics/exact_column.cpp
   covey/statistics/histogram.cpp
+  covey/statistics/kept_values.cpp
   covey/ensemble/layout.cpp
   covey/ensemble/outputs.cpp
   covey/statistics/quantiles.cpp
@@ -52,6 +55,7 @@ covey_host_library(covey_host OBJECT
   covey/io/csv_header.cpp
   covey/io/csv_lines.cpp
   covey/io/csv_reader.cpp
+  covey/io/csv_totals.cpp
   covey/io/csv_writer.cpp
   covey/io/file_kind.cpp
   covey/io/line_reader.cpp
@@ -106,6 +110,7 @@ covey_host_library(covey_front OBJECT
   covey/deck/sample_file.cpp
   covey/deck/samples.cpp
   covey/deck/section.cpp
+  covey/deck/step_counts.cpp
   covey/deck/toml_source.cpp
   covey/io/json.cpp
   covey/run/accuracy.cpp
@@ -117,6 +122,7 @@ covey_host_library(covey_front OBJECT
   covey/run/review.cpp
   covey/run/bindings.cpp
   covey/run/capacity.cpp
+  covey/run/check_budget.cpp
   covey/run/checkpoint.cpp
   covey/run/claim.cpp
   covey/run/compile.cpp
@@ -127,7 +133,8 @@ covey_host_library(covey_front OBJECT
   covey/run/report.cpp
   covey/run/results_file.cpp
   covey/run/rounds.cpp
-  covey/run/session.cpp)
+  covey/run/session.cpp
+  covey/run/statistics_report.cpp)
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
@@ -192,6 +199,7 @@ endif()
 set(kokkos_sources
   covey/arrays/products.cpp
   covey/base/build.cpp
+  covey/base/host_threads.cpp
   covey/deck/builtin_models.cpp
   covey/statistics/count_buckets.cpp
   covey/ensemble/ensemble.cpp

@@ -176,8 +176,8 @@ void print_verdict(const Contenders& all, const ComparisonTable& table) {
 int compare(const RunOptions& options, const CompareOptions& comparison) {
   const std::vector<Heat> heats = read_heats(options, comparison.sweeps);
   check_choices(comparison, heats);
-  std::vector<std::filesystem::path> inputs{options.deck};
-  for (const Heat& heat : heats) inputs.push_back(heat.deck->file);
+  Paths inputs;
+  for (const Heat& heat : heats) std::ranges::copy(heat.deck->input_files, std::back_inserter(inputs));
   Targets targets(world(), inputs);
   targets.check("--report", options.report);
   targets.check("--csv", comparison.csv);
@@ -189,7 +189,7 @@ int compare(const RunOptions& options, const CompareOptions& comparison) {
   const Json report = comparison_json(all, *heats.front().deck, runtime.machine());
   if (const std::string fault = fault_of(all); !fault.empty()) {
     warn(fault);
-    save_failed_report(options.report, json_text(report));
+    save_failed_report(options.report, [&](const TextSink& sink) { sink(json_text(report)); });
     return exit_failed;
   }
   const auto report_file = finished_file(options.report, json_text(report));

@@ -6,7 +6,6 @@
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/base/stopwatch.hpp"
-#include "covey/run/checkpoint.hpp"
 #include "covey/run/session.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
@@ -97,9 +96,7 @@ int run(const RunOptions& options) {
   settings.command = command_of(options);
   check_output_name(world(), settings);
   RunSpec deck = options.read();
-  Targets targets(world(),
-                  {options.deck, deck.file, options.checkpoint,
-                   options.checkpoint.empty() ? "" : options.checkpoint / Checkpoint::manifest_name});
+  Targets targets = targets_of(deck, options.checkpoint);
   targets.check("--output", options.output);
   targets.check("--report", options.report);
   targets.check("--plot", options.plot);
@@ -117,7 +114,9 @@ int run(const RunOptions& options) {
   introduce(deck, runtime.machine());
 
   // Before and after, because threads that have just started may still share a core.
-  const double early_ceiling = measure_ceiling(deck, ceiling_seconds);
+  // A run that cannot be verified is no benchmark, so a rougher ceiling serves it.
+  const double seconds_for_ceiling = deck.can_verify() ? ceiling_seconds : ceiling_seconds / 5;
+  const double early_ceiling = measure_ceiling(deck, seconds_for_ceiling);
   starting_up.reset();
   bar->restart_clock();
   std::variant<Outcome, EarlyEnd> result = carry_out(session, options);
@@ -127,21 +126,24 @@ int run(const RunOptions& options) {
     return end->status;
   }
   Outcome& outcome = std::get<Outcome>(result);
-  const double ceiling = std::max(early_ceiling, measure_ceiling(deck, ceiling_seconds));
+  const double ceiling = std::max(early_ceiling, measure_ceiling(deck, seconds_for_ceiling));
   outcome.setup_seconds += startup_seconds;
 
   Json report = report_heading("run", runtime.machine());
   report.update(outcome_json(deck, runtime.machine(), outcome, ceiling));
   report["seconds"]["total"] = total.seconds();
   report["deck"] = deck_json(deck);
-  const Names warnings = result_warnings(deck, outcome, report["statistics"]);
+  const StatisticsReport statistics(deck, outcome.summary);
+  const Names coarse_quantiles = statistics.warnings();
+  const Names warnings = result_warnings(deck, outcome, coarse_quantiles);
   report["warnings"] = warnings;
+  const auto write_report = [&](const TextSink& sink) { statistics.write_within(report, sink); };
   if (outcome.valid()) {
     std::array<std::unique_ptr<OutputFile>, 2> files;
     world().on_root([&] {
-      if (!options.report.empty()) files[0] = finished_file(options.report, json_text(report));
+      files[0] = finished_file(options.report, write_report);
       if (options.plot.empty()) return;
-      const Page page = results_page(deck, report, grid_means.plots(), warnings);
+      const Page page = results_page(deck, report, statistics, grid_means.plots(), warnings);
       files[1] = finished_file(options.plot, as_html(page));
     });
     session.commit();
@@ -149,7 +151,7 @@ int run(const RunOptions& options) {
       if (file) file->commit();
     }
   } else {
-    save_failed_report(options.report, json_text(report));
+    save_failed_report(options.report, write_report);
   }
   print_outcome(deck, outcome, ceiling);
   if (outcome.run.sample_steps > 0)
@@ -157,7 +159,7 @@ int run(const RunOptions& options) {
                                 outcome.run.policy));
   if (!outcome.run.compiler_warning.empty()) warn_of({outcome.run.compiler_warning});
   warn_of_findings(outcome.findings.value_or(Findings{}));
-  warn_of(quantile_warnings(report["statistics"]));
+  warn_of(coarse_quantiles);
   if (!outcome.verdict || outcome.verdict->passed()) return exit_done;
   warn("verification failed: " + outcome.verdict->first_failure);
   return exit_failed;

@@ -19,7 +19,9 @@ Json point_json(const SweepPoint& point) {
 void Contender::record(Outcome finished, const Machine& machine) {
   outcome = std::move(finished);
   fields = outcome_json(*deck, machine, outcome, ceiling);
+  fields["statistics"] = StatisticsReport(*deck, outcome.summary).json();
   outcome.summary.subsample = {};
+  outcome.summary.kept = {};
   outcome.summary.even_counts.clear();
   outcome.summary.histograms.clear();
 }

@@ -74,16 +74,18 @@ std::string balance_text(const std::vector<RankWork>& ranks) {
 }
 
 void print_statistics(const std::string& name, const Summary& summary, std::size_t column) {
-  const Statistics value = summary.states[column].statistics();
+  constexpr std::array half{0.5};
+  const auto [value, median, no_bins] = summary.describe(column, half, 0);
   if (value.count == 0) return;
   print_field(
       "  " + name,
       fmt::format("mean {:.6g} +- {:.2g}, std {:.6g}, median {:.6g}, from {:.6g} to {:.6g}", value.mean,
-                  value.standard_error(), value.std, summary.quantile(column, 0.5), value.min, value.max));
+                  value.standard_error(), value.std, median[0].value, value.min, value.max));
 }
 
 void print_columns(const Layout& layout, const Summary& summary) {
   constexpr std::size_t most_lines = 24;
+  if (summary.columns() == 0) return;
   std::size_t lines = 0;
   for (std::size_t position = 0; const SchemaColumn& column : schema_of(layout, column_use::summarised)) {
     // Saved times and kept firings would bury the rest.

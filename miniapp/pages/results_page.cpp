@@ -31,12 +31,12 @@ Names row_of(const std::string& name, const Json& statistics) {
   return row;
 }
 
-BandPlot bands_of(const RunSpec& deck, const std::string& state, const Json& statistics) {
+BandPlot bands_of(const RunSpec& deck, const std::string& state, const StatisticsReport& statistics) {
   BandPlot plot{state, deck.layout.times, deck.quantiles, {}};
   std::ranges::sort(plot.shares);
   plot.curves.resize(plot.shares.size());
   for (const double time : plot.times) {
-    const Json& quantiles = statistics.at(state + '@' + number_text(time)).at("quantiles");
+    const Json quantiles = statistics.column(state + '@' + number_text(time)).at("quantiles");
     for (std::size_t k = 0; k < plot.shares.size(); ++k)
       plot.curves[k].push_back(number_in(quantiles.at(number_text(plot.shares[k]))));
   }
@@ -45,9 +45,8 @@ BandPlot bands_of(const RunSpec& deck, const std::string& state, const Json& sta
 
 }  // namespace
 
-Page results_page(const RunSpec& deck, const Json& report, const std::vector<MapPlot>& maps,
-                  const Names& warnings) {
-  const Json& statistics = report.at("statistics");
+Page results_page(const RunSpec& deck, const Json& report, const StatisticsReport& statistics,
+                  const std::vector<MapPlot>& maps, const Names& warnings) {
   const Names saved = deck.layout.saved_values();
   Page page{deck.name, {Paragraph{overview_of(deck, report)}}};
   for (const std::string& warning : warnings)
@@ -56,7 +55,7 @@ Page results_page(const RunSpec& deck, const Json& report, const std::vector<Map
   std::vector<HistogramPlot> histograms;
   for (const SchemaColumn& column : schema_of(deck.layout, column_use::summarised)) {
     if (column.role == Role::saved) continue;
-    const Json& own = statistics.at(column.name);
+    const Json own = statistics.column(column.name);
     table.rows.push_back(row_of(column.name, own));
     if (column.position < most_plotted_states)
       histograms.push_back({column.name, own.at("histogram").at("edges"), own.at("histogram").at("counts")});

@@ -133,7 +133,7 @@ TEST(Equations, KeepToTheirLimits) {
   EXPECT_THAT(refusal_of(nested(limits::nesting + 1)), HasSubstr("limit of 100 levels"));
   for (const char* opener : {"-", "not ", "2^", "sin(", "x > 0 ? 1 : "})
     EXPECT_THAT(refusal_of("x' = " + repeated(opener, 20'000) + 'x'), HasSubstr("limit of 100 levels"));
-  EXPECT_THAT(refusal_of("x' = " + repeated("a", 61)), HasSubstr("limit of 60 bytes"));
+  EXPECT_THAT(refusal_of("x' = " + repeated("a", 256)), HasSubstr("limit of 255 bytes"));
   EXPECT_THAT(refusal_of(std::string(limits::equation_bytes + 1, ' ')), HasSubstr("limit of 16777216 bytes"));
   EXPECT_EQ(refusal_of("x' = sum(i in 0..1000000, x)"), "accepted");
   EXPECT_EQ(refusal_of("x[i in 1..4096]' = 1"), "accepted");

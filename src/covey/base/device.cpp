@@ -6,19 +6,22 @@ int resident_threads(const Space& space) { return space.concurrency(); }
 
 #if defined(KOKKOS_ENABLE_CUDA)
 
+std::string cuda_error_text(cudaError_t error) {
+  return std::string(cudaGetErrorString(error)) + " (" + cudaGetErrorName(error) + ")";
+}
+
 std::string take_launch_failure() {
   const cudaError_t error = cudaGetLastError();
-  if (error == cudaSuccess) return "";
-  return std::string(cudaGetErrorString(error)) + " (" + cudaGetErrorName(error) + ")";
+  return error == cudaSuccess ? "" : cuda_error_text(error);
 }
 
 int multiprocessors(const Space& space) { return space.cuda_device_prop().multiProcessorCount; }
 
-std::optional<double> free_device_bytes() {
+std::optional<DeviceMemory> device_memory() {
   std::size_t free = 0;
   std::size_t total = 0;
   if (cudaMemGetInfo(&free, &total) != cudaSuccess) return std::nullopt;
-  return static_cast<double>(free);
+  return DeviceMemory{static_cast<double>(free), static_cast<double>(total)};
 }
 
 #elif defined(KOKKOS_ENABLE_HIP)
@@ -31,11 +34,11 @@ std::string take_launch_failure() {
 
 int multiprocessors(const Space& space) { return space.hip_device_prop().multiProcessorCount; }
 
-std::optional<double> free_device_bytes() {
+std::optional<DeviceMemory> device_memory() {
   std::size_t free = 0;
   std::size_t total = 0;
   if (hipMemGetInfo(&free, &total) != hipSuccess) return std::nullopt;
-  return static_cast<double>(free);
+  return DeviceMemory{static_cast<double>(free), static_cast<double>(total)};
 }
 
 #else
@@ -43,7 +46,7 @@ std::optional<double> free_device_bytes() {
 // A CPU's launch cannot fail, and SYCL throws by itself.
 std::string take_launch_failure() { return ""; }
 int multiprocessors(const Space& /*space*/) { return 1; }
-std::optional<double> free_device_bytes() { return std::nullopt; }
+std::optional<DeviceMemory> device_memory() { return std::nullopt; }
 
 #endif
 

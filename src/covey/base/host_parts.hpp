@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "covey/base/host_threads.hpp"
 #include "covey/base/space.hpp"
 
 namespace covey {
@@ -13,13 +14,9 @@ inline constexpr std::size_t host_part_size = 1 << 9;
 template <class Work>
 auto map_host_parts(const std::string& label, std::size_t size, Work work) {
   std::vector<decltype(work(0, 0))> results(divide_up(size, host_part_size));
-  const Kokkos::DefaultHostExecutionSpace host;
-  const Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::Schedule<Kokkos::Dynamic>> parts(
-      host, 0, results.size(), Kokkos::ChunkSize(1));
-  Kokkos::parallel_for(label, parts, [&](std::size_t part) {
+  for_each_on_host(label, results.size(), [&](std::size_t part) {
     results[part] = work(part * host_part_size, std::min((part + 1) * host_part_size, size));
   });
-  host.fence(label);
   return results;
 }
 

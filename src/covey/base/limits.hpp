@@ -30,6 +30,10 @@ inline constexpr std::int64_t exact_count = std::int64_t{1} << 24;
 inline constexpr std::size_t table_rows = 100'000;
 inline constexpr std::size_t outputs = 4096;
 inline constexpr std::size_t saved_times = 10'000;
+/// Of results with statistics. Each takes some 400 bytes beside its values.
+inline constexpr std::size_t columns = 10'000'000;
+/// The conditions of the switches that an adaptive method holds. It looks at all of them in each step.
+inline constexpr int switches = 16384;
 /// States times directions.
 inline constexpr std::size_t sensitivities = 32768;
 inline constexpr std::size_t sensitivities_in_cpp = 1024;
@@ -39,11 +43,15 @@ inline constexpr int matrix_entries = 1 << 19;
 inline constexpr std::size_t linear_states = 16;
 inline constexpr std::int64_t smallest_subsample = 1024;
 inline constexpr std::int64_t largest_subsample = std::int64_t{1} << 26;
+/// Joe and Kuo's table, as Boost has it, ends here.
+inline constexpr std::size_t sobol_dimensions = 3667;
+/// The entries of the correlations' Cholesky factor. Each costs a product for every sample.
+inline constexpr std::size_t correlation_weights = std::size_t{1} << 20;
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
 
 // Of typed equations.
 inline constexpr std::size_t equation_bytes = std::size_t{1} << 24;
-inline constexpr std::size_t name_bytes = 60;
+inline constexpr std::size_t name_bytes = 255;
 inline constexpr int nesting = 100;
 inline constexpr int operations = 1'000'000;
 /// Those on indices and other numbers, which are done when the text is read.

@@ -35,12 +35,16 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
+  constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const auto byte = static_cast<unsigned char>(text.front());
     if (byte < 0x20 || byte == 0x7F) {
       result += fmt::format("\\x{:02x}", byte);
+    } else if (text.starts_with(replacement_character)) {
+      result += "<not UTF-8>";
+      text.remove_prefix(replacement_character.size() - 1);
     } else {
-      result += letter;
+      result += text.front();
     }
   }
   return result;

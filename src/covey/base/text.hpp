@@ -9,7 +9,8 @@ namespace covey {
 
 using Names = std::vector<std::string>;
 
-/// A user's text made safe for a terminal: control characters are escaped.
+/// A user's text made safe for a terminal: control characters are escaped, and what could not be decoded
+/// says so.
 std::string printable(std::string_view text);
 
 /// A user's text for a message: printable, in quotes, and cut short if it is long.

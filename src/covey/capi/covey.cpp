@@ -62,12 +62,32 @@ covey::Bindings& bindings_to_change(covey_plan* plan) {
   return plan->bindings;
 }
 
+/// An array on another device than covey's is refused later, and must not be read.
+covey::DeviceBounds bounds_on(const KokkosTurn& turn) {
+  return [device = turn.device()](const Array& array) {
+    return array.device == device ? covey::bounds_on_device(array) : covey::Uniform{HUGE_VAL, -HUGE_VAL};
+  };
+}
+
+/// Whether the runner has taken the plan's present bindings.
+bool rebind_runner(covey_plan& plan, const covey::equations::Waiting& waiting) try {
+  if (plan.runner_bindings == plan.bindings) return true;
+  std::optional<covey::Names> warnings = plan.runner->rebind(plan.bindings, plan.was_unbound, waiting);
+  if (!warnings) return false;
+  plan.pending_warnings = std::move(*warnings);
+  plan.runner_bindings.take_entries_of(plan.bindings);
+  return true;
+} catch (...) {
+  plan.drop_runner();
+  throw;
+}
+
 void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const KokkosTurn& turn,
                  const covey::equations::Waiting& waiting) {
   plan.drop_runner();
   covey::validate(covey::Batch{0, samples});
   if (reverses) check_gradient(plan.deck.settings());
-  covey::RunSpec spec = plan.deck.resolve(plan.bindings.as_values(samples));
+  covey::RunSpec spec = plan.deck.resolve(plan.bindings.as_values(samples, bounds_on(turn)));
   if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
   validate(plan.bindings, spec, turn.device(), reverses);
   plan.pending_warnings = spec.warnings;
@@ -90,10 +110,10 @@ covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses,
   };
   const KokkosTurn turn(waiting);
   if (plan.runner == nullptr || plan.runner_samples != samples || plan.runner_reverses != reverses ||
-      (plan.has_new_bindings && plan.runner_bindings != plan.bindings)) {
+      (plan.has_new_bindings && !rebind_runner(plan, waiting))) {
     make_runner(plan, samples, reverses, turn, waiting);
   }
-  plan.has_new_bindings = false;
+  plan.has_new_bindings = plan.was_unbound = false;
   covey::Observer observer;
   if (progress != nullptr) {
     observer = [&](const covey::Progress& now) {
@@ -226,7 +246,10 @@ int covey_output(covey_plan* plan, const char* name, void* data, int64_t length,
 }
 
 int covey_unbind(covey_plan* plan) {
-  return guarded([&] { bindings_to_change(plan) = {}; });
+  return guarded([&] {
+    bindings_to_change(plan) = {};
+    plan->was_unbound = true;
+  });
 }
 
 int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* context,

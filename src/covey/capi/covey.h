@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 7
+#define COVEY_C_VERSION 8
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -165,9 +165,17 @@ int covey_describe(covey_plan* plan, const char** json);
  * interrupts the run, the checkpoint is saved first. `files`, `progress` and `json` may be null. */
 int covey_run_deck(covey_plan* plan, const covey_files* files, covey_progress progress, void* context,
                    const char** json);
+/* The last covey_run_deck's report in parts, for a run with so many columns that the whole is too large. The
+ * first leaves `statistics` empty. The second gives one column's entry, or for a null column an object with
+ * that field. */
+int covey_last_report(covey_plan* plan, const char** json);
+int covey_last_statistics(covey_plan* plan, const char* column, const char** json);
 /* The statistics and the checksum of results on the host, whose first sample has the index `first`. */
 int covey_summarize(const covey_column* columns, int count, int64_t first, int64_t samples,
                     const char** json);
+/* Their checksum alone. */
+int covey_checksum(const covey_column* columns, int count, int64_t first, int64_t samples,
+                   uint64_t* checksum);
 
 /* Two small kernels on floats, of any length and alignment. `device` is where the arrays lie. */
 

@@ -2,12 +2,31 @@
 
 #include "covey/base/stopwatch.hpp"
 #include "covey/capi/plan.hpp"
-#include "covey/io/output_file.hpp"
 #include "covey/run/array_sink.hpp"
 #include "covey/run/report.hpp"
 #include "covey/run/session.hpp"
 
 namespace covey::capi {
+
+struct DeckRun {
+  DeckRun(const RunSpec& spec, Outcome finished)
+      : outcome(std::move(finished)), statistics(spec, outcome.summary) {}
+
+  Outcome outcome;
+  StatisticsReport statistics;
+  Json report;  ///< without the statistics
+};
+
+std::string whole_text(const StatisticsReport& statistics, const Json& report,
+                       const equations::Waiting& waiting) {
+  std::string text;
+  statistics.write_within(report, [&](std::string_view piece) {
+    if (waiting) waiting();
+    text += piece;
+  });
+  return text;
+}
+
 namespace {
 
 template <class Read>
@@ -36,12 +55,13 @@ Json axes_json(const RunSpec& spec) {
 
 void append(Names& all, const Names& more) { all.insert(all.end(), more.begin(), more.end()); }
 
-Json report_of(const RunSpec& spec, const Outcome& outcome, double seconds) {
+Json report_of(const RunSpec& spec, const Outcome& outcome, const StatisticsReport& statistics,
+               double seconds) {
   Json report{{"format", report_format}, {"kind", "run"}};
   report.update(outcome_json(spec, outcome));
   report["seconds"]["total"] = seconds;
   report["deck"] = deck_json(spec);
-  Names warnings = result_warnings(spec, outcome, report["statistics"]);
+  Names warnings = result_warnings(spec, outcome, statistics.warnings());
   append(warnings, unused_key_warnings(unused_loop_keys(spec), spec.loop.variant, spec.loop.policy));
   if (outcome.run.sample_steps > 0) {
     append(warnings, unused_key_warnings(unused_shape_keys(spec, outcome.run.shape), outcome.run.variant,
@@ -63,13 +83,14 @@ SessionOptions options_from(const covey_files* files) {
   return options;
 }
 
-std::string run_deck(covey_plan& plan, SessionOptions options, covey_progress progress, void* context) {
+void run_deck(covey_plan& plan, SessionOptions options, covey_progress progress, void* context,
+              const char** json) {
   const Stopwatch total;
+  plan.last_deck_run.reset();
   if (!plan.bindings.inputs.empty()) throw InputError("a deck's values are keys: set them, or use covey_run");
   std::optional<RunSpec> described = std::exchange(plan.described, std::nullopt);
   RunSpec spec = described ? std::move(*described) : plan.deck.resolve();
   validate(plan.bindings, spec, host_device, false);
-  Targets({}, {plan.deck.path()}).check("output", options.output);
   ArraySink arrays(spec, plan.bindings.outputs);
   if (!plan.bindings.outputs.empty()) options.sinks.push_back(&arrays);
 
@@ -85,13 +106,22 @@ std::string run_deck(covey_plan& plan, SessionOptions options, covey_progress pr
       return is_interrupted = is_interrupted || progress(context, done, whole) != 0;
     };
   }
-  const KokkosTurn turn(options.while_compiling);
+  const equations::Waiting waiting = options.while_compiling;
+  const KokkosTurn turn(waiting);
   options.threads = turn.threads();
-  const std::optional<Outcome> outcome = Session(spec, std::move(options)).run();
+  std::optional<Outcome> outcome = Session(spec, std::move(options)).run();
   if (!outcome) throw Interruption();
   if (outcome->verdict && !outcome->verdict->passed())
     throw std::runtime_error("verification failed: " + outcome->verdict->first_failure);
-  return json_text(report_of(spec, *outcome, total.seconds()));
+  const auto run = std::make_shared<DeckRun>(spec, std::move(*outcome));
+  run->report = report_of(spec, run->outcome, run->statistics, total.seconds());
+  if (json != nullptr) hand_out(whole_text(run->statistics, run->report, waiting), json);
+  plan.last_deck_run = run;
+}
+
+const DeckRun& last_deck_run(covey_plan* plan) {
+  if (!idle(plan).last_deck_run) throw InputError("the plan has not finished a run of covey_run_deck");
+  return *plan->last_deck_run;
 }
 
 }  // namespace
@@ -126,6 +156,18 @@ int covey_describe(covey_plan* plan, const char** json) {
 
 int covey_run_deck(covey_plan* plan, const covey_files* files, covey_progress progress, void* context,
                    const char** json) {
-  return while_running(plan,
-                       [&] { hand_out(run_deck(*plan, options_from(files), progress, context), json); });
+  return while_running(plan, [&] { run_deck(*plan, options_from(files), progress, context, json); });
+}
+
+int covey_last_report(covey_plan* plan, const char** json) {
+  return guarded([&] { hand_out(covey::json_text(last_deck_run(plan).report), json); });
+}
+
+int covey_last_statistics(covey_plan* plan, const char* column, const char** json) {
+  return guarded([&] {
+    const covey::StatisticsReport& statistics = last_deck_run(plan).statistics;
+    if (column != nullptr) return hand_out(covey::json_text(statistics.column(column)), json);
+    const KokkosTurn turn({});
+    hand_out(whole_text(statistics, {{"statistics", covey::Json::object()}}, {}), json);
+  });
 }

@@ -3,6 +3,11 @@
 #include "covey/capi/failure.hpp"
 #include "covey/capi/kokkos_turn.hpp"
 #include "covey/ensemble/schema.hpp"
+#include "covey/run/statistics_report.hpp"
+
+namespace covey::capi {
+struct DeckRun;
+}
 
 struct covey_plan {  // NOLINT(readability-identifier-naming)
   explicit covey_plan(covey::Deck written) : deck(std::move(written)) {}
@@ -26,12 +31,15 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   /// It is kept from covey_describe for the run that follows, since it may have read a large file.
   std::optional<covey::RunSpec> described;
 
+  std::shared_ptr<const covey::capi::DeckRun> last_deck_run;
+
   // Serves the next run too, if nothing has changed.
   covey::ArrayRunner* runner = nullptr;
   covey::Bindings runner_bindings;
   std::int64_t runner_samples = 0;
   bool runner_reverses = false;
   bool has_new_bindings = true;  ///< since they were last compared with the runner's
+  bool was_unbound = false;      ///< since the last run, so that new bindings are a new problem to check
 
   const Lists& lists() const;
   void set(const std::string& key, const std::string& value);
@@ -58,6 +66,10 @@ int while_running(covey_plan* plan, Work work) {
   plan->is_running = false;
   return code;
 }
+
+/// The report with its statistics. `waiting`, unless it is empty, is called now and then.
+std::string whole_text(const StatisticsReport& statistics, const Json& report,
+                       const equations::Waiting& waiting);
 
 /// Keeps the text for this thread, and points `*json` at it unless that is null.
 void hand_out(std::string text, const char** json);

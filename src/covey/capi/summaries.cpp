@@ -19,7 +19,9 @@ const ColumnKind& kind_named(std::string_view role) {
   return found != kinds.end() ? *found : throw InputError("there is no role " + in_quotes(role));
 }
 
-Json summary_of(std::span<const covey_column> given, const Batch& batch) {
+/// `use` gets the summary of the columns and their names, during a turn at Kokkos.
+template <class Use>
+void summarize(std::span<const covey_column> given, const Batch& batch, Use use) {
   validate(batch);
   std::vector<covey_column> ordered(given.begin(), given.end());
   const auto role_of = [](const covey_column& column) {
@@ -52,12 +54,7 @@ Json summary_of(std::span<const covey_column> given, const Batch& batch) {
     if ((kind.uses & column_use::summarised) != 0) names.push_back(name);
   }
   const KokkosTurn turn({});
-  const Summary summary = summarize_columns(columns, batch, float32);
-  const RunSpec defaults;
-  const Json statistics = statistics_json(names, summary, defaults.quantiles, defaults.bins);
-  return {{"checksum", checksum_text(summary.checksum)},
-          {"statistics", statistics},
-          {"warnings", quantile_warnings(statistics)}};
+  use(summarize_columns(columns, batch, float32), std::move(names));
 }
 
 }  // namespace
@@ -65,9 +62,25 @@ Json summary_of(std::span<const covey_column> given, const Batch& batch) {
 
 int covey_summarize(const covey_column* columns, int count, int64_t first, int64_t samples,
                     const char** json) {
-  using namespace covey::capi;
-  return guarded([&] {
-    hand_out(covey::json_text(summary_of(list_of(columns, count, "the list of columns"), {first, samples})),
-             json);
+  using namespace covey;
+  return capi::guarded([&] {
+    const auto report = [&](const Summary& summary, Names names) {
+      const StatisticsReport statistics(std::move(names), summary);
+      const Json rest{{"checksum", checksum_text(summary.checksum)},
+                      {"statistics", Json::object()},
+                      {"warnings", statistics.warnings()}};
+      capi::hand_out(capi::whole_text(statistics, rest, {}), json);
+    };
+    capi::summarize(capi::list_of(columns, count, "the list of columns"), {first, samples}, report);
+  });
+}
+
+int covey_checksum(const covey_column* columns, int count, int64_t first, int64_t samples,
+                   uint64_t* checksum) {
+  using namespace covey;
+  return capi::guarded([&] {
+    capi::required(checksum, "the place for the answer");
+    capi::summarize(capi::list_of(columns, count, "the list of columns"), {first, samples},
+                    [&](const Summary& summary, const Names& /*names*/) { *checksum = summary.checksum; });
   });
 }

@@ -97,7 +97,9 @@ Summary Ranks::sum_for_root(const Summary& own) const {
   if (!is_root()) return Summary::unpack(broadcast(""));
   Summary all = Summary::unpack(whole);
   Subsample subsample = std::exchange(all.subsample, {});
+  KeptValues kept = std::exchange(all.kept, {});
   broadcast(all.packed());
+  all.kept = std::move(kept);
   all.subsample = std::move(subsample);
   return all;
 }

@@ -26,7 +26,8 @@ ColumnFile::ColumnFile(const Section& section, const DeckFolder& folder, const N
   const std::filesystem::path path = folder.file_of(section);
   name = printable(path.string());
   require_same_file(ranks, path);
-  Names titles;
+  Names values;
+  Names spellings;
   std::string planes;
   ranks.on_root([&] {
     const auto reader = (is_hdf5_file(path) ? open_samples_hdf5 : open_samples_csv)(path, known);
@@ -34,17 +35,22 @@ ColumnFile::ColumnFile(const Section& section, const DeckFolder& folder, const N
       section.fail("file", fmt::format("its {} rows are beyond the limit of {}", reader->rows, most_rows));
     const std::vector<double> numbers = reader->read({0, reader->rows});
     planes = bytes::of(numbers.data(), numbers.size());
-    titles = reader->values;
+    values = reader->values;
+    spellings = reader->titles;
+    paths = reader->linked_files;
     ignored = reader->ignored;
     doubts = reader->doubts;
   });
-  titles = ranks.from_root(titles);
+  paths.push_back(path);
+  values = ranks.from_root(values);
+  spellings = ranks.from_root(spellings);
   ignored = ranks.from_root(ignored);
   planes = ranks.broadcast(planes);
   std::string_view rest = planes;
-  for (const std::string& title : titles) {
-    std::vector<double>& column = columns[title];
-    column.resize(planes.size() / sizeof(double) / titles.size());
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    titles[values[k]] = spellings[k];
+    std::vector<double>& column = columns[values[k]];
+    column.resize(planes.size() / sizeof(double) / values.size());
     bytes::take(rest, column.data(), column.size());
   }
 }

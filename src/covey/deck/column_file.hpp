@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/deck/section.hpp"
+#include "covey/io/sample_reader.hpp"
 
 namespace covey {
 
@@ -17,7 +18,9 @@ struct DeckFolder {
 struct ColumnFile {
   std::string name;
   std::map<std::string, std::vector<double>> columns;
-  Names ignored;  ///< the titles of the others
+  std::map<std::string, std::string> titles;  ///< of those columns, as the file spells them
+  Paths paths;                                ///< its own, and those of the files that it links to
+  Names ignored;                              ///< the titles of the others
   Names doubts;
 
   /// Reads those of the `known` columns that the section's `file` has. Collective.

@@ -47,6 +47,7 @@ struct Deck::Source {
     RunSpec spec;
     spec.name = name;
     spec.ranks = ranks;
+    spec.input_files = {path};
     read_model({deck, name}, text, {folder, ranks}, given, spec);
     return spec;
   }
@@ -120,8 +121,6 @@ void Deck::set_checked(const std::string& key, const std::string& value) {
   }
   set(setting);
 }
-
-const std::filesystem::path& Deck::path() const { return source_->path; }
 
 RunSpec Deck::outline() const {
   const Section root = source_->root();

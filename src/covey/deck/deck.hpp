@@ -37,9 +37,6 @@ class Deck {
   /// Refuses an unknown key or a value of the wrong form now, and then changes nothing.
   void set_checked(const std::string& key, const std::string& value);
 
-  /// Empty unless it is from a file.
-  const std::filesystem::path& path() const;
-
   /// The model and each key by itself, without the samples.
   RunSpec outline() const;
   /// The outline, once the keys are known to fit together.

@@ -15,8 +15,8 @@ namespace {
 
 class ExtrasReader {
  public:
-  ExtrasReader(const DeckText& deck, const DeckFolder& folder, Names& warnings)
-      : deck_(deck), folder_(folder), warnings_(warnings) {}
+  ExtrasReader(const DeckText& deck, const DeckFolder& folder, RunSpec& spec)
+      : deck_(deck), folder_(folder), spec_(spec) {}
 
   EventText event(const Section& section, Names& names) {
     section.refuse_keys_but(
@@ -88,7 +88,8 @@ class ExtrasReader {
 
   ColumnFile read(const Section& section, const Names& known, std::size_t most_rows) {
     ColumnFile file(section, folder_, known, most_rows);
-    warnings_.insert(warnings_.end(), file.doubts.begin(), file.doubts.end());
+    spec_.warnings.insert(spec_.warnings.end(), file.doubts.begin(), file.doubts.end());
+    spec_.input_files.insert(spec_.input_files.end(), file.paths.begin(), file.paths.end());
     return file;
   }
 
@@ -168,10 +169,12 @@ class ExtrasReader {
     ListedTimes list{{times.begin(), times.end()}};
     file.columns.erase(known[0]);
     list.columns = std::move(file.columns);
-    if (list.times.empty()) warnings_.push_back(file.name + ": it has no rows, so its event never fires");
+    list.titles = std::move(file.titles);
+    if (list.times.empty())
+      spec_.warnings.push_back(file.name + ": it has no rows, so its event never fires");
     // A file of several subjects' doses would give every sample all of them.
     if (!file.ignored.empty()) {
-      warnings_.push_back(
+      spec_.warnings.push_back(
           fmt::format("{}: every sample gets every row, and `do` does not use the column{} {}", file.name,
                       file.ignored.size() > 1 ? "s" : "", printable(joined(file.ignored))));
     }
@@ -180,7 +183,7 @@ class ExtrasReader {
 
   const DeckText& deck_;
   const DeckFolder& folder_;
-  Names& warnings_;
+  RunSpec& spec_;
 };
 
 }  // namespace
@@ -204,8 +207,8 @@ SourceText source_at(const Section& section, std::string_view key, const toml::n
 }
 
 ModelExtras read_extras(const Section& root, const DeckText& deck, const DeckFolder& folder, Names names,
-                        Names& warnings) {
-  ExtrasReader reader(deck, folder, warnings);
+                        RunSpec& spec) {
+  ExtrasReader reader(deck, folder, spec);
   ModelExtras extras;
   const std::vector<Section> events = root.sections("event");
   if (events.size() > limits::events)
@@ -226,6 +229,22 @@ ModelExtras read_extras(const Section& root, const DeckText& deck, const DeckFol
   if (std::ranges::all_of(extras.outputs, is_plain))
     output.fail("from", "it has no effect, since output.values has no reduction such as max(x); remove it");
   return extras;
+}
+
+void refuse_columns_like_parameters(const Section& root, const Equations& equations) {
+  const std::vector<Section> sections = root.sections("event");
+  for (std::size_t k = 0; k < sections.size(); ++k) {
+    const auto* list = std::get_if<ListedTimes>(&equations.extras().events[k].cause);
+    if (list == nullptr) continue;
+    for (const auto& [name, title] : list->titles) {
+      if (name == title || !list->columns.contains(name) || !contains(equations.layout().parameters, name))
+        continue;
+      sections[k].fail("file",
+                       fmt::format("{0} in `do` may be the parameter {0} or the column {1}; spell the column "
+                                   "{0} to use it, or else rename it",
+                                   in_quotes(name), in_quotes(title)));
+    }
+  }
 }
 
 }  // namespace covey

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/deck/column_file.hpp"
+#include "covey/deck/run_spec.hpp"
 
 namespace covey {
 
@@ -14,8 +15,12 @@ inline SourceText source_at(const Section& section, std::string_view key, const 
   return source_at(section, key, *section.find(key), deck);
 }
 
-/// Reads [[event]], [tables], output.values and output.from. `names` are those of the stops. Collective.
+/// Reads [[event]], [tables], output.values and output.from. `names` are those of the stops. The
+/// specification gets the warnings and the files that were read. Collective.
 ModelExtras read_extras(const Section& root, const DeckText& deck, const DeckFolder& folder, Names names,
-                        Names& warnings);
+                        RunSpec& spec);
+
+/// A schedule's titles match in any letter case, so a column `f` could take the place of a parameter `F`.
+void refuse_columns_like_parameters(const Section& root, const Equations& equations);
 
 }  // namespace covey

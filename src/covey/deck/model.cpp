@@ -31,9 +31,10 @@ void use_equations(SourceText source, std::vector<StopText> stops, const Section
                    const DeckFolder& folder, RunSpec& spec) {
   Names names;
   std::ranges::transform(stops, std::back_inserter(names), &StopText::name);
-  ModelExtras extras = read_extras(root, deck, folder, names, spec.warnings);
+  ModelExtras extras = read_extras(root, deck, folder, names, spec);
   spec.model = "typed";
   spec.equations = std::make_shared<const Equations>(std::move(source), std::move(stops), std::move(extras));
+  refuse_columns_like_parameters(root, *spec.equations);
   spec.layout = spec.equations->layout();
   spec.method.scheme = equations::default_method(*spec.equations);
 }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
 #include "covey/deck/short_pulses.hpp"
+#include "covey/deck/step_counts.hpp"
 #include "covey/equations/linearity.hpp"
 #include "covey/equations/suitability.hpp"
 
@@ -47,23 +49,14 @@ void check_linear(const Section& solver, const RunSpec& spec) {
   if (!objection.empty()) solver.fail("linear", objection);
 }
 
-/// Beyond the default cap, a count is more likely a slip in dt or t_end than a wish to wait for days.
 void refuse_endless_samples(const Section& solver, const CallerValues& given, const RunSpec& spec) {
-  if (solver.has("max_steps") || spec.method.is_adaptive() || !spec.layout.stops.empty()) return;
-  const auto bounds = [&](const std::string& name) { return bounds_of_value(name, given, spec); };
-  const Uniform end = bounds(spec.layout.has_t_end ? "t_end" : "steps");
-  const Uniform start = spec.layout.has_t0 ? bounds("t0") : Uniform{0, 0};
-  const double steps = spec.layout.has_t_end
-                           ? std::max(end.high - start.low, start.high - end.low) / spec.method.dt
-                           : end.high;
-  if (steps > static_cast<double>(spec.method.max_steps)) {
-    solver.fail_missing(
-        "max_steps",
-        fmt::format("{} asks for up to {:g} steps, beyond the default cap of {}; if that is meant, "
-                    "give a cap, up to the limit of {}",
-                    spec.layout.has_t_end ? "t_end with this dt" : "steps", steps, spec.method.max_steps,
-                    limits::steps));
-  }
+  if (!asks_for_endless_samples(given, spec)) return;
+  solver.fail_missing(
+      "max_steps",
+      fmt::format("{} asks for up to {:g} steps, beyond the default cap of {}; if that is meant, "
+                  "give a cap, up to the limit of {}",
+                  spec.layout.has_t_end ? "t_end with this dt" : "steps", most_steps_asked_for(given, spec),
+                  spec.method.max_steps, limits::steps));
 }
 
 void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec& spec) {
@@ -73,6 +66,8 @@ void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec
     spec.warnings.push_back(
         fmt::format("the {} design has no effect, since no value is random", name_of(design)));
   }
+  if (const std::string objection = objection_to(design, spec.values); !objection.empty())
+    ensemble.fail("design", objection);
   if (ensemble.has("strata") && design != Design::lhs)
     ensemble.fail("strata", "it is only for the design lhs");
   if (ensemble.has("strata") || design != Design::lhs) return;
@@ -96,6 +91,15 @@ void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
     root.section("loop").fail("variant", binned_needs_counts);
   if (spec.method.linear) check_linear(solver, spec);
+  const Layout& layout = spec.layout;
+  const std::size_t columns = layout.saved_count() + layout.output_count() + layout.sensitivity_count();
+  if (columns > limits::columns) {
+    throw InputError(
+        fmt::format("{}{}{} columns of saved values, outputs and sensitivities are beyond the limit of {}; "
+                    "save fewer times or firings, or take the sensitivities in several runs",
+                    spec.name, spec.name.empty() ? "" : ": ", count_text(static_cast<std::int64_t>(columns)),
+                    count_text(limits::columns)));
+  }
 }
 
 void apply_rules_of_samples(const Section& root, const CallerValues& given, std::int64_t written_samples,

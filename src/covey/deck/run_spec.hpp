@@ -36,6 +36,7 @@ struct RunSpec {
   Ranks ranks;       ///< that share the run
   std::set<std::string, std::less<>> given_keys;
   Names warnings;
+  Paths input_files;  ///< every file that the run reads, which no output may replace; whole on the root
 
   std::string model;                           ///< a built-in one, or "typed"
   std::shared_ptr<const Equations> equations;  ///< only if it is typed
@@ -58,6 +59,7 @@ struct RunSpec {
   std::vector<double> quantiles{0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99};
   int bins = 32;
   std::int64_t subsample = 0;
+  bool may_keep_values = true;  ///< false after a checkpoint that holds sums
   double tolerance_factor = 1;
   AccuracyOptions accuracy;
 
@@ -72,7 +74,7 @@ struct RunSpec {
   /// In the planes of an ensemble.
   std::int64_t sample_bytes() const;
   bool is_in_file(const std::string& value) const;
-  SummaryOptions summary_options() const { return {bins, subsample, samples.size}; }
+  SummaryOptions summary_options() const { return {bins, subsample, samples.size, may_keep_values}; }
 
   /// The next round of the samples with indices `from..end`.
   Round round(std::int64_t from, std::int64_t end) const;

@@ -19,6 +19,7 @@ class SampleFile {
   const Names& ignored() const { return ignored_; }
   /// On the root alone.
   const Names& doubts() const { return doubts_; }
+  Paths linked_files() const { return reader_ ? reader_->linked_files : Paths{}; }
 
   /// Checks these values of these rows, and finds their bounds and their digest.
   void survey(const Batch& samples, const Names& used);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
@@ -14,6 +15,8 @@ namespace {
 void open_file(const Section& ensemble, const DeckFolder& folder, const Names& known, RunSpec& spec) {
   spec.file = folder.file_of(ensemble);
   spec.sample_file = std::make_shared<SampleFile>(spec.ranks, spec.file, known);
+  spec.input_files.push_back(spec.file);
+  std::ranges::copy(spec.sample_file->linked_files(), std::back_inserter(spec.input_files));
   for (const std::string& name : spec.sample_file->values()) spec.values[name] = Column{};
   std::ranges::copy(spec.sample_file->doubts(), std::back_inserter(spec.warnings));
 }
@@ -98,8 +101,9 @@ void read_values(const Section& values, const Arrays& arrays, RunSpec& spec) {
 }
 
 void take_callers_values(const CallerValues& given, const Names& known, RunSpec& spec) {
+  const std::unordered_set<std::string_view> allowed(known.begin(), known.end());
   for (const auto& [name, value] : given.values) {
-    if (!contains(known, name)) throw InputError(unknown_name("value", name, known));
+    if (!allowed.contains(name)) throw InputError(unknown_name("value", name, known));
     const std::string objection =
         std::holds_alternative<Column>(value) ? "" : objection_to_value(name, value, spec);
     if (!objection.empty()) throw InputError(fmt::format("{}: {}", name, objection));
@@ -109,6 +113,7 @@ void take_callers_values(const CallerValues& given, const Names& known, RunSpec&
 
 void read_correlations(const Section& root, RunSpec& spec) {
   std::vector<Correlation>& all = spec.sampling.correlations;
+  CorrelationCheck check(spec.values);
   for (const Section& table : root.sections("correlation")) {
     table.refuse_keys_but({"between", "rho"});
     const std::optional<Names> pair = table.texts("between");
@@ -117,12 +122,12 @@ void read_correlations(const Section& root, RunSpec& spec) {
     const std::optional<double> rho = table.number("rho");
     if (!rho) table.fail_missing("rho", "give the correlation, from -1 to 1");
     const Correlation correlation{pair->front(), pair->back(), *rho};
-    if (const std::string objection = objection_to(correlation, all, spec.values); !objection.empty())
+    if (const std::string objection = check.objection_to(correlation); !objection.empty())
       table.fail(std::abs(*rho) <= 1 ? "between" : "rho", objection);
     all.push_back(correlation);
   }
-  if (!all.empty() && !score_weights(correlated_names(spec.layout.value_names(), all), all))
-    root.fail("correlation", impossible_correlations);
+  const std::string objection = score_weights(spec.layout.value_names(), all).objection;
+  if (!objection.empty()) root.fail("correlation", objection);
 }
 
 void check_ends(const Section& ensemble, const Section& values, const RunSpec& spec) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "covey/base/error.hpp"
 
@@ -75,8 +76,9 @@ std::vector<Section> Section::sections(std::string_view key) const {
 }
 
 void Section::refuse_keys_but(const Names& known, std::string_view kind) const {
+  const std::unordered_set<std::string_view> allowed(known.begin(), known.end());
   for (const auto& [key, node] : *table_) {
-    if (!contains(known, key.str())) fail(key.str(), unknown_name(kind, key.str(), known));
+    if (!allowed.contains(key.str())) fail(key.str(), unknown_name(kind, key.str(), known));
   }
 }
 
@@ -97,7 +99,8 @@ std::optional<std::vector<double>> Section::numbers(std::string_view key, std::s
   if (!has(key)) return std::nullopt;
   const std::string rule = fmt::format("it must be a list of at most {} numbers", most);
   const toml::array* items = find(key)->as_array();
-  if (items == nullptr || items->size() > most) fail(key, rule);
+  if (items == nullptr) fail(key, rule);
+  if (items->size() > most) fail(key, fmt::format("{}, and has {}", rule, items->size()));
   std::vector<double> list;
   for (const toml::node& item : *items) {
     const std::optional<double> value = as_number(item);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "covey/deck/step_counts.hpp"
 #include "covey/equations/pulses.hpp"
 
 namespace covey {
@@ -33,12 +34,6 @@ Uniform times_of_run(const CallerValues& given, const RunSpec& spec) {
 }
 
 }  // namespace
-
-Uniform bounds_of_value(const std::string& name, const CallerValues& given, const RunSpec& spec) {
-  const Distribution& value = spec.values.at(name);
-  if (!std::holds_alternative<Column>(value)) return bounds_of(value);
-  return given.values.contains(name) ? given.bounds(name) : spec.sample_file->bounds(name);
-}
 
 std::string short_pulse_warning(const CallerValues& given, const RunSpec& spec) {
   if (!spec.equations || spec.method.is_adaptive() || spec.layout.switch_modes == 0) return "";

@@ -29,6 +29,25 @@ void download_each(const Space& space, const std::vector<Plane<T>>& planes,
   for (std::size_t k = 0; k < planes.size(); ++k) download(space, planes[k], host[k]);
 }
 
+/// Gives the missing planes parts of one allocation. Each of its own would take some 400 bytes more, and
+/// there may be millions.
+template <class Real>
+void allocate_together(const Space& space, const std::string& label, std::vector<Plane<Real>>& planes,
+                       std::size_t size) {
+  const auto is_missing = [](const Plane<Real>& plane) { return plane.data() == nullptr; };
+  const std::size_t count = std::ranges::count_if(planes, is_missing);
+  if (count == 0 || size == 0) return;
+  // An odd number of cache lines keeps the same sample's values out of one set of the cache.
+  constexpr std::size_t line = 64 / sizeof(Real);
+  const std::size_t stride = size < 8 * line ? size : (divide_up(size, line) | 1U) * line;
+  const Plane<Real> whole = allocate_plane<Real>(space, label, count * stride);
+  for (std::size_t first = 0; Plane<Real> & plane : planes) {
+    if (!is_missing(plane)) continue;
+    plane = Kokkos::subview(whole, std::pair{first, first + size});
+    first += stride;
+  }
+}
+
 template <class Real>
 std::vector<Plane<char>> changing_planes(const Ensemble<Real>& ensemble) {
   std::vector<Plane<char>> planes;
@@ -60,6 +79,9 @@ Ensemble<Real> Ensemble<Real>::without_planes(const Layout& layout, const Batch&
 
 template <class Real>
 void Ensemble<Real>::allocate_missing(const Space& space) {
+  allocate_together(space, "covey::ensemble::saved", saved, batch.size);
+  allocate_together(space, "covey::ensemble::output", outputs, batch.size);
+  allocate_together(space, "covey::ensemble::sensitivity", sensitivities, batch.size);
   for_each_plane(*this, [&](const std::string& name, auto& plane) {
     using Value = typename std::remove_reference_t<decltype(plane)>::value_type;
     if (plane.data() == nullptr) plane = allocate_plane<Value>(space, "covey::ensemble::" + name, batch.size);

@@ -60,6 +60,9 @@ struct Ensemble {
   std::vector<Plane<Real>> memory;         ///< the rows that Features lists, after the stops' values
   Plane<std::int32_t> stiffness;           ///< see SwitchingStepper
   Plane<std::int64_t> paths;               ///< the index that keys a sample's noise; a plan sets it
+  /// Only the check of accuracy has it: for each sample in turn, the largest magnitude that each row of a
+  /// PeakRows has had. The watched kernels raise it after every step that they look at, and at every instant.
+  Plane<Real> peaks;
 
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);

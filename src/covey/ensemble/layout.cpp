@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "covey/base/error.hpp"
@@ -30,9 +31,8 @@ Names Layout::value_names() const {
 }
 
 void Layout::add_event(const EventColumns& event) {
-  Names taken = stops;
-  for (const EventColumns& earlier : events) taken.push_back(earlier.name);
-  std::string objection = objection_to_stop(event.name, taken, "an event");
+  const bool is_taken = std::ranges::count(events, event.name, &EventColumns::name) > 0;
+  std::string objection = objection_to_stop(event.name, is_taken ? Names{event.name} : stops, "an event");
   if (objection.empty()) objection = objection_to_event(event);
   if (events.size() == limits::events)
     objection = fmt::format("this is beyond the limit of {} events", limits::events);
@@ -86,8 +86,10 @@ Names Layout::saved_values() const {
 Names Layout::saved_names() const {
   Names names;
   const Names values = saved_values();
+  names.reserve(times.size() * values.size());
   for (const double time : times) {
-    for (const std::string& value : values) names.push_back(value + '@' + number_text(time));
+    const std::string suffix = '@' + number_text(time);
+    for (const std::string& value : values) names.push_back(value + suffix);
   }
   return names;
 }
@@ -135,10 +137,11 @@ Names Layout::differentiable_inputs() const {
 std::vector<int> Layout::sensitivity_inputs() const {
   if (sensitivities.empty()) return {};
   const Names inputs = differentiable_inputs();
+  std::unordered_map<std::string_view, int> position_of;
+  for (int k = 0; const std::string& name : inputs) position_of.emplace(name, k++);
   std::vector<int> positions;
   positions.reserve(sensitivities.size());
-  for (const std::string& name : sensitivities)
-    positions.push_back(static_cast<int>(std::ranges::find(inputs, name) - inputs.begin()));
+  for (const std::string& name : sensitivities) positions.push_back(position_of.at(name));
   return positions;
 }
 
@@ -200,9 +203,11 @@ std::string objection_to_sensitivities(const Layout& layout) {
         layout.states.size(), layout.sensitivities.size(), limits::sensitivities);
   }
   const Names inputs = layout.differentiable_inputs();
+  const std::unordered_set<std::string_view> known(inputs.begin(), inputs.end());
+  std::unordered_set<std::string_view> seen;
   for (const std::string& name : layout.sensitivities) {
-    if (!contains(inputs, name)) return unknown_name("state or parameter", name, inputs);
-    if (std::ranges::count(layout.sensitivities, name) > 1) return in_quotes(name) + " stands twice";
+    if (!known.contains(name)) return unknown_name("state or parameter", name, inputs);
+    if (!seen.insert(name).second) return in_quotes(name) + " stands twice";
   }
   return "";
 }
@@ -239,13 +244,14 @@ void validate(const Layout& layout) {
   if (layout.adaptive && !layout.has_t_end) {
     throw InputError("an adaptive method picks its own steps, so each sample needs t_end in place of steps");
   }
+  if (layout.times.size() > limits::saved_times) {
+    throw InputError(fmt::format("{} saved times are beyond the limit of {}",
+                                 count_text(std::ssize(layout.times)), count_text(limits::saved_times)));
+  }
   for (std::size_t k = 0; k < layout.times.size(); ++k) {
-    if (k == limits::saved_times || !std::isfinite(layout.times[k]) ||
-        (k > 0 && layout.times[k] <= layout.times[k - 1])) {
+    if (!std::isfinite(layout.times[k]) || (k > 0 && layout.times[k] <= layout.times[k - 1]))
       throw InputError(
-          fmt::format("saved times are at most {} finite numbers in rising order, which {} breaks",
-                      limits::saved_times, layout.times[k]));
-    }
+          fmt::format("saved times are finite numbers in rising order, which {} breaks", layout.times[k]));
   }
   Names stops;
   for (const std::string& name : layout.stops) {

@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "covey/equations/tables.hpp"
+
 namespace covey::equations {
 
 PulseFinder::PulseFinder(const Equations& model) : graph_(model.graph()), held_(model.functions(true)) {
@@ -16,13 +18,20 @@ PulseFinder::PulseFinder(const Equations& model) : graph_(model.graph()), held_(
         (node.kind == Node::Kind::mode && uses_states[held_.present_modes[node.index]]) ||
         std::ranges::any_of(node.operands(), [&](NodeId operand) { return uses_states[operand]; });
   }
+  // A table that interpolates has no jumps, so its rows make no pulse.
+  std::vector<bool> is_interpolated_row(graph_.size());
+  for (const NodeId id : held_.present_modes) {
+    if (GraphTable::is_knot(graph_, id)) is_interpolated_row[graph_[id].operand_slots[0]] = true;
+  }
   // Those that only a reduction has are no matter for rk4.
   NodeIds present;
   for (const NodeId id : needed_for(graph_, held_.slopes, Reach::moving_nodes)) {
     const Node& node = graph_[id];
     if (node.kind != Node::Kind::mode || uses_states[id] || !graph_[held_.present_modes[node.index]].moves)
       continue;
-    modes_.push_back(node.index);
+    const Node& source = graph_[held_.present_modes[node.index]];
+    if (!source.is("table entry") || !is_interpolated_row[source.operand_slots[0]])
+      modes_.push_back(node.index);
   }
   for (const NodeId id : held_.present_modes) {
     if (!uses_states[id]) present.push_back(id);

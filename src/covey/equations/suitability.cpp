@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "covey/base/error.hpp"
+#include "covey/base/limits.hpp"
 #include "covey/equations/halves.hpp"
 #include "covey/equations/switches.hpp"
 
@@ -91,6 +92,12 @@ std::string objection_to_method(const Equations& model, Scheme scheme) {
   if (!layout.processes.empty()) return objection_to_noise(model, scheme);
   if (layout.algebraic_states > 0 && !needs_jacobian(scheme))
     return fmt::format("{} cannot solve algebraic equations; take rodas5p or rodas4", name_of(scheme));
+  if (facts_of(scheme).is_adaptive && layout.switch_conditions > limits::switches) {
+    return fmt::format(
+        "{} looks at every switch in each step, and {} are beyond the limit of {}; a table's rows, and "
+        "floor or ceil, count as two. One table can often replace many comparisons",
+        name_of(scheme), count_text(layout.switch_conditions), count_text(limits::switches));
+  }
   if (!is_symplectic(scheme)) return "";
   const Halves halves = halves_of(model.graph(), model.slopes());
   if (!halves.is_kicked.empty()) return "";

@@ -23,6 +23,9 @@ std::vector<double> numbers_of(const TableText& table) {
   return numbers;
 }
 
+/// Where the coefficients of a power lie among a table's numbers. The power -1 stands for the rows' x.
+int offset_of(int power, int rows) { return 1 + (power + 2) * (rows + 1); }
+
 }  // namespace
 
 std::string objection_to_table(const TableText& table) {
@@ -51,11 +54,18 @@ GraphTable::GraphTable(Graph& graph, const TableText& table)
       degree_(degree_of(table.interpolation)),
       first_(graph.add_numbers(numbers_of(table))) {}
 
+bool GraphTable::is_knot(const Graph& graph, NodeId id) {
+  if (!graph[id].is("table entry")) return false;
+  const Node& row = graph[graph[id].operand_slots[0]];
+  return row.is("table row") && graph[graph[id].operand_slots[1]].value ==
+                                    offset_of(-1, static_cast<int>(graph[row.operand_slots[2]].value));
+}
+
 NodeId GraphTable::value_at(Graph& graph, NodeId x) const {
   const NodeId first = graph.constant(first_);
   const NodeId row = graph.plain("table row", x, first, graph.constant(rows_));
   const auto entry = [&](int power) {
-    return graph.plain("table entry", row, graph.constant(1 + (power + 2) * (rows_ + 1)));
+    return graph.plain("table entry", row, graph.constant(offset_of(power, rows_)));
   };
   NodeId sum = entry(degree_);
   if (degree_ == 0) return sum;

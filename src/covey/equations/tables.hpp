@@ -15,6 +15,8 @@ class GraphTable {
   GraphTable(Graph& graph, const TableText& table);
 
   NodeId value_at(Graph& graph, NodeId x) const;
+  /// Whether a node reads the x of a row, which only a table that interpolates does.
+  static bool is_knot(const Graph& graph, NodeId id);
 
  private:
   int rows_;

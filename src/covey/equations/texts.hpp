@@ -33,6 +33,7 @@ struct ListedTimes {
   std::vector<Amount> times;
   /// Each has a number for each time, and its name stands for that in the event's assignments.
   std::map<std::string, std::vector<double>> columns = {};
+  std::map<std::string, std::string> titles = {};  ///< how a file spells those names
 };
 
 /// With Trigger::when it is a comparison, and the event fires as long as that holds.

@@ -1,6 +1,7 @@
 #include "covey/io/csv_fields.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <string>
 
@@ -9,18 +10,11 @@
 namespace covey::csv {
 namespace {
 
-constexpr std::string_view no_break_space = "\xC2\xA0";
+/// The second has no width. It opens a line where files were joined.
+constexpr std::array<std::string_view, 2> no_break_spaces{"\xC2\xA0", "\xEF\xBB\xBF"};
 constexpr std::string_view minus_sign = "\xE2\x88\x92";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-std::string_view cleaned(std::string_view field) {
-  field = trimmed(field);
-  while (field.starts_with(no_break_space)) field = trimmed(field.substr(no_break_space.size()));
-  while (field.ends_with(no_break_space))
-    field = trimmed(field.substr(0, field.size() - no_break_space.size()));
-  return field;
-}
 
 /// The position of the quote that closes the one at `open`. Two in a row stand for one.
 std::size_t closing_quote(std::string_view line, std::size_t open) {
@@ -65,6 +59,15 @@ std::optional<double> parse_whole(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view cleaned(std::string_view field) {
+  field = trimmed(field);
+  for (const std::string_view space : no_break_spaces) {
+    while (field.starts_with(space)) field = trimmed(field.substr(space.size()));
+    while (field.ends_with(space)) field = trimmed(field.substr(0, field.size() - space.size()));
+  }
+  return field;
+}
 
 bool split(std::string_view line, char delimiter, Fields& fields) {
   const auto is_delimiter = [&](char letter) {

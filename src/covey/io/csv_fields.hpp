@@ -32,4 +32,7 @@ struct Number {
 /// Reads C's and Fortran's forms, with a decimal point or comma, and nan and inf.
 std::optional<Number> parse_number(std::string_view text);
 
+/// Without the blanks and no-break spaces at its ends.
+std::string_view cleaned(std::string_view field);
+
 }  // namespace covey::csv

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <optional>
 #include <tuple>
 
@@ -67,6 +68,24 @@ struct Candidate {
   }
 };
 
+/// Whether the blanks of a line lie within its titles, as in `Time (h),Dose` or `Time (h)  Dose`.
+bool has_titles_of_several_words(std::string_view line, std::string_view first_row) {
+  Fields titles;
+  Fields row;
+  split(without_comment_mark(line), blanks, titles);
+  split(first_row, blanks, row);
+  if (titles.size() == row.size()) return false;
+  const auto is_unit = [](std::string_view title) {
+    return title.starts_with('(') || title.starts_with('[');
+  };
+  if (std::ranges::any_of(titles, is_unit)) return true;
+  return std::ranges::any_of(delimiters, [&](char delimiter) {
+    split(line, delimiter, titles);
+    split(first_row, delimiter, row);
+    return titles.size() > 1 && titles.size() == row.size() && delimiter != blanks;
+  });
+}
+
 std::optional<Candidate> read_as_header(std::string_view line, char delimiter, const Names& known) {
   Candidate candidate;
   candidate.header.is_commented = is_comment(line);
@@ -93,6 +112,7 @@ std::optional<Candidate> best_candidate(std::span<const std::string> lines, cons
       candidate->header.line = line;
       const auto below = lines.subspan(line + 1);
       if (const auto row = std::ranges::find_if_not(below, holds_no_row); row != below.end()) {
+        if (delimiter == blanks && has_titles_of_several_words(lines[line], *row)) continue;
         candidate->match_rows(*row);
       }
       if (!best || candidate->merit() > best->merit()) best = candidate;
@@ -103,6 +123,24 @@ std::optional<Candidate> best_candidate(std::span<const std::string> lines, cons
   return best;
 }
 
+/// Names the first known value that is only one word of a title; empty if there is none.
+std::string advice_on_titles(std::span<const std::string> lines, const Names& known) {
+  Fields words;
+  for (std::string line : lines) {
+    std::ranges::replace_if(line, [](char letter) { return std::strchr(",;|\"(", letter) != nullptr; }, ' ');
+    split(line, blanks, words);
+    for (const std::string& name : known) {
+      if (std::ranges::any_of(words,
+                              [&](std::string_view word) { return normal_form(word) == normal_form(name); }))
+        return fmt::format("; there is no column {}: a title is the name alone, without a unit",
+                           in_quotes(name));
+    }
+    if (std::ranges::any_of(words, [](std::string_view word) { return parse_number(word).has_value(); }))
+      break;
+  }
+  return "";
+}
+
 [[noreturn]] void fail_without_header(const LineReader& reader, std::span<const std::string> lines,
                                       const Names& known, bool has_more_lines) {
   const auto first = std::ranges::find_if_not(lines, holds_no_row);
@@ -110,8 +148,9 @@ std::optional<Candidate> best_candidate(std::span<const std::string> lines, cons
     reader.fail(std::ssize(lines), "there is no header up to here; " + header_search_limit());
   if (first == lines.end()) reader.fail(1, "the file is empty: it needs a header and a row for each sample");
   reader.fail(first - lines.begin() + 1,
-              fmt::format("found {} where a header should name some of the values {}{}", in_quotes(*first),
-                          joined(known), has_more_lines ? "; " + header_search_limit() : ""));
+              fmt::format("found {} where a header should name some of the values {}{}{}", in_quotes(*first),
+                          joined(known), advice_on_titles(lines, known),
+                          has_more_lines ? "; " + header_search_limit() : ""));
 }
 
 void refuse_ambiguity(const LineReader& reader, std::span<const std::string> lines, const Candidate& best) {
@@ -139,7 +178,7 @@ void refuse_ambiguity(const LineReader& reader, std::span<const std::string> lin
 }  // namespace
 
 bool is_comment(std::string_view line) {
-  line = trimmed(line);
+  line = cleaned(line);
   if (line.starts_with("\"#")) line.remove_prefix(1);  // as a spreadsheet saves one
   // A spreadsheet's error in the first column is a bad row, which must not vanish as a comment.
   constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
@@ -148,6 +187,7 @@ bool is_comment(std::string_view line) {
 }
 
 std::string_view without_comment_mark(std::string_view line) {
+  line = cleaned(line);
   return line.substr(std::min(line.find_first_not_of("# \t"), line.size()));
 }
 

@@ -8,6 +8,7 @@
 #include "covey/io/csv_fields.hpp"
 #include "covey/io/csv_header.hpp"
 #include "covey/io/csv_lines.hpp"
+#include "covey/io/csv_totals.hpp"
 #include "covey/io/sample_reader.hpp"
 #include "covey/io/spool.hpp"
 #include "covey/sampling/values.hpp"
@@ -57,24 +58,31 @@ class TableReader {
     }
     header_ = csv::find_header(reader_, std::span(top_).first(top_.size() - (has_more_lines_ ? 1 : 0)), known,
                                has_more_lines_);
+    header_line_ = csv::cleaned(top_[header_.line]);
     lines_read_ = static_cast<std::int64_t>(header_.line) + 1;
   }
 
   std::unique_ptr<SampleReader> read() {
     auto table = std::make_unique<SpooledTable>();
+    csv::TotalsFinder totals(header_);
+    std::vector<double> numbers;
     while (next_row()) {
       check_width();
+      numbers.clear();
       for (std::size_t k = 0; k < header_.titles.size(); ++k) {
-        if (!header_.values[k].empty()) table->spool.append(number_in(k));
+        if (!header_.values[k].empty()) table->spool.append(numbers.emplace_back(number_in(k)));
       }
       ++table->rows;
       header_.fits_rows = true;
+      if (totals.add(fields_, numbers)) refuse_summary();
     }
+    if (totals.ends_with_summary()) refuse_summary();
     check_decimal_commas();
     table->doubts = doubts();
     for (std::size_t k = 0; k < header_.titles.size(); ++k) {
       if (!header_.values[k].empty()) {
         table->values.push_back(header_.values[k]);
+        table->titles.push_back(header_.titles[k]);
       } else if (!header_.titles[k].empty()) {
         table->ignored.push_back(header_.titles[k]);
       }
@@ -96,6 +104,13 @@ class TableReader {
     fail(fmt::format("column {}: {}", in_quotes(header_.titles[column]), message));
   }
 
+  [[noreturn]] void refuse_summary() const {
+    fail(
+        fmt::format("the row {} looks like a total or an average of those above it; remove it, start it with "
+                    "\"# \", or if it is a row like the others, give it another name or place",
+                    in_quotes(row_)));
+  }
+
   bool next_line(std::string& line) {
     if (lines_read_ < std::ssize(top_)) {
       line = top_[lines_read_++];
@@ -106,20 +121,22 @@ class TableReader {
   }
 
   bool next_row() {
-    while (next_line(row_)) {
+    while (next_line(line_)) {
       // A header comes again where files were joined.
-      if (row_ == top_[header_.line]) continue;
-      row_line_ = lines_read_;
-      const csv::LineKind kind = csv::kind_of(row_, header_, known_);
+      if (csv::cleaned(line_) == header_line_) continue;
+      const csv::LineKind kind = csv::kind_of(line_, header_, known_);
       if (kind == csv::LineKind::other_header) {
-        fail(
+        reader_.fail(
+            lines_read_,
             fmt::format("{} looks like a header with other columns than line {}; give joined files the same "
                         "columns in the same order, or reword the comment",
-                        in_quotes(row_), header_.line + 1));
+                        in_quotes(line_), header_.line + 1));
       }
-      if (kind == csv::LineKind::commented_row) commented_rows_.add(row_line_);
-      if (kind == csv::LineKind::row_with_hash) rows_with_hash_.add(row_line_);
+      if (kind == csv::LineKind::commented_row) commented_rows_.add(lines_read_);
+      if (kind == csv::LineKind::row_with_hash) rows_with_hash_.add(lines_read_);
       if (kind != csv::LineKind::row && kind != csv::LineKind::row_with_hash) continue;
+      row_.swap(line_);
+      row_line_ = lines_read_;
       split_row();
       return true;
     }
@@ -223,9 +240,11 @@ class TableReader {
   std::vector<std::string> top_;  ///< the lines that were searched for the header, and the next
   bool has_more_lines_ = false;
   csv::Header header_;
+  std::string_view header_line_;
   std::int64_t lines_read_ = 0;
 
-  std::string row_;
+  std::string line_;
+  std::string row_;  ///< the latest line that was a row
   std::int64_t row_line_ = 0;
   csv::Fields fields_;
 

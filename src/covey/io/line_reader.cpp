@@ -16,7 +16,6 @@ namespace covey {
 namespace {
 
 constexpr std::size_t buffer_bytes = std::size_t{1} << 16;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace
 
@@ -58,9 +57,6 @@ bool LineReader::next(std::string& line) {
   }
   if (!ended && line.empty()) return false;
   ++line_number_;
-  // A mark can stand further down too, where files were joined.
-  while (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-  if (line == "\x1A") line.clear();  // the end mark of DOS
   return true;
 }
 

@@ -10,8 +10,8 @@ namespace covey {
 
 class TextDecoder;
 
-/// Reads a text file however it was saved: UTF-8, Latin-1 or UTF-16, with or without a byte order mark,
-/// with LF, CRLF or CR. Lines come out as UTF-8. Throws InputError on a file that is missing or not text.
+/// Reads a text file in UTF-8, or in the encoding that its byte order mark names, with LF, CRLF or CR. Lines
+/// come out as UTF-8. Throws InputError on a file that is missing or not text.
 class LineReader {
  public:
   explicit LineReader(const std::filesystem::path& path);

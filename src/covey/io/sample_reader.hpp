@@ -8,6 +8,8 @@
 
 namespace covey {
 
+using Paths = std::vector<std::filesystem::path>;
+
 /// A file whose rows are samples. It is read a batch at a time.
 class SampleReader {
  public:
@@ -21,8 +23,11 @@ class SampleReader {
 
   std::int64_t rows = 0;
   Names values;   ///< those that the file gives
+  Names titles;   ///< of those values, as the file spells them
   Names ignored;  ///< the titles of its other columns
   Names doubts;   ///< warnings of what was read in one way, and may have been meant in another
+  /// The other files that hold some of its numbers.
+  Paths linked_files;
 };
 
 // These take the columns that are among `known`, in any of the forms that docs/formats.md lists. They throw

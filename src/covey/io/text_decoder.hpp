@@ -6,7 +6,7 @@
 
 namespace covey {
 
-/// Turns a file's bytes into UTF-8, a block at a time, with ICU.
+/// Turns a file's bytes into UTF-8, a block at a time, with ICU. A byte that is no character becomes U+FFFD.
 class TextDecoder {
  public:
   /// `start` is the file's first block, whose byte order mark names the encoding. Without one it is UTF-8.
@@ -20,6 +20,7 @@ class TextDecoder {
  private:
   struct Converters;
   std::unique_ptr<Converters> converters_;
+  int mark_bytes_ = 0;
 };
 
 }  // namespace covey

@@ -98,12 +98,7 @@ struct Swap {
 }  // namespace
 
 Compactor::Compactor(Launcher& launcher, const Status* status, int size, std::vector<RawPlane> planes)
-    : launcher_(launcher), status_(status), size_(size), host_planes_(std::move(planes)) {
-  // One View may serve as two parameters, and must then be swapped only once.
-  std::ranges::sort(host_planes_, {}, &RawPlane::data);
-  const auto repeats = std::ranges::unique(host_planes_, {}, &RawPlane::data);
-  host_planes_.erase(repeats.begin(), repeats.end());
-}
+    : launcher_(launcher), status_(status), size_(size), host_planes_(std::move(planes)) {}
 
 void Compactor::reserve_maps() {
   for (auto& map : maps_)
@@ -111,6 +106,10 @@ void Compactor::reserve_maps() {
 }
 
 void Compactor::reserve_swaps() {
+  // One View may serve as two parameters, and must then be swapped only once.
+  std::ranges::sort(host_planes_, {}, &RawPlane::data);
+  const auto repeats = std::ranges::unique(host_planes_, {}, &RawPlane::data);
+  host_planes_.erase(repeats.begin(), repeats.end());
   planes_ = uploaded(launcher_.space(), "covey::compaction::planes", host_planes_);
   // A move swaps no more pairs than it drops samples from the extent, so all of them fit.
   holes_ = allocate_plane<std::int32_t>(launcher_.space(), "covey::compaction::holes", size_);

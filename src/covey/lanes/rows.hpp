@@ -11,6 +11,9 @@
 #ifdef COVEY_ON_CPU
 #include "covey/lanes/wide.hpp"
 #endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace covey {
 
@@ -100,6 +103,14 @@ struct Rows<T, N> {
 
   Rows(Arena<T>& arena, int count) : values(arena.memory != nullptr ? arena.memory + arena.used : nullptr) {
     arena.used += count;
+#ifdef __SANITIZE_ADDRESS__
+    // An arena is one allocation, so the sanitizer sees an overrun only if a poisoned gap follows the rows.
+    constexpr int gap = 4;
+    arena.used += gap;
+    if (values == nullptr) return;
+    ASAN_UNPOISON_MEMORY_REGION(values, count * sizeof(T));
+    ASAN_POISON_MEMORY_REGION(values + count, gap * sizeof(T));
+#endif
   }
   operator T*() const { return values; }
 };

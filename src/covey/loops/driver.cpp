@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "covey/base/error.hpp"
+
 namespace covey {
 namespace {
 
@@ -36,6 +38,7 @@ Launch Driver::launch(const Selection& samples, int budget) {
 
 bool Driver::keep_going() {
   const Tally tally = kernels_.tally();
+  require_progress(tally);
   const int ran = std::exchange(running_, kernels_.size() - static_cast<int>(tally.ended));
   if (options_.steps_per_launch == LoopOptions::adaptive) adapt_steps_per_launch(ran);
   if (observer_ && (planned_steps_ < 0 || !kernels_.knows_counts())) {
@@ -46,6 +49,19 @@ bool Driver::keep_going() {
   if (!is_wanted() || running_ == 0) return false;
   kernels_.begin_time_slice(options_.seconds_between_looks);
   return true;
+}
+
+// A GPU's runtime does not tell of every launch that it drops, and the loop would then launch for ever. One
+// look without progress is no proof, since some launches only start or sort the samples.
+void Driver::require_progress(const Tally& tally) {
+  constexpr int most_idle_looks = 3;
+  if (kernels_.packed() || tally.ended == kernels_.size()) return;
+  const std::int64_t progress = tally.ended + tally.executed_steps + tally.useful_steps;
+  idle_looks_ = std::exchange(progress_, progress) == progress ? idle_looks_ + 1 : 0;
+  if (idle_looks_ < most_idle_looks) return;
+  throw DeviceError(
+      "the GPU's launches move no sample, and its driver gives no reason; the threads' stacks may not "
+      "fit its memory");
 }
 
 bool Driver::is_wanted() {

@@ -45,6 +45,8 @@ class Driver {
  private:
   /// Asks the observer, unless it has said no already.
   bool is_wanted();
+  /// Throws DeviceError if launches have stopped having any effect.
+  void require_progress(const Tally& tally);
   void adapt_steps_per_launch(int ran);
 
   Kernels& kernels_;
@@ -56,6 +58,8 @@ class Driver {
   std::int64_t earlier_steps_;
   std::int64_t planned_steps_ = -1;
   std::int64_t useful_steps_ = 0;
+  std::int64_t progress_ = -1;
+  int idle_looks_ = 0;
   bool is_paused_ = false;
 };
 

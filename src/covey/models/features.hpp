@@ -83,8 +83,24 @@ struct Features {
   }
 };
 
+/// The quantities whose largest magnitudes along a path can be noted. A direction of -1 is the value itself.
+struct PeakRows {
+  int states, helpers, reduced, directions;
+
+  constexpr int state(int k, int direction = -1) const { return (1 + direction) * states + k; }
+  constexpr int helper(int k, int direction = -1) const {
+    return state(0, directions) + (1 + direction) * helpers + k;
+  }
+  constexpr int integral(int r) const { return helper(0, directions) + r; }
+  constexpr int count() const { return integral(reduced); }
+};
+
 /// While this mode is 1, a model whose functions have a limited domain evaluates its switches afresh.
 inline constexpr int unfrozen_mode = 0;
+
+/// A model as data with more events than this has code for each block of so many. A firing then costs what
+/// its block does, and not what all the events do.
+inline constexpr int events_in_block = 64;
 
 /// What a model's schedule gives after the time of each event.
 enum ScheduleRow : std::uint8_t {

@@ -41,7 +41,8 @@ class AdjointWriter {
     const Row weights = values(inputs_.first_weight(), inputs_.count());
     Row results = traced(graph_, model_.conditions);
     for (const equations::EventNodes& event : model_.events) results.emplace_back(graph_, event.time);
-    results = concatenated(std::move(results), after_event(model_, value(inputs_.event())));
+    results = concatenated(std::move(results), after_event(model_, value(inputs_.event()), 0,
+                                                           static_cast<int>(model_.events.size())));
     results = concatenated(std::move(results), traced(graph_, model_.helpers));
     for (const NodeId start : model_.starts) results.push_back(start != no_node ? Traced(graph_, start) : 0);
     // One that has no weight may be infinitely steep here.

@@ -138,22 +138,49 @@ class FunctionWriter {
     out_[Function::modes] = at_state(model_.present_modes);
     out_[Function::helpers] = at_state(concatenated(model_.helpers, model_.helper_tangents));
     const NodeId number = graph_.new_arguments(1)[0];
-    NodeIds times;
-    const Row after = after_event(model_, value(number));
-    std::ranges::transform(model_.events, std::back_inserter(times), &equations::EventNodes::time);
-    if (!times.empty()) {
-      out_[Function::after_event] = {{reading({number}),
-                                      reading(concatenated({time_}, model_.shifts_of_event)),
-                                      reading(positions()),
-                                      reading(states_),
-                                      {},
-                                      writing(nodes(after))},
-                                     4};
+    const auto events = static_cast<int>(model_.events.size());
+    NodeIds times(events, no_node);
+    if (events > events_in_block) {
+      add_blocks_of_events(number);
+    } else if (events > 0) {
+      out_[Function::after_event] = firing_of(number, 0, events);
+      times = times_of(0, events);
     }
     times.push_back(model_.reductions_from != no_node ? model_.reductions_from : graph_.constant(NAN));
     const NodeIds never{graph_.constant(HUGE_VAL), graph_.constant(-HUGE_VAL)};
-    times = concatenated(times, model_.modes.empty() ? never : model_.switch_times);
-    out_[Function::schedule] = {{reading(positions()), reading(states_), {}, writing(times)}, 2};
+    out_[Function::schedule] =
+        schedule_of(concatenated(times, model_.modes.empty() ? never : model_.switch_times));
+  }
+
+  void add_blocks_of_events(NodeId number) {
+    const auto events = static_cast<int>(model_.events.size());
+    for (int block = 0, first = 0; first < events; ++block, first += events_in_block) {
+      const int end = std::min(first + events_in_block, events);
+      out_.functions.resize(out_.functions.size() + 2);
+      out_[for_block(Function::schedule, block)] = schedule_of(times_of(first, end));
+      out_[for_block(Function::after_event, block)] = firing_of(number, first, end);
+    }
+  }
+
+  /// The times of the events from `first` to `end`, in their rows among those of all.
+  NodeIds times_of(int first, int end) const {
+    NodeIds times(first, no_node);
+    for (int event = first; event < end; ++event) times.push_back(model_.events[event].time);
+    return times;
+  }
+
+  FunctionGraph schedule_of(NodeIds times) const {
+    return {{reading(positions()), reading(states_), {}, writing(std::move(times))}, 2};
+  }
+
+  FunctionGraph firing_of(NodeId number, int first, int end) const {
+    return {{reading({number}),
+             reading(concatenated({time_}, model_.shifts_of_event)),
+             reading(positions()),
+             reading(states_),
+             {},
+             writing(nodes(after_event(model_, value(number), first, end)))},
+            4};
   }
 
   void add_fixed_steps(const Purpose& purpose) {
@@ -203,7 +230,7 @@ class FunctionWriter {
     for (const FunctionGraph& function : out_.functions) {
       if (function.with_constants < 0) continue;
       for (const RowGroup& group : function.arguments)
-        results = concatenated(std::move(results), group.writes);
+        std::ranges::remove_copy(group.writes, std::back_inserter(results), no_node);
     }
     const NodeIds weighted(constants_.begin(), constants_.begin() + shape_.weighted_constants);
     constants_ = weighted;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "covey/kernels/table/function_table.hpp"
 #include "covey/passes/model_graph.hpp"
@@ -37,7 +37,7 @@ struct Purpose {
 struct FunctionGraphs {
   Graph graph;
   table::Shape shape;
-  std::array<FunctionGraph, table::function_count> functions;
+  std::vector<FunctionGraph> functions = std::vector<FunctionGraph>(table::function_count);
 
   FunctionGraph& operator[](table::Function function) { return functions.at(static_cast<int>(function)); }
 };

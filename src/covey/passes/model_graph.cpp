@@ -1,7 +1,10 @@
 #include "covey/passes/model_graph.hpp"
 
+#include <unordered_map>
+
 #include "covey/models/builtin.hpp"
 #include "covey/passes/forward_mode.hpp"
+#include "covey/passes/reverse_mode.hpp"
 
 namespace covey::passes {
 namespace {
@@ -70,10 +73,50 @@ void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
 
 using Seeds = std::vector<ForwardMode::Seed>;
 
+/// The tangents of some results in many directions. Forward mode goes through the whole graph for each
+/// direction. Where that would be costly and the results are few, each result's gradient is taken once
+/// instead.
+class TangentsOf {
+ public:
+  TangentsOf(ModelGraph& model, const NodeIds& results)
+      : forward_(model.graph, results, Reach::all_nodes, ForwardMode::Quotients::by_reciprocal) {
+    constexpr std::int64_t most_forward_nodes = 100'000;
+    const std::int64_t directions = model.directions;
+    if (4 * std::ssize(results) > directions || directions * model.graph.size() <= most_forward_nodes) return;
+    const NodeIds inputs = concatenated(
+        concatenated(inputs_of(model.graph, Node::Kind::state, model.own_states), model.parameter_inputs()),
+        {model.time()});
+    for (const NodeId input : inputs) columns_.emplace(input, columns_.size());
+    for (const NodeId result : results)
+      gradients_.push_back(
+          pull_back(model.graph, {result}, {Traced(1)}, inputs, Row(inputs.size()), Reach::all_nodes));
+  }
+
+  Row along(const Seeds& seeds) {
+    if (gradients_.empty()) return forward_.dense(seeds);
+    Row tangents;
+    for (const Row& gradient : gradients_) {
+      Traced& sum = tangents.emplace_back();
+      for (const auto& [input, tangent] : seeds) {
+        const Traced& derivative = gradient[columns_.at(input)];
+        if (derivative.is(0)) continue;
+        const Traced term = tangent.is(1) ? derivative : Traced::apply("chain rule", derivative, tangent);
+        sum = sum.is(0) ? term : sum + term;
+      }
+    }
+    return tangents;
+  }
+
+ private:
+  ForwardMode forward_;
+  std::unordered_map<NodeId, std::size_t> columns_;
+  std::vector<Row> gradients_;
+};
+
 void add_tangents_of_helpers(ModelGraph& model, const std::vector<Seeds>& directions) {
-  ForwardMode forward(model.graph, model.helpers, Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
+  TangentsOf tangents(model, model.helpers);
   Row rows;
-  for (const Seeds& seeds : directions) rows = concatenated(std::move(rows), forward.dense(seeds));
+  for (const Seeds& seeds : directions) rows = concatenated(std::move(rows), tangents.along(seeds));
   model.helper_tangents = nodes_of(model.graph, concatenated(rows, rates_of(model, model.helpers)));
 }
 
@@ -82,10 +125,16 @@ void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
   model.shifts_of_event = graph.new_arguments(model.directions);
   for (int d = 0; d < model.directions; ++d)
     directions[d].push_back({model.time(), Traced(graph, model.shifts_of_event[d])});
-  for (equations::EventNodes& event : model.events) {
-    ForwardMode forward(graph, event.after, Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
-    for (const Seeds& seeds : directions)
-      event.after = concatenated(std::move(event.after), nodes_of(graph, forward.dense(seeds)));
+  NodeIds results;
+  for (const equations::EventNodes& event : model.events)
+    results = concatenated(std::move(results), event.after);
+  TangentsOf of_states(model, results);
+  for (const Seeds& seeds : directions) {
+    const NodeIds tangents = nodes_of(graph, of_states.along(seeds));
+    for (auto next = tangents.begin(); equations::EventNodes & event : model.events) {
+      event.after.insert(event.after.end(), next, next + model.own_states);
+      next += model.own_states;
+    }
   }
 }
 
@@ -108,16 +157,16 @@ ModelGraph graph_of_builtin(const std::string& name) {
   return model;
 }
 
-Row after_event(ModelGraph& model, const Traced& number) {
+Row after_event(ModelGraph& model, const Traced& number, int first, int end) {
   Graph& graph = model.graph;
-  Row after = traced(graph, model.state_inputs());
-  for (int earlier = 0; const equations::EventNodes& event : model.events) {
-    const Traced is_this = earlier == 0 ? Traced(1) : number == earlier;
+  const NodeIds before = model.state_inputs();
+  Row after = traced(graph, before);
+  for (int position = first; position < end; ++position) {
+    const equations::EventNodes& event = model.events[position];
+    const Traced is_this = end - first == 1 ? Traced(1) : number == position;
     for (std::size_t k = 0; k < event.after.size(); ++k) {
-      if (event.after[k] != after[k].in(graph))
-        after[k] = select(is_this, Traced(graph, event.after[k]), after[k]);
+      if (event.after[k] != before[k]) after[k] = select(is_this, Traced(graph, event.after[k]), after[k]);
     }
-    ++earlier;
   }
   return after;
 }
@@ -138,8 +187,7 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
   const NodeId zero = graph.constant(0);
   NodeIds starts = model.starts;
   std::ranges::replace(starts, no_node, zero);
-  ForwardMode forward(graph, concatenated(concatenated(model.slopes, starts), causes_of(model)),
-                      Reach::all_nodes, ForwardMode::Quotients::by_reciprocal);
+  TangentsOf of_results(model, concatenated(concatenated(model.slopes, starts), causes_of(model)));
 
   std::vector<Row> of_causes;
   std::vector<Seeds> directions(model.directions);
@@ -149,7 +197,7 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
     for (int k = 0; k < own; ++k) seeds.push_back({states[k], Traced(graph, states[(1 + d) * own + k])});
     if (inputs[d] >= own && inputs[d] < own + model.parameters)
       seeds.push_back({graph.input(Node::Kind::parameter, inputs[d] - own), 1});
-    const Row tangents = forward.dense(seeds);
+    const Row tangents = of_results.along(seeds);
     for (int k = 0; k < own; ++k) {
       model.slopes.push_back(tangents[k].in(graph));
       model.starts.push_back((Traced(inputs[d] == k ? 1 : 0) + tangents[own + k]).in(graph));

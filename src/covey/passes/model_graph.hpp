@@ -44,8 +44,8 @@ ModelGraph graph_of(const Equations& equations, bool holds_switches);
 /// Of a model in covey/models/.
 ModelGraph graph_of_builtin(const std::string& name);
 
-/// The states after the event of this `number`.
-Row after_event(ModelGraph& model, const Traced& number);
+/// The states after the event of this `number`, which is one from `first` to `end`.
+Row after_event(ModelGraph& model, const Traced& number, int first, int end);
 
 /// The conditions, the events' times, and the start of the reductions if there is one.
 NodeIds causes_of(const ModelGraph& model);

@@ -9,9 +9,17 @@
 namespace covey {
 namespace {
 
-/// A sample diverges if a nudge of its inputs grows by the factor between these two.
+/// A sample may diverge if a nudge of its inputs grows by the factor between these two.
 constexpr double nudge = 1e-11;
 constexpr double grown_nudge = 1e-4;
+/// Under an adaptive method a nudge also changes the steps, which moves a result by as much as its own error.
+/// That is about a hundredth of the coarse run's, unless both have lost the path, as under chaos.
+constexpr double least_share_of_error = 0.05;
+
+/// How often fixed steps pause for the peaks: in a suspect's second repeat, and in the first if it may be the
+/// only one.
+constexpr int looks_at_suspect = 1024;
+constexpr int looks_at_all = 256;
 
 struct Case {
   const Witness* witness;
@@ -21,19 +29,28 @@ struct Case {
   std::optional<SampleResult> nudged = std::nullopt;
   double error = 0;
   std::size_t column = 0;
+  double unrest = 0;  ///< the largest change that a nudge makes, as an error
   bool diverges = false;
 };
 
 class Check {
  public:
-  Check(const RunSpec& spec, const std::vector<Witness>& witnesses, const Observer& observer)
-      : spec_(spec), observer_(observer), yardstick_(spec), settings_(finer_settings(spec, witnesses)) {
+  Check(const RunSpec& spec, const std::vector<Witness>& witnesses, CheckBudget& budget,
+        const Observer& observer)
+      : spec_(spec),
+        budget_(budget),
+        observer_(observer),
+        yardstick_(spec),
+        settings_(finer_settings(spec, witnesses, budget.is_tight())) {
     for (const Witness& witness : witnesses) cases_.push_back({&witness});
   }
 
   Accuracy run(std::size_t typical) {
     for (const Alternative& finer : settings_) refine(finer);
     for (const Alternative& finer : settings_) look_again(finer);
+    if (!spec_.accuracy.chaotic && !is_chaotic()) {
+      for (Case& one : cases_) one.diverges = false;
+    }
     Accuracy accuracy;
     for (const Case& one : cases_) {
       if (one.finer == nullptr) continue;
@@ -49,9 +66,8 @@ class Check {
     if (const std::string text = divergence(accuracy, typical); !text.empty())
       accuracy.warnings.push_back(text);
     if (accuracy.checked < std::ssize(cases_)) {
-      accuracy.warnings.push_back(fmt::format(
-          "the accuracy of sample {} is not known, since it does not end when it is repeated more finely",
-          std::ranges::find(cases_, nullptr, &Case::finer)->witness->index));
+      accuracy.leave_unchecked(std::ssize(cases_) - accuracy.checked,
+                               std::ranges::find(cases_, nullptr, &Case::finer)->witness->index);
     }
     return accuracy;
   }
@@ -59,12 +75,27 @@ class Check {
  private:
   bool is_doubtful(const Case& one) const { return one.error > spec_.accuracy_tolerance(); }
 
+  /// The model decides this and not one sample, whose two runs may come close by chance.
+  bool is_chaotic() const {
+    std::int64_t votes = 0;
+    for (const Case& one : cases_) {
+      if (!one.diverges) continue;
+      const bool is_lost = !one.finer->spec.method.is_adaptive() ||
+                           one.unrest > least_share_of_error * std::min(one.error, 1.0);
+      votes += is_lost ? 1 : -1;
+    }
+    return votes > 0;
+  }
+
   void refine(const Alternative& finer) {
     std::vector<Inputs> samples;
     for (const Case& one : cases_) {
       if (one.finer == nullptr) samples.push_back(one.witness->inputs);
     }
-    std::vector<SampleResult> results = finer.repeat(spec_, samples, observer_);
+    // The last settings are the likeliest to end a sample, so the others must leave enough for them.
+    const double share = &finer == &settings_.back() ? 1 : 0.33;
+    std::vector<SampleResult> results = finer.repeat_within(
+        budget_, share, 1, spec_, samples, observer_, {{}, true, budget_.is_tight() ? looks_at_all : 0});
     for (auto result = results.begin(); Case & one : cases_) {
       if (one.finer != nullptr) continue;
       one.fine = std::move(*result++);
@@ -83,14 +114,16 @@ class Check {
     one.error = one.fine.has_ended_well() ? 0 : 1;
     const Witness refined{one.witness->index, one.witness->inputs, one.fine};
     const double noise = yardstick_.noise(one.sizes);
+    const double rounding = yardstick_.rounding(one.sizes);
     for (std::size_t k = 0; k < yardstick_.columns() && one.fine.has_ended_well(); ++k) {
       const double error = yardstick_.error(k, *one.witness, one.fine, one.sizes);
-      if (error <= one.error) continue;
       const double size = yardstick_.size(k, refined.inputs, one.sizes);
       const double unrest = one.nudged ? yardstick_.error(k, refined, *one.nudged, one.sizes) : 0;
       const double apart = std::abs(Yardstick::value(one.witness->result, k) - Yardstick::value(one.fine, k));
-      const bool is_rounding = apart <= noise && (size == 0 || unrest > grown_nudge);
-      if (is_rounding) continue;
+      const bool is_restless = one.nudged ? unrest > grown_nudge : apart <= rounding;
+      if (apart <= noise && (size == 0 || is_restless)) continue;
+      one.unrest = std::max(one.unrest, unrest);
+      if (error <= one.error) continue;
       one.error = error;
       one.column = k;
       one.diverges = unrest > grown_nudge;
@@ -110,27 +143,22 @@ class Check {
     return inputs;
   }
 
-  /// Before a sample counts as doubtful, its sizes are taken at some times along the way, and it is nudged.
+  /// Before a sample counts as doubtful it is nudged, and fixed steps get a closer look at its sizes on the
+  /// way.
   void look_again(const Alternative& finer) {
-    constexpr std::array shares{0.11, 0.43, 0.77};
     std::vector<Case*> suspects;
     std::vector<Inputs> samples;
+    std::int64_t needed_steps = 0;
     for (Case& one : cases_) {
       if (one.finer != &finer || !is_doubtful(one) || !one.fine.has_ended_well()) continue;
       suspects.push_back(&one);
-      const Inputs& inputs = one.witness->inputs;
-      for (const double share : shares) {
-        samples.push_back(inputs);
-        samples.back().back() = spec_.layout.has_t_end
-                                    ? std::lerp(start_time(spec_.layout, inputs), one.fine.t, share)
-                                    : std::ceil(share * one.witness->result.steps);
-      }
-      samples.push_back(nudged(inputs));
+      samples.push_back(nudged(one.witness->inputs));
+      needed_steps = std::max<std::int64_t>(needed_steps, one.fine.steps);
     }
-    std::vector<SampleResult> results = finer.repeat(spec_, samples, observer_);
+    std::vector<SampleResult> results = finer.repeat_within(budget_, 1, needed_steps, spec_, samples,
+                                                            observer_, {{}, true, looks_at_suspect});
     for (auto result = results.begin(); Case * one : suspects) {
-      for (std::size_t k = 0; k < shares.size(); ++k)
-        yardstick_.include(one->witness->inputs, *result++, one->sizes);
+      yardstick_.include(one->witness->inputs, *result, one->sizes);
       if (result->has_ended_well()) one->nudged = std::move(*result);
       ++result;
       measure(*one);
@@ -140,7 +168,9 @@ class Check {
   /// The first single change with which the sample comes right, or else all that the finer run has.
   std::string remedy_for(const Case& one) const {
     for (const Alternative& change : single_changes(spec_, *one.finer)) {
-      const Witness trial{0, one.witness->inputs, change.repeat(spec_, {one.witness->inputs}, observer_)[0]};
+      const Witness trial{0, one.witness->inputs,
+                          change.repeat_within(budget_, 0.5, one.witness->result.steps, spec_,
+                                               {one.witness->inputs}, observer_)[0]};
       if (trial.result.has_ended_well() &&
           yardstick_.error(one.column, trial, one.fine, one.sizes) <= spec_.accuracy_tolerance())
         return change.advice;
@@ -161,10 +191,11 @@ class Check {
     }
     return fmt::format(
         "{}: {} of sample {} is {:.6g}, but {:.6g} when it is repeated more finely, an error of {:.3g}% "
-        "of its size; try {}",
+        "of its size; try {}{}",
         opening, in_quotes(yardstick_.name(one.column)), one.witness->index,
         Yardstick::value(one.witness->result, one.column), Yardstick::value(one.fine, one.column),
-        100 * one.error, remedy_for(one));
+        100 * one.error, remedy_for(one),
+        one.nudged ? "" : ". The check's budget left no room to test whether any setting would mend it");
   }
 
   /// Whether a column's errors lean to one side, by more than chance and the tolerance allow.
@@ -212,6 +243,7 @@ class Check {
   }
 
   const RunSpec& spec_;
+  CheckBudget& budget_;
   const Observer& observer_;
   Yardstick yardstick_;
   std::vector<Alternative> settings_;
@@ -220,9 +252,18 @@ class Check {
 
 }  // namespace
 
+void Accuracy::leave_unchecked(std::int64_t count, std::int64_t first) {
+  unchecked += count;
+  warnings.push_back(fmt::format(
+      "the accuracy of {} of the {} samples that were picked is not known, the first being sample {}: a "
+      "finer repeat "
+      "does not end within the check's budget. To know it, compare a run with smaller tolerances or steps",
+      count, checked + unchecked, first));
+}
+
 Accuracy check_accuracy(const RunSpec& spec, const std::vector<Witness>& witnesses, std::size_t typical,
-                        const Observer& observer) {
-  return witnesses.empty() ? Accuracy{} : Check(spec, witnesses, observer).run(typical);
+                        CheckBudget& budget, const Observer& observer) {
+  return witnesses.empty() ? Accuracy{} : Check(spec, witnesses, budget, observer).run(typical);
 }
 
 }  // namespace covey

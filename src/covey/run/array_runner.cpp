@@ -1,7 +1,9 @@
 #include "covey/run/array_runner.hpp"
 
+#include "covey/base/transfer.hpp"
 #include "covey/ensemble/schema.hpp"
 #include "covey/loops/plan.hpp"
+#include "covey/run/failures.hpp"
 #include "covey/run/model_code.hpp"
 #include "covey/run/objective_runner.hpp"
 #include "covey/statistics/find_notables.hpp"
@@ -22,28 +24,31 @@ template <class Real>
 class ArrayRunnerOf final : public ArrayRunner {
  public:
   ArrayRunnerOf(RunSpec spec, const Bindings& bindings, bool reverses, const equations::Waiting& waiting)
-      : spec_(std::move(spec)),
-        bindings_(bindings),
-        ensemble_(Ensemble<Real>::without_planes(spec_.layout, spec_.samples)) {
-    place_times(bindings);
-    if (reverses) {
-      const Gradient<Real> gradient = place_gradient(bindings);
-      ensemble_.allocate_missing(space_);
-      plan_ = std::make_unique<Plan>(
-          make_gradient_kernels(space_, *spec_.equations, spec_.method, ensemble_, gradient, waiting),
-          ensemble_, gradient_loop);
-    } else {
-      place_results(bindings);
-      ensemble_.allocate_missing(space_);
-      timeline_ = ensemble_.timeline(spec_.method);
-      plan_ = std::make_unique<Plan>(kernels_for(space_, spec_, ensemble_, spec_.loop.team_size, waiting),
-                                     ensemble_, spec_.loop);
-    }
+      : spec_(std::move(spec)), bindings_(bindings), reverses_(reverses) {
+    make_plan(waiting);
     drawn_ = spec_.values;
     std::erase_if(drawn_, [&](const auto& value) { return bindings.inputs.contains(value.first); });
-    is_in_place_ = std::ranges::any_of(spec_.layout.states,
-                                       [&](const std::string& name) { return bindings.is_in_place(name); });
     if (reverses) steps_until_review_ = INT64_MAX;
+  }
+
+  std::optional<Names> rebind(const Bindings& bindings, bool wants_review,
+                              const equations::Waiting& waiting) override {
+    const Bindings::Change change = bindings.change_from(bindings_);
+    if (change == Bindings::Change::other) return std::nullopt;
+    if (change == Bindings::Change::addresses) validate_memory(bindings, spec_.layout);
+    std::optional<Names> warnings = take_new_values(bindings, bounds_on_device, spec_);
+    if (!warnings) return warnings;
+    bindings_.take_entries_of(bindings);
+    if (change == Bindings::Change::addresses && !copies_arrays_) {
+      // The kernels hold the addresses of their planes. Copying some thousands of values costs less than new
+      // kernels.
+      constexpr std::int64_t most_copied_samples = 1 << 16;
+      copies_arrays_ = samples_ <= most_copied_samples;
+      make_plan(waiting);
+    }
+    if (wants_review && !reverses_) steps_until_review_ = 0;
+    has_new_values_ = !reverses_;
+    return warnings;
   }
 
   RunReport run(const Observer& observer) override {
@@ -52,15 +57,19 @@ class ArrayRunnerOf final : public ArrayRunner {
     std::optional<Review> review;
     if (steps_until_review_ <= 0 && samples_ > 0) {
       review.emplace(spec_, reader_of(bindings_, spec_.samples.first));
-      if (is_in_place_) review->keep_inputs();
+      if (std::ranges::any_of(spec_.layout.states,
+                              [&](const std::string& name) { return bindings_.is_in_place(name); }))
+        review->keep_inputs();
     }
     RunReport report = integrate(observer);
     steps_until_review_ -= report.sample_steps;
+    if (std::exchange(has_new_values_, false) && !review && report.complete) count_failures();
     if (!review || !report.complete) return report;
     try {
       // Its steps are no part of the progress.
       const Observer is_wanted = [&](const Progress& /*progress*/) { return observer({0, 0}); };
-      findings = review->run(find_notables(space_, ensemble_), observer ? is_wanted : Observer());
+      findings = review->run(find_notables(space_, ensemble_), report.sample_steps,
+                             observer ? is_wanted : Observer());
     } catch (const RepeatInterrupted&) {
       report.complete = false;
     }
@@ -75,8 +84,40 @@ class ArrayRunnerOf final : public ArrayRunner {
   static constexpr std::int64_t steps_between_reviews = 5'000'000;
   static constexpr std::int64_t samples_between_reviews = 3000;
 
+  void make_plan(const equations::Waiting& waiting) {
+    plan_.reset();
+    before_.clear();
+    after_.clear();
+    ensemble_ = Ensemble<Real>::without_planes(spec_.layout, spec_.samples);
+    place_times(bindings_);
+    if (reverses_) {
+      const Gradient<Real> gradient = place_gradient(bindings_);
+      ensemble_.allocate_missing(space_);
+      plan_ = std::make_unique<Plan>(
+          make_gradient_kernels(space_, *spec_.equations, spec_.method, ensemble_, gradient, waiting),
+          ensemble_, gradient_loop);
+      return;
+    }
+    place_results(bindings_);
+    ensemble_.allocate_missing(space_);
+    timeline_ = ensemble_.timeline(spec_.method);
+    plan_ = std::make_unique<Plan>(kernels_for(space_, spec_, ensemble_, spec_.loop.team_size, waiting),
+                                   ensemble_, spec_.loop);
+  }
+
+  /// New values may make samples fail, and that must not wait for the next review.
+  void count_failures() {
+    const Notables notables = find_notables(space_, ensemble_);
+    for (const Status status : failures) {
+      const std::int64_t count = notables.by_status[static_cast<std::size_t>(status)].count;
+      if (count == 0) continue;
+      if (!findings) findings.emplace();
+      findings->failures.push_back(count_of_failures(status, count, samples_, spec_.method.max_steps));
+    }
+  }
+
   RunReport integrate(const Observer& observer) {
-    for (const auto& copy : before_) copy();
+    for (const auto& copy_in : before_) copy_in();
     if (!drawn_.empty() || spec_.layout.derives_states) draw_inputs(space_, spec_, ensemble_, drawn_);
     const RunReport report = plan_->run(observer);
     if (is_few()) {
@@ -86,7 +127,7 @@ class ArrayRunnerOf final : public ArrayRunner {
                            Kokkos::RangePolicy<Space, int>(space_, 0, times_.extent_int(0)),
                            WriteTimes{timeline_, times_.data()});
     }
-    for (const auto& copy : after_) copy();
+    for (const auto& copy_out : after_) copy_out();
     wait_for(space_, "covey::capi::run");
     return report;
   }
@@ -139,7 +180,7 @@ class ArrayRunnerOf final : public ArrayRunner {
     const auto write = [&](const std::string& name, auto& plane) {
       place(name, plane, nullptr, entry(bindings.outputs, name), false);
     };
-    const Input no_weight = 0.0;
+    static const Input no_weight = 0.0;
     Gradient<Real> gradient;
     for (std::size_t k = 0; k < ensemble_.states.size(); ++k) {
       const std::string& name = spec_.layout.states[k];
@@ -159,25 +200,28 @@ class ArrayRunnerOf final : public ArrayRunner {
   }
 
   /// Makes the plane the output, or else the input, or else new memory, and notes the copies that this
-  /// leaves.
+  /// leaves. Those read the bindings when they run, and so follow a new constant or address.
   template <class T>
   void place(const std::string& name, Plane<T>& plane, const Input* input, const Array* output,
              bool may_be_input) {
     const Array* given = std::get_if<Array>(input);
     const Array* shared = may_be_input ? given : output;
-    plane = is_in_reach(shared) ? view_of<Plane<T>>(*shared)
-                                : allocate_plane<T>(space_, "covey::capi::" + name, samples_);
+    plane = is_in_reach(shared) && !copies_arrays_
+                ? view_of<Plane<T>>(*shared)
+                : allocate_plane<T>(space_, "covey::capi::" + name, samples_);
     using OnHost = Kokkos::View<T*, Kokkos::HostSpace>;
     if (const double* constant = std::get_if<double>(input)) {
-      if constexpr (std::is_arithmetic_v<T>) add_copy(before_, plane, static_cast<T>(*constant));
+      if constexpr (std::is_arithmetic_v<T>)
+        before_.emplace_back([=, this] { copy(plane, static_cast<T>(*constant)); });
     } else if (given != nullptr && given->data != plane.data()) {
-      if (is_in_reach(given)) {
-        add_copy(before_, plane, view_of<Plane<T>>(*given));
-      } else {
-        add_copy(before_, plane, view_of<OnHost>(*given));
-      }
+      before_.emplace_back([=, this] {
+        is_in_reach(given) ? copy(plane, view_of<Plane<T>>(*given)) : copy(plane, view_of<OnHost>(*given));
+      });
     }
-    if (output != nullptr && !is_in_reach(output)) add_copy(after_, view_of<OnHost>(*output), plane);
+    if (output == nullptr || output->data == plane.data()) return;
+    after_.emplace_back([=, this] {
+      is_in_reach(output) ? copy(view_of<Plane<T>>(*output), plane) : copy(view_of<OnHost>(*output), plane);
+    });
   }
 
   template <class View>
@@ -186,21 +230,23 @@ class ArrayRunnerOf final : public ArrayRunner {
   }
 
   template <class To, class From>
-  void add_copy(std::vector<std::function<void()>>& copies, const To& to, const From& from) {
+  void copy(const To& to, const From& from) const {
     if (!is_few()) {
-      copies.emplace_back([this, to, from] { Kokkos::deep_copy(space_, to, from); });
+      Kokkos::deep_copy(space_, to, from);
     } else if constexpr (Kokkos::is_view_v<From>) {
-      copies.emplace_back([to, from] { std::copy_n(from.data(), to.size(), to.data()); });
+      std::copy_n(from.data(), to.size(), to.data());
     } else {
-      copies.emplace_back([to, from] { std::fill_n(to.data(), to.size(), from); });
+      std::fill_n(to.data(), to.size(), from);
     }
   }
 
   Space space_;
   RunSpec spec_;
   Bindings bindings_;
+  bool reverses_;
   Values drawn_;
-  bool is_in_place_ = false;
+  bool copies_arrays_ = false;  ///< rather than work in them, since the caller gives other ones
+  bool has_new_values_ = false;
   std::int64_t steps_until_review_ = 0;
   std::int64_t samples_ = spec_.samples.size;
   Ensemble<Real> ensemble_;
@@ -225,6 +271,16 @@ ColumnReader reader_of(const Bindings& bindings, std::int64_t first) {
     if (type == ValueType::int32) return read(std::int32_t{0});
     return type == ValueType::float32 ? read(0.0F) : read(0.0);
   };
+}
+
+Uniform bounds_on_device(const Array& array) {
+  wait_for_other_streams();
+  std::vector<char> bytes;
+  download(Space(),
+           Plane<char>(static_cast<char*>(array.data),
+                       array.length * bytes_of(static_cast<ValueType>(array.type))),
+           bytes);
+  return bounds_on_host({bytes.data(), array.length, array.type, host_device});
 }
 
 std::unique_ptr<ArrayRunner> make_array_runner(RunSpec spec, const Bindings& bindings, bool reverses,

@@ -21,13 +21,23 @@ class ArrayRunner {
 
   virtual RunReport run(const Observer& observer) = 0;
 
-  /// Of the last run, if that was reviewed. The first is, and then another whenever enough steps have been
-  /// taken to pay for it.
+  /// Takes bindings that differ from its own only in constants and addresses, if it can do so for less than a
+  /// new runner costs. It then returns the new values' warnings. Throws InputError if the arrays overlap.
+  virtual std::optional<Names> rebind(const Bindings& /*bindings*/, bool /*wants_review*/,
+                                      const equations::Waiting& /*waiting*/) {
+    return std::nullopt;
+  }
+
+  /// These are the last run's, if that was reviewed. The first is, and then another whenever enough steps
+  /// have been taken to pay for it.
   std::optional<Findings> findings;
 };
 
 /// Reads the arrays among the inputs, which open with the sample of index `first`. It refers to the bindings.
 ColumnReader reader_of(const Bindings& bindings, std::int64_t first);
+
+/// The least and the greatest number of an array that lies on the GPU.
+Uniform bounds_on_device(const Array& array);
 
 /// The bindings must be valid for the specification.
 std::unique_ptr<ArrayRunner> make_array_runner(RunSpec spec, const Bindings& bindings, bool reverses,

@@ -24,6 +24,9 @@ struct Array {
 
 using Input = std::variant<double, Array>;
 
+/// Gives the least and the greatest number of an array on a GPU.
+using DeviceBounds = std::function<Uniform(const Array&)>;
+
 /// Where a run finds the caller's values, and leaves its results.
 struct Bindings {
   std::map<std::string, Input> inputs;
@@ -32,9 +35,21 @@ struct Bindings {
   bool operator==(const Bindings&) const = default;
   /// Whether this state is written over its input.
   bool is_in_place(const std::string& state) const;
-  /// For Deck::resolve. They refer to these bindings.
-  CallerValues as_values(std::optional<std::int64_t> samples) const;
+  /// For Deck::resolve. They refer to these bindings. Without `on_device`, an array on a GPU has no bounds.
+  CallerValues as_values(std::optional<std::int64_t> samples, const DeviceBounds& on_device = {}) const;
+
+  /// How much differs: at most the constants, also the arrays' addresses, or anything else.
+  enum class Change : std::uint8_t { constants, addresses, other };
+  Change change_from(const Bindings& earlier) const;
+  /// Copies bindings of the same names, so that references to its entries stay valid.
+  void take_entries_of(const Bindings& other);
 };
+
+Uniform bounds_on_host(const Array& array);
+
+/// Puts new constants of the same names into a specification, and returns the warnings of its values. Empty
+/// if a value is unusual, and so needs Deck::resolve to judge it.
+std::optional<Names> take_new_values(const Bindings& bindings, const DeviceBounds& on_device, RunSpec& spec);
 
 /// The arrays of a gradient. No value of a model can have such a name.
 inline std::string weight_of(const std::string& column) { return "weight(" + column + ')'; }
@@ -49,5 +64,7 @@ Schema differentiable_columns(const Layout& layout);
 /// Throws InputError unless each array is for a value of the layout, fits it, and is written only where no
 /// other lies. `device` is where covey runs.
 void validate(const Bindings& bindings, const RunSpec& spec, int device, bool reverses);
+/// The part of that which can change with the addresses alone.
+void validate_memory(const Bindings& bindings, const Layout& layout);
 
 }  // namespace covey

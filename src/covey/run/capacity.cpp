@@ -71,6 +71,10 @@ std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, std::int6
   // A file's columns are held twice while they are passed on.
   const double columns =
       spec.sample_file ? 16 * samples * static_cast<double>(spec.sample_file->values().size()) : 0;
+  constexpr double bytes_to_list_a_column = 400;
+  const double lists =
+      bytes_to_list_a_column * static_cast<double>(spec.layout.saved_count() + spec.layout.output_count() +
+                                                   spec.layout.sensitivity_count());
   const auto lack = [&](double needed, double own_free, const char* kind) {
     const double free = -spec.ranks.max(-own_free);
     return needed <= free ? ""
@@ -78,7 +82,8 @@ std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, std::int6
                                         bytes_text(free));
   };
   const bool on_cpu = is_built_for_cpu();
-  const std::string on_host = lack(columns + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
+  const std::string on_host =
+      lack(columns + lists + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
   return on_cpu || !on_host.empty() ? on_host
                                     : lack(planes, free_gpu_bytes().value_or(unlimited), "GPU memory");
 }
@@ -92,6 +97,10 @@ void fit_batch_to_memory(RunSpec& spec, int ranks_on_host) {
         objection_to_batch(spec, ranks_on_host, spec.batch_size, is_last_resort ? 1 : 2);
     if (objection.empty()) return;
     if (is_last_resort) {
+      if (const std::string of_one = objection_to_batch(spec, ranks_on_host, 1, 1); !of_one.empty()) {
+        throw InputError(fmt::format("{}{}even one sample {}; save fewer times, firings or sensitivities",
+                                     spec.name, spec.name.empty() ? "" : ": ", of_one));
+      }
       throw InputError(fmt::format("{}{}loop.batch_size = {}: a batch {}; give a smaller one", spec.name,
                                    spec.name.empty() ? "" : ": ", spec.batch_size, objection));
     }

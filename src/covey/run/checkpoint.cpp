@@ -33,6 +33,11 @@ std::optional<std::string> contents_of(const fs::path& path) {
   return std::move(text).str();
 }
 
+bool is_summary(const std::string& file) {
+  return file.starts_with(SavedSummary::prefix) &&
+         file.find_first_not_of("0123456789", SavedSummary::prefix.size()) == std::string::npos;
+}
+
 /// The first setting in which they differ; empty if none.
 std::string difference(const std::map<std::string, std::string>& saved,
                        std::map<std::string, std::string> given) {
@@ -65,21 +70,32 @@ Checkpoint::Checkpoint(fs::path path, const RunSpec& spec, bool wants_results)
 }
 
 void Checkpoint::fit_spec(const fs::path& path, RunSpec& spec) {
-  Layout& layout = spec.layout;
-  if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
-  bool lacks_them = false;
+  Manifest saved;
   spec.ranks.on_root([&] {
     try {
-      const std::optional<std::string> text = contents_of(path / manifest_name);
-      lacks_them = text && Manifest::parse(*text).settings.contains(saved_sensitivities_key);
+      if (const std::optional<std::string> text = contents_of(path / manifest_name))
+        saved = Manifest::parse(*text);
     } catch (const InputError&) {
-      lacks_them = false;  // opening it says what is wrong
+      saved = {};  // opening it says what is wrong
     }
   });
-  if (!spec.ranks.any(lacks_them)) return;
+  spec.may_keep_values = !spec.ranks.any(!saved.summary.states.empty());
+  Layout& layout = spec.layout;
+  if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
+  if (!spec.ranks.any(saved.settings.contains(saved_sensitivities_key))) return;
   layout.saves_sensitivities = false;
   spec.warnings.push_back(fmt::format(
       "{} was started without sensitivities at the saved times, and goes on so", printable(path.string())));
+}
+
+Paths Checkpoint::paths_in(const fs::path& path) {
+  Paths paths{path, path / manifest_name};
+  std::error_code is_no_folder;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, is_no_folder)) {
+    const std::string file = entry.path().filename().string();
+    if (is_summary(file) || SnapshotFolder::serial_in(file) >= 0) paths.push_back(entry);
+  }
+  return paths;
 }
 
 std::string Checkpoint::warning() const {
@@ -256,9 +272,7 @@ void Checkpoint::remove_unnamed_files() const {
     const std::string file = entry.path().filename().string();
     const std::int64_t serial = SnapshotFolder::serial_in(file);
     const bool is_old_summary =
-        file.starts_with(SavedSummary::prefix) &&
-        file.find_first_not_of("0123456789", SavedSummary::prefix.size()) == std::string::npos &&
-        (!manifest_.saved_summary || file != manifest_.saved_summary->file_name());
+        is_summary(file) && (!manifest_.saved_summary || file != manifest_.saved_summary->file_name());
     if (!AtomicFile::is_temporary(file) && !is_old_summary && (serial < 0 || named.contains(serial)))
       continue;
     // By way of the claim, so that a run that has lost it cannot remove its successor's files.

@@ -16,8 +16,12 @@ class Checkpoint {
   /// in use, of another deck, or lacks the results that are wanted.
   Checkpoint(std::filesystem::path path, const RunSpec& spec, bool wants_results);
 
-  /// Leaves out of the run what an older checkpoint at this path cannot give, and warns of that.
+  /// Has the run keep its statistics as the checkpoint at this path does. It also leaves out what an older
+  /// checkpoint cannot give, and warns of that.
   static void fit_spec(const std::filesystem::path& path, RunSpec& spec);
+
+  /// The folder, and the files that a checkpoint has in it.
+  static Paths paths_in(const std::filesystem::path& path);
 
   const Manifest& manifest() const { return manifest_; }
   /// That it was started by another build; empty if it was not.

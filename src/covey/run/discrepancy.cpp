@@ -20,13 +20,32 @@ Yardstick::Yardstick(const RunSpec& spec) : spec_(spec) {
   const auto number_of = [&](const std::string& name) {
     return quantities.emplace(name, quantities.size()).first->second;
   };
+  const PeakRows rows = peak_rows_of(layout);
+  const std::vector<int> reduced = layout.reduced_helpers();
+  // A saved value shares its quantity with a state or an output, and so needs no row of its own.
+  const auto note_peak_row = [&](std::size_t quantity, Role role, std::size_t position, int direction) {
+    if (role == Role::state)
+      peak_rows_.emplace_back(quantity, rows.state(static_cast<int>(position), direction));
+    const std::size_t number = position - layout.events.size();
+    if (role != Role::output || position < layout.events.size() || number >= layout.outputs.size()) return;
+    const Output& output = layout.outputs[number];
+    if (output.reduction != Reduction::integral) {
+      peak_rows_.emplace_back(quantity, rows.helper(output.helper, direction));
+    } else if (direction < 0) {
+      peak_rows_.emplace_back(
+          quantity,
+          rows.integral(static_cast<int>(std::ranges::find(reduced, output.helper) - reduced.begin())));
+    }
+  };
   std::map<Role, std::size_t> first_of_role;
+  columns_.reserve(schema.size());
   for (const SchemaColumn& column : schema) {
     first_of_role.emplace(column.role, columns_.size());
     ColumnFacts& facts = columns_.emplace_back(ColumnFacts{column.name, 0});
     if (column.role == Role::sensitivity) continue;
     const std::string quantity = column.name.substr(0, column.name.find('@'));
     facts.quantity = number_of(quantity);
+    note_peak_row(facts.quantity, column.role, column.position, -1);
     facts.is_time = quantity == "t";
     // Which of two equal peaks is the higher is no matter of accuracy.
     const Reduction reduction = form_of_output(column.name).reduction;
@@ -39,6 +58,7 @@ Yardstick::Yardstick(const RunSpec& spec) : spec_(spec) {
     const ColumnFacts& subject = columns_[*facts.subject];
     facts.quantity = number_of(fmt::format("{}/{}", subject.quantity, direction));
     facts.is_compared = subject.is_compared;
+    note_peak_row(facts.quantity, role, position, static_cast<int>(direction));
     if (const auto input = inputs.find(layout.sensitivities[direction]); input != inputs.end())
       facts.by_input = input->second;
   });
@@ -55,6 +75,8 @@ Yardstick::Sizes Yardstick::sizes_at_start(const Inputs& inputs) const {
 
 void Yardstick::include(const Inputs& inputs, const SampleResult& result, Sizes& sizes) const {
   if (!result.has_ended_well()) return;
+  for (const auto& [quantity, row] : peak_rows_)
+    sizes[quantity] = std::max(sizes[quantity], result.peaks.at(row));
   for (std::size_t k = 0; k < columns(); ++k) {
     const double size =
         std::abs(value(result, k) - (columns_[k].is_time ? start_time(spec_.layout, inputs) : 0));
@@ -82,10 +104,13 @@ bool Yardstick::is_bad_sensitivity(std::size_t column, const SampleResult& resul
   return subject && std::isfinite(value(result, *subject)) && !std::isfinite(value(result, column));
 }
 
-double Yardstick::noise(const Sizes& sizes) const {
+double Yardstick::rounding(const Sizes& sizes) const {
   const double largest = std::ranges::max(std::span(sizes).first(spec_.layout.states.size()));
-  const double rounding = 100 * (spec_.is_float32() ? FLT_EPSILON : DBL_EPSILON) * largest;
-  return std::max(rounding, spec_.method.is_adaptive() ? spec_.method.largest_atol() : 0);
+  return 100 * (spec_.is_float32() ? FLT_EPSILON : DBL_EPSILON) * largest;
+}
+
+double Yardstick::noise(const Sizes& sizes) const {
+  return std::max(rounding(sizes), spec_.method.is_adaptive() ? spec_.method.largest_atol() : 0);
 }
 
 }  // namespace covey

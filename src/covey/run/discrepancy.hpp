@@ -4,8 +4,8 @@
 
 namespace covey {
 
-/// How far two results of one sample are apart. A value is measured against the largest that its quantity is
-/// seen to have, since an error in a state that passes through zero is no larger for that.
+/// How far two results of one sample are apart. A value is measured against the largest that its quantity has
+/// along the path, since an error in a state that passes through zero is no larger for that.
 class Yardstick {
  public:
   explicit Yardstick(const RunSpec& spec);
@@ -28,9 +28,11 @@ class Yardstick {
   /// Relative to that size. 0 where a value is absent, or cannot be compared.
   double error(std::size_t column, const Witness& witness, const SampleResult& other,
                const Sizes& sizes) const;
-  /// Whether it is one that is not finite, of a value that is.
+  /// True if this column is a sensitivity that is not finite, of a value that is.
   bool is_bad_sensitivity(std::size_t column, const SampleResult& result) const;
   /// An error that is no more than this may be rounding, in a value that should be 0.
+  double rounding(const Sizes& sizes) const;
+  /// The same with the method's atol.
   double noise(const Sizes& sizes) const;
 
  private:
@@ -39,13 +41,14 @@ class Yardstick {
     std::size_t quantity;
     bool is_time = false;
     bool is_compared = true;
-    /// Of a sensitivity: the column and the input, if there is one, whose quotient gives it a least size.
+    /// A sensitivity has a least size: the quotient of this column and, if there is one, this input.
     std::optional<std::size_t> subject = std::nullopt, by_input = std::nullopt;
   };
 
   const RunSpec& spec_;
   std::vector<ColumnFacts> columns_;
   std::size_t quantities_ = 0;
+  std::vector<std::pair<std::size_t, int>> peak_rows_;  ///< a quantity, and the row of a peak that it counts
 };
 
 }  // namespace covey

@@ -19,19 +19,19 @@ RunSpec with_adaptive_method(RunSpec spec, Scheme scheme) {
   return spec;
 }
 
-/// For each state, a size that must be resolved: its least start, or else its greatest end. 0 if it has
+/// For each state, a size that must be resolved: its least start, or else its greatest peak. 0 if it has
 /// neither.
 std::vector<double> least_sizes(const Layout& layout, const std::vector<Witness>& witnesses) {
   std::vector<double> sizes;
   for (std::size_t k = 0, input = 0; k < layout.states.size(); input += layout.is_derived(k++) ? 0 : 1) {
     double start = HUGE_VAL;
-    double end = 0;
+    double peak = 0;
     for (const Witness& witness : witnesses) {
       if (!layout.is_derived(k) && witness.inputs[input] != 0)
         start = std::min(start, std::abs(witness.inputs[input]));
-      end = std::max(end, std::abs(witness.result.values[k]));
+      peak = std::max({peak, std::abs(witness.result.values[k]), witness.result.peaks[k]});
     }
-    sizes.push_back(std::isfinite(start) ? start : end);
+    sizes.push_back(std::isfinite(start) ? start : peak);
   }
   return sizes;
 }
@@ -45,20 +45,37 @@ Alternative halved_step(RunSpec spec) {
   return {spec, fmt::format("a smaller solver.dt, such as {:.3g} or less", spec.method.dt)};
 }
 
-/// `resolves_sizes` is for a state that lies below atol. It makes one that is mere rounding take endless
-/// steps.
-Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, bool resolves_sizes) {
+/// How much finer an adaptive repeat is.
+struct Refinement {
+  double factor;  ///< by which the tolerances shrink
+  double loosest_rtol;
+  /// A state's atol is at most this share of its size, so that one below atol is resolved. That makes a state
+  /// that is mere rounding take endless steps, so a later try has 0 for no such rule.
+  double share_of_size;
+  double steps_per_step;  ///< bounds the steps that max_dt may force, beside those of the run
+};
+
+constexpr Refinement thorough{100, 1e-6, 1e-6, HUGE_VAL};
+constexpr Refinement heedless_of_sizes{100, 1e-6, 0, HUGE_VAL};
+/// This takes under twice the run's steps, and still shows nine tenths of its error.
+constexpr Refinement frugal{10, HUGE_VAL, 1e-3, 1.5};
+
+Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, const Refinement& by) {
   Solver& method = spec.method;
   const std::vector<double> sizes = least_sizes(spec.layout, witnesses);
+  // Under a tight budget, traces that lie far below atol would use it all up.
+  const double deepest = std::isfinite(by.steps_per_step) ? 1e-4 : 0;
   std::vector<double> atols;
   for (std::size_t k = 0; k < sizes.size(); ++k) {
-    const bool is_small = resolves_sizes && sizes[k] > 0 && 1e-6 * sizes[k] < method.atol_of(k) / 100;
-    atols.push_back(is_small ? power_of_ten_below(std::max(1e-6 * sizes[k], 1e-300))
-                             : method.atol_of(k) / 100);
+    const double usual = method.atol_of(k) / by.factor;
+    const double resolving = by.share_of_size * sizes[k];
+    const bool is_small = resolving > 0 && resolving < usual;
+    atols.push_back(is_small ? power_of_ten_below(std::max({resolving, deepest * method.atol_of(k), 1e-300}))
+                             : usual);
   }
   method.atol_by_state = atols;
-  method.atol /= 100;
-  method.rtol = std::clamp(method.rtol / 100, 2e-14, 1e-6);
+  method.atol /= by.factor;
+  method.rtol = std::clamp(method.rtol / by.factor, 2e-14, by.loosest_rtol);
   method.dt = 0;
   double span = 0;
   std::int64_t steps = 0;
@@ -67,7 +84,8 @@ Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, bool re
     steps = std::max<std::int64_t>(steps, result.steps);
   }
   // A few long steps can pass a bump in the right side by, at any tolerance.
-  if (span > 0) method.max_dt = std::min(method.max_dt, span / 32);
+  const double fewest_steps = std::min(32.0, by.steps_per_step * static_cast<double>(steps + 1));
+  if (span > 0) method.max_dt = std::min(method.max_dt, span / fewest_steps);
   method.max_steps = std::min(30 * steps + 10'000, limits::steps);
   return {spec, fmt::format("solver.method = \"{}\" with rtol = {:.3g} and atol = {:.3g}",
                             name_of(method.scheme), method.rtol, std::ranges::min(atols))};
@@ -75,35 +93,50 @@ Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, bool re
 
 }  // namespace
 
-double start_time(const Layout& layout, const Inputs& inputs) {
-  return layout.has_t0 ? inputs[inputs.size() - 2] : 0;
-}
-
 std::vector<SampleResult> Alternative::repeat(const RunSpec& run, std::vector<Inputs> samples,
-                                              const Observer& observer,
-                                              const std::vector<std::int64_t>& indices) const try {
+                                              const Observer& observer, const RepeatOptions& options) const
+    try {
   for (Inputs& inputs : samples) {
     if (run.layout.has_t_end) break;
     const double span = inputs.back() * run.method.dt;
     inputs.back() =
         spec.layout.has_t_end ? start_time(run.layout, inputs) + span : std::round(span / spec.method.dt);
   }
-  return covey::repeat(spec, samples, observer, indices);
+  return covey::repeat(spec, samples, observer, options);
 } catch (const InputError&) {
   return std::vector<SampleResult>(samples.size());  // as for a Jacobian beyond its limit
 }
 
-std::vector<Alternative> finer_settings(const RunSpec& run, const std::vector<Witness>& witnesses) {
+std::vector<SampleResult> Alternative::repeat_within(CheckBudget& budget, double share,
+                                                     std::int64_t needed_steps, const RunSpec& run,
+                                                     std::vector<Inputs> samples, const Observer& observer,
+                                                     const RepeatOptions& options) const {
+  const std::size_t count = samples.size();
+  const auto allowed = static_cast<std::int64_t>(share * static_cast<double>(budget.steps_for(spec, count)));
+  if (count == 0 || allowed < std::max<std::int64_t>(needed_steps, 1))
+    return std::vector<SampleResult>(count);
+  Alternative capped = *this;
+  capped.spec.method.max_steps = std::min(spec.method.max_steps, allowed);
+  std::vector<SampleResult> results = capped.repeat(run, std::move(samples), observer, options);
+  budget.spend(spec, count, std::ranges::max_element(results, {}, &SampleResult::steps)->steps);
+  return results;
+}
+
+std::vector<Alternative> finer_settings(const RunSpec& run, const std::vector<Witness>& witnesses,
+                                        bool is_tight) {
   RunSpec exact = run;
   exact.precision = Precision::float64;
   if (run.method.is_adaptive()) {
-    return {tighter(exact, witnesses, true),
-            tighter(with_adaptive_method(exact, Scheme::rodas4), witnesses, true),
-            tighter(exact, witnesses, false)};
+    if (is_tight) return {tighter(exact, witnesses, frugal)};
+    std::vector settings{tighter(exact, witnesses, thorough)};
+    if (!needs_jacobian(run.method.scheme))
+      settings.push_back(tighter(with_adaptive_method(exact, Scheme::rodas5p), witnesses, thorough));
+    settings.push_back(tighter(exact, witnesses, heedless_of_sizes));
+    return settings;
   }
   if (run.layout.switch_modes == 0 || !run.layout.processes.empty()) return {halved_step(exact)};
   // At any step, rk4 misses how a switch moves with the inputs, and its error at one falls erratically.
-  Alternative adaptive = tighter(with_adaptive_method(exact, Scheme::dopri5), witnesses, false);
+  Alternative adaptive = tighter(with_adaptive_method(exact, Scheme::dopri5), witnesses, heedless_of_sizes);
   adaptive.advice = "solver.method = \"dopri5\", which steps onto the switches";
   return {adaptive, halved_step(exact)};
 }
@@ -130,11 +163,11 @@ std::vector<Alternative> single_changes(const RunSpec& run, const Alternative& f
 }
 
 Alternative stiff_method(const RunSpec& run, std::int64_t max_steps) {
-  RunSpec spec = with_adaptive_method(run, Scheme::rodas4);
+  RunSpec spec = with_adaptive_method(run, Scheme::rodas5p);
   spec.precision = Precision::float64;
   spec.layout.sensitivities.clear();
   spec.method.max_steps = max_steps;
-  return {spec, "solver.method = \"rodas4\""};
+  return {spec, "solver.method = \"rodas5p\""};
 }
 
 }  // namespace covey

@@ -7,7 +7,7 @@
 namespace covey {
 
 /// The run's method with tighter tolerances or half the step; none if its samples count their steps.
-std::optional<Solver> finer_sweep(const RunSpec& spec);
+std::optional<Solver> finer_sweep(const RunSpec& spec, const CheckBudget& budget, std::size_t samples);
 
 /// Some samples that were swept twice from the same seeds.
 struct SweptTwice {

@@ -29,7 +29,7 @@ Summary summarize_as(std::span<const HostColumn> columns, const Batch& batch) {
     if (role == Role::rejected) results.rejected = static_cast<std::int32_t*>(data);
     if (role == Role::stop) results.stop = static_cast<std::uint8_t*>(data);
   }
-  return summarize(space, results, {});
+  return summarize(space, results, {.samples = batch.size, .may_keep_values = true});
 }
 
 }  // namespace

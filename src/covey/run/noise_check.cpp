@@ -11,6 +11,8 @@ namespace covey {
 namespace {
 
 constexpr std::size_t fewest_for_means = 16;
+/// How often the finer repeat pauses for the peaks.
+constexpr int looks = 16;
 /// Where there are fewer, a path may be off by this many tolerances.
 constexpr double slack_of_a_path = 20;
 
@@ -82,15 +84,16 @@ Doubt doubt_of_path(const Yardstick& yardstick, const Pair& pair, std::size_t st
 
 }  // namespace
 
-Accuracy check_noisy_run(const RunSpec& spec, const std::vector<Witness>& witnesses,
+Accuracy check_noisy_run(const RunSpec& spec, const std::vector<Witness>& witnesses, CheckBudget& budget,
                          const Observer& observer) {
   const Yardstick yardstick(spec);
-  const Alternative finer = finer_settings(spec, witnesses).front();
+  const Alternative finer = finer_settings(spec, witnesses, budget.is_tight()).front();
   std::vector<Inputs> inputs;
   std::vector<std::int64_t> indices;
   std::ranges::transform(witnesses, std::back_inserter(inputs), &Witness::inputs);
   std::ranges::transform(witnesses, std::back_inserter(indices), &Witness::index);
-  const std::vector<SampleResult> results = finer.repeat(spec, inputs, observer, indices);
+  const std::vector<SampleResult> results =
+      finer.repeat_within(budget, 1, 1, spec, inputs, observer, {indices, true, looks});
   std::vector<Pair> pairs;
   for (std::size_t k = 0; k < results.size(); ++k) {
     if (!results[k].has_ended_well()) continue;
@@ -99,6 +102,11 @@ Accuracy check_noisy_run(const RunSpec& spec, const std::vector<Witness>& witnes
   }
   Accuracy accuracy;
   accuracy.checked = std::ssize(pairs);
+  const auto is_cut_short = [](const SampleResult& result) {
+    return result.status == Status::running || result.status == Status::max_steps;
+  };
+  if (const auto first = std::ranges::find_if(results, is_cut_short); first != results.end())
+    accuracy.leave_unchecked(std::ranges::count_if(results, is_cut_short), indices[first - results.begin()]);
   const bool has_few = pairs.size() < fewest_for_means;
   const double tolerance = spec.accuracy_tolerance() * (has_few ? slack_of_a_path : 1);
   Doubt worst;

@@ -119,7 +119,7 @@ class ObjectiveRunner final : public ArrayRunner {
   void review(const Notables& notables, const typename ObjectiveTile<Real>::Gaps& gaps,
               const Observer& observer) {
     const Review review(spec_, reader_of(bindings_, spec_.samples.first));
-    findings = review.run(notables, observer);
+    findings = review.run(notables, report_.sample_steps, observer);
     Names& warnings = findings->accuracy.warnings;
     const auto warn_of = [&](std::int64_t count, const std::string& lack) {
       if (count > 0)
@@ -132,11 +132,15 @@ class ObjectiveRunner final : public ArrayRunner {
     warn_of(gaps.without_gradient, std::string("a gradient that is not finite, ") + causes_of_infinity);
     if (!is_adjoint() || !spec_.accuracy.check) return;
     const Batch typical = review.typical_samples();
-    check_adjoint(typical.slice(0, std::min(typical.size, capacity_)), findings->accuracy, observer);
+    CheckBudget budget = review.budget(notables, report_.sample_steps);
+    const Batch batch = typical.slice(
+        0, std::min({typical.size, capacity_, static_cast<std::int64_t>(budget.most_samples())}));
+    budget.spend(spec_, batch.size, static_cast<std::int64_t>(notables.most_steps().value));
+    check_adjoint(batch, finer_sweep(spec_, budget, batch.size), findings->accuracy, observer);
   }
 
-  void check_adjoint(const Batch& batch, Accuracy& accuracy, const Observer& observer) {
-    const std::optional<Solver> finer = finer_sweep(spec_);
+  void check_adjoint(const Batch& batch, const std::optional<Solver>& finer, Accuracy& accuracy,
+                     const Observer& observer) {
     if (!finer) return;
     const auto on_host = [&](const Plane<Real>& plane) {
       std::vector<Real> values;

@@ -55,10 +55,46 @@ std::vector<Inputs> draw(const RunSpec& spec, const std::vector<Batch>& batches,
   return all;
 }
 
+/// A prime, so that the looks do not keep meeting an oscillation at one phase.
+int steps_between_looks(const RunSpec& spec, const std::vector<Inputs>& samples, int looks) {
+  double longest = 0;
+  for (const Inputs& inputs : samples) {
+    const double span = std::abs(inputs.back() - start_time(spec.layout, inputs));
+    longest = std::max(longest, spec.layout.has_t_end ? span / spec.method.dt : inputs.back());
+  }
+  // A sample that runs until a stop has no known length.
+  constexpr double for_an_open_end = 1000;
+  const double spacing =
+      longest <= static_cast<double>(spec.method.max_steps) ? longest / looks : for_an_open_end;
+  const auto has_factor = [](int number) {
+    for (int factor = 2; factor * factor <= number; ++factor) {
+      if (number % factor == 0) return true;
+    }
+    return false;
+  };
+  auto steps = static_cast<int>(std::clamp<double>(spacing, 1, LoopOptions::most_steps_per_launch / 2.0));
+  while (has_factor(steps)) ++steps;
+  return steps;
+}
+
+/// Raises the peaks of the states and their tangents to what the planes hold now.
+template <class Real>
+void raise_peaks(const Space& space, const Ensemble<Real>& ensemble, std::vector<Real>& peaks) {
+  const PeakRows rows = peak_rows_of(ensemble.layout);
+  std::vector<Real> values;
+  for (int row = 0; row < rows.helper(0); ++row) {
+    download(space, row < rows.states ? ensemble.states[row] : ensemble.sensitivities[row - rows.states],
+             values);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      Real& peak = peaks[i * rows.count() + row];
+      if (std::isfinite(values[i])) peak = std::max(peak, std::abs(values[i]));
+    }
+  }
+}
+
 template <class Real>
 std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs>& samples,
-                                          const Observer& observer,
-                                          const std::vector<std::int64_t>& indices) {
+                                          const Observer& observer, const RepeatOptions& options) {
   const Space space;
   spec.sampling = {};
   Values values;
@@ -68,19 +104,34 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
     values[name] = Column{numbers};
     ++k;
   }
-  const auto ensemble = Ensemble<Real>::allocate(space, spec.layout, {0, std::ssize(samples)});
+  auto ensemble = Ensemble<Real>::allocate(space, spec.layout, {0, std::ssize(samples)});
+  const std::size_t peak_count = options.notes_peaks ? peak_rows_of(spec.layout).count() : 0;
+  std::vector<Real> peaks(samples.size() * peak_count);
+  if (options.notes_peaks) ensemble.peaks = uploaded(space, "covey::run::peaks", peaks);
   draw_inputs(space, spec, ensemble, values);
   // The plain loop has code of its own, which may be all that was compiled beforehand.
-  const LoopOptions loop{.variant =
-                             spec.loop.variant == Variant::plain ? Variant::plain : Variant::automatic};
+  LoopOptions loop{.variant = spec.loop.variant == Variant::plain ? Variant::plain : Variant::automatic};
+  Observer watcher = observer;
+  if (options.notes_peaks && options.looks > 0 && !spec.method.is_adaptive()) {
+    loop.variant = Variant::fused;
+    loop.steps_per_launch = steps_between_looks(spec, samples, options.looks);
+    watcher = [&](const Progress& progress) {
+      raise_peaks(space, ensemble, peaks);
+      return !observer || observer(progress);
+    };
+  }
   Plan plan(kernels_for(space, spec, ensemble, 0), ensemble, loop);
-  if (!spec.layout.processes.empty()) upload(space, indices, ensemble.paths);
-  if (!plan.run(observer).complete) throw RepeatInterrupted();
+  if (!spec.layout.processes.empty()) upload(space, options.indices, ensemble.paths);
+  if (!plan.run(watcher).complete) throw RepeatInterrupted();
+  std::vector<Real> of_kernels;
+  download(space, ensemble.peaks, of_kernels);
+  std::ranges::transform(peaks, of_kernels, peaks.begin(), std::ranges::max);
   HostSamples<Real> host;
   ensemble.copy_to(space, spec.method, host);
   std::vector<SampleResult> results;
   for (std::size_t i = 0; i < samples.size(); ++i) {
     SampleResult& result = results.emplace_back(SampleResult{host.status[i], host.steps[i], host.t[i], {}});
+    result.peaks.assign(peaks.begin() + i * peak_count, peaks.begin() + (i + 1) * peak_count);
     for_each_column(spec.layout, column_use::summarised, [&](const ColumnKind& kind, std::size_t position) {
       visit_column(host, kind.role, position,
                    [&](const auto& column) { result.values.push_back(static_cast<double>(column[i])); });
@@ -91,6 +142,15 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
 
 }  // namespace
 
+double start_time(const Layout& layout, const Inputs& inputs) {
+  return layout.has_t0 ? inputs[inputs.size() - 2] : 0;
+}
+
+PeakRows peak_rows_of(const Layout& layout) {
+  return {static_cast<int>(layout.states.size()), static_cast<int>(layout.helpers.size()),
+          static_cast<int>(layout.reduced_helpers().size()), static_cast<int>(layout.sensitivities.size())};
+}
+
 std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& batches,
                               const ColumnReader& read) {
   if (batches.empty()) return {};
@@ -98,10 +158,10 @@ std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& bat
 }
 
 std::vector<SampleResult> repeat(const RunSpec& spec, const std::vector<Inputs>& samples,
-                                 const Observer& observer, const std::vector<std::int64_t>& indices) {
+                                 const Observer& observer, const RepeatOptions& options) {
   if (samples.empty()) return {};
-  return spec.is_float32() ? integrate_again<float>(spec, samples, observer, indices)
-                           : integrate_again<double>(spec, samples, observer, indices);
+  return spec.is_float32() ? integrate_again<float>(spec, samples, observer, options)
+                           : integrate_again<double>(spec, samples, observer, options);
 }
 
 }  // namespace covey

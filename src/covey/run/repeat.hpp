@@ -11,6 +11,8 @@ namespace covey {
 /// In the order of Layout::value_names, so the last is `t_end` or `steps`.
 using Inputs = std::vector<double>;
 
+double start_time(const Layout& layout, const Inputs& inputs);
+
 /// A sample's number in a value that a file or an array gives.
 using ColumnReader = std::function<double(const std::string& name, std::int64_t index)>;
 
@@ -22,7 +24,8 @@ struct SampleResult {
   Status status = Status::running;
   int steps = 0;
   double t = 0;
-  std::vector<double> values;  ///< of the schema's summarised columns
+  std::vector<double> values;      ///< of the schema's summarised columns
+  std::vector<double> peaks = {};  ///< by the layout's PeakRows, if they were asked for
 
   bool has_ended_well() const { return status == Status::finished || status == Status::stopped; }
 };
@@ -30,8 +33,17 @@ struct SampleResult {
 /// What `repeat` throws if its observer ends it.
 struct RepeatInterrupted : std::exception {};
 
-/// With noise, `indices` says whose paths the samples follow.
+struct RepeatOptions {
+  /// With noise, this says whose paths the samples follow.
+  std::vector<std::int64_t> indices = {};
+  bool notes_peaks = false;
+  /// Fixed steps are mostly taken without a look at the states. For the peaks they pause about so many times.
+  int looks = 0;
+};
+
+PeakRows peak_rows_of(const Layout& layout);
+
 std::vector<SampleResult> repeat(const RunSpec& spec, const std::vector<Inputs>& samples,
-                                 const Observer& observer, const std::vector<std::int64_t>& indices = {});
+                                 const Observer& observer, const RepeatOptions& options = {});
 
 }  // namespace covey

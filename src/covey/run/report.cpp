@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "covey/deck/deck.hpp"
-#include "covey/ensemble/schema.hpp"
 #include "covey/run/failures.hpp"
 
 namespace covey {
@@ -25,33 +24,12 @@ Json verification_json(const std::optional<Verdict>& verdict) {
 Json accuracy_json(const Accuracy& accuracy) {
   const auto if_checked = [&](Json value) { return accuracy.checked > 0 ? std::move(value) : Json(); };
   return {{"checked", accuracy.checked},
+          {"unchecked", accuracy.unchecked},
           {"doubtful", accuracy.doubtful},
           {"diverging", accuracy.diverging},
           {"worst", if_checked(accuracy.worst)},
           {"worst_column", if_checked(accuracy.worst_column)},
           {"worst_sample", if_checked(accuracy.worst_sample)}};
-}
-
-Json column_json(const Summary& summary, std::size_t column, const std::vector<double>& shares,
-                 int bin_count) {
-  const Statistics plain = summary.states[column].statistics();
-  const Bins bins = summary.bins(column, bin_count);
-  Json quantiles = Json::object();
-  double rank_error = 0;
-  for (const double share : shares) {
-    const Quantile quantile = summary.estimate_quantile(column, share);
-    quantiles[number_text(share)] = quantile.value;
-    rank_error = std::max(rank_error, quantile.rank_error);
-  }
-  return {{"count", plain.count},
-          {"mean", plain.mean},
-          {"standard_error", plain.standard_error()},
-          {"std", plain.std},
-          {"min", plain.min},
-          {"max", plain.max},
-          {"quantiles", quantiles},
-          {"quantile_rank_error", rank_error},
-          {"histogram", {{"edges", bins.edges}, {"counts", bins.counts}}}};
 }
 
 }  // namespace
@@ -64,16 +42,6 @@ Json shape_json(const LaunchShape& shape) {
           {"vector_length", if_used(shape.vector_length)},
           {"chunk_size", if_used(shape.chunk_size)},
           {"schedule", shape.schedule != LoopSchedule::automatic ? Json(name_of(shape.schedule)) : Json()}};
-}
-
-Json statistics_json(const Names& columns, const Summary& summary, const std::vector<double>& quantiles,
-                     int bins) {
-  // Appended, since looking each name up first would take time with the square of their number.
-  Json::object_t statistics;
-  statistics.reserve(columns.size());
-  for (std::size_t k = 0; k < columns.size(); ++k)
-    statistics.emplace_back(columns[k], column_json(summary, k, quantiles, bins));
-  return statistics;
 }
 
 Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
@@ -108,10 +76,7 @@ Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
   for (std::size_t k = 0; k < spec.layout.stops.size(); ++k) {
     json["stop_counts"][spec.layout.stops[k]] = outcome.summary.stop_counts[k];
   }
-  Names columns;
-  for (SchemaColumn& column : schema_of(spec.layout, column_use::summarised))
-    columns.push_back(std::move(column.name));
-  json["statistics"] = statistics_json(columns, outcome.summary, spec.quantiles, spec.bins);
+  json["statistics"] = Json::object();
   return json;
 }
 
@@ -127,30 +92,11 @@ Names failure_warnings(const Summary& summary, std::int64_t max_steps) {
   return warnings;
 }
 
-Names quantile_warnings(const Json& statistics) {
-  constexpr double promised = 0.005;
-  std::int64_t columns = 0;
-  std::pair<double, std::string> worst;
-  for (const auto& [name, column] : statistics.items()) {
-    const double error = column.at("quantile_rank_error");
-    if (error <= promised) continue;
-    ++columns;
-    worst = std::max(worst, {error, name});
-  }
-  if (columns == 0) return {};
-  return {fmt::format(
-      "quantiles of {}{} may be off by {:.2g}% in rank, since many values crowd together; a run from the "
-      "start with a "
-      "larger statistics.subsample resolves them",
-      in_quotes(worst.second), columns > 1 ? fmt::format(" and {} more", count_text(columns - 1)) : "",
-      100 * worst.first)};
-}
-
-Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Json& statistics) {
+Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Names& of_statistics) {
   Names all = spec.warnings;
   const Findings findings =
       outcome.findings.value_or(Findings{{}, failure_warnings(outcome.summary, spec.method.max_steps)});
-  for (const Names& more : {findings.failures, findings.accuracy.warnings, quantile_warnings(statistics)})
+  for (const Names& more : {findings.failures, findings.accuracy.warnings, of_statistics})
     all.insert(all.end(), more.begin(), more.end());
   if (!outcome.run.compiler_warning.empty()) all.push_back(outcome.run.compiler_warning);
   return all;

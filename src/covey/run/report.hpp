@@ -3,8 +3,8 @@
 // The part of a report that every front gives. docs/reports.md describes the fields: add to them, and never
 // change or remove one.
 
-#include "covey/io/json.hpp"
 #include "covey/run/outcome.hpp"
+#include "covey/run/statistics_report.hpp"
 
 namespace covey {
 
@@ -15,10 +15,7 @@ std::string checksum_text(std::uint64_t checksum);
 /// Its four fields, with null for one that had no meaning.
 Json shape_json(const LaunchShape& shape);
 
-/// One entry for each name, which are those of the summary's columns.
-Json statistics_json(const Names& columns, const Summary& summary, const std::vector<double>& quantiles,
-                     int bins);
-
+/// Its field `statistics` is left empty, for a StatisticsReport.
 Json outcome_json(const RunSpec& spec, const Outcome& outcome);
 
 /// The deck with its defaults filled in, under the keys of the TOML form.
@@ -26,10 +23,8 @@ Json deck_json(const RunSpec& spec);
 
 /// For each status of failure: how many samples have it, and what it means.
 Names failure_warnings(const Summary& summary, std::int64_t max_steps);
-/// One, if a quantile of these statistics may be further off than is promised.
-Names quantile_warnings(const Json& statistics);
-/// These two and the doubts of its review, after those of the specification.
-Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Json& statistics);
+/// The warnings of the specification, of the review and of the statistics.
+Names result_warnings(const RunSpec& spec, const Outcome& outcome, const Names& of_statistics);
 /// One for each key of [loop] that had no effect.
 Names unused_key_warnings(const Names& keys, Variant variant, Policy policy);
 

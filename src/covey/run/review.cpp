@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "covey/base/limits.hpp"
 #include "covey/base/stopwatch.hpp"
 #include "covey/io/json.hpp"
 #include "covey/run/discrepancy.hpp"
@@ -12,16 +13,29 @@
 #include "covey/run/noise_check.hpp"
 
 namespace covey {
+namespace {
+
+/// Drops some of the first `typical` witnesses, evenly, until there are at most `most` in all.
+void thin_out(std::vector<Witness>& all, std::size_t typical, std::size_t most) {
+  if (all.size() <= most) return;
+  const std::size_t kept = typical - (all.size() - most);
+  std::vector<Witness> fewer;
+  for (std::size_t k = 0; k < kept; ++k) fewer.push_back(std::move(all[k * typical / kept]));
+  std::ranges::move(std::span(all).subspan(typical), std::back_inserter(fewer));
+  all = std::move(fewer);
+}
+
+}  // namespace
 
 std::string Findings::packed() const {
-  const auto& [checked, doubtful, diverging, worst, column, sample, warnings] = accuracy;
-  return json_text(
-      Json::array({checked, doubtful, diverging, worst, column, sample, warnings, failures, seconds}));
+  const auto& [checked, doubtful, diverging, worst, column, sample, warnings, unchecked] = accuracy;
+  return json_text(Json::array(
+      {checked, doubtful, diverging, worst, column, sample, warnings, unchecked, failures, seconds}));
 }
 
 Findings Findings::unpack(const std::string& text) {
   const Json all = parse_json(text);
-  return {{all[0], all[1], all[2], all[3], all[4], all[5], all[6]}, all[7], all[8]};
+  return {{all[0], all[1], all[2], all[3], all[4], all[5], all[6], all[7]}, all[8], all[9]};
 }
 
 /// Evenly spread, by a stride that shares no factor with an axis of the grid.
@@ -50,18 +64,28 @@ std::vector<Witness> Review::witnesses(const std::vector<Batch>& batches) const 
 }
 
 /// Alone they get the very bits that they had in the run.
-void Review::integrate(std::vector<Witness>& witnesses, const Observer& observer) const {
+void Review::integrate(std::vector<Witness>& witnesses, const Observer& observer,
+                       std::int64_t most_steps) const {
+  RunSpec spec = spec_;
+  spec.method.max_steps = std::min(spec.method.max_steps, most_steps);
   std::vector<Inputs> inputs;
   std::ranges::transform(witnesses, std::back_inserter(inputs), &Witness::inputs);
   std::vector<std::int64_t> indices;
   std::ranges::transform(witnesses, std::back_inserter(indices), &Witness::index);
-  std::vector<SampleResult> results = repeat(spec_, inputs, observer, indices);
+  std::vector<SampleResult> results = repeat(spec, inputs, observer, {indices, true});
   for (std::size_t k = 0; k < witnesses.size(); ++k) witnesses[k].result = std::move(results[k]);
 }
 
 void Review::keep_inputs() { kept_ = witnesses({typical_samples()}); }
 
-Accuracy Review::check(const Notables& notables, const Observer& observer) const {
+CheckBudget Review::budget(const Notables& notables, std::int64_t sample_steps) const {
+  // An old checkpoint has no notables, and the mean then stands for the longest.
+  const auto longest = static_cast<std::int64_t>(notables.most_steps().value);
+  const bool is_known = notables.most_steps().index != Notables::none;
+  return {spec_, {sample_steps, is_known ? longest : sample_steps / spec_.samples.size + 1}};
+}
+
+Accuracy Review::check(const Notables& notables, CheckBudget budget, const Observer& observer) const {
   const Batch typical = typical_samples();
   const auto is_typical = [&](std::int64_t index) {
     return index >= typical.first && index < typical.end() &&
@@ -76,17 +100,25 @@ Accuracy Review::check(const Notables& notables, const Observer& observer) const
       batches.push_back(lone);
   }
   std::vector<Witness> all = kept_ ? *kept_ : witnesses(batches);
-  integrate(all, observer);
+  thin_out(all, std::ranges::count_if(all, is_typical, &Witness::index), budget.most_samples());
+  // A sample that failed may have taken far more steps than those that ended well, and is not checked anyway.
+  const bool knows_longest = notables.most_steps().index != Notables::none;
+  integrate(all, observer,
+            knows_longest ? static_cast<std::int64_t>(notables.most_steps().value) + 1 : limits::steps);
+  std::int64_t longest = 0;
+  for (const Witness& one : all) longest = std::max<std::int64_t>(longest, one.result.steps);
+  budget.spend(spec_, all.size(), longest);
   std::erase_if(all, [](const Witness& one) { return !one.result.has_ended_well(); });
-  if (is_noisy) return check_noisy_run(spec_, all, observer);
-  return check_accuracy(spec_, all, std::ranges::count_if(all, is_typical, &Witness::index), observer);
+  if (is_noisy) return check_noisy_run(spec_, all, budget, observer);
+  return check_accuracy(spec_, all, std::ranges::count_if(all, is_typical, &Witness::index), budget,
+                        observer);
 }
 
 std::optional<Witness> Review::first_of(const Notables::Group& group, const Observer& observer) const {
   if (group.first == Notables::none) return std::nullopt;
   std::vector<Witness> first = kept_ ? *kept_ : witnesses({{group.first, 1}});
   std::erase_if(first, [&](const Witness& one) { return one.index != group.first; });
-  integrate(first, observer);
+  integrate(first, observer, limits::steps);
   return first.empty() ? std::nullopt : std::optional(first[0]);
 }
 
@@ -123,10 +155,11 @@ std::string Review::non_finite_sensitivity(const Notables::Group& group, const O
   return text;
 }
 
-Findings Review::run(const Notables& notables, const Observer& observer) const {
+Findings Review::run(const Notables& notables, std::int64_t sample_steps, const Observer& observer) const {
   const Stopwatch stopwatch;
   Findings findings;
-  if (spec_.accuracy.check && spec_.samples.size > 0) findings.accuracy = check(notables, observer);
+  if (spec_.accuracy.check && spec_.samples.size > 0)
+    findings.accuracy = check(notables, budget(notables, sample_steps), observer);
   if (notables.with_non_finite_sensitivity.count > 0)
     findings.accuracy.warnings.push_back(
         non_finite_sensitivity(notables.with_non_finite_sensitivity, observer));

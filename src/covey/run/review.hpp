@@ -32,15 +32,17 @@ class Review {
   void keep_inputs();
 
   /// Not collective. Throws RepeatInterrupted if the observer says so.
-  Findings run(const Notables& notables, const Observer& observer) const;
+  Findings run(const Notables& notables, std::int64_t sample_steps, const Observer& observer) const;
+
+  CheckBudget budget(const Notables& notables, std::int64_t sample_steps) const;
 
   /// Those that are checked whatever their results.
   Batch typical_samples() const;
 
  private:
   std::vector<Witness> witnesses(const std::vector<Batch>& batches) const;
-  void integrate(std::vector<Witness>& witnesses, const Observer& observer) const;
-  Accuracy check(const Notables& notables, const Observer& observer) const;
+  void integrate(std::vector<Witness>& witnesses, const Observer& observer, std::int64_t most_steps) const;
+  Accuracy check(const Notables& notables, CheckBudget budget, const Observer& observer) const;
   std::string failure(Status status, const Notables::Group& group, const Observer& observer) const;
   std::string non_finite_sensitivity(const Notables::Group& group, const Observer& observer) const;
   std::optional<Witness> first_of(const Notables::Group& group, const Observer& observer) const;

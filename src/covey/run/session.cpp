@@ -33,13 +33,19 @@ void check_output_name(const Ranks& ranks, const SessionOptions& options) {
   });
 }
 
+Targets targets_of(const RunSpec& spec, const std::filesystem::path& checkpoint) {
+  Paths used = spec.input_files;
+  if (!checkpoint.empty() && spec.ranks.is_root())
+    std::ranges::copy(Checkpoint::paths_in(checkpoint), std::back_inserter(used));
+  return {spec.ranks, std::move(used)};
+}
+
 Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(std::move(options)) {
   const bool saves = !options_.checkpoint.empty();
   if (options_.repeats < 1 || (saves && options_.repeats > 1))
     throw InputError("repeats are 1 or more, and just 1 with a checkpoint, which does each step only once");
   check_output_name(spec.ranks, options_);
-  Targets(spec.ranks, {spec.file, options_.checkpoint})
-      .check(options_.option_prefix + "output", options_.output);
+  targets_of(spec, options_.checkpoint).check(options_.option_prefix + "output", options_.output);
   if (saves) Checkpoint::fit_spec(options_.checkpoint, spec);
   if (saves) shorten_batches_for_checkpoints(spec, options_.threads);
   fit_batch_to_memory(spec, options_.ranks_on_host);  // a refusal should not wait for a compiler
@@ -102,7 +108,9 @@ std::optional<Findings> Session::review(const Outcome& outcome) const {
       return spec_.sample_file->number(name, row);
     };
     try {
-      findings = Review(spec_, read, options_.command).run(notables, observer).packed();
+      findings = Review(spec_, read, options_.command)
+                     .run(notables, outcome.summary.sample_steps, observer)
+                     .packed();
     } catch (const RepeatInterrupted&) {
       findings.clear();
     }

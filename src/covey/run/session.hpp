@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/deck/deck.hpp"
+#include "covey/io/output_file.hpp"
 #include "covey/run/rounds.hpp"
 
 namespace covey {
@@ -59,6 +60,9 @@ class Session {
   std::unique_ptr<Sink> results_file_;
   bool had_only_to_write_ = false;
 };
+
+/// Keeps outputs from the files that a run reads, and from those of its checkpoint, which may be empty.
+Targets targets_of(const RunSpec& spec, const std::filesystem::path& checkpoint);
 
 /// Throws InputError unless results can be written under this name. A caller may so refuse it before any
 /// other work.

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "covey/sampling/values.hpp"
+#include "covey/sampling/correlations.hpp"
 
 namespace covey {
 
@@ -10,12 +10,6 @@ namespace covey {
 enum class Design : std::uint8_t { random, sobol, lhs };
 inline constexpr std::array<std::string_view, 3> design_names{"random", "sobol", "lhs"};
 constexpr std::string_view name_of(Design design) { return design_names[static_cast<std::size_t>(design)]; }
-
-/// Between the normal scores of two random values.
-struct Correlation {
-  std::string first, second;
-  double rho;
-};
 
 /// With the distributions, all that a sample's values depend on beside its index.
 struct Sampling {
@@ -26,20 +20,8 @@ struct Sampling {
   std::vector<Correlation> correlations = {};
 };
 
-/// Why this one cannot follow the earlier ones; empty if it can.
-std::string objection_to(const Correlation& correlation, std::span<const Correlation> earlier,
-                         const Values& values);
-
-/// Row k gives the score of `names[k]` as a weighted sum of the independent scores of `names[0..k]`. Empty if
-/// no joint distribution has these correlations.
-std::optional<std::vector<std::vector<double>>> score_weights(const Names& names,
-                                                              std::span<const Correlation> correlations);
-
-/// Those of `names` that some correlation mentions, in their order.
-Names correlated_names(const Names& names, std::span<const Correlation> correlations);
-
-inline constexpr const char* impossible_correlations =
-    "no values can have all these correlations at once: their matrix is not positive semi-definite";
+/// Why the design cannot serve so many random values; empty if it can.
+std::string objection_to(Design design, const Values& values);
 
 /// Joe and Kuo's direction numbers of one dimension of Sobol's sequence, counted from 0, as binary fractions.
 std::array<std::uint64_t, 64> sobol_directions(std::size_t dimension);

@@ -185,22 +185,23 @@ class ValueDrawer {
         names_(names),
         values_(values),
         sampling_(sampling),
-        correlated_(correlated_names(names, sampling.correlations)) {
-    for (std::size_t k = 0; k < sampling.correlations.size(); ++k) {
-      const std::string objection =
-          objection_to(sampling.correlations[k], std::span(sampling.correlations).first(k), values);
+        dimensions_(names.size()) {
+    CorrelationCheck check(values);
+    for (const Correlation& correlation : sampling.correlations) {
+      const std::string objection = check.objection_to(correlation);
       if (!objection.empty()) throw InputError("correlation: " + objection);
     }
-    const auto weights = score_weights(correlated_, sampling.correlations);
-    if (!weights) throw InputError(impossible_correlations);
-    weights_ = *weights;
+    weights_ = score_weights(names, sampling.correlations);
+    if (!weights_.objection.empty()) throw InputError(weights_.objection);
     if (sampling.strata < 1) throw InputError("a Latin hypercube has 1 stratum or more");
     if (sampling.design != Design::sobol) return;
+    if (const std::string objection = objection_to(sampling.design, values); !objection.empty())
+      throw InputError(objection);
     std::vector<std::uint64_t> directions;
-    for (const std::string& name : names) {
-      if (!values.contains(name) || !is_random(values.at(name))) continue;
-      std::ranges::copy(sobol_directions(dimensions_.size()), std::back_inserter(directions));
-      dimensions_.push_back(name);
+    for (std::size_t k = 0, dimension = 0; k < names.size(); ++k) {
+      if (!values.contains(names[k]) || !is_random(values.at(names[k]))) continue;
+      std::ranges::copy(sobol_directions(dimension), std::back_inserter(directions));
+      dimensions_[k] = dimension++;
     }
     directions_ = uploaded(space, "covey::sampling::directions", directions);
   }
@@ -210,7 +211,7 @@ class ValueDrawer {
   void fill(const Plane<T>& plane, std::size_t position) {
     const auto value = values_.find(names_[position]);
     if (value == values_.end()) return;
-    VariateSource source = source_of(value->first);
+    VariateSource source = source_of(position);
     if (axis_length(value->second) > 0)
       source.grid_stride = grid_size(values_, std::span(names_).subspan(position + 1));
     std::visit(PlaneFiller<T>{space_, plane, batch_, source}, value->second);
@@ -219,23 +220,20 @@ class ValueDrawer {
   bool has_device_tables() const { return directions_.size() > 0 || !terms_.empty(); }
 
  private:
-  VariateSource source_of(const std::string& name) {
-    VariateSource source{coordinate_of(name)};
-    const auto row = static_cast<std::size_t>(std::ranges::find(correlated_, name) - correlated_.begin());
-    if (row == correlated_.size()) return source;
+  VariateSource source_of(std::size_t position) {
+    VariateSource source{coordinate_of(position)};
     std::vector<Coordinate> terms;
-    for (std::size_t k = 0; k <= row; ++k) {
-      if (weights_[row][k] != 0) terms.emplace_back(coordinate_of(correlated_[k])).weight = weights_[row][k];
-    }
+    for (const auto& [value, weight] : weights_.terms[position])
+      terms.emplace_back(coordinate_of(value)).weight = weight;
+    if (terms.empty()) return source;
     source.terms = terms_.emplace_back(uploaded(space_, "covey::sampling::terms", terms)).data();
     source.term_count = static_cast<int>(terms.size());
     return source;
   }
 
-  Coordinate coordinate_of(const std::string& name) const {
-    const auto dimension = std::ranges::find(dimensions_, name) - dimensions_.begin();
-    return {sampling_.seed, hash_of(name), sampling_.design, sampling_.strata,
-            directions_.data() + 64 * dimension};
+  Coordinate coordinate_of(std::size_t position) const {
+    return {sampling_.seed, hash_of(names_[position]), sampling_.design, sampling_.strata,
+            directions_.data() + 64 * dimensions_[position]};
   }
 
   const Space& space_;
@@ -243,9 +241,8 @@ class ValueDrawer {
   const Names& names_;
   const Values& values_;
   const Sampling& sampling_;
-  Names correlated_;
-  std::vector<std::vector<double>> weights_;
-  Names dimensions_;
+  ScoreWeights weights_;
+  std::vector<std::size_t> dimensions_;  ///< of Sobol's sequence, for each name
   Plane<std::uint64_t> directions_;
   std::vector<Plane<Coordinate>> terms_;
 };

@@ -34,10 +34,12 @@ struct Notables {
 
   static constexpr int watched_columns = 6;
 
-  /// Of some columns, and of their negatives; and last of the steps.
+  /// The maximum and the minimum of up to six columns, and last the largest count of steps.
   Greatest extremes[2 * watched_columns + 1];
   Group by_status[status_count];      ///< only of the failures
   Group with_non_finite_sensitivity;  ///< that ended well
+
+  constexpr const Greatest& most_steps() const { return extremes[std::size_t{2} * watched_columns]; }
 
   constexpr Notables& operator+=(const Notables& other) {
     for (int k = 0; k <= 2 * watched_columns; ++k) extremes[k].add(other.extremes[k]);

@@ -7,7 +7,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/text.hpp"
-#include "covey/statistics/summary.hpp"
+#include "covey/statistics/exact_column.hpp"
 
 namespace covey {
 namespace {
@@ -17,9 +17,16 @@ struct Bracket {
   double low, high;
   std::int64_t before, through;
 
-  /// A value on an edge lies in the bracket further from zero.
-  bool holds(double value) const {
-    return value < 0 ? value > low && value <= high : value >= low && value < high;
+  /// Those of the values that it holds. A value on an edge lies in the bracket further from zero.
+  std::vector<double> part_of(const std::vector<double>& values) const {
+    const double first = low < 0 ? std::nextafter(low, HUGE_VAL) : low;
+    const double last = high < 0 ? high : std::nextafter(high, -HUGE_VAL);
+    std::vector<double> held;
+    for (const double value : values) {
+      // This is one branch, which is rarely taken. Two comparisons would each be hard to predict.
+      if ((static_cast<int>(value >= first) & static_cast<int>(value <= last)) != 0) held.push_back(value);
+    }
+    return held;
   }
 
   Bracket operator&(const Bracket& other) const {
@@ -69,29 +76,12 @@ Quantile read_off(std::vector<double> values, double along) {
           is_in_a_tie ? 0 : std::min(error, 1.0)};  // the sum makes -0 into 0, whichever came first
 }
 
-Bins exact_bins(const std::vector<double>& values, int count, double least, double greatest) {
-  Bins result{{least}, {}};
-  for (int k = 1; k < count; ++k) {
-    const double edge = std::lerp(least, greatest, static_cast<double>(k) / count);
-    if (edge > result.edges.back() && edge < greatest) result.edges.push_back(edge);
-  }
-  result.counts.resize(result.edges.size());
-  const auto inner = result.edges.begin() + 1;
-  for (const double value : values) {
-    if (std::isnan(value)) continue;
-    const auto above = value < 0 ? std::lower_bound(inner, result.edges.end(), value)
-                                 : std::upper_bound(inner, result.edges.end(), value);
-    ++result.counts[above - inner];
-  }
-  result.edges.push_back(greatest);
-  return result;
-}
-
 }  // namespace
 
 Quantile Summary::estimate_quantile(std::size_t state, double share) const {
   if (!(share >= 0 && share <= 1))
     throw InputError("a quantile's share is 0 to 1, not " + number_text(share));
+  if (states.empty()) return describe(state, {&share, 1}, 0).quantiles[0];
   const Moments& moments = states.at(state);
   if (moments.count == 0) return {NAN, 0};
   const double least = Moments::from_ordered(moments.least);
@@ -107,23 +97,22 @@ Quantile Summary::estimate_quantile(std::size_t state, double share) const {
   const auto held = static_cast<double>(bracket.through - bracket.before);
   const double along = (static_cast<double>(place - bracket.before) - 0.5) / held;
 
-  std::vector<double> kept;
+  std::vector<double> inside;
   constexpr double fine_enough = 0.001;
-  if (has_subsample(*this, state) && (subsample.level == 0 || held > fine_enough * total)) {
-    std::ranges::copy_if(subsample.columns[state], std::back_inserter(kept),
-                         [&](double value) { return bracket.holds(value); });
-  }
+  if (has_subsample(*this, state) && (subsample.level == 0 || held > fine_enough * total))
+    inside = bracket.part_of(subsample.columns[state]);
   // Among fewer, a straight line through the bracket is the better guess.
   constexpr std::size_t fewest_kept = 16;
-  const bool has_all = static_cast<double>(kept.size()) == held;
-  if (has_all || kept.size() >= fewest_kept) {
-    const Quantile read = read_off(std::move(kept), along);
+  const bool has_all = static_cast<double>(inside.size()) == held;
+  if (has_all || inside.size() >= fewest_kept) {
+    const Quantile read = read_off(std::move(inside), along);
     return {read.value, has_all ? 0 : read.rank_error * held / total};
   }
   return {std::lerp(std::max(bracket.low, least), std::min(bracket.high, greatest), along), held / total};
 }
 
 Bins Summary::bins(std::size_t state, int count) const {
+  if (states.empty()) return describe(state, {}, count).bins;
   const Moments& moments = states.at(state);
   if (moments.count == 0) return {};
   const double least = Moments::from_ordered(moments.least);
@@ -132,6 +121,14 @@ Bins Summary::bins(std::size_t state, int count) const {
     return exact_bins(subsample.columns[state], count, least, greatest);
   return has_even_counts(*this, state) ? even_counts[state].bins(count, least, greatest)
                                        : histograms.at(state).bins(count, least, greatest);
+}
+
+ColumnStatistics Summary::describe(std::size_t column, std::span<const double> shares, int bin_count) const {
+  if (column >= columns()) throw std::out_of_range("the summary has no column " + std::to_string(column));
+  if (states.empty()) return describe_values(kept.column(column), shares, bin_count);
+  ColumnStatistics all{states[column].statistics(), {}, bin_count > 0 ? bins(column, bin_count) : Bins{}};
+  for (const double share : shares) all.quantiles.push_back(estimate_quantile(column, share));
+  return all;
 }
 
 }  // namespace covey

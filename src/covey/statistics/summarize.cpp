@@ -1,6 +1,7 @@
 #include "covey/statistics/summarize.hpp"
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
+#include <bit>
 
 #include "covey/base/mixing.hpp"
 #include "covey/base/transfer.hpp"
@@ -22,6 +23,11 @@ struct Totals {
 /// Every NaN counts as the same one: files do not keep their payloads.
 KOKKOS_INLINE_FUNCTION std::uint64_t word_of(double value) {
   return Kokkos::isnan(value) ? UINT64_MAX : Kokkos::bit_cast<std::uint64_t>(value);
+}
+
+/// The form in which Moments holds an extreme.
+KOKKOS_INLINE_FUNCTION std::int64_t ordered_key(std::uint64_t bits) {
+  return static_cast<std::int64_t>(bits ^ (0 - (bits >> 63U)) >> 1U);
 }
 
 /// The first of two passes, over a tile at a time: all that needs no knowledge of the values' range.
@@ -48,7 +54,7 @@ struct Summarize {
       for (int i = begin; i < end; ++i) count += stop[i] == k + 1 ? 1 : 0;
       Kokkos::atomic_add(&stop_counts[k], count);
     }
-    for (int k = 0; k < columns.extent_int(0); ++k) add_moments(k, begin, end);
+    for (int k = 0; k < moments.extent_int(0); ++k) add_moments(k, begin, end);
   }
 
   // A hash is one long chain, so a CPU takes each link for a row of samples.
@@ -122,7 +128,7 @@ struct Summarize {
       const int size = column.collect(first, Kokkos::min(first + counted_row, end), bits);
       count += size;
       for (int j = 0; j < size; ++j) {
-        const auto ordered = static_cast<std::int64_t>(bits[j] ^ (0 - (bits[j] >> 63U)) >> 1U);
+        const std::int64_t ordered = ordered_key(bits[j]);
         const auto magnitude = static_cast<std::int64_t>((bits[j] - 1) << 1U >> 1U);
         least = ordered < least ? ordered : least;
         greatest = ordered > greatest ? ordered : greatest;
@@ -193,7 +199,7 @@ Subsample take_subsample(const Space& space, const Batch& batch, const std::vect
                          const SummaryOptions& options) {
   using Items = Kokkos::RangePolicy<Space, int>;
   Subsample subsample;
-  subsample.capacity = options.subsample > 0 ? options.subsample : Subsample::capacity_for(columns.size());
+  subsample.capacity = options.subsample_capacity(columns.size());
   subsample.level = Subsample::first_level(std::max(options.samples, batch.size), subsample.capacity);
   subsample.seen = batch.size;
   const auto most_rows =
@@ -220,7 +226,61 @@ Subsample take_subsample(const Space& space, const Batch& batch, const std::vect
   return subsample;
 }
 
+/// Copies a run of one column's values in each work item.
+template <class Real>
+struct CopyCounted {
+  const Counted<Real>* columns;
+  std::int64_t rows;
+  double* values;
+
+  static constexpr int run = on_cpu ? 4096 : 1;
+  KOKKOS_FUNCTION std::int64_t runs_in_column() const { return divide_up(rows, std::int64_t{run}); }
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    const std::int64_t position = item / runs_in_column();
+    const Counted<Real> column = columns[position];
+    const auto first = static_cast<int>(item % runs_in_column() * run);
+    const int end = Kokkos::min(first + run, static_cast<int>(rows));
+    double* out = values + position * rows;
+    for (int i = first; i < end; ++i) out[i] = column.counts(i) ? double{column.values[i]} : double{NAN};
+  }
+};
+
+template <class Real>
+KeptValues keep_values(const Space& space, const Plane<Counted<Real>>& columns, std::int64_t rows) {
+  KeptValues kept{columns.size(), {}};
+  const std::span<double> host = kept.add_part(rows);
+  const Plane<double> values = on_cpu ? Plane<double>(host.data(), host.size())
+                                      : allocate_plane<double>(space, "covey::summary::values", host.size());
+  const CopyCounted<Real> copy{columns.data(), rows, values.data()};
+  Kokkos::parallel_for(
+      "covey::summary::keep_values",
+      Kokkos::RangePolicy<Space, std::int64_t>(space, 0, copy.runs_in_column() * std::ssize(columns)), copy);
+  if constexpr (!on_cpu)
+    Kokkos::deep_copy(space, Kokkos::View<double*, Kokkos::HostSpace>(host.data(), host.size()), values);
+  wait_for(space, "covey::summary::keep_values");
+  return kept;
+}
+
 }  // namespace
+
+Moments Moments::of(std::span<const double> values) {
+  Moments moments{.count = std::ssize(values)};
+  ExactSums sums;
+  for (std::size_t first = 0; first < values.size(); first += ExactSums::values_between_settlings) {
+    if (first > 0) sums.settle();
+    const auto run = values.subspan(
+        first, std::min<std::size_t>(ExactSums::values_between_settlings, values.size() - first));
+    for (const double value : run) {
+      const std::int64_t ordered = ordered_key(std::bit_cast<std::uint64_t>(value));
+      moments.least = std::min(moments.least, ordered);
+      moments.greatest = std::max(moments.greatest, ordered);
+    }
+    for (const double value : run) sums.add(std::bit_cast<std::uint64_t>(value));
+  }
+  sums.commit(moments);
+  return moments;
+}
 
 template <class Real>
 Summary summarize(const Space& space, const ResultPlanes<Real>& results, const SummaryOptions& options) {
@@ -232,10 +292,11 @@ Summary summarize(const Space& space, const ResultPlanes<Real>& results, const S
     if ((kind_of(role).uses & column_use::hashed) != 0) ++hashed;
   }
   Summary summary;
-  summary.states.resize(columns.size());
+  const bool keeps_values = options.keeps_values(columns.size());
+  summary.states.resize(keeps_values ? 0 : columns.size());
   summary.stop_counts.resize(results.stops);
   std::vector<Totals> totals(1);
-  std::vector<std::int64_t> smallest(columns.size(), INT64_MAX);
+  std::vector<std::int64_t> smallest(summary.states.size(), INT64_MAX);
 
   const Summarize<Real> kernel{results.timeline,
                                results.times,
@@ -260,6 +321,10 @@ Summary summarize(const Space& space, const ResultPlanes<Real>& results, const S
   summary.sample_steps = totals[0].sample_steps;
   summary.checksum = totals[0].checksum;
   summary.rejected_steps = totals[0].rejected_steps;
+  if (keeps_values) {
+    summary.kept = keep_values(space, kernel.columns, results.batch.size);
+    return summary;
+  }
   summary.histograms.resize(columns.size());
   summary.even_counts.resize(columns.size());
   for (std::size_t k = 0; k < columns.size(); ++k) {

@@ -35,7 +35,7 @@ Digits carried(std::span<const std::int64_t> digits) {
 /// Adds sign * a * b, of carried numbers that are not negative.
 void add_product(Digits& total, int sign, const Digits& a, const Digits& b) {
   for (std::size_t i = 0; i < a.size(); ++i) {
-    for (std::size_t j = 0; j < b.size(); ++j) {
+    for (std::size_t j = 0; j < b.size() && a[i] != 0; ++j) {
       const std::uint64_t product = static_cast<std::uint64_t>(a[i]) * static_cast<std::uint64_t>(b[j]);
       total[i + j] += sign * static_cast<std::int64_t>(product & digit_mask);
       total[i + j + 1] += sign * static_cast<std::int64_t>(product >> Moments::digit_bits);
@@ -114,6 +114,7 @@ Summary& Summary::operator+=(const Summary& other) {
   even_counts.resize(std::max(even_counts.size(), other.even_counts.size()));
   for (std::size_t k = 0; k < other.even_counts.size(); ++k) even_counts[k] += other.even_counts[k];
   subsample += other.subsample;
+  kept += other.kept;
   return *this;
 }
 

@@ -3,11 +3,13 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "covey/base/status.hpp"
 #include "covey/statistics/even_counts.hpp"
+#include "covey/statistics/kept_values.hpp"
 #include "covey/statistics/subsample.hpp"
 
 namespace covey {
@@ -41,6 +43,9 @@ struct Moments {
   std::int64_t least = INT64_MAX;
   std::int64_t greatest = INT64_MIN;
 
+  /// The values must be finite.
+  static Moments of(std::span<const double> values);
+
   Moments& operator+=(const Moments& other);
   Statistics statistics() const;
   /// The double for which `least` or `greatest` stands.
@@ -54,11 +59,26 @@ struct Quantile {
   double rank_error;
 };
 
+/// All that a report says of one column.
+struct ColumnStatistics {
+  Statistics plain;
+  std::vector<Quantile> quantiles;
+  Bins bins;
+};
+
 /// How finely to summarise. Summaries that are to be added up need the same options.
 struct SummaryOptions {
-  int bins = 32;               ///< the most that will be asked for
-  std::int64_t subsample = 0;  ///< its capacity; 0 picks one
-  std::int64_t samples = 0;    ///< of all batches together, if that is known: it saves time
+  int bins = 32;                 ///< the most that will be asked for
+  std::int64_t subsample = 0;    ///< its capacity; 0 picks one
+  std::int64_t samples = 0;      ///< of all batches together, if that is known: it saves time
+  bool may_keep_values = false;  ///< in place of all else, if those samples fit the subsample
+
+  std::int64_t subsample_capacity(std::size_t columns) const {
+    return subsample > 0 ? subsample : Subsample::capacity_for(columns);
+  }
+  bool keeps_values(std::size_t columns) const {
+    return may_keep_values && samples <= subsample_capacity(columns);
+  }
 };
 
 /// What is reported of a set of results. Summaries of batches add up to the same bits in any order.
@@ -77,6 +97,8 @@ struct Summary {
 
   std::vector<EvenCounts> even_counts = {};  ///< as `states`
   Subsample subsample = {};
+  /// If the options keep the values, they stand for `states`, the counts and the subsample, which are empty.
+  KeptValues kept = {};
 
   Summary& operator+=(const Summary& other);
   /// The least value of a state that has this share of the samples at or below it; NaN if there are no
@@ -85,6 +107,11 @@ struct Summary {
   Quantile estimate_quantile(std::size_t state, double share) const;
   /// So many bins of about equal width, from the least value to the greatest, with exact counts.
   Bins bins(std::size_t state, int count) const;
+
+  /// The columns that it can describe. Of a sum over ranks, only the root is sure to have any.
+  std::size_t columns() const { return states.empty() ? kept.columns : states.size(); }
+  /// With these quantiles, and with no bins if `bin_count` is 0.
+  ColumnStatistics describe(std::size_t column, std::span<const double> shares, int bin_count) const;
 
   /// For a message or a file. `unpack` throws std::logic_error if the bytes are cut short.
   std::string packed() const;

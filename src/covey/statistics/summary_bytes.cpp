@@ -6,7 +6,7 @@
 namespace covey {
 namespace {
 
-/// The counts of later statuses come last.
+/// The counts of later statuses come after all that format 2 has.
 constexpr std::size_t statuses_of_format2 = 6;
 
 struct Packer {
@@ -32,6 +32,14 @@ struct Packer {
     for (const auto& [key, held] : histogram.counts) buckets.push_back({key, held});
     (*this)(buckets);
   }
+  void operator()(const KeptValues& kept) {
+    (*this)(static_cast<std::uint64_t>(kept.columns));
+    count(kept.parts);
+    for (const auto& [rows, values] : kept.parts) {
+      (*this)(static_cast<std::uint64_t>(rows));
+      message += bytes::of(values.get(), rows * kept.columns);
+    }
+  }
 };
 
 struct Unpacker {
@@ -55,6 +63,13 @@ struct Unpacker {
     std::vector<EvenCounts::Cell> buckets;
     (*this)(buckets);
     for (const auto& [key, held] : buckets) histogram.counts[static_cast<int>(key)] = held;
+  }
+  void operator()(KeptValues& kept) {
+    kept.columns = bytes::take<std::uint64_t>(message);
+    for (auto parts = bytes::take<std::uint64_t>(message); parts > 0; --parts) {
+      const std::span<double> values = kept.add_part(bytes::take<std::uint64_t>(message));
+      bytes::take(message, values.data(), values.size());
+    }
   }
 };
 
@@ -81,8 +96,10 @@ void transfer_members(AnySummary& summary, Transfer& transfer) {
   transfer(subsample.row_levels);
   transfer.count(subsample.columns);
   for (auto& column : subsample.columns) transfer(column);
+  static_assert(status_count == 8, "a further status is stored after the kept values");
   for (std::size_t k = statuses_of_format2; k < status_count && transfer.has_more(); ++k)
     transfer(summary.status_counts[k]);
+  if (transfer.has_more()) transfer(summary.kept);
 }
 
 }  // namespace

@@ -38,6 +38,9 @@ class BankCode {
   virtual void helpers(const T& t, const T* y, const T* c, T* out) const = 0;
   /// The time of each event at its position, and then the ScheduleRows.
   virtual void schedule(const T* positions, const T* y, const T* c, T* out) const = 0;
+  /// If the system has blocks of events, this gives the times of one, and `schedule` gives none.
+  virtual void schedule_block(int /*block*/, const T* /*positions*/, const T* /*y*/, const T* /*c*/,
+                              T* /*out*/) const {}
   /// `when` is the time, and then its shift in each direction.
   virtual void after_event(int event, const T* when, const T* positions, const T* y, const T* c,
                            T* out) const = 0;
@@ -181,6 +184,7 @@ struct BankSystem {
   bool depends_on_time, has_quiet_step;
   int own_state_count, direction_count;
   const SparsePattern* pattern = nullptr;  ///< null for a dense Jacobian
+  bool has_event_blocks = false;           ///< see events_in_block
 
   template <class M>
   static BankSystem of(const BankCode<Real, T>* functions) {

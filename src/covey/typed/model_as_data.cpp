@@ -41,7 +41,7 @@ SharedCode make_code(const Request& request, CompileMode mode, std::string key) 
     model = passes::adjoint_of(std::move(model), dense_rows_of(choice.scheme), *request.adjoint_parameters);
   passes::FunctionGraphs graphs = passes::functions_of(
       std::move(model), {choice.scheme, choice.saves_times, choice.linear, choice.reverse});
-  const auto programs = std::make_shared<Programs>();
+  const auto programs = std::make_shared<Programs>(graphs.functions.size());
   const auto numbers = std::make_shared<const std::vector<double>>(graphs.graph.numbers());
   std::ranges::transform(graphs.functions, programs->begin(), [&](const passes::FunctionGraph& function) {
     Program program = program_of(graphs.graph, function);

@@ -52,6 +52,7 @@ struct Program {
 /// It follows one result at a time to its end, so that few values wait, and reuses their rows.
 Program program_of(const equations::Graph& graph, const passes::FunctionGraph& function);
 
-using Programs = std::array<Program, table::function_count>;
+/// In the order of table::Function.
+using Programs = std::vector<Program>;
 
 }  // namespace covey::typed

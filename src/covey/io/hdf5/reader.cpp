@@ -93,7 +93,7 @@ class Hdf5Reader final : public SampleReader {
                        in_quotes(values.front()), rows));
     }
     try {
-      hdf5::require_sources(dataset);
+      std::ranges::copy(hdf5::source_files(dataset), std::back_inserter(linked_files));
       const hdf5::Packing& packing = packings_.emplace_back(file_, dataset);
       const double fill = hdf5::fill_value_of(dataset);
       if (const std::string doubt = hdf5::doubt_of_storage(dataset);
@@ -106,6 +106,7 @@ class Hdf5Reader final : public SampleReader {
     }
     rows = length;
     values.push_back(value);
+    titles.push_back(title);
     datasets_.push_back(std::move(dataset));
   }
 

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
+#include <climits>
 #include <sstream>
 #include <vector>
 
@@ -25,6 +24,22 @@ std::vector<hsize_t> shape_of(hid_t space) {
   std::vector<hsize_t> shape(checked(H5Sget_simple_extent_ndims(space)));
   checked(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
   return shape;
+}
+
+fs::path file_of(hid_t dataset) {
+  return name_from([&](char* name, std::size_t size) { return H5Fget_name(dataset, name, size); });
+}
+
+/// The file that a dataset is in, which a link may have led to, and any raw files beside it.
+std::set<fs::path> own_files(hid_t dataset) {
+  std::set<fs::path> files{file_of(dataset)};
+  const Handle properties(H5Dget_create_plist(dataset));
+  for (int k = 0; k < H5Pget_external_count(properties); ++k) {
+    char name[PATH_MAX] = "";
+    checked(H5Pget_external(properties, k, sizeof name - 1, name, nullptr, nullptr));
+    files.insert(name);
+  }
+  return files;
 }
 
 /// One source of a virtual dataset.
@@ -125,7 +140,8 @@ bool is_wholly_written(hid_t dataset) {
 
 }  // namespace
 
-void require_sources(hid_t dataset) {
+std::set<fs::path> source_files(hid_t dataset) {
+  std::set<fs::path> files;
   // A source may be virtual too.
   std::vector<Handle> left;
   checked(H5Iinc_ref(dataset));
@@ -137,11 +153,15 @@ void require_sources(hid_t dataset) {
     std::vector<Handle> next;
     std::set<std::string> seen;
     for (const Handle& each : left) {
-      const fs::path file =
-          name_from([&](char* name, std::size_t size) { return H5Fget_name(each, name, size); });
+      const fs::path file = file_of(each);
+      files.merge(own_files(each));
       for (const Mapping& mapping : mappings_of(each)) {
-        if (mapping.is_unlimited) continue;
+        if (mapping.is_unlimited) {
+          for (const fs::path& place : places_of(mapping.file, file)) files.insert(place);
+          continue;
+        }
         Handle source = open_source(mapping, file);
+        files.merge(own_files(source));
         const bool is_virtual = H5Pget_layout(Handle(H5Dget_create_plist(source))) == H5D_VIRTUAL;
         if (is_virtual &&
             seen.insert(fmt::format("{}\n{}\n{}", file.string(), mapping.file, mapping.dataset)).second)
@@ -150,6 +170,7 @@ void require_sources(hid_t dataset) {
     }
     left = std::move(next);
   }
+  return files;
 }
 
 std::string doubt_of_storage(hid_t dataset) {

@@ -2,14 +2,17 @@
 
 // Whether a dataset's numbers are really there. Where they are not, HDF5 gives a fill value and no error.
 
+#include <filesystem>
+#include <set>
 #include <string>
 
 #include "covey/io/hdf5/handles.hpp"
 
 namespace covey::hdf5 {
 
-/// Throws Error if a virtual dataset lacks a source, or if one is too short.
-void require_sources(hid_t dataset);
+/// The files that hold a dataset's numbers. Throws Error if a virtual one lacks a source, or if one is too
+/// short.
+std::set<std::filesystem::path> source_files(hid_t dataset);
 
 /// Why some of the numbers that are read may be fill values; empty if none is.
 std::string doubt_of_storage(hid_t dataset);

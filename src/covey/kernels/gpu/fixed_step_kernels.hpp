@@ -18,7 +18,9 @@ class GpuFixedStepKernels final : public CommonKernels {
 
   bool packed() const override { return false; }
   int step_cost() const override { return model_parts::rk4_cost<M>; }
-  int resident_lanes() const override { return launcher().concurrency(); }
+  int resident_lanes() const override {
+    return launcher().resident_lanes(GroupKernel<gpu::Persistent<P>>{{problem_, {}, nullptr}, 1});
+  }
 
   void advance(const Launch& launch) override {
     launcher().launch(labels::advance, launch.policy, advance_kernel(launch));

@@ -60,6 +60,11 @@ bool Counters::is_overdue(bool is_first_chunk) {
   return Clock::now().time_since_epoch().count() > slice.deadline;
 }
 
+bool Counters::is_far_overdue() const {
+  constexpr Clock::duration grace = std::chrono::milliseconds(500);
+  return slice.deadline != 0 && (Clock::now().time_since_epoch() - grace).count() > slice.deadline;
+}
+
 Launcher::Launcher(const Space& space, int team_size)
     : space_(space),
       concurrency_(resident_threads(space)),

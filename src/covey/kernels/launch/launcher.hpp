@@ -38,6 +38,8 @@ struct Counters {
   /// For the host alone. A thread group gets its first chunk however late it is, until the slice has seen a
   /// step.
   bool is_overdue(bool is_first_chunk);
+  /// Whether it is time to stop even within a chunk.
+  bool is_far_overdue() const;
 
   /// Adds the tallies of a thread group's threads, with one atomic a number.
   template <class ThreadGroup>
@@ -120,6 +122,11 @@ class Launcher {
       return multiprocessors(space_) * Kokkos::max(largest / group_size(policy), 1);
 #endif
     return resident_groups(policy);
+  }
+
+  template <class Body>
+  int resident_lanes(const GroupKernel<Body>& kernel) const {
+    return resident_groups(Policy::range, kernel) * warp_width;
   }
 
   /// The most scratch memory that a team can have.

@@ -9,6 +9,25 @@
 namespace covey::stepwise {
 namespace {
 
+/// A launch's budget rests on the usual cost of a step. One with many roots or saved times costs thousands of
+/// times that, so a thread also looks at the clock now and then, and stops once the launch is far overdue.
+struct Overtime {
+  const Counters* counters;  ///< null for no limit
+  int turns = 0;
+  bool has_come = false;
+
+  template <class Task>
+  int turn(Pool<Task>& pool) {
+    constexpr int turns_between_looks = 8;
+    if (++turns == turns_between_looks) {
+      turns = 0;
+      has_come = has_come || (counters != nullptr && counters->is_far_overdue());
+      if (has_come) pool.wind_down();
+    }
+    return pool.turn();
+  }
+};
+
 template <class Task>
 struct BankBody {
   using T = typename Task::System::T;
@@ -28,11 +47,12 @@ struct BankBody {
     Arena<T> arena{memory +
                    rows_per_thread * (thread_group.id() * thread_group.size() + thread_group.rank())};
     Pool<Task> pool(task, launch, tally, arena);
+    Overtime overtime{split.counters};
     const auto start_only = [&](Range chunk) { tally.ended += start(chunk.share(thread_group)); };
     split.for_each_chunk_in_time(
-        thread_group, launch, [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally); },
-        start_only);
-    while (!pool.is_empty()) turn(pool, tally);
+        thread_group, launch,
+        [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally, overtime); }, start_only);
+    while (!pool.is_empty()) turn(pool, tally, overtime);
     split.counters->add(thread_group, tally);
   }
 
@@ -44,18 +64,18 @@ struct BankBody {
     return ended;
   }
 
-  [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally) const {
+  [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally, Overtime& overtime) const {
     if (launch.starts) tally.ended += start(entries);
-    for (int entry = entries.begin; entry < entries.end; ++entry) {
+    for (int entry = entries.begin; entry < entries.end && !overtime.has_come; ++entry) {
       // Without refills, a bank of entries runs until its slowest is done.
       const bool waits = !refills && (entry - entries.begin) % lanes == 0;
-      while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally);
+      while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally, overtime);
       pool.admit_started(pool.sample_of(entry));
     }
   }
 
-  [[gnu::noinline]] static void turn(Pool<Task>& pool, Tally& tally) {
-    tally.executed_steps += std::int64_t{pool.turn()} * lanes;
+  [[gnu::noinline]] static void turn(Pool<Task>& pool, Tally& tally, Overtime& overtime) {
+    tally.executed_steps += std::int64_t{overtime.turn(pool)} * lanes;
   }
 };
 
@@ -107,8 +127,9 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
     Arena<StepwiseRow<Real>> arena{rows() + rows_per_thread_ * thread};
     Pool<Work> pool(body.task, body.launch, tally, arena);
     pool.record_on(tape);
-    body.feed(samples, pool, tally);
-    while (!pool.is_empty()) BankBody<Work>::turn(pool, tally);
+    Overtime overtime{nullptr};
+    body.feed(samples, pool, tally, overtime);
+    while (!pool.is_empty()) BankBody<Work>::turn(pool, tally, overtime);
     const Status* status = body.task.sample_io.timeline.status;
     return std::count(status + samples.begin, status + samples.end, Status::running) > 0;
   }
@@ -123,8 +144,10 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
         {model_.lone_system, this->task().tableau, this->task().sample_io}};
     plain::for_each_sample(this->launcher(), launch, [&](int i, bool starts, int budget) {
       thread_local std::vector<Real> rows;
-      rows.resize(std::max(rows.size(), rows_per_thread_));
-      return sample(i, starts, budget, rows.data());
+      if (rows.size() < rows_per_thread_) rows = std::vector<Real>(rows_per_thread_);
+      Overtime overtime{this->launcher().counters()};
+      return sample.advance(i, starts, overtime.counters->is_far_overdue() ? 0 : budget, rows.data(),
+                            [&](auto& pool) { overtime.turn(pool); });
     });
   }
 

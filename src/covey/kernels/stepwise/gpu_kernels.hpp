@@ -67,7 +67,9 @@ class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<M, Real, Stif
                                                     solver, ensemble, team_size) {}
 
   bool packed() const override { return false; }
-  int resident_lanes() const override { return this->launcher().concurrency(); }
+  int resident_lanes() const override {
+    return this->launcher().resident_lanes(Kernel{{this->task(), {}, false, {}, nullptr}, 1});
+  }
 
   void advance(const Launch& launch) override {
     this->launcher().launch(labels::advance, launch.policy, in_order(launch));

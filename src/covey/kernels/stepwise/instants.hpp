@@ -60,7 +60,8 @@ class Instants {
     algebraic_.solve(where, now, is_start, [&](const Mask& moved) { settle_modes(moved, now); });
   }
 
-  /// Leaves the new derivative in `slope`. `record.keep(event, lane, now)` is told of a firing that is kept.
+  /// Leaves the new derivative in `slope`. `record.keep(event, lane, now)` is told of a firing that is kept,
+  /// and `record.note_peaks()` of each new state.
   template <class Record>
   COVEY_CALLED_FUNCTION void pass(const Arrival& arrival, T* slope, const Record& record) {
     const T switch_overshoot = overshoot_of_switches(arrival);
@@ -69,9 +70,10 @@ class Instants {
     if (reductions_.exist()) start_reductions(arrival);
     bool may_turn = false;
     if (features().events > 0) {
-      note_located_events(arrival);
+      const bool has_conditions = rules_.first_switch > 0;
+      if (has_conditions) note_located_events(arrival);
       fire_due_events(arrival, record);
-      may_turn = covey::any_of(has_changed_on_a_root());
+      may_turn = has_conditions && covey::any_of(has_changed_on_a_root());
     }
     if (may_turn) {
       system_.code().derivative(arrival.now, earlier_y_, lanes_.constants, slope);
@@ -171,7 +173,6 @@ class Instants {
       came_from_[event] = covey::select(was_located(arrival, k), sign_of(arrival.before[k]), T(0));
       is_pending_[event] = covey::abs(came_from_[event]);
     }
-    if (rules_.first_switch == 0) return;
     system_.code().conditions(arrival.now, lanes_.y, lanes_.constants, actual_);
     for (int event = 0; event < features().events; ++event) {
       if (const int k = rules_.events[event].condition; k >= 0) overshoot_[event] = covey::abs(actual_[k]);
@@ -205,7 +206,8 @@ class Instants {
     T firings(0);
     for (bool may_be_more = true; may_be_more;) {
       may_be_more = false;
-      for (int event = 0; event < features().events; ++event) {
+      for (int event = schedule.next_candidate(0, arrival.here); event < features().events;
+           event = schedule.next_candidate(event + 1, arrival.here)) {
         for (Mask due = is_due(arrival, event); covey::any_of(due); due = is_due(arrival, event)) {
           fire(event, due, arrival.now, record);
           set_where(due, firings, firings + T(1));
@@ -225,6 +227,7 @@ class Instants {
     T& count = lanes_.memory[features().count(event)];
     count = count + marked;
     assign(event, due);
+    record.note_peaks();
     if (algebraic_.exist()) settle(due, now);
     if (rule.condition < 0) {
       schedule.pass(event, due);

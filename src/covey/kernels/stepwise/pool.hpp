@@ -53,6 +53,13 @@ class Pool {
     load(lane);
   }
 
+  /// Frees every lane as soon as it has finished the step that it is in.
+  void wind_down() {
+    std::fill_n(budget_, lanes, 0);
+    watched_stepper_.lanes.allowed_steps =
+        covey::min(watched_stepper_.lanes.allowed_steps, typename System::T(1));
+  }
+
   /// One attempt in every lane, after which those that need no more in this launch are free. Returns the
   /// steps that were computed.
   KOKKOS_FUNCTION int turn() {
@@ -62,6 +69,7 @@ class Pool {
     const bool computes =
         launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
     const int steps = computes ? watched_stepper_.attempt(record) : 0;
+    record.note_peaks();
     if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
     watched_stepper_.prepare_to_store();
     for (std::uint64_t done = busy_ & zeros_of(watched_stepper_.lanes.allowed_steps); done != 0;
@@ -84,7 +92,31 @@ class Pool {
       pool.task_.sample_io.keep(pool.task_.system, pool.position_[lane], event, now,
                                 pool.watched_stepper_.lanes, lane);
     }
+    KOKKOS_FORCEINLINE_FUNCTION void note_peaks() const {
+      if (pool.task_.sample_io.peaks != nullptr) pool.note_peaks();
+    }
   };
+
+  COVEY_CALLED_FUNCTION void note_peaks() {
+    const System& system = task_.system;
+    const Features features = system.features();
+    Lanes<System>& held = watched_stepper_.lanes;
+    const PeakRows rows{system.own_states(), features.helpers, task_.sample_io.rules.reduced_count,
+                        system.directions()};
+    watched_stepper_.evaluate_helpers();
+    for (std::uint64_t left = busy_; left != 0; left &= left - 1) {
+      const int lane = lanes > 1 ? first_of(left) : 0;
+      auto* peaks = task_.sample_io.peaks + std::int64_t{position_[lane]} * rows.count();
+      const auto note = [&](int row, const T& value) {
+        const auto size = Kokkos::abs(lane_of(value, lane));
+        if (size > peaks[row] && is_finite(size)) peaks[row] = size;
+      };
+      for (int k = 0; k < rows.helper(0); ++k) note(k, held.y[k]);
+      for (int k = 0; k < rows.integral(0) - rows.helper(0); ++k) note(rows.helper(k), held.helpers[k]);
+      for (int r = 0; r < rows.reduced; ++r)
+        note(rows.integral(r), held.memory[features.total(r, integral_row)]);
+    }
+  }
 
   KOKKOS_FUNCTION bool runs(int lane) const {
     return task_.sample_io.timeline.status[position_[lane]] == Status::running;
@@ -118,8 +150,17 @@ template <class Task>
 struct LoneSample {
   Task task;
 
-  KOKKOS_FUNCTION bool operator()(int i, bool starts, int budget,
-                                  typename Task::System::T* memory = nullptr) const {
+  KOKKOS_FUNCTION bool operator()(int i, bool starts, int budget) const {
+    return advance(i, starts, budget, nullptr, TakeTurn{});
+  }
+
+  struct TakeTurn {
+    KOKKOS_FUNCTION void operator()(Pool<Task>& pool) const { pool.turn(); }
+  };
+
+  template <class Turn>
+  KOKKOS_FUNCTION bool advance(int i, bool starts, int budget, typename Task::System::T* memory,
+                               Turn turn) const {
     const Launch launch{.samples = {}, .budget = budget, .starts = starts};
     Tally unused;
     Arena<typename Task::System::T> arena{memory};
@@ -130,7 +171,7 @@ struct LoneSample {
     }
     pool.admit(i);
     const bool runs = !pool.is_empty();
-    while (!pool.is_empty()) pool.turn();
+    while (!pool.is_empty()) turn(pool);
     return runs;
   }
 };

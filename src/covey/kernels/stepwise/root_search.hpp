@@ -194,6 +194,13 @@ class RootSearch {
     return any_in_doubt(true);
   }
 
+  /// In each lane, the value of the condition with that lane's number.
+  KOKKOS_FORCEINLINE_FUNCTION T value_of(const T& condition, const T* values) const {
+    T value = values[0];
+    for (int k = 1; k < count(); ++k) set_where(condition == T(k), value, values[k]);
+    return value;
+  }
+
   /// Moves the window's end back to the earliest root. Each lane takes its conditions that fire in turn.
   template <class Path>
   KOKKOS_FUNCTION void locate(Path& path, const Step<T>& step, Window<T>& window, const T& resolution,
@@ -202,10 +209,14 @@ class RootSearch {
     for (int k = 0; k < count(); ++k) at_window_end[k] = high_[k];
     for (T target(-1); true;) {
       const T done = target;
+      const T done_low = covey::select(done < T(0), T(NAN), value_of(done, low_));
+      const T done_high = value_of(done, high_);
       T sign(0);
       T bias(0);
       for (int k = count() - 1; k >= 0; --k) {
-        const Mask is_next = found.root && done < T(k) && fires_in_window(k);
+        // Tables with the same rows have equal conditions, whose root need be located only once.
+        const Mask is_twin = low_[k] == done_low && high_[k] == done_high;
+        const Mask is_next = found.root && done < T(k) && fires_in_window(k) && !is_twin;
         const bool is_when = rules_.watches[k].trigger == Trigger::when;
         set_where(is_next, target, T(k));
         set_where(is_next, sign, is_when ? T(1) : covey::select(low_[k] < T(0), T(1), T(-1)));
@@ -215,9 +226,7 @@ class RootSearch {
       const Mask open = target > done;
       if (!covey::any_of(open)) break;
       const auto of_target = [&](const T* values) {
-        T value = values[0];
-        for (int k = 1; k < count(); ++k) set_where(target == T(k), value, values[k]);
-        return covey::fma(sign, value, bias);
+        return covey::fma(sign, value_of(target, values), bias);
       };
       const auto value_at = [&](const T& theta) {
         evaluate(step, theta, path.at(step, theta), second_);

@@ -25,6 +25,7 @@ struct SampleIo {
   std::int32_t* times_passed;
   std::int32_t* stiffness;
   const std::int64_t* paths;
+  Real* peaks;  ///< see Ensemble; usually null
 
   /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
   /// no steps still has to visit a lane, where its stop conditions are tested.

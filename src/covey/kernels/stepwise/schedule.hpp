@@ -15,15 +15,24 @@ class Schedule {
   using Mask = MaskOf<T>;
 
   KOKKOS_FUNCTION Schedule(const System& system, const Rules& rules, Lanes<System>& lanes, Arena<T>& arena)
-      : system_(system), rules_(rules), lanes_(lanes), distances_(arena, events() + schedule_rows) {}
+      : system_(system),
+        rules_(rules),
+        lanes_(lanes),
+        distances_(arena, events() + schedule_rows),
+        nearest_in_block_(arena, blocks()),
+        due_in_block_(arena, blocks()) {}
 
-  /// Sets the lanes' `next_instant` and `next_switch`.
+  /// Sets the lanes' `next_instant` and `next_switch`, after any is loaded.
   KOKKOS_FUNCTION void plan() {
+    for (int block = 0; block < blocks(); ++block) measure_block(block);
+    plan_after_instant();
+  }
+
+  /// The same, where `pass` has kept the blocks up to date.
+  KOKKOS_FUNCTION void plan_after_instant() {
     measure();
-    T nearest(HUGE_VAL);
-    for (int event = 0; event < events(); ++event) {
-      if (rules_.events[event].condition < 0) nearest = covey::min(nearest, distances_[event]);
-    }
+    T nearest = blocks() > 0 ? T(HUGE_VAL) : nearest_of(0, events());
+    for (int block = 0; block < blocks(); ++block) nearest = covey::min(nearest, nearest_in_block_[block]);
     if (rules_.reduced_count > 0)
       set_where(awaits_reductions(), nearest, covey::min(nearest, rest(from_row)));
     lanes_.next_instant = nearest;
@@ -35,7 +44,7 @@ class Schedule {
   /// Puts new samples at their first firings. Those before t0 are passed over, by bisection.
   KOKKOS_FUNCTION void seek_start(const Mask& where) {
     const Mask is_backward = where && lanes_.direction < T(0);
-    measure();
+    plan();
     for (int event = 0; event < events(); ++event) {
       if (rules_.events[event].condition >= 0) continue;
       const auto is_earlier = [&] {
@@ -49,7 +58,7 @@ class Schedule {
         for (int bit = std::numeric_limits<Real>::digits - 2; bit >= 0; --bit) {
           const auto stride = static_cast<Real>(std::int64_t{1} << bit);
           set_where(skips, at, at + T(stride));
-          measure();
+          measure_event(event);
           set_where(skips && !is_earlier(), at, at - T(stride));
         }
       }
@@ -71,7 +80,15 @@ class Schedule {
 
   KOKKOS_FUNCTION void pass(int event, const Mask& where) {
     set_where(where, position(event), position(event) + lanes_.direction);
-    measure();
+    measure_event(event);
+  }
+
+  /// The first event from this one on that may be due, passing over whole blocks in which none is.
+  KOKKOS_FORCEINLINE_FUNCTION int next_candidate(int event, const Mask& where) {
+    while (blocks() > 0 && event < events() && event % events_in_block == 0 &&
+           !covey::any_of(where && has_come(due_in_block_[event / events_in_block])))
+      event += events_in_block;
+    return event;
   }
 
  private:
@@ -91,14 +108,54 @@ class Schedule {
     return lanes_.or_just_short_of(distance) <= lanes_.direction * lanes_.elapsed;
   }
 
+  /// 0 unless the model has code for each block of events.
+  KOKKOS_FORCEINLINE_FUNCTION int blocks() const {
+    if constexpr (System::known_events < 0)
+      return system_.has_event_blocks ? divide_up(events(), events_in_block) : 0;
+    return 0;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION T nearest_of(int first, int end) {
+    T nearest(HUGE_VAL);
+    for (int event = first; event < end; ++event) {
+      if (rules_.events[event].condition < 0) nearest = covey::min(nearest, distances_[event]);
+    }
+    return nearest;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void turn_into_distances(int first, int end) {
+    for (int k = first; k < end; ++k) distances_[k] = lanes_.direction * (distances_[k] - lanes_.origin);
+    // A backward run has passed the first of the list.
+    for (int event = first; event < Kokkos::min(end, events()); ++event)
+      set_where(position(event) < T(0), distances_[event], T(HUGE_VAL));
+  }
+
+  /// All that lies in no block.
   KOKKOS_FUNCTION void measure() {
     system_.code().schedule(lanes_.memory + system_.features().position(0), lanes_.y, lanes_.constants,
                             distances_);
-    for (int k = 0; k < events() + schedule_rows; ++k)
-      distances_[k] = lanes_.direction * (distances_[k] - lanes_.origin);
-    // A backward run has passed the first of the list.
-    for (int event = 0; event < events(); ++event)
-      set_where(position(event) < T(0), distances_[event], T(HUGE_VAL));
+    turn_into_distances(blocks() > 0 ? events() : 0, events() + schedule_rows);
+  }
+
+  KOKKOS_FUNCTION void measure_block([[maybe_unused]] int block) {
+    if constexpr (System::known_events < 0) {
+      system_.code().schedule_block(block, lanes_.memory + system_.features().position(0), lanes_.y,
+                                    lanes_.constants, distances_);
+      const int first = block * events_in_block;
+      const int end = Kokkos::min(first + events_in_block, events());
+      turn_into_distances(first, end);
+      T due = nearest_in_block_[block] = nearest_of(first, end);
+      for (int event = first; event < end; ++event) {
+        if (rules_.events[event].condition >= 0) due = T(-HUGE_VAL);
+        set_where(has_no_time(event), due, T(-HUGE_VAL));
+      }
+      due_in_block_[block] = due;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void measure_event(int event) {
+    if (blocks() > 0) return measure_block(event / events_in_block);
+    measure();
   }
 
   const System& system_;
@@ -106,6 +163,8 @@ class Schedule {
   Lanes<System>& lanes_;
   /// From the origin, along the direction of the run.
   Rows<T, System::known_schedule> distances_;
+  /// The least distance of each block. In the second, an event without a known time counts as long overdue.
+  Rows<T, (System::known_events < 0 ? -1 : 0)> nearest_in_block_, due_in_block_;
 };
 
 }  // namespace covey::stepwise

@@ -27,12 +27,26 @@ class StepwiseKernels : public CommonKernels {
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
         task_{system,
               tableau_.data(),
-              {timeline(), StepControl<Real>(solver, atols_.data()), rules_.rules(), system.own_states(),
-               static_cast<int>(ensemble.sensitivities.size()), system.directions(), system.parameters(),
-               ensemble.layout.memory_rows(), system.features().events, times_.extent_int(0), times_.data(),
-               planes_.data(), ensemble.rejected.data(), ensemble.step_size.data(),
-               ensemble.ideal_step.data(), ensemble.stop.data(), ensemble.times_passed.data(),
-               ensemble.stiffness.data(), ensemble.paths.data()}},
+              {timeline(),
+               StepControl<Real>(solver, atols_.data()),
+               rules_.rules(),
+               system.own_states(),
+               static_cast<int>(ensemble.sensitivities.size()),
+               system.directions(),
+               system.parameters(),
+               ensemble.layout.memory_rows(),
+               system.features().events,
+               times_.extent_int(0),
+               times_.data(),
+               planes_.data(),
+               ensemble.rejected.data(),
+               ensemble.step_size.data(),
+               ensemble.ideal_step.data(),
+               ensemble.stop.data(),
+               ensemble.times_passed.data(),
+               ensemble.stiffness.data(),
+               ensemble.paths.data(),
+               ensemble.peaks.data()}},
         step_cost_(cost_of_step(system, solver)) {
     number_paths(space, ensemble.batch, ensemble.paths);
   }
@@ -73,9 +87,10 @@ class StepwiseKernels : public CommonKernels {
   static int cost_of_step(const System& system, const Solver& solver) {
     constexpr int of_a_normal = 50;
     const Scheme costliest = solver.scheme == Scheme::automatic ? Scheme::rodas5p : solver.scheme;
+    constexpr int of_a_condition = 20;
     const int instructions =
         step_instructions(costliest, system.states(), system.cost(), system.sparse_work()) +
-        of_a_normal * system.features().normals();
+        of_a_normal * system.features().normals() + of_a_condition * system.features().conditions;
     const bool is_mostly_quiet = !solver.is_adaptive() && system.takes_quiet_steps();
     return is_mostly_quiet ? instructions / 40 + 1 : instructions / 10 + 4;
   }

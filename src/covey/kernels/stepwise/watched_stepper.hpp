@@ -14,7 +14,8 @@ namespace covey::stepwise {
 /// planes, or is computed again by `prime`, so a pause between any two changes no bit.
 ///
 /// A Record takes what is not kept in the lanes: `save(y, lane)` a lane's state and `helpers` at its
-/// `next_save`, returning the next, and `keep(event, lane, now)` its state before a firing.
+/// `next_save`, returning the next; `keep(event, lane, now)` its state before a firing; and `note_peaks()`
+/// the states on either side of one.
 template <class System, class Stepper>
 class WatchedStepper {
  public:
@@ -89,10 +90,14 @@ class WatchedStepper {
     return quiet + 1;
   }
 
-  /// To be called before any lane is stored.
-  KOKKOS_FORCEINLINE_FUNCTION void prepare_to_store() {
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_helpers() {
     if (features().helpers > 0)
       system_.code().helpers(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.helpers);
+  }
+
+  /// To be called before any lane is stored.
+  KOKKOS_FORCEINLINE_FUNCTION void prepare_to_store() {
+    evaluate_helpers();
     if (system_.directions() > 0 && sample_io_.rules.may_move_end())
       system_.code().derivative(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.slope);
   }
@@ -168,8 +173,9 @@ class WatchedStepper {
   template <class Record>
   KOKKOS_FUNCTION void pass_instant(const typename Instants<System, Stepper>::Arrival& arrival,
                                     const Record& record) {
+    record.note_peaks();
     instants_.pass(arrival, stepper_.first_slope(), record);
-    instants_.schedule.plan();
+    instants_.schedule.plan_after_instant();
   }
 
   /// Leaves `active` true where the next step needs a look.

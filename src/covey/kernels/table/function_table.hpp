@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "covey/base/limits.hpp"
 #include "covey/kernels/kernels.hpp"
 #include "covey/models/features.hpp"
 #include "covey/models/trigger.hpp"
@@ -42,6 +43,13 @@ enum class Function : std::uint8_t {
   after_event,    ///< the event's number, t and its shifts, the positions, y, c -> the states
 };
 inline constexpr int function_count = 18;
+
+/// `schedule` or `after_event` for one block of events. These come after the named functions, and where they
+/// exist, `schedule` itself gives only its last rows.
+constexpr Function for_block(Function function, int block) {
+  return static_cast<Function>(function_count + 2 * block + (function == Function::schedule ? 0 : 1));
+}
+static_assert(function_count + 2 * limits::events / events_in_block < 256);
 
 inline constexpr int most_arguments = 6;
 using Arguments = std::array<const void*, most_arguments>;

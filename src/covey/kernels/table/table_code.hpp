@@ -25,7 +25,8 @@ class TableCode final : public BankCode<Real, T> {
             shape.has_quiet_steps,
             shape.own_states,
             shape.directions,
-            shape.pattern ? &*shape.pattern : nullptr};
+            shape.pattern ? &*shape.pattern : nullptr,
+            has_blocks()};
   }
 
   void prepare(const T* parameters, T* out) const override {
@@ -71,10 +72,15 @@ class TableCode final : public BankCode<Real, T> {
   void schedule(const T* positions, const T* y, const T* c, T* out) const override {
     functions_.call(Function::schedule, {positions, y, c, out});
   }
+  void schedule_block(int block, const T* positions, const T* y, const T* c, T* out) const override {
+    functions_.call(for_block(Function::schedule, block), {positions, y, c, out});
+  }
   void after_event(int event, const T* when, const T* positions, const T* y, const T* c,
                    T* out) const override {
     const T number(event);
-    functions_.call(Function::after_event, {&number, when, positions, y, c, out});
+    const Function function =
+        has_blocks() ? for_block(Function::after_event, event / events_in_block) : Function::after_event;
+    functions_.call(function, {&number, when, positions, y, c, out});
   }
   void time_shifts(int cause, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
     const T number(cause);
@@ -82,6 +88,8 @@ class TableCode final : public BankCode<Real, T> {
   }
 
  private:
+  bool has_blocks() const { return model_->shape.features.events > events_in_block; }
+
   std::shared_ptr<const Model> model_;
   const FunctionTable& functions_;
 };
