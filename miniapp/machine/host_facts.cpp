@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cctype>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <set>
+
+#include "machine/tuning_variables.hpp"
 
 namespace covey::app {
 namespace {
@@ -31,20 +31,6 @@ std::set<std::filesystem::path> numbered(const std::filesystem::path& folder, st
       found.insert(entry.path());
   }
   return found;
-}
-
-bool bears_on_speed(const std::string& name) {
-  constexpr std::array prefixes{"OMP_",      "GOMP_",     "KMP_",       "KOKKOS_",       "COVEY_",
-                                "CUDA_",     "HIP_",      "HSA_",       "ROCR_",         "OMPI_MCA_",
-                                "MPICH_",    "I_MPI_",    "UCX_",       "FI_",           "SLURM_CPU",
-                                "SLURM_GPU", "SLURM_MEM", "SLURM_JOB_", "SLURM_NTASKS",  "SLURM_DISTRIBUTION",
-                                "LD_",       "MALLOC_",   "SPACK_ENV",  "LOADEDMODULES", "GLIBC_TUNABLES"};
-  // Open MPI passes its job's key and addresses among its settings.
-  constexpr std::array private_words{"key", "token", "secret", "passw", "precondition", "_uri"};
-  const std::string lower = lower_case(name);
-  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }) &&
-         std::ranges::none_of(private_words,
-                              [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
 
 }  // namespace
@@ -89,11 +75,8 @@ Topology node_topology() {
 
 std::map<std::string, std::string> tuning_variables() {
   std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string assignment = *entry;
-    const std::string name = assignment.substr(0, assignment.find('='));
-    if (bears_on_speed(name))
-      variables[name] = assignment.substr(std::min(name.size() + 1, assignment.size()));
+  for (const char* name : tuning_variable_names) {
+    if (const char* value = std::getenv(name)) variables[name] = value;
   }
   return variables;
 }

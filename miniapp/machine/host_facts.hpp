@@ -25,7 +25,7 @@ struct Topology {
 
 Topology node_topology();
 
-/// The variables that bear on speed or placement. Reports are passed around, so no others are taken.
+/// Those of `tuning_variable_names` that are set, with their values.
 std::map<std::string, std::string> tuning_variables();
 
 /// The id by which the batch system knows this job.

@@ -4,9 +4,10 @@ import copy
 import csv
 import json
 import os
+import re
 
 import pytest
-from conftest import HAS_MPI, INPUTS, on_ranks, settings
+from conftest import HAS_MPI, INPUTS, ROOT, on_ranks, settings
 
 CARD = ["card", "--quick", "--sizes", "100", "--section", "main", "--configuration", "spread100"]
 
@@ -37,9 +38,28 @@ def test_an_unverified_run_has_none(covey, arguments, status):
     assert json.loads(covey.read("run.json"))["figure_of_merit"] is None
 
 
+@on_ranks(2)
+def test_a_variable_is_not_reported_for_its_prefix(covey, ranks):
+    prefixes = "COVEY OMP GOMP KMP KOKKOS CUDA HIP HSA ROCR OMPI_MCA MPICH I_MPI UCX FI LD MALLOC SPACK_ENV"
+    prefixes += " SLURM_JOB SLURM_CPU SLURM_GPU SLURM_MEM SLURM_NTASKS LOADEDMODULES OMP_NUM_THREADS"
+    private = {f"{prefix}_PASS": "hunter2" for prefix in prefixes.split()}
+    public = {"COVEY_COMPILE": "never", "CUDA_VISIBLE_DEVICES": "0", "OMP_WAIT_POLICY": "passive"}
+    report = covey.report("run", "deck.toml", ranks=ranks, env=os.environ | private | public)
+    assert "hunter2" not in covey.read("report.json")
+    assert public.items() <= report["audit"]["environment"].items()
+
+
+def test_every_variable_of_coveys_own_is_reported(covey):
+    sources = [path.read_text() for top in ("src/covey", "miniapp") for path in (ROOT / top).rglob("*.cpp")]
+    names = {name for text in sources if "getenv" in text for name in re.findall(r'"(COVEY_[A-Z_]+)"', text)}
+    assert "COVEY_CACHE_DIR" in names
+    report = covey.report("run", "deck.toml", env=os.environ | dict.fromkeys(names, ""))
+    assert names <= set(report["audit"]["environment"])
+
+
 @pytest.fixture
 def card(covey):
-    variables = {"SLURM_JOB_ID": "4711", "OMP_STACKSIZE": "16M", "COVEY_TOKEN": "hidden", "MAIL": "hidden"}
+    variables = {"SLURM_JOB_ID": "4711", "OMP_STACKSIZE": "16M", "COVEY_PASS": "hidden", "MAIL": "hidden"}
     covey(*CARD, "--variant", "plain,per-step,binned", "--policy", "range", env=os.environ | variables)
     return json.loads(covey.read("card.json"))
 

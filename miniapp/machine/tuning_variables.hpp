@@ -1,0 +1,52 @@
+#pragma once
+
+// The environment variables that a report may hold: those by which covey, or a runtime under it, is tuned or
+// placed. Reports are passed around, and any secret could share a prefix, so each is listed by its whole
+// name. Variables whose values are free text for another program, such as KOKKOS_TOOLS_ARGS, are left out.
+
+#include <array>
+
+namespace covey::app {
+
+inline constexpr std::array tuning_variable_names{
+    // covey
+    "COVEY_ABORT_FILE", "COVEY_CACHE_DIR", "COVEY_CACHE_MEGABYTES", "COVEY_CC", "COVEY_COMPILE", "COVEY_CXX",
+    "COVEY_MPI",
+    // Kokkos
+    "KOKKOS_DEVICE_ID", "KOKKOS_DISABLE_WARNINGS", "KOKKOS_MAP_DEVICE_ID_BY", "KOKKOS_NUM_THREADS",
+    "KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS", "KOKKOS_TUNE_INTERNALS", "KOKKOS_VISIBLE_DEVICES",
+    // OpenMP, and GCC's and LLVM's runtimes for it
+    "OMP_ALLOCATOR", "OMP_DYNAMIC", "OMP_MAX_ACTIVE_LEVELS", "OMP_NESTED", "OMP_NUM_THREADS", "OMP_PLACES",
+    "OMP_PROC_BIND", "OMP_SCHEDULE", "OMP_STACKSIZE", "OMP_THREAD_LIMIT", "OMP_WAIT_POLICY",
+    "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT", "GOMP_STACKSIZE", "KMP_AFFINITY", "KMP_BLOCKTIME", "KMP_HW_SUBSET",
+    "KMP_LIBRARY", "KMP_STACKSIZE",
+    // CUDA
+    "CUDA_AUTO_BOOST", "CUDA_CACHE_DISABLE", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_ORDER",
+    "CUDA_FORCE_PTX_JIT", "CUDA_LAUNCH_BLOCKING", "CUDA_MANAGED_FORCE_DEVICE_ALLOC", "CUDA_MODULE_LOADING",
+    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "CUDA_VISIBLE_DEVICES",
+    // HIP and ROCm
+    "GPU_DEVICE_ORDINAL", "GPU_MAX_HW_QUEUES", "HIP_FORCE_DEV_KERNARG", "HIP_LAUNCH_BLOCKING",
+    "HIP_VISIBLE_DEVICES", "HSA_CU_MASK", "HSA_ENABLE_INTERRUPT", "HSA_ENABLE_SDMA", "HSA_NO_SCRATCH_RECLAIM",
+    "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "ROCR_VISIBLE_DEVICES",
+    // Open MPI
+    "OMPI_MCA_btl", "OMPI_MCA_coll", "OMPI_MCA_fcoll", "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_io",
+    "OMPI_MCA_mpi_yield_when_idle", "OMPI_MCA_mtl", "OMPI_MCA_pml", "OMPI_MCA_rmaps_base_mapping_policy",
+    "OMPI_MCA_rmaps_base_oversubscribe",
+    // MPICH, and Cray's and Intel's builds of it
+    "MPICH_ASYNC_PROGRESS", "MPICH_GPU_SUPPORT_ENABLED", "MPICH_MPIIO_HINTS", "MPICH_OFI_NIC_POLICY",
+    "MPICH_RANK_REORDER_METHOD", "I_MPI_FABRICS", "I_MPI_OFI_PROVIDER", "I_MPI_PIN", "I_MPI_PIN_DOMAIN",
+    "I_MPI_PIN_ORDER", "I_MPI_PIN_PROCESSOR_LIST",
+    // The network's libraries
+    "FI_CXI_RX_MATCH_MODE", "FI_MR_CACHE_MONITOR", "FI_PROVIDER", "UCX_NET_DEVICES", "UCX_RNDV_THRESH",
+    "UCX_TLS",
+    // Slurm
+    "SLURM_CPUS_ON_NODE", "SLURM_CPUS_PER_GPU", "SLURM_CPUS_PER_TASK", "SLURM_CPU_BIND", "SLURM_CPU_FREQ_REQ",
+    "SLURM_DISTRIBUTION", "SLURM_GPUS", "SLURM_GPUS_ON_NODE", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_TASK",
+    "SLURM_GPU_BIND", "SLURM_GPU_FREQ", "SLURM_JOB_CPUS_PER_NODE", "SLURM_JOB_ID", "SLURM_JOB_NODELIST",
+    "SLURM_JOB_NUM_NODES", "SLURM_JOB_PARTITION", "SLURM_MEM_BIND", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_GPU",
+    "SLURM_MEM_PER_NODE", "SLURM_MPI_TYPE", "SLURM_NTASKS", "SLURM_NTASKS_PER_NODE",
+    // The C library and its loader, and what has chosen the libraries that it loads
+    "GLIBC_TUNABLES", "LD_BIND_NOW", "LD_LIBRARY_PATH", "LD_PRELOAD", "MALLOC_ARENA_MAX", "MALLOC_MMAP_MAX_",
+    "MALLOC_MMAP_THRESHOLD_", "MALLOC_TOP_PAD_", "MALLOC_TRIM_THRESHOLD_", "LOADEDMODULES", "SPACK_ENV"};
+
+}  // namespace covey::app
