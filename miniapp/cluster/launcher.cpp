@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <fstream>
+#include <string>
 #include <string_view>
 
 namespace covey::app {
@@ -27,13 +28,21 @@ bool is_typed_into_slurm_shell() {
   return is_set("SLURM_PTY_PORT") && task && ::getpgid(*task) != ::getpgrp() && std::ifstream("/dev/tty");
 }
 
+/// Slurm's Cray plugin gives every task the variables of PALS, and names the application JOB.STEP.
+bool pals_is_slurms() {
+  const char* application = std::getenv("PALS_APID");
+  const char* job = std::getenv("SLURM_JOB_ID");
+  return application != nullptr && job != nullptr &&
+         std::string_view(application).starts_with(std::string(job) + '.');
+}
+
 /// A launcher inherits the variables of the Slurm step in which it runs, so Slurm's own count least.
 std::optional<Launched> from_environment() {
   if (const std::optional<int> size = number_in("OMPI_COMM_WORLD_SIZE"))
     return Launched{number_in("OMPI_COMM_WORLD_RANK").value_or(0), *size};
 
   const bool is_typed = is_typed_into_slurm_shell();
-  // Slurm's PMI-2 sets PMI_JOBID, and MPICH's Hydra sets MPI_LOCALNRANKS.
+  // Slurm's PMI-2 and Cray plugins set PMI_JOBID, and MPICH's Hydra sets MPI_LOCALNRANKS.
   const bool pmi_is_slurms = is_set("SLURM_PROCID") && is_set("PMI_JOBID") && !is_set("MPI_LOCALNRANKS");
   const std::optional<int> pmi_rank = is_typed && pmi_is_slurms ? std::nullopt : number_in("PMI_RANK");
   const int pmi_size = number_in("PMI_SIZE").value_or(0);
@@ -42,7 +51,8 @@ std::optional<Launched> from_environment() {
   const char* pmix_job = std::getenv("PMIX_NAMESPACE");
   const bool pmix_is_slurms = pmix_job != nullptr && std::string_view(pmix_job).starts_with("slurm.pmix.");
   const std::optional<int> pmix_rank = pmix_is_slurms ? std::nullopt : number_in("PMIX_RANK");
-  for (const std::optional<int>& rank : {number_in("PALS_RANKID"), pmix_rank, number_in("PMI_ID")}) {
+  const std::optional<int> pals_rank = is_typed || pals_is_slurms() ? std::nullopt : number_in("PALS_RANKID");
+  for (const std::optional<int>& rank : {pals_rank, pmix_rank, number_in("PMI_ID")}) {
     if (rank) return Launched{*rank, 0};
   }
   if (pmi_rank) return Launched{*pmi_rank, pmi_size};

@@ -106,3 +106,20 @@ def test_a_later_rank_of_a_foreign_launcher_does_not_run_everything(covey, varia
     alone = {"OMPI_MCA_ess_singleton_isolated": "1", "ASAN_OPTIONS": "detect_leaks=0"}
     done = covey(*RUN, env=os.environ | STEP_OF_ONE | alone | {variable: "1"}, status=2)
     assert "COVEY_MPI=0" in done.stderr
+
+
+def test_a_lone_task_of_slurms_cray_plugin_starts_no_mpi(covey):
+    # Without a launcher and with nothing on PATH, Open MPI cannot start.
+    step = STEP_OF_ONE | {"SLURM_JOB_ID": "41", "PALS_APID": "41.0", "PALS_RANKID": "0", "PATH": ""}
+    report = covey.report(*RUN, env=step)
+    assert report["ranks"] == 1
+    assert "COVEY_MPI" not in report["audit"]["environment"]  # which a launched covey sets for its children
+
+
+@pytest.mark.parametrize(("application", "count"), [("41.0", "4"), ("41c07a52-5d0e-4c1b", "several")])
+def test_the_tasks_of_pals_must_join_whoever_started_them(covey, application, count):
+    step = {"SLURM_JOB_ID": "41", "SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"}
+    pals = {"PALS_APID": application, "PALS_RANKID": "0" if count == "4" else "1"}
+    alone = {"OMPI_MCA_ess_singleton_isolated": "1", "ASAN_OPTIONS": "detect_leaks=0"}
+    done = covey(*RUN, env=os.environ | step | pals | alone, status=2)
+    assert f"the launcher started {count} processes" in done.stderr
