@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs a deck with one rank for each GPU. Two minutes before the time limit it saves a checkpoint and requeues
-# itself. Slurm copies a script before it runs it, so this one cannot share a file with cpu.sbatch.
+# itself. If a rank dies it requeues too, up to three times in a row.
+# Slurm copies a script before it runs it, so this one cannot share a file with cpu.sbatch.
 # Usage: sbatch [SLURM OPTIONS] gpu.sbatch DECK [covey options]
 # In a job array, %a in the arguments stands for the task's index.
 #SBATCH --job-name=covey
@@ -38,9 +39,20 @@ if [[ $repeats != 1 ]]; then
   checkpoint=
 fi
 
-cores=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE * SLURM_JOB_NUM_NODES / ${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}))}
+# Ranks join through the plugin that SLURM_MPI_TYPE names, or else the site's default. If there is none, try PMIx.
+if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ +=\ (none|\(null\)) ]]; then
+  if [[ $(srun --mpi=list 2>&1) == *pmix* ]]; then export SLURM_MPI_TYPE=pmix; fi
+fi
+# Some releases of Slurm 23.02 do not set SLURM_NTASKS for --ntasks-per-node.
+tasks=${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}
+cores=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE * SLURM_JOB_NUM_NODES / tasks))}
 if [[ -n ${SLURM_CPUS_PER_TASK:-} ]]; then export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$cores}; fi
-srun --cpus-per-task="$cores" --wait=60 "${command[@]}" &
+# If covey aborts its ranks it leaves its status here, since srun may report only that they were killed.
+export COVEY_ABORT_FILE=$PWD/.covey-abort-$job
+: >"$COVEY_ABORT_FILE"
+# Ranks end together unless one dies, and the rest would wait for that one for ever. --kill-on-bad-exit would also
+# kill ranks that are about to exit with 2 or 75, and srun could then give their signal in place of that status.
+srun --ntasks="$tasks" --cpus-per-task="$cores" --kill-on-bad-exit=0 --wait=3 "${command[@]}" &
 step=$!
 
 # A signal for this script goes on to the ranks. After a SIGTERM, Slurm decides whether the job comes back.
@@ -52,8 +64,29 @@ until
   status=$?
   ! kill -0 "$step" 2>/dev/null
 do :; done
+if read -r abort_status <"$COVEY_ABORT_FILE"; then status=$abort_status; fi
+rm -f "$COVEY_ABORT_FILE"
+
+# SLURM_RESTART_COUNT also counts the requeues at the time limit, so a file carries the count of deaths in a row.
+most_retries=3
+retries_file=.covey-retries-$job
+retries=$(cat "$retries_file" 2>/dev/null || echo 0)
+rm -f "$retries_file"
 
 if ((status == 0)) && [[ -n $checkpoint ]]; then rm -rf -- "$checkpoint"; fi
-# covey gives 75 only after progress, so the job cannot come back for ever.
-if ((status == 75)) && ! "$cancelled"; then scontrol requeue "$job"; fi
+# With 1 or 2, covey has said what is wrong, and would say it again. With 126 or 127, it could not be started.
+if "$cancelled" || [[ $status =~ ^(0|1|2|126|127)$ ]]; then exit "$status"; fi
+
+died="covey: a rank died, and srun gave status $status"
+if ((status == 75)); then
+  # covey gives 75 only after progress, so the job cannot come back for ever.
+  scontrol requeue "$job"
+elif [[ -z $checkpoint ]]; then
+  echo "$died; there is no checkpoint to resume" >&2
+elif ((retries < most_retries)) && echo $((retries + 1)) >"$retries_file"; then
+  echo "$died; the job requeues from its checkpoint (retry $((retries + 1)) of $most_retries)" >&2
+  scontrol requeue "$job" || rm -f "$retries_file"
+else
+  echo "$died; giving up after $retries retries. A new job with the same arguments resumes the checkpoint" >&2
+fi
 exit "$status"

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 
 #include "cluster/launcher.hpp"
 #include "covey/base/error.hpp"
@@ -38,8 +39,15 @@ void join() {
   set_world(ranks_of(MPI_COMM_WORLD));
 }
 
+/// Some launchers answer an abort by killing every rank, and report only that signal. A batch script could
+/// then not tell covey's own failure from the death of a rank, so it may name a file for the status.
+void record_abort_status(int status) {
+  if (const char* path = std::getenv("COVEY_ABORT_FILE")) std::ofstream(path) << status << '\n';
+}
+
 constexpr const char* advice_on_joining =
-    "MPI did not join them; use the launcher of covey's own MPI, or srun --mpi=pmix";
+    "MPI did not join them; use the launcher of covey's own MPI, or give srun the plugin of that MPI, "
+    "as with --mpi=pmix or SLURM_MPI_TYPE=pmix";
 #else
 void join() {}
 
@@ -90,6 +98,7 @@ int fail_job(const std::string& message, int status) {
   if (world().size() > 1 && !all_have_failed(failure_channel)) {
     await_turn_to_speak(failure_channel);
     say(fmt::format("rank {} on {}: {}", world().rank(), printable(host_name()), message));
+    record_abort_status(status);
     MPI_Abort(MPI_COMM_WORLD, status);
   }
 #endif
@@ -97,6 +106,7 @@ int fail_job(const std::string& message, int status) {
 #ifdef COVEY_HAS_MPI
   // Finalising would have HDF5 close a file that has failed, which can hang.
   if (world().size() > 1 && status != exit_bad_input) {
+    if (speaks()) record_abort_status(status);
     MPI_Barrier(failure_channel);
     MPI_Abort(MPI_COMM_WORLD, status);
   }
