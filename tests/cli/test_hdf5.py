@@ -1,14 +1,81 @@
+import errno
 import json
+import os
 import resource
+import subprocess
 
 import pytest
-from conftest import BUILD, FIXTURES, HAS_HDF5, essence, messages, needs_hdf5, needs_mpi, on_ranks, settings
+from conftest import (
+    BUILD,
+    FIXTURES,
+    HAS_HDF5,
+    cached,
+    essence,
+    messages,
+    needs_hdf5,
+    needs_mpi,
+    on_ranks,
+    settings,
+)
 
 h5py = pytest.importorskip("h5py")
 np = pytest.importorskip("numpy")
 
 RUN = ["run", "deck.toml"]
 FROM_FILE = '[model]\nname = "oscillator"\n[ensemble]\nfile = "samples.h5"\n[solver]\ndt = 0.01\n'
+
+FALLOCATE_FAILS = """
+#include <errno.h>
+extern "C" int fallocate(int, int, long, long) { errno = ANSWER; return -1; }
+extern "C" int fallocate64(int, int, long, long) { errno = ANSWER; return -1; }
+"""
+
+# FOLDER seems to be on NFS, and a process that writes more than a page there leaves a file to say so.
+ON_NFS = """
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+#define REAL(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
+
+static ssize_t noted(int descriptor, ssize_t bytes) {
+  char name[64], target[4096] = "";
+  snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
+  if (bytes > 4096 && readlink(name, target, sizeof target - 1) > 0 && strstr(target, FOLDER)) {
+    snprintf(name, sizeof name, "writer-%d", getpid());
+    close(creat(name, 0600));
+  }
+  return bytes;
+}
+int statfs(const char* path, struct statfs* about) noexcept {
+  const int outcome = REAL(statfs)(path, about);
+  if (strstr(path, FOLDER)) about->f_type = NFS_SUPER_MAGIC;
+  return outcome;
+}
+ssize_t write(int to, const void* data, size_t size) { return noted(to, REAL(write)(to, data, size)); }
+ssize_t pwrite(int to, const void* data, size_t size, off_t at) {
+  return noted(to, REAL(pwrite)(to, data, size, at));
+}
+ssize_t pwritev(int to, const iovec* parts, int count, off_t at) {
+  return noted(to, REAL(pwritev)(to, parts, count, at));
+}
+"""
+
+
+def preload(covey, source, definition):
+    """From here on, these functions replace the C library's in covey."""
+    library = covey.folder / "shim.so"
+    command = [cached("CMAKE_CXX_COMPILER"), "-shared", "-fPIC", f"-D{definition}", "-o", library]
+    covey.write("shim.cpp", source)
+    subprocess.run([*command, covey.folder / "shim.cpp", "-ldl"], check=True)
+    variables = f'LD_PRELOAD="{library}" ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
+    covey.write("preloaded", f'#!/bin/sh\n{variables} exec "{covey.program}" "$@"\n')
+    covey.program = covey.folder / "preloaded"
+    covey.program.chmod(0o755)
 
 
 def write_samples(covey, count=100, **changes):
@@ -104,6 +171,42 @@ def test_a_failed_write_leaves_the_older_file(covey, ranks):
     (message,) = messages(covey(*large, ranks=ranks, status=1, preexec_fn=limit_file_size))
     assert "results.h5: cannot write it: File too large" in message
     assert (covey.read("results.h5"), covey.files()) == ("older", ["deck.toml", "results.h5"])
+
+
+@needs_hdf5
+@pytest.mark.parametrize("answer", [524, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EPERM])
+def test_a_file_system_need_not_reserve_space(covey, answer):
+    covey(*RUN, "--output", "reserved.h5")
+    preload(covey, FALLOCATE_FAILS, f"ANSWER={answer}")
+    covey(*RUN, "--output", "results.h5")
+    assert covey.read_bytes("results.h5") == covey.read_bytes("reserved.h5")
+
+
+@needs_hdf5
+@pytest.mark.parametrize("answer", [errno.ENOSPC, errno.EDQUOT])
+def test_space_that_cannot_be_reserved_ends_the_run(covey, answer):
+    preload(covey, FALLOCATE_FAILS, f"ANSWER={answer}")
+    (message,) = messages(covey(*RUN, "--output", "results.h5", status=1))
+    assert f"results.h5: cannot write it: {os.strerror(answer)}" in message
+    assert "results.h5" not in covey.files()
+
+
+@needs_hdf5
+@needs_mpi
+@pytest.mark.parametrize("component", ["^ompio", "ompio"], ids=["ROMIO", "OMPIO"])
+@pytest.mark.parametrize("samples", [3000, 200_000])
+def test_one_rank_writes_all_the_data_on_nfs(covey, component, samples):
+    deck = [*RUN, *settings(f"ensemble.samples={samples}")]
+    covey(*deck, "--output", "alone.h5")
+    (covey.folder / "mounted").mkdir()
+    # By default each node has a rank that writes. These settings give the same on one node.
+    covey.write("hints", "cb_config_list *:*\n")
+    as_on_three_nodes = {"ROMIO_HINTS": "hints", "OMPI_MCA_io_ompio_num_aggregators": "3"}
+    preload(covey, ON_NFS, 'FOLDER="/mounted"')
+    variables = os.environ | as_on_three_nodes | {"OMPI_MCA_io": component}
+    covey(*deck, "--output", "mounted/shared.h5", ranks=3, env=variables)
+    assert covey.read_bytes("mounted/shared.h5") == covey.read_bytes("alone.h5")
+    assert len(list(covey.folder.glob("writer-*"))) == 1
 
 
 @pytest.mark.parametrize("name", ["results.csv", pytest.param("results.h5", marks=needs_hdf5)])

@@ -17,6 +17,11 @@
 #include "covey/cluster/mpi.hpp"
 #endif
 
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
+
 namespace covey {
 namespace {
 
@@ -93,12 +98,41 @@ void claim_space([[maybe_unused]] const std::filesystem::path& path) {
 #ifdef __linux__
   const auto size = static_cast<off_t>(std::filesystem::file_size(path));
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || ::fallocate(descriptor, 0, 0, size) != 0 ? errno : 0;
-  if (descriptor >= 0) ::close(descriptor);
-  if (error != 0 && error != EOPNOTSUPP && error != ENOSYS)
+  if (descriptor < 0) throw hdf5::Error(std::generic_category().message(errno));
+  int error = EINTR;
+  while (error == EINTR) error = ::fallocate(descriptor, 0, 0, size) == 0 ? 0 : errno;
+  ::close(descriptor);
+  // Only these say that the data cannot be stored. File systems say "not supported" in many ways: old Lustre
+  // answers with the kernel's own ENOTSUPP, 524.
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO)
     throw hdf5::Error(std::generic_category().message(error));
 #endif
 }
+
+#ifdef H5_HAVE_PARALLEL
+bool is_on_nfs([[maybe_unused]] const std::filesystem::path& path) {
+#ifdef __linux__
+  struct statfs about{};
+  return ::statfs(path.c_str(), &about) == 0 && about.f_type == NFS_SUPER_MAGIC;
+#else
+  return false;
+#endif
+}
+
+/// Collective. The caches of NFS clients are not coherent, so nodes that write parts of one page can undo
+/// each other's bytes, unless the mount has `noac`. There MPI-IO is asked to pass all data through one rank.
+void use_mpi_io(hid_t access, const Ranks& ranks, const std::filesystem::path& path) {
+  MPI_Info hints = MPI_INFO_NULL;
+  MPI_Info_create(&hints);
+  if (ranks.any(ranks.is_root() && is_on_nfs(path))) {
+    MPI_Info_set(hints, "cb_nodes", "1");
+    MPI_Info_set(hints, "romio_cb_write", "enable");
+  }
+  const herr_t outcome = H5Pset_fapl_mpio(access, communicator_of(ranks), hints);
+  MPI_Info_free(&hints);
+  checked(outcome);
+}
+#endif
 
 /// One rank lays the whole file out, without times, so that its bytes do not depend on the ranks.
 void lay_out(const std::filesystem::path& path, const ResultsHeading& heading) {
@@ -121,7 +155,7 @@ class Writer final : public Hdf5Results {
       transfer_ = Handle(H5Pcreate(H5P_DATASET_XFER));
 #ifdef H5_HAVE_PARALLEL
       if (ranks.size() > 1) {
-        checked(H5Pset_fapl_mpio(access, communicator_of(ranks), MPI_INFO_NULL));
+        use_mpi_io(access, ranks, path);
         checked(H5Pset_dxpl_mpio(transfer_, H5FD_MPIO_COLLECTIVE));
       }
 #endif
