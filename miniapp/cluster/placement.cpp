@@ -112,6 +112,14 @@ Neighbours find_neighbours(const std::string& host, const Cores& cores) {
   return bytes::take<Neighbours>(message);
 }
 
+int count_ranks_on_gpu(const std::string& host, const std::string& gpu_id) {
+  const Names gpus = world().gather(host + '\0' + gpu_id);
+  std::map<std::string_view, int> users;
+  for (const std::string& gpu : gpus) ++users[gpu];
+  const int count = std::stoi(world().scatter([&](int rank) { return std::to_string(users[gpus[rank]]); }));
+  return gpu_id.empty() ? 1 : count;
+}
+
 Placement gather_placement(const Seat& own, const ThreadsByCores& threads) {
   using nlohmann::json;
   int count = 0;

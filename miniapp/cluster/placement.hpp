@@ -30,6 +30,9 @@ struct Neighbours {
 /// Collective.
 Neighbours find_neighbours(const std::string& host, const Cores& cores);
 
+/// Collective. The ranks on this one's GPU, itself among them. It is 1 if the GPU has no id.
+int count_ranks_on_gpu(const std::string& host, const std::string& gpu_id);
+
 /// What the report says of a rank.
 struct Seat {
   std::string host;

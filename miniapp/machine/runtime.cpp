@@ -28,13 +28,19 @@ std::string device_name() {
 #endif
 }
 
-std::string nvidia_bus_id() {
+/// The PCI address names a GPU on its host, where its number depends on which ones a rank may see. It is
+/// empty on other back ends.
+std::string gpu_bus_id() {
   char text[32] = "";
-#ifdef KOKKOS_ENABLE_CUDA
+#if defined(KOKKOS_ENABLE_CUDA)
   if (cudaDeviceGetPCIBusId(text, sizeof text, Space().cuda_device()) != cudaSuccess) return "";
+#elif defined(KOKKOS_ENABLE_HIP)
+  if (hipDeviceGetPCIBusId(text, sizeof text, Space().hip_device()) != hipSuccess) return "";
 #endif
   return text;
 }
+
+std::string nvidia_bus_id() { return std::string_view(Space::name()) == "Cuda" ? gpu_bus_id() : ""; }
 
 /// The most float64 lanes among the CPU's instruction sets that Kokkos SIMD can use.
 int widest_simd_on_offer() {
@@ -115,7 +121,8 @@ Runtime::Runtime(const Names& kokkos_options) : kokkos_options_(kokkos_options) 
               widest_simd_on_offer(),
               nvidia_bus_id(),
               neighbours.on_host,
-              gather_placement({host_name(), device_name(), nvidia_bus_id()}, cores_of_threads())};
+              gather_placement({host_name(), device_name(), gpu_bus_id()}, cores_of_threads()),
+              on_cpu ? 1 : count_ranks_on_gpu(host_name(), gpu_bus_id())};
 }
 
 Runtime::~Runtime() { Kokkos::finalize(); }

@@ -27,7 +27,8 @@ struct Machine {
   int simd_width;             ///< what the CPU offers, where the build may use less; 1 for a GPU
   std::string nvidia_bus_id;  ///< empty unless the device is an NVIDIA GPU
   int ranks_on_host;
-  Placement placement;  ///< on the root alone
+  Placement placement;   ///< on the root alone
+  int ranks_on_gpu = 1;  ///< that share the memory of this rank's GPU; 1 on a CPU
 };
 
 /// This needs a Runtime.
