@@ -1,8 +1,10 @@
 """Arrays that lie where covey runs."""
 
+import os
+
 import numpy as np
 import pytest
-from conftest import DEVICE, OSCILLATOR, needs_gpu
+from conftest import DEVICE, OSCILLATOR, needs_gpu, run_python
 
 import covey
 
@@ -74,3 +76,22 @@ def test_the_report_says_what_shape_was_used():
     loop = {"variant": "plain", "policy": "team", "vector_length": 4, "chunk_size": 512}
     report = covey.solve(OSCILLATOR, x=1, omega=OMEGA[:2000], dt=0.01, loop=loop, **REST).report
     assert (report.variant, report.vector_length, report.chunk_size) == ("plain", 4, 512)
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("prelude", "variables", "current"),
+    [("torch.cuda.set_device(1)", {}, 1), ("", {"LOCAL_RANK": "1"}, 0)],
+    ids=["current device", "LOCAL_RANK"],
+)
+def test_covey_takes_the_callers_gpu_and_leaves_it_current(prelude, variables, current):
+    if torch.cuda.device_count() < 2:
+        pytest.skip("it needs two GPUs")
+    code = f"""
+import torch
+{prelude}
+plan.run(x=1, omega=1, **{REST})
+on_second = plan.run(x=torch.ones(8, dtype=torch.float64, device="cuda:1"), omega=1, **{REST})
+print(on_second.x.device, torch.cuda.current_device())
+"""
+    assert run_python(code, env=os.environ | variables).stdout == f"cuda:1 {current}\n"
