@@ -35,6 +35,35 @@ def test_a_compiler_that_is_too_old_is_named(tmp_path, disguise, words):
         assert word in " ".join(done.stderr.split())
 
 
+def sleef_prefix(folder, version):
+    prefix = folder / f"sleef-{version}"
+    for name in ("include", "lib"):
+        (prefix / name).mkdir(parents=True)
+    parts = zip(("MAJOR", "MINOR", "PATCHLEVEL"), version.split("."), strict=True)
+    (prefix / "include/sleef.h").write_text("".join(f"#define SLEEF_VERSION_{k} {n}\n" for k, n in parts))
+    (prefix / "lib/libsleef.so").write_text("")
+    return prefix
+
+
+@pytest.mark.parametrize(("version", "cause"), [("4.0.0", "lacks the cinz_"), ("3.4.1", "is too old")])
+def test_a_sleef_without_coveys_functions_is_refused_until_another_is_named(tmp_path, version, cause):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(user NONE)\nfind_package(Sleef REQUIRED)\n"
+    )
+
+    def configure(version):
+        options = [f"-DCMAKE_MODULE_PATH={ROOT / 'cmake'}", f"-DSleef_ROOT={sleef_prefix(tmp_path, version)}"]
+        command = [cached("CMAKE_COMMAND"), "-B", "build", "-G", cached("CMAKE_GENERATOR"), *options]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    refused = configure(version)
+    assert refused.returncode != 0
+    assert f"has SLEEF {version}, which {cause}" in " ".join(refused.stderr.split())
+    accepted = configure("3.10.0")
+    assert accepted.returncode == 0, accepted.stderr
+    assert "sleef-3.10.0/lib/libsleef.so" in accepted.stdout
+
+
 @pytest.mark.skipif(
     platform.machine() != "x86_64" or "-march=x86-64-v3" not in cached("CMAKE_CXX_FLAGS"),
     reason="this build is not for a generic target",
