@@ -66,6 +66,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("xxhash@0.8:", type="build")
     depends_on("fmt@9:12")
     depends_on("icu4c")
+    # SLEEF 4 lacks functions that covey calls, and cmake/FindSleef.cmake refuses it.
     depends_on("sleef@3.5:3", when="~cuda~rocm")
     depends_on("tomlplusplus@3.3:3", type="build")
 
@@ -85,10 +86,15 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     for gpu in ("+cuda", "+rocm"):
         requires(GCC, when=gpu, msg="a GPU build goes through nvcc or hipcc, with GCC as Spack's compiler")
         depends_on(f"kokkos~cmake_lang {GCC}", when=gpu)
+        # A GPU has no interpreter: typed equations are compiled when they run, by the build's own compilers.
+        depends_on("cxx", type=("build", "run"), when=gpu)
+    with when("+rocm"):
+        depends_on("hip", type=("build", "link", "run"))
+        depends_on("llvm-amdgpu", type=("build", "run"))
     with when("+cuda"):
         depends_on("kokkos+wrapper")
-        depends_on(f"kokkos-nvcc-wrapper@4.6:5 {GCC}")
-        depends_on("cuda@12:")
+        depends_on(f"kokkos-nvcc-wrapper@4.6:5 {GCC}", type=("build", "link", "run"))
+        depends_on("cuda@12:", type=("build", "link", "run"))
         depends_on("cuda@:12", when="^kokkos@:4.7.00")
 
     depends_on("kokkos-kernels@4.6:5", when="+kernels")
