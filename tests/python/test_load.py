@@ -56,3 +56,20 @@ def test_other_files_are_refused(tmp_path):
         file.attrs["format"] = 2
     with pytest.raises(ValueError, match="its format is 2"):
         covey.load(tmp_path / "results.h5")
+
+
+def test_hdf5_is_read_in_parts_between_which_ctrl_c_is_answered(monkeypatch):
+    h5py = pytest.importorskip("h5py")
+    whole = covey.load(FIXTURES / "results.h5")
+    lengths, read = [], h5py.Dataset.read_direct
+
+    def counting(dataset, column, source, target):
+        lengths.append(len(column[target]))
+        read(dataset, column, source, target)
+
+    monkeypatch.setattr(h5py.Dataset, "read_direct", counting)
+    monkeypatch.setattr("covey._load.VALUES_AT_A_TIME", 3)
+    in_parts = covey.load(FIXTURES / "results.h5")
+    assert max(lengths) == 3
+    for name in whole:
+        np.testing.assert_array_equal(in_parts[name], whole[name])

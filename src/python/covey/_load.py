@@ -14,6 +14,8 @@ from covey._result import Result, Status
 
 NEWEST_FORMAT = 1
 ROWS_AT_A_TIME = 1 << 16
+# Python answers Ctrl-C only between two calls of HDF5.
+VALUES_AT_A_TIME = 1 << 22
 WHOLE_TYPES = {"sample": "int64", "steps": "int32", "rejected": "int32", "status": "uint8", "stop": "uint8"}
 
 
@@ -44,16 +46,26 @@ def _read_hdf5(path: Path) -> Result:
         # Unlike the file, its root keeps the order of creation, which tells the states from the parameters.
         items = dict(file["/"].items())
         groups = {name: item for name, item in items.items() if isinstance(item, h5py.Group)}
-        result = Result({name: dataset[:] for name, dataset in items.items() if name not in groups})
+        result = Result(
+            {name: _read_column(dataset) for name, dataset in items.items() if name not in groups}
+        )
         for name, group in groups.items():
             # The group dx is d(x) where a column has that name.
             plain = f"d{name[2:-1]}" if name == f"d({name[2:-1]})" and f"d{name[2:-1]}" in items else name
-            result.columns |= {f"{plain}/{by}": dataset[:] for by, dataset in group.items()}
+            result.columns |= {f"{plain}/{by}": _read_column(dataset) for by, dataset in group.items()}
         result.deck = json.loads(file.attrs["deck"]) if "deck" in file.attrs else None
         if "stop" in file:
             numbers = h5py.check_enum_dtype(file["stop"].dtype)
             result.stop_names = tuple(sorted(numbers, key=numbers.get))
     return result
+
+
+def _read_column(dataset: Any) -> Any:
+    column = np.empty(dataset.shape, dataset.dtype)
+    for first in range(0, len(column), VALUES_AT_A_TIME):
+        part = slice(first, first + VALUES_AT_A_TIME)
+        dataset.read_direct(column, part, part)
+    return column
 
 
 def _read_csv(path: Path) -> Result:
@@ -71,7 +83,9 @@ def _read_csv(path: Path) -> Result:
         names = next(reader, [])
         _require_results(path, names)
         parts = {name: [np.empty(0, WHOLE_TYPES.get(name, "float64"))] for name in names}
-        while rows := list(islice(filter(None, reader), ROWS_AT_A_TIME)):
+        # Unlike `filter`, a generator lets Python answer Ctrl-C after each row, however wide they are.
+        filled = (row for row in reader if row)
+        while rows := list(islice(filled, ROWS_AT_A_TIME)):
             if any(len(row) != len(names) for row in rows):
                 raise ValueError(f"{path}: a row does not have {len(names)} cells")
             for name, cells in zip(names, zip(*rows, strict=True), strict=True):
