@@ -62,3 +62,46 @@ def test_a_missing_compiler_warns_once(tmp_path):
     done = run_python(code, env=os.environ | variables)
     assert done.stdout == "interpreted\n" * 2
     assert done.stderr.count("no C compiler") == 1
+
+
+class OnDevice:
+    """As JAX's array on a GPU, it copies itself to the host for NumPy and has no `get`."""
+
+    __cuda_array_interface__ = None
+    shape = (2,)
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array([0.5, 1.0])
+
+
+class OnDeviceWithGet:
+    """As CuPy's array on an AMD GPU, it has no CUDA interface and copies itself only when told to."""
+
+    shape = (2,)
+
+    def __dlpack_device__(self):
+        return 10, 0
+
+    def __array__(self, dtype=None, copy=None):
+        raise TypeError("Implicit conversion to a NumPy array is not allowed")
+
+    def get(self):
+        return np.array([0.5, 1.0])
+
+
+@pytest.mark.parametrize("array", [OnDevice(), OnDeviceWithGet()])
+def test_an_array_on_a_device_is_brought_to_the_host(array):
+    assert covey.Plan("x' = 1", times=array).times == (0.5, 1.0)
+
+
+def test_distributions_and_events_keep_what_they_were_given():
+    given = np.array([1.0, 2.0])
+    event = covey.event("dose", at=given, columns={"amount": given}, do="x = x + amount")
+    values = {"x": covey.uniform(given[0, ...], given[1, ...]), "k": covey.normal(0, 1, within=given)}
+    given += 10
+    result = covey.solve("x' = k", values, events=[event], t_end=3, samples=50)
+    assert ((result.k >= 1) & (result.k <= 2)).all()
+    assert abs(result.x - 3 * result.k - 4.5).max() <= 0.5

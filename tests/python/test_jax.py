@@ -57,3 +57,15 @@ by_k = jax.grad(lambda k: jnp.nansum(solve(blow_up, x=1, k=k, t_end=1)["x"]))(jn
 np.testing.assert_allclose(by_k, [4, 0], rtol=1e-4)
 """
     )
+
+
+def test_a_backward_pass_keeps_the_values_of_its_forward_pass():
+    run_python(
+        OPENING
+        + """
+size = np.array([2.0])
+_, backward = jax.vjp(lambda k: solve(plan, A=0, V=size, k=k, lag=0.5, t_end=1.5)["C"].sum(), 1.0)
+size[:] = 4
+np.testing.assert_allclose(backward(1.0)[0], -5 / np.e, rtol=1e-5)
+"""
+    )

@@ -17,9 +17,7 @@ class Addresses:
         self._tensors: list[tuple[str, Any, int, int]] = []
         self._resizable: list[tuple[str, Any, int]] = []
         for name, array in arrays:
-            owner = array
-            while isinstance(owner, np.ndarray) and owner.base is not None:
-                owner = owner.base
+            owner = _arrays.owner_of(array)
             if _arrays.is_tensor(owner):
                 self._tensors.append((name, owner, owner.data_ptr(), owner.numel()))
             elif isinstance(owner, np.ndarray):

@@ -23,6 +23,10 @@ def is_tensor(value: object) -> bool:
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+def _is_on_device(value: Any) -> bool:
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in DLPACK_HOST_DEVICES
+
+
 def is_array_of_no_dimension(value: Any) -> bool:
     """Unlike a number, it can change."""
     return getattr(value, "shape", None) == () and not isinstance(value, np.generic)
@@ -32,7 +36,7 @@ def as_input(name: str, value: Any, dtype: str) -> Any:
     """A float, or an array of this type without gaps."""
     if is_tensor(value):
         array = _from_tensor(name, value.detach(), dtype)
-    elif hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in DLPACK_HOST_DEVICES:
+    elif _is_on_device(value):
         array = value  # only its own library could convert it
     else:
         array = _from_host(name, value, dtype)
@@ -59,8 +63,25 @@ def _as_numpy(value: Any) -> Any:
 def to_numpy(array: Any) -> Any:
     """On the host."""
     if is_tensor(array):
-        return array.detach().cpu().numpy()
-    return array.get() if hasattr(array, "__cuda_array_interface__") else _as_numpy(array)
+        return array.detach().cpu().resolve_neg().numpy()
+    # CuPy refuses the implicit copy that JAX makes for NumPy. The `get` of pandas is something else.
+    if hasattr(array, "get") and (_is_on_device(array) or hasattr(array, "__cuda_array_interface__")):
+        return array.get()
+    return _as_numpy(array)
+
+
+def copy_of(value: Any) -> Any:
+    """A number, list or array, in memory that its caller cannot change."""
+    if isinstance(value, int | float):
+        return value
+    return value.detach().clone() if is_tensor(value) else np.array(to_numpy(value))
+
+
+def owner_of(array: Any) -> Any:
+    """What holds the memory of a NumPy view, which may be a tensor."""
+    while isinstance(array, np.ndarray) and array.base is not None:
+        array = array.base
+    return array
 
 
 def _from_host(name: str, value: Any, dtype: str) -> Any:
@@ -95,10 +116,13 @@ def shares_memory(array: Any, value: Any) -> bool:
 
 def common_shape(inputs: dict[str, Any]) -> tuple[int, ...] | None:
     """The shape to which the arrays broadcast; None if all are scalars."""
-    shapes = {name: tuple(value.shape) for name, value in inputs.items() if not isinstance(value, float)}
-    if len(set(shapes.values())) <= 1:
-        return next(iter(shapes.values()), None)
-    for (first, one), (second, other) in itertools.combinations(shapes.items(), 2):
+    shapes: dict[tuple[int, ...], str] = {}  # The first name of each keeps the pairs few.
+    for name, value in inputs.items():
+        if not isinstance(value, float):
+            shapes.setdefault(tuple(value.shape), name)
+    if len(shapes) <= 1:
+        return next(iter(shapes), None)
+    for (one, first), (other, second) in itertools.combinations(shapes.items(), 2):
         if all(a == b or 1 in (a, b) for a, b in zip(one[::-1], other[::-1], strict=False)):
             continue
         if len(one) == len(other) == 1:
@@ -106,7 +130,7 @@ def common_shape(inputs: dict[str, Any]) -> tuple[int, ...] | None:
         raise ValueError(
             f"{first!r} has shape {one} and {second!r} has shape {other}, which do not broadcast"
         )
-    return tuple(np.broadcast_shapes(*shapes.values()))
+    return tuple(np.broadcast_shapes(*shapes))
 
 
 def spread(value: Any, shape: tuple[int, ...]) -> Any:

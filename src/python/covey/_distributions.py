@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from covey import _snapshots
+
 __all__ = [
     "Distribution",
     "grid",
@@ -25,6 +27,10 @@ class Distribution:
     kind: str
     numbers: tuple[float, ...]
     within: Range = None
+
+    def __post_init__(self) -> None:
+        for name in ("numbers", "within"):
+            object.__setattr__(self, name, _snapshots.plain(getattr(self, name)))
 
     def as_table(self) -> dict[str, object]:
         return {self.kind: self.numbers} | ({} if self.within is None else {"within": self.within})

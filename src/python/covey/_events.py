@@ -1,12 +1,14 @@
 """Events, tables and outputs, which the library reads as the sections of a deck. See docs/events.md."""
 
+import hashlib
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
-from covey import _toml
+from covey import _snapshots, _toml
 
 # Arguments that give way to a name of the equations.
 ARGUMENTS = ("events", "tables", "outputs", "outputs_from")
@@ -49,7 +51,7 @@ def event(
         "columns": columns,
         "as_long_as": as_long_as,
     }
-    return Event({key: value for key, value in keys.items() if value is not None})
+    return Event({key: _snapshots.plain(value) for key, value in keys.items() if value is not None})
 
 
 def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any) -> str:
@@ -58,8 +60,8 @@ def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any) -> str:
         raise TypeError("an event is from covey.event; one that only ends a sample is among the stops")
     if not isinstance(tables, Mapping | None):
         raise TypeError('tables are given by name, as in {"drag": (x, y)}')
-    deck: dict[str, Any] = {"event": [one.keys for one in events]}
-    deck["tables"] = {name: _table_keys(name, table) for name, table in (tables or {}).items()}
+    deck: dict[str, Any] = {"event": [_anchored(one.keys) for one in events]}
+    deck["tables"] = {name: _anchored(_table_keys(name, table)) for name, table in (tables or {}).items()}
     deck["output"] = {"values": [outputs] if isinstance(outputs, str) else outputs}
     if outputs_from is not None:
         deck["output"]["from"] = outputs_from
@@ -72,6 +74,25 @@ def with_outputs(text: str, names: Iterable[str]) -> str:
     listed = deck["output"]["values"]
     listed += sorted(set(names) - {name.strip() for name in listed})
     return _toml.document(deck)
+
+
+def file_digests(text: str) -> dict[str, str]:
+    """The SHA-256 of each schedule's and table's file that these `sections` name."""
+    if '"file"' not in text:  # Most have none, and long tables are slow to parse.
+        return {}
+    deck = tomllib.loads(text)
+    paths = {keys["file"] for keys in (*deck["event"], *deck["tables"].values()) if "file" in keys}
+    digests = {}
+    for path in filter(os.path.isfile, paths):
+        with open(path, "rb") as file:
+            digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def _anchored(keys: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A plan may read its file again, after the working folder has changed or in another process."""
+    file = keys.get("file")
+    return {**keys, "file": Path(file).absolute()} if file and isinstance(file, str | os.PathLike) else keys
 
 
 def _table_keys(name: str, table: Any) -> Any:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from covey import _differentiable
+from covey import _arrays, _differentiable, _snapshots
 from covey._plan import Plan
 
 __all__ = ["solve"]
@@ -31,7 +31,9 @@ def solve(plan: Plan, values: Mapping[str, Any] | None = None, /, **more_values:
         for name, value in given.items()
         if isinstance(value, jax.Array)
     }
-    host = _Host(plan, {name: value for name, value in given.items() if name not in traced}, shape, dtype)
+    # JAX calls back later, as in the backward pass, when the caller may have reused its arrays.
+    fixed = {name: _copy_of(value) for name, value in given.items() if name not in traced}
+    host = _Host(plan, fixed, shape, dtype)
     results = {
         name: jnp.moveaxis(array, -1, 0) if name.endswith("@t") else array
         for name, array in host.differentiable()(traced).items()
@@ -39,6 +41,13 @@ def solve(plan: Plan, values: Mapping[str, Any] | None = None, /, **more_values:
     for name, elements in _differentiable.whole_arrays(plan).items():
         results[name] = jnp.stack([results[element] for element in elements], -1)
     return results
+
+
+def _copy_of(value: Any) -> Any:
+    """What is no array stays as it is, for the plan to read or refuse."""
+    if isinstance(value, np.ndarray):
+        return value.copy()  # Unlike a conversion, this keeps a mask.
+    return _arrays.copy_of(value) if hasattr(value, "shape") or np.ndim(value) else _snapshots.plain(value)
 
 
 class _Host:
