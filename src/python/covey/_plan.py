@@ -1,11 +1,11 @@
-import copy
+import functools
 import json
 import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, cast, get_args
 
-from covey import _arguments, _arrays, _core, _elements, _events, _objective, _toml, _warnings
+from covey import _arguments, _arrays, _core, _elements, _events, _objective, _snapshots, _toml, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
 from covey._columns import Schema
@@ -13,6 +13,7 @@ from covey._events import Event
 from covey._progress import Progress, listening
 from covey._result import Accuracy, Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
+from covey._versions import VersionCounters
 
 AdaptiveMethod = Literal["dopri5", "tsit5", "rkf78", "dop853", "rodas4", "rodas5p", "auto"]
 FixedMethod = Literal["rk4", "euler", "milstein", "sra1", "verlet", "symplectic4"]
@@ -107,6 +108,19 @@ class Plan:
         self.method: Method = usual if not method and needed == "rk4" else needed
         self._settings["solver.method"] = str(self.method)
         core.set("solver.method", str(self.method))
+        self._digests = _events.file_digests(self._sections)
+        self._open(core)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The texts and settings, from which the library's plan is made again."""
+        opened = ("_core", "_lock", "_observed", "_schema", "states", "parameters", "_arrays", "_names")
+        return {name: value for name, value in vars(self).items() if name not in opened}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        core = self._new_core()
+        for path, _ in self._digests.items() - _events.file_digests(self._sections).items():
+            raise ValueError(f"{path}: it has changed since the plan was made, so a copy would differ")
         self._open(core)
 
     def _open(self, core: _core.Plan) -> None:
@@ -139,7 +153,11 @@ class Plan:
         given = self._gathered(values, more_values)
         out = self._unless_value("out", out, given)
         samples, result = self._arrange(given, out, in_place)
-        result.report, result._accuracy = self._launch(samples, result.columns, progress, reverses=False)
+        try:
+            result.report, result._accuracy = self._launch(samples, result.columns, progress, reverses=False)
+        finally:
+            if in_place or out is not None:  # A run that was interrupted has written too.
+                VersionCounters(result.columns.values()).increment()
         return result
 
     def bind(
@@ -153,7 +171,11 @@ class Plan:
     ) -> BoundPlan:
         """Takes the values and targets of `run`, for many short runs on the same arrays."""
         given = self._gathered(values, more_values)
-        samples, result = self._arrange(given, self._unless_value("out", out, given), in_place)
+        out = self._unless_value("out", out, given)
+        arguments = {
+            name: _snapshots.plain(one) if isinstance(one, dict) else one for name, one in given.items()
+        }
+        samples, result = self._arrange(given, out, in_place)
         for name, array in samples.inputs.items():
             if _arrays.is_array_of_no_dimension(given[name]):
                 raise ValueError(f"{name!r} would be copied: bind a number, or one entry a sample")
@@ -162,7 +184,8 @@ class Plan:
                 raise ValueError(f"{name!r} would be copied: bind an array of {dtype} without gaps")
         core = self._new_core() if samples.core is self._core else samples.core
         _bind(core, samples.inputs, result.columns, math.prod(samples.shape or (1,)))
-        return BoundPlan(core, result, Addresses([*given.items(), *result.columns.items()]))
+        addresses = Addresses([*given.items(), *result.columns.items()])
+        return BoundPlan(core, result, addresses, functools.partial(self.bind, arguments, out=result))
 
     def gradient(
         self,
@@ -222,7 +245,8 @@ class Plan:
         """The same plan, which saves these values at these times."""
         key, observed = (times, tuple(names)), self._observed
         if observed is None or observed[0] != key:
-            plan = copy.copy(self)
+            plan = object.__new__(type(self))  # copy.copy would read the equations once more.
+            vars(plan).update(self.__getstate__())
             plan.times, plan._sections = (
                 times,
                 _events.with_outputs(self._sections, set(names) - set(self.states)),

@@ -72,7 +72,7 @@ def warn_of_failures(status: Any, warnings: list[str]) -> None:
 
 
 class _UnlessColumn:
-    """A member that is newer than the first release gives way to a column of its name."""
+    """A member that gives way to a column of its name, so that a state may be called `plot`."""
 
     def __init__(self, member: Any) -> None:
         self.member = member
@@ -120,6 +120,25 @@ class Result:
 
     def __post_init__(self) -> None:
         self.saved = _elements.ByName(self.saved)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A column such as x@0.5 is a view of `saved`, and pickle would make it a copy."""
+        return vars(self) | {"columns": self.columns | dict.fromkeys(self._saved_rows())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for column, (name, row) in self._saved_rows().items():
+            self.columns[column] = self.saved[name][row]
+
+    def _saved_rows(self) -> dict[str, tuple[str, int]]:
+        """By column, its name and row in `saved`."""
+        rows: dict[float | None, int] = {time: row for row, time in enumerate(self.times)}
+        return {
+            column: (name, rows[time])
+            for column in self.columns
+            if (name := column.partition("@")[0]) in self.saved
+            and (time := _elements.saved_time(column)) in rows
+        }
 
     def __getitem__(self, name: str) -> Any:
         return self.columns[name] if name in self.columns else _elements.stacked(name, self.columns)
