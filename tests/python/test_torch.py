@@ -159,3 +159,94 @@ def test_so_is_one_that_moves_in_the_middle_of_a_run():
             dt=0.01,
             progress=lambda _: omega.share_memory_(),
         )
+
+
+def write_in_place(plan, x):
+    return lambda: plan.run(x=x, steps=1, in_place=True)
+
+
+def write_out(plan, x):
+    return lambda: plan.run(x=0, steps=1, out={"x": x})
+
+
+def write_through_numpy(plan, x):
+    return lambda: plan.run(x=x.numpy(), steps=1, in_place=True)
+
+
+def write_bound(plan, x):
+    return plan.bind(x=x, steps=1, in_place=True).run
+
+
+@pytest.mark.parametrize("writer", [write_in_place, write_out, write_through_numpy, write_bound])
+def test_a_stale_backward_pass_raises(writer):
+    x, w = torch.ones(3, dtype=torch.float64), torch.ones(3, requires_grad=True)
+    write = writer(covey.Plan("x' = 1", dt=1), x)
+    for _ in range(2):
+        y = (w * x).sum()
+        write()
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            y.backward()
+
+
+def test_only_what_is_written_gets_a_new_version():
+    k = torch.ones(3, dtype=torch.float64)
+    plan = covey.Plan("x' = k", dt=1, times=[1])
+    bound, earlier = plan.bind(x=0, k=k, steps=1), plan.run(x=0, k=k, steps=1)
+    watched = [k, bound.result.x, bound.result.saved["x"], earlier.saved["x"]]
+    before = [tensor._version for tensor in watched]
+    bound.run()
+    plan.run(x=0, k=k, steps=1, out=earlier)
+    assert [tensor._version > old for tensor, old in zip(watched, before, strict=True)] == [
+        False,
+        True,
+        True,
+        True,
+    ]
+
+
+def test_a_tensor_of_inference_mode_may_be_written():
+    with torch.inference_mode():
+        x = torch.ones(3, dtype=torch.float64)
+    assert covey.solve("x' = 1", x=x, dt=1, steps=1, in_place=True).x.tolist() == [2, 2, 2]
+
+
+def test_a_second_derivative_is_refused():
+    from covey.autograd import final_states
+
+    k = torch.tensor(1.0, requires_grad=True)
+    x = final_states(covey.Plan("x' = -k * x", dt=0.1), x=1, k=k, t_end=1)["x"]
+    (first,) = torch.autograd.grad(x.sum(), k, create_graph=True)
+    with pytest.raises(RuntimeError, match="no second derivatives"):
+        first.backward()
+
+
+TRANSFORMS = {
+    "grad": lambda func, f: func.grad(lambda k, x: f(k, x).sum(), (0, 1)),
+    "jacrev": lambda func, f: func.jacrev(f, (0, 1)),
+    "jacrev of scalars": lambda func, f: lambda k, x: func.jacrev(f, (0, 1))(k[0, 0], x[0]),
+    "vmap": lambda func, f: func.vmap(f, (0, None)),
+    "vmap of another axis": lambda func, f: func.vmap(f, (1, 0)),
+    "vmap of vmap": lambda func, f: func.vmap(func.vmap(f), (0, None)),
+    "vmap of grad": lambda func, f: func.vmap(func.grad(lambda k, x: f(k, x).sum(), (0, 1)), (0, None)),
+    "grad of vmap": lambda func, f: func.grad(lambda k, x: func.vmap(f, (1, 0))(k, x).sum(), (0, 1)),
+    "vmap of jacrev": lambda func, f: func.vmap(func.jacrev(f, (0, 1)), (1, 0)),
+}
+
+
+@pytest.mark.skipif(not hasattr(torch, "func"), reason="torch.func came with PyTorch 2")
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_torch_func(transform):
+    from covey.autograd import solve
+
+    plan = covey.Plan("x' = -k * x", rtol=1e-10, atol=1e-12, times=[0.25, 0.5])
+
+    def solved(k, x):
+        result = solve(plan, x=x, k=k, t_end=1)
+        return result["x@t"] + result["x"]
+
+    def exact(k, x):
+        return torch.stack([torch.atleast_1d(x * (torch.exp(-k * t) + torch.exp(-k))) for t in plan.times])
+
+    k, x = torch.arange(1.0, 13).double().reshape(4, 3) / 5, torch.arange(1.0, 4).double()
+    found, expected = (TRANSFORMS[transform](torch.func, f)(k, x) for f in (solved, exact))
+    torch.testing.assert_close(found, expected, rtol=1e-6, atol=1e-8)
