@@ -2,6 +2,8 @@
 
 import libsbml
 
+import covey
+
 
 class Sbml:
     """It has the compartment `cell`. Each method returns the model, so that calls can be chained."""
@@ -86,3 +88,15 @@ def decay(**keywords):
     """A becomes 2 B in a cell of size 2, so that A is 4 exp(-k t)."""
     model = Sbml(2.0, **keywords).species("A", 4.0).species("B", 0.0).constants(k=0.5)
     return model.reaction("R", {"A": -1, "B": 2}, "cell * k * A")
+
+
+def from_file(model, folder):
+    """`model` is an Sbml or a text, which is saved as model.xml."""
+    (folder / "model.xml").write_text(model if isinstance(model, str) else model.text(), "utf-8")
+    return covey.from_sbml(folder / "model.xml")
+
+
+def with_rate(mathml, model=None):
+    """The text of a model in which x starts at 0 and has this rate, and k is 1."""
+    text = (model or Sbml()).variables(x=0.0).constants(k=1.0).rate("x", "123456").text()
+    return text.replace('<cn type="integer"> 123456 </cn>', mathml)

@@ -8,7 +8,7 @@ import libsbml
 import numpy as np
 import pytest
 from conftest import PROGRAM, needs_cpu, run
-from sbml_models import Sbml, decay
+from sbml_models import Sbml, decay, from_file
 
 import covey
 
@@ -18,11 +18,7 @@ TIMES = np.array([0, 0.5, 1.5, 2.5, 3.5])
 
 @pytest.fixture
 def load(tmp_path):
-    def written(model):
-        (tmp_path / "model.xml").write_text(model if isinstance(model, str) else model.text(), "utf-8")
-        return covey.from_sbml(tmp_path / "model.xml")
-
-    return written
+    return lambda model: from_file(model, tmp_path)
 
 
 def assert_curves(model, expected, values=None):
@@ -244,6 +240,8 @@ def test_a_submodel_is_flattened(load):
         "power",
         "base",
         "a" * 99,
+        "a" * 255,
+        "a" * 999,
     ],
 )
 def test_an_id_may_be_one_of_coveys_words(load, name):

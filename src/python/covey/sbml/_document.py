@@ -1,27 +1,45 @@
-"""From a file to a valid, flat model of Level 3. All of this is libSBML's work."""
+"""From a file to a valid, flat model of Level 3."""
 
-import re
+import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
+from covey.sbml import _xml
 from covey.sbml._math import UnsupportedError, describe, import_libsbml
+from covey.sbml._validation import raise_first_error, validate
+
+# libSBML cannot be interrupted. It reads about 10 MB a second, but its checks look each id up in a list.
+MOST_BYTES = 64 << 20
+LONGEST_VALIDATED_IN_PROCESS = 1 << 20
+EXIT_INVALID = 3
 
 
-def read(path: Path) -> Any:
-    """libSBML's document, which owns the model."""
-    libsbml = import_libsbml()
+def read_text(path: Path) -> str:
+    """The file's XML, once it is safe for libSBML to read."""
+    if path.stat().st_size > MOST_BYTES:
+        raise UnsupportedError(f"{path}: it is beyond the limit of {MOST_BYTES >> 20} MiB")
     try:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ValueError(f"{path}: SBML is text in UTF-8, and this is not: {error}") from error
-    if "<!ENTITY" in text:
-        raise UnsupportedError(f"{path}: it declares an XML entity, and covey expands none")
+    return _xml.screened(text, path)
+
+
+def parse(text: str, path: Path, *, is_validated: bool) -> Any:
+    """libSBML's document, which owns the model."""
+    libsbml = import_libsbml()
     document = libsbml.readSBMLFromString(text)
-    _raise_first_error(document, path)
+    raise_first_error(document, path)
     if document.getModel() is None:
         raise ValueError(f"{path}: it has no model")
     _refuse_packages(document)
-    _validate(document, path)
+    if not is_validated and len(text) > LONGEST_VALIDATED_IN_PROCESS and sys.executable:
+        _validate_in_child(text, path)
+    elif not is_validated:
+        validate(document, path)
+    document.getErrorLog().clearLog()
 
     is_converted = True
     if document.getPlugin("comp") is not None:
@@ -32,34 +50,37 @@ def read(path: Path) -> Any:
     elif document.getLevel() < 3:
         is_converted = document.setLevelAndVersion(3, 1, False)
     if not is_converted:
-        _raise_first_error(document, path)
+        raise_first_error(document, path)
         raise ValueError(f"{path}: libSBML cannot turn it into one model of Level 3")
     return document
 
 
-def _validate(document: Any, path: Path) -> None:
-    """A fault that is passed over still cuts libSBML's checks short, so the rest get a second round."""
-    for left_out in (
-        ("UNITS_CONSISTENCY", "SBO_CONSISTENCY", "MODELING_PRACTICE"),
-        ("IDENTIFIER_CONSISTENCY",),
-    ):
-        for check in left_out:
-            document.setConsistencyChecks(getattr(import_libsbml(), f"LIBSBML_CAT_{check}"), False)
-        document.getErrorLog().clearLog()
-        document.checkConsistency()
-        _raise_first_error(document, path)
-        if document.getNumErrors() == 0:
-            return
+def _validate_in_child(text: str, path: Path) -> None:
+    """Python can answer Ctrl-C while it waits, and then ends the child."""
+    code = f"from {__name__} import _validate_standard_input; _validate_standard_input()"
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", code, path],
+        input=text.encode(),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        check=False,
+    )
+    if done.returncode == 0:
+        return
+    if done.returncode == EXIT_INVALID:
+        raise ValueError(os.fsdecode(done.stdout))
+    raise RuntimeError(
+        f"{path}: libSBML's checks ended with status {done.returncode}: {os.fsdecode(done.stderr)}"
+    )
 
 
-def _raise_first_error(document: Any, path: Path) -> None:
-    libsbml = import_libsbml()
-    for error in map(document.getError, range(document.getNumErrors())):
-        # Units and diagrams have no part in a run, and many published models are at fault in them.
-        is_about_units = error.getErrorId() in (libsbml.DanglingUnitSIdRef, libsbml.DanglingUnitReference)
-        is_about_diagrams = re.search(r"[Pp]ackage '?(layout|render)", error.getMessage())
-        if error.isFatal() or (error.isError() and not is_about_units and not is_about_diagrams):
-            raise ValueError(f"{path}:{error.getLine()}: {' '.join(error.getMessage().split())}")
+def _validate_standard_input() -> None:
+    document = import_libsbml().readSBMLFromString(sys.stdin.buffer.read().decode())
+    try:
+        validate(document, Path(sys.argv[1]))
+    except ValueError as error:
+        sys.stdout.buffer.write(os.fsencode(str(error)))
+        sys.exit(EXIT_INVALID)
 
 
 def _refuse_packages(document: Any) -> None:

@@ -3,14 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
 from typing import Any
 
+from covey.sbml._formula import Formula, functions_of
+from covey.sbml._helpers import Definition, Helpers
 from covey.sbml._math import (
     FACTORIALS,
     POWER,
     POWER_LINES,
     Binding,
-    Formula,
     Text,
     UnsupportedError,
     chain,
@@ -28,10 +30,14 @@ class Equations:
     """
 
     def __init__(
-        self, model: Any, quantities: dict[str, Quantity], names: Names, given: Collection[str]
+        self, path: Path, model: Any, quantities: dict[str, Quantity], names: Names, given: Collection[str]
     ) -> None:
-        self.model, self.quantities, self.names, self._given = model, quantities, names, given
-        self.helpers: dict[str, str] = {}
+        self.model, self.quantities, self.names, self._given = model, quantities, names, frozenset(given)
+        self._functions = functions_of(model)
+        self._definitions = Helpers(path)
+        self._parts: dict[str, str] = {}  # It has the helper's name for each text that was too large.
+        self._parameters: set[str] = set()
+        self.helpers = self._definitions.texts
         self.inputs: dict[str, str] = {}  # the parameter of each id that has one
         self.states: list[str] = []  # their lines
 
@@ -46,10 +52,17 @@ class Equations:
         factorials = [float(math.factorial(n)) for n in range(171)]
         return {FACTORIALS: {"x": list(range(171)), "y": factorials, "interpolation": "previous"}}
 
-    def define(self, name: str, text: Callable[[], Text]) -> Text:
-        if name not in self.helpers and name not in self.inputs.values():
-            self.helpers[name] = text().text
+    def define(self, name: str, text: Callable[[], Text], element: Any = None) -> Text:
+        """`element` is the one to blame if the helper depends on itself."""
+        if name not in self._parameters:
+            self._definitions.define(Definition(name, text, element))
         return Text(name)
+
+    def _as_helper(self, part: Text) -> Text:
+        if part.text not in self._parts:
+            self._parts[part.text] = self.names("part_{}", str(len(self._parts) + 1))
+            self.helpers[self._parts[part.text]] = part.text
+        return Text(self._parts[part.text], is_boolean=part.is_boolean)
 
     def math(self, element: Any, at_start: bool = False, is_trigger: bool = False) -> Text:
         is_law = element.getElementName() == "kineticLaw"
@@ -60,8 +73,10 @@ class Equations:
 
         return Formula(
             element,
+            self._functions,
             lambda name: self.value(quantity(name), at_start),
             lambda name: self._rate_of_value(quantity(name), at_start),
+            self._as_helper,
             number(0) if at_start else Text("t"),
             is_trigger,
         ).text()
@@ -93,7 +108,7 @@ class Equations:
         varies = quantity.is_state or quantity.assignment is not None
         name = self._name(quantity, quantity.is_held_as_concentration, at_start and varies)
         if quantity.assignment is not None:
-            return self.define(name, lambda: self.math(quantity.assignment, at_start))
+            return self.define(name, lambda: self.math(quantity.assignment, at_start), quantity.assignment)
         if quantity.is_algebraic and at_start:
             raise UnsupportedError(
                 f"an initial value that follows from an algebraic rule is not supported, and one uses "
@@ -123,11 +138,12 @@ class Equations:
         is_same_measure = is_concentration == quantity.is_held_as_concentration
         source = name if is_same_measure else self._name(quantity, is_concentration, True)
         if is_computed:
-            self.define(source, lambda: self.math(quantity.initial, True))
+            self.define(source, lambda: self.math(quantity.initial, True), quantity.initial)
         elif key is None and quantity.has_default and math.isnan(quantity.default):
             self.define(source, lambda: number(math.nan))  # as an input it would end the sample
         else:
             self.inputs[key or (f"[{quantity.id}]" if is_concentration else quantity.id)] = source
+            self._parameters.add(source)
         return self.define(name, lambda: self.converted(quantity, Text(source), not is_concentration, True))
 
     def _slope(self, quantity: Quantity, at_start: bool) -> Text:
@@ -172,4 +188,5 @@ class Equations:
             dilution = chain("*", Binding.PRODUCT, [self.value(quantity, at_start), growth])
             return self.converted(quantity, chain("-", Binding.SUM, [slope, dilution]), True, at_start)
 
-        return self.define(self.names("rate_of_{}_0" if at_start else "rate_of_{}", quantity.id), rate)
+        name = self.names("rate_of_{}_0" if at_start else "rate_of_{}", quantity.id)
+        return self.define(name, rate, quantity.element)

@@ -102,7 +102,10 @@ class Event:
 
     def _assignments(self) -> list[str]:
         equations, lines = self.equations, []
-        for quantity in equations.quantities.values():
+        changed = {*self.values, *(one for name in self.values for one in equations.quantities[name].diluted)}
+        for quantity in sorted(
+            (equations.quantities[name] for name in changed), key=lambda one: one.position
+        ):
             value = self.values.get(quantity.id)
             new_size = self.values.get(quantity.compartment or "")
             if value is not None and quantity.is_concentration and not quantity.is_held_as_concentration:

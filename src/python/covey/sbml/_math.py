@@ -1,9 +1,7 @@
-"""SBML's MathML as the text of covey's expressions."""
+"""The operators of SBML's MathML as the text of covey's expressions."""
 
-import itertools
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
@@ -126,83 +124,6 @@ def kind_of(node: Any) -> str:
     return _kinds()[node.getType()]
 
 
-@dataclass
-class Formula:
-    """The math of one element, and what its names stand for."""
-
-    element: Any
-    value_of: Callable[[str], Text]
-    rate_of: Callable[[str], Text]
-    time: Text
-    is_trigger: bool = False
-
-    def text(self) -> Text:
-        return self._of(self.element.getMath(), {})
-
-    def _of(self, node: Any, arguments: Mapping[str, Any]) -> Text:
-        """An argument of a function is its node in the call, with the arguments there."""
-        kind = kind_of(node)
-        if kind == "NAME":
-            name = node.getName()
-            return self._of(*arguments[name]) if name in arguments else self.value_of(name)
-        if kind in ("NAME_TIME", "NAME_AVOGADRO"):
-            return self.time if kind == "NAME_TIME" else number(AVOGADRO)
-        if node.isNumber() or kind in CONSTANTS:
-            return CONSTANTS.get(kind) or number(node.getValue())
-        children = operands_of(node)
-        if kind == "FUNCTION":
-            return self._call(node.getName(), [(child, arguments) for child in children])
-        if kind == "FUNCTION_RATE_OF":
-            target = children[0]
-            while target.getName() in arguments:
-                target, arguments = arguments[target.getName()]
-            return self.rate_of(target.getName())
-        parts = [self._of(child, arguments) for child in children]
-        family, _, name = kind.rpartition("_")
-        if family == "RELATIONAL":
-            return self._comparison(COMPARISONS[name], parts)
-        text = _logical(name, parts) if family == "LOGICAL" else _arithmetic(name, parts)
-        if text is None:
-            feature = "a delay equation" if name == "DELAY" else f"the function {node.getName()!r}"
-            raise UnsupportedError(f"{feature} is not supported, and {describe(self.element)} has one")
-        return text
-
-    def _call(self, name: str, arguments: list[Any]) -> Text:
-        function = self.element.getModel().getFunctionDefinition(name)
-        if function is None:
-            raise ValueError(f"{describe(self.element)} calls {name!r}, which the model does not define")
-        if function.getBody() is None:
-            raise UnsupportedError(f"{describe(function)} has no math, and {describe(self.element)} calls it")
-        names = (function.getArgument(k).getName() for k in range(function.getNumArguments()))
-        return self._of(function.getBody(), dict(zip(names, arguments, strict=True)))
-
-    def _comparison(self, symbol: str, parts: list[Text]) -> Text:
-        tests = []
-        for left, right in itertools.pairwise(parts):
-            if self.is_trigger and self.time in (left, right):
-                tests.append(self._test_of_time(symbol, left, right))
-            else:
-                tests.append(_compared(symbol, left, right))
-        return chain("and", Binding.AND, tests) if len(tests) > 1 else tests[0] if tests else TRUE
-
-    def _test_of_time(self, symbol: str, left: Text, right: Text) -> Text:
-        """covey takes times within a few roundings for one instant, so "after" must lie beyond them."""
-        if right == self.time:
-            symbol, right = symbol.translate(str.maketrans("<>", "><")), left
-        just_after = Text(f"{right.within(Binding.PRODUCT)} * (1 + 1e-14)", Binding.PRODUCT)
-        if symbol == "==":
-            return chain(
-                "and",
-                Binding.AND,
-                [_compared(">=", self.time, right), _compared("<=", self.time, just_after)],
-            )
-        return _compared(symbol, self.time, just_after if symbol in (">", "<=") else right)
-
-
-def _compared(symbol: str, left: Text, right: Text) -> Text:
-    return Text(f"{left.within(Binding.SUM)} {symbol} {right.within(Binding.SUM)}", Binding.COMPARISON, True)
-
-
 def operands_of(node: Any) -> list[Any]:
     """libSBML holds a long sum as a tree that is too deep for recursion."""
     later: list[Any] = []
@@ -213,7 +134,24 @@ def operands_of(node: Any) -> list[Any]:
     return [*map(node.getChild, range(node.getNumChildren())), *reversed(later)]
 
 
-def _logical(name: str, parts: list[Text]) -> Text | None:
+def nodes_in(root: Any) -> Iterator[Any]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += operands_of(node)
+
+
+def exclusive_or(parts: list[Text], bounded: Callable[[Text], Text]) -> Text:
+    """Each operand stands twice, so `bounded` must name the text so far before it grows."""
+    result = parts[0].as_boolean() if parts else FALSE
+    for part in parts[1:]:
+        one, other = bounded(result).within(Binding.ATOM), part.as_boolean().within(Binding.ATOM)
+        result = Text(f"{one} and not {other} or {other} and not {one}", Binding.OR, True)
+    return result
+
+
+def logical(name: str, parts: list[Text]) -> Text | None:
     tests = [part.as_boolean() for part in parts]
     denials = [Text(f"not {test.within(Binding.ATOM)}", Binding.AND, True) for test in tests]
     if name == "NOT":
@@ -222,16 +160,10 @@ def _logical(name: str, parts: list[Text]) -> Text | None:
         return chain("or", Binding.OR, [denials[0], tests[1]])
     if not tests:
         return TRUE if name == "AND" else FALSE
-    if name == "XOR":
-        first = tests[0]
-        for test in tests[1:]:
-            one, other = first.within(Binding.ATOM), test.within(Binding.ATOM)
-            first = Text(f"{one} and not {other} or {other} and not {one}", Binding.OR, True)
-        return first
     return chain(name.lower(), Binding[name], tests) if name in ("AND", "OR") else None
 
 
-def _arithmetic(name: str, parts: list[Text]) -> Text | None:
+def arithmetic(name: str, parts: list[Text]) -> Text | None:
     if name in FUNCTIONS:
         is_plain_call = FUNCTIONS[name].endswith("({0})")
         return Text(
@@ -258,7 +190,7 @@ def _arithmetic(name: str, parts: list[Text]) -> Text | None:
         )
     if name in ("ROOT", "LOG"):
         return _root(*parts) if name == "ROOT" else _logarithm(*parts)
-    return _piecewise(parts) if name == "PIECEWISE" else None
+    return None
 
 
 def _power(base: Text, exponent: Text) -> Text:
@@ -277,11 +209,10 @@ def _logarithm(base: Text, value: Text) -> Text:
     return Text(f"log10({value.text})" if base.text == "10" else f"(log({value.text}) / log({base.text}))")
 
 
-def _piecewise(parts: list[Text]) -> Text:
-    """Where no piece applies, the value is NaN."""
-    otherwise = parts[-1] if len(parts) % 2 == 1 else number(math.nan)
-    pieces = (
-        f"{test.as_boolean().within(Binding.OR)} ? {value.within(Binding.OR)} : "
-        for value, test in zip(parts[::2], parts[1::2], strict=False)
-    )
-    return Text("".join(pieces) + otherwise.text, Binding.CHOICE)
+def piecewise(parts: list[Text], bounded: Callable[[Text], Text]) -> Text:
+    """Where no piece applies, the value is NaN. Each piece nests the later ones, which `bounded` may name."""
+    rest = parts[-1] if len(parts) % 2 == 1 else number(math.nan)
+    for value, test in reversed(list(zip(parts[::2], parts[1::2], strict=False))):
+        choice = f"{test.as_boolean().within(Binding.OR)} ? {value.within(Binding.OR)} : {bounded(rest).text}"
+        rest = Text(choice, Binding.CHOICE)
+    return Text(rest.text, Binding.CHOICE)

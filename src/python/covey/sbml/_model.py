@@ -1,5 +1,7 @@
 import difflib
+import functools
 import os
+import re
 import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from covey import _arguments, _arrays, _plan, _toml, _warnings
+from covey import _arguments, _arrays, _files, _plan, _snapshots, _toml, _warnings
 from covey._distributions import Distribution, uniform
 from covey._events import Event
 from covey._plan import Plan
@@ -16,7 +18,7 @@ from covey._result import Result
 from covey.sbml import _document
 from covey.sbml._equations import Equations
 from covey.sbml._events import add_events
-from covey.sbml._fleeting import has_fleeting_trigger
+from covey.sbml._fleeting import with_fleeting_trigger
 from covey.sbml._math import UnsupportedError, describe
 from covey.sbml._quantities import Names, Quantity, algebraic_rules, quantities_of, with_math
 from covey.sbml._results import ResultById, SavedById
@@ -24,6 +26,9 @@ from covey.sbml._results import ResultById, SavedById
 MOST_QUEUED = 256
 # A deck cannot lengthen its events' queues, so a trial of so many samples sizes them.
 TRIAL_SAMPLES = 64
+SIZE_LIMIT = (
+    r"(\d+ events are )?beyond the limit of [\d,]+(?(1)| (states|algebraic|parameters|operations|calls).*)"
+)
 
 
 def from_sbml(path: str | os.PathLike[str]) -> "Model":
@@ -54,9 +59,9 @@ class Model:
     """From `from_sbml`. `ids` are what `result.saved` has, and `defaults` the numbers that the file gives."""
 
     def __init__(self, path: Path) -> None:
-        self._document = _document.read(path)
-        self._model = self._document.getModel()
-        self._quantities = quantities_of(self._model)
+        self._path, self._resolved_path = path, path.resolve()
+        self._text = _document.read_text(path)
+        self._document = _document.parse(self._text, path, is_validated=False)
         self._names = Names([*self._quantities, *(event.getId() for event in self._model.getListOfEvents())])
         self._rooms: dict[str, int] = {}
         self._last_plan: tuple[str, Plan] | None = None
@@ -70,6 +75,25 @@ class Model:
         self._translated(())
         _warnings.warn(self._omissions())
 
+    def __getstate__(self) -> dict[str, Any]:
+        """libSBML's objects cannot be pickled. A copy reads them from the text when it first needs them."""
+        parsed = ("_document", "_model", "_quantities")
+        return {name: value for name, value in vars(self).items() if name not in parsed} | {
+            "_last_plan": None
+        }
+
+    @functools.cached_property
+    def _document(self) -> Any:
+        return _document.parse(self._text, self._path, is_validated=True)
+
+    @functools.cached_property
+    def _model(self) -> Any:
+        return self._document.getModel()
+
+    @functools.cached_property
+    def _quantities(self) -> dict[str, Quantity]:
+        return quantities_of(self._model)
+
     def solve(
         self, values: Mapping[str, Any] | None = None, /, *, times: Iterable[float], **more: Any
     ) -> Result:
@@ -81,7 +105,9 @@ class Model:
         """
         given, options = self._split(values, more)
         times = _saved_times(times)
-        settings = {name: options.pop(name) for name in list(options) if name in _plan.SETTINGS}
+        settings = {
+            name: _snapshots.plain(options.pop(name)) for name in sorted(options.keys() & _plan.SETTINGS)
+        }
         if not any(isinstance(value, Distribution) or np.ndim(value) > 0 for value in given.values()):
             options.setdefault("samples", 1)
         while True:
@@ -94,9 +120,13 @@ class Model:
             if not self._lengthen_full_queues(translation, result):
                 break
         _warnings.warn(str(warning.message) for warning in caught)
-        inputs |= {name: result[name] for name in inputs if name in result.columns}
+        # Other values are worked out at the first look, when the caller may have reused its arrays.
+        inputs = {
+            name: result[name] if name in result.columns else _arrays.copy_of(value)
+            for name, value in inputs.items()
+        }
         stored = {key: result.saved[name] for key, name in self._stored(translation.equations).items()}
-        saved = SavedById(stored, lambda key: self._observe(key, given, result, inputs))
+        saved = SavedById(stored, functools.partial(self._observe, tuple(given), result, inputs))
         return ResultById.of(result, saved)
 
     def write_deck(
@@ -110,6 +140,7 @@ class Model:
         **more: Any,
     ) -> None:
         """Writes the run that `solve` would make as a deck, which also saves the ids in `outputs`."""
+        _files.refuse_input(Path(path), self._resolved_path)
         given, options = self._split(values, more)
         times = _saved_times(times)
         for key, value in given.items():
@@ -139,7 +170,7 @@ class Model:
             "tables": translation.tables(),
             "event": translation.events,
         }
-        Path(path).write_text(_toml.for_people(deck), "utf-8")
+        _files.write_text(Path(path), _toml.for_people(deck))
 
     def _omissions(self) -> list[str]:
         lawless = [one for one in self._model.getListOfReactions() if not with_math([one.getKineticLaw()])]
@@ -149,14 +180,14 @@ class Model:
         found += [
             f"the trigger of {describe(one)} asks whether a value that keeps changing equals another. "
             "That may hold for a mere instant, which is missed; compare them with >= or <="
-            for one in self._model.getListOfEvents()
-            if has_fleeting_trigger(one, self._quantities)
+            for one in with_fleeting_trigger(self._model.getListOfEvents(), self._quantities)
         ]
         return found + [f"constraints such as {describe(one)} are not checked" for one in constraints[:1]]
 
     def _quantity(self, key: str) -> Quantity | None:
         if key.startswith("[") and key.endswith("]"):
-            return self._quantities[key[1:-1]] if key[1:-1] in self.species else None
+            found = self._quantities.get(key[1:-1])
+            return found if found is not None and found.element.getElementName() == "species" else None
         return self._quantities.get(key)
 
     def _unknown(self, key: str) -> str:
@@ -191,7 +222,7 @@ class Model:
         return given, options
 
     def _equations(self, given: Collection[str]) -> Equations:
-        return Equations(self._model, self._quantities, self._names, given)
+        return Equations(self._path, self._model, self._quantities, self._names, given)
 
     def _translated(self, given: Collection[str]) -> Translation:
         equations = self._equations(given)
@@ -218,8 +249,20 @@ class Model:
         key = repr((text, translation.events, settings))
         if self._last_plan is None or self._last_plan[0] != key:
             events = [Event(keys) for keys in translation.events]
-            self._last_plan = key, Plan(text, events=events, tables=translation.tables(), **settings)
+            self._last_plan = (
+                key,
+                self._new_plan(text, events=events, tables=translation.tables(), **settings),
+            )
         return self._last_plan[1]
+
+    def _new_plan(self, text: str, **settings: Any) -> Plan:
+        try:
+            return Plan(text, **settings)
+        except ValueError as error:
+            # A line of the equations means nothing to someone who has only the file.
+            if limit := re.search(SIZE_LIMIT, str(error)):
+                raise UnsupportedError(f"{self._path}: as equations it is too large: {limit[0]}") from error
+            raise
 
     def _inputs(self, equations: Equations, given: dict[str, Any], wanted: Collection[str]) -> dict[str, Any]:
         inputs: dict[str, Any] = {self._names("tie_seed"): uniform(0, 1)}
@@ -262,7 +305,7 @@ class Model:
             for one in states
         ]
         equations.states += starts or [self._clock()]
-        plan = Plan(equations.text(), dt=1, tables=equations.tables(), accuracy=False)
+        plan = self._new_plan(equations.text(), dt=1, tables=equations.tables(), accuracy=False)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", _warnings.CoveyWarning)
             result = plan.run(
@@ -300,7 +343,7 @@ class Model:
             for one in states
         }
 
-    def _observe(self, key: str, given: dict[str, Any], result: Result, inputs: dict[str, Any]) -> Any:
+    def _observe(self, given: Collection[str], result: Result, inputs: dict[str, Any], key: str) -> Any:
         """A run of no steps, with a sample for each saved time of each sample."""
         equations = self._equations(given)
         observed = self._names("observed")
@@ -313,7 +356,7 @@ class Model:
             for name in plan.parameters
             if name in known
         }
-        values |= self._inputs(equations, given, set(plan.parameters) - set(known))
+        values |= self._inputs(equations, {}, set(plan.parameters) - set(known))
         absent = np.isnan(_arrays.to_numpy(next(iter(result.saved.values()))))
         times = np.reshape(result.times, (-1,) + (1,) * (absent.ndim - 1))
         with warnings.catch_warnings():

@@ -1,6 +1,7 @@
 """What each id of a model is, what changes it, and its names in the equations."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,7 +26,9 @@ TAKEN = {
     "default",
 }
 TAKEN |= {"i", FACTORIALS, POWER, *_arguments.SAMPLING_ARGUMENTS, *_plan.KEYWORDS}
-LONGEST_STEM = 50
+# The equations allow a name so many bytes. A stem leaves room for a number that tells it from others.
+LONGEST_NAME = 255
+LONGEST_STEM = LONGEST_NAME - len("_9999999")
 
 
 @dataclass
@@ -45,6 +48,8 @@ class Quantity:
     reactions: list[tuple[str, Any, str]] = field(default_factory=list)  # a sign, a reference and a reaction
     is_algebraic: bool = False
     is_set_by_event: bool = False
+    position: int = 0  # It is the place in the order of the file.
+    diluted: list[str] = field(default_factory=list)  # These species' states change with this compartment.
 
     @property
     def has_rule(self) -> bool:
@@ -65,17 +70,21 @@ class Names:
 
     def __init__(self, ids: list[str]) -> None:
         kept = [
-            name for name in ids if name not in TAKEN and name.isidentifier() and len(name) <= LONGEST_STEM
+            name for name in ids if name not in TAKEN and name.isidentifier() and len(name) <= LONGEST_NAME
         ]
         self._known = {("{}", name): name for name in kept}
         self._used = TAKEN | set(kept)
+        self._tried: Counter[str] = Counter()
 
     def __call__(self, pattern: str, name: str = "") -> str:
         if (pattern, name) not in self._known:
             stem = pattern.format(name.replace(".", "_"))[:LONGEST_STEM]
-            choices = (stem if k == 1 else f"{stem}_{k}" for k in range(1, len(self._used) + 2))
-            self._known[pattern, name] = next(choice for choice in choices if choice not in self._used)
-            self._used.add(self._known[pattern, name])
+            choice = stem
+            while choice in self._used:
+                self._tried[stem] += 1
+                choice = f"{stem}_{self._tried[stem] + 1}"
+            self._known[pattern, name] = choice
+            self._used.add(choice)
         return self._known[pattern, name]
 
 
@@ -104,6 +113,14 @@ def quantities_of(model: Any) -> dict[str, Quantity]:
                 if not species.element.getBoundaryCondition():
                     species.reactions.append((sign, reference, reaction.getId()))
     _mark_algebraic(model, found)
+    for position, quantity in enumerate(found.values()):
+        quantity.position = position
+        if (
+            quantity.compartment is not None
+            and quantity.is_held_as_concentration
+            and quantity.rate is not None
+        ):
+            found[quantity.compartment].diluted.append(quantity.id)
     return found
 
 

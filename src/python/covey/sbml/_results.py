@@ -20,6 +20,11 @@ class SavedById(dict[str, Any]):
 
 
 class ResultById(Result):
+    _by_name: Result  # It has the same columns, and saves them by the names of the equations.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (self._by_name, self.saved)
+
     def plot(self, names: str | Iterable[str] | None = None, *, kind: str | None = None) -> Any:
         """Takes ids, and "[S1]" for a concentration. By default it draws their bands over the saved times."""
         keys = list(self.saved)[:6] if names is None else [names] if isinstance(names, str) else list(names)
@@ -37,4 +42,5 @@ class ResultById(Result):
         vars(own).update(
             {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}, saved=saved
         )
+        own._by_name = result
         return own
