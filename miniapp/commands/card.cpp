@@ -68,7 +68,8 @@ class CardFiles {
 void check_memory(const Cell& cell, const Machine& machine) {
   // Beside its batch, a cell keeps the inputs, the results, a bookmark, each arm's maps and a worker's batch.
   constexpr int batches = 6;
-  const std::string objection = objection_to_batch(cell.read(), machine.ranks_on_host, cell.samples, batches);
+  const std::string objection =
+      objection_to_batch(cell.read(), machine.ranks_on_host, machine.ranks_on_gpu, cell.samples, batches);
   if (!objection.empty()) throw InputError(fmt::format("--sizes {}: a cell {}", cell.samples, objection));
 }
 

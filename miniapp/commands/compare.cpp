@@ -104,7 +104,7 @@ class Contest {
  private:
   void run_heat(const Heat& heat) {
     RunSpec& deck = *heat.deck;
-    fit_batch_to_memory(deck, machine_.ranks_on_host);
+    fit_batch_to_memory(deck, machine_.ranks_on_host, machine_.ranks_on_gpu);
     const auto runner = make_batch_runner(deck, compile_notice());
     if (ceiling_ == 0) ceiling_ = measure_ceiling(deck, 15 * ceiling_seconds);
     if (!table_) introduce(deck);
@@ -115,7 +115,7 @@ class Contest {
       one.ceiling = ceiling_;
       one.refusal = refusal_of(*runner, loop);
       if (!one.refusal.empty()) continue;
-      if (!this_build().on_cpu) fit_batch_to_memory(deck, machine_.ranks_on_host);
+      if (!this_build().on_cpu) fit_batch_to_memory(deck, machine_.ranks_on_host, machine_.ranks_on_gpu);
       ProgressBar bar(fmt::format("{} {}", name_of(loop.variant), name_of(loop.policy)));
       one.record(integrate(deck, *runner, loop, options_.repeats, bar.listener()), machine_);
     }

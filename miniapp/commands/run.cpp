@@ -105,6 +105,7 @@ int run(const RunOptions& options) {
   const Runtime runtime(options.kokkos_options);
   std::optional<ProgressBar> bar(std::in_place, "integrating");
   settings.ranks_on_host = runtime.machine().ranks_on_host;
+  settings.ranks_on_gpu = runtime.machine().ranks_on_gpu;
   settings.threads = runtime.machine().threads;
   settings.while_compiling = compile_notice();
   settings.progress = bar->listener();

@@ -129,7 +129,10 @@ Names differences_in_work(const std::vector<Measurements>& files) {
     const auto& run = file.run;
     const auto& first_run = files[0].run;
     const bool is_scaling =
-        run && first_run && run->study == first_run->study && run->ranks != first_run->ranks;
+        run && first_run && run->study == first_run->study &&
+        std::ranges::any_of(files, [&](const auto& other) {
+          return other.run && other.run->study == run->study && other.run->ranks != run->ranks;
+        });
     const auto shared =
         std::ranges::count_if(cells, [&](const auto& cell) { return first_cells.contains(cell.first); });
     const auto all = std::ssize(cells) + std::ssize(first_cells) - shared;

@@ -1,4 +1,4 @@
-"""The folders' order, which docs/architecture.md gives, and the headers of the release."""
+"""The folders' order, which docs/architecture.md gives."""
 
 import re
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "covey/capi/covey.h"
+#include "covey/capi/kokkos_turn.hpp"
 
 namespace {
 
@@ -286,6 +287,18 @@ TEST(CInterface, RefusesRunsThatDoNotFit) {
     EXPECT_REFUSED(run.run(), words);
     EXPECT_THAT(run.x, Each(1));
   }
+}
+
+TEST(CInterface, ChoosesTheGpuThatTheCallerHasShown) {
+  using covey::capi::choose_gpu;
+  EXPECT_EQ(choose_gpu({.gpus = 4}), std::nullopt);
+  EXPECT_EQ(choose_gpu({.gpus = 4, .local_rank = 2}), 2);
+  EXPECT_EQ(choose_gpu({.gpus = 1, .local_rank = 2}), 0);
+  EXPECT_EQ(choose_gpu({.gpus = 0, .local_rank = 2}), std::nullopt);
+  EXPECT_EQ(choose_gpu({.gpus = 4, .current_device = 3, .local_rank = 2}), 3);
+  EXPECT_EQ(choose_gpu({.gpus = 4, .array_device = 0, .current_device = 3, .local_rank = 2}), 0);
+  EXPECT_EQ(choose_gpu({.gpus = 4, .array_device = 4, .current_device = 3}), 3);
+  EXPECT_EQ(choose_gpu({.gpus = 4, .has_kokkos_variable = true, .array_device = 1}), std::nullopt);
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ Cost simulate(int ranks, const Binding& binding) {
     const Machine machine{
         "CPU", binding.threads,    1,
         "",    neighbours.on_host, gather_placement({binding.host(), "CPU", ""}, binding.thread_cores())};
-    fit_batch_to_memory(deck, machine.ranks_on_host);
+    fit_batch_to_memory(deck, machine.ranks_on_host, machine.ranks_on_gpu);
     Outcome own;
     own.repeat_seconds = {1};
     own.run.sample_steps = 3;
@@ -115,6 +115,26 @@ TEST(StartUp, GrowsNoFasterThanTheRanks) {
     EXPECT_LT(many.memory, 10'000 * 100e3);
     EXPECT_EQ(many.crowding, "");
   }
+}
+
+TEST(StartUp, CountsAndNamesTheRanksThatShareAGpu) {
+  // Two hosts have GPUs at the same addresses, and on each three ranks take turns at two of them.
+  const auto simulated = std::make_shared<SimulatedRanks>(6);
+  set_world(Ranks(simulated));
+  std::vector<int> counts(6);
+  std::string crowding;
+  simulated->run([&] {
+    const std::string host = "node" + std::to_string(world().rank() / 3);
+    const std::string gpu = world().rank() % 3 == 1 ? "0000:c6:00.0" : "0000:c1:00.0";
+    const int count = count_ranks_on_gpu(host, gpu);
+    counts[world().rank()] = count;
+    EXPECT_EQ(count_ranks_on_gpu(host, ""), 1);
+    const Placement placement = gather_placement({host, "GPU", gpu}, {});
+    if (world().is_root()) crowding = placement.crowding;
+  });
+  set_world({});
+  EXPECT_THAT(counts, testing::ElementsAre(2, 1, 2, 2, 1, 2));
+  EXPECT_THAT(crowding, testing::StartsWith("ranks 0,2 share GPU 0000:c1:00.0 of node0"));
 }
 
 TEST(StartUp, FindsCrowdedCores) {

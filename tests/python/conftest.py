@@ -24,6 +24,12 @@ def run(*command, **options):
     return done
 
 
+def skip_without(feature):
+    """The package has the features of the command that was built with it, such as "HDF5"."""
+    if f"with {feature}" not in run(PROGRAM, "--version").stdout:
+        pytest.skip(f"covey was built without {feature}")
+
+
 def run_python(code, **options):
     """In a process of its own, with `plan` made."""
     opening = f"import covey, numpy as np\nplan = covey.Plan({OSCILLATOR!r}, dt=0.01)\n"

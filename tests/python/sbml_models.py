@@ -1,6 +1,8 @@
 """Small SBML models, written with infix formulas."""
 
-import libsbml
+import pytest
+
+libsbml = pytest.importorskip("libsbml")
 
 import covey
 

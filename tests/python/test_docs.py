@@ -8,7 +8,6 @@ import sys
 
 import pytest
 from conftest import PROGRAM, ROOT, run
-from sbml_models import Sbml
 
 
 def follow(page, folder):
@@ -81,6 +80,8 @@ def test_the_page_on_noise(tmp_path):
 
 def test_the_page_on_sbml(tmp_path):
     """A model of our own, with the same ids, stands in for the published one."""
+    from sbml_models import Sbml  # which skips without libSBML
+
     model = Sbml().species("PX", 0.0).species("PY", 9.0).constants(KM=40.0, tau_prot=10.0)
     (tmp_path / "BIOMD0000000012.xml").write_text(model.reaction("R", {"PX": 1}, "KM - PX / tau_prot").text())
     assert "(301, 10000)" in follow("sbml.md", tmp_path)

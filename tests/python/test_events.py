@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import skip_without
 from pytest import approx
 
 import covey
@@ -84,6 +85,9 @@ def test_mistakes(arguments, error, words):
 
 @pytest.mark.parametrize("name", ["results.csv", "results.h5"])
 def test_a_file_of_them_is_loaded(tmp_path, name):
+    if name.endswith(".h5"):
+        pytest.importorskip("h5py")
+        skip_without("HDF5")
     deck = {
         "model": {"equations": "h' = v; v' = -9.81; E = 2 * h"},
         "event": [BOUNCE.keys],

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-from conftest import OSCILLATOR, PROGRAM, ROOT, run, run_python
+from conftest import OSCILLATOR, PROGRAM, ROOT, run, run_python, skip_without
 
 import covey
 
@@ -81,6 +81,7 @@ def test_a_name_in_the_equations_wins_over_a_new_argument():
 
 def test_hdf5_results_keep_their_statistics(tmp_path):
     pytest.importorskip("h5py")
+    skip_without("HDF5")
     result = covey.run(DECK, set={"ensemble.first": 5}, output=tmp_path / "r.h5", keep_samples=False)
     stored = covey.load(tmp_path / "r.h5")
     assert (stored.checksum, stored.statistics) == (result.checksum, result.statistics)

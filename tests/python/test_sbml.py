@@ -4,11 +4,10 @@ import csv
 import math
 import sys
 
-import libsbml
 import numpy as np
 import pytest
 from conftest import PROGRAM, needs_cpu, run
-from sbml_models import Sbml, decay, from_file
+from sbml_models import Sbml, decay, from_file, libsbml
 
 import covey
 

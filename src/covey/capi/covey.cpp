@@ -103,12 +103,24 @@ void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const Ko
   plan.runner = turn.keep(make_array_runner(std::move(spec), plan.bindings, reverses, waiting));
 }
 
+/// The GPU of the first array that lies on one, or COVEY_HOST.
+int device_of(const covey::Bindings& bindings) {
+  for (const auto& [name, input] : bindings.inputs) {
+    const Array* array = std::get_if<Array>(&input);
+    if (array != nullptr && array->device != COVEY_HOST) return array->device;
+  }
+  for (const auto& [name, array] : bindings.outputs) {
+    if (array.device != COVEY_HOST) return array.device;
+  }
+  return COVEY_HOST;
+}
+
 covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses, covey_progress progress,
                           void* context) {
   const auto waiting = [&] {
     if (progress != nullptr && progress(context, 0, 0) != 0) throw Interruption();
   };
-  const KokkosTurn turn(waiting);
+  const KokkosTurn turn(waiting, plan.runner == nullptr ? device_of(plan.bindings) : COVEY_HOST);
   if (plan.runner == nullptr || plan.runner_samples != samples || plan.runner_reverses != reverses ||
       (plan.has_new_bindings && !rebind_runner(plan, waiting))) {
     make_runner(plan, samples, reverses, turn, waiting);

@@ -42,7 +42,7 @@ std::int64_t checked_count(std::int64_t count) {
 template <class Work>
 void run_on(int device, Work work) {
   static const std::string label = "covey::capi::products";
-  const KokkosTurn turn({});
+  const KokkosTurn turn({}, device);
   if (device != turn.device()) {
     throw InputError(on_cpu ? "this covey runs on the CPU, so the device must be COVEY_HOST"
                             : "the arrays must be on GPU " + std::to_string(turn.device()));

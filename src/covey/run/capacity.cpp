@@ -62,7 +62,8 @@ double free_host_bytes(int ranks_on_host) {
 
 }  // namespace
 
-std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, std::int64_t batch_size, int copies) {
+std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, int ranks_on_gpu,
+                               std::int64_t batch_size, int copies) {
   const auto samples =
       copies * static_cast<double>(Round::next(spec.samples, spec.ranks.size(), batch_size).share(0).size);
   const Variant variant = spec.loop.variant;
@@ -82,22 +83,20 @@ std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, std::int6
                                         bytes_text(free));
   };
   const bool on_cpu = is_built_for_cpu();
-  const std::string on_host =
-      lack(columns + lists + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
-  return on_cpu || !on_host.empty() ? on_host
-                                    : lack(planes, free_gpu_bytes().value_or(unlimited), "GPU memory");
+  const std::string on_host = lack(columns + lists + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
+  return on_cpu || !on_host.empty() ? on_host : lack(planes, free_gpu_bytes().value_or(unlimited) / ranks_on_gpu, "GPU memory");
 }
 
-void fit_batch_to_memory(RunSpec& spec, int ranks_on_host) {
+void fit_batch_to_memory(RunSpec& spec, int ranks_on_host, int ranks_on_gpu) {
   constexpr std::int64_t smallest = 1 << 12;
   while (true) {
     // A default leaves half of the memory to output and checkpoints.
     const bool is_last_resort = spec.gives("loop.batch_size") || spec.batch_size <= smallest;
     const std::string objection =
-        objection_to_batch(spec, ranks_on_host, spec.batch_size, is_last_resort ? 1 : 2);
+        objection_to_batch(spec, ranks_on_host, ranks_on_gpu, spec.batch_size, is_last_resort ? 1 : 2);
     if (objection.empty()) return;
     if (is_last_resort) {
-      if (const std::string of_one = objection_to_batch(spec, ranks_on_host, 1, 1); !of_one.empty()) {
+      if (const std::string of_one = objection_to_batch(spec, ranks_on_host, ranks_on_gpu, 1, 1); !of_one.empty()) {
         throw InputError(fmt::format("{}{}even one sample {}; save fewer times, firings or sensitivities",
                                      spec.name, spec.name.empty() ? "" : ": ", of_one));
       }

@@ -48,11 +48,12 @@ Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(
   targets_of(spec, options_.checkpoint).check(options_.option_prefix + "output", options_.output);
   if (saves) Checkpoint::fit_spec(options_.checkpoint, spec);
   if (saves) shorten_batches_for_checkpoints(spec, options_.threads);
-  fit_batch_to_memory(spec, options_.ranks_on_host);  // a refusal should not wait for a compiler
+  // A refusal should not wait for a compiler.
+  fit_batch_to_memory(spec, options_.ranks_on_host, options_.ranks_on_gpu);
   runner_ = make_batch_runner(spec, options_.while_compiling);
   spec.ranks.on_all([&] { runner_->try_plan(spec.loop); });
   // A GPU has now reserved its threads' stacks.
-  if (!is_built_for_cpu()) fit_batch_to_memory(spec, options_.ranks_on_host);
+  if (!is_built_for_cpu()) fit_batch_to_memory(spec, options_.ranks_on_host, options_.ranks_on_gpu);
   open_files();
 }
 

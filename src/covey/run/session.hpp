@@ -21,6 +21,7 @@ struct SessionOptions {
   std::function<void(double share_done)> progress = {};
   std::function<bool()> wants_stop = {};
   std::string command = {};  ///< that runs the same deck from a shell, for messages
+  int ranks_on_gpu = 1;      ///< that share its memory
 };
 
 /// One run of a specification, from its first draw to its last file. The command, C and Python all run decks
