@@ -1,6 +1,8 @@
 # Where nothing is hot, files that are heavy with headers compile in half the time.
 set(COVEY_APP_OPTIMISATION "$<$<CONFIG:Release,RelWithDebInfo>:-O1>" CACHE STRING "For decks, reports and the command")
-mark_as_advanced(COVEY_APP_OPTIMISATION)
+# A build that changes only these has the same host code as the usual one, which ccache then need not compile again.
+set(COVEY_KERNEL_OPTIONS "" CACHE STRING "Further options for covey's own files that see Kokkos")
+mark_as_advanced(COVEY_APP_OPTIMISATION COVEY_KERNEL_OPTIONS)
 
 function(covey_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
@@ -18,6 +20,7 @@ endfunction()
 # Settings for covey's own targets that see Kokkos, which consumers do not inherit.
 function(covey_own_target target)
   covey_warnings(${target})
+  target_compile_options(${target} PRIVATE ${COVEY_KERNEL_OPTIONS})
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address,undefined")
     # These checks stand at every reference, so in kernels that are inlined whole they take most of the time to
     # compile. A bad address there still fails, under AddressSanitizer or in the CPU.

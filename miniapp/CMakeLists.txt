@@ -1,6 +1,3 @@
-if(COVEY_SIMULATED_GPU)
-  return()  # only the library's tests run there
-endif()
 find_package(CLI11 2.1 REQUIRED)
 
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -134,14 +134,17 @@ covey_host_library(covey_front OBJECT
   covey/run/results_file.cpp
   covey/run/rounds.cpp
   covey/run/session.cpp
-  covey/run/statistics_report.cpp)
+  covey/run/statistics_report.cpp
+  covey/run/tangent_growth.cpp)
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
 target_include_directories(covey_front PRIVATE "${generated}")
 target_link_libraries(covey_front PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(covey_front PRIVATE ${COVEY_APP_OPTIMISATION})
-covey_unity_build(covey_front 18)
+covey_unity_build(covey_front 20)
+# It alone differs between a CPU's build and a GPU's.
+set_source_files_properties(covey/run/compile.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(has_interpreter 1)
 if(COVEY_SIMULATED_GPU OR Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")

@@ -19,6 +19,7 @@ add_executable(covey_tests
   library/equations_test.cpp
   library/events_test.cpp
   library/gradient_test.cpp
+  library/growth_test.cpp
   library/histogram_test.cpp
   library/kokkos_ode_test.cpp
   library/lanes_test.cpp
@@ -55,7 +56,35 @@ endif()
 set(models "${CMAKE_CURRENT_BINARY_DIR}/models")
 set(model_cache "COVEY_CACHE_DIR=${models}")
 include(GoogleTest)
+
+if(TARGET covey_c)
+  add_executable(covey_c_tests library/c_interface_test.cpp)
+  covey_own_target(covey_c_tests)
+  target_compile_options(covey_c_tests PRIVATE -O0)
+  target_compile_definitions(covey_c_tests PRIVATE $<$<BOOL:${COVEY_SIMULATED_GPU}>:COVEY_SIMULATED_GPU>)
+  target_link_libraries(covey_c_tests PRIVATE covey::c GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(covey_c_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT "${model_cache}")
+
+  add_executable(covey_oscillators examples/oscillators.c)
+  covey_own_target(covey_oscillators)
+  set_target_properties(covey_oscillators PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+  target_link_libraries(covey_oscillators PRIVATE covey::c)
+else()
+  add_test(NAME CInterface COMMAND "${CMAKE_COMMAND}" -E echo "skipped: this build has no C interface")
+  set_tests_properties(CInterface PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
+
+set(cli_environment "COVEY=$<TARGET_FILE:covey_command>" "COVEY_BUILD=${PROJECT_BINARY_DIR}"
+  "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" "${model_cache}" PYTHONDONTWRITEBYTECODE=1)
+function(covey_command_tests file)
+  get_filename_component(name "${file}" NAME_WE)
+  add_test(NAME Cli.${name} COMMAND "${COVEY_PYTEST}" -q -ra -p no:cacheprovider "${file}")
+  # conftest.py gives this status if none of a file's tests ran.
+  set_tests_properties(Cli.${name} PROPERTIES ENVIRONMENT "${cli_environment}" SKIP_RETURN_CODE 77)
+endfunction()
+
 if(COVEY_SIMULATED_GPU)
+  covey_command_tests("${CMAKE_CURRENT_SOURCE_DIR}/cli/on_simulated_gpu.py")
   foreach(width 32 64)
     gtest_discover_tests(covey_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_TYPES
       TEST_PREFIX "Warp${width}." PROPERTIES ENVIRONMENT "RC_PARAMS=seed=${width} max_success=100"
@@ -71,22 +100,6 @@ endif()
 gtest_discover_tests(covey_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_TYPES
   PROPERTIES PROCESSORS ${cores} ENVIRONMENT "RC_PARAMS=seed=1 max_success=300"
   ENVIRONMENT_MODIFICATION "COVEY_CACHE_DIR=set:${models}")
-
-if(TARGET covey_c)
-  add_executable(covey_c_tests library/c_interface_test.cpp)
-  covey_own_target(covey_c_tests)
-  target_compile_options(covey_c_tests PRIVATE -O0)
-  target_link_libraries(covey_c_tests PRIVATE covey::c GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(covey_c_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT "${model_cache}")
-
-  add_executable(covey_oscillators examples/oscillators.c)
-  covey_own_target(covey_oscillators)
-  set_target_properties(covey_oscillators PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
-  target_link_libraries(covey_oscillators PRIVATE covey::c)
-else()
-  add_test(NAME CInterface COMMAND "${CMAKE_COMMAND}" -E echo "skipped: this build has no C interface")
-  set_tests_properties(CInterface PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
-endif()
 
 covey_host_library(covey_print_gpu_source_main OBJECT support/print_gpu_source.cpp)
 target_compile_options(covey_print_gpu_source_main PRIVATE -O0)
@@ -112,8 +125,6 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   gtest_discover_tests(covey_startup_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endif()
 
-set(cli_environment "COVEY=$<TARGET_FILE:covey_command>" "COVEY_BUILD=${PROJECT_BINARY_DIR}"
-  "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" "${model_cache}" PYTHONDONTWRITEBYTECODE=1)
 if(COVEY_HAS_MPI)
   add_executable(covey_sharded examples/sharded.cpp)
   covey_own_target(covey_sharded)
@@ -133,9 +144,6 @@ endif()
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_tests)
-  get_filename_component(name "${file}" NAME_WE)
-  add_test(NAME Cli.${name} COMMAND "${COVEY_PYTEST}" -q -ra -p no:cacheprovider "${file}")
-  # conftest.py gives this status if none of a file's tests ran.
-  set_tests_properties(Cli.${name} PROPERTIES ENVIRONMENT "${cli_environment}" SKIP_RETURN_CODE 77)
+  covey_command_tests("${file}")
 endforeach()
 set_tests_properties(Cli.test_configure Cli.test_install Cli.test_slurm PROPERTIES LABELS deployment)

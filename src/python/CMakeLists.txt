@@ -11,6 +11,19 @@ if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
 endif()
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN")
 if(NOT COVEY_BUILD_PYTHON)
+  # The folder python/ of the build is then a package to import, with links to the sources.
+  set(packages "${PROJECT_BINARY_DIR}/python")
+  set_target_properties(covey_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${packages}/covey")
+  file(CONFIGURE OUTPUT "${packages}/covey-${PROJECT_VERSION}.dist-info/METADATA"
+    CONTENT "Name: covey\nVersion: ${PROJECT_VERSION}\n")
+  file(MAKE_DIRECTORY "${packages}/covey")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" covey/*)
+  list(FILTER sources EXCLUDE REGEX __pycache__)
+  foreach(source IN LISTS sources)
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${packages}/${source}" SYMBOLIC)
+  endforeach()
+  # A wheel has the C library beside the module, where a user of ctypes looks for it.
+  file(CREATE_LINK ../../lib/libcovey_c.so.1 "${packages}/covey/libcovey_c.so" SYMBOLIC)
   return()
 endif()
 

@@ -154,11 +154,20 @@ class Plan {
     const auto if_given = [](const std::string& path) { return path.empty() ? nullptr : whole(path); };
     const covey_files files{if_given(paths[0]), if_given(paths[1]), every};
     Watcher watcher{progress};
-    const char* json = nullptr;
     const int code =
-        without_gil([&] { return covey_run_deck(plan_.get(), &files, &Watcher::look, &watcher, &json); });
+        without_gil([&] { return covey_run_deck(plan_.get(), &files, &Watcher::look, &watcher, nullptr); });
     if (watcher.raised) throw std::move(*watcher.raised);
     check(code);
+    const char* json = nullptr;
+    check(covey_last_report(plan_.get(), &json));
+    return json;
+  }
+
+  /// Those of the last deck's run: of one column, or of all if the name is empty.
+  std::string statistics(const std::string& column) {
+    const char* name = column.empty() ? nullptr : whole(column);
+    const char* json = nullptr;
+    check(without_gil([&] { return covey_last_statistics(plan_.get(), name, &json); }));
     return json;
   }
 
@@ -263,8 +272,12 @@ class Plan {
 };
 
 /// Each column is a name, a role and an array on the host, all of one length.
-std::string summarize(const std::vector<std::tuple<std::string, std::string, nb::object>>& columns,
-                      std::int64_t first) {
+using Columns = std::vector<std::tuple<std::string, std::string, nb::object>>;
+
+/// Calls a function of the C interface that takes a list of columns, and returns its answer.
+template <class Answer>
+Answer ask_about(int (*function)(const covey_column*, int, std::int64_t, std::int64_t, Answer*),
+                 const Columns& columns, std::int64_t first) {
   std::vector<Borrowed<nb::ro>> arrays;
   std::vector<covey_column> plain;
   for (const auto& [name, role, object] : columns) {
@@ -275,10 +288,10 @@ std::string summarize(const std::vector<std::tuple<std::string, std::string, nb:
     plain.push_back({whole(name), whole(role), array.type(), array.array.data()});
   }
   const std::int64_t samples = arrays.empty() ? 0 : arrays.front().length();
-  const char* json = nullptr;
+  Answer answer{};
   check(without_gil(
-      [&] { return covey_summarize(plain.data(), static_cast<int>(plain.size()), first, samples, &json); }));
-  return json;
+      [&] { return function(plain.data(), static_cast<int>(plain.size()), first, samples, &answer); }));
+  return answer;
 }
 
 }  // namespace
@@ -294,8 +307,7 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("describe", &Plan::describe)
       .def("run_deck", &Plan::run_deck, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("set", &Plan::set)
-      .def("states", [](const Plan& plan) { return plan.names(COVEY_STATES); })
-      .def("parameters", [](const Plan& plan) { return plan.names(COVEY_PARAMETERS); })
+      .def("statistics", &Plan::statistics)
       .def("stops", [](const Plan& plan) { return plan.names(COVEY_STOPS); })
       .def("method", &Plan::method)
       .def("check_gradient", &Plan::check_gradient)
@@ -305,6 +317,11 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("warnings", &Plan::warnings)
       .def("accuracy", &Plan::accuracy)
       .def("report", &Plan::report);
-  module.def("summarize", summarize);
+  module.def("summarize", [](const Columns& columns, std::int64_t first) {
+    return std::string(ask_about(covey_summarize, columns, first));
+  });
+  module.def("checksum", [](const Columns& columns, std::int64_t first) {
+    return ask_about(covey_checksum, columns, first);
+  });
 }
 // NOLINTEND(performance-unnecessary-value-param)

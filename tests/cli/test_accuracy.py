@@ -28,7 +28,7 @@ def test_a_step_past_a_pole(covey):
     growth = ("q = 0.5 * X * S / (1e-5 + S); S' = -2 * q; X' = q", {"S": 10, "X": 0.1, "t_end": 24})
     text = warnings(covey, *growth)
     assert "is in doubt" in text
-    assert "rodas4" in text
+    assert "rodas5p" in text
 
 
 def test_time_that_float32_cannot_resolve(covey):

@@ -356,3 +356,11 @@ def test_a_stored_checkpoint_goes_on_with_its_paths_and_methods(covey, kind):
     report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
     assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
     assert covey.read("results.csv") == (stored / "results.csv").read_text()
+
+
+def test_a_stored_checkpoint_goes_on_with_its_kept_values(covey):
+    stored = FIXTURES / "format6"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING)
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
+    assert report["statistics"] == json.loads((stored / "report.json").read_text())["statistics"]

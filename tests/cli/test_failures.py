@@ -43,13 +43,13 @@ def test_other_causes(covey, equations, values, words):
 def test_stiffness_under_an_explicit_method(covey, method):
     changes = settings(f"solver.method={method}", "ensemble.samples=2", "solver.max_steps=20000")
     (text,) = covey.report("run", INPUTS / "robertson.toml", *changes)["warnings"]
-    assert 'it is stiff, and solver.method = "rodas4" ends it in' in text
+    assert 'it is stiff, and solver.method = "rodas5p" ends it in' in text
 
 
 def test_rk4_that_blows_up_on_a_stiff_model(covey):
     text = warnings(covey, "x' = -1e4 * (x - cos(t))", {"x": 0, "steps": 1000}, "rk4")
     assert "stiff" in text
-    assert "rodas4" in text
+    assert "rodas5p" in text
 
 
 @pytest.mark.parametrize(

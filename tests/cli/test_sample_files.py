@@ -45,7 +45,9 @@ FORMS = {
     "other order": "steps,omega,x\n0,2.25,0.5\n0,1000,-1.5\n",
     "fortran": "x,omega,steps\n5.0D-01,+2.25d0,0.\n-.15D+01,0.1+004,0\n",
     "utf-16, big end first": ("\ufeff🌡\n" + CLEAN).encode("utf-16-be"),
-    "latin-1 spaces": CLEAN.replace("2.25", "2.25\xa0").encode("latin-1"),
+    "no-break spaces": CLEAN.replace("2.25", "2.25\xa0"),
+    "joined files with marks": "\ufeffx,omega,steps\n0.5,2.25,0\n\ufeffx,omega,steps\n-1.5,1000,0\n",
+    "an unused title of several words": "x,omega,steps,Time (h)\n0.5,2.25,0,1\n-1.5,1000,0,2\n",
     "latin-1 at the very end": (CLEAN + "# caf\xe9").encode("latin-1"),
     "a character across two blocks": "#" + "a" * 65534 + "\n".join(["ü", *CLEAN.split("\n")]),
     "names with a hash": "id,x,omega,steps\n#1,0.5,2.25,0\n# a,7,7,7\nc,-1.5,1000,0\n",
@@ -78,6 +80,11 @@ def test_files_as_people_save_them(covey, form):
     ("content", "words"),
     [
         ("", ["samples.csv:1", "empty"]),
+        (CLEAN.replace("2.25", "2.25\xa0").encode("latin-1"), ["samples.csv:2", "'2.25<not UTF-8>'"]),
+        ("x (m),omega (1/s),steps (n)\n" + ROWS, ["samples.csv:1", "there is no column 'x'"]),
+        ("x (m)\tomega (1/s)\n1\t2\n", ["samples.csv:1", "there is no column 'x'"]),
+        ("x (m)  omega (1/s)\n1  2\n", ["samples.csv:1", "there is no column 'x'"]),
+        ("x in m,omega in Hz\n1,2\n", ["samples.csv:1", "there is no column 'x'"]),
         (ROWS, ["samples.csv:1", "header"]),
         (ROWS + CLEAN, ["samples.csv:1", "looks like a row"]),
         (CLEAN + "0.5,fast,0\n", ["samples.csv:4", "'omega'", "'fast'", "not a number"]),
@@ -165,8 +172,51 @@ def test_a_line_that_may_be_a_row_or_a_comment_is_named(covey, form, words):
     assert words in warnings if words else "samples.csv" not in warnings
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_deck_keeps_its_letters_in_any_encoding(covey, encoding):
     covey.write("größe.csv", CLEAN)
     covey.write("deck.toml", DECK.replace("samples.csv", "größe.csv").encode(encoding))
     assert len(covey.rows("run", "deck.toml")) == 2
+
+
+def test_a_letter_that_matters_and_is_not_utf_8_is_named(covey):
+    covey.write("größe.csv", CLEAN)
+    covey.write("deck.toml", DECK.replace("samples.csv", "größe.csv").encode("latin-1"))
+    assert "no file gr<not UTF-8>" in covey.refusal("run", "deck.toml")
+
+
+def labelled(labels):
+    rows = ["1,2,0", "2,7,0", "6,3,0", "3,8,0"]
+    return "id,x,omega,steps\n" + "".join(f"{label},{row}\n" for label, row in zip(labels, rows, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("labels", "footer"),
+    [
+        ("1234", "Total,12,20,0"),
+        ("abcd", "TOTAL:,12,20,0\n\n,,,\n"),
+        ("abcd", "Grand total,99,1,0"),
+        ("abcd", "Average,3,5,0\nStd,2.2,2.9,0"),
+        ("1234", "Max,6,8,0"),
+        ("1234", "Yhteensä,12,20,0"),
+        ("abcd", "Subtotal,12,20,0\ne,1,1,0"),
+        ("1234", ",12,20,0"),
+    ],
+)
+def test_a_row_that_sums_up_the_others_is_named(covey, labels, footer):
+    covey.write("samples.csv", labelled(labels) + footer)
+    assert "samples.csv:6: the row" in covey.refusal("run", "deck.toml")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        labelled(["low", "min", "mean", "max"]),
+        labelled(["free", "total", "free", "total"]),
+        labelled(["", "", "", "rerun"]),
+        "x,omega,steps\n0,0,0\n1,1,0\n2,2,0\n3,3,0\n",
+    ],
+)
+def test_a_row_that_only_resembles_a_total_is_a_sample(covey, content):
+    covey.write("samples.csv", content)
+    assert len(covey.rows("run", "deck.toml")) == 4

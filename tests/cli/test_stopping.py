@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from conftest import long_case, messages, on_ranks, ranks_of, settings
+from typed_decks import write_deck
 
 SAVING = ["--checkpoint", "saved"]
 # These tests tell an answer from none: the runs would take many minutes.
@@ -86,3 +87,15 @@ def test_a_write_that_outlasts_the_time_limit_is_not_requeued_for_ever(covey, ra
     assert "no progress" in message and "longer time limit" in message
     covey(*deck[:-1], "results.csv", ranks=ranks)
     assert covey.read("results.csv").count("\n") == 1e5 + 1
+
+
+@long_case
+@pytest.mark.parametrize("variant", ["auto", "plain", "fused"])
+def test_a_signal_is_answered_where_a_stop_makes_each_step_costly(covey, variant):
+    stop_condition = [{"name": "never", "crossing": "sin(1e12 * t) + 1.0001"}]
+    deck = write_deck(
+        covey, "x' = -x", {"x": 1, "t_end": 1e4}, "rk4", stop=stop_condition, ensemble={"samples": 5000}
+    )
+    with covey.start(*deck, *SAVING, *settings(f"loop.variant={variant}"), stderr=subprocess.PIPE) as job:
+        await_line(job, b"machine")
+        assert stop(job).returncode == 75

@@ -100,6 +100,57 @@ TEST(CInterface, RunsAgainOnWhatTheArraysThenHold) {
   EXPECT_STREQ(run.report.variant, "reordered");
 }
 
+std::int64_t checked_samples(const covey_plan* plan) {
+  covey_accuracy accuracy{};
+  covey_last_accuracy(plan, &accuracy);
+  return accuracy.checked;
+}
+
+// A new plan would be checked, as the first is.
+TEST(CInterface, TakesNewConstantsAndAddressesWithoutANewPlan) {
+  Oscillators run;
+  ASSERT_EQ(run.run(), COVEY_OK);
+  EXPECT_GT(checked_samples(run.plan), 0);
+  std::vector<std::vector<double>> arrays;
+  for (int call = 1; call <= 4; ++call) {
+    covey_constant(run.plan, "steps", 10 * call);
+    if (call > 1) {
+      run.input("x", arrays.emplace_back(run.start).data());
+      run.output("x", call == 3 ? arrays.back().data() : run.x.data());
+    }
+    ASSERT_EQ(run.run(), COVEY_OK) << covey_message();
+    if (call == 3) std::ranges::copy(arrays.back(), run.x.begin());
+    run.expect_time(0.1 * call);
+    EXPECT_EQ(checked_samples(run.plan), 0);
+  }
+  EXPECT_THAT(arrays[0], Each(1));
+
+  arrays[0][7] = NAN;
+  run.input("x", arrays[0].data());
+  ASSERT_EQ(run.run(), COVEY_OK);
+  EXPECT_THAT(covey_last_warning(run.plan, 0), HasSubstr("1 of 100 samples ended with status non_finite"));
+  run.output("x", run.omega.data());
+  EXPECT_REFUSED(run.run(), "share memory");
+  run.output("x", run.x.data());
+  ASSERT_EQ(run.run(), COVEY_OK);
+  covey_constant(run.plan, "steps", 2e9);
+  EXPECT_REFUSED(run.run(), "beyond the default cap");
+}
+
+#ifdef COVEY_SIMULATED_GPU
+// That GPU can read the host's memory, which so stands for its own.
+TEST(CInterface, ChecksTheRangeOfAnArrayOnTheDevice) {
+  Oscillators run;
+  std::vector<std::int32_t> steps(samples, 10);
+  run.input("steps", steps.data(), samples, COVEY_INT32, 0);
+  ASSERT_EQ(run.run(), COVEY_OK) << covey_message();
+  run.expect_time(0.1);
+  const std::vector<std::int32_t> endless(samples, 2'000'000'000);
+  run.input("steps", endless.data(), samples, COVEY_INT32, 0);
+  EXPECT_REFUSED(run.run(), "beyond the default cap");
+}
+#endif
+
 TEST(CInterface, AdvancesTheCallersOwnMemoryAndCanBeInterrupted) {
   Oscillators run;
   covey_constant(run.plan, "steps", 1e9);

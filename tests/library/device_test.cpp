@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "covey/typed/gpu_source.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {
@@ -58,6 +59,32 @@ TEST(Device, EndsAFailedLaunchWithItsError) {
     EXPECT_THAT([&] { plan.run(); }, testing::ThrowsMessage<DeviceError>(testing::HasSubstr("out of stacks")))
         << arm.name();
   }
+}
+
+template <int N>
+struct Decays {
+  static constexpr std::array<std::string_view, N> states{};
+  static constexpr auto parameters = names("k");
+
+  template <class T>
+  KOKKOS_FUNCTION static Vec<T, N> derivative(T /*t*/, const Vec<T, N>& y, const Vec<T, 1>& /*p*/) {
+    return y;
+  }
+};
+
+template <int N, bool Stiff>
+void expect_stack_as_estimated() {
+  const auto size =
+      static_cast<double>(sizeof(stepwise::Pool<stepwise::ThreadTask<Decays<N>, double, Stiff>>));
+  const std::int64_t estimate =
+      typed::gpu_stack_bytes(layout_of<Decays<N>>(), Stiff ? Scheme::rodas4 : Scheme::tsit5, false);
+  EXPECT_NEAR(static_cast<double>(estimate), size, 0.1 * size) << N << " states";
+}
+
+TEST(Device, KnowsAThreadsStackBeforeItCompiles) {
+  expect_stack_as_estimated<50, false>();
+  expect_stack_as_estimated<50, true>();
+  expect_stack_as_estimated<200, true>();
 }
 
 template <class Body>

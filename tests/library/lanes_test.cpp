@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "covey/lanes/math.hpp"
+#include "covey/lanes/rows.hpp"
 
 #ifdef COVEY_ON_CPU
 
@@ -62,12 +62,22 @@ TYPED_TEST(Lanes, GiveTheBitsOfALoneNumber) {
 
 // The huge numbers among the lanes send a function down its slow path, which must not show in their
 // neighbours.
-TYPED_TEST(Lanes, OfElementaryFunctionsIgnoreTheirNeighbours) {
+TYPED_TEST(Lanes, OfElementaryFunctionsIgnoreTheirNeighbours){
 #define EXPECT_UNARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a* b / T(7)));
 #define EXPECT_BINARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a, b));
-  COVEY_UNARY_FUNCTIONS(EXPECT_UNARY_MATCH)
-  COVEY_BINARY_FUNCTIONS(EXPECT_BINARY_MATCH)
+    COVEY_UNARY_FUNCTIONS(EXPECT_UNARY_MATCH) COVEY_BINARY_FUNCTIONS(EXPECT_BINARY_MATCH)}
+
+#ifdef __SANITIZE_ADDRESS__
+TEST(Arena, LetsTheSanitizerSeeRowsOverrunTheNext) {
+  std::vector<double> memory(64);
+  Arena<double> arena{memory.data()};
+  const Rows<double, -1> first(arena, 3);
+  const Rows<double, -1> second(arena, 3);
+  volatile double* rows = first;
+  rows[2] = second[0];
+  EXPECT_DEATH(rows[3] = 1, "use-after-poison");
 }
+#endif
 
 }  // namespace
 }  // namespace covey

@@ -133,8 +133,8 @@ TEST(Labels, NameEveryKernelViewAndPhase) {
   EXPECT_THAT(ours(Tool::views), Each(StartsWith("covey::")));
   EXPECT_THAT(Tool::kernels, Contains("covey::kernels::persistent"));
   EXPECT_THAT(Tool::views, Contains("covey::ensemble::omega"));
-  for (const std::string_view variant : variant_names) {
-    EXPECT_THAT(Tool::regions, Contains("covey::loops::" + std::string(variant)));
+  for (const Variant variant : variants_of_this_build()) {
+    EXPECT_THAT(Tool::regions, Contains("covey::loops::" + std::string(name_of(variant))));
   }
 }
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-libsbml = pytest.importorskip("libsbml")
-
 import covey
+
+libsbml = pytest.importorskip("libsbml")
 
 
 class Sbml:

@@ -72,7 +72,8 @@ constexpr bool has_gpu_runtime = false;
 int count_gpus() { return 0; }
 int current_device() { return COVEY_HOST; }
 bool set_device(int /*device*/) { return true; }
-int kokkos_device() { return on_cpu ? COVEY_HOST : Kokkos::device_id(); }
+// The simulated GPU has no number in Kokkos, and counts as the first.
+int kokkos_device() { return on_cpu ? COVEY_HOST : std::max(Kokkos::device_id(), 0); }
 
 #endif
 

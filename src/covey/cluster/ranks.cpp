@@ -71,21 +71,6 @@ std::string Ranks::reduce(std::string message, const Join& join) const {
   return broadcast(reduce_to_root(std::move(message), join));
 }
 
-std::string Ranks::concatenated(std::string_view lower, std::string_view upper) {
-  return std::string(lower).append(upper);
-}
-
-std::vector<std::string> Ranks::all_gather_text(const std::string& text) const {
-  const std::size_t length = text.size();
-  const std::string all = reduce(concatenated(bytes::of(&length), text), concatenated);
-  std::vector<std::string> texts;
-  for (std::string_view rest = all; !rest.empty();) {
-    std::string& next = texts.emplace_back(bytes::take<std::size_t>(rest), '\0');
-    bytes::take(rest, next.data(), next.size());
-  }
-  return texts;
-}
-
 Summary Ranks::sum(const Summary& own) const {
   if (size() == 1) return own;
   return Summary::unpack(reduce(own.packed(), sum_of_packed));

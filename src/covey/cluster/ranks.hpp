@@ -57,18 +57,6 @@ class Ranks {
   /// The text of the lowest rank that has one.
   std::string first_text(std::string text) const;
 
-  /// Every rank gets every value, so the traffic grows with the square of the ranks. Prefer `fold` or
-  /// `gather`.
-  template <class T>
-  std::vector<T> all_gather(const T& value) const {
-    const std::string all = reduce(std::string(bytes::of(&value)), concatenated);
-    std::vector<T> values(size());
-    std::string_view rest = all;
-    bytes::take(rest, values.data(), values.size());
-    return values;
-  }
-  std::vector<std::string> all_gather_text(const std::string& text) const;
-
   template <class Number>
   Number sum(Number value) const {
     return fold(value, std::plus<Number>());
@@ -86,7 +74,6 @@ class Ranks {
 
  private:
   std::string reduce_to_root(std::string message, const Join& join) const;
-  static std::string concatenated(std::string_view lower, std::string_view upper);
 
   std::shared_ptr<Transport> transport_;
 };

@@ -10,12 +10,6 @@ namespace covey {
 template <class Real>
 double measure_instruction_rate(const Space& space, double seconds, double share_of_additions);
 
-/// The same with FMAs alone.
-template <class Real>
-double measure_fma_rate(const Space& space, double seconds) {
-  return measure_instruction_rate<Real>(space, seconds, 0);
-}
-
 /// The bytes a second that a triad moves through arrays far larger than any cache: the best of several
 /// trials. Processes that measure one memory together divide the arrays between them.
 double measure_bandwidth(const Space& space, int processes = 1);

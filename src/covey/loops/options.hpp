@@ -30,12 +30,6 @@ enum class Variant : std::uint8_t {
 inline constexpr std::array<std::string_view, 12> all_variant_names{
     "per-step",   "masked",     "graph",  "fused", "compacted", "reordered",
     "per-sample", "persistent", "binned", "auto",  "plain",     "graph-while"};
-/// Those that every back end runs, which are the first of them.
-inline constexpr auto variant_names = [] {
-  std::array<std::string_view, all_variant_names.size() - 1> names;
-  for (std::size_t k = 0; k < names.size(); ++k) names[k] = all_variant_names[k];
-  return names;
-}();
 inline constexpr std::array<std::string_view, 3> policy_names{"auto", "range", "team"};
 inline constexpr std::array<std::string_view, 3> schedule_names{"auto", "static", "dynamic"};
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "covey/run/discrepancy.hpp"
+#include "covey/run/tangent_growth.hpp"
 
 namespace covey {
 namespace {
@@ -76,15 +76,23 @@ class Check {
   bool is_doubtful(const Case& one) const { return one.error > spec_.accuracy_tolerance(); }
 
   /// The model decides this and not one sample, whose two runs may come close by chance.
-  bool is_chaotic() const {
-    std::int64_t votes = 0;
+  bool is_chaotic() {
+    std::vector<const Witness*> lost;
+    std::vector<Yardstick::Sizes> sizes;
+    std::size_t diverging = 0;
     for (const Case& one : cases_) {
       if (!one.diverges) continue;
-      const bool is_lost = !one.finer->spec.method.is_adaptive() ||
-                           one.unrest > least_share_of_error * std::min(one.error, 1.0);
-      votes += is_lost ? 1 : -1;
+      if (!one.finer->spec.method.is_adaptive()) return true;
+      ++diverging;
+      if (one.unrest <= least_share_of_error * std::min(one.error, 1.0)) continue;
+      lost.push_back(one.witness);
+      sizes.push_back(one.sizes);
     }
-    return votes > 0;
+    if (2 * lost.size() <= diverging) return false;
+    // Steps that pass a narrow feature by, now here and now there, also lose the path.
+    const std::optional<bool> grows = tangents_grow(spec_, lost, sizes, budget_, observer_);
+    may_be_chaotic_ = !grows;
+    return grows.value_or(false);
   }
 
   void refine(const Alternative& finer) {
@@ -195,7 +203,7 @@ class Check {
         opening, in_quotes(yardstick_.name(one.column)), one.witness->index,
         Yardstick::value(one.witness->result, one.column), Yardstick::value(one.fine, one.column),
         100 * one.error, remedy_for(one),
-        one.nudged ? "" : ". The check's budget left no room to test whether any setting would mend it");
+        one.nudged && !may_be_chaotic_ ? "" : ". Whether any setting would mend it was left unchecked");
   }
 
   /// Whether a column's errors lean to one side, by more than chance and the tolerance allow.
@@ -248,6 +256,7 @@ class Check {
   Yardstick yardstick_;
   std::vector<Alternative> settings_;
   std::vector<Case> cases_;
+  bool may_be_chaotic_ = false;  ///< the test for it was wanted, and could not be made
 };
 
 }  // namespace

@@ -83,8 +83,11 @@ std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, int ranks
                                         bytes_text(free));
   };
   const bool on_cpu = is_built_for_cpu();
-  const std::string on_host = lack(columns + lists + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
-  return on_cpu || !on_host.empty() ? on_host : lack(planes, free_gpu_bytes().value_or(unlimited) / ranks_on_gpu, "GPU memory");
+  const std::string on_host =
+      lack(columns + lists + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
+  return on_cpu || !on_host.empty()
+             ? on_host
+             : lack(planes, free_gpu_bytes().value_or(unlimited) / ranks_on_gpu, "GPU memory");
 }
 
 void fit_batch_to_memory(RunSpec& spec, int ranks_on_host, int ranks_on_gpu) {
@@ -96,7 +99,8 @@ void fit_batch_to_memory(RunSpec& spec, int ranks_on_host, int ranks_on_gpu) {
         objection_to_batch(spec, ranks_on_host, ranks_on_gpu, spec.batch_size, is_last_resort ? 1 : 2);
     if (objection.empty()) return;
     if (is_last_resort) {
-      if (const std::string of_one = objection_to_batch(spec, ranks_on_host, ranks_on_gpu, 1, 1); !of_one.empty()) {
+      if (const std::string of_one = objection_to_batch(spec, ranks_on_host, ranks_on_gpu, 1, 1);
+          !of_one.empty()) {
         throw InputError(fmt::format("{}{}even one sample {}; save fewer times, firings or sensitivities",
                                      spec.name, spec.name.empty() ? "" : ": ", of_one));
       }

@@ -80,6 +80,7 @@ void Checkpoint::fit_spec(const fs::path& path, RunSpec& spec) {
     }
   });
   spec.may_keep_values = !spec.ranks.any(!saved.summary.states.empty());
+  spec.method.noise_rounds = spec.ranks.fold(saved.noise_rounds, std::ranges::min);
   Layout& layout = spec.layout;
   if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
   if (!spec.ranks.any(saved.settings.contains(saved_sensitivities_key))) return;

@@ -16,8 +16,8 @@ class Checkpoint {
   /// in use, of another deck, or lacks the results that are wanted.
   Checkpoint(std::filesystem::path path, const RunSpec& spec, bool wants_results);
 
-  /// Has the run keep its statistics as the checkpoint at this path does. It also leaves out what an older
-  /// checkpoint cannot give, and warns of that.
+  /// Has the run keep its statistics and draw its noise as the checkpoint at this path does. It also leaves
+  /// out what an older checkpoint cannot give, and warns of that.
   static void fit_spec(const std::filesystem::path& path, RunSpec& spec);
 
   /// The folder, and the files that a checkpoint has in it.

@@ -148,7 +148,8 @@ std::string Manifest::text() const {
             {"paused", rounds_json(paused)},
             {"verdict", verdict ? verdict_json(*verdict) : Json()},
             {"summary", summary_json(summary)},
-            {"notables", notables_json(notables)}};
+            {"notables", notables_json(notables)},
+            {"noise_rounds", noise_rounds}};
   if (saved_summary)
     json["summary_file"] = {{"serial", saved_summary->serial}, {"hash", saved_summary->hash}};
   return sealed(json.dump().substr(1) + '\n');
@@ -179,7 +180,8 @@ Manifest Manifest::parse(const std::string& text) try {
           rounds_from(json.at("finished")),
           rounds_from(json.at("paused")),
           saved_summary,
-          notables_from(json)};
+          notables_from(json),
+          json.value("noise_rounds", 7)};
 } catch (const Json::exception& error) {
   throw InputError("it is damaged: manifest.json cannot be read: " + cause_of(error));
 }

@@ -42,6 +42,7 @@ struct Manifest {
 
   std::optional<SavedSummary> saved_summary = std::nullopt;
   Notables notables = {};  ///< formats 1 and 2 have none
+  int noise_rounds = Solver().noise_rounds;
 
   std::string text() const;
   /// Throws InputError, whose message says what is wrong but not where.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Four normal numbers from one counter: Philox4x32 of Salmon, Moraes, Dror and Shaw, with the seven rounds
-// that they found to pass BigCrush, and the Box-Muller transform. Both are written once for a lone sample and
+// Four normal numbers from one counter: Philox4x32 of Salmon, Moraes, Dror and Shaw, with the eight rounds
+// from which they know of no flaw, and the Box-Muller transform. Both are written once for a lone sample and
 // for a vector register, in operations that round alike everywhere. The numbers are float32 in a run of any
 // precision, and reach 6.5 standard deviations.
 
@@ -15,6 +15,11 @@
 #endif
 
 namespace covey::normals {
+
+struct Generator {
+  std::uint64_t seed;
+  int rounds;  ///< 7 or 8
+};
 
 struct LoneWords {
   using Words = std::uint32_t;
@@ -133,11 +138,12 @@ struct TwoOf {
 
 /// Turns a counter into random words. Random123 has no form for vectors, and the tests compare with it.
 template <class On>
-KOKKOS_FORCEINLINE_FUNCTION void philox(typename On::Words (&words)[4], std::uint64_t seed) {
-  auto first_key = static_cast<std::uint32_t>(seed);
-  auto second_key = static_cast<std::uint32_t>(seed >> 32U);
+KOKKOS_FORCEINLINE_FUNCTION void philox(typename On::Words (&words)[4], Generator generator) {
+  auto first_key = static_cast<std::uint32_t>(generator.seed);
+  auto second_key = static_cast<std::uint32_t>(generator.seed >> 32U);
   COVEY_UNROLL
-  for (int round = 0; round < 7; ++round) {
+  for (int round = 0; round < 8; ++round) {
+    if (round == 7 && generator.rounds == 7) break;
     typename On::Words high[2];
     typename On::Words low[2];
     On::multiply(words[0], 0xD2511F53U, high[0], low[0]);
@@ -183,9 +189,9 @@ KOKKOS_FORCEINLINE_FUNCTION void box_muller(typename On::Words for_radius, typen
 }
 
 template <class On>
-KOKKOS_FORCEINLINE_FUNCTION void draw_four(typename On::Words (&counter)[4], std::uint64_t seed,
+KOKKOS_FORCEINLINE_FUNCTION void draw_four(typename On::Words (&counter)[4], Generator generator,
                                            typename On::Floats (&out)[4]) {
-  philox<On>(counter, seed);
+  philox<On>(counter, generator);
   box_muller<On>(counter[0], counter[1], out);
   box_muller<On>(counter[2], counter[3], out + 2);
 }
@@ -198,12 +204,12 @@ struct Counters {
 
 /// Writes four rows for each of `blocks` counters in a row, which differ in their third word.
 template <std::floating_point Real>
-KOKKOS_FUNCTION void draw_blocks(const Counters<1>& counters, std::uint64_t seed, int blocks, Real* rows) {
+KOKKOS_FUNCTION void draw_blocks(const Counters<1>& counters, Generator generator, int blocks, Real* rows) {
   for (int block = 0; block < blocks; ++block) {
     const auto& words = counters.words;
     std::uint32_t counter[4]{words[0][0], words[1][0], words[2][0] + block, words[3][0]};
     float drawn[4];
-    draw_four<LoneWords>(counter, seed, drawn);
+    draw_four<LoneWords>(counter, generator, drawn);
     for (int k = 0; k < 4; ++k) rows[4 * block + k] = drawn[k];
   }
 }
@@ -221,8 +227,8 @@ COVEY_PACK_INLINE void put(const typename On::Floats& drawn, Row<Real>& row, int
 }
 
 template <template <class> class Row, class Real>
-[[gnu::noinline]] void draw_blocks(const Counters<Row<Real>::lanes>& counters, std::uint64_t seed, int blocks,
-                                   Row<Real>* rows) {
+[[gnu::noinline]] void draw_blocks(const Counters<Row<Real>::lanes>& counters, Generator generator,
+                                   int blocks, Row<Real>* rows) {
   using On = std::conditional_t<Row<Real>::lanes % VectorWords::width == 0, VectorWords, LoneWords>;
   for (int lane = 0; lane < Row<Real>::lanes; lane += On::width) {
     typename On::Words first[4];
@@ -232,7 +238,7 @@ template <template <class> class Row, class Real>
       Two<typename On::Words> counter[4]{
           {first[0], first[0]}, {first[1], first[1]}, {first[2], first[2] + 1U}, {first[3], first[3]}};
       Two<typename On::Floats> drawn[4];
-      draw_four<TwoOf<On>>(counter, seed, drawn);
+      draw_four<TwoOf<On>>(counter, generator, drawn);
       COVEY_UNROLL
       for (int k = 0; k < 4; ++k) {
         put<On>(drawn[k].first, next[k], lane);
@@ -241,7 +247,7 @@ template <template <class> class Row, class Real>
     }
     if (blocks % 2 == 0) continue;
     typename On::Floats drawn[4];
-    draw_four<On>(first, seed, drawn);
+    draw_four<On>(first, generator, drawn);
     COVEY_UNROLL
     for (int k = 0; k < 4; ++k) put<On>(drawn[k], next[k], lane);
   }

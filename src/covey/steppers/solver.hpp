@@ -32,6 +32,7 @@ struct Solver {
   std::uint64_t seed = 0;                  ///< of the noise
   /// Whether its noise continues the paths of a run with twice the step, in place of drawing others.
   bool refines_paths = false;
+  int noise_rounds = 8;  ///< of the generator; 7 for the paths of a checkpoint of format 5
 
   double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
   double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }

@@ -98,11 +98,6 @@ ExplicitTableau<Real> explicit_tableau(Scheme scheme);
 template <class Real>
 RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme);
 
-template <class Real>
-RosenbrockTableau<Real> rodas4_tableau() {
-  return rosenbrock_tableau<Real>(Scheme::rodas4);
-}
-
 /// The multiply, add and FMA instructions that a step needs, without step control or a Jacobian. The ceiling,
 /// in sample-steps a second, is the FMA rate over this. `sparse_work` is that of a sparse
 /// factorisation and its solutions; without it they are dense.

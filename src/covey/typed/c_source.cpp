@@ -350,6 +350,10 @@ std::string c_source(const Programs& programs, const RowType& type) {
 
 Names c_flags(const RowType& type) {
   Names flags{"-O1",
+#ifdef __SANITIZE_ADDRESS__
+              "-fsanitize=address",
+#endif
+
               "-fno-fast-math",
               "-ffp-contract=off",
               "-fno-math-errno",

@@ -1,13 +1,12 @@
 import functools
-import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey import _arrays, _core, _elements, _plots, _tables, _warnings
+from covey import _arrays, _elements, _plots, _statistics, _tables, _warnings
 
 
 class Status(IntEnum):
@@ -167,9 +166,10 @@ class Result:
         return {name: count for name, count in counts.items() if count > 0}
 
     @_property
-    def statistics(self) -> dict[str, dict[str, Any]]:
+    def statistics(self) -> Mapping[str, dict[str, Any]]:
         """For each state, saved value, output and sensitivity, what a report has. See docs/reports.md."""
-        return dict(self._summarised()["statistics"])
+        statistics = self._summarised()["statistics"]
+        return statistics if isinstance(statistics, _statistics.OnDemand) else dict(statistics)
 
     @_property
     def accuracy(self) -> Accuracy:
@@ -229,11 +229,14 @@ class Result:
 
     def _summarised(self) -> dict[str, Any]:
         if self._summary is None:
-            columns = [
-                (name, role, np.ascontiguousarray(_arrays.to_numpy(self[name])).ravel())
-                for name, role in self._roles().items()
-                if role not in ("sample", "parameter")
-            ]
-            self._summary = json.loads(_core.summarize(columns, self._first_index()))
+            roles = {
+                name: role for name, role in self._roles().items() if role not in ("sample", "parameter")
+            }
+            columns = self.columns
+            self._summary = _statistics.summary_of(
+                roles,
+                lambda name: np.ascontiguousarray(_arrays.to_numpy(columns[name])).ravel(),
+                self._first_index(),
+            )
             _warnings.warn(self._summary["warnings"])
         return self._summary

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from covey import _core, _toml, _warnings
+from covey import _core, _statistics, _toml, _warnings
 from covey._columns import Schema
 from covey._progress import Progress, listening
 from covey._result import Accuracy, Report, Result
@@ -47,10 +47,15 @@ def run(
         files = os.fsencode(output or ""), os.fsencode(checkpoint or "")
         report = json.loads(core.run_deck(*files, float(checkpoint_every), listener))
 
+    core.unbind()
+    names = [name for name, role, _ in schema.columns if role in _statistics.SUMMARISED_ROLES]
+    # An older checkpoint may lack the sensitivities at saved times that its deck asks for now.
+    if not report["deck"].get("output", {}).get("saved_sensitivities", True):
+        lacking = {name for name in names if "/" in name and "@" in name}
+        names = [name for name in names if name not in lacking]
+        result.columns = {name: column for name, column in result.columns.items() if name not in lacking}
+    report["statistics"] = _statistics.of_run(core, names)
     result.deck, result._summary, result._axes = report["deck"], report, description["axes"]
-    # An older checkpoint may have fewer sensitivities than its deck asks for now.
-    for name in [name for name in result.columns if "/" in name and name not in report["statistics"]]:
-        del result.columns[name]
     found = report["accuracy"]
     result._accuracy = Accuracy(found["checked"], found["doubtful"], found["worst"] or 0)
     figures = report | {"seconds": report["seconds"]["integrate"]}

@@ -65,7 +65,10 @@ def overview(result: "Result") -> str:
     else:
         statistics = result._summarised()["statistics"]
         names = [name for name in statistics if "@" not in name]
-        figures = [[statistics[name][key] for key in ("mean", "std", "min", "max")] for name in names]
+        figures = [
+            [statistics[name][key] for key in ("mean", "std", "min", "max")]
+            for name in names[:MOST_ROWS_SHOWN]
+        ]
     width = max(map(len, names[:MOST_ROWS_SHOWN]), default=0)
     lines.append(" " * (width + 2) + "".join(f"{title:>13}" for title in ("mean", "std", "min", "max")))
     for name, row in zip(names[:MOST_ROWS_SHOWN], figures, strict=False):

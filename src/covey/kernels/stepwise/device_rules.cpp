@@ -81,7 +81,8 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
             layout.saves_sensitivities,
             processes_.data(),
             solver.seed,
-            solver.refines_paths};
+            solver.refines_paths,
+            solver.noise_rounds};
 }
 
 struct NumberPaths {

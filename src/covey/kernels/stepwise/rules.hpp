@@ -49,6 +49,7 @@ struct Rules {
   const int* processes;  ///< their numbers
   std::uint64_t seed;
   bool refines_paths;  ///< see Solver
+  int noise_rounds;
 
   /// How the end of a sample that finishes moves in a direction.
   KOKKOS_FUNCTION bool moves_end(int direction) const {

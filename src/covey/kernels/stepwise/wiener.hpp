@@ -85,7 +85,7 @@ class Wiener {
       set_lane(phase, lane, step & 3);
       latest = latest < (step & 3) ? step & 3 : latest;
     }
-    normals::draw_blocks(counters, rules_.seed, (latest + steps + 3) / 4, rows);
+    normals::draw_blocks(counters, {rules_.seed, rules_.noise_rounds}, (latest + steps + 3) / 4, rows);
     for (int j = 0; j < steps && latest > 0; ++j) {
       T row = rows[j];
       for (int shift = 1; shift <= latest; ++shift) set_where(phase == T(shift), row, rows[j + shift]);

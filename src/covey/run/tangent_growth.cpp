@@ -1,0 +1,60 @@
+#include "covey/run/tangent_growth.hpp"
+
+#include <cmath>
+
+#include "covey/equations/suitability.hpp"
+
+namespace covey {
+namespace {
+
+/// A few states that are spread over the model, since one alone may not drive the rest.
+std::vector<std::size_t> states_to_perturb(const Layout& layout) {
+  constexpr std::size_t most = 4;
+  const std::size_t differential = layout.states.size() - layout.algebraic_states;
+  const std::size_t count = std::min(differential, most);
+  std::vector<std::size_t> states(count);
+  for (std::size_t k = 0; k < count; ++k) states[k] = k * differential / count;
+  return states;
+}
+
+}  // namespace
+
+std::optional<bool> tangents_grow(const RunSpec& run, const std::vector<const Witness*>& samples,
+                                  const std::vector<Yardstick::Sizes>& sizes, CheckBudget& budget,
+                                  const Observer& observer) {
+  constexpr double chaotic_growth = 1e6;
+  const std::vector<std::size_t> perturbed = states_to_perturb(run.layout);
+  Alternative with_tangents{run, ""};
+  with_tangents.spec.precision = Precision::float64;
+  Layout& layout = with_tangents.spec.layout;
+  layout.times.clear();
+  layout.sensitivities.clear();
+  for (const std::size_t state : perturbed) layout.sensitivities.push_back(layout.states[state]);
+  if (run.equations && !equations::objection_to_derivatives(*run.equations, layout.sensitivities).empty())
+    return std::nullopt;
+
+  std::vector<Inputs> inputs;
+  std::int64_t needed_steps = 0;
+  for (const Witness* sample : samples) {
+    inputs.push_back(sample->inputs);
+    needed_steps = std::max<std::int64_t>(needed_steps, sample->result.steps);
+  }
+  const std::vector<SampleResult> results =
+      with_tangents.repeat_within(budget, 1, needed_steps, run, inputs, observer);
+  const std::size_t states = layout.states.size();
+  std::optional<int> votes;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].has_ended_well()) continue;
+    const auto tangents = std::span(results[i].values).subspan(states + layout.output_count());
+    bool grows = false;
+    for (std::size_t k = 0; k < perturbed.size() * states; ++k) {
+      const double change = std::abs(tangents[k]) * sizes[i][perturbed[k / states]];
+      // A tangent that has overflowed may be NaN.
+      grows = grows || (sizes[i][k % states] > 0 && !(change < chaotic_growth * sizes[i][k % states]));
+    }
+    votes = votes.value_or(0) + (grows ? 1 : -1);
+  }
+  return votes ? std::optional(*votes > 0) : std::nullopt;
+}
+
+}  // namespace covey

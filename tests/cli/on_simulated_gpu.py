@@ -1,0 +1,61 @@
+"""The command on the simulated GPU. Each typed model costs a compilation, so there are few."""
+
+import csv
+import os
+
+import pytest
+from conftest import FIXTURES, INPUTS, essence, settings
+from typed_decks import write_deck
+
+EVENTS = FIXTURES / "format3"
+
+
+def test_a_deck_is_verified_and_summarised_on_any_layout(covey):
+    deck = ["run", "deck.toml", *settings("ensemble.samples=1500")]
+    whole = covey.report(*deck)
+    assert whole["verification"]["passed"]
+    values = sorted(float(row["x"]) for row in covey.rows(*deck))
+    assert whole["statistics"]["x"]["quantiles"]["0.5"] == values[749]
+    parts = covey.report(*deck, *settings("loop.batch_size=400"), "--checkpoint", "saved")
+    assert essence(parts) == essence(whole)
+    summed = covey.report(*deck, *settings("statistics.subsample=1024"))
+    assert summed["statistics"]["x"]["std"] == whole["statistics"]["x"]["std"]
+
+
+@pytest.mark.parametrize("name", ["projectile", "robertson"])
+def test_adaptive_decks_are_checked(covey, name):
+    report = covey.report("run", INPUTS / f"{name}.toml", *settings("ensemble.samples=8"))
+    assert (report["accuracy"]["checked"], report["warnings"]) == (8, [])
+
+
+def test_a_file_of_samples(covey):
+    assert covey.report("run", INPUTS / "from_csv.toml")["verification"]["passed"]
+
+
+def test_typed_events_give_a_cpus_results(covey):
+    rows = covey.rows("run", EVENTS / "deck.toml", *settings("solver.max_dt=0.1", "solver.rtol=1e-9"))
+    stored = list(csv.DictReader((EVENTS / "results.csv").read_text().splitlines()))
+    for column in ("x", "E@299", "max(E)", "count(wall)"):
+        assert [float(row[column]) for row in rows] == pytest.approx(
+            [float(row[column]) for row in stored], abs=1e-5
+        )
+
+
+@pytest.mark.parametrize("deck", ["deck.toml", EVENTS / "deck.toml"], ids=["built in", "typed"])
+@pytest.mark.parametrize(("reason", "words"), [("out of stacks", "out of stacks"), ("", "move no sample")])
+def test_launches_that_are_refused_end_the_run(covey, deck, reason, words):
+    environment = os.environ | {"COVEY_SIMULATED_REFUSAL": reason}
+    assert words in covey("run", deck, "--output", "results.csv", status=1, env=environment).stderr
+    assert covey.files() == ["deck.toml"]
+
+
+@pytest.mark.parametrize(
+    ("states", "memory", "words"),
+    [(256, 1e12, "CUDA allows 524,288"), (100, 5e7, "512 threads, has memory for 97,656")],
+)
+def test_a_stack_that_cannot_launch_is_refused_before_the_compiler_runs(covey, states, memory, words):
+    deck = write_deck(covey, f"x[i in 0..{states - 1}]' = -x[i]", {"x": 1, "t_end": 1}, "rodas4")
+    environment = os.environ | {"COVEY_SIMULATED_MEMORY": str(memory), "COVEY_CXX": "false"}
+    message = covey(*deck, status=2, env=environment).stderr
+    assert f"{16 * states**2 + 384 * states + 1024:,} bytes a thread" in message
+    assert words in message
