@@ -39,7 +39,7 @@ endif()
 if(TARGET covey_c)
   install(FILES src/covey/capi/covey.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/covey/capi")
 endif()
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(TARGET covey_command)

@@ -7,6 +7,7 @@ target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-co
 
 covey_host_library(covey_host OBJECT
   covey/base/hash.cpp
+  covey/base/interruption.cpp
   covey/base/text.cpp
   covey/cluster/agreement.cpp
   covey/cluster/ranks.cpp

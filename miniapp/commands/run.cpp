@@ -29,18 +29,24 @@ EarlyEnd end_in_a_second_write(const RunOptions& options) {
           fmt::format("stopped on a signal with no progress: checkpoint {} has every sample, but {} must be "
                       "written in one go. Run the same command with a longer time limit{}",
                       printable(options.checkpoint.string()),
-                      printable((options.output.empty() ? options.plot : options.output).string()),
-                      has_hdf5_extension(options.output) ? "" : ", or write HDF5, which is quicker")};
+                      printable((!options.output.empty() ? options.output
+                                 : options.plot.empty()  ? options.report
+                                                         : options.plot)
+                                    .string()),
+                      options.output.empty() || has_hdf5_extension(options.output)
+                          ? ""
+                          : ", or write HDF5, which is quicker")};
 }
 
-/// Leaves the results finished, but not committed.
-std::variant<Outcome, EarlyEnd> carry_out(Session& session, const RunOptions& options) {
+/// Leaves the results finished, but not committed. The `deadline` that it sets also covers the report and the
+/// plots.
+std::variant<Outcome, EarlyEnd> carry_out(Session& session, const RunOptions& options,
+                                          std::optional<StopDeadline>& deadline) {
   std::optional<Outcome> outcome = session.integrate();
   if (!outcome) return end_with_progress(options);
   if (!outcome->valid()) return std::move(*outcome);
   EarlyEnd early_end =
       session.had_only_to_write() ? end_in_a_second_write(options) : end_with_progress(options);
-  std::optional<StopDeadline> deadline;
   if (!options.checkpoint.empty()) deadline.emplace(early_end);
   if (!session.finish_sinks()) return early_end;
   return std::move(*outcome);
@@ -120,9 +126,11 @@ int run(const RunOptions& options) {
   const double early_ceiling = measure_ceiling(deck, seconds_for_ceiling);
   starting_up.reset();
   bar->restart_clock();
-  std::variant<Outcome, EarlyEnd> result = carry_out(session, options);
+  std::optional<StopDeadline> writing;
+  std::variant<Outcome, EarlyEnd> result = carry_out(session, options, writing);
   bar.reset();
   if (const EarlyEnd* end = std::get_if<EarlyEnd>(&result)) {
+    writing.reset();
     warn(end->message);
     return end->status;
   }
@@ -147,6 +155,7 @@ int run(const RunOptions& options) {
       const Page page = results_page(deck, report, statistics, grid_means.plots(), warnings);
       files[1] = finished_file(options.plot, as_html(page));
     });
+    writing.reset();
     session.commit();
     for (const auto& file : files) {
       if (file) file->commit();

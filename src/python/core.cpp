@@ -19,6 +19,7 @@ namespace {
 
 void check(int code) {
   if (code == COVEY_OK) return;
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
   const std::string message = covey_message();
   // A long message may have been cut inside a character.
   const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
@@ -100,6 +101,15 @@ struct Watcher {
   }
 };
 
+/// For the calls that have no Watcher. It leaves what a signal's handler raises for `check` to throw.
+int has_signal() {
+  thread_local Watcher::Clock::time_point last_look;
+  if (Watcher::Clock::now() - last_look < Watcher::interval) return 0;
+  const nb::gil_scoped_acquire gil;
+  last_look = Watcher::Clock::now();
+  return PyErr_CheckSignals();
+}
+
 class Plan {
  public:
   using Stop = std::tuple<std::string, int, std::string>;
@@ -131,6 +141,7 @@ class Plan {
     std::vector<std::tuple<std::string, std::string, int>> all;
     while (const covey_column* column = covey_column_at(plan_.get(), static_cast<int>(all.size())))
       all.emplace_back(column->name, column->role, column->type);
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
     return all;
   }
 
@@ -179,6 +190,7 @@ class Plan {
     std::vector<std::string> all;
     while (const char* name = covey_name(plan_.get(), list, static_cast<int>(all.size())))
       all.emplace_back(name);
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
     return all;
   }
 
@@ -299,6 +311,9 @@ Answer ask_about(int (*function)(const covey_column*, int, std::int64_t, std::in
 // NOLINTBEGIN(performance-unnecessary-value-param): nanobind's macro declares the parameter
 NB_MODULE(_core, module) {       // NOLINT
   nb::set_leak_warnings(false);  // a plan that a daemon thread holds at exit is no fault
+  covey_set_interrupt(has_signal);
+  // A C caller in the same process may go on after the interpreter has ended.
+  Py_AtExit([] { covey_set_interrupt(nullptr); });
   nb::class_<Plan>(module, "Plan")
       .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::string&,
                     const std::vector<double>&, const std::vector<std::string>&>())

@@ -75,7 +75,7 @@ def test_a_rectifier_is_not_called_chaotic(covey, diode, method):
 @on_ranks(2)
 def test_what_the_budget_leaves_unchecked_is_named_on_any_layout(covey, ranks):
     """A finer atol has to follow the ripple of y, which the run passes over."""
-    equations = "x' = v; v' = -x; y' = 1e-5 * sin(1e4 * t)"
+    equations = "x' = v; v' = -x; y' = 1e-4 * sin(1e4 * t)"
     deck = write_deck(
         covey, equations, {"x": {"uniform": [1, 2]}, "v": 0, "y": 0, "t_end": 4000}, ensemble={"samples": 4}
     )

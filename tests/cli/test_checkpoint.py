@@ -225,7 +225,6 @@ def test_a_damaged_checkpoint_is_refused_and_left(covey, name, harm):
         ("--set ensemble.samples=101", "ensemble.samples"),
         ("--set values.t_end=1", "values.steps"),
         ("--set solver.precision=float32", "solver.precision"),
-        ("--output results.csv", "saved without --output"),
     ],
 )
 def test_a_checkpoint_of_another_run_is_refused_and_left(covey, change, words):
@@ -233,6 +232,20 @@ def test_a_checkpoint_of_another_run_is_refused_and_left(covey, change, words):
     before = contents(covey)
     assert words in covey.refusal("run", "deck.toml", *SAVING, *change.split())
     assert contents(covey) == before
+
+
+def test_output_can_be_added_later_only_to_a_run_that_keeps_its_values(covey):
+    covey("run", "deck.toml", *SAVING)
+    assert covey.rows("run", "deck.toml", *SAVING) == covey.rows("run", "deck.toml")
+    large = [
+        "run",
+        "deck.toml",
+        *settings("ensemble.samples=2000", "statistics.subsample=1024"),
+        "--checkpoint",
+        "sums",
+    ]
+    covey(*large)
+    assert "saved without --output" in covey.refusal(*large, "--output", "results.csv")
 
 
 def test_a_file_of_samples_may_move_but_not_change(covey):
@@ -358,6 +371,7 @@ def test_a_stored_checkpoint_goes_on_with_its_paths_and_methods(covey, kind):
     assert covey.read("results.csv") == (stored / "results.csv").read_text()
 
 
+@long_case
 def test_a_stored_checkpoint_goes_on_with_its_kept_values(covey):
     stored = FIXTURES / "format6"
     shutil.copytree(stored / "checkpoint", covey.folder / "saved")

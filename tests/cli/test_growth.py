@@ -40,7 +40,7 @@ def test_kept_values_give_the_same_statistics_on_any_layout_and_through_a_checkp
     for _ in ("from the start", "from the checkpoint"):
         parts = covey.report(*deck, *settings("loop.batch_size=170"), "--checkpoint", "saved", ranks=ranks)
         assert essence(parts) == essence(whole)
-    assert json.loads(covey.read("saved/manifest.json"))["summary"]["states"] == []
+    assert json.loads(covey.read("saved/manifest.json"))["keeps_results"]
     summed = covey.report(*deck, *settings("statistics.subsample=1024"))["statistics"]
     for name, column in whole["statistics"].items():
         assert all(column[key] == summed[name][key] for key in ("count", "mean", "std", "min", "max"))

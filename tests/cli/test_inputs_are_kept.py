@@ -48,8 +48,16 @@ def test_a_file_that_a_setting_or_a_sweep_names_is_kept(covey, deck):
     assert "already reads" in covey("compare", deck, *sweep, "--csv", "wind.csv", status=2).stderr
 
 
-def test_a_checkpoints_files_are_kept(covey, deck):
-    saving = ["run", deck, "--checkpoint", "saved", "--output", "results.csv"]
+def test_a_checkpoints_files_are_kept(covey):
+    saving = [
+        "run",
+        "deck.toml",
+        *settings("ensemble.samples=2000", "statistics.subsample=1024"),
+        "--checkpoint",
+        "saved",
+        "--output",
+        "results.csv",
+    ]
     covey(*saving)
     files = [path for path in (covey.folder / "saved").iterdir() if path.is_file()]
     assert len(files) == 3

@@ -164,6 +164,17 @@ TEST(CInterface, AdvancesTheCallersOwnMemoryAndCanBeInterrupted) {
   run.expect_time(0.16);
 }
 
+TEST(CInterface, CanBeInterruptedWhileItReadsALargeModel) {
+  const char* large = "x' = sum(i in 1..50000, sin(i * x))";
+  covey_plan* plan = nullptr;
+  covey_set_interrupt([] { return 1; });
+  EXPECT_EQ(covey_create(large, nullptr, 0, &plan), COVEY_INTERRUPTED);
+  covey_set_interrupt(nullptr);
+  EXPECT_EQ(plan, nullptr);
+  EXPECT_EQ(covey_create(large, nullptr, 0, &plan), COVEY_OK) << covey_message();
+  covey_destroy(plan);
+}
+
 TEST(CInterface, ServesSeveralThreads) {
   std::array<Oscillators, 3> runs;
   {

@@ -1,8 +1,9 @@
+import os
 import pickle
 
 import numpy as np
 import pytest
-from conftest import OSCILLATOR, needs_cpu
+from conftest import OSCILLATOR, needs_cpu, run_python
 
 import covey
 
@@ -59,3 +60,20 @@ def test_an_output_does_not_replace_a_schedule_or_a_table(tmp_path, monkeypatch,
     with pytest.raises(ValueError, match="already reads"):
         covey.run(deck, output=name)
     assert (tmp_path / name).read_text() == "a,b\n0,1\n1,2\n"
+
+
+def test_a_signal_ends_the_reading_of_an_endless_file(tmp_path):
+    """The pipe gives comments for ever, so only an answer to the signal ends the call."""
+    os.mkfifo(tmp_path / "endless.csv")
+    feeder = "import os, signal, sys\nfile = open('endless.csv', 'w')\nfile.write('x\\n' + '1\\n' * 100000)\n"
+    feeder += "os.kill(os.getppid(), signal.SIGINT)\nwhile True: file.write('# more\\n')"
+    deck = {"model": {"equations": "x' = 0"}, "ensemble": {"file": "endless.csv"}, "solver": {"dt": 1}}
+    code = f"""
+import subprocess, sys
+feeder = subprocess.Popen([sys.executable, "-c", {feeder!r}], stderr=subprocess.DEVNULL)
+try:
+    covey.run({deck!r})
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert run_python(code, cwd=tmp_path).stdout == "interrupted\n"

@@ -120,6 +120,8 @@ covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses,
   const auto waiting = [&] {
     if (progress != nullptr && progress(context, 0, 0) != 0) throw Interruption();
   };
+  std::optional<covey::InterruptionScope> by_progress;
+  if (progress != nullptr) by_progress.emplace(waiting);
   const KokkosTurn turn(waiting, plan.runner == nullptr ? device_of(plan.bindings) : COVEY_HOST);
   if (plan.runner == nullptr || plan.runner_samples != samples || plan.runner_reverses != reverses ||
       (plan.has_new_bindings && !rebind_runner(plan, waiting))) {
@@ -159,6 +161,8 @@ int run_guarded(covey_plan* plan, std::int64_t samples, bool reverses, covey_pro
 }  // namespace
 
 int covey_c_version(void) { return COVEY_C_VERSION; }
+
+void covey_set_interrupt(int (*asks_to_stop)(void)) { covey::capi::asks_to_stop = asks_to_stop; }
 
 const char* covey_message(void) { return covey::capi::last_message; }
 

@@ -88,11 +88,16 @@ typedef struct covey_files {
   double checkpoint_every;
 } covey_files;
 
-/* Called between launches, and with two zeros during a wait for the compiler. Unless it returns 0, the run
- * ends with COVEY_INTERRUPTED. */
+/* Called between launches, and with two zeros during a wait for the compiler or other long work. Unless it
+ * returns 0, the run ends with COVEY_INTERRUPTED. */
 typedef int (*covey_progress)(void* context, int64_t sample_steps, int64_t planned_steps);
 
 /* NOLINTEND(performance-enum-size,readability-identifier-naming) */
+
+/* Any call that reads or prepares something large asks this function now and then, on the caller's thread.
+ * Unless it returns 0, the call ends with COVEY_INTERRUPTED. It is for the whole process, and null removes
+ * it. */
+void covey_set_interrupt(int (*asks_to_stop)(void));
 
 /* The COVEY_C_VERSION of the library. */
 int covey_c_version(void);

@@ -17,13 +17,9 @@ struct DeckRun {
   Json report;  ///< without the statistics
 };
 
-std::string whole_text(const StatisticsReport& statistics, const Json& report,
-                       const equations::Waiting& waiting) {
+std::string whole_text(const StatisticsReport& statistics, const Json& report) {
   std::string text;
-  statistics.write_within(report, [&](std::string_view piece) {
-    if (waiting) waiting();
-    text += piece;
-  });
+  statistics.write_within(report, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -106,8 +102,9 @@ void run_deck(covey_plan& plan, SessionOptions options, covey_progress progress,
       return is_interrupted = is_interrupted || progress(context, done, whole) != 0;
     };
   }
-  const equations::Waiting waiting = options.while_compiling;
-  const KokkosTurn turn(waiting);
+  std::optional<InterruptionScope> by_progress;
+  if (progress != nullptr) by_progress.emplace(options.while_compiling);
+  const KokkosTurn turn(options.while_compiling);
   options.threads = turn.threads();
   std::optional<Outcome> outcome = Session(spec, std::move(options)).run();
   if (!outcome) throw Interruption();
@@ -115,7 +112,7 @@ void run_deck(covey_plan& plan, SessionOptions options, covey_progress progress,
     throw std::runtime_error("verification failed: " + outcome->verdict->first_failure);
   const auto run = std::make_shared<DeckRun>(spec, std::move(*outcome));
   run->report = report_of(spec, run->outcome, run->statistics, total.seconds());
-  if (json != nullptr) hand_out(whole_text(run->statistics, run->report, waiting), json);
+  if (json != nullptr) hand_out(whole_text(run->statistics, run->report), json);
   plan.last_deck_run = run;
 }
 
@@ -168,6 +165,6 @@ int covey_last_statistics(covey_plan* plan, const char* column, const char** jso
     const covey::StatisticsReport& statistics = last_deck_run(plan).statistics;
     if (column != nullptr) return hand_out(covey::json_text(statistics.column(column)), json);
     const KokkosTurn turn({});
-    hand_out(whole_text(statistics, {{"statistics", covey::Json::object()}}, {}), json);
+    hand_out(whole_text(statistics, {{"statistics", covey::Json::object()}}), json);
   });
 }

@@ -2,11 +2,13 @@
 
 // From exceptions to the C interface's codes and message.
 
+#include <atomic>
 #include <cstdio>
 #include <span>
 #include <string>
 
 #include "covey/base/error.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/capi/covey.h"
 
 namespace covey::capi {
@@ -22,9 +24,16 @@ inline int fail_with(int code, const char* message) {
   return code;
 }
 
+inline std::atomic<int (*)()> asks_to_stop = nullptr;
+
+inline void ask_the_process() {
+  if (int (*const asks)() = asks_to_stop; asks != nullptr && asks() != 0) throw Interruption();
+}
+
 template <class Work>
 int guarded(Work work) noexcept {
   try {
+    const InterruptionScope scope(ask_the_process);
     work();
     return COVEY_OK;
   } catch (const InputError& error) {

@@ -67,9 +67,8 @@ int while_running(covey_plan* plan, Work work) {
   return code;
 }
 
-/// The report with its statistics. `waiting`, unless it is empty, is called now and then.
-std::string whole_text(const StatisticsReport& statistics, const Json& report,
-                       const equations::Waiting& waiting);
+/// The report with its statistics.
+std::string whole_text(const StatisticsReport& statistics, const Json& report);
 
 /// Keeps the text for this thread, and points `*json` at it unless that is null.
 void hand_out(std::string text, const char** json);

@@ -69,7 +69,7 @@ int covey_summarize(const covey_column* columns, int count, int64_t first, int64
       const Json rest{{"checksum", checksum_text(summary.checksum)},
                       {"statistics", Json::object()},
                       {"warnings", statistics.warnings()}};
-      capi::hand_out(capi::whole_text(statistics, rest, {}), json);
+      capi::hand_out(capi::whole_text(statistics, rest), json);
     };
     capi::summarize(capi::list_of(columns, count, "the list of columns"), {first, samples}, report);
   });

@@ -91,8 +91,7 @@ void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
     root.section("loop").fail("variant", binned_needs_counts);
   if (spec.method.linear) check_linear(solver, spec);
-  const Layout& layout = spec.layout;
-  const std::size_t columns = layout.saved_count() + layout.output_count() + layout.sensitivity_count();
+  const std::size_t columns = spec.layout.further_columns();
   if (columns > limits::columns) {
     throw InputError(
         fmt::format("{}{}{} columns of saved values, outputs and sensitivities are beyond the limit of {}; "

@@ -75,6 +75,8 @@ struct RunSpec {
   std::int64_t sample_bytes() const;
   bool is_in_file(const std::string& value) const;
   SummaryOptions summary_options() const { return {bins, subsample, samples.size, may_keep_values}; }
+  /// Whether its summary is the values themselves; see KeptValues.
+  bool keeps_values() const;
 
   /// The next round of the samples with indices `from..end`.
   Round round(std::int64_t from, std::int64_t end) const;

@@ -8,6 +8,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/hash.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/cluster/agreement.hpp"
 
 namespace covey {
@@ -59,6 +60,7 @@ void SampleFile::survey(const Batch& samples, const Names& used) {
   ranks_.on_all([&] {
     for (std::int64_t offset = ranks_.rank() * block_rows; reader_ && offset < samples.size;
          offset += readers * block_rows) {
+      allow_interruption();
       const Batch block = samples.slice(offset, std::min(block_rows, samples.size - offset));
       const std::vector<double> planes = reader_->read(block);
       for (std::size_t k = 0; k < values_.size(); ++k) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "covey/base/error.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/base/transfer.hpp"
 #include "covey/ensemble/schema.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 /// Calls `visit(name, plane)` for each plane that has this use.
 template <class AnyEnsemble, class Visit>
 void for_each_plane(AnyEnsemble& ensemble, Visit visit, unsigned use = column_use::plane) {
+  allow_interruption();
   const Layout& layout = ensemble.layout;
   for_each_column(layout, use, [&](const ColumnKind& kind, std::size_t position) {
     std::string name = kind.label;

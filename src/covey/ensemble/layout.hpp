@@ -126,6 +126,8 @@ struct Layout {
     return sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1) + outputs.size() +
                                    (saves_sensitivities ? saved_count() : 0));
   }
+  /// The saved values, outputs and sensitivities, which have statistics as the states do.
+  std::size_t further_columns() const { return saved_count() + output_count() + sensitivity_count(); }
   /// What there can be a derivative by: the states, the parameters, t0 and t_end.
   Names differentiable_inputs() const;
   /// The positions of the sensitivities' inputs among those.

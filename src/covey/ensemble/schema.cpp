@@ -1,5 +1,7 @@
 #include "covey/ensemble/schema.hpp"
 
+#include "covey/base/interruption.hpp"
+
 namespace covey {
 namespace {
 
@@ -55,6 +57,7 @@ std::span<const ColumnKind> column_kinds() {
 }
 
 Schema schema_of(const Layout& layout, unsigned use, bool float32) {
+  allow_interruption();
   Schema schema;
   Names names;
   for_each_column(layout, use, [&](const ColumnKind& kind, std::size_t position) {

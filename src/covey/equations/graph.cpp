@@ -8,6 +8,7 @@
 #include "covey/base/bytes.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/hash.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/base/limits.hpp"
 
 namespace covey::equations {
@@ -27,6 +28,7 @@ std::size_t Graph::HashOfKey::operator()(const Key& key) const {
 NodeId Graph::intern(const Node& node) {
   const auto [entry, is_new] = known_.try_emplace(key_of(node), size());
   if (is_new) nodes_.push_back(node);
+  if (is_new && size() % 16384 == 0) allow_interruption();
   if (size() > limits::graph_nodes) {
     throw InputError("with their derivatives, the equations are beyond the limit of " +
                      count_text(limits::graph_nodes) + " operations");

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "covey/base/error.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/base/limits.hpp"
 #include "covey/base/text.hpp"
 #include "covey/io/text_decoder.hpp"
@@ -71,6 +72,7 @@ std::string LineReader::rest(std::size_t most_bytes) {
 }
 
 bool LineReader::refill() {
+  allow_interruption();
   buffer_.clear();
   at_ = 0;
   while (buffer_.empty() && file_.good()) {

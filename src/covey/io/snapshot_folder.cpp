@@ -66,14 +66,21 @@ void SnapshotFolder::write(const SavedRound& saved, int rank, const Snapshot& sn
   if (saved.round.share(rank).size == 0) return;
   AtomicFile file(path_ / file_name(saved.serial, rank), staging);
   std::uint64_t hash = seed_for(saved, rank);
+  std::string pending;
   for (const std::vector<char>& plane : snapshot) {
     const std::string_view content(plane.data(), plane.size());
     for (std::size_t at = 0; at < content.size(); at += block_bytes) {
       hash = content_hash(content.substr(at, block_bytes), hash);
     }
-    file.write(content);
+    // There may be millions of short planes, and a system call for each would take longer than the disk.
+    if (std::ssize(pending) + std::ssize(content) > block_bytes) file.write(std::exchange(pending, {}));
+    if (std::ssize(content) > block_bytes) {
+      file.write(content);
+    } else {
+      pending += content;
+    }
   }
-  file.write(bytes::of(&hash));
+  file.write(pending.append(bytes::of(&hash)));
   file.commit();
 } catch (const InputError& error) {
   throw std::runtime_error(error.what());  // this late, it is the run that has failed
@@ -114,11 +121,14 @@ Snapshot SnapshotFolder::read(const SavedRound& saved, const Batch& batch) const
     const std::filesystem::path path = path_ / file_name(saved.serial, owner);
     std::ifstream file(path, std::ios::binary);
     std::int64_t plane_start = 0;
+    std::int64_t position = 0;
     for (std::size_t k = 0; k < stored_widths(saved).size(); ++k) {
       const std::int64_t width = widths_[k];
       for (const Piece& piece : pieces) {
-        file.seekg(plane_start + piece.from * width)
-            .read(&snapshot[k][piece.to * width], piece.count * width);
+        // A seek empties the buffer, even where it does not move.
+        const std::int64_t start = plane_start + piece.from * width;
+        if (start != std::exchange(position, start + piece.count * width)) file.seekg(start);
+        file.read(&snapshot[k][piece.to * width], piece.count * width);
       }
       plane_start += saved.round.share(owner).size * width;
     }

@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "covey/autodiff/slopes.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/passes/steepness.hpp"
 
 namespace covey::passes {
@@ -49,6 +50,7 @@ ForwardMode::ForwardMode(Graph& graph, const NodeIds& results, Reach reach, Quot
 }
 
 std::vector<ForwardMode::Tangent> ForwardMode::sparse(const std::vector<Seed>& seeds) {
+  allow_interruption();
   std::priority_queue<NodeId, NodeIds, std::greater<>> waiting;
   NodeIds changed;
   const auto set = [&](NodeId id, const Traced& tangent) {

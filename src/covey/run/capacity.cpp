@@ -73,9 +73,11 @@ std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, int ranks
   const double columns =
       spec.sample_file ? 16 * samples * static_cast<double>(spec.sample_file->values().size()) : 0;
   constexpr double bytes_to_list_a_column = 400;
-  const double lists =
-      bytes_to_list_a_column * static_cast<double>(spec.layout.saved_count() + spec.layout.output_count() +
-                                                   spec.layout.sensitivity_count());
+  const double lists = bytes_to_list_a_column * static_cast<double>(spec.layout.further_columns());
+  // The root gathers the kept values of all ranks.
+  const double kept = spec.keeps_values() ? 8 * static_cast<double>(spec.samples.size) *
+                                                static_cast<double>(spec.layout.further_columns())
+                                          : 0;
   const auto lack = [&](double needed, double own_free, const char* kind) {
     const double free = -spec.ranks.max(-own_free);
     return needed <= free ? ""
@@ -84,7 +86,7 @@ std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, int ranks
   };
   const bool on_cpu = is_built_for_cpu();
   const std::string on_host =
-      lack(columns + lists + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
+      lack(columns + lists + kept + (on_cpu ? planes : 0), free_host_bytes(ranks_on_host), "memory");
   return on_cpu || !on_host.empty()
              ? on_host
              : lack(planes, free_gpu_bytes().value_or(unlimited) / ranks_on_gpu, "GPU memory");
@@ -101,8 +103,9 @@ void fit_batch_to_memory(RunSpec& spec, int ranks_on_host, int ranks_on_gpu) {
     if (is_last_resort) {
       if (const std::string of_one = objection_to_batch(spec, ranks_on_host, ranks_on_gpu, 1, 1);
           !of_one.empty()) {
-        throw InputError(fmt::format("{}{}even one sample {}; save fewer times, firings or sensitivities",
-                                     spec.name, spec.name.empty() ? "" : ": ", of_one));
+        throw InputError(fmt::format(
+            "{}{}even in batches of one sample, this run {}; save fewer times, firings or sensitivities",
+            spec.name, spec.name.empty() ? "" : ": ", of_one));
       }
       throw InputError(fmt::format("{}{}loop.batch_size = {}: a batch {}; give a smaller one", spec.name,
                                    spec.name.empty() ? "" : ": ", spec.batch_size, objection));

@@ -71,15 +71,16 @@ Checkpoint::Checkpoint(fs::path path, const RunSpec& spec, bool wants_results)
 
 void Checkpoint::fit_spec(const fs::path& path, RunSpec& spec) {
   Manifest saved;
+  saved.keeps_results = true;
   spec.ranks.on_root([&] {
     try {
       if (const std::optional<std::string> text = contents_of(path / manifest_name))
         saved = Manifest::parse(*text);
     } catch (const InputError&) {
-      saved = {};  // opening it says what is wrong
+      saved.settings.clear();  // opening it says what is wrong
     }
   });
-  spec.may_keep_values = !spec.ranks.any(!saved.summary.states.empty());
+  spec.may_keep_values = !spec.ranks.any(saved.saved_summary || !saved.keeps_results);
   spec.method.noise_rounds = spec.ranks.fold(saved.noise_rounds, std::ranges::min);
   Layout& layout = spec.layout;
   if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
@@ -165,7 +166,7 @@ std::string Checkpoint::read_or_create(const RunSpec& spec, bool wants_results) 
     empty.id = std::uniform_int_distribution<std::uint64_t>()(entropy);
     empty.settings = settings_of(spec);
     empty.build = build_text();
-    empty.keeps_results = wants_results;
+    empty.keeps_results = wants_results || spec.keeps_values();
     empty.next_sample = spec.samples.first;
     write_file(manifest_name, empty.text());
   }
@@ -243,7 +244,8 @@ void Checkpoint::save(const Outcome& finished) {
   manifest_.variant = finished.run.variant;
   manifest_.policy = finished.run.policy;
   ranks_.barrier();  // every rank's snapshots are whole
-  const bool is_new = std::exchange(has_new_summary_, false);
+  // A run that keeps its values has no sums to save, since its rounds hold those values.
+  const bool is_new = std::exchange(has_new_summary_, false) && !finished.summary.states.empty();
   const std::int64_t serial = is_new ? manifest_.next_serial++ : 0;
   ranks_.on_root([&] {
     as_owner([&] {

@@ -40,9 +40,9 @@ std::vector<SavedRound> rounds_from(const Json& list) {
   return rounds;
 }
 
-Json summary_json(const Summary& summary) {
+Json summary_json(const Summary& summary, bool with_columns) {
   Json states = Json::array();
-  for (std::size_t k = 0; k < summary.states.size(); ++k) {
+  for (std::size_t k = 0; with_columns && k < summary.states.size(); ++k) {
     const Moments& moments = summary.states[k];
     states.push_back({{"count", moments.count},
                       {"sum", moments.sum},
@@ -147,7 +147,7 @@ std::string Manifest::text() const {
             {"finished", rounds_json(finished)},
             {"paused", rounds_json(paused)},
             {"verdict", verdict ? verdict_json(*verdict) : Json()},
-            {"summary", summary_json(summary)},
+            {"summary", summary_json(summary, !saved_summary)},
             {"notables", notables_json(notables)},
             {"noise_rounds", noise_rounds}};
   if (saved_summary)

@@ -12,7 +12,7 @@ inline constexpr int checkpoint_format = 6;
 
 inline constexpr const char* saved_sensitivities_key = "output.saved_sensitivities";
 
-/// The file that holds a whole Summary, of which the manifest has only the part that format 1 knew.
+/// The file that holds a whole Summary, of which the manifest then has only the totals.
 struct SavedSummary {
   std::int64_t serial;
   std::uint64_t hash;
@@ -32,7 +32,7 @@ struct Manifest {
 
   /// The samples before this index are finished, and are in `summary` and `verdict`.
   std::int64_t next_sample = 0;
-  Summary summary;
+  Summary summary = {};
   std::optional<Verdict> verdict;
   Variant variant = Variant::automatic;
   Policy policy = Policy::automatic;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "covey/base/interruption.hpp"
 #include "covey/base/stopwatch.hpp"
 #include "covey/cluster/halt.hpp"
 #include "covey/run/checkpoint.hpp"
@@ -35,15 +36,7 @@ class RoundLoop {
     own_.run.policy = saved.policy;
     if (spec_.ranks.is_root()) own_.verdict = saved.verdict;
     if (spec_.ranks.is_root()) own_.notables = saved.notables;
-    if (saved.saved_summary || !saved.keeps_results) {
-      if (spec_.ranks.is_root()) own_.summary = saved.summary;
-      return;
-    }
-    // Format 1 has only coarse statistics, but the results give the rest.
-    replay_rounds(spec_, runner_, *checkpoint_, [&](const Round& /*round*/) {
-      own_.summary += runner_.summarize();
-      return true;
-    });
+    own_.summary = options_.earlier_summary;
   }
 
   // An ensemble of no samples still takes one round, which names its variant and its states.
@@ -55,7 +48,10 @@ class RoundLoop {
   bool wants_halt() const { return wants_stop() || save_is_due(); }
 
   void save() {
+    // The kept values are in the saved rounds already, and need not be gathered.
+    KeptValues kept = std::exchange(own_.summary.kept, {});
     if (checkpoint_ != nullptr) checkpoint_->save(own_.over(spec_.ranks));
+    own_.summary.kept = std::move(kept);
     since_save_ = {};
   }
 
@@ -143,6 +139,20 @@ std::optional<Outcome> run_rounds(const RunSpec& spec, BatchRunner& runner, cons
 Outcome integrate(const RunSpec& spec, BatchRunner& runner, const LoopOptions& loop, int repeats,
                   std::function<void(double)> progress) {
   return run_rounds(spec, runner, {loop, repeats, std::move(progress)}).value_or(Outcome{});
+}
+
+Summary earlier_summary(const RunSpec& spec, BatchRunner& runner, const Checkpoint& checkpoint) {
+  const Manifest& saved = checkpoint.manifest();
+  if (saved.saved_summary || !saved.keeps_results) return spec.ranks.is_root() ? saved.summary : Summary{};
+  // Kept values are stored only as results. Format 1 has only coarse statistics, and its results give the
+  // rest.
+  Summary summary;
+  replay_rounds(spec, runner, checkpoint, [&](const Round& /*round*/) {
+    summary += runner.summarize();
+    allow_interruption();
+    return true;
+  });
+  return summary;
 }
 
 bool replay_rounds(const RunSpec& spec, BatchRunner& runner, const Checkpoint& checkpoint,

@@ -19,6 +19,7 @@ struct RoundOptions {
   Checkpoint* checkpoint = nullptr;
   double save_every = 300;
   std::vector<Sink*> sinks = {};  ///< they get the rounds that this call finishes
+  Summary earlier_summary = {};   ///< this rank's part of what the checkpoint has finished
 };
 
 /// Collective. Empty if the run has stopped early.
@@ -27,6 +28,9 @@ std::optional<Outcome> run_rounds(const RunSpec& spec, BatchRunner& runner, cons
 /// `run_rounds` for a run that nothing can stop.
 Outcome integrate(const RunSpec& spec, BatchRunner& runner, const LoopOptions& loop, int repeats = 1,
                   std::function<void(double)> progress = {});
+
+/// For RoundOptions. It may read every finished round. Collective.
+Summary earlier_summary(const RunSpec& spec, BatchRunner& runner, const Checkpoint& checkpoint);
 
 /// Puts each finished round of a checkpoint back in the runner, and calls `use`. It returns false as soon as
 /// `use` does. Collective.

@@ -6,6 +6,7 @@
 
 #include "covey/base/build.hpp"
 #include "covey/base/error.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/run/capacity.hpp"
 #include "covey/run/checkpoint.hpp"
 #include "covey/run/results_file.hpp"
@@ -17,8 +18,12 @@ namespace {
 void shorten_batches_for_checkpoints(RunSpec& spec, int threads) {
   constexpr std::int64_t samples_per_thread = 1 << 18;
   const auto most_threads = static_cast<std::int64_t>(spec.ranks.max(threads));
-  if (is_built_for_cpu() && !spec.gives("loop.batch_size"))
-    spec.batch_size = std::min(spec.batch_size, samples_per_thread * most_threads);
+  if (!is_built_for_cpu() || spec.gives("loop.batch_size")) return;
+  // Large samples make a smaller batch, but not one that would leave lanes idle.
+  constexpr std::int64_t bytes_per_thread = 32 << 20;
+  constexpr std::int64_t lanes_per_thread = 32;
+  const std::int64_t fitting = std::max(bytes_per_thread / spec.sample_bytes(), lanes_per_thread);
+  spec.batch_size = std::min(spec.batch_size, std::min(samples_per_thread, fitting) * most_threads);
 }
 
 }  // namespace
@@ -55,6 +60,7 @@ Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(
   // A GPU has now reserved its threads' stacks.
   if (!is_built_for_cpu()) fit_batch_to_memory(spec, options_.ranks_on_host, options_.ranks_on_gpu);
   open_files();
+  if (checkpoint_) earlier_summary_ = earlier_summary(spec, *runner_, *checkpoint_);
 }
 
 Session::~Session() = default;
@@ -88,9 +94,16 @@ std::optional<Outcome> Session::run() {
 std::optional<Outcome> Session::integrate() {
   RoundOptions rounds{spec_.loop,          options_.repeats,  options_.progress,
                       options_.wants_stop, checkpoint_.get(), options_.checkpoint_every};
+  rounds.earlier_summary = std::move(earlier_summary_);
   if (!checkpoint_) rounds.sinks = options_.sinks;
   for (Sink* sink : rounds.sinks) sink->begin();
-  std::optional<Outcome> outcome = run_rounds(spec_, *runner_, rounds);
+  std::optional<Outcome> outcome;
+  {
+    // With a checkpoint the rounds ask `wants_stop` themselves, at points where they can save.
+    std::optional<InterruptionScope> until_saved;
+    if (checkpoint_) until_saved.emplace(nullptr);
+    outcome = run_rounds(spec_, *runner_, rounds);
+  }
   if (!outcome) return outcome;
   outcome->findings = review(*outcome);
   return outcome->findings ? outcome : std::nullopt;
@@ -108,6 +121,9 @@ std::optional<Findings> Session::review(const Outcome& outcome) const {
     const auto read = [&](const std::string& name, std::int64_t row) {
       return spec_.sample_file->number(name, row);
     };
+    const InterruptionScope until_stopped([&] {
+      if (observer && !observer({0, 0})) throw RepeatInterrupted();
+    });
     try {
       findings = Review(spec_, read, options_.command)
                      .run(notables, outcome.summary.sample_steps, observer)

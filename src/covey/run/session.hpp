@@ -59,6 +59,7 @@ class Session {
   std::unique_ptr<BatchRunner> runner_;
   std::unique_ptr<Checkpoint> checkpoint_;
   std::unique_ptr<Sink> results_file_;
+  Summary earlier_summary_;
   bool had_only_to_write_ = false;
 };
 

@@ -8,6 +8,7 @@
 
 #include "covey/base/error.hpp"
 #include "covey/base/host_threads.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/ensemble/schema.hpp"
 
 namespace covey {
@@ -83,6 +84,7 @@ void StatisticsReport::write_within(const Json& report, const TextSink& sink) co
   sink(std::string_view(text).substr(0, gap));
   constexpr std::size_t most_lines = 2048;
   for (std::size_t first = 0; first < names_.size(); first += most_lines) {
+    allow_interruption();
     Names lines(std::min(most_lines, names_.size() - first));
     for_each_on_host(statistics_label, lines.size(), [&](std::size_t k) {
       lines[k] = fmt::format("{}\n    {}: {}", first + k > 0 ? "," : "", one_line(names_[first + k]),

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "covey/base/interruption.hpp"
 #include "covey/base/limits.hpp"
 
 namespace covey {
@@ -46,6 +47,7 @@ ScoreWeights score_weights(const Names& names, std::span<const Correlation> corr
   std::vector<std::size_t> last_row_to_reach(names.size(), names.size());
   std::size_t entries = 0;
   for (auto& [row, pending] : given) {
+    allow_interruption();
     double squares = 0;
     // An entry adds later ones to `pending`, which this loop then meets.
     for (const auto& [column, rho] : pending) {

@@ -71,13 +71,15 @@ struct SummaryOptions {
   int bins = 32;                 ///< the most that will be asked for
   std::int64_t subsample = 0;    ///< its capacity; 0 picks one
   std::int64_t samples = 0;      ///< of all batches together, if that is known: it saves time
-  bool may_keep_values = false;  ///< in place of all else, if those samples fit the subsample
+  bool may_keep_values = false;  ///< in place of all else, if there are few of those samples
 
   std::int64_t subsample_capacity(std::size_t columns) const {
     return subsample > 0 ? subsample : Subsample::capacity_for(columns);
   }
   bool keeps_values(std::size_t columns) const {
-    return may_keep_values && samples <= subsample_capacity(columns);
+    // Up to here a column's values take less memory than its counts would.
+    constexpr std::int64_t few = 8192;
+    return may_keep_values && (samples <= subsample_capacity(columns) || (subsample == 0 && samples <= few));
   }
 };
 

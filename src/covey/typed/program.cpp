@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include "covey/base/interruption.hpp"
+
 namespace covey::typed {
 namespace {
 
@@ -235,6 +237,7 @@ class Scheduler {
 }  // namespace
 
 Program program_of(const Graph& graph, const passes::FunctionGraph& function) {
+  allow_interruption();
   return function.arguments.empty() ? Program() : Scheduler(graph, function).write();
 }
 

@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "covey/base/error.hpp"
+#include "covey/base/interruption.hpp"
 #include "covey/ensemble/schema.hpp"
 #include "covey/io/hdf5/handles.hpp"
 #include "covey/io/hdf5_results.hpp"
@@ -83,6 +84,7 @@ void add_contents(hid_t file, const ResultsHeading& heading) {
   checked(H5Pset_link_creation_order(grouping, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
   checked(H5Pset_obj_track_times(grouping, false));
   for (const SchemaColumn& column : datasets_of(heading.layout, heading.float32)) {
+    allow_interruption();
     const std::string& path = column.name;
     if (const std::string group = path.substr(0, path.find('/'));
         group != path && checked(H5Lexists(file, group.c_str(), H5P_DEFAULT)) == 0) {
@@ -207,6 +209,7 @@ class Writer final : public Hdf5Results {
     attempt([&] {
       const Layout& layout = heading_.layout;
       for (const SchemaColumn& column : datasets_of(layout, std::is_same_v<Real, float>)) {
+        allow_interruption();
         const auto put_column = [&](const auto& numbers) {
           put(column.name, type_of(column, layout), numbers);
         };
