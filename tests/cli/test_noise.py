@@ -144,7 +144,7 @@ def test_sensitivities_follow_the_path(covey, method):
 @pytest.mark.parametrize(
     ("equations", "dt", "samples", "words"),
     [
-        ("x' = -x + noise(1)", 1.0, 2000, "the spread of 'x'"),
+        ("x' = -x + noise(1)", 1.0, 400_000, "the spread of 'x'"),
         ("x' = x + 0.1 * x * noise(1)", 0.1, 2000, "the mean of 'x'"),
         ("x' = -30 * x + noise(1)", 0.1, 1, "the path of 'x'"),
         ("x' = -x + noise(1)", 0.01, 2000, ""),

@@ -147,6 +147,8 @@ Summary earlier_summary(const RunSpec& spec, BatchRunner& runner, const Checkpoi
   // Kept values are stored only as results. Format 1 has only coarse statistics, and its results give the
   // rest.
   Summary summary;
+  // A round of no samples is not replayed, and would leave the columns unknown.
+  if (spec.keeps_values()) summary.kept.columns = spec.layout.states.size() + spec.layout.further_columns();
   replay_rounds(spec, runner, checkpoint, [&](const Round& /*round*/) {
     summary += runner.summarize();
     allow_interruption();
