@@ -62,6 +62,7 @@ TEST(Growth, KeptValuesHaveTheQuantilesAndBinsOfSortedOnes) {
   for (const int size : {1, 2, 7, 300, 5000}) {
     for (const double decades : {0, 1, 30, 308}) {
       std::vector<double> values;
+      values.reserve(size);
       for (int k = 0; k < size; ++k)
         values.push_back((static_cast<int>(random() % 3) - 1) *
                          std::pow(10, decades * std::uniform_real_distribution(-1.0, 1.0)(random)));
@@ -107,8 +108,8 @@ std::size_t length_of(passes::FunctionGraphs& graphs, table::Function function) 
 std::size_t instructions_of_a_firing(int events) {
   ModelExtras extras;
   for (int k = 0; k < events; ++k) {
-    const std::string number = std::to_string(k);
-    extras.events.push_back({"e" + number, ListedTimes{{1.0 * k}}, {"x[" + number + "] = " + number}});
+    const std::string assignment = "x[" + std::to_string(k) + "] = " + std::to_string(k);
+    extras.events.push_back({"e" + std::to_string(k), ListedTimes{{1.0 * k}}, {assignment}});
   }
   passes::FunctionGraphs graphs = functions_of(Equations("x[i in 0..999]' = 0", {}, extras));
   using enum table::Function;

@@ -10,6 +10,33 @@
 #include "covey/base/limits.hpp"
 
 namespace covey {
+namespace {
+
+/// The correlations by row and column. Every value that is correlated has a row, which may be empty.
+std::map<std::size_t, std::map<std::size_t, double>> lower_triangle(
+    const Names& names, std::span<const Correlation> correlations) {
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (const std::string& name : names) positions.emplace(name, positions.size());
+  std::map<std::size_t, std::map<std::size_t, double>> rows;
+  for (const Correlation& pair : correlations) {
+    const auto [column, row] = std::minmax({positions.at(pair.first), positions.at(pair.second)});
+    rows[row][column] = pair.rho;
+    rows.try_emplace(column);
+  }
+  return rows;
+}
+
+/// Adds an entry's products with those below it in its column, and notes the columns that its row so reaches.
+void spread_entry(double weight, std::span<const ScoreWeights::Term> below, std::size_t row,
+                  std::vector<double>& products, std::vector<std::size_t>& last_row_to_reach,
+                  std::map<std::size_t, double>& pending) {
+  for (const ScoreWeights::Term& term : below) {
+    products[term.value] += term.weight * weight;
+    if (std::exchange(last_row_to_reach[term.value], row) != row) pending.try_emplace(term.value);
+  }
+}
+
+}  // namespace
 
 std::string CorrelationCheck::objection_to(const Correlation& correlation) {
   const auto& [first, second, rho] = correlation;
@@ -32,21 +59,12 @@ ScoreWeights score_weights(const Names& names, std::span<const Correlation> corr
       "no values can have all these correlations at once: their matrix is not positive semi-definite";
   ScoreWeights factor{std::vector<std::vector<Term>>(names.size())};
   if (correlations.empty()) return factor;
-  std::unordered_map<std::string_view, std::size_t> positions;
-  for (const std::string& name : names) positions.emplace(name, positions.size());
-  std::map<std::size_t, std::map<std::size_t, double>> given;
-  for (const Correlation& pair : correlations) {
-    const auto [column, row] = std::minmax({positions.at(pair.first), positions.at(pair.second)});
-    given[row][column] = pair.rho;
-    given.try_emplace(column);
-  }
-
   std::vector<std::vector<Term>> columns(names.size());
   std::vector<double> pivots(names.size());
   std::vector<double> products(names.size());
   std::vector<std::size_t> last_row_to_reach(names.size(), names.size());
   std::size_t entries = 0;
-  for (auto& [row, pending] : given) {
+  for (auto& [row, pending] : lower_triangle(names, correlations)) {
     allow_interruption();
     double squares = 0;
     // An entry adds later ones to `pending`, which this loop then meets.
@@ -55,10 +73,7 @@ ScoreWeights score_weights(const Names& names, std::span<const Correlation> corr
       if (pivots[column] == 0 && std::abs(rest) > std::sqrt(rounding)) return {{}, impossible};
       const double weight = pivots[column] == 0 ? 0 : rest / pivots[column];
       if (weight == 0) continue;
-      for (const Term& below : columns[column]) {
-        products[below.value] += below.weight * weight;
-        if (std::exchange(last_row_to_reach[below.value], row) != row) pending.try_emplace(below.value);
-      }
+      spread_entry(weight, columns[column], row, products, last_row_to_reach, pending);
       squares += weight * weight;
       columns[column].push_back({row, weight});
       factor.terms[row].push_back({column, weight});

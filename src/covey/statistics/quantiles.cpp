@@ -76,12 +76,19 @@ Quantile read_off(std::vector<double> values, double along) {
           is_in_a_tie ? 0 : std::min(error, 1.0)};  // the sum makes -0 into 0, whichever came first
 }
 
+ColumnStatistics describe_kept(const Summary& summary, std::size_t column, std::span<const double> shares,
+                               int bin_count) {
+  if (column >= summary.kept.columns)
+    throw std::out_of_range("the summary has no column " + std::to_string(column));
+  return describe_values(summary.kept.column(column), shares, bin_count);
+}
+
 }  // namespace
 
 Quantile Summary::estimate_quantile(std::size_t state, double share) const {
   if (!(share >= 0 && share <= 1))
     throw InputError("a quantile's share is 0 to 1, not " + number_text(share));
-  if (states.empty()) return describe(state, {&share, 1}, 0).quantiles[0];
+  if (states.empty()) return describe_kept(*this, state, {&share, 1}, 0).quantiles[0];
   const Moments& moments = states.at(state);
   if (moments.count == 0) return {NAN, 0};
   const double least = Moments::from_ordered(moments.least);
@@ -112,7 +119,7 @@ Quantile Summary::estimate_quantile(std::size_t state, double share) const {
 }
 
 Bins Summary::bins(std::size_t state, int count) const {
-  if (states.empty()) return describe(state, {}, count).bins;
+  if (states.empty()) return describe_kept(*this, state, {}, count).bins;
   const Moments& moments = states.at(state);
   if (moments.count == 0) return {};
   const double least = Moments::from_ordered(moments.least);
@@ -124,9 +131,8 @@ Bins Summary::bins(std::size_t state, int count) const {
 }
 
 ColumnStatistics Summary::describe(std::size_t column, std::span<const double> shares, int bin_count) const {
-  if (column >= columns()) throw std::out_of_range("the summary has no column " + std::to_string(column));
-  if (states.empty()) return describe_values(kept.column(column), shares, bin_count);
-  ColumnStatistics all{states[column].statistics(), {}, bin_count > 0 ? bins(column, bin_count) : Bins{}};
+  if (states.empty()) return describe_kept(*this, column, shares, bin_count);
+  ColumnStatistics all{states.at(column).statistics(), {}, bin_count > 0 ? bins(column, bin_count) : Bins{}};
   for (const double share : shares) all.quantiles.push_back(estimate_quantile(column, share));
   return all;
 }
