@@ -10,9 +10,6 @@ app_packages=("${library_packages[@]}" ccache libcli11-dev)
 cluster_packages=(libopenmpi-dev openmpi-bin libhdf5-openmpi-dev)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest python3-h5py
   python3-scipy)
-# shellcheck disable=SC2034
-python_test_packages=(python3-venv python3-dev python3-numpy python3-scipy python3-pytest python3-h5py python3-matplotlib
-  python3-pandas python3-xarray)
 
 say() { echo "covey: $*" >&2; }
 die() {

@@ -60,13 +60,6 @@ TYPED_TEST(Lanes, GiveTheBitsOfALoneNumber) {
   EXPECT_LANES_MATCH(covey::ceil(a));
 }
 
-// The huge numbers among the lanes send a function down its slow path, which must not show in their
-// neighbours.
-TYPED_TEST(Lanes, OfElementaryFunctionsIgnoreTheirNeighbours){
-#define EXPECT_UNARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a* b / T(7)));
-#define EXPECT_BINARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a, b));
-    COVEY_UNARY_FUNCTIONS(EXPECT_UNARY_MATCH) COVEY_BINARY_FUNCTIONS(EXPECT_BINARY_MATCH)}
-
 #ifdef __SANITIZE_ADDRESS__
 TEST(Arena, LetsTheSanitizerSeeRowsOverrunTheNext) {
   std::vector<double> memory(64);
@@ -78,6 +71,15 @@ TEST(Arena, LetsTheSanitizerSeeRowsOverrunTheNext) {
   EXPECT_DEATH(rows[3] = 1, "use-after-poison");
 }
 #endif
+
+// The huge numbers among the lanes send a function down its slow path, which must not show in their
+// neighbours.
+TYPED_TEST(Lanes, OfElementaryFunctionsIgnoreTheirNeighbours) {
+#define EXPECT_UNARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a* b / T(7)));
+#define EXPECT_BINARY_MATCH(name, accuracy) EXPECT_LANES_MATCH(covey::name(a, b));
+  COVEY_UNARY_FUNCTIONS(EXPECT_UNARY_MATCH)
+  COVEY_BINARY_FUNCTIONS(EXPECT_BINARY_MATCH)
+}
 
 }  // namespace
 }  // namespace covey

@@ -30,7 +30,7 @@ inline constexpr std::int64_t exact_count = std::int64_t{1} << 24;
 inline constexpr std::size_t table_rows = 100'000;
 inline constexpr std::size_t outputs = 4096;
 inline constexpr std::size_t saved_times = 10'000;
-/// Of results with statistics. Each takes some 400 bytes beside its values.
+/// Each column with statistics takes some 400 bytes beside its values.
 inline constexpr std::size_t columns = 10'000'000;
 /// The conditions of the switches that an adaptive method holds. It looks at all of them in each step.
 inline constexpr int switches = 16384;

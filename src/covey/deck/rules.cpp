@@ -93,11 +93,10 @@ void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   if (spec.method.linear) check_linear(solver, spec);
   const std::size_t columns = spec.layout.further_columns();
   if (columns > limits::columns) {
-    throw InputError(
-        fmt::format("{}{}{} columns of saved values, outputs and sensitivities are beyond the limit of {}; "
+    throw InputError(spec.message(
+        fmt::format("{} columns of saved values, outputs and sensitivities are beyond the limit of {}; "
                     "save fewer times or firings, or take the sensitivities in several runs",
-                    spec.name, spec.name.empty() ? "" : ": ", count_text(static_cast<std::int64_t>(columns)),
-                    count_text(limits::columns)));
+                    count_text(static_cast<std::int64_t>(columns)), count_text(limits::columns))));
   }
 }
 

@@ -25,9 +25,7 @@ std::int64_t RunSpec::sample_bytes() const {
   return bytes_of_sample(layout, column_use::plane, is_float32());
 }
 
-bool RunSpec::keeps_values() const {
-  return summary_options().keeps_values(layout.states.size() + layout.further_columns());
-}
+bool RunSpec::keeps_values() const { return summary_options().keeps_values(layout.summarised_columns()); }
 
 bool RunSpec::is_in_file(const std::string& value) const {
   return sample_file && std::holds_alternative<Column>(values.at(value));

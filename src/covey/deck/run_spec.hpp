@@ -64,6 +64,8 @@ struct RunSpec {
   AccuracyOptions accuracy;
 
   bool gives(std::string_view key) const { return given_keys.contains(key); }
+  /// A message about the whole run, after its name if it has one.
+  std::string message(const std::string& text) const { return name.empty() ? text : name + ": " + text; }
   bool is_float32() const { return precision == Precision::float32; }
   /// Whether its model is interpreted or compiled when it is first needed, rather than with covey.
   bool needs_compiler() const;

@@ -128,6 +128,7 @@ struct Layout {
   }
   /// The saved values, outputs and sensitivities, which have statistics as the states do.
   std::size_t further_columns() const { return saved_count() + output_count() + sensitivity_count(); }
+  std::size_t summarised_columns() const { return states.size() + further_columns(); }
   /// What there can be a derivative by: the states, the parameters, t0 and t_end.
   Names differentiable_inputs() const;
   /// The positions of the sensitivities' inputs among those.

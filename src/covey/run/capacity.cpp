@@ -103,12 +103,12 @@ void fit_batch_to_memory(RunSpec& spec, int ranks_on_host, int ranks_on_gpu) {
     if (is_last_resort) {
       if (const std::string of_one = objection_to_batch(spec, ranks_on_host, ranks_on_gpu, 1, 1);
           !of_one.empty()) {
-        throw InputError(fmt::format(
-            "{}{}even in batches of one sample, this run {}; save fewer times, firings or sensitivities",
-            spec.name, spec.name.empty() ? "" : ": ", of_one));
+        throw InputError(spec.message(fmt::format(
+            "even in batches of one sample, this run {}; save fewer times, firings or sensitivities",
+            of_one)));
       }
-      throw InputError(fmt::format("{}{}loop.batch_size = {}: a batch {}; give a smaller one", spec.name,
-                                   spec.name.empty() ? "" : ": ", spec.batch_size, objection));
+      throw InputError(spec.message(
+          fmt::format("loop.batch_size = {}: a batch {}; give a smaller one", spec.batch_size, objection)));
     }
     spec.batch_size /= 2;
   }

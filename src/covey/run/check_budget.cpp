@@ -17,7 +17,6 @@ constexpr double least_budget = 1 << 29;
 /// An implicit step is counted with a dense matrix, so that a change to one is never costlier than it looks.
 double instructions_of_step(const RunSpec& spec) {
   constexpr int of_step_control = 100;
-  constexpr int of_a_condition = 20;
   const int of_derivative =
       spec.equations
           ? equations::derivative_instructions(*spec.equations)
@@ -25,7 +24,7 @@ double instructions_of_step(const RunSpec& spec) {
   const double own =
       step_instructions(spec.method.scheme, static_cast<int>(spec.layout.states.size()), of_derivative, -1);
   return own * static_cast<double>(1 + spec.layout.sensitivities.size()) + of_step_control +
-         of_a_condition * spec.layout.features().conditions;
+         condition_instructions * spec.layout.features().conditions;
 }
 
 }  // namespace

@@ -53,25 +53,25 @@ struct Refinement {
   /// that is mere rounding take endless steps, so a later try has 0 for no such rule.
   double share_of_size;
   double steps_per_step;  ///< bounds the steps that max_dt may force, beside those of the run
+  /// A state's atol stays above this share of the given one, or traces would use a tight budget up.
+  double least_share_of_atol;
 };
 
-constexpr Refinement thorough{100, 1e-6, 1e-6, HUGE_VAL};
-constexpr Refinement heedless_of_sizes{100, 1e-6, 0, HUGE_VAL};
+constexpr Refinement thorough{100, 1e-6, 1e-6, HUGE_VAL, 0};
+constexpr Refinement heedless_of_sizes{100, 1e-6, 0, HUGE_VAL, 0};
 /// This takes under twice the run's steps, and still shows nine tenths of its error.
-constexpr Refinement frugal{10, HUGE_VAL, 1e-3, 1.5};
+constexpr Refinement frugal{10, HUGE_VAL, 1e-3, 1.5, 1e-4};
 
 Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, const Refinement& by) {
   Solver& method = spec.method;
   const std::vector<double> sizes = least_sizes(spec.layout, witnesses);
-  // Under a tight budget, traces that lie far below atol would use it all up.
-  const double deepest = std::isfinite(by.steps_per_step) ? 1e-4 : 0;
   std::vector<double> atols;
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     const double usual = method.atol_of(k) / by.factor;
     const double resolving = by.share_of_size * sizes[k];
+    const double least = by.least_share_of_atol * method.atol_of(k);
     const bool is_small = resolving > 0 && resolving < usual;
-    atols.push_back(is_small ? power_of_ten_below(std::max({resolving, deepest * method.atol_of(k), 1e-300}))
-                             : usual);
+    atols.push_back(is_small ? power_of_ten_below(std::max({resolving, least, 1e-300})) : usual);
   }
   method.atol_by_state = atols;
   method.atol /= by.factor;

@@ -135,7 +135,7 @@ class ObjectiveRunner final : public ArrayRunner {
     CheckBudget budget = review.budget(notables, report_.sample_steps);
     const Batch batch = typical.slice(
         0, std::min({typical.size, capacity_, static_cast<std::int64_t>(budget.most_samples())}));
-    budget.spend(spec_, batch.size, static_cast<std::int64_t>(notables.most_steps().value));
+    budget.spend(spec_, batch.size, notables.most_steps_or(0));
     check_adjoint(batch, finer_sweep(spec_, budget, batch.size), findings->accuracy, observer);
   }
 

@@ -20,6 +20,7 @@ void thin_out(std::vector<Witness>& all, std::size_t typical, std::size_t most) 
   if (all.size() <= most) return;
   const std::size_t kept = typical - (all.size() - most);
   std::vector<Witness> fewer;
+  fewer.reserve(most);
   for (std::size_t k = 0; k < kept; ++k) fewer.push_back(std::move(all[k * typical / kept]));
   std::ranges::move(std::span(all).subspan(typical), std::back_inserter(fewer));
   all = std::move(fewer);
@@ -80,9 +81,8 @@ void Review::keep_inputs() { kept_ = witnesses({typical_samples()}); }
 
 CheckBudget Review::budget(const Notables& notables, std::int64_t sample_steps) const {
   // An old checkpoint has no notables, and the mean then stands for the longest.
-  const auto longest = static_cast<std::int64_t>(notables.most_steps().value);
-  const bool is_known = notables.most_steps().index != Notables::none;
-  return {spec_, {sample_steps, is_known ? longest : sample_steps / spec_.samples.size + 1}};
+  const std::int64_t mean = sample_steps / std::max<std::int64_t>(spec_.samples.size, 1);
+  return {spec_, {sample_steps, notables.most_steps_or(mean + 1)}};
 }
 
 Accuracy Review::check(const Notables& notables, CheckBudget budget, const Observer& observer) const {
@@ -102,9 +102,7 @@ Accuracy Review::check(const Notables& notables, CheckBudget budget, const Obser
   std::vector<Witness> all = kept_ ? *kept_ : witnesses(batches);
   thin_out(all, std::ranges::count_if(all, is_typical, &Witness::index), budget.most_samples());
   // A sample that failed may have taken far more steps than those that ended well, and is not checked anyway.
-  const bool knows_longest = notables.most_steps().index != Notables::none;
-  integrate(all, observer,
-            knows_longest ? static_cast<std::int64_t>(notables.most_steps().value) + 1 : limits::steps);
+  integrate(all, observer, notables.most_steps_or(limits::steps) + 1);
   std::int64_t longest = 0;
   for (const Witness& one : all) longest = std::max<std::int64_t>(longest, one.result.steps);
   budget.spend(spec_, all.size(), longest);

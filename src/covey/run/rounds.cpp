@@ -148,7 +148,7 @@ Summary earlier_summary(const RunSpec& spec, BatchRunner& runner, const Checkpoi
   // rest.
   Summary summary;
   // A round of no samples is not replayed, and would leave the columns unknown.
-  if (spec.keeps_values()) summary.kept.columns = spec.layout.states.size() + spec.layout.further_columns();
+  if (spec.keeps_values()) summary.kept.columns = spec.layout.summarised_columns();
   replay_rounds(spec, runner, checkpoint, [&](const Round& /*round*/) {
     summary += runner.summarize();
     allow_interruption();

@@ -39,7 +39,11 @@ struct Notables {
   Group by_status[status_count];      ///< only of the failures
   Group with_non_finite_sensitivity;  ///< that ended well
 
-  constexpr const Greatest& most_steps() const { return extremes[std::size_t{2} * watched_columns]; }
+  /// The steps of the longest sample that ended well, or `otherwise` if none is known.
+  constexpr std::int64_t most_steps_or(std::int64_t otherwise) const {
+    const Greatest& longest = extremes[std::size_t{2} * watched_columns];
+    return longest.index != none ? static_cast<std::int64_t>(longest.value) : otherwise;
+  }
 
   constexpr Notables& operator+=(const Notables& other) {
     for (int k = 0; k <= 2 * watched_columns; ++k) extremes[k].add(other.extremes[k]);

@@ -104,6 +104,8 @@ RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme);
 int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work = -1);
 /// Those of them that are plain additions.
 int step_additions(Scheme scheme, int states, int derivative_additions);
+/// What watching one condition adds to a step, roughly.
+inline constexpr int condition_instructions = 20;
 
 /// The useful floating-point operations of an explicit method's step, with an FMA counted as two.
 int step_flops(Scheme scheme, int states, int derivative_flops);

@@ -353,7 +353,6 @@ Names c_flags(const RowType& type) {
 #ifdef __SANITIZE_ADDRESS__
               "-fsanitize=address",
 #endif
-
               "-fno-fast-math",
               "-ffp-contract=off",
               "-fno-math-errno",

@@ -87,10 +87,9 @@ class StepwiseKernels : public CommonKernels {
   static int cost_of_step(const System& system, const Solver& solver) {
     constexpr int of_a_normal = 50;
     const Scheme costliest = solver.scheme == Scheme::automatic ? Scheme::rodas5p : solver.scheme;
-    constexpr int of_a_condition = 20;
     const int instructions =
         step_instructions(costliest, system.states(), system.cost(), system.sparse_work()) +
-        of_a_normal * system.features().normals() + of_a_condition * system.features().conditions;
+        of_a_normal * system.features().normals() + condition_instructions * system.features().conditions;
     const bool is_mostly_quiet = !solver.is_adaptive() && system.takes_quiet_steps();
     return is_mostly_quiet ? instructions / 40 + 1 : instructions / 10 + 4;
   }
