@@ -53,6 +53,20 @@ def test_a_plan_finds_its_file_from_any_folder_and_notices_a_change(tmp_path, mo
         pickle.loads(stored)
 
 
+def test_a_plan_never_takes_up_a_changed_table(tmp_path):
+    path = tmp_path / "rate.csv"
+    path.write_text("u,w\n0,1\n1,1\n")
+    plan = covey.Plan("x' = f(t)", tables={"f": {"file": path, "x": "u", "y": "w"}})
+    path.write_text("u,w\n0,3\n1,3\n")
+    assert plan.run(x=0, t_end=1).x == pytest.approx(1)
+    with pytest.raises(ValueError, match="rate.csv: it has changed"):
+        plan.misfit(x=0, times=[1], data={"x": [0]}, by=["x"])
+    with pytest.raises(ValueError, match="rate.csv: it has changed"):
+        plan.run(x=covey.uniform(0, 1), t_end=1, samples=2)
+    with pytest.raises(ValueError, match="rate.csv: it has changed"):
+        plan.bind(x=0, t_end=1)
+
+
 def test_a_result_stores_its_saved_values_once_and_can_be_written_again():
     plan = covey.Plan("x' = k", dt=0.5, times=np.arange(1, 21))
     result = plan.run(x=0, k=np.ones(1000), t_end=20)

@@ -102,13 +102,13 @@ class Plan:
         self._settings |= {f"accuracy.{key}": _toml.inline(value, key) for key, value in checking.items()}
         self._settings |= {f"loop.{key}": str(value) for key, value in looping.items()}
 
+        self._digests = _events.file_digests(self._sections)
         core = self._new_core()
         usual: Method = "rk4" if is_fixed else "dopri5"
         needed = method or cast(Method, core.method())
         self.method: Method = usual if not method and needed == "rk4" else needed
         self._settings["solver.method"] = str(self.method)
         core.set("solver.method", str(self.method))
-        self._digests = _events.file_digests(self._sections)
         self._open(core)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -118,10 +118,7 @@ class Plan:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        core = self._new_core()
-        for path, _ in self._digests.items() - _events.file_digests(self._sections).items():
-            raise ValueError(f"{path}: it has changed since the plan was made, so a copy would differ")
-        self._open(core)
+        self._open(self._new_core())
 
     def _open(self, core: _core.Plan) -> None:
         self._core = core
@@ -283,6 +280,8 @@ class Plan:
     def _new_core(self) -> _core.Plan:
         stops = _conditions(self.stops)
         core = _core.Plan(self._equations, stops, self._sections, self.times, self.sensitivities)
+        for path, _ in self._digests.items() - _events.file_digests(self._sections).items():
+            raise ValueError(f"{path}: it has changed since the plan was made; make a new plan")
         for key, text in self._settings.items():
             core.set(key, text)
         return core

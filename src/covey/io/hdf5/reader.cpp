@@ -81,7 +81,9 @@ class Hdf5Reader final : public SampleReader {
 
   void add(const std::string& title, const std::string& value) {
     if (value.empty()) return ignored.push_back(title);
-    Handle dataset(H5Oopen(file_, title.c_str(), H5P_DEFAULT));
+    std::set<std::filesystem::path> passed;
+    Handle dataset = hdf5::open_through_links(file_, title, passed);
+    std::ranges::copy(passed, std::back_inserter(linked_files));
     // NetCDF keeps a bare dimension as a dataset without numbers, and x is a common name for one.
     if (hdf5::text_in(dataset, "NAME").starts_with("This is a netCDF dimension but not a netCDF variable"))
       return;

@@ -92,7 +92,7 @@ std::vector<fs::path> places_of(fs::path source, const fs::path& own_file) {
   return places;
 }
 
-Handle open_source(const Mapping& mapping, const fs::path& own_file) {
+Handle open_source(const Mapping& mapping, const fs::path& own_file, std::set<fs::path>& passed) {
   const auto lack = [&](const char* what) {
     return Error(fmt::format("it is virtual, and its source {} in {} {}", in_quotes(mapping.dataset),
                              printable(mapping.file), what));
@@ -101,9 +101,12 @@ Handle open_source(const Mapping& mapping, const fs::path& own_file) {
     const hid_t opened = H5Fopen(place.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
     if (opened < 0) continue;
     const Handle file(opened);
-    const hid_t found = H5Dopen2(file, mapping.dataset.c_str(), H5P_DEFAULT);
-    if (found < 0) break;
-    Handle source(found);
+    Handle source;
+    try {
+      source = open_through_links(file, mapping.dataset, passed);
+    } catch (const Error&) {
+      break;
+    }
     const Handle space(H5Dget_space(source));
     const std::vector<hsize_t> shape = shape_of(space);
     bool is_short = H5Sget_simple_extent_npoints(space) < H5Sget_select_npoints(mapping.filled);
@@ -140,6 +143,18 @@ bool is_wholly_written(hid_t dataset) {
 
 }  // namespace
 
+Handle open_through_links(hid_t file, const std::string& name, std::set<fs::path>& passed) {
+  const auto note = [](const char* parent_file, const char* /*parent_group*/, const char* /*child_file*/,
+                       const char* /*child_object*/, unsigned* /*flags*/, hid_t /*access*/,
+                       void* files) -> herr_t {
+    static_cast<std::set<fs::path>*>(files)->insert(parent_file);
+    return 0;
+  };
+  const Handle access(H5Pcreate(H5P_LINK_ACCESS));
+  checked(H5Pset_elink_cb(access, note, &passed));
+  return Handle(H5Oopen(file, name.c_str(), access));
+}
+
 std::set<fs::path> source_files(hid_t dataset) {
   std::set<fs::path> files;
   // A source may be virtual too.
@@ -160,7 +175,7 @@ std::set<fs::path> source_files(hid_t dataset) {
           for (const fs::path& place : places_of(mapping.file, file)) files.insert(place);
           continue;
         }
-        Handle source = open_source(mapping, file);
+        Handle source = open_source(mapping, file, files);
         files.merge(own_files(source));
         const bool is_virtual = H5Pget_layout(Handle(H5Dget_create_plist(source))) == H5D_VIRTUAL;
         if (is_virtual &&

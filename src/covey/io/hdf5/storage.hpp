@@ -10,8 +10,11 @@
 
 namespace covey::hdf5 {
 
-/// The files that hold a dataset's numbers. Throws Error if a virtual one lacks a source, or if one is too
-/// short.
+/// Opens an object, and adds to `passed` each file whose external link leads on to it.
+Handle open_through_links(hid_t file, const std::string& name, std::set<std::filesystem::path>& passed);
+
+/// The files that hold a dataset's numbers, or lead to them. Throws Error if a virtual one lacks a source, or
+/// if one is too short.
 std::set<std::filesystem::path> source_files(hid_t dataset);
 
 /// Why some of the numbers that are read may be fill values; empty if none is.
