@@ -4,6 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/covey
 
+# With these, the builds in different folders share the objects that they have in common.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root} CCACHE_NOHASHDIR=1
+
 library_packages=(g++ cmake ninja-build libfmt-dev librandom123-dev libxxhash-dev libsleef-dev libboost-dev libicu-dev
   libtomlplusplus-dev nlohmann-json3-dev)
 app_packages=("${library_packages[@]}" ccache libcli11-dev)

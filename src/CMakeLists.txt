@@ -249,6 +249,11 @@ endif()
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
   covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  # Inlining its instrumented kernels would take four minutes.
+  set_source_files_properties(covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
+
 # A model as data: the passes over its graph, its two back ends, and the kernels that call its table.
 set(table_sources
   covey/passes/adjoint.cpp
