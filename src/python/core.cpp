@@ -254,10 +254,12 @@ class Plan {
     return code;
   }
 
-  std::tuple<std::int64_t, std::int64_t, double> accuracy() const {
+  std::tuple<std::int64_t, std::int64_t, double, std::int64_t> accuracy() const {
     covey_accuracy found{};
     check(covey_last_accuracy(plan_.get(), &found));
-    return {found.checked, found.doubtful, found.worst};
+    std::int64_t unchecked = 0;
+    check(covey_last_unchecked(plan_.get(), &unchecked));
+    return {found.checked, found.doubtful, found.worst, unchecked};
   }
 
   nb::object report() const {

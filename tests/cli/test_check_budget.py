@@ -8,6 +8,8 @@ from conftest import long_case, on_ranks, settings
 from typed_decks import warnings, write_deck
 
 SWING = "x' = v; v' = -x"
+LORENZ = "x' = 10 * (y - x); y' = x * (28 - z) - y; z' = x * y - 8 / 3 * z"
+ROESSLER = "x' = -y - z; y' = x + 0.2 * y; z' = 0.2 + z * (x - 5.7)"
 KEPLER = "r3 = (x^2 + y^2)^1.5; x' = u; y' = v; u' = -x / r3; v' = -y / r3"
 
 
@@ -58,6 +60,18 @@ def test_orbits_are_not_called_chaotic(covey, e, samples):
     text = warnings(covey, KEPLER, values, ensemble={"samples": samples})
     assert "in doubt" in text
     assert "chaotic" not in text
+
+
+@long_case
+@pytest.mark.parametrize(
+    ("equations", "method", "t_end"),
+    [(LORENZ, "dopri5", 200), (LORENZ, "dopri5", 1000), (LORENZ, "rk4", 200), (ROESSLER, "dopri5", 2000)],
+)
+def test_chaos_is_named_under_a_tight_budget(covey, equations, method, t_end):
+    values = {"x": {"uniform": [1, 2]}, "y": 1, "z": 1, "t_end": t_end}
+    text = warnings(covey, equations, values, method, ensemble={"samples": 100})
+    assert "chaotic model" in text
+    assert "in doubt" not in text
 
 
 @pytest.mark.parametrize(

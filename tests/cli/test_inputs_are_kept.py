@@ -86,12 +86,41 @@ def test_a_file_behind_an_hdf5_dataset_is_kept(covey, deck, way):
     )
 
 
+@pytest.mark.parametrize("is_virtual", [False, True])
+@pytest.mark.parametrize("target", ["first.h5", "second.h5", "source.h5"])
+def test_each_file_in_a_chain_of_links_is_kept(covey, deck, is_virtual, target):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(covey.folder / "source.h5", "w") as file:
+        file["x"] = [1.0, 2.0]
+    for name, following in [("second.h5", "source.h5"), ("first.h5", "second.h5")]:
+        with h5py.File(covey.folder / name, "w") as file:
+            file["x"] = h5py.ExternalLink(following, "x")
+    with h5py.File(covey.folder / "front.h5", "w") as file:
+        if is_virtual:
+            layout = h5py.VirtualLayout((2,), "f8")
+            layout[:] = h5py.VirtualSource("first.h5", "x", (2,))
+            file.create_virtual_dataset("x", layout)
+        else:
+            file["x"] = h5py.ExternalLink("first.h5", "x")
+    message = covey.refusal("run", deck, *settings("ensemble.file=front.h5"), "--output", target)
+    assert "already reads" in message
+
+
 def test_a_column_in_another_case_is_refused_where_a_parameter_has_its_name(covey):
     covey.write("doses.csv", "Time,Amount,f\n1,100,7\n")
     values = {"x": 0, "F": 0.5, "t_end": 2}
     message = covey.refusal(*write_deck(covey, "x' = 0 * F", values, event=[DOSE]))
     assert "the parameter 'F' or the column 'f'" in message
     assert solve(covey, "x' = 0", {"x": 0, "t_end": 2}, event=[DOSE])["x"] == 700
+
+
+def test_one_title_with_a_unit_beside_plain_ones_is_named(covey):
+    covey.write("doses.csv", "time,Amount (mg)\n1,100\n")
+    message = covey.refusal(*write_deck(covey, "x' = 0", {"x": 0, "F": 1, "t_end": 2}, event=[DOSE]))
+    assert "'Amount (mg)' does not give it" in message
+    covey.write("starts.csv", "x [mg],k\n1,2\n")
+    message = covey.refusal(*write_deck(covey, "x' = -k", {"t_end": 2}, ensemble={"file": "starts.csv"}))
+    assert "'x [mg]' does not give it" in message
 
 
 @pytest.mark.parametrize("header", ["Time (h),Amount (mg)", "Time (h),amount", "Time [h];Amount [mg]"])

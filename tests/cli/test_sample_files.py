@@ -201,6 +201,11 @@ def labelled(labels):
         ("1234", "Yhteensä,12,20,0"),
         ("abcd", "Subtotal,12,20,0\ne,1,1,0"),
         ("1234", ",12,20,0"),
+        ("abcd", ",12.01,20,0"),
+        ("abcd", "Median,2.5,5,0"),
+        ("abcd", "Median,2.5,5,0\nSD,2.2,2.9,0"),
+        ("1234", "Min,1,2,0\nMax,6,8,0"),
+        ("abcd", "Total,12,5,0\ne,1,1,0"),
     ],
 )
 def test_a_row_that_sums_up_the_others_is_named(covey, labels, footer):
@@ -208,9 +213,30 @@ def test_a_row_that_sums_up_the_others_is_named(covey, labels, footer):
     assert "samples.csv:6: the row" in covey.refusal("run", "deck.toml")
 
 
+def test_a_total_above_its_rows_is_named(covey):
+    covey.write("samples.csv", labelled("abcd").replace("steps\n", "steps\nTotal,12,20,0\n"))
+    assert "samples.csv:2: the row" in covey.refusal("run", "deck.toml")
+
+
+@pytest.mark.parametrize("rows", [5, 7])
+def test_a_dose_that_doubles_is_no_total(covey, rows):
+    pairs = [(0, 5), (1, 5), (2, 10), (3, 20), (6, 40), (12, 80), (24, 160)][:rows]
+    covey.write("samples.csv", "x,omega,steps\n" + "".join(f"{x},{omega},0\n" for x, omega in pairs))
+    assert len(covey.rows("run", "deck.toml")) == rows
+
+
+def test_files_that_were_joined_may_spell_their_header_differently(covey):
+    covey.write("samples.csv", "x,omega,steps\n1,2,0\nX, Omega, STEPS\n3,4,0\n")
+    assert len(covey.rows("run", "deck.toml")) == 2
+    covey.write("samples.csv", "x,omega,steps\n1,2,0\nomega,x,steps\n3,4,0\n")
+    assert "a header with other columns than line 1" in covey.refusal("run", "deck.toml")
+
+
 @pytest.mark.parametrize(
     "content",
     [
+        labelled(["free", "total", "bound", "lost"]),
+        labelled(["free", "free", "total", "total"]),
         labelled(["low", "min", "mean", "max"]),
         labelled(["free", "total", "free", "total"]),
         labelled(["", "", "", "rerun"]),

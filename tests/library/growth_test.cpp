@@ -123,6 +123,20 @@ TEST(Growth, AFiringCostsTheSameAmongTenTimesTheEvents) {
       << "a copy of each state, and some for each event of its block";
 }
 
+TEST(Growth, TheShiftOfAnEventsTimeCostsTheSameAmongTenTimesTheEvents) {
+  const auto length = [](int events) {
+    ModelExtras extras;
+    for (int k = 0; k < events; ++k) {
+      const SourceText time{"lag * " + std::to_string(k + 2)};
+      extras.events.push_back({"e" + std::to_string(k), ListedTimes{{time}}, {"x = x + 1"}});
+    }
+    passes::FunctionGraphs graphs = functions_of(Equations("x' = -x", {}, extras), {1});
+    using enum table::Function;
+    return length_of(graphs, time_shifts) + length_of(graphs, for_block(time_shifts, 0));
+  };
+  EXPECT_EQ(length(1000), length(100));
+}
+
 TEST(Growth, TangentsOfASumGrowWithItsTerms) {
   const auto length = [](int terms) {
     std::vector<int> inputs(terms);

@@ -14,14 +14,16 @@ inline constexpr std::int64_t samples = 1'000'000'000'000;
 inline constexpr std::int64_t sample_index = 1'000'000'000'000'000'000;
 inline constexpr std::size_t states = 4096;
 inline constexpr std::size_t parameters = 16384;
-/// Of each, in a model that is compiled as C++: a thread holds several copies of them on its stack.
+/// This bounds both in a model that is compiled as C++, since a thread holds several copies of them on its
+/// stack.
 inline constexpr std::size_t states_in_cpp = 256;
 inline constexpr std::size_t algebraic_states = 1024;
 /// The largest k of noise(k), which has 16 bits of the generator's counter.
 inline constexpr int noise_number = 65535;
 inline constexpr std::size_t stops = 255;
 inline constexpr std::size_t events = 4096;
-/// Of one event: those that are kept, those of a list or a file, and those of a list with expressions in it.
+/// These bound the firings of one event: those that are kept, those of a list or a file, and those of a list
+/// with expressions in it.
 inline constexpr int kept_firings = 4096;
 inline constexpr std::size_t listed_firings = 100'000;
 inline constexpr std::size_t computed_firings = 1000;
@@ -49,7 +51,7 @@ inline constexpr std::size_t sobol_dimensions = 3667;
 inline constexpr std::size_t correlation_weights = std::size_t{1} << 20;
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
 
-// Of typed equations.
+// These are the limits of typed equations.
 inline constexpr std::size_t equation_bytes = std::size_t{1} << 24;
 inline constexpr std::size_t name_bytes = 255;
 inline constexpr int nesting = 100;

@@ -138,11 +138,13 @@ covey::RunReport run_plan(covey_plan& plan, std::int64_t samples, bool reverses,
   if (!report.complete) throw Interruption();
   plan.warnings = std::exchange(plan.pending_warnings, {});
   plan.accuracy = {};
+  plan.unchecked = 0;
   if (const std::optional<covey::Findings>& findings = plan.runner->findings) {
     const covey::Accuracy& accuracy = findings->accuracy;
     for (const covey::Names* more : {&findings->failures, &accuracy.warnings})
       plan.warnings.insert(plan.warnings.end(), more->begin(), more->end());
     plan.accuracy = {accuracy.checked, accuracy.doubtful, accuracy.worst};
+    plan.unchecked = accuracy.unchecked;
   }
   return report;
 }
@@ -281,6 +283,11 @@ const char* covey_last_warning(const covey_plan* plan, int index) {
 int covey_last_accuracy(const covey_plan* plan, covey_accuracy* accuracy) {
   return guarded(
       [&] { *required(accuracy, "the place for the answer") = required(plan, "the plan")->accuracy; });
+}
+
+int covey_last_unchecked(const covey_plan* plan, int64_t* samples) {
+  return guarded(
+      [&] { *required(samples, "the place for the answer") = required(plan, "the plan")->unchecked; });
 }
 
 int covey_last_shape(const covey_plan* plan, covey_shape* shape) {

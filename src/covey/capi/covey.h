@@ -153,15 +153,17 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
 int covey_method(const covey_plan* plan, const char** name);
 /* Fails, as covey_run_gradient would, if the plan has no gradient. */
 int covey_check_gradient(const covey_plan* plan);
-/* These four are of the plan's last complete run. The first gives a reason to doubt its results, or null
+/* These five are of the plan's last complete run. The first gives a reason to doubt its results, or null
  * beyond the last; that is valid until the next run. */
 const char* covey_last_warning(const covey_plan* plan, int index);
 int covey_last_accuracy(const covey_plan* plan, covey_accuracy* accuracy);
+/* How many of the samples that were picked the check's budget had no room for. */
+int covey_last_unchecked(const covey_plan* plan, int64_t* samples);
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 
-/* These three set *json to a text that is valid until this thread's next call of one of them. docs/c.md lists
- * its fields. */
+/* A text that a function below gives in *json is valid until this thread's next call of such a function.
+ * docs/c.md lists its fields. */
 
 /* Checks the keys and the inputs together, and describes the run that they make. */
 int covey_describe(covey_plan* plan, const char** json);

@@ -27,6 +27,7 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::Names warnings;          ///< of the last run
   covey::Names pending_warnings;  ///< of the specification, for the runner's first run
   covey_accuracy accuracy{};
+  std::int64_t unchecked = 0;
 
   /// It is kept from covey_describe for the run that follows, since it may have read a large file.
   std::optional<covey::RunSpec> described;

@@ -30,7 +30,8 @@ void summarize(std::span<const covey_column> given, const Batch& batch, Use use)
   std::ranges::stable_sort(ordered, {}, role_of);
   for (const Role role : {Role::time, Role::steps, Role::status}) {
     if (std::ranges::count(ordered, role, role_of) != 1)
-      throw InputError(fmt::format("results have one column {}", in_quotes(kind_of(role).label)));
+      throw InputError(fmt::format("the columns must include exactly one with the role {}",
+                                   in_quotes(kind_of(role).label)));
   }
   const bool float32 =
       std::ranges::any_of(ordered, [](const auto& column) { return column.type == COVEY_FLOAT32; });

@@ -172,6 +172,7 @@ class ExtrasReader {
     list.titles = std::move(file.titles);
     if (list.times.empty())
       spec_.warnings.push_back(file.name + ": it has no rows, so its event never fires");
+    std::ranges::copy(file.ignored, std::back_inserter(spec_.unused_titles));
     // A file of several subjects' doses would give every sample all of them.
     if (!file.ignored.empty()) {
       spec_.warnings.push_back(

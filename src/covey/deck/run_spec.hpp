@@ -36,7 +36,8 @@ struct RunSpec {
   Ranks ranks;       ///< that share the run
   std::set<std::string, std::less<>> given_keys;
   Names warnings;
-  Paths input_files;  ///< every file that the run reads, which no output may replace; whole on the root
+  Names unused_titles;  ///< of the columns of schedules that give nothing
+  Paths input_files;    ///< every file that the run reads, which no output may replace; whole on the root
 
   std::string model;                           ///< a built-in one, or "typed"
   std::shared_ptr<const Equations> equations;  ///< only if it is typed

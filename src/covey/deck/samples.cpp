@@ -8,6 +8,7 @@
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
 #include "covey/deck/distribution_forms.hpp"
+#include "covey/io/csv_header.hpp"
 
 namespace covey {
 namespace {
@@ -149,6 +150,21 @@ void check_ends(const Section& ensemble, const Section& values, const RunSpec& s
   }
 }
 
+/// A title such as `x (mg)` is a likelier cause of a missing value than a slip in the equations.
+void refuse_titles_with_units(const Section& values, const Names& present, const RunSpec& spec) {
+  Names titles = spec.unused_titles;
+  if (spec.sample_file) std::ranges::copy(spec.sample_file->ignored(), std::back_inserter(titles));
+  if (titles.empty()) return;
+  const Names needed = spec.layout.value_names();
+  for (const std::string& title : titles) {
+    const std::string name = csv::value_named_by(title.substr(0, title.find_first_of("([/")), needed);
+    if (name.empty() || contains(present, name)) continue;
+    values.fail_missing(
+        name, fmt::format("the column {} does not give it: a title is the name alone, without a unit",
+                          in_quotes(title)));
+  }
+}
+
 void check_complete(const Section& values, const RunSpec& spec) {
   for (const std::string& name : spec.layout.value_names()) {
     if (spec.values.contains(name)) continue;
@@ -178,7 +194,12 @@ void read_samples(const Section& root, const DeckFolder& folder, const CallerVal
     for (const Values* some : {static_cast<const Values*>(&spec.values), &given.values}) {
       for (const auto& value : *some) present.push_back(value.first);
     }
-    spec.equations->require_values(present);
+    try {
+      spec.equations->require_values(present);
+    } catch (const InputError&) {
+      refuse_titles_with_units(values, present, spec);
+      throw;
+    }
   }
   const Arrays arrays = arrays_among(known);
   Names keys = known;

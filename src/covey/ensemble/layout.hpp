@@ -71,7 +71,7 @@ struct Layout {
   std::vector<EventColumns> events = {};
   Names helpers = {};  ///< what the model can give as outputs
   std::vector<Output> outputs = {};
-  /// Of the switches in typed equations, which only an adaptive method holds.
+  /// These belong to the switches in typed equations, which only an adaptive method holds.
   int switch_conditions = 0;
   int switch_modes = 0;
   bool saves_sensitivities = true;  ///< at the saved times too

@@ -34,6 +34,15 @@ LineKind kind_as_header(std::string_view line, char delimiter, const Header& hea
   return is_header ? LineKind::other_header : LineKind::row;
 }
 
+/// No title of a value starts with a digit, and nearly every row has a cell that does.
+bool may_be_header(std::string_view line) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const auto opens_number = [&](char before, char letter) {
+    return is_digit(letter) && std::string_view(",;|\t .\"").find(before) != std::string_view::npos;
+  };
+  return !is_digit(line.front()) && std::ranges::adjacent_find(line, opens_number) == line.end();
+}
+
 /// Empty unless the line has a cell for each of the header's values, and none too many.
 Fields cells_as_row(std::string_view line, const Header& header) {
   const std::size_t columns = header.titles.size();
@@ -79,7 +88,8 @@ LineKind kind_as_row(std::string_view line, const Header& header) {
 }  // namespace
 
 LineKind kind_of(std::string_view line, const Header& header, const Names& known) {
-  if (!holds_no_row(line)) return LineKind::row;
+  if (!holds_no_row(line))
+    return may_be_header(line) ? kind_as_header(line, header.title_delimiter, header, known) : LineKind::row;
   if (!is_comment(line)) return LineKind::no_row;
   for (const char delimiter : {header.delimiter, header.title_delimiter}) {
     if (const LineKind kind = kind_as_header(line, delimiter, header, known); kind != LineKind::row)

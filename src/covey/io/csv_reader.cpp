@@ -16,7 +16,7 @@
 namespace covey {
 namespace {
 
-/// A cell, kept for a message.
+/// A cell or a row, kept for a message.
 struct Sighting {
   std::int64_t line = 0;
   std::string text;
@@ -65,6 +65,7 @@ class TableReader {
   std::unique_ptr<SampleReader> read() {
     auto table = std::make_unique<SpooledTable>();
     csv::TotalsFinder totals(header_);
+    Sighting first_named;
     std::vector<double> numbers;
     while (next_row()) {
       check_width();
@@ -74,9 +75,11 @@ class TableReader {
       }
       ++table->rows;
       header_.fits_rows = true;
-      if (totals.add(fields_, numbers)) refuse_summary();
+      if (totals.add(fields_, numbers)) refuse_summary({row_line_, row_});
+      if (totals.is_first_named()) first_named = {row_line_, row_};
     }
-    if (totals.ends_with_summary()) refuse_summary();
+    if (totals.is_first_named_a_summary()) refuse_summary(first_named);
+    if (totals.ends_with_summary()) refuse_summary({row_line_, row_});
     check_decimal_commas();
     table->doubts = doubts();
     for (std::size_t k = 0; k < header_.titles.size(); ++k) {
@@ -104,11 +107,12 @@ class TableReader {
     fail(fmt::format("column {}: {}", in_quotes(header_.titles[column]), message));
   }
 
-  [[noreturn]] void refuse_summary() const {
-    fail(
-        fmt::format("the row {} looks like a total or an average of those above it; remove it, start it with "
+  [[noreturn]] void refuse_summary(const Sighting& row) const {
+    reader_.fail(
+        row.line,
+        fmt::format("the row {} looks like a total or an average of the others; remove it, start it with "
                     "\"# \", or if it is a row like the others, give it another name or place",
-                    in_quotes(row_)));
+                    in_quotes(row.text)));
   }
 
   bool next_line(std::string& line) {
@@ -129,8 +133,9 @@ class TableReader {
         reader_.fail(
             lines_read_,
             fmt::format("{} looks like a header with other columns than line {}; give joined files the same "
-                        "columns in the same order, or reword the comment",
-                        in_quotes(line_), header_.line + 1));
+                        "columns in the same order{}",
+                        in_quotes(line_), header_.line + 1,
+                        csv::is_comment(line_) ? ", or reword the comment" : ""));
       }
       if (kind == csv::LineKind::commented_row) commented_rows_.add(lines_read_);
       if (kind == csv::LineKind::row_with_hash) rows_with_hash_.add(lines_read_);

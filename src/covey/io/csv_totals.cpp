@@ -22,61 +22,96 @@ const Names words_of_totals{"total", "totals", "subtotal", "sum",    "summe", "g
 const Names words_of_statistics{"mean", "average", "avg",   "median",     "std",     "stdev", "sd",
                                 "min",  "max",     "count", "mittelwert", "moyenne", "media", "promedio"};
 
+/// A spreadsheet saves the digits that it shows.
+constexpr double rounding = 0.005;
+constexpr double exactly = 1e-9;
+
 }  // namespace
 
 TotalsFinder::TotalsFinder(const Header& header) {
   for (std::size_t k = 0; k < header.values.size(); ++k) {
-    if (header.values[k].empty()) labels_.push_back({k});
+    if (header.values[k].empty()) label_columns_.push_back({k});
   }
-  sums_.resize(header.values.size() - labels_.size());
-  latest_.resize(sums_.size());
-  varies_.resize(sums_.size());
+  columns_.resize(header.values.size() - label_columns_.size());
 }
 
 bool TotalsFinder::add(const Fields& cells, std::span<const double> numbers) {
   ++rows_above_;
   for (std::size_t k = 0; k < numbers.size(); ++k) {
-    if (rows_above_ > 1 && !varies_[k])
-      varies_[k] =
-          std::abs(sums_[k] - latest_[k] * static_cast<double>(rows_above_ - 1)) > 1e-9 * std::abs(sums_[k]);
-    sums_[k] += std::exchange(latest_[k], numbers[k]);
+    ValueColumn& column = columns_[k];
+    column.varies = column.varies || (rows_above_ > 1 &&
+                                      !column.matches_sum(1 / static_cast<double>(rows_above_ - 1), exactly));
+    column.doubles = column.matches_sum(1, exactly);
+    column.sum_above += std::exchange(column.latest, numbers[k]);
   }
-  has_had_total_ = has_had_total_ || is_named_total_;
-  is_named_total_ = is_named_statistic_ = has_first_text_ = false;
-  for (Labels& labels : labels_) {
-    const std::string_view cell = labels.column < cells.size() ? cells[labels.column] : "";
-    const bool is_text = !cell.empty() && static_cast<unsigned char>(cell.front()) >= 'A';
-    if (!is_text || cell == labels.latest) continue;
-    labels.latest = cell;
-    is_named_total_ = is_named_total_ || has_word(cell, words_of_totals);
-    is_named_statistic_ = is_named_statistic_ || has_word(cell, words_of_statistics);
-    has_first_text_ = !std::exchange(labels.has_had_text, true) || has_first_text_;
+  read_label(cells);
+  if (!label_.is_named()) return false;
+  total_rows_ += label_.is_total ? 1 : 0;
+  if (named_rows_++ == 0) {
+    rows_above_first_named_ = rows_above_;
+    for (ValueColumn& column : columns_) column.in_first_named = column.latest;
   }
-  return (is_named_total_ || is_named_statistic_) && adds_up();
+  // A row of totals may hold a mean, or nothing of note, where a sum makes no sense.
+  const auto is_sum = [](const ValueColumn& column) {
+    return column.varies && column.matches_sum(1, rounding);
+  };
+  return adds_up() || (label_.is_total && total_rows_ == 1 && std::ranges::any_of(columns_, is_sum));
+}
+
+void TotalsFinder::read_label(const Fields& cells) {
+  label_ = {};
+  for (LabelColumn& column : label_columns_) {
+    const std::string_view cell = column.position < cells.size() ? cells[column.position] : "";
+    if (cell.empty() && !std::exchange(column.has_had_blank, true)) label_.is_first_blank = true;
+    if (cell.empty() || static_cast<unsigned char>(cell.front()) < 'A') continue;
+    label_.is_first_text = label_.is_first_text || column.latest_text.empty();
+    // A word that row after row has, such as the name of a group, names no summary.
+    if (cell == column.latest_text) continue;
+    column.latest_text = cell;
+    label_.is_total = label_.is_total || has_word(cell, words_of_totals);
+    label_.is_statistic = label_.is_statistic || has_word(cell, words_of_statistics);
+  }
+}
+
+bool TotalsFinder::ValueColumn::matches_sum(double factor, double tolerance) const {
+  return std::abs(latest - factor * sum_above) <= tolerance * std::abs(latest);
 }
 
 bool TotalsFinder::matches_sums(double factor, double tolerance) const {
-  for (std::size_t k = 0; k < sums_.size(); ++k) {
-    if (!(std::abs(latest_[k] - factor * sums_[k]) <= tolerance * std::abs(latest_[k]))) return false;
-  }
-  return true;
+  return std::ranges::all_of(columns_,
+                             [&](const ValueColumn& one) { return one.matches_sum(factor, tolerance); });
 }
 
 bool TotalsFinder::adds_up() const {
-  // A spreadsheet saves the digits that it shows.
-  constexpr double rounding = 0.005;
   if (rows_above_ < 2) return false;
-  const bool any_varies = std::ranges::count(varies_, true) > 0;
   return (matches_sums(1, rounding) && !matches_sums(0, 0)) ||
-         (any_varies && matches_sums(1 / static_cast<double>(rows_above_), rounding));
+         (std::ranges::any_of(columns_, &ValueColumn::varies) &&
+          matches_sums(1 / static_cast<double>(rows_above_), rounding));
 }
 
 bool TotalsFinder::ends_with_summary() const {
-  if (rows_above_ < 2) return rows_above_ == 1 && is_named_total_ && (has_first_text_ || matches_sums(1, 0));
-  if (is_named_total_ && !has_had_total_) return true;
-  if (has_first_text_) return is_named_statistic_ || adds_up();
-  // With no label at all, only sums that chance cannot explain will do.
-  return rows_above_ >= 4 && std::ranges::count(varies_, true) >= 2 && matches_sums(1, 1e-9) &&
+  if (rows_above_ < 2)
+    return rows_above_ == 1 && label_.is_total && (label_.is_first_text || matches_sums(1, 0));
+  if (label_.is_total && total_rows_ == 1) return true;
+  if (label_.is_first_text) return label_.is_statistic || adds_up();
+  if (label_.is_first_blank && adds_up()) return true;
+  // With no label at all, only sums that neither chance nor a doubling dose explains will do.
+  const auto is_telling = [](const ValueColumn& column) { return column.varies && !column.doubles; };
+  return rows_above_ >= 4 && std::ranges::count_if(columns_, is_telling) >= 2 && matches_sums(1, exactly) &&
+         !matches_sums(0, 0);
+}
+
+bool TotalsFinder::is_first_named_a_summary() const {
+  constexpr int fewest_samples = 3;
+  const std::int64_t plain_rows = rows_above_ + 1 - named_rows_;
+  if (named_rows_ == 0 || plain_rows < fewest_samples) return false;
+  if (rows_above_first_named_ == plain_rows) return true;
+  // A total may also stand above its rows.
+  const auto is_sum_of_others = [](const ValueColumn& column) {
+    return std::abs(column.sum_above + column.latest - 2 * column.in_first_named) <=
+           rounding * std::abs(column.in_first_named);
+  };
+  return named_rows_ == 1 && total_rows_ == 1 && std::ranges::all_of(columns_, is_sum_of_others) &&
          !matches_sums(0, 0);
 }
 

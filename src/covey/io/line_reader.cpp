@@ -51,7 +51,9 @@ bool LineReader::next(std::string& line) {
            fmt::format("the line is longer than the limit of {} bytes", limits::line_bytes));
     }
     if (stop == rest.end()) continue;
-    if (*stop == '\0') fail(line_number_ + 1, "this is not a text file: it holds a zero byte");
+    if (*stop == '\0')
+      fail(line_number_ + 1,
+           "this is not a text file: it holds a zero byte. If it is UTF-16, save it as UTF-8");
     after_carriage_return_ = *stop == '\r';
     ended = true;
     ++at_;

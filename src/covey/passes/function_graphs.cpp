@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "covey/passes/jacobian.hpp"
 #include "covey/passes/reverse_mode.hpp"
@@ -79,15 +80,7 @@ class FunctionWriter {
   void add_watched_steps(Scheme scheme) {
     out_[Function::conditions] = at_state(model_.conditions);
     if (!model_.loadings.empty()) out_[Function::loadings] = at_state(model_.loadings);
-    if (model_.cause != no_node) {
-      out_[Function::time_shifts] = {{reading({model_.cause}),
-                                      reading({time_}),
-                                      reading(positions()),
-                                      reading(states_),
-                                      {},
-                                      writing(model_.shifts_of_cause)},
-                                     4};
-    }
+    if (!model_.shifts_of_causes.empty()) out_[Function::time_shifts] = shifts_of(causes_in_no_block());
     if (needs_jacobian(scheme)) {
       Jacobian jacobian = jacobian_of(model_, shape_.uses_time);
       shape_.pattern = std::move(jacobian.pattern);
@@ -156,10 +149,42 @@ class FunctionWriter {
     const auto events = static_cast<int>(model_.events.size());
     for (int block = 0, first = 0; first < events; ++block, first += events_in_block) {
       const int end = std::min(first + events_in_block, events);
-      out_.functions.resize(out_.functions.size() + 2);
+      out_.functions.resize(out_.functions.size() + table::functions_of_block);
       out_[for_block(Function::schedule, block)] = schedule_of(times_of(first, end));
       out_[for_block(Function::after_event, block)] = firing_of(number, first, end);
+      if (model_.shifts_of_causes.empty()) continue;
+      std::vector<int> causes(end - first);
+      std::iota(causes.begin(), causes.end(), shape_.features.conditions + first);
+      out_[for_block(Function::time_shifts, block)] = shifts_of(causes);
     }
+  }
+
+  std::vector<int> causes_in_no_block() const {
+    std::vector<int> causes(model_.shifts_of_causes[0].size());
+    std::iota(causes.begin(), causes.end(), 0);
+    const auto first_event = causes.begin() + shape_.features.conditions;
+    if (shape_.features.events > events_in_block)
+      causes.erase(first_event, first_event + shape_.features.events);
+    return causes;
+  }
+
+  FunctionGraph shifts_of(const std::vector<int>& causes) const {
+    const NodeId cause = graph_.new_arguments(1)[0];
+    const NodeId zero = graph_.constant(0);
+    Row shifts;
+    for (const NodeIds& in_direction : model_.shifts_of_causes) {
+      Traced& shift = shifts.emplace_back();
+      for (const int k : causes) {
+        if (in_direction[k] != zero) shift = select(value(cause) == k, value(in_direction[k]), shift);
+      }
+    }
+    return {{reading({cause}),
+             reading({time_}),
+             reading(positions()),
+             reading(states_),
+             {},
+             writing(nodes(shifts))},
+            4};
   }
 
   /// The times of the events from `first` to `end`, in their rows among those of all.

@@ -58,16 +58,14 @@ Row rates_of(ModelGraph& model, const NodeIds& values) {
 void add_shifts(ModelGraph& model, const std::vector<Row>& by_inputs) {
   Graph& graph = model.graph;
   const Row by_time = rates_of(model, model.conditions);
-  model.cause = graph.new_arguments(1)[0];
   for (const Row& of_causes : by_inputs) {
-    Traced shift;
+    NodeIds& shifts = model.shifts_of_causes.emplace_back();
     for (int k = 0; k < std::ssize(of_causes); ++k) {
       Traced own = of_causes[k];
       if (k < std::ssize(by_time) && !own.is(0)) own = Traced::apply("chain rule", -1 / by_time[k], own);
       if (k < model.stops) own = select(by_time[k] == 0, NAN, own);
-      if (!own.is(0)) shift = select(Traced(graph, model.cause) == k, own, shift);
+      shifts.push_back(own.in(graph));
     }
-    model.shifts_of_cause.push_back(shift.in(graph));
   }
 }
 

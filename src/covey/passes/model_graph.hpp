@@ -18,9 +18,10 @@ struct ModelGraph : equations::ModelFunctions {
 
   int directions = 0;
   int own_states = static_cast<int>(slopes.size());
-  // With tangents: how the time of a cause shifts, as BankCode has it; and the shifts that an event is given.
-  NodeId cause = no_node;
-  NodeIds shifts_of_cause = {}, shifts_of_event = {};
+  /// With tangents: for each direction, how the time of each of `causes_of` shifts.
+  std::vector<NodeIds> shifts_of_causes = {};
+  /// With tangents: the shifts that an event is given.
+  NodeIds shifts_of_event = {};
   /// With tangents: the rows after the helpers' values, as Features has them.
   NodeIds helper_tangents = {};
 

@@ -16,6 +16,13 @@ constexpr double grown_nudge = 1e-4;
 /// That is about a hundredth of the coarse run's, unless both have lost the path, as under chaos.
 constexpr double least_share_of_error = 0.05;
 
+/// How much the tangents must grow to confirm what a nudge has shown, and to show chaos by themselves. An
+/// eccentric orbit, whose tangents grow in step with time, may reach the first.
+constexpr double confirming_growth = 1e6;
+constexpr double conclusive_growth = 1e10;
+/// A nudged repeat leaves the rest of the budget to the tangents.
+constexpr double share_for_nudges = 0.75;
+
 /// How often fixed steps pause for the peaks: in a suspect's second repeat, and in the first if it may be the
 /// only one.
 constexpr int looks_at_suspect = 1024;
@@ -48,9 +55,7 @@ class Check {
   Accuracy run(std::size_t typical) {
     for (const Alternative& finer : settings_) refine(finer);
     for (const Alternative& finer : settings_) look_again(finer);
-    if (!spec_.accuracy.chaotic && !is_chaotic()) {
-      for (Case& one : cases_) one.diverges = false;
-    }
+    if (!spec_.accuracy.chaotic) settle_chaos();
     Accuracy accuracy;
     for (const Case& one : cases_) {
       if (one.finer == nullptr) continue;
@@ -76,23 +81,48 @@ class Check {
   bool is_doubtful(const Case& one) const { return one.error > spec_.accuracy_tolerance(); }
 
   /// The model decides this and not one sample, whose two runs may come close by chance.
-  bool is_chaotic() {
-    std::vector<const Witness*> lost;
-    std::vector<Yardstick::Sizes> sizes;
-    std::size_t diverging = 0;
-    for (const Case& one : cases_) {
-      if (!one.diverges) continue;
-      if (!one.finer->spec.method.is_adaptive()) return true;
-      ++diverging;
-      if (one.unrest <= least_share_of_error * std::min(one.error, 1.0)) continue;
-      lost.push_back(one.witness);
-      sizes.push_back(one.sizes);
+  void settle_chaos() {
+    const std::vector<Case*> unnudged = cases_where([&](const Case& one) {
+      return is_doubtful(one) && one.error > least_share_of_error && one.fine.has_ended_well() && !one.nudged;
+    });
+    const std::vector<Case*> diverging = cases_where(&Case::diverges);
+    const bool is_chaotic = unnudged.size() > diverging.size() ? tangents_grow(unnudged, conclusive_growth)
+                                                               : nudges_show_chaos(diverging);
+    for (Case& one : cases_) {
+      const bool is_suspect = is_doubtful(one) && one.fine.has_ended_well() && !one.nudged;
+      one.diverges = is_chaotic && (one.diverges || is_suspect);
     }
-    if (2 * lost.size() <= diverging) return false;
+  }
+
+  bool nudges_show_chaos(const std::vector<Case*>& diverging) {
+    if (std::ranges::any_of(diverging,
+                            [](const Case* one) { return !one->finer->spec.method.is_adaptive(); }))
+      return true;
+    const std::vector<Case*> lost = cases_where([](const Case& one) {
+      return one.diverges && one.unrest > least_share_of_error * std::min(one.error, 1.0);
+    });
     // Steps that pass a narrow feature by, now here and now there, also lose the path.
-    const std::optional<bool> grows = tangents_grow(spec_, lost, sizes, budget_, observer_);
+    return 2 * lost.size() > diverging.size() && tangents_grow(lost, confirming_growth);
+  }
+
+  bool tangents_grow(const std::vector<Case*>& suspects, double growth) {
+    std::vector<const Witness*> witnesses;
+    std::vector<Yardstick::Sizes> sizes;
+    std::ranges::transform(suspects, std::back_inserter(witnesses), &Case::witness);
+    std::ranges::transform(suspects, std::back_inserter(sizes), &Case::sizes);
+    const std::optional<bool> grows =
+        covey::tangents_grow(spec_, witnesses, sizes, growth, budget_, observer_);
     may_be_chaotic_ = !grows;
     return grows.value_or(false);
+  }
+
+  template <class Test>
+  std::vector<Case*> cases_where(Test test) {
+    std::vector<Case*> found;
+    for (Case& one : cases_) {
+      if (std::invoke(test, one)) found.push_back(&one);
+    }
+    return found;
   }
 
   void refine(const Alternative& finer) {
@@ -163,8 +193,8 @@ class Check {
       samples.push_back(nudged(one.witness->inputs));
       needed_steps = std::max<std::int64_t>(needed_steps, one.fine.steps);
     }
-    std::vector<SampleResult> results = finer.repeat_within(budget_, 1, needed_steps, spec_, samples,
-                                                            observer_, {{}, true, looks_at_suspect});
+    std::vector<SampleResult> results = finer.repeat_within(budget_, share_for_nudges, needed_steps, spec_,
+                                                            samples, observer_, {{}, true, looks_at_suspect});
     for (auto result = results.begin(); Case * one : suspects) {
       yardstick_.include(one->witness->inputs, *result, one->sizes);
       if (result->has_ended_well()) one->nudged = std::move(*result);

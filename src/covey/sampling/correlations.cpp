@@ -87,7 +87,8 @@ ScoreWeights score_weights(const Names& names, std::span<const Correlation> corr
       return {
           {},
           fmt::format("they tie so many values to each other that their Cholesky factor is beyond the limit "
-                      "of {} entries",
+                      "of {} entries. If one value is tied to very many others, let it come after them in "
+                      "the equations",
                       count_text(limits::correlation_weights))};
     }
   }

@@ -62,7 +62,7 @@ class DenseStageMatrix {
     if (system_.directions() > 0) solve_tangents(side);
   }
 
-  /// Of the model's own states.
+  /// Both vectors have the model's own states alone.
   KOKKOS_FUNCTION void multiply(const T* vector, T* out) {
     const int own = system_.own_states();
     for (int row = 0; row < own; ++row) out[row] = T(0);

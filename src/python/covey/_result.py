@@ -53,6 +53,7 @@ class Accuracy(NamedTuple):
     checked: int = 0
     doubtful: int = 0
     worst: float = 0
+    unchecked: int = 0
 
 
 def warn_of_failures(status: Any, warnings: list[str]) -> None:

@@ -57,7 +57,7 @@ def run(
     report["statistics"] = _statistics.of_run(core, names)
     result.deck, result._summary, result._axes = report["deck"], report, description["axes"]
     found = report["accuracy"]
-    result._accuracy = Accuracy(found["checked"], found["doubtful"], found["worst"] or 0)
+    result._accuracy = Accuracy(found["checked"], found["doubtful"], found["worst"] or 0, found["unchecked"])
     figures = report | {"seconds": report["seconds"]["integrate"]}
     given = (field.name for field in fields(Report) if figures[field.name] is not None)
     result.report = Report(**{name: figures[name] for name in given})

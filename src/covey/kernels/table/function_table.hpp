@@ -44,12 +44,15 @@ enum class Function : std::uint8_t {
 };
 inline constexpr int function_count = 18;
 
-/// `schedule` or `after_event` for one block of events. These come after the named functions, and where they
-/// exist, `schedule` itself gives only its last rows.
+inline constexpr int functions_of_block = 3;
+
+/// `schedule`, `after_event` or `time_shifts` for one block of events. These come after the named functions,
+/// and where they exist, the named ones serve only what belongs to no event.
 constexpr Function for_block(Function function, int block) {
-  return static_cast<Function>(function_count + 2 * block + (function == Function::schedule ? 0 : 1));
+  const int within = function == Function::schedule ? 0 : function == Function::after_event ? 1 : 2;
+  return static_cast<Function>(function_count + functions_of_block * block + within);
 }
-static_assert(function_count + 2 * limits::events / events_in_block < 256);
+static_assert(function_count + functions_of_block * limits::events / events_in_block < 256);
 
 inline constexpr int most_arguments = 6;
 using Arguments = std::array<const void*, most_arguments>;

@@ -84,7 +84,12 @@ class TableCode final : public BankCode<Real, T> {
   }
   void time_shifts(int cause, const T& t, const T* positions, const T* y, const T* c, T* out) const override {
     const T number(cause);
-    functions_.call(Function::time_shifts, {&number, &t, positions, y, c, out});
+    const Features& features = model_->shape.features;
+    const int event = cause - features.conditions;
+    const bool is_in_block = has_blocks() && event >= 0 && event < features.events;
+    const Function function =
+        is_in_block ? for_block(Function::time_shifts, event / events_in_block) : Function::time_shifts;
+    functions_.call(function, {&number, &t, positions, y, c, out});
   }
 
  private:
