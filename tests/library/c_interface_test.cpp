@@ -302,7 +302,7 @@ TEST(CInterface, DrawsValuesAndRunsDecksToTheSameChecksum) {
 
   status[3] = 77;
   EXPECT_REFUSED(covey_summarize(columns.data(), 6, 0, samples, &json), "no status");
-  EXPECT_REFUSED(covey_summarize(columns.data(), 2, 0, samples, &json), "one column 't'");
+  EXPECT_REFUSED(covey_summarize(columns.data(), 2, 0, samples, &json), "one with the role 't'");
   EXPECT_REFUSED(covey_set(run.plan, "values.omega", "{ lognormal = [1] }"), "two numbers");
   covey_plan* other = nullptr;
   EXPECT_REFUSED(covey_open_deck("absent.toml", &other), "absent.toml");
