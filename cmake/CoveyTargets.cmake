@@ -24,7 +24,7 @@ function(covey_own_target target)
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address,undefined")
     # These checks stand at every reference, so in kernels that are inlined whole they take most of the time to
     # compile. A bad address there still fails, under AddressSanitizer or in the CPU.
-    target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,object-size,vptr,pointer-overflow
+    target_compile_options(${target} PRIVATE -fno-sanitize=alignment,pointer-overflow
       -fno-sanitize-address-use-after-scope)
   endif()
 endfunction()
