@@ -4,12 +4,15 @@ import math
 import random
 
 import pytest
+from typed_decks import solve, solve_all
 
 UNARY = (
     "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 log log2 log10 log1p sqrt cbrt erf"
 )
 FUNCTIONS = {name: (1, getattr(math, name)) for name in UNARY.split()} | {
     "abs": (1, abs),
+    "gamma": (1, math.gamma),
+    "lgamma": (1, math.lgamma),
     "ln": (1, math.log),
     "floor": (1, lambda a: float(math.floor(a))),
     "ceil": (1, lambda a: float(math.ceil(a))),
@@ -93,3 +96,26 @@ def test_generated_code_agrees_with_a_plain_evaluator(covey):
         assert row["status"] == "finished"
         for k, text in enumerate(texts):
             assert float(row[f"y{k}"]) == pytest.approx(evaluate(text, values), rel=1e-11, abs=1e-11), text
+
+
+def test_the_derivatives_of_gamma(covey):
+    special = pytest.importorskip("scipy.special")
+    values = {"y": 0, "z": 0, "a": {"uniform": [-6, 30]}, "t_end": 1}
+    sections = {"ensemble": {"samples": 200}, "output": {"sensitivities": ["a"]}, "solver": {"dt": 1}}
+    for row in solve_all(covey, "y' = lgamma(a); z' = gamma(a)", values, "rk4", **sections):
+        digamma = special.digamma(row["a"])
+        assert (row["dy/da"], row["dz/da"] / row["z"]) == pytest.approx(
+            (digamma, digamma), rel=1e-13, abs=1e-14
+        )
+
+
+@pytest.mark.parametrize(
+    ("equations", "sections", "right"),
+    [
+        ("y' = gamma * gamma(4)", {}, 12),
+        ("lgamma(a, b) = a * b; y' = lgamma(gamma, 4)", {}, 8),
+        ("y' = gamma * lgamma(0)", {"tables": {"lgamma": {"x": [0], "y": [7]}}}, 14),
+    ],
+)
+def test_the_names_of_gamma_are_not_reserved(covey, equations, sections, right):
+    assert solve(covey, equations, {"y": 0, "gamma": 2, "t_end": 1}, **sections)["y"] == pytest.approx(right)

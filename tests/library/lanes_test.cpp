@@ -72,6 +72,24 @@ TEST(Arena, LetsTheSanitizerSeeRowsOverrunTheNext) {
 }
 #endif
 
+TYPED_TEST(Lanes, OfElementaryFunctionsAreRightUpToTheLargestNumbers) {
+  using Real = TypeParam;
+  constexpr Real largest = std::numeric_limits<Real>::max();
+  const auto expect_close = [](Real found, Real right) {
+    EXPECT_NEAR(found / right, 1, 4 * std::numeric_limits<Real>::epsilon()) << right;
+  };
+  for (const Real x : {Real(2e19), 2 * std::sqrt(largest), largest}) {
+    expect_close(covey::asinh(-x), std::asinh(-x));
+    expect_close(covey::acosh(x), std::acosh(x));
+    expect_close(covey::log1p(x), std::log1p(x));
+    expect_close(covey::atan2(x, -x), std::atan2(x, -x));
+    EXPECT_TRUE(std::isnan(covey::acosh(-x)));
+  }
+  const Real last = std::log(largest) + Real(0.69);
+  expect_close(covey::sinh(-last), std::sinh(-last));
+  expect_close(covey::cosh(-last), std::cosh(-last));
+}
+
 // The huge numbers among the lanes send a function down its slow path, which must not show in their
 // neighbours.
 TYPED_TEST(Lanes, OfElementaryFunctionsIgnoreTheirNeighbours) {

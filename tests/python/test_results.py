@@ -120,9 +120,7 @@ def test_odd_arguments_get_coveys_own_message(change, words):
         covey.solve(OSCILLATOR, **{"x": 1, "omega": 1} | REST | change)
 
 
-@pytest.mark.parametrize(
-    "text", ["heaviside(x)", "clip(x, 0, 1)", "gamma(x)", "lognormal(x, 1)", "gamma * x"]
-)
+@pytest.mark.parametrize("text", ["heaviside(x)", "clip(x, 0, 1)", "beta(x)", "lognormal(x, 1)", "gamma * x"])
 def test_a_far_name_gets_no_hint(text):
     with pytest.raises(ValueError, match="unknown") as caught:
         covey.solve(f"x' = {text}", x=1, t_end=1)

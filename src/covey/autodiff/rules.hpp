@@ -33,10 +33,32 @@
   each(log2, T(std::numbers::log2e) / x)                                          \
   each(log10, T(std::numbers::log10e) / x)                                        \
   each(log1p, T(1) / (T(1) + x))                                                  \
+  each(tgamma, y * rules::digamma(x))                                             \
+  each(lgamma, rules::digamma(x))                                                 \
   each(erf, T(2 * std::numbers::inv_sqrtpi) * exp(-(x * x)))
 // clang-format on
 
 namespace covey::rules {
+
+/// The derivative of lgamma. The reflection formula and the recurrence take the argument beyond 10, where
+/// Stirling's series is exact to rounding.
+template <class T>
+KOKKOS_FUNCTION T digamma(const T& x) {
+  constexpr int shift = 10;
+  // The Bernoulli numbers B(2k) over 2k, from k = 7 down.
+  constexpr double coefficients[]{1.0 / 12,  -691.0 / 32760, 1.0 / 132, -1.0 / 240,
+                                  1.0 / 252, -1.0 / 120,     1.0 / 12};
+  const auto is_reflected = x < T(0);
+  const T positive = select(is_reflected, T(1) - x, x);
+  const T large = positive + T(shift);
+  const T square = T(1) / (large * large);
+  T series(0);
+  for (const double coefficient : coefficients) series = (series + T(coefficient)) * square;
+  T value = log(large) - (T(0.5) / large + series);
+  for (int k = shift - 1; k >= 0; --k) value = value - T(1) / (positive + T(k));
+  const T pi(3.14159265358979323846);
+  return select(is_reflected, value - pi / tan(pi * (x - floor(x + T(0.5)))), value);
+}
 
 /// A function of two arguments, and its steepness in each.
 template <class T>

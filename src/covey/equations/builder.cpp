@@ -213,7 +213,7 @@ class Equations::Builder final : public equations::Scope {
     if (definition.is_start) return starts_.push_back({&definition, index});
     Symbol::Kind kind = definition.is_indexed() ? Symbol::Kind::array : Symbol::Kind::number;
     if (definition.arguments > 0) kind = Symbol::Kind::function;
-    if (kind == Symbol::Kind::function && contains(equations::function_names(), name))
+    if (kind == Symbol::Kind::function && equations::is_reserved_function(name))
       fail(in_quotes(name) + " is a function of covey's own; choose another name");
     Symbol& symbol = symbols_.try_emplace(name, Symbol{kind}).first->second;
     if (symbol.table) fail(in_quotes(name) + " is the name of a table too");
@@ -251,10 +251,10 @@ class Equations::Builder final : public equations::Scope {
     for (const Term& term : expression) {
       if (term.kind != Term::Kind::call) continue;
       const auto named = symbols_.find(term.name);
-      const bool is_noise = lowering_.is_noise(term);
-      if (!is_noise && (named == symbols_.end() || named->second.kind != Symbol::Kind::function))
+      const bool is_built_in = lowering_.is_built_in(term);
+      if (!is_built_in && (named == symbols_.end() || named->second.kind != Symbol::Kind::function))
         refuse_call(term, source);
-      const int arity = is_noise || named->second.table
+      const int arity = is_built_in || named->second.table
                             ? 1
                             : named->second.quantities.at(Symbol::alone).definition->arguments;
       if (arity == term.count) continue;

@@ -116,14 +116,16 @@ void Lowering::refer_to(const Term& term, int index) {
   enter(quantity, index, 0);
 }
 
-bool Lowering::is_noise(const Term& call) const {
+bool Lowering::is_built_in(const Term& call) const {
   const auto named = symbols_.find(call.name);
-  return call.name == "noise" && (named == symbols_.end() || named->second.kind != Symbol::Kind::function);
+  return (call.name == "noise" || overridable_function(call.name) != nullptr) &&
+         (named == symbols_.end() || named->second.kind != Symbol::Kind::function);
 }
 
 void Lowering::call(const Term& term) {
+  if (is_built_in(term) && term.name != "noise") return apply(term, *overridable_function(term.name));
   count(term, true);
-  if (is_noise(term)) {
+  if (is_built_in(term)) {
     const int number = whole_number(pop(), term.offset, *frames_.back().source);
     if (number < 0 || number > limits::noise_number)
       fail(term, fmt::format("the number of a noise is 0 to {}, not {}", limits::noise_number, number));

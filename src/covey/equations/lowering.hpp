@@ -18,8 +18,8 @@ class Lowering {
   int lower_index(const Expression& expression, const SourceText* other = nullptr);
   void lower_helper(Quantity& helper, int index);
 
-  /// Whether a call is of covey's own noise(k), which gives way to any function of that name.
-  bool is_noise(const Term& call) const;
+  /// Whether a call is of covey's own noise(k) or gamma(x), which give way to any function of that name.
+  bool is_built_in(const Term& call) const;
   bool has_met_noise = false;
 
   /// By node: the offset in the definitions of the operation that first gave it, or `nowhere`.

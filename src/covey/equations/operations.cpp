@@ -74,6 +74,8 @@ constexpr Operation functions[]{
     COVEY_UNARY(acosh, 150),
     COVEY_UNARY(atanh, 150),
     COVEY_UNARY(erf, 150),
+    COVEY_UNARY(tgamma, 400),
+    COVEY_UNARY(lgamma, 400),
 };
 
 #undef COVEY_VALUE
@@ -93,6 +95,15 @@ const Operation* find_operation(std::string_view name) {
 const Operation& operation(std::string_view name) {
   const Operation* found = find_operation(name);
   return found != nullptr ? *found : throw std::logic_error("there is no operation " + std::string(name));
+}
+
+const Operation* overridable_function(std::string_view name) {
+  if (name == "gamma" || name == "tgamma") return &operation("tgamma");
+  return name == "lgamma" ? &operation(name) : nullptr;
+}
+
+bool is_reserved_function(std::string_view name) {
+  return contains(function_names(), name) && overridable_function(name) == nullptr;
 }
 
 const Names& function_names() {

@@ -31,5 +31,9 @@ const Operation* find_operation(std::string_view name);
 const Operation& operation(std::string_view name);
 /// Those that are called by name.
 const Names& function_names();
+/// What a call of this name means unless the model has a function or a table of that name; else null.
+const Operation* overridable_function(std::string_view name);
+/// Whether a call of this name always means covey's own function.
+bool is_reserved_function(std::string_view name);
 
 }  // namespace covey::equations

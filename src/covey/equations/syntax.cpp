@@ -301,7 +301,7 @@ class Parser {
       ++given;
     } while (skip(","));
     close(opening);
-    if (!contains(function_names(), name.text))
+    if (!is_reserved_function(name.text))
       return terms_.push_back(
           {.offset = name.offset, .name = name.text, .kind = Term::Kind::call, .count = given});
     const int arity = operation(name.text).arity();

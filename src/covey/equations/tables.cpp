@@ -32,7 +32,7 @@ std::string objection_to_table(const TableText& table) {
   const auto& [name, x, y, interpolation] = table;
   if (!is_name(name))
     return fmt::format("the equations cannot call it, since {} is no name", in_quotes(name));
-  if (contains(function_names(), name))
+  if (is_reserved_function(name))
     return in_quotes(name) + " is a function of covey's own; choose another name";
   if (x.size() != y.size()) return fmt::format("x has {} rows, and y has {}", x.size(), y.size());
   if (x.empty() || x.size() > limits::table_rows)

@@ -5,6 +5,11 @@
 #include <sleef.h>
 
 #include <cstring>
+#include <limits>
+#include <numbers>
+#include <string_view>
+
+#include "covey/lanes/math.hpp"
 
 // SLEEF's names for a function on a register of doubles, on one of floats, and on a lone number of each.
 #define COVEY_SLEEF(family, name, doubles, floats, accuracy, isa, lone)                                   \
@@ -55,16 +60,46 @@ COVEY_PACK_INLINE T call_form(auto doubles, auto floats, auto lone_double, auto 
   }
 }
 
+/// SLEEF's own sinh, cosh, asinh, acosh and log1p overflow on the way for the largest arguments.
+template <class Real, class T, class Sleef>
+COVEY_PACK_INLINE T on_whole_domain(std::string_view name, Sleef sleef, const T& a) {
+  const bool grows = name == "sinh" || name == "cosh";
+  const T usual = sleef(a);
+  if (!grows && name != "asinh" && name != "acosh" && name != "log1p") return usual;
+  // From here on, the simpler forms below are exact to rounding.
+  const T limit(grows ? (std::is_same_v<Real, float> ? 88 : 709) : 1e18);
+  const T size = name == "acosh" || name == "log1p" ? a : covey::abs(a);
+  if (covey::all_of(size <= limit)) return usual;
+  const T root = covey::exp(T(0.5) * size);
+  const T large =
+      grows ? T(0.5) * root * root : covey::log(size) + T(name == "log1p" ? 0 : std::numbers::ln2);
+  return covey::select(size > limit, name == "cosh" ? large : covey::select(a < T(0), -large, large), usual);
+}
+
+/// SLEEF's atan2 adds its arguments, which may overflow.
+template <class Real, class T, class Sleef>
+COVEY_PACK_INLINE T on_whole_domain(std::string_view name, Sleef sleef, const T& a, const T& b) {
+  if (name != "atan2") return sleef(a, b);
+  const T limit(std::numeric_limits<Real>::max() / 1024);
+  const T scale = covey::select(covey::max(covey::abs(a), covey::abs(b)) > limit, T(1.0 / 1024), T(1));
+  return sleef(scale * a, scale * b);
+}
+
 }  // namespace
+
+#define COVEY_ON_WHOLE_DOMAIN(name, accuracy, ...)                                                      \
+  on_whole_domain<Real>(                                                                                \
+      #name, [](const auto&... each) { return call_form(COVEY_SLEEF_FORMS(name, accuracy), each...); }, \
+      __VA_ARGS__)
 
 #define COVEY_DEFINE_UNARY(name, accuracy)                  \
   template <std::floating_point Real>                       \
   Real name(Real a) noexcept {                              \
-    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a); \
+    return COVEY_ON_WHOLE_DOMAIN(name, accuracy, a);        \
   }                                                         \
   template <class Real>                                     \
   Pack<Real> name(const Pack<Real>& a) noexcept {           \
-    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a); \
+    return COVEY_ON_WHOLE_DOMAIN(name, accuracy, a);        \
   }                                                         \
   template double name(double) noexcept;                    \
   template float name(float) noexcept;                      \
@@ -74,11 +109,11 @@ COVEY_PACK_INLINE T call_form(auto doubles, auto floats, auto lone_double, auto 
 #define COVEY_DEFINE_BINARY(name, accuracy)                                      \
   template <std::floating_point Real>                                            \
   Real name(Real a, Real b) noexcept {                                           \
-    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a, b);                   \
+    return COVEY_ON_WHOLE_DOMAIN(name, accuracy, a, b);                          \
   }                                                                              \
   template <class Real>                                                          \
   Pack<Real> name(const Pack<Real>& a, const Pack<Real>& b) noexcept {           \
-    return call_form(COVEY_SLEEF_FORMS(name, accuracy), a, b);                   \
+    return COVEY_ON_WHOLE_DOMAIN(name, accuracy, a, b);                          \
   }                                                                              \
   template double name(double, double) noexcept;                                 \
   template float name(float, float) noexcept;                                    \

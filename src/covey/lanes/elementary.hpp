@@ -17,7 +17,7 @@
   each(sin, u35) each(cos, u35) each(tan, u10) each(asin, u10) each(acos, u10) each(atan, u10)             \
   each(sinh, u10) each(cosh, u10) each(tanh, u10) each(asinh, u10) each(acosh, u10) each(atanh, u10)       \
   each(exp, u10) each(expm1, u10) each(log, u10) each(log2, u10) each(log10, u10) each(log1p, u10)         \
-  each(cbrt, u10) each(erf, u10)
+  each(cbrt, u10) each(erf, u10) each(tgamma, u10) each(lgamma, u10)
 #define COVEY_BINARY_FUNCTIONS(each) each(pow, u10) each(atan2, u10) each(hypot, u05)
 // clang-format on
 

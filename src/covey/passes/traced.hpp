@@ -59,19 +59,23 @@ class Traced {
     return apply("if", where, yes, no);
   }
 
-  // Those that the rules of differentiation and the built-in models call.
+  // Those that the passes and the built-in models call.
 #define COVEY_TRACED_UNARY(name) \
   friend Traced name(const Traced& a) { return apply(#name, a); }
 #define COVEY_TRACED_BINARY(name) \
   friend Traced name(const Traced& a, const Traced& b) { return apply(#name, a, b); }
   COVEY_TRACED_UNARY(abs)
+  COVEY_TRACED_UNARY(floor)
   COVEY_TRACED_UNARY(sqrt)
   COVEY_TRACED_UNARY(sin)
   COVEY_TRACED_UNARY(cos)
+  COVEY_TRACED_UNARY(tan)
   COVEY_TRACED_UNARY(sinh)
   COVEY_TRACED_UNARY(cosh)
   COVEY_TRACED_UNARY(exp)
   COVEY_TRACED_UNARY(log)
+  COVEY_TRACED_BINARY(min)
+  COVEY_TRACED_BINARY(max)
   COVEY_TRACED_BINARY(pow)
   COVEY_TRACED_BINARY(atan2)
   COVEY_TRACED_BINARY(hypot)
