@@ -340,7 +340,11 @@ TEST(CInterface, RefusesRunsThatDoNotFit) {
       {[](Oscillators& o) { o.output("stop", o.x.data()); }, "no output 'stop'"},
       {[](Oscillators& o) { covey_constant(o.plan, "t_end", 1); }, "give one of them"},
       {[](Oscillators& o) { covey_constant(o.plan, "steps", NAN); }, "whole number"},
-      {[](Oscillators& o) { covey_set(o.plan, "solver.rtol", "1e-3"); }, "no effect on rk4"},
+      {[](Oscillators& o) {
+         covey_set(o.plan, "solver.method", "rk4");
+         covey_set(o.plan, "solver.rtol", "1e-3");
+       },
+       "no effect on rk4"},
       {[](Oscillators& o) { covey_set(o.plan, "solver.method", "dopri5"); }, "needs t_end"},
       {[](Oscillators& o) { covey_unbind(o.plan); }, "unknown name 'omega'"}};
   for (const auto& [spoil, words] : cases) {

@@ -31,7 +31,6 @@ def test_a_deck_and_solve_give_the_same_bits(tmp_path, name):
                 { name = "full", when = "y >= most" }]
         ensemble.samples = 10
         values = { y = { linspace = [0.5, 9.5, 10] }, most = 9, t_end = 4 }
-        solver.method = "dopri5"
         output.times = [1, 2, 10]
         """
     )

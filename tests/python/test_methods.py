@@ -30,7 +30,8 @@ def test_the_gradient_of_a_noisy_run_follows_its_paths():
 
 def test_the_method_suits_the_equations():
     texts = (GEOMETRIC, "x' = z; 0 = z + x", "noise(k) = k; x' = noise(1)")
-    assert [covey.Plan(text, dt=0.1).method for text in texts] == ["euler", "rodas5p", "rk4"]
+    assert [covey.Plan(text, dt=0.1).method for text in texts] == ["milstein", "rodas5p", "rk4"]
+    assert covey.Plan("x' = -x").method == covey.Plan("x' = -x", dt=0.1, rtol=1e-8).method == "auto"
 
 
 def test_an_inconsistent_sample_has_its_status():

@@ -149,7 +149,7 @@ int covey_run(covey_plan* plan, int64_t samples, covey_progress progress, void* 
  * `gradient(x)` and `gradient(c)`, and `loss`, `steps` and `status`. */
 int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progress, void* context,
                        covey_report* report);
-/* The plan's method. Until `solver.method` is set it is rk4, unless the equations need another. */
+/* The plan's method. Until `solver.method` is set, it is the default for the other keys as they stand. */
 int covey_method(const covey_plan* plan, const char** name);
 /* Fails, as covey_run_gradient would, if the plan has no gradient. */
 int covey_check_gradient(const covey_plan* plan);

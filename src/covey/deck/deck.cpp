@@ -129,6 +129,7 @@ RunSpec Deck::outline() const {
                        "section");
   RunSpec spec = source_->with_model();
   read_keys(root, spec);
+  if (!spec.gives("solver.method")) spec.method.scheme = default_method(root, spec);
   return spec;
 }
 

@@ -5,7 +5,6 @@
 #include "covey/base/error.hpp"
 #include "covey/deck/builtin_models.hpp"
 #include "covey/deck/extras.hpp"
-#include "covey/equations/suitability.hpp"
 
 namespace covey {
 namespace {
@@ -36,7 +35,6 @@ void use_equations(SourceText source, std::vector<StopText> stops, const Section
   spec.equations = std::make_shared<const Equations>(std::move(source), std::move(stops), std::move(extras));
   refuse_columns_like_parameters(root, *spec.equations);
   spec.layout = spec.equations->layout();
-  spec.method.scheme = equations::default_method(*spec.equations);
 }
 
 void read_builtin(const Section& root, RunSpec& spec) {

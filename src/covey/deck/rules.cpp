@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "covey/base/build.hpp"
 #include "covey/base/error.hpp"
 #include "covey/base/limits.hpp"
 #include "covey/deck/short_pulses.hpp"
@@ -83,6 +84,18 @@ void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec
 }
 
 }  // namespace
+
+Scheme default_method(const Section& root, const RunSpec& spec) {
+  if (!spec.layout.processes.empty()) return equations::best_method_for_noise(*spec.equations);
+  if (spec.layout.algebraic_states > 0) return Scheme::rodas5p;
+  const bool has_tolerances =
+      spec.gives("solver.rtol") || spec.gives("solver.atol") || spec.gives("solver.max_dt");
+  const bool needs_fixed_step = spec.method.linear || root.section("values").has("steps");
+  if (needs_fixed_step || (spec.gives("solver.dt") && !has_tolerances)) return Scheme::rk4;
+  // A larger model's Jacobian may take seconds to make, or be beyond the stack of a GPU's thread.
+  const std::size_t most_states = is_built_for_cpu() ? 256 : 64;
+  return spec.layout.states.size() <= most_states ? Scheme::automatic : Scheme::tsit5;
+}
 
 void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   const Section solver = root.section("solver");

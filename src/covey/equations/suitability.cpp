@@ -82,9 +82,10 @@ std::string need_of_rates(const Equations& model, const Names& inputs) {
 
 }  // namespace
 
-Scheme default_method(const Equations& model) {
-  if (model.layout().algebraic_states > 0) return Scheme::rodas5p;
-  return model.layout().processes.empty() ? Scheme::rk4 : Scheme::euler;
+Scheme best_method_for_noise(const Equations& model) {
+  const auto [is_additive, is_diagonal] = kind_of_noise(model.graph(), model.functions(false));
+  if (is_additive) return Scheme::sra1;
+  return is_diagonal ? Scheme::milstein : Scheme::euler;
 }
 
 std::string objection_to_method(const Equations& model, Scheme scheme) {

@@ -6,8 +6,8 @@
 
 namespace covey::equations {
 
-/// rk4, unless they have noise or algebraic states.
-Scheme default_method(const Equations& model);
+/// The one of the highest order that suits their noise.
+Scheme best_method_for_noise(const Equations& model);
 
 /// These two are empty if there is none.
 std::string objection_to_method(const Equations& model, Scheme scheme);

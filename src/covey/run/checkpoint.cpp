@@ -83,6 +83,10 @@ void Checkpoint::fit_spec(const fs::path& path, RunSpec& spec) {
   spec.may_keep_values = !spec.ranks.any(saved.saved_summary || !saved.keeps_results);
   spec.method.noise_rounds = spec.ranks.fold(saved.noise_rounds, std::ranges::min);
   Layout& layout = spec.layout;
+  // Before format 6, equations with noise took euler by default.
+  const bool had_euler = spec.ranks.any(saved.settings["solver.method"] == R"("euler")");
+  if (had_euler && !layout.processes.empty() && !spec.gives("solver.method"))
+    spec.method.scheme = Scheme::euler;
   if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
   if (!spec.ranks.any(saved.settings.contains(saved_sensitivities_key))) return;
   layout.saves_sensitivities = false;

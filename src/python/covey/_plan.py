@@ -40,8 +40,8 @@ class Samples(NamedTuple):
 class Plan:
     """Equations with their method, to be run many times. The settings are those of a deck.
 
-    Without a `method` it is rk4 if `dt` is given and no tolerance is, and otherwise dopri5. Equations with
-    noise get euler, and those with algebraic states rodas5p. `loop` holds any
+    Without a `method` it is rk4 if `dt` is given and no tolerance is, and otherwise auto. Equations with
+    noise get the best method that suits it, and those with algebraic states rodas5p. `loop` holds any
     further keys of a deck's [loop]. `tables` are such as {"drag": (x, y)}, and `outputs` such as
     ["C", "max(C)"], whose reductions start at `outputs_from`. `atol` may be by state, as in
     {"default": 1e-9, "c": 1e-20}. `accuracy` is False for no check, or the keys of a deck's [accuracy].
@@ -74,7 +74,6 @@ class Plan:
         accuracy: bool | Mapping[str, Any] = True,
         gradient_mode: Literal["auto", "forward", "reverse"] = "auto",
     ) -> None:
-        is_fixed = dt is not None and rtol is None and atol is None and max_dt is None
         self.precision = precision
         self.stops: tuple[Any, ...] = tuple(stops) if isinstance(stops, Iterable) else (stops,)
         self.times = _arguments.sorted_times(times)
@@ -90,6 +89,7 @@ class Plan:
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         by_state = {"atol": _toml.inline(numbers.pop("atol"), "atol")} if isinstance(atol, Mapping) else {}
         solver = {"precision": precision, "linear": "true" if linear else "false"}
+        solver |= {"method": method} if method else {}
         solver |= {} if gradient_mode == "auto" else {"gradient_mode": gradient_mode}
         solver |= {
             key: _arguments.number_text(key, value) for key, value in numbers.items() if value is not None
@@ -104,11 +104,7 @@ class Plan:
 
         self._digests = _events.file_digests(self._sections)
         core = self._new_core()
-        usual: Method = "rk4" if is_fixed else "dopri5"
-        needed = method or cast(Method, core.method())
-        self.method: Method = usual if not method and needed == "rk4" else needed
-        self._settings["solver.method"] = str(self.method)
-        core.set("solver.method", str(self.method))
+        self.method = cast(Method, core.method())
         self._open(core)
 
     def __getstate__(self) -> dict[str, Any]:

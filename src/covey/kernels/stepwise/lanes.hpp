@@ -45,7 +45,8 @@ struct Lanes {
   T stop{0};
   T stiffness{0};  ///< see SwitchingStepper
 
-  // With noise: the halves of the sample's index, and the steps that it had taken when it came to its lane.
+  // With noise: the halves of the number of the sample's path, and the steps that it had taken when it came
+  // to its lane.
   std::uint32_t path_words[2][System::lanes] = {};
   int steps_at_load[System::lanes] = {};
 

@@ -81,8 +81,9 @@ struct SampleIo {
       set_lane(lanes.pieces, lane, 0);
     }
     if (system.features().processes > 0) {
-      lanes.path_words[0][lane] = static_cast<std::uint32_t>(paths[i]);
-      lanes.path_words[1][lane] = static_cast<std::uint32_t>(paths[i] >> 32);
+      const std::uint64_t path = path_of(i);
+      lanes.path_words[0][lane] = static_cast<std::uint32_t>(path);
+      lanes.path_words[1][lane] = static_cast<std::uint32_t>(path >> 32U);
       lanes.steps_at_load[lane] = timeline.taken[i];
     }
     set_lane(lanes.origin, lane, origin(i));
@@ -185,6 +186,16 @@ struct SampleIo {
   /// The same from a sample's `load` to its `store`, since the planes do not change in between.
   KOKKOS_FUNCTION double origin(int i) const {
     return timeline.is_adaptive() ? timeline.start_time(i) : timeline.segment(i, 1).base;
+  }
+
+  /// A run that goes on from another's results must not repeat its noise, so t0 is mixed into the sample's
+  /// index. The mixing is one to one, and keeps 0. The paths of a checkpoint of format 5 do without it.
+  KOKKOS_FUNCTION std::uint64_t path_of(int i) const {
+    constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
+    const double t0 = rules.noise_rounds == 7 ? 0 : timeline.start_time(i);
+    auto mixed = t0 == 0 ? std::uint64_t{0} : Kokkos::bit_cast<std::uint64_t>(t0);
+    for (int round = 0; round < 2; ++round) mixed = (mixed ^ mixed >> 32U) * golden;
+    return static_cast<std::uint64_t>(paths[i]) ^ mixed;
   }
 
   KOKKOS_FUNCTION bool runs_backward(int i) const {
