@@ -77,7 +77,10 @@ covey_host_library(covey_host OBJECT
   covey/loops/persistent.cpp
   covey/loops/plain.cpp
   covey/loops/reordered.cpp
+  covey/passes/hazards.cpp
   covey/passes/increments.cpp
+  covey/passes/removable_zeros.cpp
+  covey/passes/step_values.cpp
   covey/passes/traced.cpp
   covey/steppers/rosenbrock_tableaux.cpp
   covey/steppers/solver.cpp

@@ -1,11 +1,12 @@
 """The command on the simulated GPU. Each typed model costs a compilation, so there are few."""
 
 import csv
+import math
 import os
 
 import pytest
 from conftest import FIXTURES, INPUTS, essence, settings
-from typed_decks import write_deck
+from typed_decks import solve, write_deck
 
 EVENTS = FIXTURES / "format3"
 
@@ -39,6 +40,15 @@ def test_typed_events_give_a_cpus_results(covey):
         assert [float(row[column]) for row in rows] == pytest.approx(
             [float(row[column]) for row in stored], abs=1e-5
         )
+
+
+def test_hazards_and_limits_of_typed_equations(covey):
+    equations = """c' = -10 * c / (0.01 + c); y' = exp(-((t - 17) / 0.01)^2); g' = lgamma(a) * abs(t - 12 + 0 * c)
+        v' = 0; q' = v / (exp(v) - 1) + 0.5 * t^-0.5"""
+    values = {"c": 100, "y": 0, "g": 0, "a": 3, "v": 0, "q": 0, "t_end": 25}
+    row = solve(covey, equations, values, "tsit5", accuracy={"check": False})
+    right = [0, 0.01 * math.sqrt(math.pi), math.log(2) * (12**2 + 13**2) / 2, 30]
+    assert [row[name] for name in "cygq"] == pytest.approx(right, rel=1e-5, abs=1e-7)
 
 
 @pytest.mark.parametrize("deck", ["deck.toml", EVENTS / "deck.toml"], ids=["built in", "typed"])

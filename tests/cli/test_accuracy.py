@@ -24,11 +24,10 @@ def test_a_state_below_atol_and_the_advice_that_mends_it(covey):
         assert warnings(covey, *EPIDEMIC, solver={"atol": atol}) == ""
 
 
-def test_a_step_past_a_pole(covey):
+def test_a_pole_that_makes_the_model_stiff(covey):
     growth = ("q = 0.5 * X * S / (1e-5 + S); S' = -2 * q; X' = q", {"S": 10, "X": 0.1, "t_end": 24})
-    text = warnings(covey, *growth)
-    assert "is in doubt" in text
-    assert "rodas5p" in text
+    assert '"rodas5p" ends it' in warnings(covey, *growth)
+    assert warnings(covey, *growth, "auto") == ""
 
 
 def test_time_that_float32_cannot_resolve(covey):
@@ -55,7 +54,8 @@ def test_a_step_that_is_too_long_is_a_warning_and_changes_no_result(covey):
 
 
 def test_a_smooth_bump_that_the_steps_pass_by(covey):
-    text = warnings(covey, "y' = exp(-4 * (t - 77)^2)", {"y": 0, "t_end": 100})
+    """Multiplied out, its exponent has no square by which a step would know it."""
+    text = warnings(covey, "y' = exp(4 * (154 - t) * t - 23716)", {"y": 0, "t_end": 100})
     assert "solver.max_dt" in text
 
 

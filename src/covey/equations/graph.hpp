@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -31,6 +32,9 @@ struct Node {
 
   bool is_constant() const { return kind == Kind::constant; }
   bool is(std::string_view name) const { return operation != nullptr && operation->name == name; }
+  bool is_any_of(std::initializer_list<std::string_view> names) const {
+    return std::ranges::any_of(names, [&](std::string_view name) { return is(name); });
+  }
   /// Its operands after the first are then constants: see lanes/lookup.hpp.
   bool reads_table() const { return operation != nullptr && operation->name.starts_with("table "); }
   std::span<const NodeId> operands() const {

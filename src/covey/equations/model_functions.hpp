@@ -30,6 +30,10 @@ struct ModelFunctions {
   NodeIds present_modes;  ///< what they should be
   NodeIds switch_times;   ///< the next and the previous
 
+  // These are empty unless its hazards are guarded.
+  NodeIds probes;  ///< arguments: the time of each Probe, and then the states at each
+  NodeId safe_share = no_node;
+
   int algebraic = 0;  ///< the last of the slopes are the residuals of so many algebraic equations
   int processes = 0;
   std::vector<NoiseTerm> noise;  ///< the slopes are without it

@@ -40,6 +40,7 @@ class Writer {
       add(event.after);
     }
     if (functions_.reductions_from != no_node) add({functions_.reductions_from});
+    if (functions_.safe_share != no_node) add({functions_.safe_share});
     prepared_ = constants_for(graph_, results);
     std::ranges::copy_if(model.starts(), std::back_inserter(starts_),
                          [](NodeId id) { return id != no_node; });
@@ -56,10 +57,12 @@ class Writer {
         "  static constexpr auto parameters = covey::names({});\n"
         "  static constexpr int derivative_cost = {};\n"
         "  static constexpr int tape_links = {};\n"
-        "  static constexpr int algebraic = {}, processes = {}, step_inputs = {};\n",
+        "  static constexpr int algebraic = {}, processes = {}, step_inputs = {};\n"
+        "  static constexpr bool has_hazards = {};\n",
         placeholder_names(model_.slopes().size()), placeholder_names(parameters),
         weigh_derivative(graph_, functions_.slopes, [](const Node& node) { return node.operation->cost; }),
-        tape_links(), functions_.algebraic, functions_.processes, functions_.step_inputs.size());
+        tape_links(), functions_.algebraic, functions_.processes, functions_.step_inputs.size(),
+        functions_.safe_share != no_node);
     text += numbers();
     NodeIds constants = functions_.held_inputs();
     constants.insert(constants.end(), prepared_.begin(), prepared_.end());
@@ -68,7 +71,7 @@ class Writer {
     if (!functions_.conditions.empty())
       text += function("conditions", at_point(), functions_.conditions, false);
     if (!functions_.loadings.empty()) text += function("loadings", at_point(), functions_.loadings, false);
-    text += stops() + events() + switches() + helpers();
+    text += stops() + events() + switches() + helpers() + safe_share();
     if (!starts_.empty()) text += initial_state();
     return text + "};\n";
   }
@@ -181,6 +184,23 @@ class Writer {
            function("switch_times", at_state(), functions_.switch_times, false);
   }
 
+  std::string safe_share() const {
+    if (functions_.safe_share == no_node) return "";
+    std::string arguments = fmt::format("{}, const covey::Vec<T, {}>& times", at_point(), int{probe_count});
+    for (int probe = 0; probe < probe_count; ++probe)
+      arguments += fmt::format(", const covey::Vec<T, {}>& y{}", model_.slopes().size(), probe);
+    return function("safe_share", arguments, {functions_.safe_share}, false);
+  }
+
+  /// An argument is among the probes, or else an event's position.
+  std::string argument(const Node& node) const {
+    const int position = functions_.probes.empty() ? -1 : node.index - graph_[functions_.probes[0]].index;
+    if (position < 0) return "n";
+    if (position < probe_count) return fmt::format("times[{}]", position);
+    const std::div_t place = std::div(position - probe_count, static_cast<int>(model_.slopes().size()));
+    return fmt::format("y{}[{}]", place.quot, place.rem);
+  }
+
   std::string helpers() const {
     if (functions_.helpers.empty()) return "";
     Names forms;
@@ -237,7 +257,7 @@ class Writer {
       case Node::Kind::time:
         return "t";
       case Node::Kind::argument:
-        return "n";
+        return argument(node);
       case Node::Kind::mode:
         return fmt::format("c[{}]", node.index);
       case Node::Kind::noise:

@@ -10,9 +10,8 @@ namespace covey::equations {
 namespace {
 
 bool has_limited_domain(const Node& node) {
-  constexpr std::string_view names[]{"sqrt",  "pow",  "log",  "log2",  "log10",
-                                     "log1p", "asin", "acos", "acosh", "atanh"};
-  return node.moves && node.operation != nullptr && std::ranges::count(names, node.operation->name) > 0;
+  return node.moves &&
+         node.is_any_of({"sqrt", "pow", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh"});
 }
 
 class SwitchFinder {

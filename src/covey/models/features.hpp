@@ -31,6 +31,10 @@ enum StepInput : std::uint8_t {
   first_normal_input  ///< standard normal numbers: one for each process, or under sra1 two
 };
 
+/// The points of a step, beside its start, at which its hazards are looked at. The last is the end with each
+/// state moved by about its tolerance.
+enum Probe : std::uint8_t { middle_probe, end_probe, nudged_probe, probe_count };
+
 /// What a model has beside its derivative, and where a sample remembers it from step to step.
 ///
 /// An *instant* is a time at which a step ends so that something can change: an event fires, a switch flips,
@@ -41,9 +45,10 @@ struct Features {
   int modes = 0;       ///< they are also the first of the model's constants
   int events = 0;
   int helpers = 0;
-  int algebraic = 0;    ///< the last of the model's own states. Their right sides are residuals
-  int processes = 0;    ///< of the noise
-  int step_inputs = 0;  ///< see StepInput
+  int algebraic = 0;         ///< the last of the model's own states. Their right sides are residuals
+  int processes = 0;         ///< of the noise
+  int step_inputs = 0;       ///< see StepInput
+  bool has_hazards = false;  ///< see passes/hazards.hpp
 
   constexpr bool has_instants() const { return events + modes + helpers + algebraic > 0; }
 

@@ -80,6 +80,7 @@ class FunctionWriter {
   void add_watched_steps(Scheme scheme) {
     out_[Function::conditions] = at_state(model_.conditions);
     if (!model_.loadings.empty()) out_[Function::loadings] = at_state(model_.loadings);
+    if (model_.safe_share != no_node) add_safe_share();
     if (!model_.shifts_of_causes.empty()) out_[Function::time_shifts] = shifts_of(causes_in_no_block());
     if (needs_jacobian(scheme)) {
       Jacobian jacobian = jacobian_of(model_, shape_.uses_time);
@@ -100,6 +101,16 @@ class FunctionWriter {
     }
     shape_.has_quiet_steps = !facts_of(scheme).is_adaptive && shape_.has_steps;
     if (shape_.has_quiet_steps) add_quiet_step();
+  }
+
+  void add_safe_share() {
+    FunctionGraph& function = out_[Function::safe_share] = {{reading({time_}), reading(states_), {}}, 2};
+    auto next = model_.probes.begin();
+    for (const int rows : {int{probe_count}, model_.own_states, model_.own_states, model_.own_states}) {
+      function.arguments.push_back(reading({next, next + rows}));
+      next += rows;
+    }
+    function.arguments.push_back(writing({model_.safe_share}));
   }
 
   void add_quiet_step() {

@@ -4,6 +4,7 @@
 
 #include "covey/models/builtin.hpp"
 #include "covey/passes/forward_mode.hpp"
+#include "covey/passes/hazards.hpp"
 #include "covey/passes/reverse_mode.hpp"
 
 namespace covey::passes {
@@ -138,13 +139,15 @@ void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
 
 }  // namespace
 
-ModelGraph graph_of(const Equations& equations, bool holds_switches) {
-  return {equations.functions(holds_switches),
-          equations.graph(),
-          static_cast<int>(equations.layout().parameters.size()),
-          equations.starts(),
-          static_cast<int>(equations.stops().size()),
-          !equations.layout().stops.empty()};
+ModelGraph graph_of(const Equations& equations, bool is_adaptive) {
+  ModelGraph model{equations.functions(is_adaptive),
+                   equations.graph(),
+                   static_cast<int>(equations.layout().parameters.size()),
+                   equations.starts(),
+                   static_cast<int>(equations.stops().size()),
+                   !equations.layout().stops.empty()};
+  if (is_adaptive) guard_hazards(model.graph, model, equations.layout().reduced_helpers());
+  return model;
 }
 
 ModelGraph graph_of_builtin(const std::string& name) {

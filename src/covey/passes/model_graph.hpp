@@ -34,14 +34,15 @@ struct ModelGraph : equations::ModelFunctions {
             static_cast<int>(helpers.size()),
             algebraic,
             processes,
-            static_cast<int>(step_inputs.size())};
+            static_cast<int>(step_inputs.size()),
+            safe_share != no_node};
   }
   NodeId time() { return graph.input(Node::Kind::time); }
   NodeIds state_inputs() { return inputs_of(graph, Node::Kind::state, states()); }
   NodeIds parameter_inputs() { return inputs_of(graph, Node::Kind::parameter, parameters); }
 };
 
-ModelGraph graph_of(const Equations& equations, bool holds_switches);
+ModelGraph graph_of(const Equations& equations, bool is_adaptive);
 /// Of a model in covey/models/.
 ModelGraph graph_of_builtin(const std::string& name);
 

@@ -32,6 +32,11 @@ class BankCode {
   virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
   /// For each condition in turn, what each process adds to it in this step if its normal number is 1.
   virtual void loadings(const T& /*t*/, const T* /*y*/, const T* /*c*/, T* /*out*/) const {}
+  /// 1 if the step passes no hazard, and else the share of it to try. `times` has a row for each Probe.
+  virtual void safe_share(const StepStart<T>& /*from*/, const T* /*times*/, const ProbedStates<T>& /*states*/,
+                          T* out) const {
+    *out = T(1);
+  }
   /// What the modes are at this point, whatever `c` holds for them.
   virtual void modes(const T& t, const T* y, const T* c, T* out) const = 0;
   /// The rows that Features::helper_rows counts.

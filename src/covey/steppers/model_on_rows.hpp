@@ -18,6 +18,12 @@ struct StepStart {
   const T* constants;
 };
 
+/// The rows of the states at each Probe.
+template <class T>
+struct ProbedStates {
+  const T* at[probe_count];
+};
+
 /// A costly model's step gains little from being quiet, and would be compiled once more.
 template <class M>
 inline constexpr bool has_quiet_steps =
@@ -162,6 +168,20 @@ struct ModelOnRows {
                                             [[maybe_unused]] Outer* out) const {
     if constexpr (model_parts::features_of<Own>().processes * model_parts::condition_count<Own> > 0)
       put(own().loadings(part(t), get<OwnState>(y), get<OwnConstants>(c)), out);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void safe_share([[maybe_unused]] const StepStart<Outer>& from,
+                                              [[maybe_unused]] const Outer* times,
+                                              [[maybe_unused]] const ProbedStates<Outer>& states,
+                                              Outer* out) const {
+    if constexpr (model_parts::features_of<Own>().has_hazards) {
+      put(own().safe_share(part(from.t), get<OwnState>(from.y), get<OwnConstants>(from.constants),
+                           get<Vec<T, probe_count>>(times), get<OwnState>(states.at[middle_probe]),
+                           get<OwnState>(states.at[end_probe]), get<OwnState>(states.at[nudged_probe])),
+          out);
+    } else {
+      part(*out) = T(1);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void modes([[maybe_unused]] const Outer& t, [[maybe_unused]] const Outer* y,

@@ -37,6 +37,7 @@ struct ThreadSystem {
   static constexpr bool may_take_quiet_steps = has_quiet_steps<M>;
   static constexpr int known_clock = quiet::clock_rows;
   static constexpr bool may_be_taped = false;
+  static constexpr bool has_hazards = model_parts::features_of<Own>().has_hazards;
 
   M model;
 
@@ -46,8 +47,8 @@ struct ThreadSystem {
   KOKKOS_FUNCTION static constexpr int parameters() { return known_parameters; }
   KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
   KOKKOS_FUNCTION static constexpr Features features() {
-    return {known_stops,   known_conditions, known_modes,     known_events,
-            known_helpers, known_algebraic,  known_processes, known_step_inputs};
+    return {known_stops,     known_conditions, known_modes,       known_events, known_helpers,
+            known_algebraic, known_processes,  known_step_inputs, has_hazards};
   }
   KOKKOS_FUNCTION static constexpr bool takes_quiet_steps() { return has_quiet_steps<M>; }
   static constexpr int cost() { return model_parts::derivative_cost<M>(); }

@@ -24,8 +24,8 @@ enum class Opcode : std::uint8_t {
 enum ExtraGroup : std::uint8_t { scratch_group = table::most_arguments, turn_group, group_count };
 
 struct Place {
-  std::uint32_t group : 3;
-  std::uint32_t row : 29;
+  std::uint32_t group : 4;
+  std::uint32_t row : 28;
 };
 
 struct Instruction {

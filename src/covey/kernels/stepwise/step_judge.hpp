@@ -38,9 +38,8 @@ class StepJudge {
         largest = covey::max(largest, covey::abs(value(k)) / control_.unit(covey::abs(lanes_.y[k]), k));
       return largest;
     };
-    // A span like this means "until the event", and is no time scale.
     const T span = covey::abs(lanes_.span);
-    const T horizon = covey::select(span < T(1e20), span, T(1));
+    const T horizon = time_scale();
     const T magnitude = in_units([&](int k) { return lanes_.y[k]; });
     const T rate = in_units([&](int k) { return slope[k]; });
     const T own_scale = covey::min(span, magnitude / rate);
@@ -55,6 +54,20 @@ class StepJudge {
     const T size =
         covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
     return has_curves ? covey::min(size, T(1e-6) * horizon) : size;
+  }
+
+  /// A right side such as t^-0.5 or sin(t) / t has no value at t = 0, and yet an integral. These samples
+  /// start a little later, if the states cannot have moved by then. Any other ends.
+  KOKKOS_FUNCTION void start_past_singularity(const Mask& where) {
+    const T delay = T(std::is_same_v<Real, float> ? 1e-15 : 1e-100) * time_scale();
+    const T later = lanes_.direction * delay;
+    system_.code().derivative(lanes_.origin + later, lanes_.y, lanes_.constants, scratch_);
+    Mask can_start = where;
+    for (int k = 0; k < system_.own_states(); ++k)
+      can_start = can_start && delay * covey::abs(scratch_[k]) <= control_.unit(covey::abs(lanes_.y[k]), k);
+    lanes_.end(where && !can_start, Status::non_finite);
+    set_where(can_start, lanes_.elapsed, later);
+    for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.first_slope()[k], scratch_[k]);
   }
 
   /// It ends at t_end, or at the next instant whose time is known, if that is within reach.
@@ -156,6 +169,12 @@ class StepJudge {
   static constexpr double slack = 10;
   // Where stability limits an explicit step, their error builds up while the states' stays at the tolerance.
   static constexpr double most_tangent_error = 100;
+
+  /// The span, unless it is so long that it means "until the event".
+  KOKKOS_FORCEINLINE_FUNCTION T time_scale() const {
+    const T span = covey::abs(lanes_.span);
+    return covey::select(span < T(1e20), span, T(1));
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION T unit_of(int state, const T* end) {
     return control_.unit(covey::max(covey::abs(lanes_.y[state]), covey::abs(end[state])), state);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/kernels/stepwise/hazard_guard.hpp"
 #include "covey/kernels/stepwise/instants.hpp"
 #include "covey/kernels/stepwise/quiet_steps.hpp"
 #include "covey/kernels/stepwise/reductions.hpp"
@@ -56,9 +57,10 @@ class WatchedStepper {
     has_first_slope_ = false;
     if (!is_adaptive() || !covey::any_of(is_new)) return;
     find_first_slope();
-    lanes.end(is_new && lanes.span != T(0) && !all_finite(stepper_.first_slope(), system_.own_states()),
-              Status::non_finite);
-    set_where(is_new, lanes.size, judge_.first_size(now, sample_io_.rules.has_curves));
+    const Mask is_singular =
+        is_new && lanes.span != T(0) && !all_finite(stepper_.first_slope(), system_.own_states());
+    if (covey::any_of(is_singular)) judge_.start_past_singularity(is_singular);
+    set_where(is_new, lanes.size, judge_.first_size(lanes.now(true), sample_io_.rules.has_curves));
   }
 
   /// Returns the steps that the bank has computed: one, after any that are quiet.
@@ -210,7 +212,10 @@ class WatchedStepper {
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(const Step<T>& step, const Mask& active) {
     set_where(active, lanes.allowed_steps, lanes.allowed_steps - T(1));
-    return judge_.judge(path_, step, active, is_searched() || lanes.is_taped());
+    const Mask accepted = judge_.judge(path_, step, active, is_searched() || lanes.is_taped());
+    if (!features().has_hazards) return accepted;
+    return keep_clear_of_hazards(system_, sample_io_.control, lanes, path_, step, accepted,
+                                 judge_.spare_rows());
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge_fixed(const Mask& active) {

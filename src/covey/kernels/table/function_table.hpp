@@ -28,6 +28,7 @@ enum class Function : std::uint8_t {
   derivative,     ///< t, y, c -> y'
   conditions,     ///< t, y, c -> their values
   loadings,       ///< t, y, c -> as BankCode::loadings
+  safe_share,     ///< t, y, c, the times of the Probes, the states at each -> as BankCode::safe_share
   time_shifts,    ///< the cause, t, the events' positions, y, c -> as BankCode::time_shifts
   jacobian,       ///< t, y, c -> as BankCode::jacobian
   explicit_step,  ///< t, h, y, c -> the stages, of which it reads the first; the solution
@@ -42,7 +43,7 @@ enum class Function : std::uint8_t {
   schedule,       ///< the events' positions, y, c -> as BankCode::schedule
   after_event,    ///< the event's number, t and its shifts, the positions, y, c -> the states
 };
-inline constexpr int function_count = 18;
+inline constexpr int function_count = 19;
 
 inline constexpr int functions_of_block = 3;
 
@@ -54,7 +55,7 @@ constexpr Function for_block(Function function, int block) {
 }
 static_assert(function_count + functions_of_block * limits::events / events_in_block < 256);
 
-inline constexpr int most_arguments = 6;
+inline constexpr int most_arguments = 8;
 using Arguments = std::array<const void*, most_arguments>;
 
 enum ClockRow : std::uint8_t { base_row, offset_row, hold_row, clock_rows };

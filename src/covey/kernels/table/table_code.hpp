@@ -63,6 +63,11 @@ class TableCode final : public BankCode<Real, T> {
   void loadings(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::loadings, {&t, y, c, out});
   }
+  void safe_share(const StepStart<T>& from, const T* times, const ProbedStates<T>& states,
+                  T* out) const override {
+    const auto& [middle, end, nudged] = states.at;
+    functions_.call(Function::safe_share, {&from.t, from.y, from.constants, times, middle, end, nudged, out});
+  }
   void modes(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::modes, {&t, y, c, out});
   }
