@@ -203,6 +203,8 @@ def labelled(labels):
         ("1234", ",12,20,0"),
         ("abcd", ",12.01,20,0"),
         ("abcd", "Median,2.5,5,0"),
+        ("abcd", "All,3,5,0"),
+        ("abcd", "count,4,4,4\nmin,1,2,0\n25%,1.75,2.75,0\nmax,6,8,0"),
         ("abcd", "Median,2.5,5,0\nSD,2.2,2.9,0"),
         ("1234", "Min,1,2,0\nMax,6,8,0"),
         ("abcd", "Total,12,5,0\ne,1,1,0"),
@@ -236,6 +238,8 @@ def test_files_that_were_joined_may_spell_their_header_differently(covey):
     "content",
     [
         labelled(["free", "total", "bound", "lost"]),
+        labelled(["Ann", "Bob", "Eve", "Max"]),
+        labelled(["25%", "50%", "75%", "100%"]),
         labelled(["free", "free", "total", "total"]),
         labelled(["low", "min", "mean", "max"]),
         labelled(["free", "total", "free", "total"]),

@@ -19,8 +19,10 @@ bool has_word(std::string_view label, const Names& words) {
 
 const Names words_of_totals{"total", "totals", "subtotal", "sum",    "summe", "gesamt", "gesamtergebnis",
                             "somme", "totale", "suma",     "totaal", "合计",  "合計"};
-const Names words_of_statistics{"mean", "average", "avg",   "median",     "std",     "stdev", "sd",
-                                "min",  "max",     "count", "mittelwert", "moyenne", "media", "promedio"};
+const Names words_of_statistics{"mean",  "average",    "avg",     "median",  "std",
+                                "stdev", "mittelwert", "moyenne", "promedio"};
+/// These may also name a person, a place or a scenario.
+const Names doubtful_words{"sd", "min", "max", "count", "media", "all", "overall"};
 
 /// A spreadsheet saves the digits that it shows.
 constexpr double rounding = 0.005;
@@ -63,13 +65,16 @@ void TotalsFinder::read_label(const Fields& cells) {
   for (LabelColumn& column : label_columns_) {
     const std::string_view cell = column.position < cells.size() ? cells[column.position] : "";
     if (cell.empty() && !std::exchange(column.has_had_blank, true)) label_.is_first_blank = true;
+    // pandas has the percentiles between `min` and `max`.
+    label_.is_statistic = label_.is_statistic || (named_rows_ > 0 && cell.ends_with('%'));
     if (cell.empty() || static_cast<unsigned char>(cell.front()) < 'A') continue;
     label_.is_first_text = label_.is_first_text || column.latest_text.empty();
     // A word that row after row has, such as the name of a group, names no summary.
     if (cell == column.latest_text) continue;
     column.latest_text = cell;
     label_.is_total = label_.is_total || has_word(cell, words_of_totals);
-    label_.is_statistic = label_.is_statistic || has_word(cell, words_of_statistics);
+    label_.is_doubtful = has_word(cell, doubtful_words);
+    label_.is_statistic = label_.is_statistic || label_.is_doubtful || has_word(cell, words_of_statistics);
   }
 }
 
@@ -105,7 +110,7 @@ bool TotalsFinder::is_first_named_a_summary() const {
   constexpr int fewest_samples = 3;
   const std::int64_t plain_rows = rows_above_ + 1 - named_rows_;
   if (named_rows_ == 0 || plain_rows < fewest_samples) return false;
-  if (rows_above_first_named_ == plain_rows) return true;
+  if (rows_above_first_named_ == plain_rows) return named_rows_ > 1 || !label_.is_doubtful;
   // A total may also stand above its rows.
   const auto is_sum_of_others = [](const ValueColumn& column) {
     return std::abs(column.sum_above + column.latest - 2 * column.in_first_named) <=

@@ -30,6 +30,7 @@ class TotalsFinder {
   struct Label {
     bool is_total = false;
     bool is_statistic = false;
+    bool is_doubtful = false;     ///< the statistic's word has other meanings
     bool is_first_text = false;   ///< in a column of numbers or empty cells
     bool is_first_blank = false;  ///< in a column that was full
 
