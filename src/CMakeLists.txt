@@ -77,6 +77,7 @@ covey_host_library(covey_host OBJECT
   covey/loops/persistent.cpp
   covey/loops/plain.cpp
   covey/loops/reordered.cpp
+  covey/passes/hazard_finder.cpp
   covey/passes/hazards.cpp
   covey/passes/increments.cpp
   covey/passes/removable_zeros.cpp

@@ -20,6 +20,9 @@ PEAKS = [
     ("1 / (exp(u) + exp(-u))", math.pi / 2),
     ("tanh(u + 4) - tanh(u - 4)", 16),
     ("1 / (1 + exp(-u - 5)) - 1 / (1 + exp(5 - u))", 10),
+    ("1 / (1 + 10^(-u - 5)) - 1 / (1 + 10^(5 - u))", 10),
+    ("max(u, 0) * exp(-max(u, 0))", 1),
+    ("u < 0 ? exp(u) - exp(5 * u) : 0", 0.8),
     ("erf(u + 2) - erf(u - 2)", 8),
     ("max(0, 1 - abs(u))", 1),
     ("max(0, 1 - u^2)^2", 16 / 15),
@@ -39,7 +42,12 @@ def test_narrow_peaks_in_any_units(covey, method, along):
         width, height = length * 10 ** rng.uniform(-4.5, -3), 10 ** rng.uniform(0, 3)
         lines += [f"f{k}(u) = {shape}", f"y{k}' = a{k} * f{k}(({along} - c{k}) / w{k})"]
         rate = height * length / (width * span)
-        values |= {f"y{k}": 0, f"a{k}": rate, f"c{k}": length * (k + rng.uniform(1, 2)) / 15, f"w{k}": width}
+        values |= {
+            f"y{k}": 0,
+            f"a{k}": rate,
+            f"c{k}": length * (k + rng.uniform(1, 2)) / (len(PEAKS) + 2),
+            f"w{k}": width,
+        }
         right[f"y{k}"] = height * area
     row = solve(covey, "\n".join(lines), values, method)
     assert {name: row[name] for name in right} == pytest.approx(right, rel=2e-4)
@@ -109,6 +117,14 @@ def test_a_removable_zero_over_zero_has_its_limit(covey, precision, tolerance, m
         )
 
 
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+@pytest.mark.parametrize("force", ["x * sin(x) / x", "x^2 / expm1(x)"])
+def test_a_state_can_come_to_rest_on_a_limit_of_zero(covey, precision, force):
+    values = {"x": 1, "v": 0, "t_end": 200}
+    row = solve(covey, f"x' = v; v' = -0.5 * v - {force}", values, "auto", solver={"precision": precision})
+    assert (row["status"], row["x"]) == ("finished", pytest.approx(0, abs=1e-8))
+
+
 @methods
 def test_corners_cost_no_accuracy_in_states_or_derivatives(covey, method):
     values = {"x": 0, "v": 1, "y": 0, "c": {"uniform": [0.1, 0.99]}, "t_end": 6 * math.pi}
@@ -129,6 +145,19 @@ def test_a_corner_that_only_rounding_reaches_costs_no_steps(covey, method):
     assert (
         solve(covey, equations.format("abs(1 - s - i - r)"), values, method)["steps"] < 1.1 * plain["steps"]
     )
+
+
+@methods
+@pytest.mark.parametrize(
+    ("rate", "right"),
+    [
+        ("abs(t - 3)^1.5", 0.4 * (3**2.5 + 1)),
+        ("max(1 - t / 3, 0)^1.5", 1.2),
+        ("t < 3 ? sqrt(3 - t) : 0", 2 * 3**0.5),
+    ],
+)
+def test_a_root_that_falls_to_zero_at_a_switch_in_time(covey, method, rate, right):
+    assert solve(covey, f"y' = {rate}", {"y": 0, "t_end": 4}, method)["y"] == pytest.approx(right, rel=1e-4)
 
 
 def test_quadratic_drag_has_no_corner(covey):
@@ -179,6 +208,12 @@ def test_no_root_is_lost_to_a_sawtooth(covey, method):
 )
 def test_an_integrable_singularity_at_the_start(covey, method, equations, right):
     assert solve(covey, equations, {"y": 0, "t_end": 2}, method)["y"] == pytest.approx(right, rel=1e-4)
+
+
+def test_a_derivative_that_alone_is_singular_at_the_start(covey):
+    values = {"y": 0, "a": 3, "t_end": 1}
+    row = solve(covey, "y' = exp(a * log(t))", values, output={"sensitivities": ["a"]})
+    assert row["dy/da"] == pytest.approx(-1 / 16, rel=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ Traced with_input_replaced(Graph& graph, NodeId result, NodeId input, const Trac
   const auto image_of = [&](NodeId id) { return images.contains(id) ? images[id] : id; };
   for (const NodeId id : moving_nodes_of(graph, result)) {
     const Node node = graph[id];
-    if (node.operation == nullptr) continue;
+    if (node.operation == nullptr || id == input) continue;
     const auto [a, b, c] = node.operand_slots;
     images[id] = graph.exact(*node.operation, {image_of(a), image_of(b), image_of(c)});
   }
@@ -71,11 +71,11 @@ std::optional<NodeId> argument_at_whose_zero_it_vanishes(const Graph& graph, con
 }
 
 struct Zero {
-  NodeId argument = no_node;
+  NodeId factor = no_node, argument = no_node;
   int order = 0;
 };
 
-/// The same for the first of a product's factors that has one, with the number of factors that share it.
+/// The same for the first of a product's factors that has one, with the number of times that it stands there.
 Zero zero_among_factors(const Graph& graph, NodeId product) {
   Zero zero;
   NodeIds factors{product};
@@ -83,7 +83,8 @@ Zero zero_among_factors(const Graph& graph, NodeId product) {
     const Node& node = graph[factors[k]];
     if (!node.moves) continue;
     const std::optional<NodeId> argument = argument_at_whose_zero_it_vanishes(graph, node);
-    if (argument && (zero.order == 0 || *argument == zero.argument)) zero = {*argument, zero.order + 1};
+    if (argument && (zero.order == 0 || factors[k] == zero.factor))
+      zero = {factors[k], *argument, zero.order + 1};
     if (node.is_any_of({"*", "/", "negative"})) factors.push_back(node.operand_slots[0]);
     if (node.is("*")) factors.push_back(node.operand_slots[1]);
   }
@@ -119,9 +120,13 @@ NodeId with_limit(Graph& graph, NodeId quotient, double window) {
         (side == denominator
              ? has_order_above(zero.order - 0.25)
              : has_order_above(0.25) && Traced::apply("not", has_order_above(zero.order + 0.25)));
-    const Traced first = at(vanishing, select(cancels, here + shift, here));
-    const Traced second = select(cancels, other_further, Traced(graph, other));
-    return (side == denominator ? second / first : first / second).in(graph);
+    const Traced factor = at(zero.factor, select(cancels, here + shift, here));
+    const Traced first = with_input_replaced(graph, vanishing, zero.factor, factor);
+    if (side == numerator) return (first / select(cancels, other_further, Traced(graph, other))).in(graph);
+    // A numerator of a higher order must still reach zero, since a state may come to rest there.
+    const Traced argument(graph, zero.argument);
+    const Traced fading = select(has_order_above(zero.order + 0.75), argument / (argument + 4 * window), 1);
+    return (select(cancels, fading * other_further, Traced(graph, other)) / first).in(graph);
   }
   return quotient;
 }

@@ -57,15 +57,16 @@ class StepJudge {
   }
 
   /// A right side such as t^-0.5 or sin(t) / t has no value at t = 0, and yet an integral. These samples
-  /// start a little later, if the states cannot have moved by then. Any other ends.
+  /// start a little later, if the states cannot have moved by then.
   KOKKOS_FUNCTION void start_past_singularity(const Mask& where) {
-    const T delay = T(std::is_same_v<Real, float> ? 1e-15 : 1e-100) * time_scale();
+    const T delay = T(std::is_same_v<Real, float> ? 1e-25 : 1e-100) * time_scale();
     const T later = lanes_.direction * delay;
     system_.code().derivative(lanes_.origin + later, lanes_.y, lanes_.constants, scratch_);
-    Mask can_start = where;
+    // Tangents that stay singular must not keep the states from starting.
+    Mask can_start = where && (all_finite<T>(scratch_, system_.states()) ||
+                               !all_finite(stepper_.first_slope(), system_.own_states()));
     for (int k = 0; k < system_.own_states(); ++k)
       can_start = can_start && delay * covey::abs(scratch_[k]) <= control_.unit(covey::abs(lanes_.y[k]), k);
-    lanes_.end(where && !can_start, Status::non_finite);
     set_where(can_start, lanes_.elapsed, later);
     for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.first_slope()[k], scratch_[k]);
   }
@@ -116,10 +117,10 @@ class StepJudge {
     T size = control_.next_size(covey::abs(step.from.h), squared_error, accepted, ideal);
     // A step that was cut short to land says little about the next.
     if (system_.features().has_instants()) set_where(accepted, size, covey::max(size, size_before_landing_));
+    if (system_.features().modes > 0) set_where(unfreeze(active && !is_sound), size, lanes_.size);
     set_where(active, lanes_.size, size);
     set_where(active, lanes_.ideal, ideal);
     const Mask rejected = active && !accepted;
-    if (system_.features().modes > 0) unfreeze(rejected && !is_sound);
     if (!covey::any_of(rejected)) return accepted;
     set_where(rejected, lanes_.rejected, lanes_.rejected + T(1));
     const Mask is_stuck = rejected && control_.underflows(size, lanes_.elapsed);
@@ -224,8 +225,13 @@ class StepJudge {
   }
 
   /// A held side of a switch may not exist beyond it, as in x > 0 ? sqrt(x) : 0, so no step could pass it.
-  KOKKOS_FORCEINLINE_FUNCTION void unfreeze(const Mask& has_left_domain) {
-    set_where(has_left_domain, lanes_.memory[system_.features().mode(unfrozen_mode)], T(1));
+  /// Returns where the same step is worth another try: one that lands may be a rounding error beyond its
+  /// switch.
+  KOKKOS_FORCEINLINE_FUNCTION Mask unfreeze(const Mask& has_left_domain) {
+    T& is_unfrozen = lanes_.memory[system_.features().mode(unfrozen_mode)];
+    const Mask tries_again = has_left_domain && is_unfrozen == T(0) && size_before_landing_ > T(0);
+    set_where(has_left_domain, is_unfrozen, T(1));
+    return tries_again;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void shorten(const Mask& where, const T& size) {

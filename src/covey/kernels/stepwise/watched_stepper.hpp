@@ -57,9 +57,10 @@ class WatchedStepper {
     has_first_slope_ = false;
     if (!is_adaptive() || !covey::any_of(is_new)) return;
     find_first_slope();
-    const Mask is_singular =
-        is_new && lanes.span != T(0) && !all_finite(stepper_.first_slope(), system_.own_states());
+    const Mask moves = is_new && lanes.span != T(0);
+    const Mask is_singular = moves && !all_finite(stepper_.first_slope(), system_.states());
     if (covey::any_of(is_singular)) judge_.start_past_singularity(is_singular);
+    lanes.end(moves && !all_finite(stepper_.first_slope(), system_.own_states()), Status::non_finite);
     set_where(is_new, lanes.size, judge_.first_size(lanes.now(true), sample_io_.rules.has_curves));
   }
 
