@@ -69,7 +69,8 @@ def test_a_signal_ends_the_reading_of_an_endless_file(tmp_path):
     feeder += "os.kill(os.getppid(), signal.SIGINT)\nwhile True: file.write('# more\\n')"
     deck = {"model": {"equations": "x' = 0"}, "ensemble": {"file": "endless.csv"}, "solver": {"dt": 1}}
     code = f"""
-import subprocess, sys
+import signal, subprocess, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
 feeder = subprocess.Popen([sys.executable, "-c", {feeder!r}], stderr=subprocess.DEVNULL)
 try:
     covey.run({deck!r})
