@@ -43,8 +43,8 @@ def test_typed_events_give_a_cpus_results(covey):
 
 
 def test_hazards_and_limits_of_typed_equations(covey):
-    equations = """c' = -10 * c / (0.01 + c); y' = exp(-((t - 17) / 0.01)^2); g' = lgamma(a) * abs(t - 12 + 0 * c)
-        v' = 0; q' = v / (exp(v) - 1) + 0.5 * t^-0.5"""
+    equations = """c' = -10 * c / (0.01 + c); y' = exp(-((t - 17) / 0.01)^2)
+        g' = lgamma(a) * abs(t - 12 + 0 * c); v' = 0; q' = v / (exp(v) - 1) + 0.5 * t^-0.5"""
     values = {"c": 100, "y": 0, "g": 0, "a": 3, "v": 0, "q": 0, "t_end": 25}
     row = solve(covey, equations, values, "tsit5", accuracy={"check": False})
     right = [0, 0.01 * math.sqrt(math.pi), math.log(2) * (12**2 + 13**2) / 2, 30]

@@ -65,7 +65,7 @@ class Graph {
   /// limits::exact_count.
   int add_numbers(std::span<const double> more);
   const std::vector<double>& numbers() const { return numbers_; }
-  /// Of an operation, from those of its operands.
+  /// Computes an operation from its operands' values.
   double value_of(const Node& node, double a, double b, double c) const;
   /// Equal for equal graphs, within one process.
   std::uint64_t fingerprint() const;

@@ -5,7 +5,7 @@
 namespace covey::equations {
 namespace {
 
-/// Of a boolean, and of its denial.
+/// The margins of a boolean and of its denial.
 struct Both {
   NodeId of_truth = no_node, of_denial = no_node;
 };

@@ -19,7 +19,7 @@ NodeId excess_of(Graph& graph, const Node& inequality, NodeId left, NodeId right
 /// `distance`, raised above zero where it is zero and `holds_at_zero`.
 NodeId raised_at_zero(Graph& graph, NodeId distance, NodeId holds_at_zero);
 
-/// Of any boolean. `and` takes the least of its operands' margins, and `or` the greatest.
+/// It serves any boolean. `and` takes the least of its operands' margins, and `or` the greatest.
 Margin margin_of(Graph& graph, Courses& courses, NodeId boolean);
 
 }  // namespace covey::equations

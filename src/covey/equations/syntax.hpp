@@ -43,7 +43,7 @@ struct Definition {
   int arguments = 0;      ///< of a function
   /// The index of one element, or the ends of a range, whose index is then in scope.
   Expression first = {}, last = {};
-  /// Of an algebraic state, which has no line of its own: the algebraic equation that stands for its slope.
+  /// An algebraic state has no line of its own, and this algebraic equation stands for its derivative.
   int constraint = -1;
 
   /// As in 0 = x + y - 1.

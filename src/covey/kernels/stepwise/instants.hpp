@@ -370,8 +370,8 @@ class Instants {
   Lanes<System>& lanes_;
   Reductions<System>& reductions_;
   AlgebraicStates<System, Stepper>& algebraic_;
-  // Of the events that have a crossing: whether one is due, and if it was located, from which side and how
-  // far past zero.
+  // For each event that has a crossing, these say whether it is due, and if it was located, from which side
+  // and how far past zero.
   Rows<T, System::known_events> is_pending_, came_from_, overshoot_;
   Rows<T, System::known_conditions>
       actual_;  ///< the conditions' values, with none standing for "on its root"
