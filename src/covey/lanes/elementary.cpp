@@ -70,9 +70,10 @@ COVEY_PACK_INLINE T on_whole_domain(std::string_view name, Sleef sleef, const T&
   const T limit(grows ? (std::is_same_v<Real, float> ? 88 : 709) : 1e18);
   const T size = name == "acosh" || name == "log1p" ? a : covey::abs(a);
   if (covey::all_of(size <= limit)) return usual;
-  const T root = covey::exp(T(0.5) * size);
+  const T root = call_form(COVEY_SLEEF_FORMS(exp, u10), T(0.5) * size);
   const T large =
-      grows ? T(0.5) * root * root : covey::log(size) + T(name == "log1p" ? 0 : std::numbers::ln2);
+      grows ? T(0.5) * root * root
+            : call_form(COVEY_SLEEF_FORMS(log, u10), size) + T(name == "log1p" ? 0 : std::numbers::ln2);
   return covey::select(size > limit, name == "cosh" ? large : covey::select(a < T(0), -large, large), usual);
 }
 
