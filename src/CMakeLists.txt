@@ -19,6 +19,7 @@ covey_host_library(covey_host OBJECT
   covey/statistics/histogram.cpp
   covey/statistics/kept_values.cpp
   covey/ensemble/layout.cpp
+  covey/ensemble/measures.cpp
   covey/ensemble/outputs.cpp
   covey/statistics/quantiles.cpp
   covey/ensemble/schema.cpp
@@ -81,6 +82,7 @@ covey_host_library(covey_host OBJECT
   covey/passes/hazards.cpp
   covey/passes/increments.cpp
   covey/passes/removable_zeros.cpp
+  covey/passes/rewriting.cpp
   covey/passes/step_values.cpp
   covey/passes/traced.cpp
   covey/steppers/rosenbrock_tableaux.cpp
@@ -140,7 +142,8 @@ covey_host_library(covey_front OBJECT
   covey/run/rounds.cpp
   covey/run/session.cpp
   covey/run/statistics_report.cpp
-  covey/run/tangent_growth.cpp)
+  covey/run/tangent_growth.cpp
+  covey/run/unmended.cpp)
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
@@ -224,6 +227,7 @@ set(kokkos_sources
   covey/kernels/plain_launch.cpp
   covey/kernels/reverse/sliced_kernels.cpp
   covey/kernels/stepwise/cpu_kernels.cpp
+  covey/kernels/stepwise/device_refinement.cpp
   covey/kernels/stepwise/device_rules.cpp
   covey/kernels/gpu/tile_sorter.cpp
   covey/lanes/elementary.cpp

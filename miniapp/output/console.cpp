@@ -33,6 +33,11 @@ std::string method_text(const Solver& method) {
   if (!method.is_adaptive())
     return fmt::format("{}{} with dt {}", name_of(method.scheme),
                        method.linear ? " by its one-step matrix" : "", method.dt);
+  if (method.allowed_error > 0)
+    return fmt::format("{}, each sample to within {} of its size", name_of(method.scheme),
+                       method.allowed_error);
+  if (method.scales_atol)
+    return fmt::format("{} with rtol {}, and atol by each state's size", name_of(method.scheme), method.rtol);
   return fmt::format("{} with rtol {} and atol {}", name_of(method.scheme), method.rtol, method.atol);
 }
 
@@ -211,11 +216,10 @@ void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling) 
   print_field("check", verdict_text(deck, outcome.verdict));
   if (outcome.findings && outcome.findings->accuracy.checked > 0) {
     const Accuracy& accuracy = outcome.findings->accuracy;
-    print_field(
-        "accuracy",
-        fmt::format("{} repeated more finely, {} in doubt; the worst error is {:.2g} of the size of {}",
-                    counted(accuracy.checked, "sample", "samples"), accuracy.doubtful, accuracy.worst,
-                    printable(accuracy.worst_column)));
+    print_field("accuracy",
+                fmt::format("{} solved again, {} in doubt; the worst error is {:.2g} of the size of {}",
+                            counted(accuracy.checked, "sample", "samples"), accuracy.doubtful, accuracy.worst,
+                            printable(accuracy.worst_column)));
   }
   if (outcome.resumed_steps() > 0) {
     print_field("resumed", counted(outcome.resumed_steps(), "step", "steps") + " from the checkpoint");

@@ -67,5 +67,5 @@ def test_a_stack_that_cannot_launch_is_refused_before_the_compiler_runs(covey, s
     deck = write_deck(covey, f"x[i in 0..{states - 1}]' = -x[i]", {"x": 1, "t_end": 1}, "rodas4")
     environment = os.environ | {"COVEY_SIMULATED_MEMORY": str(memory), "COVEY_CXX": "false"}
     message = covey(*deck, status=2, env=environment).stderr
-    assert f"{16 * states**2 + 384 * states + 1024:,} bytes a thread" in message
+    assert f"{16 * states**2 + 432 * states + 1024:,} bytes a thread" in message
     assert words in message

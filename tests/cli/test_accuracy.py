@@ -1,4 +1,4 @@
-"""The check of every run. The settings are dopri5's defaults unless given."""
+"""The check of a run that gives its tolerances or its step. The method is dopri5 unless it is named."""
 
 import math
 import re
@@ -12,11 +12,12 @@ from typed_decks import adaptive_methods, all_methods, refusal, solve, warnings,
 SWING = "x' = v; v' = -w^2 * x"
 EPIDEMIC = ("S' = -0.5 * S * I; I' = 0.5 * S * I - 0.1 * I", {"S": 1, "I": 1e-10, "t_end": 60})
 LORENZ = "x' = 10 * (y - x); y' = x * (28 - z) - y; z' = x * y - 8 / 3 * z"
+GIVEN = {"rtol": 1e-6, "atol": 1e-9}
 WEATHER = {"x": {"uniform": [-9, 9]}, "y": 1, "z": 20, "t_end": 60}
 
 
 def test_a_state_below_atol_and_the_advice_that_mends_it(covey):
-    text = warnings(covey, *EPIDEMIC)
+    text = warnings(covey, *EPIDEMIC, solver=GIVEN)
     assert re.search(r"1 of 1 checked samples is in doubt: '[SI]' of sample 0", text)
     advised = float(re.search(r"a smaller solver.atol, such as (\S+)", text)[1])
     for atol in (advised, {"default": 1e-9, "I": advised}):
@@ -55,7 +56,7 @@ def test_a_step_that_is_too_long_is_a_warning_and_changes_no_result(covey):
 
 def test_a_smooth_bump_that_the_steps_pass_by(covey):
     """Multiplied out, its exponent has no square by which a step would know it."""
-    text = warnings(covey, "y' = exp(4 * (154 - t) * t - 23716)", {"y": 0, "t_end": 100})
+    text = warnings(covey, "y' = exp(4 * (154 - t) * t - 23716)", {"y": 0, "t_end": 100}, solver=GIVEN)
     assert "solver.max_dt" in text
 
 
@@ -65,7 +66,7 @@ def test_a_singularity_that_rk4_steps_over(covey):
 
 def test_an_output_and_a_saved_value_are_checked(covey):
     output = {"values": ["exp(1e4 * (x - cos(3 * t)))"], "times": [9]}
-    assert "'exp(" in warnings(covey, SWING, {"x": 1, "v": 0, "w": 3, "t_end": 10}, output=output)
+    assert "'exp(" in warnings(covey, SWING, {"x": 1, "v": 0, "w": 3, "t_end": 10}, output=output, solver=GIVEN)
 
 
 def test_the_sensitivity_that_rk4_misses_at_a_switch(covey):
@@ -88,11 +89,11 @@ def test_one_bad_sample_in_many_is_found_on_any_layout(covey, ranks):
 
 
 def test_a_chaotic_model_is_told_so(covey):
-    text = warnings(covey, LORENZ, WEATHER, ensemble={"samples": 100})
+    text = warnings(covey, LORENZ, WEATHER, ensemble={"samples": 100}, solver=GIVEN)
     assert "diverge" in text
     assert "Their statistics still agree" in text
     assert "in doubt" not in text
-    assert "Too few" in warnings(covey, LORENZ, WEATHER)
+    assert "Too few" in warnings(covey, LORENZ, WEATHER, solver=GIVEN)
     assert warnings(covey, LORENZ, WEATHER, ensemble={"samples": 100}, accuracy={"chaotic": True}) == ""
 
 

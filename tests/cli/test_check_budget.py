@@ -57,7 +57,7 @@ def test_a_spike_of_a_linear_table_that_rk4_misses_is_found(covey):
 def test_orbits_are_not_called_chaotic(covey, e, samples):
     speed = math.sqrt((1 + e) / (1 - e))
     values = {"x": 1 - e, "y": 0, "u": 0, "v": {"uniform": [0.999 * speed, speed]}, "t_end": 200 * math.pi}
-    text = warnings(covey, KEPLER, values, ensemble={"samples": samples})
+    text = warnings(covey, KEPLER, values, ensemble={"samples": samples}, solver={"atol": 1e-9})
     assert "in doubt" in text
     assert "chaotic" not in text
 
@@ -69,7 +69,8 @@ def test_orbits_are_not_called_chaotic(covey, e, samples):
 )
 def test_chaos_is_named_under_a_tight_budget(covey, equations, method, t_end):
     values = {"x": {"uniform": [1, 2]}, "y": 1, "z": 1, "t_end": t_end}
-    text = warnings(covey, equations, values, method, ensemble={"samples": 100})
+    solver = {} if method == "rk4" else {"atol": 1e-9}
+    text = warnings(covey, equations, values, method, ensemble={"samples": 100}, solver=solver)
     assert "chaotic model" in text
     assert "in doubt" not in text
 
@@ -105,5 +106,5 @@ def test_a_long_run_of_few_samples_is_still_checked(covey):
     deck = write_deck(
         covey, SWING, {"x": {"uniform": [1, 2]}, "v": 0, "t_end": 20_000}, ensemble={"samples": 4}
     )
-    accuracy = covey.report(*deck)["accuracy"]
+    accuracy = covey.report(*deck, *settings("solver.atol=1e-9"))["accuracy"]
     assert (accuracy["checked"], accuracy["doubtful"], accuracy["unchecked"]) == (4, 4, 0)

@@ -22,7 +22,7 @@ def test_zero_over_zero(covey, method):
 
 @all_methods
 def test_a_root_of_a_negative_number(covey, method):
-    text = warnings(covey, "h' = -0.5 * sqrt(h)", {"h": 1, "t_end": 10}, method)
+    text = warnings(covey, "h' = -0.5 * sqrt(h) - 0.1", {"h": 1, "t_end": 10}, method)
     assert ": sqrt(-" in text
     assert "in h' = -0.5 * sqrt(h)" in text
 

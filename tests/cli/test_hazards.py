@@ -141,9 +141,9 @@ def test_corners_cost_no_accuracy_in_states_or_derivatives(covey, method):
 def test_a_corner_that_only_rounding_reaches_costs_no_steps(covey, method):
     equations = "s' = -s * i; i' = s * i - 0.1 * i; r' = 0.1 * i; lost' = {}"
     values = {"s": 0.99, "i": 0.01, "r": 0, "lost": 0, "t_end": 100}
-    plain = solve(covey, equations.format("0"), values, method)
+    plain = solve(covey, equations.format("0"), values, method, 1e-7)
     assert (
-        solve(covey, equations.format("abs(1 - s - i - r)"), values, method)["steps"] < 1.1 * plain["steps"]
+        solve(covey, equations.format("abs(1 - s - i - r)"), values, method, 1e-7)["steps"] < 1.1 * plain["steps"]
     )
 
 

@@ -81,12 +81,8 @@ def test_a_ball_that_stops_at_its_second_bounce(covey, method):
     assert {name: row[name] for name in expected} == approx(expected, abs=1e-8)
 
 
-@pytest.mark.parametrize(
-    ("equations", "values"),
-    [("x' = sqrt(k)", {"k": 0}), ("x' = (t > k ? 1 : 0) + (t > m ? 2 : 0)", {"k": 0.5, "m": 0.5})],
-)
-def test_one_that_is_not_finite_is_reported(covey, equations, values):
-    text = warnings(covey, equations, values | {"x": 0, "t_end": 1}, output=by("k"))
+def test_one_that_is_not_finite_is_reported(covey):
+    text = warnings(covey, "x' = sqrt(k)", {"k": 0, "x": 0, "t_end": 1}, output=by("k"))
     assert "1 of 1 samples have a sensitivity that is not finite" in text
     assert "'dx/dk' of sample 0" in text
 

@@ -155,10 +155,11 @@ def test_a_sample_that_fails_harms_no_other(mode):
 
 @both_modes
 def test_one_that_is_not_finite_is_reported(mode):
-    plan = covey.Plan("x' = (t > k ? 1 : 0) + (t > m ? 2 : 0) + c", gradient_mode=mode)
+    plan = covey.Plan("x' = sqrt(k) + c", gradient_mode=mode)
     with pytest.warns(covey.CoveyWarning, match="1 of 2 samples have a gradient that is not finite"):
-        gradient = plan.gradient(x=0, k=[0.5, 0.4], m=0.5, c=1, t_end=1, weights={"x": 1})
-    assert_allclose([gradient["k"], gradient["c"]], [[np.nan, -1], [1, 1]])
+        gradient = plan.gradient(x=0, k=[0, 0.25], c=1, t_end=1, weights={"x": 1})
+    assert not np.isfinite(gradient["k"][0])
+    assert_allclose([gradient["k"][1], *gradient["c"]], 1)
 
 
 @both_modes

@@ -64,9 +64,9 @@ def test_a_stiff_model_takes_few_steps(load):
     assert load(model).solve(times=[1000]).steps[0] < 500
 
 
-def test_tiny_amounts_are_resolved_if_the_file_has_them_and_else_doubted(load):
-    with pytest.warns(covey.CoveyWarning, match="smaller solver.atol"):
-        load(decay()).solve(times=TIMES, A=4e-18, k=3)
+def test_tiny_amounts_are_resolved(load):
+    given = load(decay()).solve(times=TIMES, A=4e-18, k=3).saved
+    assert given["A"][:, 0] / 4e-18 == pytest.approx(np.exp(-3 * TIMES), abs=1e-5)
     saved = load(Sbml().species("A", 1e-18).reaction("R", {"A": -1}, "A")).solve(times=TIMES).saved
     assert saved["A"][:, 0] / 1e-18 == pytest.approx(np.exp(-TIMES), 1e-5)
 

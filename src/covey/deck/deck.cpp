@@ -130,6 +130,7 @@ RunSpec Deck::outline() const {
   RunSpec spec = source_->with_model();
   read_keys(root, spec);
   if (!spec.gives("solver.method")) spec.method.scheme = default_method(root, spec);
+  choose_tolerances(spec);
   return spec;
 }
 

@@ -52,7 +52,7 @@ void read_atol(const Entry& entry, RunSpec& spec) {
 
 Json atol_json(const RunSpec& spec) {
   const Solver& method = spec.method;
-  if (method.atol_by_state.empty()) return only_if(method.is_adaptive(), method.atol);
+  if (method.atol_by_state.empty()) return only_if(method.is_adaptive() && !method.scales_atol, method.atol);
   Json table{{"default", method.atol}};
   for (std::size_t k = 0; k < spec.layout.states.size(); ++k) {
     if (method.atol_of(k) != method.atol) table[spec.layout.states[k]] = method.atol_of(k);
@@ -98,7 +98,7 @@ constexpr Key key_table[]{
     {"solver", "dt", [](In e, To s) { s.method.dt = e.number(); },
      [](Of s) { return only_if(s.method.dt > 0, s.method.dt); }},
     {"solver", "rtol", [](In e, To s) { s.method.rtol = e.number(); },
-     [](Of s) { return only_if(s.method.is_adaptive(), s.method.rtol); }},
+     [](Of s) { return only_if(s.method.is_adaptive() && s.method.allowed_error == 0, s.method.rtol); }},
     {"solver", "atol", read_atol, atol_json},
     {"solver", "max_dt", [](In e, To s) { s.method.max_dt = e.number(); },
      [](Of s) { return only_if(std::isfinite(s.method.max_dt), s.method.max_dt); }},

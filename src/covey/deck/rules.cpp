@@ -97,6 +97,16 @@ Scheme default_method(const Section& root, const RunSpec& spec) {
   return spec.layout.states.size() <= most_states ? Scheme::automatic : Scheme::tsit5;
 }
 
+void choose_tolerances(RunSpec& spec) {
+  Solver& method = spec.method;
+  if (!method.is_adaptive() || spec.gives("solver.atol") || !(method.rtol > 0)) return;
+  method.scales_atol = true;
+  method.atol = std::clamp(1e-3 * method.rtol, 1e-15, Solver{}.atol);
+  if (spec.gives("solver.rtol") || spec.accuracy.chaotic) return;
+  method.allowed_error = spec.accuracy_tolerance();
+  if (spec.equations) method.linear_states = equations::linear_states(*spec.equations);
+}
+
 void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   const Section solver = root.section("solver");
   if (spec.equations) check_suitability(root, spec);

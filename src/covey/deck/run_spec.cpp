@@ -31,6 +31,11 @@ bool RunSpec::is_in_file(const std::string& value) const {
   return sample_file && std::holds_alternative<Column>(values.at(value));
 }
 
+void RunSpec::drop_refinement() {
+  method.allowed_error = 0;
+  layout.fit_to(method);
+}
+
 Round RunSpec::round(std::int64_t from, std::int64_t end) const {
   return Round::next({from, end - from}, ranks.size(), batch_size);
 }

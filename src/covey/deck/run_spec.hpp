@@ -81,6 +81,9 @@ struct RunSpec {
   /// Whether its summary is the values themselves; see KeptValues.
   bool keeps_values() const;
 
+  /// Has each sample solved once, with the tolerances of its first solution.
+  void drop_refinement();
+
   /// The next round of the samples with indices `from..end`.
   Round round(std::int64_t from, std::int64_t end) const;
   /// With the file's numbers for this rank's share of the round. Collective.

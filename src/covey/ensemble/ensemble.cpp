@@ -38,16 +38,36 @@ void allocate_together(const Space& space, const std::string& label, std::vector
                        std::size_t size) {
   const auto is_missing = [](const Plane<Real>& plane) { return plane.data() == nullptr; };
   const std::size_t count = std::ranges::count_if(planes, is_missing);
-  if (count == 0 || size == 0) return;
+  if (count == 0) return;
   // An odd number of cache lines keeps the same sample's values out of one set of the cache.
   constexpr std::size_t line = 64 / sizeof(Real);
-  const std::size_t stride = size < 8 * line ? size : (divide_up(size, line) | 1U) * line;
+  const std::size_t stride =
+      size < 8 * line ? std::max<std::size_t>(size, 1) : (divide_up(size, line) | 1U) * line;
   const Plane<Real> whole = allocate_plane<Real>(space, label, count * stride);
   for (std::size_t first = 0; Plane<Real> & plane : planes) {
     if (!is_missing(plane)) continue;
     plane = Kokkos::subview(whole, std::pair{first, first + size});
     first += stride;
   }
+}
+
+/// Calls `visit(planes, role)` for each of an ensemble's lists of planes.
+template <class AnyEnsemble, class Visit>
+void for_each_list(AnyEnsemble& ensemble, Visit visit) {
+  visit(ensemble.states, Role::state);
+  visit(ensemble.parameters, Role::parameter);
+  visit(ensemble.stop_values, Role::stop_value);
+  visit(ensemble.memory, Role::memory);
+  visit(ensemble.outputs, Role::output);
+  visit(ensemble.saved, Role::saved);
+  visit(ensemble.sensitivities, Role::sensitivity);
+  visit(ensemble.peaks, Role::peak);
+  visit(ensemble.atol_shares, Role::atol_share);
+  visit(ensemble.atol_floors, Role::atol_floor);
+  visit(ensemble.first_values, Role::first_value);
+  visit(ensemble.trial, Role::trial);
+  visit(ensemble.kept_peaks, Role::kept_peak);
+  visit(ensemble.ledger, Role::ledger);
 }
 
 template <class Real>
@@ -69,21 +89,17 @@ Ensemble<Real> Ensemble<Real>::without_planes(const Layout& layout, const Batch&
   Ensemble ensemble;
   ensemble.layout = layout;
   ensemble.batch = batch;
-  ensemble.states.resize(layout.states.size());
-  ensemble.parameters.resize(layout.parameters.size());
-  ensemble.stop_values.resize(kind_of(Role::stop_value).count(layout));
-  ensemble.memory.resize(kind_of(Role::memory).count(layout));
-  ensemble.outputs.resize(layout.output_count());
-  ensemble.saved.resize(layout.saved_count());
-  ensemble.sensitivities.resize(layout.sensitivity_count());
+  for_each_list(ensemble, [&](auto& planes, Role role) { planes.resize(kind_of(role).count(layout)); });
   return ensemble;
 }
 
 template <class Real>
 void Ensemble<Real>::allocate_missing(const Space& space) {
-  allocate_together(space, "covey::ensemble::saved", saved, batch.size);
-  allocate_together(space, "covey::ensemble::output", outputs, batch.size);
-  allocate_together(space, "covey::ensemble::sensitivity", sensitivities, batch.size);
+  for_each_list(*this, [&](auto& planes, Role role) {
+    // A profiler shows the planes of these two under their own names.
+    if (role == Role::state || role == Role::parameter) return;
+    allocate_together(space, std::string("covey::ensemble::") + kind_of(role).label, planes, batch.size);
+  });
   for_each_plane(*this, [&](const std::string& name, auto& plane) {
     using Value = typename std::remove_reference_t<decltype(plane)>::value_type;
     if (plane.data() == nullptr) plane = allocate_plane<Value>(space, "covey::ensemble::" + name, batch.size);
@@ -126,14 +142,12 @@ Ensemble<Real> Ensemble<Real>::reused_for(const Batch& other) const {
 template <class Real>
 void Ensemble<Real>::validate() const {
   covey::validate(batch);
-  if (states.size() != layout.states.size() || parameters.size() != layout.parameters.size() ||
-      stop_values.size() != kind_of(Role::stop_value).count(layout) ||
-      memory.size() != kind_of(Role::memory).count(layout) || outputs.size() != layout.output_count() ||
-      saved.size() != layout.saved_count() || sensitivities.size() != layout.sensitivity_count()) {
+  for_each_list(*this, [&](const auto& planes, Role role) {
+    if (planes.size() == kind_of(role).count(layout)) return;
     throw InputError(
         "the ensemble needs one plane for each state, parameter, stop, saved state, output and sensitivity "
         "of its layout");
-  }
+  });
   for_each_plane(*this, [&](const std::string& name, const auto& plane) {
     if (std::ssize(plane) != batch.size) {
       throw InputError("plane " + in_quotes(name) + " has " + std::to_string(plane.size()) + " entries for " +
@@ -157,7 +171,8 @@ Timeline Ensemble<Real>::timeline(const Solver& method) const {
     throw InputError(fault.key + " is " + number_text(fault.value) + ": " + fault.cause);
   }
   if (method.is_adaptive() != layout.adaptive ||
-      (method.scheme == Scheme::automatic) != layout.switches_method) {
+      (method.scheme == Scheme::automatic) != layout.switches_method ||
+      method.scales_atol != layout.scales_atol || (method.allowed_error > 0) != layout.is_refined) {
     throw InputError("the ensemble lacks the planes of " + std::string(name_of(method.scheme)) +
                      ": give the method to generate, or to Layout::fit_to");
   }
@@ -186,6 +201,7 @@ void Ensemble<Real>::copy_to(const Space& space, const Solver& method, HostSampl
   download_each(space, saved, host.saved);
   download_each(space, outputs, host.outputs);
   download_each(space, sensitivities, host.sensitivities);
+  download(space, global_error, host.global_error);
   std::vector<double> host_elapsed;
   download(space, elapsed, host_elapsed);
 

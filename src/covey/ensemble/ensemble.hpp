@@ -60,9 +60,18 @@ struct Ensemble {
   std::vector<Plane<Real>> memory;         ///< the rows that Features lists, after the stops' values
   Plane<std::int32_t> stiffness;           ///< see SwitchingStepper
   Plane<std::int64_t> paths;               ///< the index that keys a sample's noise; a plan sets it
-  /// Only the check of accuracy has it: for each sample in turn, the largest magnitude that each row of a
-  /// PeakRows has had. The watched kernels raise it after every step that they look at, and at every instant.
-  Plane<Real> peaks;
+  /// The largest magnitude that each row of the layout's PeakRows has had. The watched kernels raise them
+  /// after every step that they look at, and at every instant.
+  std::vector<Plane<Real>> peaks;
+  std::vector<Plane<Real>> atol_shares, atol_floors;  ///< see Tolerances
+
+  // These are a Refinement's.
+  Plane<Real> global_error;
+  std::vector<Plane<Real>> first_values;  ///< of the carried states, from which each solution starts
+  std::vector<Plane<Real>> trial;         ///< the summarised columns of each solution after the first
+  std::vector<Plane<Real>> kept_peaks;
+  Plane<double> kept_elapsed;
+  std::vector<Plane<std::int32_t>> ledger;  ///< by LedgerRow
 
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);

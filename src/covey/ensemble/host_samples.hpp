@@ -25,6 +25,7 @@ struct HostSamples {
   std::vector<std::vector<Real>> saved;          ///< by Layout::saved_names
   std::vector<std::vector<Real>> sensitivities;  ///< by Layout::sensitivity_names
   std::vector<std::vector<Real>> outputs;        ///< by Layout::output_names
+  std::vector<Real> global_error;                ///< empty unless the layout is refined
 };
 
 /// All that a run changes, as bytes: a plane for each column of the schema that is checkpointed.

@@ -75,6 +75,16 @@ std::vector<int> Layout::reduced_helpers() const {
   return {reduced.begin(), reduced.end()};
 }
 
+PeakRows Layout::peak_rows() const {
+  return {static_cast<int>(states.size()), static_cast<int>(helpers.size()),
+          static_cast<int>(reduced_helpers().size()), static_cast<int>(sensitivities.size())};
+}
+
+int Layout::peak_count() const {
+  if (notes_peaks || is_refined) return peak_rows().count();
+  return scales_atol ? static_cast<int>(states.size()) : 0;
+}
+
 Names Layout::saved_values() const {
   Names names = states;
   for (const Output& output : outputs) {

@@ -78,11 +78,16 @@ struct Layout {
   int algebraic_states = 0;         ///< they are the last
   std::vector<int> processes = {};  ///< each k of noise(k), in rising order
   bool switches_method = false;     ///< each sample says whether it is stiff
+  bool scales_atol = false;         ///< see Solver
+  bool is_refined = false;          ///< each sample has an estimate of its error; see Refinement
+  bool notes_peaks = false;         ///< of all its PeakRows, even if the method needs none
 
   /// Gives it the planes that this method needs.
   void fit_to(const Solver& method) {
     adaptive = method.is_adaptive();
     switches_method = method.scheme == Scheme::automatic;
+    scales_atol = method.scales_atol;
+    is_refined = method.allowed_error > 0;
   }
 
   /// Throws InputError on a bad name or count.
@@ -104,6 +109,14 @@ struct Layout {
   int memory_rows() const {
     return features().memory_rows(static_cast<int>(reduced_helpers().size()),
                                   static_cast<int>(sensitivities.size()));
+  }
+
+  PeakRows peak_rows() const;
+  /// How many of those rows a run notes, from the first.
+  int peak_count() const;
+  /// The states, and the sensitivities that a kernel carries with them.
+  std::size_t carried_count() const {
+    return states.size() + sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1));
   }
 
   bool is_derived(std::size_t state) const {

@@ -8,6 +8,9 @@ namespace {
 constexpr std::size_t one_if(bool exists) { return exists ? 1 : 0; }
 std::size_t always_one(const Layout& /*layout*/) { return 1; }
 std::size_t if_adaptive(const Layout& layout) { return one_if(layout.adaptive); }
+std::size_t if_refined(const Layout& layout) { return one_if(layout.is_refined); }
+std::size_t scaled_states(const Layout& layout) { return layout.scales_atol ? layout.states.size() : 0; }
+std::size_t peaks(const Layout& layout) { return layout.peak_count(); }
 
 }  // namespace
 
@@ -44,11 +47,23 @@ std::span<const ColumnKind> column_kinds() {
       {Role::sensitivity, "sensitivity", real, working | result | summarised,
        [](const Layout& l) { return l.sensitivity_count(); },
        [](const Layout& l) { return l.sensitivity_names(); }},
-      // These two are the last in a snapshot, since those of older formats lack them.
+      // No model can have this name, so it takes none from a user.
+      {Role::global_error, "global-error", real, working | result, if_refined},
+      // From here on they are the last in a snapshot, since those of older formats lack them.
       {Role::memory, "memory", real, working,
        [](const Layout& l) { return static_cast<std::size_t>(l.memory_rows() - l.features().stops); }},
       {Role::stiffness, "stiffness", int32, working,
        [](const Layout& l) { return one_if(l.switches_method); }},
+      {Role::peak, "peak", real, working, peaks},
+      {Role::atol_share, "atol_share", real, working, scaled_states},
+      {Role::atol_floor, "atol_floor", real, working, scaled_states},
+      {Role::first_value, "first_value", real, working,
+       [](const Layout& l) { return if_refined(l) * l.carried_count(); }},
+      {Role::trial, "trial", real, working,
+       [](const Layout& l) { return if_refined(l) * l.summarised_columns(); }},
+      {Role::kept_peak, "kept_peak", real, working, [](const Layout& l) { return if_refined(l) * peaks(l); }},
+      {Role::kept_elapsed, "kept_elapsed", float64, working, if_refined},
+      {Role::ledger, "ledger", int32, working, [](const Layout& l) { return if_refined(l) * ledger_rows; }},
       {Role::path, "path", int64, plane, [](const Layout& l) { return one_if(!l.processes.empty()); }},
       {Role::start_time, "t0", float64, plane, [](const Layout& l) { return one_if(l.has_t0); }},
       {Role::end_time, "t_end", float64, plane, [](const Layout& l) { return one_if(l.has_t_end); }},

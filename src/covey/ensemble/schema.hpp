@@ -27,8 +27,17 @@ enum class Role : std::uint8_t {
   saved,
   output,
   sensitivity,
+  global_error,
   memory,
   stiffness,
+  peak,
+  atol_share,
+  atol_floor,
+  first_value,
+  trial,
+  kept_peak,
+  kept_elapsed,
+  ledger,
   path,
   start_time,
   end_time,
@@ -122,6 +131,14 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
     if (role == Role::stop_value) visit(holder.stop_values[position]);
     if (role == Role::memory) visit(holder.memory[position]);
     if (role == Role::stiffness) visit(holder.stiffness);
+    if (role == Role::peak) visit(holder.peaks[position]);
+    if (role == Role::atol_share) visit(holder.atol_shares[position]);
+    if (role == Role::atol_floor) visit(holder.atol_floors[position]);
+    if (role == Role::first_value) visit(holder.first_values[position]);
+    if (role == Role::trial) visit(holder.trial[position]);
+    if (role == Role::kept_peak) visit(holder.kept_peaks[position]);
+    if (role == Role::kept_elapsed) visit(holder.kept_elapsed);
+    if (role == Role::ledger) visit(holder.ledger[position]);
     if (role == Role::path) visit(holder.paths);
   }
   switch (role) {
@@ -143,6 +160,8 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
       return visit(holder.outputs[position]);
     case Role::sensitivity:
       return visit(holder.sensitivities[position]);
+    case Role::global_error:
+      return visit(holder.global_error);
     case Role::start_time:
       return visit(holder.t0);
     case Role::end_time:

@@ -35,4 +35,24 @@ std::string objection_to_linear(const Equations& model) {
   return "";
 }
 
+std::vector<int> linear_states(const Equations& model) {
+  const Graph& graph = model.graph();
+  std::vector<bool> has_state(graph.size());
+  std::vector<bool> is_linear(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    has_state[id] = graph[id].kind == Node::Kind::state ||
+                    std::ranges::any_of(graph[id].operands(), [&](NodeId each) { return has_state[each]; });
+    is_linear[id] = !has_state[id] || is_linear_node(graph, graph[id], is_linear);
+  }
+  std::vector<bool> is_watched(model.slopes().size());
+  for (const NodeId id : needed_for(graph, model.functions(true).conditions, Reach::moving_nodes)) {
+    if (graph[id].kind == Node::Kind::state) is_watched[graph[id].index] = true;
+  }
+  std::vector<int> states;
+  for (int k = 0; k < std::ssize(model.slopes()); ++k) {
+    if (is_linear[model.slopes()[k]] && !is_watched[k]) states.push_back(k);
+  }
+  return states;
+}
+
 }  // namespace covey::equations

@@ -172,14 +172,15 @@ class Writer {
 
   std::string switches() const {
     if (functions_.modes.empty()) return "";
-    Names forms;
+    Names watches;
     for (const Watch& watch :
          std::span(functions_.watches.conditions).subspan(model_.layout().first_switch()))
-      forms.push_back(form_text(watch.form));
+      watches.push_back(fmt::format("covey::Watch{{covey::Trigger::when, {}, {}, {}}}", form_text(watch.form),
+                                    watch.first_mode, watch.end_mode));
     return fmt::format(
-               "  static constexpr int modes = {};\n  static constexpr std::array<covey::Form, {}> "
+               "  static constexpr int modes = {};\n  static constexpr std::array<covey::Watch, {}> "
                "switches{{{}}};\n",
-               functions_.modes.size(), forms.size(), joined(forms)) +
+               functions_.modes.size(), watches.size(), joined(watches)) +
            function("present_modes", at_point(), functions_.present_modes, false) +
            function("switch_times", at_state(), functions_.switch_times, false);
   }

@@ -120,10 +120,33 @@ class PartsBuilder {
     if (trigger != Trigger::when && graph_[node].is_truth)
       source.fail(offset,
                   fmt::format("`crossing` needs a number that passes zero, such as x - 1; {}", advice));
+    if (const NodeId wave = zigzag_for(node); wave != no_node && trigger != Trigger::when) {
+      model_.conditions.push_back(wave);
+      model_.watches.conditions.push_back({Trigger::crossing, Form::any});
+      return;
+    }
     const Margin margin =
         trigger == Trigger::when ? margin_of(graph_, courses_, node) : Margin{node, courses_[node].form};
     model_.conditions.push_back(margin.value);
     model_.watches.conditions.push_back({trigger, margin.form});
+  }
+
+  /// mod(u, p) reaches zero without ever passing it. This zigzag passes zero at the same places. `no_node` if
+  /// the value is no such remainder.
+  NodeId zigzag_for(NodeId value) {
+    if (!graph_[value].is_any_of({"fma", "-"})) return no_node;
+    for (const NodeId id : needed_for(graph_, {value}, Reach::moving_nodes)) {
+      if (!graph_[id].is("floor")) continue;
+      const NodeId quotient = graph_[id].operand_slots[0];
+      const auto [u, period, unused] = graph_[quotient].operand_slots;
+      if (!graph_[quotient].is("/") || graph_.apply(operation("mod"), {u, period, 0}) != value) continue;
+      const NodeId nearest = graph_.plain("floor", graph_.plain("+", quotient, graph_.constant(0.5)));
+      const NodeId distance = graph_.plain("-", u, graph_.plain("*", period, nearest));
+      const NodeId half = graph_.plain("*", nearest, graph_.constant(0.5));
+      const NodeId is_even = graph_.plain("==", graph_.plain("floor", half), half);
+      return graph_.plain("if", is_even, distance, graph_.plain("negative", distance));
+    }
+    return no_node;
   }
 
   /// NaN unless `is_valid`, which ends the sample.

@@ -79,19 +79,21 @@ class SwitchFinder {
     return {mode, graph_.plain("if", graph_.plain("!=", model_.modes[unfrozen_mode], zero), present, mode)};
   }
 
-  void watch(NodeId distance, NodeId fires_at_zero) {
+  /// It is the switch of the last `modes` that were added.
+  void watch(NodeId distance, NodeId fires_at_zero, int modes = 1) {
     const Course course = courses_[distance];
     if (course.form == Form::straight && !course.uses_states) timed_.push_back(distance);
     model_.conditions.push_back(raised_at_zero(graph_, distance, fires_at_zero));
-    model_.watches.conditions.push_back({Trigger::when, course.form});
+    const auto end = static_cast<int>(model_.modes.size());
+    model_.watches.conditions.push_back({Trigger::when, course.form, end - modes, end});
   }
 
   /// x must stay between two bounds, of which one belongs to the range.
-  void watch_range(NodeId x, NodeId low, NodeId high, bool includes_low) {
+  void watch_range(NodeId x, NodeId low, NodeId high, bool includes_low, int modes = 1) {
     const NodeId below = graph_.plain("-", low, x);
-    watch(below, graph_.constant(includes_low ? 0 : 1, true));
+    watch(below, graph_.constant(includes_low ? 0 : 1, true), modes);
     const NodeId above = graph_.plain("-", x, high);
-    watch(above, graph_.constant(includes_low ? 1 : 0, true));
+    watch(above, graph_.constant(includes_low ? 1 : 0, true), modes);
   }
 
   Image hold_test(NodeId present, Image left, Image right) {
@@ -123,7 +125,7 @@ class SwitchFinder {
     is_held_row_[id] = true;
     const NodeId low = hold(graph_.plain("table entry", id, graph_.constant(0))).held;
     const NodeId high = hold(graph_.plain("table entry", id, graph_.constant(1))).held;
-    watch_range(images_[graph_[id].operand_slots[0]].held, low, high, true);
+    watch_range(images_[graph_[id].operand_slots[0]].held, low, high, true, 2);
     return {id, id};
   }
 

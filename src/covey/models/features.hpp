@@ -97,7 +97,26 @@ struct PeakRows {
     return state(0, directions) + (1 + direction) * helpers + k;
   }
   constexpr int integral(int r) const { return helper(0, directions) + r; }
-  constexpr int count() const { return integral(reduced); }
+  /// How far the state or helper of a row has been below 0.
+  constexpr int depth(int row) const {
+    return integral(reduced) + (row < states ? row : states + row - helper(0));
+  }
+  constexpr int count() const { return integral(reduced) + states + helpers; }
+};
+
+/// What a refined sample remembers from one solution to the next. It *keeps* the best so far.
+enum LedgerRow : std::uint8_t {
+  pass_row,        ///< the number of the solution that is under way, from 0
+  scaling_row,     ///< see Refinement::Scaling
+  rescalings_row,  ///< how often a solution was repeated since its states were smaller than expected
+  step_cap_row,    ///< of this solution
+  kept_steps_row,
+  kept_rejected_row,
+  kept_status_row,
+  kept_stop_row,
+  worst_column_row,  ///< of the last comparison; see Measure
+  is_unmended_row,   ///< 1 if it has ended well, but with more than the allowed error
+  ledger_rows
 };
 
 /// While this mode is 1, a model whose functions have a limited domain evaluates its switches afresh.

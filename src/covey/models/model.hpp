@@ -116,7 +116,7 @@ inline constexpr bool has_schedule = std::ssize(events_of<M>()) > crossing_event
 
 /// Only the C++ of typed equations has them: docs/architecture.md says how they are held.
 template <class M>
-concept HasSwitches = requires { std::span<const Form>(M::switches), M::modes + 0; };
+concept HasSwitches = requires { std::span<const Watch>(M::switches), M::modes + 0; };
 
 template <class M>
 concept HasHelpers = requires(const M model, State<M, double> y, Constants<M, double> c) {
@@ -154,7 +154,7 @@ Watches watches_of() {
     if (!event.is_scheduled) watches.conditions.push_back({event.condition.trigger, event.condition.form});
   }
   if constexpr (HasSwitches<M>) {
-    for (const Form form : M::switches) watches.conditions.push_back({Trigger::when, form});
+    watches.conditions.insert(watches.conditions.end(), M::switches.begin(), M::switches.end());
   }
   watches.helpers.assign(features_of<M>().helpers, Form::any);
   if constexpr (requires { M::helper_forms; })

@@ -19,6 +19,7 @@ enum class Form : std::uint8_t {
 struct Watch {
   Trigger trigger;
   Form form;
+  int first_mode = 0, end_mode = 0;  ///< those that a switch holds
 };
 
 struct Watches {

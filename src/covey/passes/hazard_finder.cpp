@@ -1,6 +1,7 @@
 #include "covey/passes/hazard_finder.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace covey::passes {
 namespace {
@@ -58,6 +59,24 @@ class HazardFinder {
     }
   }
 
+  void find_edges(const NodeIds& right_sides) {
+    const NodeIds ids = changing(right_sides);
+    const auto may_reach_edge = [&](NodeId id) {
+      const Node& node = graph_[id];
+      const auto [a, b, unused] = node.operand_slots;
+      return (node.is("sqrt") || (node.is("pow") && !graph_[b].moves)) && courses_[a].uses_states &&
+             !shapes_[a].is_never_negative;
+    };
+    if (std::ranges::none_of(ids, may_reach_edge)) return;
+    const std::vector<Traced> uses = uses_in(right_sides, ids);
+    for (const NodeId id : ids) {
+      if (!may_reach_edge(id)) continue;
+      const Traced has_one = has_edge(graph_, id);
+      if (has_one.is(0)) continue;
+      found.insert({edge, graph_[id].operand_slots[0], no_node, id, select(has_one, uses[id], 0).in(graph_)});
+    }
+  }
+
   std::set<Hazard> found;
 
  private:
@@ -100,6 +119,28 @@ class HazardFinder {
     NodeIds ids = needed_for(graph_, results, Reach::moving_nodes);
     std::erase_if(ids, [&](NodeId id) { return courses_[id].is_still; });
     return ids;
+  }
+
+  /// For each node, 1 while the results depend on it, and 0 while it is only in branches that are not taken.
+  std::vector<Traced> uses_in(const NodeIds& results, const NodeIds& ids) {
+    std::vector<Traced> uses(graph_.size());
+    const auto add = [&](NodeId id, const Traced& use) {
+      if (uses[id].is(1)) return;
+      uses[id] = uses[id].is(0) || use.is(1) ? use : max(uses[id], use);
+    };
+    for (const NodeId id : results) add(id, 1);
+    for (const NodeId id : std::views::reverse(ids)) {
+      const Node node = graph_[id];
+      const auto [test, yes, no] = node.operand_slots;
+      if (node.is("if")) {
+        add(test, uses[id]);
+        add(yes, select(Traced(graph_, test), uses[id], 0));
+        add(no, select(Traced(graph_, test), 0, uses[id]));
+      } else {
+        for (const NodeId operand : node.operands()) add(operand, uses[id]);
+      }
+    }
+    return uses;
   }
 
   /// u, if this is exp(u) in any base that stays the same during a step; else `no_node`.
@@ -195,6 +236,12 @@ class HazardFinder {
 
 }  // namespace
 
+Traced has_edge(Graph& graph, NodeId root) {
+  if (graph[root].is("sqrt")) return 1;
+  const Traced power(graph, graph[root].operand_slots[1]);
+  return 0 < power && floor(power) < power;
+}
+
 std::set<Hazard> hazards_of(Graph& graph, Courses& courses, const equations::ModelFunctions& model,
                             const std::vector<int>& reduced) {
   HazardFinder finder(graph, courses);
@@ -202,6 +249,7 @@ std::set<Hazard> hazards_of(Graph& graph, Courses& courses, const equations::Mod
   for (const int helper : reduced) results.push_back(model.helpers[helper]);
   finder.find_smooth_ones(results);
   finder.find_corners(model.slopes);
+  finder.find_edges(model.slopes);
   finder.find_breaks(model.conditions);
   return std::move(finder.found);
 }

@@ -2,6 +2,7 @@
 
 #include "covey/models/features.hpp"
 #include "covey/passes/hazard_finder.hpp"
+#include "covey/passes/rewriting.hpp"
 
 namespace covey::passes {
 namespace {
@@ -70,10 +71,34 @@ Traced share_above_cliff(const StepValue& value) {
   return select(is_steep, select(value.end < value.start, halved * most_fall / fall, halved), 1);
 }
 
+/// A state may rest a little beyond the edge, where the root counts as 0. One that moves on has left the
+/// domain.
+Traced share_within_edge(const StepValue& value, const Traced& is_used) {
+  constexpr double on_arrival = 0.125;
+  constexpr double at_rest = 4;
+  constexpr double least = 0.2;
+  const Traced depth = select(value.start < 0, at_rest, on_arrival) * value.noise;
+  const Traced share = fma(halved, depth, value.start) / (value.start - value.end);
+  return select(0 < is_used && value.end < -depth,
+                -select(least < share && share < 1, min(share, 0.9), least), 1);
+}
+
+/// The root of what is beyond the edge is not taken at all, so that its derivative is no NaN either.
+NodeId with_zero_beyond_edge(Graph& graph, NodeId root) {
+  const Node node = graph[root];
+  const Traced base(graph, node.operand_slots[0]);
+  const Traced has_one = has_edge(graph, root);
+  const Traced is_beyond = has_one.is_literal() ? base < 0 : has_one && base < 0;
+  const NodeId inside =
+      graph.exact(*node.operation, {select(is_beyond, 1, base).in(graph), node.operand_slots[1], 0});
+  return select(is_beyond, 0, Traced(graph, inside)).in(graph);
+}
+
 Traced safe_share_of(const Hazard& hazard, const StepValues& values) {
   using enum Hazard::Kind;
   const StepValue value = values[hazard.value];
   if (hazard.kind == cliff) return share_above_cliff(value);
+  if (hazard.kind == edge) return share_within_edge(value, values[hazard.is_used].end);
   if (hazard.kind == tooth) {
     const Traced whole = floor(value.start);
     const Traced jump = select(value.start < value.end, whole + 1, whole);
@@ -106,9 +131,13 @@ void guard_hazards(Graph& graph, equations::ModelFunctions& model, const std::ve
   if (hazards.empty()) return;
 
   NodeIds watched;
+  std::set<NodeId> roots;
   for (const Hazard& hazard : hazards) {
     watched.push_back(hazard.value);
     if (hazard.numerator != no_node) watched.push_back(hazard.numerator);
+    if (hazard.root == no_node) continue;
+    watched.push_back(hazard.is_used);
+    roots.insert(hazard.root);
   }
   model.probes = graph.new_arguments(probe_count * (1 + static_cast<int>(model.slopes.size())));
   StepValues values(graph, courses, model.probes);
@@ -116,6 +145,10 @@ void guard_hazards(Graph& graph, equations::ModelFunctions& model, const std::ve
   Traced share = 1;
   for (const Hazard& hazard : hazards) share = min(share, safe_share_of(hazard, values));
   model.safe_share = share.in(graph);
+  if (roots.empty()) return;
+  rewrite_functions(graph, model, [&](NodeId old, NodeId copy) {
+    return roots.contains(old) ? with_zero_beyond_edge(graph, copy) : copy;
+  });
 }
 
 }  // namespace covey::passes

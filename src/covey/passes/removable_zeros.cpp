@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "covey/passes/rewriting.hpp"
 #include "covey/passes/traced.hpp"
 
 namespace covey::passes {
@@ -134,27 +135,11 @@ NodeId with_limit(Graph& graph, NodeId quotient, double window) {
 }  // namespace
 
 void fill_removable_zeros(Graph& graph, equations::ModelFunctions& model, bool float32) {
-  std::vector<NodeId*> results;
-  const auto add = [&](NodeIds& group) {
-    std::ranges::transform(group, std::back_inserter(results), [](NodeId& id) { return &id; });
-  };
-  for (NodeIds* group : {&model.slopes, &model.conditions, &model.helpers, &model.present_modes}) add(*group);
-  for (equations::EventNodes& event : model.events) add(event.after);
-  std::ranges::transform(model.noise, std::back_inserter(results), [](auto& term) { return &term.factor; });
-  NodeIds roots;
-  std::ranges::transform(results, std::back_inserter(roots), [](const NodeId* id) { return *id; });
-
   const double window = std::sqrt(float32 ? FLT_EPSILON : DBL_EPSILON);
-  NodeIds images(graph.size());
-  for (const NodeId id : needed_for(graph, roots, Reach::moving_nodes)) {
-    const Node node = graph[id];
-    images[id] = id;
-    if (node.operation == nullptr || !node.moves) continue;
-    const auto [a, b, c] = node.operand_slots;
-    images[id] = graph.exact(*node.operation, {images[a], images[b], images[c]});
-    if (node.is("/") && graph[b].moves) images[id] = with_limit(graph, images[id], window);
-  }
-  for (NodeId* result : results) *result = images[*result];
+  rewrite_functions(graph, model, [&](NodeId old, NodeId copy) {
+    const bool may_vanish = graph[old].is("/") && graph[graph[old].operand_slots[1]].moves;
+    return may_vanish ? with_limit(graph, copy, window) : copy;
+  });
 }
 
 }  // namespace covey::passes

@@ -6,6 +6,7 @@
 #include "covey/run/failures.hpp"
 #include "covey/run/model_code.hpp"
 #include "covey/run/objective_runner.hpp"
+#include "covey/run/unmended.hpp"
 #include "covey/statistics/find_notables.hpp"
 #include "covey/typed/typed_kernels.hpp"
 
@@ -114,6 +115,10 @@ class ArrayRunnerOf final : public ArrayRunner {
       if (!findings) findings.emplace();
       findings->failures.push_back(count_of_failures(status, count, samples_, spec_.method.max_steps));
     }
+    if (notables.unmended.count == 0 || !spec_.accuracy.check) return;
+    if (!findings) findings.emplace();
+    findings->accuracy.doubtful = notables.unmended.count;
+    findings->accuracy.warnings.push_back(count_of_unmended(spec_, notables.unmended.count));
   }
 
   RunReport integrate(const Observer& observer) {

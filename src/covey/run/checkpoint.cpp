@@ -87,6 +87,12 @@ void Checkpoint::fit_spec(const fs::path& path, RunSpec& spec) {
   const bool had_euler = spec.ranks.any(saved.settings["solver.method"] == R"("euler")");
   if (had_euler && !layout.processes.empty() && !spec.gives("solver.method"))
     spec.method.scheme = Scheme::euler;
+  // Before format 7, the tolerances that were not given had fixed values.
+  if (spec.ranks.any(saved.settings.contains("solver.atol")) && spec.method.scales_atol) {
+    spec.method.scales_atol = false;
+    spec.method.atol = Solver{}.atol;
+    spec.drop_refinement();
+  }
   if (layout.times.empty() || layout.sensitivities.empty() || spec.gives(saved_sensitivities_key)) return;
   if (!spec.ranks.any(saved.settings.contains(saved_sensitivities_key))) return;
   layout.saves_sensitivities = false;

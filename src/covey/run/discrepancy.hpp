@@ -1,25 +1,25 @@
 #pragma once
 
+#include "covey/ensemble/measures.hpp"
 #include "covey/run/finer.hpp"
 
 namespace covey {
 
-/// How far two results of one sample are apart. A value is measured against the largest that its quantity has
-/// along the path, since an error in a state that passes through zero is no larger for that.
+/// How far two results of one sample are apart, by the Measure of each column.
 class Yardstick {
  public:
   explicit Yardstick(const RunSpec& spec);
 
-  /// One for each quantity: each state, each output and sensitivity, and the time since t0.
+  /// One for each quantity: each of the PeakRows, the time since t0, and each column that has neither.
   using Sizes = std::vector<double>;
 
   Sizes sizes_at_start(const Inputs& inputs) const;
   void include(const Inputs& inputs, const SampleResult& result, Sizes& sizes) const;
 
   /// The summarised columns, and then `t`.
-  std::size_t columns() const { return columns_.size(); }
-  const std::string& name(std::size_t column) const { return columns_[column].name; }
-  bool is_compared(std::size_t column) const { return columns_[column].is_compared; }
+  std::size_t columns() const { return measures_.size(); }
+  const std::string& name(std::size_t column) const { return names_[column]; }
+  bool is_compared(std::size_t column) const { return measures_[column].kind != Measure::Kind::none; }
   static double value(const SampleResult& result, std::size_t column) {
     return column < result.values.size() ? result.values[column] : result.t;
   }
@@ -36,19 +36,13 @@ class Yardstick {
   double noise(const Sizes& sizes) const;
 
  private:
-  struct ColumnFacts {
-    std::string name;
-    std::size_t quantity;
-    bool is_time = false;
-    bool is_compared = true;
-    /// A sensitivity has a least size: the quotient of this column and, if there is one, this input.
-    std::optional<std::size_t> subject = std::nullopt, by_input = std::nullopt;
-  };
+  std::size_t quantity_of(std::size_t column) const;
 
   const RunSpec& spec_;
-  std::vector<ColumnFacts> columns_;
-  std::size_t quantities_ = 0;
-  std::vector<std::pair<std::size_t, int>> peak_rows_;  ///< a quantity, and the row of a peak that it counts
+  std::vector<Measure> measures_;
+  Names names_;
+  std::size_t peak_count_;
+  std::vector<std::optional<std::size_t>> inputs_;  ///< of each direction, among a sample's Inputs
 };
 
 }  // namespace covey

@@ -14,7 +14,7 @@ RunSpec with_adaptive_method(RunSpec spec, Scheme scheme) {
   if (!spec.method.is_adaptive()) spec.method = {};
   spec.method.scheme = scheme;
   spec.method.dt = 0;
-  spec.layout.fit_to(spec.method);
+  spec.drop_refinement();
   spec.layout.has_t_end = true;
   return spec;
 }
@@ -73,7 +73,7 @@ Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, const R
     const bool is_small = resolving > 0 && resolving < usual;
     atols.push_back(is_small ? power_of_ten_below(std::max({resolving, least, 1e-300})) : usual);
   }
-  method.atol_by_state = atols;
+  if (!method.scales_atol) method.atol_by_state = atols;
   method.atol /= by.factor;
   method.rtol = std::clamp(method.rtol / by.factor, 2e-14, by.loosest_rtol);
   method.dt = 0;
@@ -87,8 +87,10 @@ Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, const R
   const double fewest_steps = std::min(32.0, by.steps_per_step * static_cast<double>(steps + 1));
   if (span > 0) method.max_dt = std::min(method.max_dt, span / fewest_steps);
   method.max_steps = std::min(30 * steps + 10'000, limits::steps);
-  return {spec, fmt::format("solver.method = \"{}\" with rtol = {:.3g} and atol = {:.3g}",
-                            name_of(method.scheme), method.rtol, std::ranges::min(atols))};
+  const std::string atol =
+      method.scales_atol ? "" : fmt::format(" and atol = {:.3g}", std::ranges::min(atols));
+  return {spec, fmt::format("solver.method = \"{}\" with rtol = {:.3g}{}", name_of(method.scheme),
+                            method.rtol, atol)};
 }
 
 }  // namespace
@@ -126,6 +128,7 @@ std::vector<Alternative> finer_settings(const RunSpec& run, const std::vector<Wi
                                         bool is_tight) {
   RunSpec exact = run;
   exact.precision = Precision::float64;
+  exact.drop_refinement();
   if (run.method.is_adaptive()) {
     if (is_tight) return {tighter(exact, witnesses, frugal)};
     std::vector settings{tighter(exact, witnesses, thorough)};
@@ -150,9 +153,10 @@ std::vector<Alternative> single_changes(const RunSpec& run, const Alternative& f
   if (run.is_float32()) change("solver.precision = \"float64\"").precision = Precision::float64;
   const Solver& method = finer.spec.method;
   if (!run.method.is_adaptive() || method.scheme != run.method.scheme) return changes;
-  const double atol = std::ranges::min(method.atol_by_state);
-  change(fmt::format("a smaller solver.atol, such as {:.3g}", atol)).method.atol_by_state =
-      method.atol_by_state;
+  if (!method.scales_atol) {
+    change(fmt::format("a smaller solver.atol, such as {:.3g}", std::ranges::min(method.atol_by_state)))
+        .method.atol_by_state = method.atol_by_state;
+  }
   change(fmt::format("a smaller solver.rtol, such as {:.3g}", method.rtol)).method.rtol = method.rtol;
   if (method.max_dt < run.method.max_dt) {
     Solver& capped = change(fmt::format("a solver.max_dt such as {:.3g}", method.max_dt)).method;

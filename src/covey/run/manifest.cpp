@@ -100,6 +100,9 @@ Json notables_json(const Notables& notables) {
   for (const auto& [value, index] : notables.extremes)
     json["extremes"].push_back(Json::array({value, index}));
   for (const Notables::Group& group : notables.by_status) json["by_status"].push_back(pair_of(group));
+  json["unmended"] = pair_of(notables.unmended);
+  json["global_error"] = Json::array({notables.global_error.value, notables.global_error.index});
+  json["worst_column"] = notables.worst_column;
   return json;
 }
 
@@ -113,6 +116,10 @@ Notables notables_from(const Json& manifest) {
     read(json.at("extremes").at(k), notables.extremes[k]);
   for (std::size_t k = 0; k < std::min(json.at("by_status").size(), status_count); ++k)
     read(json["by_status"][k], notables.by_status[k]);
+  if (!json.contains("unmended")) return notables;
+  read(json["unmended"], notables.unmended);
+  read(json.at("global_error"), notables.global_error);
+  notables.worst_column = json.at("worst_column");
   return notables;
 }
 
@@ -196,6 +203,7 @@ std::map<std::string, std::string> settings_of(const RunSpec& spec) {
       if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();
     }
   }
+  if (spec.layout.is_refined) settings["accuracy.tolerance"] = number_text(spec.method.allowed_error);
   if (spec.sample_file)
     settings["ensemble.file"] = fmt::format("numbers with hash {:016x}", spec.sample_file->digest());
   return settings;

@@ -11,6 +11,8 @@ namespace {
 
 RunSpec spec_for(const Objective& objective, RunSpec spec) {
   if (objective.route == Objective::Route::forward) spec.layout.sensitivities = objective.by;
+  // The adjoint goes back over the steps of one solution.
+  if (objective.route == Objective::Route::adjoint) spec.drop_refinement();
   spec.layout.saves_sensitivities = true;
   validate(spec.layout);
   return spec;

@@ -77,19 +77,24 @@ int steps_between_looks(const RunSpec& spec, const std::vector<Inputs>& samples,
   return steps;
 }
 
+/// Raises one row of each sample's peaks to what a plane holds.
+template <class Real>
+void raise_row(const Space& space, const Plane<Real>& plane, std::size_t row, std::vector<Real>& peaks) {
+  std::vector<Real> values;
+  download(space, plane, values);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Real& peak = peaks[i * (peaks.size() / values.size()) + row];
+    if (std::isfinite(values[i])) peak = std::max(peak, std::abs(values[i]));
+  }
+}
+
 /// Raises the peaks of the states and their tangents to what the planes hold now.
 template <class Real>
 void raise_peaks(const Space& space, const Ensemble<Real>& ensemble, std::vector<Real>& peaks) {
-  const PeakRows rows = peak_rows_of(ensemble.layout);
-  std::vector<Real> values;
-  for (int row = 0; row < rows.helper(0); ++row) {
-    download(space, row < rows.states ? ensemble.states[row] : ensemble.sensitivities[row - rows.states],
-             values);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      Real& peak = peaks[i * rows.count() + row];
-      if (std::isfinite(values[i])) peak = std::max(peak, std::abs(values[i]));
-    }
-  }
+  const PeakRows rows = ensemble.layout.peak_rows();
+  for (int row = 0; row < rows.helper(0); ++row)
+    raise_row(space, row < rows.states ? ensemble.states[row] : ensemble.sensitivities[row - rows.states],
+              row, peaks);
 }
 
 template <class Real>
@@ -97,6 +102,7 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
                                           const Observer& observer, const RepeatOptions& options) {
   const Space space;
   spec.sampling = {};
+  spec.layout.notes_peaks = options.notes_peaks;
   Values values;
   for (std::size_t k = 0; const std::string& name : spec.layout.value_names()) {
     const auto numbers = std::make_shared<std::vector<double>>();
@@ -105,9 +111,10 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
     ++k;
   }
   auto ensemble = Ensemble<Real>::allocate(space, spec.layout, {0, std::ssize(samples)});
-  const std::size_t peak_count = options.notes_peaks ? peak_rows_of(spec.layout).count() : 0;
+  const std::size_t peak_count = options.notes_peaks ? ensemble.peaks.size() : 0;
   std::vector<Real> peaks(samples.size() * peak_count);
-  if (options.notes_peaks) ensemble.peaks = uploaded(space, "covey::run::peaks", peaks);
+  // The kernels of plain rk4 leave these planes alone.
+  for (std::size_t row = 0; row < peak_count; ++row) Kokkos::deep_copy(space, ensemble.peaks[row], Real(0));
   draw_inputs(space, spec, ensemble, values);
   // The plain loop has code of its own, which may be all that was compiled beforehand.
   LoopOptions loop{.variant = spec.loop.variant == Variant::plain ? Variant::plain : Variant::automatic};
@@ -123,9 +130,7 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
   Plan plan(kernels_for(space, spec, ensemble, 0), ensemble, loop);
   if (!spec.layout.processes.empty()) upload(space, options.indices, ensemble.paths);
   if (!plan.run(watcher).complete) throw RepeatInterrupted();
-  std::vector<Real> of_kernels;
-  download(space, ensemble.peaks, of_kernels);
-  std::ranges::transform(peaks, of_kernels, peaks.begin(), std::ranges::max);
+  for (std::size_t row = 0; row < peak_count; ++row) raise_row(space, ensemble.peaks[row], row, peaks);
   HostSamples<Real> host;
   ensemble.copy_to(space, spec.method, host);
   std::vector<SampleResult> results;
@@ -144,11 +149,6 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
 
 double start_time(const Layout& layout, const Inputs& inputs) {
   return layout.has_t0 ? inputs[inputs.size() - 2] : 0;
-}
-
-PeakRows peak_rows_of(const Layout& layout) {
-  return {static_cast<int>(layout.states.size()), static_cast<int>(layout.helpers.size()),
-          static_cast<int>(layout.reduced_helpers().size()), static_cast<int>(layout.sensitivities.size())};
 }
 
 std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& batches,

@@ -41,8 +41,6 @@ struct RepeatOptions {
   int looks = 0;
 };
 
-PeakRows peak_rows_of(const Layout& layout);
-
 std::vector<SampleResult> repeat(const RunSpec& spec, const std::vector<Inputs>& samples,
                                  const Observer& observer, const RepeatOptions& options = {});
 

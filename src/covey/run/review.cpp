@@ -11,6 +11,7 @@
 #include "covey/run/discrepancy.hpp"
 #include "covey/run/failures.hpp"
 #include "covey/run/noise_check.hpp"
+#include "covey/run/unmended.hpp"
 
 namespace covey {
 namespace {
@@ -86,6 +87,19 @@ CheckBudget Review::budget(const Notables& notables, std::int64_t sample_steps) 
 }
 
 Accuracy Review::check(const Notables& notables, CheckBudget budget, const Observer& observer) const {
+  if (!spec_.layout.is_refined) return check_some(notables, budget, observer);
+  const std::int64_t worst = notables.unmended.count > 0 ? notables.global_error.index : Notables::none;
+  Accuracy accuracy = accuracy_of_refined(spec_, notables, witness_of(worst), budget, observer);
+  if (!spec_.is_float32() || accuracy.diverging > 0) return accuracy;
+  // Two solutions in float32 share its rounding of the inputs and of the time.
+  Accuracy in_float64 = check_some(notables, budget, observer);
+  if (accuracy.doubtful == 0) return in_float64.doubtful > 0 ? in_float64 : accuracy;
+  if (in_float64.doubtful > accuracy.doubtful)
+    std::ranges::copy(in_float64.warnings, std::back_inserter(accuracy.warnings));
+  return accuracy;
+}
+
+Accuracy Review::check_some(const Notables& notables, CheckBudget budget, const Observer& observer) const {
   const Batch typical = typical_samples();
   const auto is_typical = [&](std::int64_t index) {
     return index >= typical.first && index < typical.end() &&
@@ -112,12 +126,19 @@ Accuracy Review::check(const Notables& notables, CheckBudget budget, const Obser
                         observer);
 }
 
+std::optional<Witness> Review::witness_of(std::int64_t index) const {
+  if (index == Notables::none) return std::nullopt;
+  const std::vector<Witness> some = kept_ ? *kept_ : witnesses({{index, 1}});
+  const auto found = std::ranges::find(some, index, &Witness::index);
+  return found != some.end() ? std::optional(*found) : std::nullopt;
+}
+
 std::optional<Witness> Review::first_of(const Notables::Group& group, const Observer& observer) const {
-  if (group.first == Notables::none) return std::nullopt;
-  std::vector<Witness> first = kept_ ? *kept_ : witnesses({{group.first, 1}});
-  std::erase_if(first, [&](const Witness& one) { return one.index != group.first; });
+  const std::optional<Witness> witness = witness_of(group.first);
+  if (!witness) return std::nullopt;
+  std::vector first{*witness};
   integrate(first, observer, limits::steps);
-  return first.empty() ? std::nullopt : std::optional(first[0]);
+  return first[0];
 }
 
 std::string Review::way_to_rerun(std::int64_t index) const {

@@ -43,8 +43,10 @@ class Review {
   std::vector<Witness> witnesses(const std::vector<Batch>& batches) const;
   void integrate(std::vector<Witness>& witnesses, const Observer& observer, std::int64_t most_steps) const;
   Accuracy check(const Notables& notables, CheckBudget budget, const Observer& observer) const;
+  Accuracy check_some(const Notables& notables, CheckBudget budget, const Observer& observer) const;
   std::string failure(Status status, const Notables::Group& group, const Observer& observer) const;
   std::string non_finite_sensitivity(const Notables::Group& group, const Observer& observer) const;
+  std::optional<Witness> witness_of(std::int64_t index) const;
   std::optional<Witness> first_of(const Notables::Group& group, const Observer& observer) const;
   std::string way_to_rerun(std::int64_t index) const;
 

@@ -23,6 +23,7 @@ std::optional<bool> tangents_grow(const RunSpec& run, const std::vector<const Wi
                                   CheckBudget& budget, const Observer& observer) {
   const std::vector<std::size_t> perturbed = states_to_perturb(run.layout, budget.is_tight() ? 2 : 4);
   Alternative with_tangents{run, ""};
+  with_tangents.spec.drop_refinement();
   with_tangents.spec.precision = Precision::float64;
   Layout& layout = with_tangents.spec.layout;
   layout.times.clear();

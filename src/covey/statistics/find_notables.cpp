@@ -25,6 +25,8 @@ struct FindNotables {
   int column_count;
   const Sensitivity* sensitivities;
   int sensitivity_count;
+  const Real* global_error = nullptr;
+  const std::int32_t *worst_column = nullptr, *is_unmended = nullptr;
 
   KOKKOS_FUNCTION void operator()(int item, Notables& found) const {
     const int first = item * run_length;
@@ -45,6 +47,11 @@ struct FindNotables {
       } else if (has_bad_sensitivity[i - first]) {
         add(found.with_non_finite_sensitivity, i);
       }
+      if (global_error == nullptr || status[i] > Status::stopped) continue;
+      if (is_unmended[i] != 0) add(found.unmended, i);
+      // A checkpoint's manifest cannot hold an infinity.
+      const double error = Kokkos::min<double>(global_error[i], 1);
+      if (error >= found.global_error.value) found.add_error({error, batch.index_at(i)}, worst_column[i]);
     }
   }
 
@@ -96,6 +103,11 @@ Notables find_notables(const Space& space, const Ensemble<Real>& ensemble) {
   Kernel kernel{ensemble.batch, ensemble.status.data(), ensemble.steps.data(),      {},
                 count,          sensitivities.data(),   sensitivities.extent_int(0)};
   for (int k = 0; k < count; ++k) kernel.columns[k] = columns[k * columns.size() / count];
+  if (ensemble.layout.is_refined) {
+    kernel.global_error = ensemble.global_error.data();
+    kernel.worst_column = ensemble.ledger[worst_column_row].data();
+    kernel.is_unmended = ensemble.ledger[is_unmended_row].data();
+  }
   Notables found;
   const int items = divide_up(static_cast<int>(ensemble.batch.size), Kernel::run_length);
   if (on_cpu && items <= 1) {

@@ -38,6 +38,15 @@ struct Notables {
   Greatest extremes[2 * watched_columns + 1];
   Group by_status[status_count];      ///< only of the failures
   Group with_non_finite_sensitivity;  ///< that ended well
+  // These are for a refined run.
+  Group unmended;
+  Greatest global_error;
+  int worst_column = 0;  ///< of that error; see Measure
+
+  constexpr void add_error(const Greatest& error, int column) {
+    global_error.add(error);
+    if (global_error.index == error.index) worst_column = column;
+  }
 
   /// The steps of the longest sample that ended well, or `otherwise` if none is known.
   constexpr std::int64_t most_steps_or(std::int64_t otherwise) const {
@@ -49,6 +58,8 @@ struct Notables {
     for (int k = 0; k <= 2 * watched_columns; ++k) extremes[k].add(other.extremes[k]);
     for (std::size_t k = 0; k < status_count; ++k) by_status[k].add(other.by_status[k]);
     with_non_finite_sensitivity.add(other.with_non_finite_sensitivity);
+    unmended.add(other.unmended);
+    add_error(other.global_error, other.worst_column);
     return *this;
   }
 };

@@ -33,6 +33,13 @@ struct Solver {
   /// Whether its noise continues the paths of a run with twice the step, in place of drawing others.
   bool refines_paths = false;
   int noise_rounds = 8;  ///< of the generator; 7 for the paths of a checkpoint of format 5
+  /// Whether `atol` is a share of each state's own size in each sample, and no amount.
+  bool scales_atol = false;
+  /// Above 0, each sample is solved again until its error is within this share of its size. It needs
+  /// `scales_atol`.
+  double allowed_error = 0;
+  /// The states whose rate is linear with constant factors, so that no trace of them can grow back.
+  std::vector<int> linear_states = {};
 
   double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
   double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }

@@ -50,17 +50,7 @@ struct StepControl {
         tangent_lead(static_cast<Real>(facts_of(solver.scheme).tangent_lead)),
         atols(atol_by_state) {}
 
-  /// The error that a state of this size may have.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T unit(const T& magnitude, int state) const {
-    return covey::fma(T(rtol), magnitude, T(atols != nullptr ? atols[state] : atol));
-  }
-
-  /// The same for a helper.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T unit(const T& magnitude) const {
-    return covey::fma(T(rtol), magnitude, T(atol));
-  }
+  KOKKOS_FORCEINLINE_FUNCTION Real atol_of(int state) const { return atols != nullptr ? atols[state] : atol; }
 
   /// The factor on a step's size that would have brought its squared error to 1. NaN counts as a huge error.
   template <class T>

@@ -94,12 +94,12 @@ class SwitchingStepper {
   }
 
   /// A lane's stiffness after the step that it has just attempted. A rejected one is evidence too.
-  KOKKOS_FUNCTION T stiffness_after(const StepStart<T>& from, const T& stiffness,
-                                    const StepControl<Real>& control) {
+  template <class Tolerances>
+  KOKKOS_FUNCTION T stiffness_after(const StepStart<T>& from, const T& stiffness, Tolerances& tolerances) {
     constexpr int count = stiff_count;
     T next = stiffness;
     if (has_cheap_) {
-      const auto [reach, weight] = evidence(from, control);
+      const auto [reach, weight] = evidence(from, tolerances);
       const Mask pauses = stiffness < T(0) && weight <= T(4);
       const T counted = covey::select(pauses, stiffness + T(1), covey::max(stiffness + weight, T(0)));
       const T shortfall = covey::floor(T(gainful_reach - 0.5) - T(int{cost_in_cheap_steps}) * reach);
@@ -109,7 +109,7 @@ class SwitchingStepper {
     if (has_stiff_) {
       const T shortfall = covey::floor(stiffness * T(1.0 / discount_unit));
       const T discount = T(int{discount_unit}) * shortfall;
-      const Mask is_short = stays_within(T(double{gainful_reach}) - shortfall, from, control);
+      const Mask is_short = stays_within(T(double{gainful_reach}) - shortfall, from, tolerances);
       const T counted = covey::select(is_short, stiffness - T(8), discount + T(2 * count));
       set_where(is_stiff_, next, covey::select(counted > discount + T(count), counted, T(-4 * count)));
     }
@@ -142,7 +142,8 @@ class SwitchingStepper {
 
   /// The last two derivatives of an explicit step are at one time, so they tell the rate, as Hairer and
   /// Wanner observed. A step that overflows is unstable too.
-  KOKKOS_FUNCTION Evidence evidence(const StepStart<T>& from, const StepControl<Real>& control) {
+  template <class Tolerances>
+  KOKKOS_FUNCTION Evidence evidence(const StepStart<T>& from, Tolerances& tolerances) {
     system_.code().combine(tableau_.last_gap, cheap_.first_slope(), from.h, other_);
     T rise(0);
     T run(0);
@@ -150,9 +151,10 @@ class SwitchingStepper {
     T bend(0);
     for (int k = 0; k < system_.own_states(); ++k) {
       const T size = covey::abs(from.y[k]);
-      const T weight = T(1) / control.unit(size, k);
+      const T weight = T(1) / tolerances.unit(size, k);
       rise = covey::fma(weight, covey::abs(cheap_.last_slope()[k] - cheap_.last_stage()[k]), rise);
-      run = covey::fma(weight, covey::fma(T(4 * control.epsilon), size, covey::abs(other_[k])), run);
+      run =
+          covey::fma(weight, covey::fma(T(4 * StepControl<Real>::epsilon), size, covey::abs(other_[k])), run);
       slope = covey::fma(weight, covey::abs(cheap_.last_slope()[k]), slope);
       bend = covey::fma(weight, covey::abs(cheap_.last_slope()[k] - cheap_.first_slope()[k]), bend);
     }
@@ -163,12 +165,12 @@ class SwitchingStepper {
   }
 
   /// By three rounds of the power method. The last two together also measure an oscillation.
-  KOKKOS_FUNCTION Mask stays_within(const T& reach, const StepStart<T>& from,
-                                    const StepControl<Real>& control) {
+  template <class Tolerances>
+  KOKKOS_FUNCTION Mask stays_within(const T& reach, const StepStart<T>& from, Tolerances& tolerances) {
     const int own = system_.own_states();
     T* vector = other_;
     T* image = other_ + own;
-    const auto unit = [&](int k) { return control.unit(covey::abs(from.y[k]), k); };
+    const auto unit = [&](int k) { return tolerances.unit(covey::abs(from.y[k]), k); };
     for (int k = 0; k < own; ++k) vector[k] = T((k % 2 == 0 ? 1 : -1) * (1 + k % 3)) * unit(k);
     T sizes[3];
     for (T& size : sizes) {

@@ -12,8 +12,8 @@ namespace covey::typed {
 
 std::int64_t gpu_stack_bytes(const Layout& layout, Scheme scheme, bool float32) {
   // These count the rows of WatchedStepper and its parts. A test on the simulated GPU holds them to its size.
-  constexpr int explicit_rows = 35;
-  constexpr int stiff_rows = 48;
+  constexpr int explicit_rows = 41;
+  constexpr int stiff_rows = 54;
   constexpr int rows_of_condition = 12;
   constexpr int rows_of_event = 4;
   constexpr int fixed_bytes = 1024;

@@ -169,7 +169,8 @@ Assessment assess_oscillator(const Sample<Real>& sample) {
   const Extended growth = 1 + std::abs(even) + std::abs(odd) * (rate + std::abs(decay));
   const Extended size = std::abs(sample.start(0)) + std::abs(sample.start(1)) / rate;
   const Solver& method = sample.all.method;
-  const Extended floor = method.largest_atol() + std::numeric_limits<Real>::min() / sample.epsilon;
+  const Extended scale = method.scales_atol ? size * std::max<Extended>(rate, 1) : 1;
+  const Extended floor = scale * method.largest_atol() + std::numeric_limits<Real>::min() / sample.epsilon;
   const Extended local = (method.rtol + sample.epsilon) * size + floor * (1 + 1 / rate);
   const Extended tolerance = 5 * sample.all.tolerance_factor * growth *
                              ((sample.steps() + 4) * local + size * fastest * sample.time_error());

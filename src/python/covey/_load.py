@@ -123,7 +123,7 @@ def _outputs_in(result: Result) -> frozenset[str]:
     names = list(result.columns)
     outputs, has_passed_parameters = set(), False
     for name in names[names.index("status") + 1 :]:
-        is_own = name in ("rejected", "stop") or "/" in name or saved_time(name) is not None
+        is_own = name in ("rejected", "stop", "global-error") or "/" in name or saved_time(name) is not None
         is_plain = name.partition("[")[0].isidentifier() and name not in listed
         has_passed_parameters |= is_own or not is_plain
         if has_passed_parameters and not is_own:

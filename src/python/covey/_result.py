@@ -48,7 +48,7 @@ FAILURES = {
 
 
 class Accuracy(NamedTuple):
-    """What repeating some samples more finely has shown. See docs/accuracy.md."""
+    """What solving samples again has shown. See docs/accuracy.md."""
 
     checked: int = 0
     doubtful: int = 0
@@ -178,6 +178,13 @@ class Result:
         return self._accuracy
 
     @_property
+    def global_error(self) -> Any:
+        """Each sample's estimate of its error, as a share of its size, in a run that gives no tolerance."""
+        if "global-error" not in self.columns:
+            raise AttributeError
+        return self.columns["global-error"]
+
+    @_property
     def checksum(self) -> str | None:
         """That of the command's report. It is None for a CSV file, which does not say all that enters it."""
         return str(self._summarised()["checksum"]) if self._has_own_bits else None
@@ -213,7 +220,7 @@ class Result:
         """The library's name for what each column is. The states are those that stand before `t`."""
         roles = {}
         for name in self.columns:
-            if name in ("sample", "t", "steps", "status", "rejected", "stop"):
+            if name in ("sample", "t", "steps", "status", "rejected", "stop", "global-error"):
                 roles[name] = name
             elif name in self._outputs:
                 roles[name] = "output"

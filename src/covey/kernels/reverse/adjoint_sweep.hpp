@@ -57,6 +57,7 @@ class AdjointSweep {
     for (int lane = 0; lane < T::lanes; ++lane) add_seeds(problem_.seeds.at_end, lane);
     T of_end = seed_of_time_ + pull_back_helpers(end, is_sound_);
     of_end = of_end + lanes_.along_slope(end, lanes_.point(), lanes_.weights);
+    instants_.unknown_shift = covey::select(seed_of_time_ != T(0), T(NAN), T(0));
     instants_.of_shift = covey::select(has_stopped, of_end, T(0));
     of_t_end_ = covey::select(has_stopped, T(0), of_end);
 
@@ -82,9 +83,10 @@ class AdjointSweep {
         continue;
       }
       std::copy_n(y, states(), lanes_.point());
-      if (kind == Tape::Kind::root) instants_.undo_root(number, where, t);
+      if (kind == Tape::Kind::root) instants_.undo_root(number, where, t, details[0] > T(0));
+      if (kind == Tape::Kind::flip) instants_.undo_flip(number, where, t, details[0], y + states());
       if (kind == Tape::Kind::firing) instants_.undo_firing(number, where, t, details[0], details[1] > T(0));
-      if (kind == Tape::Kind::settling) instants_.undo_settling(where, t, details[0] > T(0));
+      if (kind == Tape::Kind::settling) instants_.undo_settling(where, t, details[0], details[1]);
     }
   }
 

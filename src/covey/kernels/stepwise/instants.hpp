@@ -4,7 +4,7 @@
 #include "covey/kernels/stepwise/reductions.hpp"
 #include "covey/kernels/stepwise/root_search.hpp"
 #include "covey/kernels/stepwise/schedule.hpp"
-#include "covey/kernels/stepwise/time_shifts.hpp"
+#include "covey/kernels/stepwise/single_switches.hpp"
 
 namespace covey::stepwise {
 
@@ -38,6 +38,7 @@ class Instants {
         lanes_(lanes),
         reductions_(reductions),
         algebraic_(algebraic),
+        single_switches_(system, rules, lanes, shifts, reductions, arena),
         is_pending_(arena, features().events),
         came_from_(arena, features().events),
         overshoot_(arena, features().events),
@@ -79,21 +80,28 @@ class Instants {
       system_.code().derivative(arrival.now, earlier_y_, lanes_.constants, slope);
       measure_rates(arrival, earlier_y_, slope, approach_);
     }
-    before_settling(arrival);
+    const Mask stop_has_root = arrival.located && lanes_.outcome == T(0);
+    before_settling(arrival, stop_has_root, slope);
     settle(arrival.here, arrival.now);
     system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
     if (features().conditions > 0) renew_values(arrival, switch_overshoot);
     lanes_.end(arrival.here && lanes_.stop > T(0), Status::stopped);
     count_crowding(arrival);
+    if (shifts.are_needed() && features().modes > 0) shifts.jump_to(arrival.here, slope);
+    if (reductions_.exist()) reductions_.note_instant(arrival.here, arrival.now);
     if (shifts.are_needed()) {
-      if (features().modes > 0) shifts.jump_to(arrival.here, slope);
+      if (reductions_.exist()) reductions_.after_change(arrival.here, shifts.when());
+      shifts.take_root(stop_has_root);
       shifts.stop(arrival.here && lanes_.stop > T(0));
-      system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     }
-    if (!reductions_.exist()) return;
-    reductions_.note_instant(arrival.here, arrival.now);
-    if (shifts.are_needed()) reductions_.after_change(arrival.here, shifts.when());
+    const Mask starts = arrival.starts && lanes_.outcome == T(0);
+    if (single_switches_.matter() && covey::any_of(starts)) {
+      single_switches_.flip_those_at_start(starts, arrival.now, slope);
+      hand_over_modes();
+    }
+    if (shifts.are_needed() || lanes_.is_taped())
+      system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
   }
 
   /// Comes after `shifts.begin`.
@@ -111,7 +119,7 @@ class Instants {
     for (int k = 0; k < features().conditions && shifts.are_needed(); ++k)
       shifts.add_root(k, k >= rules_.first_switch, has_root(k));
     for (int k = features().conditions - 1; k >= 0 && lanes_.is_taped(); --k)
-      lanes_.add_to_tape(system_, Tape<T>::Kind::root, k, has_root(k), nullptr, 0, now);
+      lanes_.add_to_tape(system_, Tape<T>::Kind::root, k, has_root(k), nullptr, 0, now, T(1));
   }
 
   Schedule<System> schedule;
@@ -148,13 +156,19 @@ class Instants {
     reductions_.start(starts, shifts.when());
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void before_settling(const Arrival& arrival) {
-    const Mask takes_root = arrival.located && lanes_.outcome == T(0);
-    if (lanes_.is_taped())
-      lanes_.add_to_tape(system_, Tape<T>::Kind::settling, 0, arrival.here, nullptr, 0, arrival.now,
-                         covey::select(takes_root, T(1), T(0)));
-    if (!shifts.are_needed()) return;
+  KOKKOS_FORCEINLINE_FUNCTION void before_settling(const Arrival& arrival, const Mask& takes_root, T* slope) {
+    if (!shifts.are_needed() && !lanes_.is_taped()) return;
+    const auto has_root = [&](int k) { return takes_root && was_located(arrival, k); };
     shifts.take_root(takes_root);
+    const T last =
+        single_switches_.matter() ? single_switches_.flip_all_but_last(arrival.now, has_root, slope) : T(-1);
+    if (lanes_.is_taped()) {
+      T first(-1);
+      for (int k = features().conditions - 1; k >= 0; --k) set_where(has_root(k), first, T(k));
+      lanes_.add_to_tape(system_, Tape<T>::Kind::settling, 0, arrival.here, nullptr, 0, arrival.now,
+                         covey::select(last < T(0), first, last), first);
+    }
+    if (!shifts.are_needed()) return;
     if (features().modes > 0) shifts.note_slope();
     if (reductions_.exist()) reductions_.before_change(arrival.here, shifts.when());
   }
@@ -209,6 +223,7 @@ class Instants {
       for (int event = schedule.next_candidate(0, arrival.here); event < features().events;
            event = schedule.next_candidate(event + 1, arrival.here)) {
         for (Mask due = is_due(arrival, event); covey::any_of(due); due = is_due(arrival, event)) {
+          if (reductions_.exist()) note_between_firings(due && firings > T(0), arrival.now);
           fire(event, due, arrival.now, record);
           set_where(due, firings, firings + T(1));
           lanes_.end(firings >= T(int{most_firings}), Status::chattering);
@@ -216,6 +231,15 @@ class Instants {
         }
       }
     }
+  }
+
+  /// What one event leaves and the next overwrites is a part of the path too.
+  KOKKOS_FUNCTION void note_between_firings(const Mask& where, const T& now) {
+    if (!covey::any_of(where)) return;
+    if (features().modes > 0) system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
+    for (int k = 0; k < features().modes; ++k) lanes_.constants[k] = modes_[k];
+    reductions_.note_instant(where, now);
+    hand_over_modes();
   }
 
   template <class Record>
@@ -252,7 +276,7 @@ class Instants {
       if (rules_.events[event].condition < 0) {
         shifts.take_scheduled(event, due);
       } else {
-        shifts.take_root(due && came_from_[event] != T(0));
+        shifts.take_root_of(rules_.events[event].condition, due && came_from_[event] != T(0));
       }
       if (reductions_.exist()) reductions_.before_change(due, shifts.when());
       shifts.follow(due, 1);
@@ -370,6 +394,7 @@ class Instants {
   Lanes<System>& lanes_;
   Reductions<System>& reductions_;
   AlgebraicStates<System, Stepper>& algebraic_;
+  SingleSwitches<System> single_switches_;
   // For each event that has a crossing, these say whether it is due, and if it was located, from which side
   // and how far past zero.
   Rows<T, System::known_events> is_pending_, came_from_, overshoot_;

@@ -92,31 +92,8 @@ class Pool {
       pool.task_.sample_io.keep(pool.task_.system, pool.position_[lane], event, now,
                                 pool.watched_stepper_.lanes, lane);
     }
-    KOKKOS_FORCEINLINE_FUNCTION void note_peaks() const {
-      if (pool.task_.sample_io.peaks != nullptr) pool.note_peaks();
-    }
+    KOKKOS_FORCEINLINE_FUNCTION void note_peaks() const { pool.watched_stepper_.note_peaks(); }
   };
-
-  COVEY_CALLED_FUNCTION void note_peaks() {
-    const System& system = task_.system;
-    const Features features = system.features();
-    Lanes<System>& held = watched_stepper_.lanes;
-    const PeakRows rows{system.own_states(), features.helpers, task_.sample_io.rules.reduced_count,
-                        system.directions()};
-    watched_stepper_.evaluate_helpers();
-    for (std::uint64_t left = busy_; left != 0; left &= left - 1) {
-      const int lane = lanes > 1 ? first_of(left) : 0;
-      auto* peaks = task_.sample_io.peaks + std::int64_t{position_[lane]} * rows.count();
-      const auto note = [&](int row, const T& value) {
-        const auto size = Kokkos::abs(lane_of(value, lane));
-        if (size > peaks[row] && is_finite(size)) peaks[row] = size;
-      };
-      for (int k = 0; k < rows.helper(0); ++k) note(k, held.y[k]);
-      for (int k = 0; k < rows.integral(0) - rows.helper(0); ++k) note(rows.helper(k), held.helpers[k]);
-      for (int r = 0; r < rows.reduced; ++r)
-        note(rows.integral(r), held.memory[features.total(r, integral_row)]);
-    }
-  }
 
   KOKKOS_FUNCTION bool runs(int lane) const {
     return task_.sample_io.timeline.status[position_[lane]] == Status::running;
@@ -124,13 +101,18 @@ class Pool {
 
   KOKKOS_FUNCTION void load(int lane) {
     task_.sample_io.load(task_.system, position_[lane], budget_[lane], watched_stepper_.lanes, lane);
+    const auto& refinement = task_.sample_io.refinement;
+    const int i = position_[lane];
+    watched_stepper_.tolerances.load(i, refinement.pass_of(i), refinement.follows_traces(i), lane);
     needs_priming_ = true;
   }
 
   KOKKOS_FUNCTION void release(int lane) {
-    if (runs(lane))
+    if (runs(lane)) {
+      watched_stepper_.tolerances.store(position_[lane], lane);
       budget_[lane] -=
           task_.sample_io.store(task_.system, position_[lane], watched_stepper_.lanes, lane, tally_);
+    }
     if (runs(lane) && budget_[lane] > 0) return load(lane);
     busy_ &= ~(std::uint64_t{1} << lane);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "covey/kernels/stepwise/reduction_tangents.hpp"
-#include "covey/steppers/step_control.hpp"
+#include "covey/kernels/stepwise/tolerances.hpp"
 #include "covey/steppers/step_path.hpp"
 #include "covey/steppers/window.hpp"
 
@@ -15,11 +15,11 @@ class Reductions {
   using T = typename System::T;
   using Mask = MaskOf<T>;
 
-  KOKKOS_FUNCTION Reductions(const System& system, const Rules& rules, const StepControl<Real>& control,
+  KOKKOS_FUNCTION Reductions(const System& system, const Rules& rules, Tolerances<System>& tolerances,
                              Lanes<System>& lanes, Arena<T>& arena)
       : system_(system),
         rules_(rules),
-        control_(control),
+        tolerances_(tolerances),
         lanes_(lanes),
         tangents_(system, rules, lanes),
         points_(arena, nodes * point_rows()) {}
@@ -60,6 +60,15 @@ class Reductions {
       tangents_.move_bound(r, where && have_started(), value(0, r) - value(1, r), when + 1);
   }
 
+  /// These two go around a change that is taken back, at the very start. No extreme lies before it.
+  KOKKOS_FUNCTION void before_going_back(const T* when) { evaluate_lanes(*when, 1); }
+
+  KOKKOS_FUNCTION void after_going_back(const Mask& where, const T* when) {
+    evaluate_lanes(*when, 0);
+    for (int r = 0; r < rules_.reduced_count; ++r)
+      tangents_.move_bound(r, where && have_started(), value(0, r) - value(1, r), when + 1);
+  }
+
   /// Takes in a step, up to its cut. Returns the longest step that the helpers' shapes allow next.
   template <class Path>
   COVEY_CALLED_FUNCTION T note_step(Path& path, const Step<T>& step, const Mask& where) {
@@ -73,7 +82,7 @@ class Reductions {
       has_extremes = has_extremes || rule.has_greatest || rule.has_least;
       has_integrals = has_integrals || rule.has_integral;
       if (rule.form == Form::straight) continue;
-      const Mask matters = where && shape(r).wander() > control_.unit(covey::abs(value(0, r)));
+      const Mask matters = where && shape(r).wander() > tolerances_.unit(covey::abs(value(0, r)));
       set_where(matters, least, covey::min(least, shape(r).squared_growth(T(0))));
     }
     bool is_whole = true;
@@ -267,7 +276,7 @@ class Reductions {
       T size(0);
       for (int node = 0; node < nodes; ++node) size = covey::max(size, covey::abs(value(node, r)));
       // Measured against the whole step, so that a jump is closed in on and then passed.
-      const T allowed = covey::fma(T(16 * epsilon), size, control_.unit(size));
+      const T allowed = covey::fma(T(16 * epsilon), size, tolerances_.unit(size));
       is_too_wide = is_too_wide || error * window.width() > allowed;
     }
     is_too_wide = open && may_shrink && is_too_wide;
@@ -285,7 +294,7 @@ class Reductions {
 
   const System& system_;
   const Rules& rules_;
-  const StepControl<Real>& control_;
+  Tolerances<System>& tolerances_;
   Lanes<System>& lanes_;
   ReductionTangents<System> tangents_;
   Rows<T, nodes * System::known_helper_rows> points_;  ///< the helpers at each node of a window

@@ -39,15 +39,15 @@ class RootSearch {
         nudged_(arena, system.states()) {}
 
   /// Returns where the step may hold a root. `next_size` is the step that is planned after it, or 0 if that
-  /// is fixed. What `atol` does to a condition is not worth a shorter one.
+  /// is fixed. What the states' `atols` do to a condition is not worth a shorter one.
   template <class Path>
-  KOKKOS_FUNCTION Mask glance(Path& path, const Step<T>& step, const T& next_size, Real atol,
+  KOKKOS_FUNCTION Mask glance(Path& path, const Step<T>& step, const T& next_size, const T* atols,
                               const T* values) {
     begin(step, values);
     evaluate(step, T(1), path.end, high_);
     evaluate(step, T(first_node), path.roughly_at(step, T(first_node)), first_);
     evaluate(step, T(second_node), path.roughly_at(step, T(second_node)), second_);
-    longest_step_ = rules_.has_curves ? longest_step(step, path.end, next_size, atol) : T(HUGE_VAL);
+    longest_step_ = rules_.has_curves ? longest_step(step, path.end, next_size, atols) : T(HUGE_VAL);
     is_in_doubt_ = nowhere<T>();
     for (int k = 0; k < count(); ++k) is_in_doubt_ = is_in_doubt_ || may_hide_a_root(k, 2);
     fires_ = !is_in_doubt_ && any_fires();
@@ -125,19 +125,20 @@ class RootSearch {
     return (is_near || changes_sign) && !is_plain && window.wander() >= T(0);
   }
 
-  /// Sets `noise_`: how much of the conditions at the window's end is rounding, or an error of `absolute`.
-  KOKKOS_FUNCTION void measure_noise(const Step<T>& step, const T& theta, const T* y, Real absolute) {
+  /// Sets `noise_`: how much of the conditions at the window's end is rounding, or an error of any `atols`.
+  KOKKOS_FUNCTION void measure_noise(const Step<T>& step, const T& theta, const T* y, const T* atols) {
     for (int k = 0; k < system_.states(); ++k) {
       // Unequal shares, so that a difference of two states moves too.
       const Real share = k % 2 == 0 ? Real(1 + k % 3) : Real(-1 - k % 3);
-      nudged_[k] = covey::fma(T(4 * epsilon * share), y[k], y[k]) + T(absolute * share);
+      nudged_[k] = covey::fma(T(4 * epsilon * share), y[k], y[k]);
+      if (atols != nullptr && k < system_.own_states()) nudged_[k] = nudged_[k] + atols[k] * T(share);
     }
     system_.code().conditions(step.time_at(theta) * T(1 + 4 * epsilon), nudged_, step.from.constants, noise_);
     for (int k = 0; k < count(); ++k) noise_[k] = T(8) * covey::abs(noise_[k] - high_[k]);
   }
 
   /// The states' error control knows nothing of a condition such as sin(t), and its steps could outgrow it.
-  KOKKOS_FUNCTION T longest_step(const Step<T>& step, const T* end, const T& next_size, Real atol) {
+  KOKKOS_FUNCTION T longest_step(const Step<T>& step, const T* end, const T& next_size, const T* atols) {
     const auto longest = [&](bool heeds_noise) {
       T least(HUGE_VAL);
       for (int k = 0; k < count(); ++k) {
@@ -149,7 +150,7 @@ class RootSearch {
       return covey::abs(step.from.h) * covey::sqrt(least);
     };
     if (!covey::any_of(longest(false) < next_size)) return T(HUGE_VAL);
-    measure_noise(step, T(1), end, atol);
+    measure_noise(step, T(1), end, atols);
     const T allowed = longest(true);
     return covey::select(allowed < next_size, allowed, T(HUGE_VAL));
   }
@@ -190,7 +191,7 @@ class RootSearch {
       return open && any && window.width() > T(16) * covey::fma(T(Real{epsilon}), window.high, resolution);
     };
     if (!covey::any_of(any_in_doubt(false))) return nowhere<T>();
-    measure_noise(step, window.high, y, 0);
+    measure_noise(step, window.high, y, nullptr);
     return any_in_doubt(true);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/kernels/kernels.hpp"
+#include "covey/kernels/stepwise/refinement.hpp"
 #include "covey/kernels/stepwise/tangent_io.hpp"
 #include "covey/steppers/step_control.hpp"
 #include "covey/steppers/timeline.hpp"
@@ -16,7 +17,8 @@ struct SampleIo {
   Rules rules;
   int state_count, tangent_count, direction_count, parameter_count, memory_count, event_count, time_count;
   const double* times;
-  /// The states, all sensitivities, the parameters, the memory, the outputs and the saved values.
+  /// The parameters and the memory. Then the results: the states, all sensitivities, the outputs and the
+  /// saved values. A refined run has those again for its trial.
   const Address<Real>* planes;
   std::int32_t* rejected;
   Real* step_size;
@@ -25,33 +27,19 @@ struct SampleIo {
   std::int32_t* times_passed;
   std::int32_t* stiffness;
   const std::int64_t* paths;
-  Real* peaks;  ///< see Ensemble; usually null
+  Scales<Real> scales;
+  Refinement<Real> refinement;
 
   /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
   /// no steps still has to visit a lane, where its stop conditions are tested.
   KOKKOS_FUNCTION int start(int first, int end) const {
-    const Timeline line = timeline;
-    const auto fill = [=](auto* plane, auto value) {
-      if (plane == nullptr) return;
-      for (int i = first; i < end; ++i) plane[i] = value;
-    };
+    if (first == end) return 0;
+    if (refinement.exists()) refinement.begin(first, end, first_results());
     const int ended = set_statuses(first, end);
-    fill(line.taken, 0);
-    fill(line.elapsed, 0.0);
-    fill(stop, std::uint8_t{0});
-    fill(rejected, 0);
-    fill(step_size, Real(0));
-    fill(ideal_step, Real(0));
-    fill(times_passed, 0);
-    fill(stiffness, 0);
-    for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
-    // The events' counts come first, and the saved values last.
-    for (int k = 0; k < rules.output_planes + time_count * saved_width(); ++k)
-      fill(outputs().planes[k].data, k < event_count ? Real(0) : Real(NAN));
-    for (int k = tangents().carried(); k < tangent_count; ++k) fill(tangents().planes[k].data, Real(NAN));
-    for (int i = first; i < end && time_count > 0; ++i) {
-      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0) ++times_passed[i];
-    }
+    clear(first, end);
+    blank(first_results(), first, end);
+    if (refinement.exists()) blank(first_results() + refinement.column_count, first, end);
+    for (int i = first; i < end && scales.exist(); ++i) scales.begin(i, 0, first_results());
     return ended;
   }
 
@@ -60,7 +48,8 @@ struct SampleIo {
   /// Puts a sample in a lane, with room for at most `budget` attempts.
   template <class System>
   KOKKOS_FUNCTION void load(const System& system, int i, int budget, Lanes<System>& lanes, int lane) const {
-    for (int k = 0; k < system.states(); ++k) set_lane(lanes.y[k], lane, state(k)[i]);
+    const Address<Real>* carried = results(i);
+    for (int k = 0; k < system.states(); ++k) set_lane(lanes.y[k], lane, carried[k].data[i]);
     for (int k = 0; k < system.parameters(); ++k) set_lane(lanes.parameters[k], lane, parameter(k)[i]);
     for (int k = 0; k < memory_rows(system); ++k) set_lane(lanes.memory[k], lane, memory(k)[i]);
     int allowed_steps = timeline.allowed_steps(i, Kokkos::min(budget, int{Timeline::block}));
@@ -72,6 +61,7 @@ struct SampleIo {
       set_lane(lanes.ideal, lane, ideal_step[i]);
       if (stiffness != nullptr) set_lane(lanes.stiffness, lane, stiffness[i]);
       is_new = is_new && rejected[i] == 0;
+      allowed_steps = Kokkos::min(allowed_steps, refinement.step_cap(i) - timeline.taken[i]);
     } else {
       const Segment segment = timeline.segment(i, allowed_steps);
       allowed_steps = segment.steps;
@@ -106,7 +96,8 @@ struct SampleIo {
   KOKKOS_FUNCTION int store(const System& system, int i, Lanes<System>& lanes, int lane, Tally& tally) const {
     const auto count = [&](const auto& row) { return static_cast<int>(lane_of(row, lane)); };
     auto status = static_cast<Status>(count(lanes.outcome));
-    for (int k = 0; k < system.states(); ++k) state(k)[i] = lane_of(lanes.y[k], lane);
+    const Address<Real>* carried = results(i);
+    for (int k = 0; k < system.states(); ++k) carried[k].data[i] = lane_of(lanes.y[k], lane);
     for (int k = 0; k < memory_rows(system); ++k) memory(k)[i] = lane_of(lanes.memory[k], lane);
     if (status == Status::stopped) stop[i] = static_cast<std::uint8_t>(count(lanes.stop));
     if (timeline.is_adaptive() || Timeline::ends_within_a_step(status)) {
@@ -118,12 +109,16 @@ struct SampleIo {
       if (stiffness != nullptr) stiffness[i] = count(lanes.stiffness);
       rejected[i] = Kokkos::min(rejected[i], INT32_MAX - Timeline::block) + count(lanes.rejected);
     }
+    const int earlier_steps = timeline.taken[i];
     timeline.taken[i] += count(lanes.accepted);
     if (status == Status::running) status = timeline.status_at(timeline.taken[i], timeline.requested[i]);
+    if (status == Status::running && timeline.taken[i] >= refinement.step_cap(i)) status = Status::max_steps;
     timeline.status[i] = status;
     if (status != Status::running) finish(system, i, status, lanes, lane);
-    tally.useful_steps += count(lanes.accepted);
-    tally.ended += status != Status::running ? 1 : 0;
+    if (status != Status::running && refinement.exists()) refine(i);
+    // Only the steps of the solution that a sample keeps are useful.
+    tally.useful_steps += timeline.taken[i] - earlier_steps;
+    tally.ended += timeline.status[i] != Status::running ? 1 : 0;
     return count(lanes.accepted) + count(lanes.rejected);
   }
 
@@ -138,10 +133,55 @@ struct SampleIo {
   KOKKOS_FUNCTION void keep(const System& system, int i, int event, const typename System::T& now,
                             Lanes<System>& lanes, int lane) const {
     const Real earlier_firings = lane_of(lanes.memory[system.features().count(event)], lane);
-    outputs().template keep<typename System::T>(i, event, earlier_firings, now, lanes.y, lane);
+    outputs(i).template keep<typename System::T>(i, event, earlier_firings, now, lanes.y, lane);
   }
 
  private:
+  /// Takes samples back to t0, but for their results.
+  KOKKOS_FUNCTION void clear(int first, int end) const {
+    const Timeline line = timeline;
+    const auto fill = [=](auto* plane, auto value) {
+      if (plane == nullptr) return;
+      for (int i = first; i < end; ++i) plane[i] = value;
+    };
+    fill(line.taken, 0);
+    fill(line.elapsed, 0.0);
+    fill(stop, std::uint8_t{0});
+    fill(rejected, 0);
+    fill(step_size, Real(0));
+    fill(ideal_step, Real(0));
+    fill(times_passed, 0);
+    fill(stiffness, 0);
+    for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
+    for (int k = 0; k < scales.peak_count; ++k) fill(scales.peaks[k].data, Real(0));
+    for (int i = first; i < end && time_count > 0; ++i) {
+      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0) ++times_passed[i];
+    }
+  }
+
+  /// Makes the results that are no states absent, or 0.
+  KOKKOS_FUNCTION void blank(const Address<Real>* columns, int first, int end) const {
+    const int first_output = state_count + tangent_count;
+    const int count = first_output + rules.output_planes + time_count * saved_width();
+    for (int k = state_count + tangents(first).carried(); k < count; ++k) {
+      const bool is_count = k >= first_output && k < first_output + event_count;
+      Real* const plane = columns[k].data;
+      for (int i = first; i < end; ++i) plane[i] = is_count ? Real(0) : Real(NAN);
+    }
+  }
+
+  /// Starts a sample that has ended again, if its refinement wants another solution.
+  COVEY_CALLED_FUNCTION void refine(int i) const {
+    const bool has_used_trial = refinement.pass_of(i) > 0;
+    if (!refinement.wants_another({i, timeline, scales, rejected, stop})) return;
+    const Address<Real>* carried = results(i);
+    for (int k = 0; k < refinement.carried_count; ++k)
+      carried[k].data[i] = refinement.first_values[k].data[i];
+    timeline.status[i] = Status::running;
+    clear(i, i + 1);
+    if (has_used_trial) blank(carried, i, i + 1);
+  }
+
   /// Returns how many samples have inputs that cannot be used.
   KOKKOS_FUNCTION int set_statuses(int first, int end) const {
     const Timeline line = timeline;
@@ -152,7 +192,7 @@ struct SampleIo {
     for (int k = 0; k < state_count + parameter_count; ++k) {
       // An infinite parameter can be meant.
       const Real factor = k < state_count ? 0 : 1;
-      const Real* plane = k < state_count ? state(k) : parameter(k - state_count);
+      const Real* plane = k < state_count ? first_results()[k].data : parameter(k - state_count);
       for (int i = first; i < end; ++i) line.taken[i] += Kokkos::isnan(plane[i] * factor) ? 1 : 0;
     }
     int ended = 0;
@@ -163,18 +203,24 @@ struct SampleIo {
     return ended;
   }
 
-  KOKKOS_FUNCTION Real* state(int k) const { return planes[k].data; }
-  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[state_count + tangent_count + k].data; }
+  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[k].data; }
   KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }
-  KOKKOS_FUNCTION OutputIo<Real> outputs() const {
-    return {rules, planes + state_count + tangent_count + parameter_count + memory_count, state_count};
+  KOKKOS_FUNCTION const Address<Real>* first_results() const {
+    return planes + parameter_count + memory_count;
   }
-  KOKKOS_FUNCTION TangentIo<Real> tangents() const {
-    return {rules, planes + state_count, state_count, direction_count, time_count};
+  /// Those that the sample's present solution writes.
+  KOKKOS_FUNCTION const Address<Real>* results(int i) const {
+    return first_results() + (refinement.pass_of(i) > 0 ? refinement.column_count : 0);
+  }
+  KOKKOS_FUNCTION OutputIo<Real> outputs(int i) const {
+    return {rules, results(i) + state_count + tangent_count, state_count};
+  }
+  KOKKOS_FUNCTION TangentIo<Real> tangents(int i) const {
+    return {rules, results(i) + state_count, state_count, direction_count, time_count};
   }
   KOKKOS_FUNCTION int saved_width() const { return state_count + rules.saved_helper_count; }
-  KOKKOS_FUNCTION const Address<Real>* saved(int time) const {
-    return outputs().planes + rules.output_planes + time * saved_width();
+  KOKKOS_FUNCTION const Address<Real>* saved(int i, int time) const {
+    return outputs(i).planes + rules.output_planes + time * saved_width();
   }
 
   /// A GPU's compiler knows it, unless there are helpers.
@@ -229,12 +275,12 @@ struct SampleIo {
   template <class System, class T>
   KOKKOS_FORCEINLINE_FUNCTION void save_values(const System& system, int i, const T* y, const T* helpers,
                                                int lane) const {
-    const Address<Real>* at = saved(next_time(i));
+    const Address<Real>* at = saved(i, next_time(i));
     for (int k = 0; k < state_count; ++k) at[k].data[i] = lane_of(y[k], lane);
     for (int k = 0; k < rules.saved_helper_count; ++k)
       at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
     if (system.directions() > 0 && rules.saves_tangents)
-      tangents().save(system.features(), i, next_time(i), y, helpers, lane);
+      tangents(i).save(system.features(), i, next_time(i), y, helpers, lane);
     ++times_passed[i];
   }
 
@@ -249,8 +295,9 @@ struct SampleIo {
     }
     if (!system.features().has_instants() && system.directions() == 0) return;
     const Real now = lane_of(lanes.now(timeline.is_adaptive()), lane);
-    if (system.features().has_instants()) outputs().finish(system.features(), i, now, lanes, lane);
-    if (system.directions() > 0) tangents().finish(system.features(), i, status, now, outputs(), lanes, lane);
+    if (system.features().has_instants()) outputs(i).finish(system.features(), i, now, lanes, lane);
+    if (system.directions() > 0)
+      tangents(i).finish(system.features(), i, status, now, outputs(i), lanes, lane);
   }
 };
 

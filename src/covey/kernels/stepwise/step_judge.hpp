@@ -2,7 +2,7 @@
 
 #include "covey/kernels/stepwise/lanes.hpp"
 #include "covey/kernels/stepwise/rules.hpp"
-#include "covey/steppers/step_control.hpp"
+#include "covey/kernels/stepwise/tolerances.hpp"
 #include "covey/steppers/step_path.hpp"
 
 namespace covey::stepwise {
@@ -16,10 +16,12 @@ class StepJudge {
   using Mask = MaskOf<T>;
   using Path = StepPath<System, Stepper>;
 
-  KOKKOS_FUNCTION StepJudge(const System& system, const StepControl<Real>& control, const Rules& rules,
-                            Stepper& stepper, Lanes<System>& lanes, Arena<T>& arena)
+  KOKKOS_FUNCTION StepJudge(const System& system, const StepControl<Real>& control,
+                            Tolerances<System>& tolerances, const Rules& rules, Stepper& stepper,
+                            Lanes<System>& lanes, Arena<T>& arena)
       : system_(system),
         control_(control),
+        tolerances_(tolerances),
         rules_(rules),
         stepper_(stepper),
         lanes_(lanes),
@@ -35,7 +37,7 @@ class StepJudge {
     const auto in_units = [&](auto value) {
       T largest(0);
       for (int k = 0; k < system_.own_states(); ++k)
-        largest = covey::max(largest, covey::abs(value(k)) / control_.unit(covey::abs(lanes_.y[k]), k));
+        largest = covey::max(largest, covey::abs(value(k)) / tolerances_.first_unit(k));
       return largest;
     };
     const T span = covey::abs(lanes_.span);
@@ -43,16 +45,19 @@ class StepJudge {
     const T magnitude = in_units([&](int k) { return lanes_.y[k]; });
     const T rate = in_units([&](int k) { return slope[k]; });
     const T own_scale = covey::min(span, magnitude / rate);
-    const T scale = covey::select(magnitude > T(1e-5) && rate > T(0) && own_scale > T(1e-30) * horizon,
-                                  own_scale, T(1e-4) * horizon);
+    const T scale = covey::select(
+        magnitude > T(1e-5) && rate > T(0) && own_scale > T(StepControl<Real>::tiny / epsilon / epsilon),
+        own_scale, T(1e-4) * horizon);
 
     const T probe = T(0.01) * lanes_.direction * scale;
     for (int k = 0; k < system_.states(); ++k) scratch_[k] = covey::fma(probe, slope[k], lanes_.y[k]);
     system_.code().derivative(now + probe, scratch_, lanes_.constants, later_slope);
     const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
     const T change = T(100) * scale * covey::max(rate, bend);
-    const T size =
-        covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
+    T size = covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
+    // A state close to a rest hardly moves, and only its derivative shows how fast it may leave.
+    set_where(tolerances_.follows_traces() && rate > T(0) && bend < T(HUGE_VAL), size,
+              covey::min(size, scale * covey::max(rate / bend, T(Real{epsilon}))));
     return has_curves ? covey::min(size, T(1e-6) * horizon) : size;
   }
 
@@ -66,7 +71,7 @@ class StepJudge {
     Mask can_start = where && (all_finite<T>(scratch_, system_.states()) ||
                                !all_finite(stepper_.first_slope(), system_.own_states()));
     for (int k = 0; k < system_.own_states(); ++k)
-      can_start = can_start && delay * covey::abs(scratch_[k]) <= control_.unit(covey::abs(lanes_.y[k]), k);
+      can_start = can_start && delay * covey::abs(scratch_[k]) <= tolerances_.first_unit(k);
     set_where(can_start, lanes_.elapsed, later);
     for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.first_slope()[k], scratch_[k]);
   }
@@ -96,6 +101,7 @@ class StepJudge {
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(Path& path, const Step<T>& step, const Mask& active,
                                          bool is_searched) {
     const int states = system_.own_states();
+    tolerances_.follow(stepper_.first_slope(), path.end, step.from.t, time_scale(), step.from.h);
     const T* errors =
         stepper_.error(step.from, scratch_, [&](const T* each) { return squared_sum(each, path.end); });
     T sum = squared_sum(errors, path.end);
@@ -118,7 +124,7 @@ class StepJudge {
     // A step that was cut short to land says little about the next.
     if (system_.features().has_instants()) set_where(accepted, size, covey::max(size, size_before_landing_));
     if (system_.features().modes > 0) set_where(unfreeze(active && !is_sound), size, lanes_.size);
-    set_where(active, lanes_.size, size);
+    set_where(active, lanes_.size, tolerances_.capped(size, lanes_.span));
     set_where(active, lanes_.ideal, ideal);
     const Mask rejected = active && !accepted;
     if (!covey::any_of(rejected)) return accepted;
@@ -178,7 +184,7 @@ class StepJudge {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T unit_of(int state, const T* end) {
-    return control_.unit(covey::max(covey::abs(lanes_.y[state]), covey::abs(end[state])), state);
+    return tolerances_.unit_of_step(covey::max(covey::abs(lanes_.y[state]), covey::abs(end[state])), state);
   }
 
   /// The tangents' squared error where that is beyond the `slack`, and else 0.
@@ -193,7 +199,7 @@ class StepJudge {
       T size(0);
       for (int k = 0; k < n; ++k) {
         const T own_error = errors[(1 + d) * n + k] * per_unit_[k];
-        const T own_size = end[(1 + d) * n + k] * (T(control_.rtol) * per_unit_[k]);
+        const T own_size = end[(1 + d) * n + k] * (tolerances_.rtol() * per_unit_[k]);
         error = covey::fma(own_error, own_error, error);
         size = covey::fma(own_size, own_size, size);
       }
@@ -241,6 +247,7 @@ class StepJudge {
 
   const System& system_;
   const StepControl<Real>& control_;
+  Tolerances<System>& tolerances_;
   const Rules& rules_;
   Stepper& stepper_;
   Lanes<System>& lanes_;

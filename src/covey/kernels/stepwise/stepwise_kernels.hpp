@@ -3,6 +3,7 @@
 #include "covey/base/transfer.hpp"
 #include "covey/kernels/common_kernels.hpp"
 #include "covey/kernels/gpu/tile_sorter.hpp"
+#include "covey/kernels/stepwise/device_refinement.hpp"
 #include "covey/kernels/stepwise/device_rules.hpp"
 #include "covey/kernels/stepwise/pool.hpp"
 #include "covey/steppers/switching_stepper.hpp"
@@ -25,6 +26,7 @@ class StepwiseKernels : public CommonKernels {
         times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
         atols_(atols_of(space, solver, system.own_states())),
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
+        refinement_(space, solver, ensemble),
         task_{system,
               tableau_.data(),
               {timeline(),
@@ -46,7 +48,8 @@ class StepwiseKernels : public CommonKernels {
                ensemble.times_passed.data(),
                ensemble.stiffness.data(),
                ensemble.paths.data(),
-               ensemble.peaks.data()}},
+               refinement_.scales(),
+               refinement_.refinement()}},
         step_cost_(cost_of_step(system, solver)) {
     number_paths(space, ensemble.batch, ensemble.paths);
   }
@@ -96,10 +99,19 @@ class StepwiseKernels : public CommonKernels {
 
   static std::vector<Address<Real>> addresses_of(const Ensemble<Real>& ensemble) {
     std::vector<Address<Real>> addresses;
-    for (const auto* group : {&ensemble.states, &ensemble.sensitivities, &ensemble.parameters,
-                              &ensemble.stop_values, &ensemble.memory, &ensemble.outputs, &ensemble.saved}) {
-      for (const Plane<Real>& plane : *group) addresses.push_back({plane.data()});
-    }
+    const auto add = [&](std::span<const Plane<Real>> planes) {
+      for (const Plane<Real>& plane : planes) addresses.push_back({plane.data()});
+    };
+    for (const auto* group : {&ensemble.parameters, &ensemble.stop_values, &ensemble.memory, &ensemble.states,
+                              &ensemble.sensitivities, &ensemble.outputs, &ensemble.saved})
+      add(*group);
+    if (ensemble.trial.empty()) return addresses;
+    const std::span<const Plane<Real>> trial = ensemble.trial;
+    const std::size_t states = ensemble.states.size();
+    add(trial.first(states));
+    add(trial.last(ensemble.sensitivities.size()));
+    add(trial.subspan(states + ensemble.saved.size(), ensemble.outputs.size()));
+    add(trial.subspan(states, ensemble.saved.size()));
     return addresses;
   }
 
@@ -108,6 +120,7 @@ class StepwiseKernels : public CommonKernels {
   Plane<double> times_;
   Plane<Real> atols_;
   Plane<Address<Real>> planes_;
+  DeviceRefinement<Real> refinement_;
   Task task_;
   int step_cost_;
   gpu::TileSorter sorter_;

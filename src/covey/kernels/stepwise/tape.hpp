@@ -10,13 +10,18 @@ template <class T>
 struct Tape {
   /// Each with its `number`, and the meaning of its details.
   enum class Kind : std::uint8_t {
-    step,     ///< its length, the share that was kept, and the lanes' origin and elapsed time at its start
-    root,     ///< of a condition. Those of one instant come first, in falling order
-    firing,   ///< of an event: its position, and 1 where it has the root's shift
-    settling  ///< of the switches, which ends an instant: 1 where it has the root's shift
+    step,  ///< its length, the share that was kept, and the lanes' origin and elapsed time at its start
+    /// Of a condition: 1 where it was located. Those of one instant come first, in falling order.
+    root,
+    firing,  ///< of an event: its position, and 1 where it has its root's shift
+    flip,    ///< of a switch by itself: 1, or -1 where it is taken back. The modes are those after it
+    /// Of the switches, which ends an instant: the number of the root whose shift it has, and that of a
+    /// stop's. They are -1 for none.
+    settling
   };
 
-  /// An entry's rows: these, the modes, the states before it, and for a step its interpolant.
+  /// An entry's rows: these, the modes, the states before it, and for a step its interpolant, or for a flip
+  /// the modes before it.
   enum Row : std::uint8_t { where_row, time_row, first_detail_row, head_rows = first_detail_row + 4 };
 
   struct Entry {

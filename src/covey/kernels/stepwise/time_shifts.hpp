@@ -20,6 +20,7 @@ class TimeShifts {
         when_(arena, 1 + directions()),
         of_root_(arena, directions()),
         found_(arena, directions()),
+        of_conditions_(arena, directions() * system.features().conditions),
         slope_(arena, directions() > 0 ? system.states() : 0) {}
 
   KOKKOS_FORCEINLINE_FUNCTION bool are_needed() const { return directions() > 0; }
@@ -32,18 +33,31 @@ class TimeShifts {
     has_root_ = nowhere<T>();
   }
 
-  /// Of several roots at once, the first gives the shift. Switches that part ways as an input moves have
-  /// none.
+  /// Each root has its own shift, and the first of an instant also gives that of a stop. An algebraic state
+  /// cannot follow switches one at a time, so with any of those, switches that part ways have none.
   KOKKOS_FUNCTION void add_root(int condition, bool is_switch, const Mask& where) {
     if (!covey::any_of(where)) return;
     find(condition);
     for (int d = 0; d < directions(); ++d) {
       const Mask differs = covey::abs(found_[d] - of_root_[d]) > T(1e-3) * covey::abs(found_[d]);
-      if (is_switch) set_where(where && has_root_ && differs, of_root_[d], T(NAN));
+      if (is_switch && system_.features().algebraic > 0)
+        set_where(where && has_root_ && differs, found_[d], T(NAN));
+      set_where(where, of_conditions_[condition * directions() + d], found_[d]);
       set_where(where && !has_root_, of_root_[d], found_[d]);
     }
     has_root_ = has_root_ || where;
     take_root(where);
+  }
+
+  KOKKOS_FUNCTION void take_root_of(int condition, const Mask& where) {
+    for (int d = 0; d < directions(); ++d)
+      set_where(where, shift(d), of_conditions_[condition * directions() + d]);
+  }
+
+  /// For a condition that stands on its root without having been located.
+  KOKKOS_FUNCTION void take_condition(int condition, const Mask& where) {
+    find(condition);
+    for (int d = 0; d < directions(); ++d) set_where(where, shift(d), found_[d]);
   }
 
   KOKKOS_FUNCTION void take_root(const Mask& where) {
@@ -64,8 +78,7 @@ class TimeShifts {
 
   /// One past the last event stands for the start of the reductions.
   KOKKOS_FUNCTION void take_scheduled(int event, const Mask& where) {
-    find(system_.features().conditions + event);
-    for (int d = 0; d < directions(); ++d) set_where(where, shift(d), found_[d]);
+    take_condition(system_.features().conditions + event, where);
   }
 
   /// Turns the tangents at a fixed time into those at the time that moves, or with a `sign` of -1 back.
@@ -80,6 +93,11 @@ class TimeShifts {
   }
   KOKKOS_FUNCTION void jump_to(const Mask& where, const T* slope) {
     add(where, [&](int k) { return slope_[k] - slope[k]; });
+  }
+
+  /// The same for a change from the present modes to those that `note_slope` saw.
+  KOKKOS_FUNCTION void jump_from(const Mask& where, const T* slope) {
+    add(where, [&](int k) { return slope[k] - slope_[k]; });
   }
 
   /// Keeps the shifts of these samples' stops, for TangentIo.
@@ -105,7 +123,7 @@ class TimeShifts {
       const Mask moves = where && rate(k) != T(0);
       for (int d = 0; d < directions(); ++d) {
         T& tangent = lanes_.y[(1 + d) * n + k];
-        set_where(moves, tangent, covey::fma(rate(k), shift(d), tangent));
+        set_where(moves && shift(d) != T(0), tangent, covey::fma(rate(k), shift(d), tangent));
       }
     }
   }
@@ -117,6 +135,7 @@ class TimeShifts {
   Lanes<System>& lanes_;
   Rows<T, (known_directions < 0 ? -1 : 1 + known_directions)> when_;
   Rows<T, known_directions> of_root_, found_;
+  Rows<T, (known_directions < 0 ? -1 : known_directions * System::known_conditions)> of_conditions_;
   Rows<T, (known_directions != 0 ? System::known_states : 0)> slope_;
   Mask has_root_ = nowhere<T>();
 };

@@ -27,16 +27,17 @@ class WatchedStepper {
   KOKKOS_FUNCTION WatchedStepper(const System& system, const typename Stepper::Tableau& tableau,
                                  const SampleIo<Real>& sample_io, Arena<T>& arena)
       : lanes(system, arena),
+        tolerances(system, sample_io.control, sample_io.scales, lanes, arena),
         system_(system),
         sample_io_(sample_io),
         stepper_(system, tableau, arena),
         path_(system, stepper_, arena),
-        judge_(system, sample_io.control, sample_io.rules, stepper_, lanes, arena),
+        judge_(system, sample_io.control, tolerances, sample_io.rules, stepper_, lanes, arena),
         increments_(system, sample_io.rules, lanes, arena),
-        algebraic_(system, sample_io.control, stepper_, lanes, arena),
+        algebraic_(system, tolerances, stepper_, lanes, arena),
         quiet_steps_(system, lanes, increments_, arena),
         search_(system, sample_io.rules, arena),
-        reductions_(system, sample_io.rules, sample_io.control, lanes, arena),
+        reductions_(system, sample_io.rules, tolerances, lanes, arena),
         instants_(system, sample_io.rules, lanes, reductions_, algebraic_, arena),
         start_values_(arena, system.features().conditions) {}
 
@@ -47,6 +48,7 @@ class WatchedStepper {
     const T now = lanes.now(is_adaptive());
     system_.code().prepare(lanes.parameters, lanes.constants);
     increments_.clear();
+    tolerances.prime();
     const Mask is_new = lanes.is_new > T(0);
     lanes.is_new = T(0);
     if (features().has_instants()) {
@@ -56,6 +58,8 @@ class WatchedStepper {
     }
     has_first_slope_ = false;
     if (!is_adaptive() || !covey::any_of(is_new)) return;
+    note_peaks();
+    tolerances.prime();
     find_first_slope();
     const Mask moves = is_new && lanes.span != T(0);
     const Mask is_singular = moves && !all_finite(stepper_.first_slope(), system_.states());
@@ -81,7 +85,7 @@ class WatchedStepper {
     if constexpr (Stepper::is_implicit) {
       if (stepper_.switches())
         set_where(active && !waits, lanes.stiffness,
-                  stepper_.stiffness_after(step.from, lanes.stiffness, sample_io_.control));
+                  stepper_.stiffness_after(step.from, lanes.stiffness, tolerances));
     }
     if (is_searched() || features().has_instants()) {
       look_and_keep(step, accepted, record);
@@ -98,6 +102,11 @@ class WatchedStepper {
       system_.code().helpers(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.helpers);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void note_peaks() {
+    if (tolerances.notes_helpers()) evaluate_helpers();
+    tolerances.note_peaks(sample_io_.rules);
+  }
+
   /// To be called before any lane is stored.
   KOKKOS_FORCEINLINE_FUNCTION void prepare_to_store() {
     evaluate_helpers();
@@ -106,6 +115,7 @@ class WatchedStepper {
   }
 
   Lanes<System> lanes;
+  Tolerances<System> tolerances;
 
  private:
   using Found = typename RootSearch<System>::Found;
@@ -215,8 +225,7 @@ class WatchedStepper {
     set_where(active, lanes.allowed_steps, lanes.allowed_steps - T(1));
     const Mask accepted = judge_.judge(path_, step, active, is_searched() || lanes.is_taped());
     if (!features().has_hazards) return accepted;
-    return keep_clear_of_hazards(system_, sample_io_.control, lanes, path_, step, accepted,
-                                 judge_.spare_rows());
+    return keep_clear_of_hazards(system_, tolerances, lanes, path_, step, accepted, judge_.spare_rows());
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask judge_fixed(const Mask& active) {
@@ -227,8 +236,8 @@ class WatchedStepper {
 
   /// Returns where an accepted step needs a close look.
   KOKKOS_FORCEINLINE_FUNCTION Mask glance(const Step<T>& step, const Mask& accepted) {
-    return accepted && search_.glance(path_, step, is_adaptive() ? lanes.size : T(0), sample_io_.control.atol,
-                                      lanes.memory);
+    return accepted &&
+           search_.glance(path_, step, is_adaptive() ? lanes.size : T(0), tolerances.atols(), lanes.memory);
   }
 
   /// A close look costs the bank some steps, however few lanes need it. So they drop their step, and take the

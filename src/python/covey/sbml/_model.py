@@ -112,7 +112,7 @@ class Model:
             options.setdefault("samples", 1)
         while True:
             translation = self._translated(given)
-            plan = self._plan(translation, {"times": times} | self._solver(translation, given, settings))
+            plan = self._plan(translation, {"times": times} | self._solver(translation, settings))
             inputs = self._inputs(translation.equations, given, plan.parameters)
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", _warnings.CoveyWarning)
@@ -159,7 +159,7 @@ class Model:
                 self.solve(given, times=times, **options | ensemble | {"samples": TRIAL_SAMPLES})
         translation = self._translated(given)
         shown = [self._measure(translation.equations, key) for key in outputs]
-        solver = self._solver(translation, given, options)
+        solver = self._solver(translation, options)
         plan = self._plan(translation, solver | {"outputs": shown})
         deck = {
             "model": {"equations": translation.text()},
@@ -273,50 +273,14 @@ class Model:
             inputs[name] = given.get(key, quantity.default if quantity.has_default else 1.0)
         return {name: inputs[name] for name in wanted}
 
-    def _solver(
-        self, translation: Translation, given: dict[str, Any], settings: dict[str, Any]
-    ) -> dict[str, Any]:
-        """Amounts may be of any size, so each state's atol follows from its start in the file."""
+    def _solver(self, translation: Translation, settings: dict[str, Any]) -> dict[str, Any]:
         solver: dict[str, Any] = {"method": "rodas5p"} | settings
         if "sensitivities" in solver:
             inputs = translation.equations.inputs
             solver["sensitivities"] = [
                 inputs.get(key, key) for key in np.atleast_1d(solver["sensitivities"]).tolist()
             ]
-        if "atol" in solver or ("dt" in solver and solver["method"] in _plan.FIXED_METHODS):
-            return solver
-        sizes = self._sizes_at_start(given)
-        # The lower quartile, since the least may be no more than rounding.
-        known = sorted(filter(None, sizes.values())) or [1.0]
-        small = known[len(known) // 4]
-        share = float(f"{1e-4 * solver.get('rtol', 1e-6):.0e}")
-        by_state = {
-            name: float(f"{share * min(size or small, 1e3 * small):.0e}") for name, size in sizes.items()
-        }
-        return solver | {"atol": {"default": share} | by_state}
-
-    def _sizes_at_start(self, given: dict[str, Any]) -> dict[str, float]:
-        equations = self._equations(
-            [key for key in given if not self._quantities[key.strip("[]")].has_default]
-        )
-        states = [one for one in self._quantities.values() if one.is_state and not one.is_algebraic]
-        starts = [
-            "{0}' = 0; {0}(t0) = {1}".format(equations.held(one).text, equations.held(one, True).text)
-            for one in states
-        ]
-        equations.states += starts or [self._clock()]
-        plan = self._new_plan(equations.text(), dt=1, tables=equations.tables(), accuracy=False)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", _warnings.CoveyWarning)
-            result = plan.run(
-                self._inputs(
-                    equations,
-                    dict.fromkeys(equations.inputs.keys() - self.defaults.keys(), 1.0),
-                    plan.parameters,
-                ),
-                steps=0,
-            )
-        return {name: float(np.nan_to_num(abs(result[name][0]), posinf=0)) for name in plan.states if states}
+        return solver
 
     def _lengthen_full_queues(self, translation: Translation, result: Result) -> bool:
         full = [

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "covey/kernels/stepwise/output_io.hpp"
+
+namespace covey::stepwise {
+
+/// The tolerances of one of a sample's solutions.
+template <class Real>
+struct Pass {
+  Real rtol;
+  Real share;  ///< of its peak, which is a state's atol
+  Real onset;  ///< the factor on that for a trace on its way up from 0
+  /// Two solutions with a few long steps each could pass the same bump by.
+  Real fewest_steps;
+  Real per_move;  ///< see Tolerances
+};
+
+/// The planes from which each sample's atol follows, and how a solution starts them. See Tolerances.
+template <class Real>
+struct Scales {
+  const Pass<Real>* passes;  ///< null if the run has a fixed atol
+  int states, peak_count;
+  const Address<Real>*peaks, *shares, *floors;
+  const std::uint8_t* may_grow_back;  ///< for each state
+  Real share_of_traces;
+
+  KOKKOS_FUNCTION bool exist() const { return passes != nullptr; }
+
+  /// A state that starts at 0 has no size yet, and must borrow that of the least of the others.
+  KOKKOS_FUNCTION void begin(int i, int pass, const Address<Real>* start) const {
+    Real least = HUGE_VAL;
+    Real largest = 0;
+    for (int k = 0; k < states; ++k) {
+      const Real size = Kokkos::abs(start[k].data[i]);
+      least = size > 0 && size < least ? size : least;
+      largest = Kokkos::max(largest, size);
+    }
+    // Less than that would follow the rounding of the others.
+    const Real part = std::is_same_v<Real, float> ? 1 : Real(1e-3);
+    const Real borrowed = part * (largest > 0 ? Kokkos::max(least, Real(1e-12) * largest) : -1);
+    // The far tail of a profile is not worth the hundreds of steps that its rise would take.
+    const Real tail = Real(1e-20) * largest;
+    for (int k = 0; k < states; ++k) {
+      shares[k].data[i] = passes[pass].share;
+      floors[k].data[i] = passes[pass].share * (start[k].data[i] == 0 ? borrowed : tail);
+    }
+  }
+
+  /// Comes after `begin`, for a solution that knows the peaks of an earlier one, which are `expected`. Those
+  /// below `least` are passed over, since they may be rounding.
+  KOKKOS_FUNCTION void expect(int i, int pass, const Address<Real>* start, const Address<Real>* expected,
+                              Real least) const {
+    for (int k = 0; k < states; ++k) {
+      if (expected[k].data[i] < least) continue;
+      const Real own = passes[pass].share * expected[k].data[i];
+      floors[k].data[i] = start[k].data[i] == 0 ? own : Kokkos::min(floors[k].data[i], own);
+    }
+  }
+
+  /// Comes last, for a solution that follows the traces of its states too.
+  KOKKOS_FUNCTION void follow_traces(int i, int pass, const Address<Real>* start) const {
+    for (int k = 0; k < states; ++k) {
+      if (may_grow_back[k] != 0)
+        shares[k].data[i] = start[k].data[i] < 0 ? -share_of_traces : share_of_traces;
+      floors[k].data[i] *= start[k].data[i] != 0   ? 0
+                           : may_grow_back[k] != 0 ? passes[pass].onset
+                                                   : Real(1e-2);
+    }
+  }
+
+  /// Whether a state has stayed so far below its floor that the step control has not seen it.
+  KOKKOS_FUNCTION bool has_unseen_state(int i, int pass, Real least) const {
+    bool has_one = false;
+    for (int k = 0; k < states; ++k)
+      has_one =
+          has_one || (peaks[k].data[i] > least && floors[k].data[i] > passes[pass].rtol * peaks[k].data[i]);
+    return has_one;
+  }
+};
+
+}  // namespace covey::stepwise

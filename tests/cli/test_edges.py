@@ -1,0 +1,66 @@
+"""States at the edge of a root's domain, and algebraic states beside another branch."""
+
+import math
+
+import pytest
+from typed_decks import solve
+
+methods = pytest.mark.parametrize("method", ["auto", "tsit5", "rodas5p"])
+
+
+@methods
+@pytest.mark.parametrize("tolerance", [None, 1e-8])
+@pytest.mark.parametrize("rate", ["sqrt(a)", "a^0.5", "a^p"])
+def test_what_runs_out_stays_so(covey, method, tolerance, rate):
+    values = {"a": 1, "b": 0, "t_end": 5} | ({"p": 0.3} if "p" in rate else {})
+    row = solve(covey, f"a' = -{rate}; b' = {rate}", values, method, tolerance)
+    assert (row["status"], row["a"], row["b"]) == ("finished", pytest.approx(0, abs=1e-6), pytest.approx(1))
+
+
+@methods
+def test_two_tanks_come_level(covey, method):
+    row = solve(covey, "q = sqrt(a - b); a' = -q; b' = q / 3", {"a": 5, "b": 1, "t_end": 20}, method)
+    assert (row["status"], row["a"], row["b"]) == ("finished", *[pytest.approx(2, rel=1e-4)] * 2)
+
+
+@methods
+def test_an_empty_tank_fills_again(covey, method):
+    row = solve(covey, "h' = (t > 5 ? 2 : 0) - sqrt(h)", {"h": 1, "t_end": 200}, method)
+    assert row["h"] == pytest.approx(4, rel=1e-4)
+
+
+@methods
+@pytest.mark.parametrize("start", [1, -1])
+def test_a_state_that_is_pushed_over_the_edge_fails(covey, method, start):
+    row = solve(covey, "x' = -1; y' = sqrt(x)", {"x": start, "y": 0, "t_end": 2}, method)
+    assert (row["status"], row["t"]) == ("non_finite", pytest.approx(max(start, 0), abs=1e-6))
+
+
+@pytest.mark.parametrize(("rate", "area"), [("x > 0 ? sqrt(x) : 0", 2 / 3), ("x^p", 2 / 3)])
+def test_a_root_that_is_not_taken_has_no_edge(covey, rate, area):
+    values = {"x": 1, "y": 0, "t_end": 2} | ({"p": 2} if "p" in rate else {})
+    assert solve(covey, f"x' = -1; y' = {rate}", values, "auto")["y"] == pytest.approx(area, rel=1e-5)
+
+
+@pytest.mark.parametrize("left", [0.5, 0.02, 1e-4])
+def test_free_drug_stays_positive_through_an_event(covey, left):
+    equations = "T' = -0.1 * T; 0 = C + 10 * C / (0.1 + C) - T; C(t0) = 90"
+    event = [{"name": "clear", "at": 10, "do": f"T = {left} * T"}]
+    row = solve(covey, equations, {"T": 100, "t_end": 20}, "rodas5p", event=event)
+    total = 100 * left * math.exp(-2)
+    half = (total - 10.1) / 2
+    assert row["C"] == pytest.approx(half + math.sqrt(half**2 + 0.1 * total), rel=1e-3)
+
+
+@pytest.mark.parametrize("after", [0.9, 0.2, -0.5, -0.99])
+def test_an_angle_keeps_its_branch_through_an_event(covey, after):
+    event = [{"name": "move", "at": 1, "do": f"x = {after}"}]
+    values = {"x": 0.9999, "t_end": 2}
+    row = solve(covey, "x' = 0; 0 = sin(z) - x; z(t0) = 1.5", values, "rodas5p", event=event)
+    assert row["z"] == pytest.approx(math.asin(after), rel=1e-5)
+
+
+def test_a_titration_passes_its_equivalence_point(covey):
+    equations = "b' = 0.002; 0 = h + b - 1e-14/h - 0.01 * 1.8e-5 / (1.8e-5 + h); h(t0) = 1e-3"
+    row = solve(covey, equations, {"b": 0, "t_end": 20}, "rodas5p")
+    assert row["h"] == pytest.approx(1e-14 / 0.03, rel=0.01)
