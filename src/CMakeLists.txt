@@ -81,8 +81,11 @@ covey_host_library(covey_host OBJECT
   covey/passes/hazard_finder.cpp
   covey/passes/hazards.cpp
   covey/passes/increments.cpp
+  covey/passes/noise_pace.cpp
+  covey/passes/pipeline.cpp
   covey/passes/removable_zeros.cpp
   covey/passes/rewriting.cpp
+  covey/passes/sliding.cpp
   covey/passes/step_values.cpp
   covey/passes/traced.cpp
   covey/steppers/rosenbrock_tableaux.cpp
@@ -233,6 +236,8 @@ set(kokkos_sources
   covey/lanes/elementary.cpp
   covey/lanes/simd_width.cpp
   covey/loops/plan.cpp
+  covey/passes/forward_mode.cpp
+  covey/passes/steepness.cpp
   covey/run/array_runner.cpp
   covey/run/batch_runner.cpp
   covey/run/host_columns.cpp
@@ -265,12 +270,10 @@ endif()
 # A model as data: the passes over its graph, its two back ends, and the kernels that call its table.
 set(table_sources
   covey/passes/adjoint.cpp
-  covey/passes/forward_mode.cpp
   covey/passes/function_graphs.cpp
   covey/passes/jacobian.cpp
   covey/passes/model_graph.cpp
   covey/passes/reverse_mode.cpp
-  covey/passes/steepness.cpp
   covey/passes/steps.cpp
   covey/typed/background.cpp
   covey/typed/c_compiler.cpp

@@ -104,3 +104,9 @@ def test_every_variant_gives_the_same_bits(covey):
 )
 def test_refusals(covey, equations, method, sections, words):
     assert words in refusal(covey, equations, {"x": 1, "t_end": 1}, method, **sections)
+
+
+def test_a_name_with_a_value_is_no_unknown(covey):
+    deck = ("x' = -x; 0 = sin(w * t) - z", {"x": 1, "w": 3, "t_end": 1}, "rodas5p")
+    assert solve(covey, *deck)["z"] == pytest.approx(math.sin(3))
+    assert covey.report(*write_deck(covey, *deck))["deck"]["model"]["parameters"] == ["w"]

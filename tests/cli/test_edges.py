@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from typed_decks import solve
+from typed_decks import solve, warnings
 
 methods = pytest.mark.parametrize("method", ["auto", "tsit5", "rodas5p"])
 
@@ -64,3 +64,16 @@ def test_a_titration_passes_its_equivalence_point(covey):
     equations = "b' = 0.002; 0 = h + b - 1e-14/h - 0.01 * 1.8e-5 / (1.8e-5 + h); h(t0) = 1e-3"
     row = solve(covey, equations, {"b": 0, "t_end": 20}, "rodas5p")
     assert row["h"] == pytest.approx(1e-14 / 0.03, rel=0.01)
+
+
+@pytest.mark.parametrize("stop", [{"crossing": "x - sqrt(a)"}, {"when": "x > sqrt(a)"}])
+def test_a_stop_without_a_level_is_a_failure(covey, stop):
+    deck = ("x' = 1", {"x": 0, "a": -1, "t_end": 1}, "auto")
+    assert "sqrt(-1) gives NaN" in warnings(covey, *deck, stop=[{"name": "level"} | stop])
+
+
+@pytest.mark.parametrize("method", ["auto", "rodas5p"])
+def test_a_rate_at_the_end_of_the_range_does_not_stand_still(covey, method):
+    assert "non_finite" in warnings(covey, "x' = -1e308 * x", {"x": 1e-10, "t_end": 1}, method).replace(
+        "step_underflow", "non_finite"
+    )

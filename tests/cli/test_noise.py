@@ -146,7 +146,7 @@ def test_sensitivities_follow_the_path(covey, method):
     [
         ("x' = -x + noise(1)", 1.0, 400_000, "the spread of 'x'"),
         ("x' = x + 0.1 * x * noise(1)", 0.1, 2000, "the mean of 'x'"),
-        ("x' = -30 * x + noise(1)", 0.1, 1, "the path of 'x'"),
+        ("x' = 3 * x + noise(1)", 0.25, 1, "the path of 'x'"),
         ("x' = -x + noise(1)", 0.01, 2000, ""),
         ("x' = x - x^3 + noise(1)", 0.01, 2000, ""),
         ("x' = 0.3 * x * noise(1)", 0.01, 3, ""),

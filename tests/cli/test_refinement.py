@@ -160,3 +160,11 @@ def test_a_stop_on_a_trace(covey, level):
 
 def test_a_very_fast_growth_overflows(covey):
     assert solve(covey, "x' = 1e100 * x", {"x": 1, "t_end": 1}, "auto")["status"] != "finished"
+
+
+def test_steps_that_max_dt_sets_are_still_compared(covey):
+    """Both tolerances allow longer steps, and the output magnifies the error of the phase."""
+    values = {"x": 0, "v": 1, "t_end": 40 * math.pi}
+    outputs = {"output": {"values": ["gap"]}, "solver": {"max_dt": 0.15}}
+    row = solve(covey, "x' = v; v' = -x; gap = tanh(1e6 * x)", values, "tsit5", **outputs)
+    assert row["gap"] == pytest.approx(0, abs=1e-3)

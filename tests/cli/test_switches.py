@@ -74,13 +74,9 @@ def test_a_late_switch_from_rest(covey, method):
 
 
 @adaptive_methods
-def test_dry_friction_ends_where_it_sticks(covey, method):
+def test_dry_friction_holds_what_it_has_stopped(covey, method):
     row = solve(covey, "x' = v; v' = -x - 0.1 * sign(v)", {"x": 1.05, "v": 0, "t_end": 30}, method)
-    assert (row["status"], row["t"], row["x"]) == (
-        "chattering",
-        approx(5 * math.pi, abs=1e-3),
-        approx(-0.05, abs=1e-4),
-    )
+    assert (row["status"], row["v"], row["x"]) == ("finished", approx(0), approx(-0.05, abs=1e-4))
 
 
 @adaptive_methods

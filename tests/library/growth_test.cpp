@@ -95,7 +95,7 @@ TEST(Growth, TheCheckGetsATenthOfALargeRunAndFourTimesASmallOne) {
 #ifdef COVEY_ON_CPU
 
 passes::FunctionGraphs functions_of(const Equations& model, const std::vector<int>& inputs = {}) {
-  passes::ModelGraph graph = passes::graph_of(model, true);
+  passes::ModelGraph graph = passes::graph_of(model, Scheme::tsit5, false);
   passes::add_tangents(graph, inputs);
   return passes::functions_of(std::move(graph), {Scheme::dopri5});
 }

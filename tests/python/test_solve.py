@@ -144,3 +144,17 @@ def test_bad_arguments_are_named(change, error, words):
 def test_a_name_without_a_value_is_found_in_the_text():
     with pytest.raises(ValueError, match="line 2, column 25: unknown name 'zeta'"):
         covey.solve(OSCILLATOR, x=1, v=0, omega=1, t_end=1)
+
+
+def test_an_end_in_float32_keeps_its_saved_time():
+    ends = {"t0": float(np.float32(0.1)), "t_end": float(np.float32(0.7))}
+    result = covey.solve("x' = 1", x=0, times=[0.1, 0.7, 0.70001], **ends)
+    np.testing.assert_allclose(result.saved["x"].ravel(), [0, 0.6, np.nan], atol=1e-7)
+
+
+def test_values_tell_the_unknowns_of_algebraic_equations():
+    equations = "x' = -x; 0 = sin(w * t) - z"
+    np.testing.assert_allclose(covey.solve(equations, x=1, w=[2, 3], t_end=1).z, np.sin([2, 3]))
+    assert covey.Plan(equations, parameters=["w"]).states == ("x", "z")
+    with pytest.raises(ValueError, match="first guess"):
+        covey.Plan(equations)

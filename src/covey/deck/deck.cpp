@@ -81,9 +81,10 @@ Deck Deck::from_text(std::string text, std::string name, std::filesystem::path f
 Deck Deck::of(std::string equations, std::vector<StopText> stops, std::string more) {
   Deck deck = from_text(std::move(more), "");
   const Section root = deck.source_->root();
-  for (const char* key : {"model", "stop"}) {
-    if (root.has(key)) root.fail(key, "the equations and the stops are given beside this text");
-  }
+  const Names of_model = root.section("model").keys();
+  if (const bool has_model = !of_model.empty() && of_model != Names{"parameters"};
+      has_model || root.has("stop"))
+    root.fail(has_model ? "model" : "stop", "the equations and the stops are given beside this text");
   deck.source_->given = {std::move(equations), std::move(stops)};
   deck.outline();
   return deck;

@@ -31,6 +31,9 @@ void use_equations(SourceText source, std::vector<StopText> stops, const Section
   Names names;
   std::ranges::transform(stops, std::back_inserter(names), &StopText::name);
   ModelExtras extras = read_extras(root, deck, folder, names, spec);
+  extras.given_names = root.section("values").keys();
+  std::ranges::move(root.section("model").texts("parameters").value_or(Names{}),
+                    std::back_inserter(extras.given_names));
   spec.model = "typed";
   spec.equations = std::make_shared<const Equations>(std::move(source), std::move(stops), std::move(extras));
   refuse_columns_like_parameters(root, *spec.equations);
@@ -47,6 +50,7 @@ void read_builtin(const Section& root, RunSpec& spec) {
     if (section.has(key))
       section.fail(key, fmt::format("a built-in model takes no {}; write it as model.equations", what));
   };
+  refuse(model, "parameters", "further parameters");
   refuse(root, "stop", "further stops");
   refuse(root, "event", "events");
   refuse(root, "tables", "tables");
@@ -67,7 +71,7 @@ void read_model(const Section& root, const std::string& text, const DeckFolder& 
   const auto deck = std::make_shared<const std::string>(text);
   if (given) return use_equations({given->equations}, given->stops, root, deck, folder, spec);
   const Section model = root.section("model");
-  model.refuse_keys_but({"name", "equations"});
+  model.refuse_keys_but({"name", "equations", "parameters"});
   if (!model.has("equations")) return read_builtin(root, spec);
   if (model.has("name")) model.fail("name", "a model has a name or equations, and this has both");
   Names names;

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "covey/deck/distribution_forms.hpp"
 #include "covey/deck/keys.hpp"
 
@@ -42,6 +44,8 @@ Json event_json(const EventText& event) {
 
 void write_model(const Equations& model, Json& deck) {
   deck["model"] = {{"equations", model.text()}};
+  if (const Names& given = model.extras().given_names; !given.empty())
+    deck["model"]["parameters"] = std::set(given.begin(), given.end());
   for (const StopText& stop : model.stops()) deck["stop"].push_back(stop_json(stop));
   for (const EventText& event : model.extras().events) deck["event"].push_back(event_json(event));
   for (const auto& [name, x, y, interpolation] : model.extras().tables) {

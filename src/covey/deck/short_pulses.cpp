@@ -37,6 +37,8 @@ Uniform times_of_run(const CallerValues& given, const RunSpec& spec) {
 
 std::string short_pulse_warning(const CallerValues& given, const RunSpec& spec) {
   if (!spec.equations || spec.method.is_adaptive() || spec.layout.switch_modes == 0) return "";
+  // Steps with noise land on every switch in time.
+  if (!spec.layout.processes.empty()) return "";
   equations::PulseFinder finder(*spec.equations);
   const Uniform times = times_of_run(given, spec);
   if (!finder.has_switches() || !std::isfinite(times.low)) return "";

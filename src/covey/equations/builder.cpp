@@ -54,10 +54,18 @@ class Equations::Builder final : public equations::Scope {
       if (is_parameter(definition->name) && symbols_.at(definition->name).quantities.contains(index))
         guessed.push_back(quantity_of(*definition, index).node);
     }
+    equations::NodeIds given;
+    for (const std::string& name : model_.extras_.given_names) {
+      if (!symbols_.contains(name) || !is_parameter(name)) continue;
+      for (const auto& [index, quantity] : symbols_.at(name).quantities) given.push_back(quantity.node);
+    }
     list_parameters();
-    const auto [unknowns, objection, equation] =
-        equations::unknowns_of(graph_, residuals, guessed, model_.layout_.parameters);
+    const auto [unknowns, objection, equation, needs_given] =
+        equations::unknowns_of(graph_, residuals, guessed, given, model_.layout_.parameters);
     if (!objection.empty()) source_.fail(constraints_[equation].first->offset, objection);
+    std::erase_if(model_.extras_.given_names, [&, needs = needs_given](const std::string& name) {
+      return !needs || !is_parameter(name);
+    });
     std::vector<Definition> states;
     for (const auto& [name, mention] : parameters_) {
       for (const auto& [index, quantity] : symbols_.at(name).quantities) {
@@ -378,6 +386,9 @@ void Equations::build() {
   if (std::ranges::any_of(definitions, &Definition::is_constraint)) {
     Equations draft = *this;
     std::ranges::move(Builder(draft, definitions).algebraic_states(), std::back_inserter(definitions));
+    extras_.given_names = draft.extras_.given_names;
+  } else {
+    extras_.given_names.clear();
   }
   Builder(*this, std::move(definitions)).build();
 }

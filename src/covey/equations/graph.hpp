@@ -35,6 +35,10 @@ struct Node {
   bool is_any_of(std::initializer_list<std::string_view> names) const {
     return std::ranges::any_of(names, [&](std::string_view name) { return is(name); });
   }
+  bool has_limited_domain() const {
+    return moves &&
+           is_any_of({"sqrt", "pow", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh"});
+  }
   /// Its operands after the first are then constants: see lanes/lookup.hpp.
   bool reads_table() const { return operation != nullptr && operation->name.starts_with("table "); }
   std::span<const NodeId> operands() const {

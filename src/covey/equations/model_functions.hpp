@@ -38,7 +38,7 @@ struct ModelFunctions {
   int processes = 0;
   std::vector<NoiseTerm> noise;  ///< the slopes are without it
   // These are empty unless its slopes are those of an increment method.
-  NodeIds step_inputs, loadings;
+  NodeIds step_inputs, loadings, pace;
 
   /// The first of its constants, which the kernels write.
   const NodeIds& held_inputs() const { return step_inputs.empty() ? modes : step_inputs; }

@@ -32,8 +32,9 @@ class Writer {
       : model_(model), functions_(functions), graph_(graph), float32_(choice.float32) {
     NodeIds results;
     const auto add = [&](const NodeIds& more) { results.insert(results.end(), more.begin(), more.end()); };
-    for (const auto* group : {&functions_.slopes, &functions_.conditions, &functions_.helpers,
-                              &functions_.present_modes, &functions_.switch_times, &functions_.loadings})
+    for (const auto* group :
+         {&functions_.slopes, &functions_.conditions, &functions_.helpers, &functions_.present_modes,
+          &functions_.switch_times, &functions_.loadings, &functions_.pace})
       add(*group);
     for (const EventNodes& event : functions_.events) {
       add({event.time});
@@ -57,12 +58,12 @@ class Writer {
         "  static constexpr auto parameters = covey::names({});\n"
         "  static constexpr int derivative_cost = {};\n"
         "  static constexpr int tape_links = {};\n"
-        "  static constexpr int algebraic = {}, processes = {}, step_inputs = {};\n"
+        "  static constexpr int algebraic = {}, processes = {}, step_inputs = {}, loading_rows = {};\n"
         "  static constexpr bool has_hazards = {};\n",
         placeholder_names(model_.slopes().size()), placeholder_names(parameters),
         weigh_derivative(graph_, functions_.slopes, [](const Node& node) { return node.operation->cost; }),
         tape_links(), functions_.algebraic, functions_.processes, functions_.step_inputs.size(),
-        functions_.safe_share != no_node);
+        functions_.loadings.size(), functions_.safe_share != no_node);
     text += numbers();
     NodeIds constants = functions_.held_inputs();
     constants.insert(constants.end(), prepared_.begin(), prepared_.end());
@@ -71,6 +72,7 @@ class Writer {
     if (!functions_.conditions.empty())
       text += function("conditions", at_point(), functions_.conditions, false);
     if (!functions_.loadings.empty()) text += function("loadings", at_point(), functions_.loadings, false);
+    if (!functions_.pace.empty()) text += function("pace", at_point(), functions_.pace, false);
     text += stops() + events() + switches() + helpers() + safe_share();
     if (!starts_.empty()) text += initial_state();
     return text + "};\n";
@@ -175,8 +177,9 @@ class Writer {
     Names watches;
     for (const Watch& watch :
          std::span(functions_.watches.conditions).subspan(model_.layout().first_switch()))
-      watches.push_back(fmt::format("covey::Watch{{covey::Trigger::when, {}, {}, {}}}", form_text(watch.form),
-                                    watch.first_mode, watch.end_mode));
+      watches.push_back(fmt::format("covey::Watch{{covey::Trigger::when, {}, {}, {}, covey::Sliding({})}}",
+                                    form_text(watch.form), watch.first_mode, watch.end_mode,
+                                    static_cast<int>(watch.sliding)));
     return fmt::format(
                "  static constexpr int modes = {};\n  static constexpr std::array<covey::Watch, {}> "
                "switches{{{}}};\n",

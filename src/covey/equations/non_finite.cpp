@@ -38,6 +38,11 @@ class Replay {
     return "";
   }
 
+  std::string explain_conditions() {
+    evaluate(model_.conditions(), 0);
+    return first_fault(model_.conditions());
+  }
+
   std::string explain_starts() {
     NodeIds starts = model_.starts();
     std::erase(starts, no_node);
@@ -85,7 +90,7 @@ class Replay {
   std::string describe(NodeId id) const {
     const Node& node = graph_[id];
     const auto [place, line] = model_.origin_of(id);
-    if (place.empty() || node.operation == nullptr) return "";
+    if (node.operation == nullptr) return "";
     Names operands;
     for (const NodeId operand : node.operands())
       operands.push_back(fmt::format("{:.6g}", values_[operand] + 0.0));
@@ -93,9 +98,11 @@ class Replay {
     std::string text = fmt::format("{}({})", name, joined(operands));
     if (name.size() == 1) text = fmt::format("{} {} {}", operands.at(0), name, operands.at(1));
     if (name == "fma") text = fmt::format("{} * {} + {}", operands[0], operands[1], operands[2]);
+    text += std::isnan(values_[id]) ? " gives NaN" : " gives an infinity";
+    if (place.empty()) return text;
     constexpr std::size_t longest_line = 200;
-    return fmt::format("{} gives {} at {}, in {}", text, std::isnan(values_[id]) ? "NaN" : "an infinity",
-                       place, line.size() > longest_line ? in_quotes(line) : printable(line));
+    return fmt::format("{} at {}, in {}", text, place,
+                       line.size() > longest_line ? in_quotes(line) : printable(line));
   }
 
   const Equations& model_;
@@ -108,8 +115,9 @@ class Replay {
 
 std::string explain_non_finite(const Equations& model, const LastPoint& point) {
   Replay replay(model, point);
-  const std::string of_starts = replay.explain_starts();
-  return of_starts.empty() ? replay.explain() : of_starts;
+  std::string found = replay.explain_starts();
+  if (found.empty()) found = replay.explain();
+  return found.empty() ? replay.explain_conditions() : found;
 }
 
 }  // namespace covey::equations

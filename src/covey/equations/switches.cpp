@@ -9,11 +9,6 @@
 namespace covey::equations {
 namespace {
 
-bool has_limited_domain(const Node& node) {
-  return node.moves &&
-         node.is_any_of({"sqrt", "pow", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh"});
-}
-
 class SwitchFinder {
  public:
   SwitchFinder(Graph& graph, const ModelFunctions& model)
@@ -27,7 +22,7 @@ class SwitchFinder {
     NodeIds results = model_.slopes;
     for (const int helper : reduced) results.push_back(model_.helpers[helper]);
     const NodeIds order = needed_for(graph_, results, Reach::moving_nodes);
-    can_unfreeze_ = std::ranges::any_of(order, [&](NodeId id) { return has_limited_domain(graph_[id]); });
+    can_unfreeze_ = std::ranges::any_of(order, [&](NodeId id) { return graph_[id].has_limited_domain(); });
     for (const NodeId id : order) images_[id] = image_of(id);
     if (model_.modes.empty()) return std::move(model_);
     for (NodeId& slope : model_.slopes) slope = images_[slope].guarded;

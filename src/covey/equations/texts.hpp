@@ -65,6 +65,9 @@ struct ModelExtras {
   std::vector<TableText> tables = {};
   std::vector<SourceText> outputs = {};
   std::optional<Amount> reductions_from = std::nullopt;
+  /// Where the algebraic equations have more names than they can determine, these are not their unknowns.
+  /// Equations keeps only those that it needed.
+  std::vector<std::string> given_names = {};
 };
 
 }  // namespace covey

@@ -55,17 +55,17 @@ std::string ambiguity(const Graph& graph, const std::set<NodeId>& candidates, st
       equations, joined(shown), shown[0]);
 }
 
-}  // namespace
-
-Unknowns unknowns_of(const Graph& graph, const NodeIds& residuals, const NodeIds& guessed,
-                     const Names& names) {
+Unknowns match(const Graph& graph, const NodeIds& residuals, const NodeIds& guessed, const NodeIds& left_out,
+               const Names& names) {
   std::set<NodeId> candidates(guessed.begin(), guessed.end());
   const bool has_all_guesses = candidates.size() >= residuals.size();
   std::vector<NodeIds> choices;
   for (const NodeId residual : residuals) {
     NodeIds& own = choices.emplace_back(needed_for(graph, {residual}, Reach::all_nodes));
     std::erase_if(own, [&](NodeId id) {
-      return graph[id].kind != Node::Kind::parameter || (has_all_guesses && !candidates.contains(id));
+      if (std::ranges::binary_search(guessed, id)) return false;
+      return graph[id].kind != Node::Kind::parameter || has_all_guesses ||
+             std::ranges::binary_search(left_out, id);
     });
     candidates.insert(own.begin(), own.end());
   }
@@ -81,6 +81,19 @@ Unknowns unknowns_of(const Graph& graph, const NodeIds& residuals, const NodeIds
   if (candidates.size() > residuals.size())
     return {{}, ambiguity(graph, candidates, residuals.size(), names)};
   return {matching.unknowns(), ""};
+}
+
+}  // namespace
+
+Unknowns unknowns_of(const Graph& graph, const NodeIds& residuals, NodeIds guessed, NodeIds given,
+                     const Names& names) {
+  std::ranges::sort(guessed);
+  std::ranges::sort(given);
+  Unknowns of_all = match(graph, residuals, guessed, {}, names);
+  if (of_all.objection.empty()) return of_all;
+  Unknowns without_values = match(graph, residuals, guessed, given, names);
+  without_values.needs_given = true;
+  return without_values.objection.empty() ? without_values : of_all;
 }
 
 }  // namespace covey::equations

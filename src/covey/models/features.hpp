@@ -31,6 +31,14 @@ enum StepInput : std::uint8_t {
   first_normal_input  ///< standard normal numbers: one for each process, or under sra1 two
 };
 
+/// What tells how long a step with noise may be at a point.
+enum PaceRow : std::uint8_t {
+  rate_row,   ///< the square of the model's fastest rate; NaN outside the domain of its right sides
+  side_row,   ///< 1 or -1; it changes where a denominator passes zero
+  flips_row,  ///< 1 if a switch that depends on the time alone flips within the step, and else 0
+  pace_rows
+};
+
 /// The points of a step, beside its start, at which its hazards are looked at. The last is the end with each
 /// state moved by about its tolerance.
 enum Probe : std::uint8_t { middle_probe, end_probe, nudged_probe, probe_count };
@@ -48,6 +56,7 @@ struct Features {
   int algebraic = 0;         ///< the last of the model's own states. Their right sides are residuals
   int processes = 0;         ///< of the noise
   int step_inputs = 0;       ///< see StepInput
+  int loadings = 0;          ///< the rows of BankCode::loadings
   bool has_hazards = false;  ///< see passes/hazards.hpp
 
   constexpr bool has_instants() const { return events + modes + helpers + algebraic > 0; }
@@ -121,6 +130,9 @@ enum LedgerRow : std::uint8_t {
 
 /// While this mode is 1, a model whose functions have a limited domain evaluates its switches afresh.
 inline constexpr int unfrozen_mode = 0;
+
+/// A mode with this fraction slides between the whole numbers on either side of it.
+inline constexpr double sliding_fraction = 0.5;
 
 /// A model as data with more events than this has code for each block of so many. A firing then costs what
 /// its block does, and not what all the events do.

@@ -138,6 +138,7 @@ constexpr Features features_of() {
     features.algebraic = M::algebraic;
     features.processes = M::processes;
     features.step_inputs = M::step_inputs;
+    features.loadings = M::loading_rows;
     features.has_hazards = M::has_hazards;
   }
   return features;

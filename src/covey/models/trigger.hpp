@@ -15,11 +15,20 @@ enum class Form : std::uint8_t {
   any
 };
 
+/// Where a state may slide along a switch, the mode that stands for that.
+enum class Sliding : std::uint8_t {
+  never,
+  between_truths,  ///< half way between 0 and 1
+  below,           ///< half way to the whole number below the present one
+  above
+};
+
 /// A value that is watched along each step.
 struct Watch {
   Trigger trigger;
   Form form;
   int first_mode = 0, end_mode = 0;  ///< those that a switch holds
+  Sliding sliding = Sliding::never;
 };
 
 struct Watches {

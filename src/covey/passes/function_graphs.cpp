@@ -80,6 +80,7 @@ class FunctionWriter {
   void add_watched_steps(Scheme scheme) {
     out_[Function::conditions] = at_state(model_.conditions);
     if (!model_.loadings.empty()) out_[Function::loadings] = at_state(model_.loadings);
+    if (!model_.pace.empty()) out_[Function::pace] = at_state(model_.pace);
     if (model_.safe_share != no_node) add_safe_share();
     if (!model_.shifts_of_causes.empty()) out_[Function::time_shifts] = shifts_of(causes_in_no_block());
     if (needs_jacobian(scheme)) {

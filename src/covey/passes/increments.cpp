@@ -1,11 +1,12 @@
 #include "covey/passes/increments.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "covey/base/error.hpp"
 #include "covey/equations/halves.hpp"
 #include "covey/models/features.hpp"
-#include "covey/passes/traced.hpp"
+#include "covey/passes/noise_pace.hpp"
 
 namespace covey::passes {
 namespace {
@@ -52,7 +53,10 @@ class IncrementWriter {
       const auto& [state, process, factor] = model_.noise[k];
       if (further[k].in(graph_) == factor) continue;
       const Traced excess = fma(normal(process), normal(process), -1) * (0.5 * per_root_);
-      slopes[state] = fma(further[k] - value(factor), excess, slopes[state]);
+      Traced difference = further[k] - value(factor);
+      // Near the edge of a domain, that point may lie beyond it.
+      if (has_limited_domain(factor)) difference = select(abs(difference) < HUGE_VAL, difference, 0);
+      slopes[state] = fma(difference, excess, slopes[state]);
     }
     return slopes;
   }
@@ -99,24 +103,31 @@ class IncrementWriter {
     return slopes;
   }
 
-  NodeIds loadings() const {
+  NodeIds loadings(const NodeIds& results) const {
     const std::size_t processes = model_.processes;
-    NodeIds all(model_.conditions.size() * processes);
+    NodeIds all(results.size() * processes);
     for (int p = 0; p < model_.processes && !all.empty(); ++p) {
-      const Row values = at(model_.conditions, t_, shaken([&](int process) { return process == p; }));
+      const Row values = at(results, t_, shaken([&](int process) { return process == p; }));
       for (std::size_t k = 0; k < values.size(); ++k) {
-        const bool stays = values[k].in(graph_) == model_.conditions[k];
-        all[k * processes + p] = (stays ? Traced(0) : values[k] - value(model_.conditions[k])).in(graph_);
+        const bool stays = values[k].in(graph_) == results[k];
+        all[k * processes + p] = (stays ? Traced(0) : values[k] - value(results[k])).in(graph_);
       }
     }
     return all;
   }
+
+  NodeIds pace() const { return pace_of(graph_, model_, h_); }
 
  private:
   Traced value(NodeId id) const { return {graph_, id}; }
   Traced input(int row) const { return value(model_.step_inputs[row]); }
   Traced normal(int process, int which = 0) const {
     return input(first_normal_input + normals_each_ * process + which);
+  }
+
+  bool has_limited_domain(NodeId result) const {
+    return std::ranges::any_of(needed_for(graph_, {result}, Reach::moving_nodes),
+                               [&](NodeId id) { return graph_[id].has_limited_domain(); });
   }
 
   Row at(const NodeIds& results, const Traced& t, const Row& y) const {
@@ -151,10 +162,16 @@ class IncrementWriter {
 
 }  // namespace
 
-void use_increments(Graph& graph, equations::ModelFunctions& model, Scheme scheme) {
+void use_increments(Graph& graph, equations::ModelFunctions& model, Scheme scheme,
+                    const std::vector<int>& reduced) {
   if (!takes_increments(scheme)) return;
   const IncrementWriter writer(graph, model, scheme);
-  model.loadings = writer.loadings();
+  if (model.processes > 0) {
+    NodeIds shaken = model.conditions;
+    for (const int helper : reduced) shaken.push_back(model.helpers[helper]);
+    model.loadings = writer.loadings(shaken);
+    model.pace = writer.pace();
+  }
   model.slopes = nodes_of(graph, is_symplectic(scheme)        ? writer.splitting(scheme)
                                  : scheme == Scheme::sra1     ? writer.sra1()
                                  : scheme == Scheme::milstein ? writer.milstein()

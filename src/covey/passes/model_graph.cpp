@@ -4,7 +4,8 @@
 
 #include "covey/models/builtin.hpp"
 #include "covey/passes/forward_mode.hpp"
-#include "covey/passes/hazards.hpp"
+#include "covey/passes/increments.hpp"
+#include "covey/passes/pipeline.hpp"
 #include "covey/passes/reverse_mode.hpp"
 
 namespace covey::passes {
@@ -139,22 +140,23 @@ void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
 
 }  // namespace
 
-ModelGraph graph_of(const Equations& equations, bool is_adaptive) {
-  ModelGraph model{equations.functions(is_adaptive),
+ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32) {
+  ModelGraph model{equations.functions(facts_of(scheme).is_adaptive),
                    equations.graph(),
                    static_cast<int>(equations.layout().parameters.size()),
                    equations.starts(),
                    static_cast<int>(equations.stops().size()),
                    !equations.layout().stops.empty()};
-  if (is_adaptive) guard_hazards(model.graph, model, equations.layout().reduced_helpers());
+  fit_to_method(model.graph, model, equations.layout().reduced_helpers(), scheme, float32);
   return model;
 }
 
-ModelGraph graph_of_builtin(const std::string& name) {
+ModelGraph graph_of_builtin(const std::string& name, Scheme scheme) {
   ModelGraph model;
   for_each_builtin_model([&](std::string_view candidate, const auto& source) {
     if (candidate == name) record(source, model);
   });
+  use_increments(model.graph, model, scheme, {});
   return model;
 }
 

@@ -4,6 +4,7 @@
 
 #include "covey/equations/equations.hpp"
 #include "covey/passes/traced.hpp"
+#include "covey/steppers/methods.hpp"
 
 namespace covey::passes {
 
@@ -35,6 +36,7 @@ struct ModelGraph : equations::ModelFunctions {
             algebraic,
             processes,
             static_cast<int>(step_inputs.size()),
+            static_cast<int>(loadings.size()),
             safe_share != no_node};
   }
   NodeId time() { return graph.input(Node::Kind::time); }
@@ -42,9 +44,9 @@ struct ModelGraph : equations::ModelFunctions {
   NodeIds parameter_inputs() { return inputs_of(graph, Node::Kind::parameter, parameters); }
 };
 
-ModelGraph graph_of(const Equations& equations, bool is_adaptive);
+ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32);
 /// Of a model in covey/models/.
-ModelGraph graph_of_builtin(const std::string& name);
+ModelGraph graph_of_builtin(const std::string& name, Scheme scheme);
 
 /// The states after the event of this `number`, which is one from `first` to `end`.
 Row after_event(ModelGraph& model, const Traced& number, int first, int end);

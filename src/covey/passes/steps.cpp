@@ -53,8 +53,11 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
   ahead =
       model_.step_inputs.empty() ? rk4(t, {h, clock[half_row], clock[sixth_row]}, y) : along(y, h, slopes);
   Traced& limit = clock[limit_row];
-  if (!model_.conditions.empty())
-    limit = select(stays_quiet(t, clock, y, slopes, ahead), limit, select(turn < limit, turn, limit));
+  const auto hold_unless = [&](const Traced& is_quiet) {
+    limit = select(is_quiet, limit, select(turn < limit, turn, limit));
+  };
+  if (!model_.conditions.empty()) hold_unless(stays_quiet(t, clock, y, slopes, ahead));
+  if (model_.processes > 0) hold_unless(keeps_pace(t, h, y, ahead));
   for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
 }
 
@@ -77,6 +80,20 @@ Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const
     is_far = is_far && has_not_touched(first[k], last[k], variance);
   }
   return is_far;
+}
+
+Traced Steps::keeps_pace(const Traced& t, const Traced& h, const Row& y, const Row& next) const {
+  const Subgraph pace(model_.graph, time_and_states_, model_.pace);
+  const Row first = pace(concatenated({t}, y));
+  const Row last = pace(concatenated({h + t}, next));
+  // Nothing is tested that QuietSteps has seen at the start, and that cannot change.
+  const bool rate_moves = model_.graph[model_.pace[rate_row]].moves;
+  Traced keeps = 1;
+  for (const Traced& test : {rate_moves ? quiet::is_stable(last[rate_row], h) : Traced(1),
+                             first[side_row] == last[side_row], first[flips_row] == 0}) {
+    if (!test.is(1)) keeps = keeps.is(1) ? test : keeps && test;
+  }
+  return keeps;
 }
 
 Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,

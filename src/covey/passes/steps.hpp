@@ -34,6 +34,7 @@ class Steps {
  private:
   Traced stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
                      const Row& next) const;
+  Traced keeps_pace(const Traced& t, const Traced& h, const Row& y, const Row& next) const;
   Row slopes_at(const Traced& t, const Row& y) const { return derivative_(concatenated({t}, y)); }
   /// In the form that on_rows takes.
   auto derivative() const {

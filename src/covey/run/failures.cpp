@@ -68,9 +68,9 @@ std::string meaning_of(Status status, std::int64_t max_steps) {
     case Status::step_underflow:
       return "their step became too small to move the time, as it does at a singularity";
     case Status::chattering:
-      return "their events or switches piled up at one time, as those of a ball that comes to rest or a "
-             "state that "
-             "slides along a switch do; end them with a stop, or give the model a mode for what comes next";
+      return "their events or switches piled up at one time, as those of a ball that comes to rest do; end "
+             "them "
+             "with a stop, or give the model a mode for what comes next";
     case Status::inconsistent:
       return "no solution of their algebraic equations was found, at the start or after an event. There may "
              "be "

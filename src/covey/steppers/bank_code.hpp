@@ -30,8 +30,11 @@ class BankCode {
   virtual void quiet_steps(int from, int to, T* clock, const T* c, T* ahead, T* y,
                            const T* normals) const = 0;
   virtual void conditions(const T& t, const T* y, const T* c, T* out) const = 0;
-  /// For each condition in turn, what each process adds to it in this step if its normal number is 1.
+  /// For each condition and then each reduced helper, what each process adds to it in this step if its normal
+  /// number is 1.
   virtual void loadings(const T& /*t*/, const T* /*y*/, const T* /*c*/, T* /*out*/) const {}
+  /// The PaceRows of a model with noise.
+  virtual void pace(const T& /*t*/, const T* /*y*/, const T* /*c*/, T* /*out*/) const {}
   /// 1 if the step passes no hazard, and else the share of it to try. `times` has a row for each Probe.
   virtual void safe_share(const StepStart<T>& /*from*/, const T* /*times*/, const ProbedStates<T>& /*states*/,
                           T* out) const {
@@ -176,6 +179,8 @@ struct BankSystem {
   static constexpr int known_events = -1;
   static constexpr int known_helper_rows = -1;
   static constexpr int known_algebraic = -1;
+  static constexpr int known_processes = -1;
+  static constexpr int known_step_inputs = -1;
   static constexpr int known_loadings = -1;
   static constexpr int known_schedule = -1;
   static constexpr int known_memory = -1;

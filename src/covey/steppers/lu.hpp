@@ -6,6 +6,12 @@
 
 namespace covey::lu {
 
+/// NaN for a pivot so large that its inverse would be flushed to zero, and the step with it.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T inverse_of_pivot(const T& pivot) {
+  return covey::fma(T(4) * pivot, T(0), T(1) / pivot);
+}
+
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void swap_where(const MaskOf<T>& where, T& a, T& b) {
   const T kept = a;
@@ -41,7 +47,7 @@ KOKKOS_FUNCTION void factor(int n, T* matrix, T* pivots) {
     for_each_exchange(n, k, pivot, [&](int row, const MaskOf<T>& where) {
       for (int column = k; column < n; ++column) swap_where(where, top[column], matrix[row * n + column]);
     });
-    top[k] = T(1) / top[k];
+    top[k] = inverse_of_pivot(top[k]);
     for (int row = k + 1; row < n; ++row) {
       T* below = matrix + row * n;
       const T multiple = -below[k] * top[k];

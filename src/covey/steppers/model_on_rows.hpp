@@ -166,8 +166,14 @@ struct ModelOnRows {
   KOKKOS_FORCEINLINE_FUNCTION void loadings([[maybe_unused]] const Outer& t, [[maybe_unused]] const Outer* y,
                                             [[maybe_unused]] const Outer* c,
                                             [[maybe_unused]] Outer* out) const {
-    if constexpr (model_parts::features_of<Own>().processes * model_parts::condition_count<Own> > 0)
+    if constexpr (model_parts::features_of<Own>().loadings > 0)
       put(own().loadings(part(t), get<OwnState>(y), get<OwnConstants>(c)), out);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void pace([[maybe_unused]] const Outer& t, [[maybe_unused]] const Outer* y,
+                                        [[maybe_unused]] const Outer* c, [[maybe_unused]] Outer* out) const {
+    if constexpr (model_parts::features_of<Own>().processes > 0)
+      put(own().pace(part(t), get<OwnState>(y), get<OwnConstants>(c)), out);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void safe_share([[maybe_unused]] const StepStart<Outer>& from,

@@ -28,4 +28,10 @@ KOKKOS_FORCEINLINE_FUNCTION auto has_not_touched(const T& start, const T& end, c
   return T(10) * variance <= start * end;
 }
 
+/// Whether a step with noise may be whole, by the square of the model's fastest rate. False for NaN.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto is_stable(const T& squared_rate, const T& h) {
+  return squared_rate * (h * h) <= T(1);
+}
+
 }  // namespace covey::quiet

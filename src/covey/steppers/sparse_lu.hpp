@@ -1,6 +1,7 @@
 #pragma once
 
 #include "covey/lanes/rows.hpp"
+#include "covey/steppers/lu.hpp"
 #include "covey/steppers/pivoted_lu.hpp"
 #include "covey/steppers/sparse_pattern.hpp"
 
@@ -35,7 +36,7 @@ class SparseLu {
       is_unsafe = is_unsafe || eliminate(row) > T(most_growth) * size;
       for (int k = pattern_.diagonal[row] + 1; k < pattern_.first[row + 1]; ++k)
         factors_[k] = work_[pattern_.column[k]];
-      factors_[pattern_.diagonal[row]] = T(1) / work_[row];
+      factors_[pattern_.diagonal[row]] = lu::inverse_of_pivot(work_[row]);
     }
     pivoted_.clear();
     if (covey::any_of(is_unsafe)) factor_with_pivoting(covey::select(is_unsafe, T(1), T(0)), shift, jacobian);

@@ -30,7 +30,7 @@ struct ThreadSystem {
   static constexpr int known_algebraic = model_parts::features_of<Own>().algebraic;
   static constexpr int known_processes = model_parts::features_of<Own>().processes;
   static constexpr int known_step_inputs = model_parts::features_of<Own>().step_inputs;
-  static constexpr int known_loadings = known_conditions * known_processes;
+  static constexpr int known_loadings = model_parts::features_of<Own>().loadings;
   static constexpr int known_schedule = known_events + schedule_rows;
   static constexpr int known_memory =
       model_parts::features_of<Own>().memory_rows(known_helpers, known_directions);
@@ -47,8 +47,8 @@ struct ThreadSystem {
   KOKKOS_FUNCTION static constexpr int parameters() { return known_parameters; }
   KOKKOS_FUNCTION static constexpr int constants() { return known_constants; }
   KOKKOS_FUNCTION static constexpr Features features() {
-    return {known_stops,     known_conditions, known_modes,       known_events, known_helpers,
-            known_algebraic, known_processes,  known_step_inputs, has_hazards};
+    return {known_stops,     known_conditions, known_modes,       known_events,   known_helpers,
+            known_algebraic, known_processes,  known_step_inputs, known_loadings, has_hazards};
   }
   KOKKOS_FUNCTION static constexpr bool takes_quiet_steps() { return has_quiet_steps<M>; }
   static constexpr int cost() { return model_parts::derivative_cost<M>(); }

@@ -4,9 +4,7 @@
 
 #include "covey/base/build.hpp"
 #include "covey/base/error.hpp"
-#include "covey/passes/hazards.hpp"
-#include "covey/passes/increments.hpp"
-#include "covey/passes/removable_zeros.hpp"
+#include "covey/passes/pipeline.hpp"
 
 namespace covey::typed {
 
@@ -45,9 +43,7 @@ std::string gpu_source(const Request& request, const Layout& layout) {
   }
   equations::Graph graph = request.equations->graph();
   equations::ModelFunctions functions = request.equations->functions(facts_of(scheme).is_adaptive);
-  if (facts_of(scheme).is_adaptive) passes::guard_hazards(graph, functions, layout.reduced_helpers());
-  passes::fill_removable_zeros(graph, functions, request.choice.float32);
-  passes::use_increments(graph, functions, scheme);
+  passes::fit_to_method(graph, functions, layout.reduced_helpers(), scheme, request.choice.float32);
   return equations::model_source(*request.equations, graph, functions, request.choice);
 }
 

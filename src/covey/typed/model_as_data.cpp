@@ -7,8 +7,6 @@
 #include <deque>
 
 #include "covey/passes/adjoint.hpp"
-#include "covey/passes/increments.hpp"
-#include "covey/passes/removable_zeros.hpp"
 #include "covey/steppers/tableaux.hpp"
 #include "covey/typed/runnable.hpp"
 
@@ -33,10 +31,8 @@ std::string key_of(const Request& request, CompileMode mode) {
 SharedCode make_code(const Request& request, CompileMode mode, std::string key) {
   passes::ModelGraph model =
       request.equations != nullptr
-          ? passes::graph_of(*request.equations, facts_of(request.choice.scheme).is_adaptive)
-          : passes::graph_of_builtin(request.builtin);
-  passes::fill_removable_zeros(model.graph, model, request.choice.float32);
-  passes::use_increments(model.graph, model, request.choice.scheme);
+          ? passes::graph_of(*request.equations, request.choice.scheme, request.choice.float32)
+          : passes::graph_of_builtin(request.builtin, request.choice.scheme);
   passes::add_tangents(model, request.sensitivity_inputs);
   const equations::KernelChoice& choice = request.choice;
   if (request.adjoint_parameters)

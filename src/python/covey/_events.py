@@ -54,7 +54,7 @@ def event(
     return Event({key: _snapshots.plain(value) for key, value in keys.items() if value is not None})
 
 
-def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any) -> str:
+def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any, parameters: list[str]) -> str:
     events = list(events) if isinstance(events, Iterable) else [events]
     if not all(isinstance(one, Event) for one in events):
         raise TypeError("an event is from covey.event; one that only ends a sample is among the stops")
@@ -65,6 +65,8 @@ def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any) -> str:
     deck["output"] = {"values": [outputs] if isinstance(outputs, str) else outputs}
     if outputs_from is not None:
         deck["output"]["from"] = outputs_from
+    if parameters:
+        deck["model"] = {"parameters": parameters}
     return _toml.document(deck)
 
 

@@ -73,6 +73,7 @@ class Plan:
         outputs_from: float | str | None = None,
         accuracy: bool | Mapping[str, Any] = True,
         gradient_mode: Literal["auto", "forward", "reverse"] = "auto",
+        parameters: Iterable[str] = (),
     ) -> None:
         self.precision = precision
         self.stops: tuple[Any, ...] = tuple(stops) if isinstance(stops, Iterable) else (stops,)
@@ -84,7 +85,7 @@ class Plan:
         if not all(isinstance(name, str) for name in self.sensitivities):
             raise TypeError("sensitivities are the names of states or parameters")
         self._equations = equations
-        self._sections = _events.sections(events, tables, outputs, outputs_from)
+        self._sections = _events.sections(events, tables, outputs, outputs_from, list(parameters))
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         by_state = {"atol": _toml.inline(numbers.pop("atol"), "atol")} if isinstance(atol, Mapping) else {}

@@ -38,7 +38,9 @@ def solve(
     keys = ("sensitivities", "linear", "accuracy", *_events.ARGUMENTS)
     options = {key: more_values[key] for key in keys if key in more_values}
     stops = tuple(stops) if isinstance(stops, Iterable) else stops
-    names = _names_among(options, equations, stops)
+    given = [name for name in (*(values if isinstance(values, Mapping) else ()), *more_values) if isinstance(name, str)]
+    given = [name for name in given if name.isidentifier()]
+    names = _names_among(options, equations, stops, given)
     for key in list(options):
         del (options if key in names else more_values)[key]
     plan = Plan(
@@ -55,15 +57,16 @@ def solve(
         variant=variant,
         policy=policy,
         loop=loop,
+        parameters=given,
         **options,
     )
     return plan.run(values, out=out, in_place=in_place, progress=progress, **more_values)
 
 
-def _names_among(options: dict[str, Any], equations: str, stops: Any) -> frozenset[str]:
+def _names_among(options: dict[str, Any], equations: str, stops: Any, given: list[str]) -> frozenset[str]:
     """The equations are read a second time only if one of these words stands in them."""
     texts = f"{equations} {stops}"
     if not any(key in texts for key in options):
         return frozenset()
     tables = options.get("tables")
-    return Plan(equations, stops=stops, tables=tables if isinstance(tables, Mapping) else None)._names
+    return Plan(equations, stops=stops, tables=tables if isinstance(tables, Mapping) else None, parameters=given)._names

@@ -50,7 +50,7 @@ class AdjointStepper {
 
   /// Moves `at` back to `goal`, both since the step's start. A lane that cannot get there has NaN weights.
   void go_back(Mask open, T& at, const T& goal) {
-    open = open && at != goal && all_finite<T>(lanes_.weights, lanes_.inputs.states);
+    open = still_open(open, at, goal);
     if (covey::any_of(open))
       lanes_.adjoint.code().derivative(at, lanes_.weights, lanes_.constants, stepper_.first_slope());
     for (std::int64_t turn = 0; covey::any_of(open); ++turn) {
@@ -67,15 +67,21 @@ class AdjointStepper {
         set_where(accepted, stepper_.first_slope()[k], stepper_.last_slope()[k]);
       }
       set_where(accepted, at, reached);
-      if (turn >= solver_.max_steps) {
-        for (int k = 0; k < count(); ++k) set_where(open && at != goal, lanes_.weights[k], T(NAN));
-      }
-      open = open && at != goal && all_finite<T>(lanes_.weights, lanes_.inputs.states);
+      if (turn >= solver_.max_steps) set_where(open && at != goal, lanes_.weights[0], T(NAN));
+      open = still_open(open, at, goal);
     }
   }
 
  private:
   int count() const { return lanes_.adjoint.states(); }
+
+  /// The parameters of a lane that is given up lack what the rest of its path would add.
+  Mask still_open(Mask open, const T& at, const T& goal) {
+    open = open && at != goal;
+    const Mask is_lost = open && !all_finite<T>(lanes_.weights, lanes_.inputs.states);
+    for (int k = 0; k < count() && covey::any_of(is_lost); ++k) set_where(is_lost, lanes_.weights[k], T(NAN));
+    return open && !is_lost;
+  }
 
   /// A weight times its input's size is a change of the objective. Each error counts against its own, or
   /// against a share of the largest so far.

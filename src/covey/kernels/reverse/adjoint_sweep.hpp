@@ -86,7 +86,8 @@ class AdjointSweep {
       if (kind == Tape::Kind::root) instants_.undo_root(number, where, t, details[0] > T(0));
       if (kind == Tape::Kind::flip) instants_.undo_flip(number, where, t, details[0], y + states());
       if (kind == Tape::Kind::firing) instants_.undo_firing(number, where, t, details[0], details[1] > T(0));
-      if (kind == Tape::Kind::settling) instants_.undo_settling(where, t, details[0], details[1]);
+      if (kind == Tape::Kind::settling)
+        instants_.undo_settling(where, t, details[0], details[1], y + states());
     }
   }
 

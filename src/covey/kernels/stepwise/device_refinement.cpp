@@ -8,14 +8,19 @@ namespace {
 /// In the order of Refinement's passes. float32 has no digits for a finer one.
 template <class Real>
 std::vector<Pass<Real>> passes_of(const Solver& solver) {
-  const auto pass = [&](double factor, double onset, int fewest_steps, double per_move) {
-    return Pass<Real>{static_cast<Real>(factor * solver.rtol), static_cast<Real>(factor * solver.atol),
-                      static_cast<Real>(onset), static_cast<Real>(fewest_steps), static_cast<Real>(per_move)};
+  const auto pass = [&](double factor, double onset, int fewest_steps, double per_move, double of_max_dt) {
+    return Pass<Real>{
+        static_cast<Real>(factor * solver.rtol),
+        static_cast<Real>(factor * solver.atol),
+        static_cast<Real>(onset),
+        static_cast<Real>(fewest_steps),
+        static_cast<Real>(per_move),
+        static_cast<Real>(std::min<double>(of_max_dt * solver.max_dt, std::numeric_limits<Real>::max()))};
   };
-  if (solver.allowed_error == 0) return {pass(1, 0, 0, 0)};
-  if (std::is_same_v<Real, float>) return {pass(1, 0, 0, 0), pass(10, 1e-3, 16, 1e-3)};
-  return {pass(1, 0, 0, 0), pass(50, 1e-3, 16, 1e-3), pass(1e-2, 1e-10, 37, 1e-5),
-          pass(1e-4, 1e-15, 83, 1e-7), pass(1e-6, 1e-20, 191, 1e-9)};
+  if (solver.allowed_error == 0) return {pass(1, 0, 0, 0, 1)};
+  if (std::is_same_v<Real, float>) return {pass(1, 0, 0, 0, 1), pass(10, 1e-3, 16, 1e-3, 0.8)};
+  return {pass(1, 0, 0, 0, 1), pass(50, 1e-3, 16, 1e-3, 0.8), pass(1e-2, 1e-10, 37, 1e-5, 0.55),
+          pass(1e-4, 1e-15, 83, 1e-7, 0.3), pass(1e-6, 1e-20, 191, 1e-9, 0.15)};
 }
 
 }  // namespace

@@ -74,6 +74,8 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
             static_cast<int>(layout.output_count()),
             layout.first_switch(),
             std::ranges::any_of(watches.conditions, is_curved) || std::ranges::any_of(reduced, is_curved),
+            std::ranges::any_of(watches.conditions,
+                                [](const Watch& watch) { return watch.sliding != Sliding::never; }),
             direction_of(layout, "t0"),
             direction_of(layout, "t_end"),
             layout.has_t_end,

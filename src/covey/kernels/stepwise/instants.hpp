@@ -5,6 +5,7 @@
 #include "covey/kernels/stepwise/root_search.hpp"
 #include "covey/kernels/stepwise/schedule.hpp"
 #include "covey/kernels/stepwise/single_switches.hpp"
+#include "covey/kernels/stepwise/sliding_switches.hpp"
 
 namespace covey::stepwise {
 
@@ -39,6 +40,7 @@ class Instants {
         reductions_(reductions),
         algebraic_(algebraic),
         single_switches_(system, rules, lanes, shifts, reductions, arena),
+        sliding_(system, rules, lanes, arena),
         is_pending_(arena, features().events),
         came_from_(arena, features().events),
         overshoot_(arena, features().events),
@@ -49,11 +51,6 @@ class Instants {
         modes_(arena, features().modes),
         earlier_y_(arena, features().events > 0 ? system.states() : 0),
         other_y_(arena, features().events > 0 ? system.states() : 0) {}
-
-  /// The model reads its modes among its constants.
-  KOKKOS_FORCEINLINE_FUNCTION void hand_over_modes() {
-    for (int k = 0; k < features().modes; ++k) lanes_.constants[k] = lanes_.memory[features().mode(k)];
-  }
 
   /// The modes and the algebraic states, which may depend on each other.
   KOKKOS_FUNCTION void settle(const Mask& where, const T& now, bool is_start = false) {
@@ -69,6 +66,7 @@ class Instants {
     find_shifts(arrival.located, arrival.before, arrival.now);
     if (shifts.are_needed() && covey::any_of(arrival.starts)) begin_tangents(arrival.starts);
     if (reductions_.exist()) start_reductions(arrival);
+    if (sliding_.exist()) sliding_.note_before_events(arrival.now);
     bool may_turn = false;
     if (features().events > 0) {
       const bool has_conditions = rules_.first_switch > 0;
@@ -81,7 +79,14 @@ class Instants {
       measure_rates(arrival, earlier_y_, slope, approach_);
     }
     const Mask stop_has_root = arrival.located && lanes_.outcome == T(0);
+    if (sliding_.exist())
+      sliding_.ask(arrival.here, arrival.now, [&](int k) { return was_located(arrival, k); });
     before_settling(arrival, stop_has_root, slope);
+    if (sliding_.exist()) {
+      lanes_.hand_over_modes(features());
+      // Whether a switch slides depends on the others, so those flip first.
+      settle_modes(arrival.here, arrival.now);
+    }
     settle(arrival.here, arrival.now);
     system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
@@ -98,7 +103,7 @@ class Instants {
     const Mask starts = arrival.starts && lanes_.outcome == T(0);
     if (single_switches_.matter() && covey::any_of(starts)) {
       single_switches_.flip_those_at_start(starts, arrival.now, slope);
-      hand_over_modes();
+      lanes_.hand_over_modes(features());
     }
     if (shifts.are_needed() || lanes_.is_taped())
       system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
@@ -139,7 +144,7 @@ class Instants {
     if (features().modes == 0) return;
     system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
     for (int k = 0; k < features().modes; ++k) set_where(where, lanes_.memory[features().mode(k)], modes_[k]);
-    hand_over_modes();
+    lanes_.hand_over_modes(features());
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Mask was_located(const Arrival& arrival, int k) {
@@ -165,7 +170,8 @@ class Instants {
     if (lanes_.is_taped()) {
       T first(-1);
       for (int k = features().conditions - 1; k >= 0; --k) set_where(has_root(k), first, T(k));
-      lanes_.add_to_tape(system_, Tape<T>::Kind::settling, 0, arrival.here, nullptr, 0, arrival.now,
+      lanes_.add_to_tape(system_, Tape<T>::Kind::settling, 0, arrival.here,
+                         lanes_.memory + features().mode(0), features().modes, arrival.now,
                          covey::select(last < T(0), first, last), first);
     }
     if (!shifts.are_needed()) return;
@@ -208,8 +214,16 @@ class Instants {
     return is_first;
   }
 
+  /// A curved wall puts a noisy path back on its root only to a rounding error, and may do so for ever.
+  KOKKOS_FORCEINLINE_FUNCTION Mask is_back_on_wall(int event) {
+    if (features().processes == 0) return nowhere<T>();
+    return came_from_[event] != T(0) && is_pending_[event] == T(0) &&
+           actual_[rules_.events[event].condition] <= T(16) * overshoot_[event];
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Mask is_due(const Arrival& arrival, int event) {
-    if (has_comparison(event)) return is_first_that_holds(event, arrival.here && lanes_.outcome == T(0));
+    if (has_comparison(event))
+      return is_first_that_holds(event, arrival.here && lanes_.outcome == T(0) && !is_back_on_wall(event));
     if (rules_.events[event].condition >= 0) return lanes_.outcome == T(0) && is_pending_[event] > T(0);
     lanes_.end(arrival.here && schedule.has_no_time(event), Status::non_finite);
     return arrival.here && lanes_.outcome == T(0) && schedule.is_due(event);
@@ -239,7 +253,7 @@ class Instants {
     if (features().modes > 0) system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
     for (int k = 0; k < features().modes; ++k) lanes_.constants[k] = modes_[k];
     reductions_.note_instant(where, now);
-    hand_over_modes();
+    lanes_.hand_over_modes(features());
   }
 
   template <class Record>
@@ -395,6 +409,7 @@ class Instants {
   Reductions<System>& reductions_;
   AlgebraicStates<System, Stepper>& algebraic_;
   SingleSwitches<System> single_switches_;
+  SlidingSwitches<System> sliding_;
   // For each event that has a crossing, these say whether it is due, and if it was located, from which side
   // and how far past zero.
   Rows<T, System::known_events> is_pending_, came_from_, overshoot_;

@@ -33,7 +33,8 @@ struct Lanes {
   /// Fixed: how much of a step is done, and in how many pieces, where instants split it. A lane is stored
   /// only between whole steps.
   T part{0}, pieces{0};
-  T next_save{0};  ///< since the origin; NaN if there is none
+  T longest_piece{1};  ///< with noise: the share of the step that the next piece may take
+  T next_save{0};      ///< since the origin; NaN if there is none
   /// How far from the origin the next scheduled instant lies, and the next switch whose time is known.
   T next_instant = T(HUGE_VAL), next_switch = T(HUGE_VAL);
 
@@ -69,6 +70,11 @@ struct Lanes {
   KOKKOS_FORCEINLINE_FUNCTION T or_just_short_of(const T& distance) const {
     constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
     return covey::fma(T(1 - 4 * epsilon), distance, T(-2 * epsilon) * covey::abs(origin));
+  }
+
+  /// The model reads its modes among its constants.
+  KOKKOS_FORCEINLINE_FUNCTION void hand_over_modes(const Features& features) {
+    for (int k = 0; k < features.modes; ++k) constants[k] = memory[features.mode(k)];
   }
 
   /// Ends the samples of these lanes, unless they have ended.

@@ -34,7 +34,8 @@ class QuietSteps {
                             : 0) {}
 
   KOKKOS_FUNCTION Burst take(const Mask& is_barred) {
-    const T limit = covey::select(is_barred || lanes_.part != T(0), T(0), first_loud_step());
+    const T limit =
+        covey::select(is_barred || lanes_.part != T(0) || is_in_pieces(), T(0), first_loud_step());
     // In this order a lane that has had no sample, and whose limit is NaN, gets 0.
     const T room = covey::max(T(0), covey::min(limit - lanes_.offset, lanes_.allowed_steps));
     // The generator gives the noise of four steps at once.
@@ -56,13 +57,16 @@ class QuietSteps {
     lanes_.accepted = lanes_.accepted + moved;
     lanes_.allowed_steps = lanes_.allowed_steps - moved;
     set_where(moved > T(0), lanes_.elapsed, lanes_.offset * lanes_.size);
-    if (increments_.has_noise()) set_where(moved > T(0), lanes_.pieces, T(0));
     if (length == usual && burst_ == planned) adapt(covey::select(room > T(0), T(length) - moved, T(0)));
     return {length, moved > T(0), lanes_.allowed_steps > T(0) && is_held};
   }
 
  private:
   static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+
+  KOKKOS_FORCEINLINE_FUNCTION Mask is_in_pieces() const {
+    return increments_.has_noise() ? lanes_.pieces > T(0) || lanes_.longest_piece < T(1) : nowhere<T>();
+  }
 
   /// The first that may hold a saved time or a scheduled instant.
   KOKKOS_FORCEINLINE_FUNCTION T first_loud_step() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/kernels/stepwise/noisy_steps.hpp"
 #include "covey/kernels/stepwise/reduction_tangents.hpp"
 #include "covey/kernels/stepwise/tolerances.hpp"
 #include "covey/steppers/step_path.hpp"
@@ -91,6 +92,19 @@ class Reductions {
     return covey::abs(step.from.h) * whole.high * covey::sqrt(least);
   }
 
+  /// With noise, the extremes between the ends of a piece are those of a Brownian bridge.
+  template <class Path>
+  COVEY_CALLED_FUNCTION void note_excursions(Path& path, const Step<T>& step, const Mask& where,
+                                             Increments<System>& increments, NoisySteps<System>& noisy) {
+    evaluate(path, step, T(0), 0);
+    evaluate(path, step, T(1), 3);
+    for (int r = 0; r < rules_.reduced_count; ++r) {
+      const Mask is_open = where && step.cut > T(1);
+      if (rules_.reduced[r].has_greatest) note_excursion(r, 1, step, is_open, increments, noisy);
+      if (rules_.reduced[r].has_least) note_excursion(r, -1, step, is_open, increments, noisy);
+    }
+  }
+
  private:
   static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
   /// Lobatto's four, and then the three that Kronrod's extension adds.
@@ -153,6 +167,34 @@ class Reductions {
       };
       pin(greatest_row, greatest_time_row);
       pin(least_row, least_time_row);
+    }
+  }
+
+  /// The helper is evaluated at a state that the path can reach, so no extreme lies beyond a wall or outside
+  /// the helper's own range.
+  KOKKOS_FUNCTION void note_excursion(int r, int sign, const Step<T>& step, Mask open,
+                                      Increments<System>& increments, NoisySteps<System>& noisy) {
+    const int conditions = system_.features().conditions;
+    const T* loadings = noisy.conditions.loadings(conditions + r);
+    const T variance = increments.variance_of(loadings);
+    const T first = T(sign) * value(0, r);
+    const T last = T(sign) * value(3, r);
+    const T record = T(sign) * total(r, sign > 0 ? greatest_row : least_row);
+    open = open && !quiet::has_not_touched(record - first, record - last, variance);
+    if (!covey::any_of(open)) return;
+    const T drawn = increments.wiener.draw_for_bridge(conditions + 2 * r + (sign > 0 ? 0 : 1));
+    const T rise = last - first;
+    const T there_and_back = covey::sqrt(covey::fma(T(2) * variance, drawn, rise * rise));
+    const T height = T(0.5) * (rise + there_and_back);
+    const T theta = height / there_and_back;
+    T reach = T(sign) * (height - theta * rise) / variance;
+    open = open && first + height > record && theta > T(0) && theta < T(1);
+    for (int round = 0; round < 6 && covey::any_of(open); ++round, reach = T(0.5) * reach) {
+      const Mask is_reached = open && noisy.visit(step, theta, [&](int p) { return reach * loadings[p]; });
+      system_.code().helpers(step.time_at(theta), noisy.visited(), step.from.constants, point(1));
+      const Mask counts = is_reached && !is_nan(value(1, r));
+      note(r, counts, step.time_at(theta), 1);
+      open = open && !counts;
     }
   }
 

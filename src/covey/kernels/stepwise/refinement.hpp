@@ -68,6 +68,11 @@ struct Refinement {
   COVEY_CALLED_FUNCTION bool wants_another(const Sample& sample) const {
     const int i = sample.i;
     const int pass = pass_of(i);
+    if (pass != main_pass && was_cut_short_on_new_ground(sample)) {
+      ledger[step_cap_row][i] = INT32_MAX;
+      set_scales(sample, pass);
+      return true;
+    }
     const int next = pass == main_pass                    ? after_main(sample)
                      : is_well(sample.timeline.status[i]) ? after_success(sample, pass)
                                                           : after_failure(i, pass);
@@ -136,6 +141,19 @@ struct Refinement {
     const bool may_be_saved = status == Status::non_finite || status == Status::step_underflow;
     return may_be_saved && sample.timeline.taken[i] > 0 && last_pass > coarse_pass ? int{coarse_pass}
                                                                                    : int{no_pass};
+  }
+
+  /// A solution that has gone where the kept one never went needs its steps for that, and not for rounding.
+  KOKKOS_FUNCTION bool was_cut_short_on_new_ground(const Sample& sample) const {
+    const int i = sample.i;
+    if (sample.timeline.status[i] != Status::max_steps || step_cap(i) == INT32_MAX || !has_kept(i))
+      return false;
+    const Real least = 100 * rounding_of(sample);
+    for (int k = 0; k < sample.scales.states; ++k) {
+      const Real kept = kept_peaks[k].data[i];
+      if (kept > least && sample.scales.peaks[k].data[i] > (1 + 10 * allowed_error) * kept) return true;
+    }
+    return false;
   }
 
   /// Traces that are only rounding take endless steps, so the same pass gets a try without them.

@@ -40,6 +40,7 @@ struct Rules {
   int output_planes;
   int first_switch;  ///< among the conditions
   bool has_curves;   ///< whether any condition or reduced helper is not straight
+  bool may_slide;    ///< along any switch
 
   int t0_direction, t_end_direction;  ///< negative if there is no sensitivity by it
   bool has_t_end;                     ///< otherwise the end moves with t0

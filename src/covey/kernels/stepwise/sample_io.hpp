@@ -69,6 +69,7 @@ struct SampleIo {
       set_lane(lanes.offset, lane, segment.offset);
       set_lane(lanes.part, lane, 0);
       set_lane(lanes.pieces, lane, 0);
+      set_lane(lanes.longest_piece, lane, 1);
     }
     if (system.features().processes > 0) {
       const std::uint64_t path = path_of(i);
@@ -155,7 +156,9 @@ struct SampleIo {
     for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
     for (int k = 0; k < scales.peak_count; ++k) fill(scales.peaks[k].data, Real(0));
     for (int i = first; i < end && time_count > 0; ++i) {
-      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0) ++times_passed[i];
+      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0 &&
+             !is_rounded_to(i, line.start_time(i)))
+        ++times_passed[i];
     }
   }
 
@@ -257,6 +260,14 @@ struct SampleIo {
     return runs_backward(i) ? t - times[next_time(i)] : times[next_time(i)] - t;
   }
 
+  /// Whether an end of the sample's span is its next saved time in float32, which is how JAX passes it.
+  KOKKOS_FUNCTION bool is_rounded_to(int i, double t) const {
+    if (timeline.t_end == nullptr) return false;
+    const double time = times[next_time(i)];
+    const double span = Kokkos::abs(timeline.t_end[i] - timeline.start_time(i));
+    return static_cast<float>(time) == t && Kokkos::abs(time - t) <= 1e-6 * span;
+  }
+
   /// Thirty steps of 0.01 must reach the time 0.3, whichever way their product rounds.
   KOKKOS_FUNCTION double slack(int i, double t) const {
     return 4 * DBL_EPSILON * Kokkos::max(Kokkos::abs(t), Kokkos::abs(timeline.start_time(i)));
@@ -290,7 +301,7 @@ struct SampleIo {
     using T = typename System::T;
     while (time_count > 0 && times_passed[i] < time_count) {
       const double end = timeline.time(i);
-      if (!(ahead_of(i, end) <= slack(i, end))) break;
+      if (!(ahead_of(i, end) <= slack(i, end)) && !is_rounded_to(i, end)) break;
       save_values<System, T>(system, i, lanes.y, lanes.helpers, lane);
     }
     if (!system.features().has_instants() && system.directions() == 0) return;

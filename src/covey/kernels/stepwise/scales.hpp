@@ -13,6 +13,8 @@ struct Pass {
   /// Two solutions with a few long steps each could pass the same bump by.
   Real fewest_steps;
   Real per_move;  ///< see Tolerances
+  /// Below the run's own. Where that binds, two solutions would else take the very same steps.
+  Real max_dt;
 };
 
 /// The planes from which each sample's atol follows, and how a solution starts them. See Tolerances.

@@ -157,6 +157,11 @@ class StepJudge {
             covey::max(T(64) * step.cut * covey::abs(step.from.h), T(1.0 / 32) * lanes_.size));
   }
 
+  /// A state leaves a sliding switch along its tangent, so a long step's interpolant may dip back across it.
+  KOKKOS_FORCEINLINE_FUNCTION void follow_crowding(const Mask& here) {
+    shorten(here && lanes_.memory[system_.features().mark(crowding_row)] >= T(2), T(0.25) * lanes_.size);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void end_those_at_their_ends(const Mask& accepted) {
     lanes_.end(accepted && lanes_.elapsed == lanes_.span, Status::finished);
     lanes_.end(accepted && control_.underflows(lanes_.size, lanes_.elapsed), Status::step_underflow);

@@ -58,7 +58,9 @@ class Tolerances {
   /// The size that a step may have in a sample of this span.
   KOKKOS_FORCEINLINE_FUNCTION T capped(const T& size, const T& span) const {
     if (!scales_.exist()) return size;
-    return covey::select(size * fewest_steps_ > covey::abs(span), covey::abs(span) / fewest_steps_, size);
+    return covey::min(
+        covey::select(size * fewest_steps_ > covey::abs(span), covey::abs(span) / fewest_steps_, size),
+        max_dt_);
   }
 
   KOKKOS_FUNCTION void load(int i, int pass, bool follows_traces, int lane) {
@@ -66,6 +68,7 @@ class Tolerances {
     if (!scales_.exist()) return;
     set_lane(rtol_, lane, scales_.passes[pass].rtol);
     set_lane(fewest_steps_, lane, scales_.passes[pass].fewest_steps);
+    set_lane(max_dt_, lane, scales_.passes[pass].max_dt);
     set_lane(per_move_, lane, follows_traces ? scales_.passes[pass].per_move : 0);
     set_lane(usual_share_, lane, scales_.passes[pass].share);
     for (int k = 0; k < system_.own_states(); ++k) {
@@ -167,7 +170,7 @@ class Tolerances {
   Lanes<System>& lanes_;
   Rows<T, System::known_own_states> atols_, shares_, floors_, caps_;
   Rows<T, known_peaks> peaks_;
-  T rtol_{0}, fewest_steps_{0}, per_move_{0}, usual_share_{0}, largest_{0}, of_helpers_{0};
+  T rtol_{0}, fewest_steps_{0}, max_dt_{0}, per_move_{0}, usual_share_{0}, largest_{0}, of_helpers_{0};
 };
 
 }  // namespace covey::stepwise

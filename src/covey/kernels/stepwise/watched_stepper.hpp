@@ -33,7 +33,8 @@ class WatchedStepper {
         stepper_(system, tableau, arena),
         path_(system, stepper_, arena),
         judge_(system, sample_io.control, tolerances, sample_io.rules, stepper_, lanes, arena),
-        increments_(system, sample_io.rules, lanes, arena),
+        increments_(system, sample_io.rules, lanes),
+        noisy_steps_(system, sample_io.rules, lanes, increments_, arena),
         algebraic_(system, tolerances, stepper_, lanes, arena),
         quiet_steps_(system, lanes, increments_, arena),
         search_(system, sample_io.rules, arena),
@@ -56,6 +57,7 @@ class WatchedStepper {
     } else if ((features().stops > 0 || system_.directions() > 0) && covey::any_of(is_new)) {
       begin_without_instants(is_new, now);
     }
+    if (features().conditions > 0 && covey::any_of(is_new)) end_those_without_a_level(is_new);
     has_first_slope_ = false;
     if (!is_adaptive() || !covey::any_of(is_new)) return;
     note_peaks();
@@ -87,7 +89,7 @@ class WatchedStepper {
         set_where(active && !waits, lanes.stiffness,
                   stepper_.stiffness_after(step.from, lanes.stiffness, tolerances));
     }
-    if (is_searched() || features().has_instants()) {
+    if (is_searched() || features().has_instants() || has_noise()) {
       look_and_keep(step, accepted, record);
     } else {
       if (sample_io_.time_count > 0) save_times(step, accepted, T(HUGE_VAL), record);
@@ -128,6 +130,9 @@ class WatchedStepper {
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const { return sample_io_.timeline.is_adaptive(); }
   KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
+  KOKKOS_FORCEINLINE_FUNCTION bool has_noise() const {
+    return !Stepper::is_implicit && increments_.has_noise();
+  }
   KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const { return reductions_.exist(); }
   KOKKOS_FORCEINLINE_FUNCTION bool is_searched() const {
     return features().conditions > 0 || has_reductions();
@@ -140,12 +145,13 @@ class WatchedStepper {
   }
 
   /// Leaves `active` true in the lanes that have attempted the step.
-  KOKKOS_FORCEINLINE_FUNCTION void take(const Step<T>& step, Mask& active) {
-    if (!increments_.has_noise()) find_first_slope();
+  KOKKOS_FORCEINLINE_FUNCTION void take(Step<T>& step, Mask& active) {
+    if (!has_noise()) find_first_slope();
     if constexpr (Stepper::is_implicit) {
       if (stepper_.switches()) active = stepper_.choose(lanes.stiffness, active);
     } else {
-      if (increments_.exist()) return increments_.take(path_, step, active);
+      if (has_noise()) return noisy_steps_.take(path_, step, active);
+      if (increments_.exist()) return increments_.take(path_, step);
     }
     path_.take(step);
   }
@@ -154,6 +160,19 @@ class WatchedStepper {
     if (features().conditions == 0) return;
     system_.code().conditions(lanes.now(is_adaptive()), lanes.y, lanes.constants, start_values_);
     for (int k = 0; k < features().conditions; ++k) set_where(where, lanes.memory[k], start_values_[k]);
+  }
+
+  /// A condition that is NaN because of its parameters could never fire. One that is so because of the states
+  /// may yet come into its domain.
+  KOKKOS_FUNCTION void end_those_without_a_level(const Mask& is_new) {
+    Mask lacks_value = nowhere<T>();
+    for (int k = 0; k < sample_io_.rules.first_switch; ++k) {
+      if (k < features().stops || sample_io_.rules.watches[k].trigger != Trigger::when)
+        lacks_value = lacks_value || is_nan(lanes.memory[k]);
+    }
+    if (!covey::any_of(lacks_value)) return;
+    for (int k = 0; k < system_.constants(); ++k)
+      lanes.end(is_new && lacks_value && is_nan(lanes.constants[k]), Status::non_finite);
   }
 
   KOKKOS_FUNCTION void begin_without_instants(const Mask& is_new, const T& now) {
@@ -171,7 +190,7 @@ class WatchedStepper {
 
   template <class Record>
   KOKKOS_FUNCTION void begin_instants(const T& now, const Record& record) {
-    instants_.hand_over_modes();
+    lanes.hand_over_modes(features());
     const Mask begins = lanes.must_begin > T(0);
     if (!covey::any_of(begins)) return instants_.schedule.plan();
     lanes.must_begin = T(0);
@@ -193,7 +212,9 @@ class WatchedStepper {
 
   /// Leaves `active` true where the next step needs a look.
   KOKKOS_FUNCTION int take_quiet_steps(Mask& active) {
-    const auto burst = quiet_steps_.take(has_reductions() ? reductions_.have_started() : nowhere<T>());
+    Mask is_barred = has_reductions() ? reductions_.have_started() : nowhere<T>();
+    if (has_noise()) is_barred = is_barred || noisy_steps_.are_too_fast();
+    const auto burst = quiet_steps_.take(is_barred);
     active = burst.is_held;
     if (burst.length == 0) return 0;
     has_first_slope_ = false;
@@ -283,6 +304,7 @@ class WatchedStepper {
       if (is_adaptive()) judge_.follow_cut(step, is_cut && !found.at_once);
     }
     step.reached = reached;
+    if (has_noise()) noisy_steps_.keep(step, accepted, is_whole);
     keep(step, accepted, is_adaptive() ? accepted : is_whole);
     if (covey::any_of(found.root)) note_stops(found.root);
     if (features().has_instants()) pass_instants(step, accepted, here, found, record);
@@ -300,6 +322,8 @@ class WatchedStepper {
       const Mask reduces = accepted && reductions_.have_started();
       if (covey::any_of(reduces))
         found.longest_step = covey::min(found.longest_step, reductions_.note_step(path_, step, reduces));
+      if (has_noise() && covey::any_of(reduces))
+        reductions_.note_excursions(path_, step, reduces, increments_, noisy_steps_);
     }
     if (is_adaptive() && sample_io_.rules.has_curves) judge_.limit_size(step, accepted, found.longest_step);
     return found;
@@ -331,6 +355,7 @@ class WatchedStepper {
                  record);
     has_first_slope_ = true;
     set_where(here, lanes.ideal, T(0));
+    if (features().modes > 0 && sample_io_.rules.may_slide) judge_.follow_crowding(here);
   }
 
   /// Saves the times that the step has passed, and that are less than `limit` from the origin.
@@ -357,8 +382,7 @@ class WatchedStepper {
   }
 
   /// An interpolant that the error control has not covered serves only for own states where it `is_smooth`.
-  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta,
-                                                     [[maybe_unused]] const Mask& is_due,
+  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta, const Mask& is_due,
                                                      [[maybe_unused]] const Mask& is_smooth) {
     if constexpr (Stepper::has_loose_interpolant) {
       if (!is_searched() && (system_.directions() > 0 || covey::any_of(is_due && !is_smooth))) {
@@ -369,7 +393,9 @@ class WatchedStepper {
         return y;
       }
     }
-    return path_.at(step, theta);
+    T* y = path_.at(step, theta);
+    if (has_noise()) noisy_steps_.put_on_path(step, theta, is_due, y);
+    return y;
   }
 
   /// `counts` is where this is one of the sample's steps, and not a piece of one.
@@ -401,6 +427,7 @@ class WatchedStepper {
   StepPath<System, Stepper> path_;
   StepJudge<System, Stepper> judge_;
   Increments<System> increments_;
+  NoisySteps<System> noisy_steps_;
   AlgebraicStates<System, Stepper> algebraic_;
   QuietSteps<System> quiet_steps_;
   RootSearch<System> search_;

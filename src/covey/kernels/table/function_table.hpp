@@ -28,6 +28,7 @@ enum class Function : std::uint8_t {
   derivative,     ///< t, y, c -> y'
   conditions,     ///< t, y, c -> their values
   loadings,       ///< t, y, c -> as BankCode::loadings
+  pace,           ///< t, y, c -> the PaceRows
   safe_share,     ///< t, y, c, the times of the Probes, the states at each -> as BankCode::safe_share
   time_shifts,    ///< the cause, t, the events' positions, y, c -> as BankCode::time_shifts
   jacobian,       ///< t, y, c -> as BankCode::jacobian
@@ -43,7 +44,7 @@ enum class Function : std::uint8_t {
   schedule,       ///< the events' positions, y, c -> as BankCode::schedule
   after_event,    ///< the event's number, t and its shifts, the positions, y, c -> the states
 };
-inline constexpr int function_count = 19;
+inline constexpr int function_count = 20;
 
 inline constexpr int functions_of_block = 3;
 

@@ -63,6 +63,9 @@ class TableCode final : public BankCode<Real, T> {
   void loadings(const T& t, const T* y, const T* c, T* out) const override {
     functions_.call(Function::loadings, {&t, y, c, out});
   }
+  void pace(const T& t, const T* y, const T* c, T* out) const override {
+    functions_.call(Function::pace, {&t, y, c, out});
+  }
   void safe_share(const StepStart<T>& from, const T* times, const ProbedStates<T>& states,
                   T* out) const override {
     const auto& [middle, end, nudged] = states.at;

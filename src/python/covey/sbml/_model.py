@@ -24,8 +24,8 @@ from covey.sbml._quantities import Names, Quantity, algebraic_rules, quantities_
 from covey.sbml._results import ResultById, SavedById
 
 MOST_QUEUED = 256
-# A deck cannot lengthen its events' queues, so a trial of so many samples sizes them.
-TRIAL_SAMPLES = 64
+# A deck cannot lengthen its events' queues, so a trial of its own samples, up to so many, sizes them.
+TRIAL_SAMPLES = 20_000
 SIZE_LIMIT = (
     r"(\d+ events are )?beyond the limit of [\d,]+(?(1)| (states|algebraic|parameters|operations|calls).*)"
 )
@@ -154,9 +154,7 @@ class Model:
         if not any(isinstance(value, Distribution) for value in given.values()):
             ensemble.setdefault("samples", 1)
         if self._translated(given).overflows:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", _warnings.CoveyWarning)
-                self.solve(given, times=times, **options | ensemble | {"samples": TRIAL_SAMPLES})
+            self._size_queues(given, times, options | ensemble)
         translation = self._translated(given)
         shown = [self._measure(translation.equations, key) for key in outputs]
         solver = self._solver(translation, options)
@@ -274,13 +272,22 @@ class Model:
         return {name: inputs[name] for name in wanted}
 
     def _solver(self, translation: Translation, settings: dict[str, Any]) -> dict[str, Any]:
-        solver: dict[str, Any] = {"method": "rodas5p"} | settings
+        solver: dict[str, Any] = {"method": "auto"} | settings
         if "sensitivities" in solver:
             inputs = translation.equations.inputs
             solver["sensitivities"] = [
                 inputs.get(key, key) for key in np.atleast_1d(solver["sensitivities"]).tolist()
             ]
         return solver
+
+    def _size_queues(self, given: dict[str, Any], times: Any, options: dict[str, Any]) -> None:
+        """Where the trial cannot take all the samples, the rest get twice the room that it needed."""
+        is_partial = options.get("samples", 0) > TRIAL_SAMPLES
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", _warnings.CoveyWarning)
+            self.solve(given, times=times, **options | ({"samples": TRIAL_SAMPLES} if is_partial else {}))
+        for label in self._translated(given).overflows if is_partial else ():
+            self._rooms[label] = min(2 * self._rooms.get(label, 1), MOST_QUEUED)
 
     def _lengthen_full_queues(self, translation: Translation, result: Result) -> bool:
         full = [
@@ -291,7 +298,7 @@ class Model:
                 raise UnsupportedError(
                     f"the event {label!r} has more firings waiting than the limit of {MOST_QUEUED}"
                 )
-            self._rooms[label] = 4 * self._rooms.get(label, 1)
+            self._rooms[label] = min(4 * self._rooms.get(label, 1), MOST_QUEUED)
         return bool(full)
 
     def _measure(self, equations: Equations, key: str) -> str:
