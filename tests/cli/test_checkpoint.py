@@ -4,6 +4,7 @@ import contextlib
 import csv
 import itertools
 import json
+import math
 import os
 import random
 import resource
@@ -378,3 +379,18 @@ def test_a_stored_checkpoint_goes_on_with_its_kept_values(covey):
     report = covey.report("run", stored / "deck.toml", *SAVING)
     assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
     assert report["statistics"] == json.loads((stored / "report.json").read_text())["statistics"]
+
+
+def test_a_stored_checkpoint_goes_on_with_its_second_solutions(covey):
+    stored = FIXTURES / "format7"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    assert report["resumed_sample_steps"] > 0
+    rows = list(csv.DictReader(covey.read("results.csv").splitlines()))
+    assert [float(row["t"]) for row in rows] == [1, 2, 3, 30, 90, 150]
+    for row in rows:
+        t = float(row["t"])
+        right = [math.cos(t), math.exp(-0.01 * t), math.cos(min(t, math.pi))]
+        assert [float(row["x"]), 1e12 * float(row["c"]), float(row["min(x)"])] == pytest.approx(right)
+        assert float(row["global-error"]) < 1e-9
+    assert float(rows[-1]["x@2.5"]) == pytest.approx(math.cos(2.5))
