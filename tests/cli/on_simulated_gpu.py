@@ -72,13 +72,23 @@ def test_a_stack_that_cannot_launch_is_refused_before_the_compiler_runs(covey, s
 
 
 def test_noise_is_split_and_reflected(covey):
-    equations = "x' = 900 * (0.1 - x) + sqrt(x) * noise(1); p' = t > 0.013 and t < 0.014 ? 1000 : 0; w' = noise(2)"
+    equations = (
+        "x' = 900 * (0.1 - x) + sqrt(x) * noise(1); p' = t > 0.013 and t < 0.014 ? 1000 : 0; w' = noise(2)"
+    )
     wall = [{"name": "wall", "as_long_as": "w < 0", "do": "w = -w"}]
-    sections = {"solver": {"dt": 0.01}, "ensemble": {"samples": 200}, "accuracy": {"check": False}, "event": wall}
+    sections = {
+        "solver": {"dt": 0.01},
+        "ensemble": {"samples": 200},
+        "accuracy": {"check": False},
+        "event": wall,
+    }
     values = {"x": 0, "p": 0, "w": 0, "t_end": 0.03}
     found = covey.report(*write_deck(covey, equations, values, "milstein", **sections))["statistics"]
     assert [found[name]["mean"] for name in "xp"] == pytest.approx([0.1, 1], rel=0.02)
-    assert (found["w"]["min"] >= 0, found["w"]["mean"]) == (True, pytest.approx(math.sqrt(0.06 / math.pi), rel=0.2))
+    assert (found["w"]["min"] >= 0, found["w"]["mean"]) == (
+        True,
+        pytest.approx(math.sqrt(0.06 / math.pi), rel=0.2),
+    )
 
 
 def test_a_block_sticks_and_slips(covey):

@@ -66,7 +66,9 @@ def test_a_singularity_that_rk4_steps_over(covey):
 
 def test_an_output_and_a_saved_value_are_checked(covey):
     output = {"values": ["exp(1e4 * (x - cos(3 * t)))"], "times": [9]}
-    assert "'exp(" in warnings(covey, SWING, {"x": 1, "v": 0, "w": 3, "t_end": 10}, output=output, solver=GIVEN)
+    assert "'exp(" in warnings(
+        covey, SWING, {"x": 1, "v": 0, "w": 3, "t_end": 10}, output=output, solver=GIVEN
+    )
 
 
 def test_the_sensitivity_that_rk4_misses_at_a_switch(covey):

@@ -143,7 +143,8 @@ def test_a_corner_that_only_rounding_reaches_costs_no_steps(covey, method):
     values = {"s": 0.99, "i": 0.01, "r": 0, "lost": 0, "t_end": 100}
     plain = solve(covey, equations.format("0"), values, method, 1e-7)
     assert (
-        solve(covey, equations.format("abs(1 - s - i - r)"), values, method, 1e-7)["steps"] < 1.1 * plain["steps"]
+        solve(covey, equations.format("abs(1 - s - i - r)"), values, method, 1e-7)["steps"]
+        < 1.1 * plain["steps"]
     )
 
 

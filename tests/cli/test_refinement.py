@@ -6,7 +6,8 @@ import pytest
 from conftest import essence, settings
 from typed_decks import solve, solve_all, write_deck
 
-KEPLER = "r3 = (x^2 + y^2)^1.5; x' = u; y' = v; u' = -x/r3; v' = -y/r3; x(t0) = 1 - e; v(t0) = sqrt((1 + e)/(1 - e))"
+KEPLER = """r3 = (x^2 + y^2)^1.5; x' = u; y' = v; u' = -x/r3; v' = -y/r3
+    x(t0) = 1 - e; v(t0) = sqrt((1 + e)/(1 - e))"""
 ORBITS = {"y": 0, "u": 0, "e": {"grid": [0.05, 0.6, 12]}, "t_end": 200 * math.pi}
 LORENZ = "x' = 10 * (y - x); y' = x * (28 - z) - y; z' = x * y - 8 / 3 * z"
 CHAOS = {"x": {"uniform": [1, 2]}, "y": 1, "z": 1, "t_end": 60}
@@ -75,7 +76,9 @@ def test_a_model_that_a_negative_trace_would_wreck_ends(covey):
 
 def test_a_state_that_is_only_rounding_raises_no_alarm(covey):
     equations = "x' = v; v' = -x; z' = (x + 0.1) + 0.2 - (x + 0.3); s = sin(x)^2 + cos(x)^2 - 1"
-    report = report_of(covey, equations, {"x": 1, "v": 0, "z": 0, "t_end": 20}, "auto", output={"values": ["s"]})
+    report = report_of(
+        covey, equations, {"x": 1, "v": 0, "z": 0, "t_end": 20}, "auto", output={"values": ["s"]}
+    )
     assert (report["status_counts"]["finished"], report["warnings"]) == (1, [])
 
 
@@ -148,7 +151,9 @@ def test_a_state_comes_back_from_close_to_a_level(covey):
 
 
 def test_a_negative_state_comes_back_from_a_dip(covey):
-    assert solve(covey, "x' = (t - 10) * x", {"x": -1, "t_end": 20}, "auto")["x"] == pytest.approx(-1, rel=1e-3)
+    assert solve(covey, "x' = (t - 10) * x", {"x": -1, "t_end": 20}, "auto")["x"] == pytest.approx(
+        -1, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("level", [6.48876380358961e-10, 1e-20])

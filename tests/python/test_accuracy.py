@@ -12,7 +12,9 @@ EPIDEMIC = "S' = -0.5 * S * I; I' = 0.5 * S * I - 0.1 * I"
 @pytest.mark.parametrize("in_place", [False, True])
 def test_doubt_is_a_warning(in_place):
     with pytest.warns(covey.CoveyWarning, match="1 of 2 checked samples is in doubt.*solver.atol"):
-        result = covey.solve(EPIDEMIC, S=np.ones(2), I=np.array([0.1, 1e-10]), t_end=60, atol=1e-9, in_place=in_place)
+        result = covey.solve(
+            EPIDEMIC, S=np.ones(2), I=np.array([0.1, 1e-10]), t_end=60, atol=1e-9, in_place=in_place
+        )
     assert result.accuracy[:2] == (2, 1)
     assert result.accuracy.worst > 0.01
 
@@ -25,7 +27,10 @@ def test_atol_by_state_mends_it():
 @pytest.mark.filterwarnings("error")
 def test_it_can_be_switched_off_or_loosened():
     assert covey.solve(EPIDEMIC, S=1, I=1e-10, t_end=60, atol=1e-9, accuracy=False).accuracy.checked == 0
-    assert covey.solve(EPIDEMIC, S=1, I=1e-10, t_end=60, atol=1e-9, accuracy={"tolerance": 0.5}).accuracy.checked == 1
+    assert (
+        covey.solve(EPIDEMIC, S=1, I=1e-10, t_end=60, atol=1e-9, accuracy={"tolerance": 0.5}).accuracy.checked
+        == 1
+    )
 
 
 @pytest.mark.parametrize("in_place", [False, True])

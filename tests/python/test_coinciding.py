@@ -12,7 +12,9 @@ modes = pytest.mark.parametrize("mode", ["forward", "reverse"])
 
 def gradient(mode, equations, subject, events=(), **values):
     plan = covey.Plan(equations, events=events, gradient_mode=mode, rtol=1e-9, atol=1e-11)
-    return {name: float(np.ravel(by)[0]) for name, by in plan.gradient(weights={subject: 1}, **values).items()}
+    return {
+        name: float(np.ravel(by)[0]) for name, by in plan.gradient(weights={subject: 1}, **values).items()
+    }
 
 
 @modes
@@ -39,7 +41,9 @@ def test_a_switch_that_follows_another_has_its_shift(mode):
 
 
 @modes
-@pytest.mark.parametrize("is_on", ["t >= lag and t < lag + 2", "t > lag and t < lag + 2", "mod(t - lag, 9) < 2"])
+@pytest.mark.parametrize(
+    "is_on", ["t >= lag and t < lag + 2", "t > lag and t < lag + 2", "mod(t - lag, 9) < 2"]
+)
 def test_a_lag_of_zero(mode, is_on):
     by = gradient(mode, f"A' = ({is_on} ? 50 : 0) - 0.2 * A", "A", A=0, lag=0, t_end=5)
     assert by["lag"] == pytest.approx(50 * (math.exp(-0.6) - math.exp(-1)), rel=1e-6)
@@ -66,7 +70,9 @@ def test_an_extreme_between_two_events_counts():
 
 
 @pytest.mark.parametrize("direction", ["either", "rising", "falling"])
-@pytest.mark.parametrize(("crossing", "count"), [("mod(t, 24)", 4), ("mod(t - 5, 24)", 4), ("mod(x, 0.3)", 33)])
+@pytest.mark.parametrize(
+    ("crossing", "count"), [("mod(t, 24)", 4), ("mod(t - 5, 24)", 4), ("mod(x, 0.3)", 33)]
+)
 def test_a_remainder_that_reaches_zero_is_a_crossing(crossing, count, direction):
     event = covey.event("dose", crossing=crossing, direction=direction, do="A = A + 1")
-    assert covey.solve("x' = 0.1; A' = 0", x=0, A=0, t_end=100, events=[event]).A == count
+    assert count == covey.solve("x' = 0.1; A' = 0", x=0, A=0, t_end=100, events=[event]).A

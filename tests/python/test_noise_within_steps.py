@@ -1,10 +1,11 @@
 """What a path with noise does between its steps. The references are closed forms."""
 
-import covey
 import numpy as np
 import pytest
-from covey import Status, crossing, event
 from scipy import stats
+
+import covey
+from covey import Status, crossing, event
 
 MANY = 40_000
 BROWNIAN = "x' = noise(1)"
@@ -50,7 +51,9 @@ def test_a_step_that_ends_where_it_is_unstable_is_refined():
     ],
 )
 def test_steps_land_on_switches_in_time(rate, area, precision):
-    result = solve(f"x' = ({rate}) + noise(1); w' = noise(1)", x=0, w=0, t_end=2, samples=20, precision=precision)
+    result = solve(
+        f"x' = ({rate}) + noise(1); w' = noise(1)", x=0, w=0, t_end=2, samples=20, precision=precision
+    )
     np.testing.assert_allclose(result.x - result.w, area, rtol=1e-5 if precision == "float64" else 3e-3)
 
 
@@ -69,6 +72,7 @@ def test_a_switch_is_found_backward_in_time():
     [
         ("x' = 0.04 - x + 0.27 * sqrt(x) * noise(1)", 0.04, 0.04, np.inf),
         ("x' = 0.04 - x + 0.5 * x^0.5 * noise(1)", 0.04, 0.04, np.inf),
+        ("x' = 0.02 - 0.5 * x + sqrt(x) * noise(1)", 0.04, 0.04, np.inf),
         ("x' = sqrt(x) * noise(1)", 0.2, 0.2, np.inf),
         ("x' = sqrt(x * (1 - x)) * noise(1)", 0.7, 0.7, 1),
     ],
@@ -78,7 +82,16 @@ def test_a_path_stays_in_its_domain(method, equations, start, mean, top):
     assert np.all(result.status == Status.FINISHED)
     assert result["min(x)"].min() >= 0
     assert result["max(x)"].max() <= top
-    assert_mean(result.x, mean, bias=0.03 if method == "milstein" else 0.1)
+    assert_mean(
+        result.x,
+        mean,
+    )
+
+
+def test_a_chemical_langevin_equation_starts_from_nothing():
+    result = solve("a' = 10 - a + sqrt(10) * noise(1) - sqrt(a) * noise(2)", a=0, t_end=3, samples=4000)
+    assert np.all(result.status == Status.FINISHED)
+    assert_mean(result.a, 10 * (1 - np.exp(-3)))
 
 
 def test_a_path_that_really_leaves_its_domain_fails():
@@ -88,8 +101,8 @@ def test_a_path_that_really_leaves_its_domain_fails():
 
 
 def test_a_path_does_not_jump_over_a_pole():
-    result = solve("r' = 1 / r + noise(1)", r=0.1, t_end=1)
-    assert result.r.min() > 0
+    result = solve("r' = 1 / r + noise(1)", r=0.1, t_end=1, samples=100_000)
+    assert 0 < result.r.min() <= result.r.max() < 7
     assert_mean(result.r**2, 3.01, bias=0.005)
 
 
@@ -104,7 +117,12 @@ def test_a_path_does_not_jump_over_a_pole():
     ],
 )
 def test_a_wall_reflects(wall, precision):
-    arguments = {"events": [event("wall", **wall)], "outputs": ["min(x)"], "times": [0.25], "precision": precision}
+    arguments = {
+        "events": [event("wall", **wall)],
+        "outputs": ["min(x)"],
+        "times": [0.25],
+        "precision": precision,
+    }
     result = solve(BROWNIAN, dt=0.1, x=2.3, t_end=1, **arguments)
     assert np.all(result.status == Status.FINISHED)
     assert min(result["min(x)"].min(), result.saved["x"].min()) >= 2 - 1e-6
@@ -114,8 +132,56 @@ def test_a_wall_reflects(wall, precision):
 
 def test_a_wall_with_drift_gives_no_warning():
     wall = event("floor", as_long_as="x < 0", do="x = -x")
-    result = covey.solve("x' = -2 + noise(1)", x=0, t_end=4, dt=0.002, samples=10_000, events=[wall])
-    assert_mean(result.x, 0.25, bias=0.01)
+    result = covey.solve("x' = -2 + noise(1)", x=0, t_end=4, dt=0.02, samples=20_000, events=[wall])
+    assert_mean(result.x, 0.25)
+
+
+def test_a_wall_may_push_other_states():
+    wall = event("wall", as_long_as="x < 0", do="x = 0; pushed = pushed - x")
+    result = solve(f"{BROWNIAN}; pushed' = 0", x=0, pushed=0, t_end=1, times=[0.005], events=[wall])
+    for values in (
+        result.x,
+        result.pushed,
+        result.saved["x"] / 0.005**0.5,
+        result.saved["pushed"] / 0.005**0.5,
+    ):
+        assert_mean(values, np.sqrt(2 / np.pi))
+
+
+@pytest.mark.parametrize(
+    ("walls", "angle"),
+    [
+        ({"y < 0": "y = -y", "y > x": "x = y; y = x"}, np.pi / 8),
+        ({"min(x, y) < 0": "x = abs(x); y = abs(y)"}, np.pi / 4),
+    ],
+)
+def test_a_corner(walls, angle):
+    events = [event(f"wall{k}", as_long_as=test, do=do) for k, (test, do) in enumerate(walls.items())]
+    result = solve("x' = noise(1); y' = noise(2)", x=0, y=0, t_end=1, samples=4000, events=events)
+    assert np.all(result.status == Status.FINISHED)
+    assert_mean(result.x**2 + result.y**2, 2, bias=0.02)
+    assert_mean(np.arctan2(result.y, result.x), angle, bias=0.01)
+
+
+def test_a_wall_leaves_the_edge_of_another_state_alone():
+    equations = "x' = 0.04 - x + 0.5 * sqrt(x) * noise(1); y' = noise(2)"
+    wall = event("wall", as_long_as="y < 0", do="y = -y")
+    result = solve(equations, x=0.04, y=0, t_end=1, samples=4000, events=[wall])
+    assert np.all(result.status == Status.FINISHED)
+    assert_mean(result.x, 0.04)
+    assert_mean(result.y, np.sqrt(2 / np.pi))
+
+
+def test_the_edge_of_a_root_absorbs_and_keeps_a_total():
+    equations = "flow = sqrt(x) * noise(1); x' = flow; y' = -flow"
+    result = solve(equations, x=0.2, y=0.8, t_end=1, samples=10_000)
+    assert_mean(result.x == 0, np.exp(-0.4), bias=0.02)
+    np.testing.assert_allclose(result.x + result.y, 1, atol=1e-5)
+
+
+def test_a_stop_at_the_edge_of_a_root_fires():
+    result = solve("x' = 0 * sqrt(x) + noise(1)", x=0.5, t_end=1, stops=[covey.when("out", "x < 0")])
+    assert_mean(result.status == Status.STOPPED, 2 * stats.norm.cdf(-0.5))
 
 
 def test_a_round_wall():
@@ -125,8 +191,12 @@ def test_a_round_wall():
     assert_mean(result.x**2 + result.y**2, 0.5, bias=0.02)
 
 
-def test_a_ring_is_no_wall():
-    ends = [event("up", as_long_as="x > 1", do="x = x - 1"), event("down", as_long_as="x < 0", do="x = x + 1")]
+@pytest.mark.parametrize("upper", ["x > 1", "x >= 1"])
+def test_a_ring_is_no_wall(upper):
+    ends = [
+        event("up", as_long_as=upper, do="x = x - 1"),
+        event("down", as_long_as="x < 0", do="x = x + 1"),
+    ]
     result = solve("x' = noise(1); w' = noise(1)", x=0.5, w=0.5, t_end=1, samples=2000, events=ends)
     assert np.all(result.status == Status.FINISHED)
     assert np.mean(np.abs(result.x - result.w % 1) < 1e-9) == 1
@@ -159,7 +229,9 @@ def test_no_extreme_lies_beyond_a_stop():
 def test_saved_times_follow_the_bridge(method):
     times = [0.03, 0.05, 0.06, 0.1, 0.17]
     result = solve(BROWNIAN, dt=0.1, x=0, t_end=0.2, times=times, method=method)
-    for rise, length in zip(np.diff(result.saved["x"], axis=0, prepend=0), np.diff(times, prepend=0), strict=True):
+    for rise, length in zip(
+        np.diff(result.saved["x"], axis=0, prepend=0), np.diff(times, prepend=0), strict=True
+    ):
         assert_mean(rise**2, length)
     np.testing.assert_array_equal(result.x, solve(BROWNIAN, dt=0.1, x=0, t_end=0.2, method=method).x)
 
@@ -169,7 +241,16 @@ def test_pieces_give_the_same_bits_in_every_variant(variant):
     def results(**loop):
         equations = "x' = k * (0.1 - x) + (mod(t, 0.3) < 0.014 ? 1 : 0) + 3 * sqrt(x) * noise(1)"
         lid = event("lid", as_long_as="x > 0.3", do="x = 0.6 - x")
-        result = solve(equations, x=0.1, k=covey.lognormal(30, 1), t_end=1, samples=70, events=[lid], times=[0.505], **loop)
+        result = solve(
+            equations,
+            x=0.1,
+            k=covey.lognormal(30, 1),
+            t_end=1,
+            samples=70,
+            events=[lid],
+            times=[0.505],
+            **loop,
+        )
         return [result.x, result.saved["x"], result.steps]
 
     np.testing.assert_equal(results(variant=variant), results())

@@ -1,5 +1,6 @@
 """Random models, in random units, against their closed forms. COVEY_RANDOM_MODELS says how many."""
 
+import itertools
 import os
 import re
 import warnings
@@ -23,25 +24,38 @@ def log_uniform(random, low, high):
 
 def saturable(random):
     k, v = log_uniform(random, 1e-6, 1), log_uniform(random, 0.3, 30)
-    course = lambda s: k * special.wrightomega(-np.log(k) + (1 - v * s) / k).real
+
+    def course(s):
+        return k * special.wrightomega(-np.log(k) + (1 - v * s) / k).real
+
     return {"x": "-v * x / (k + x)"}, {"x": 1, "k": k, "v": v}, {"x": course}
 
 
 def dip(random):
     d, c = log_uniform(random, 1, 200), random.uniform(0.4, 0.55, SAMPLES)
-    course = lambda s: np.exp(4 * d * s * (s - 2 * c))
+
+    def course(s):
+        return np.exp(4 * d * s * (s - 2 * c))
+
     return {"x": "8 * d * (s - c) * x"}, {"x": 1, "d": d, "c": c}, {"x": course}
 
 
 def seed(random):
     x = log_uniform(random, 1e-30, 1e-2)
     r = -np.log(x) * random.uniform(0.5, 2, SAMPLES)
-    return {"x": "r * x * (1 - x)"}, {"x": x, "r": r}, {"x": lambda s: special.expit(special.logit(x) + r * s)}
+    return (
+        {"x": "r * x * (1 - x)"},
+        {"x": x, "r": r},
+        {"x": lambda s: special.expit(special.logit(x) + r * s)},
+    )
 
 
 def bump(random):
     c, w = random.uniform(0.1, 0.9, SAMPLES), log_uniform(random, 1e-6, 0.1)
-    course = lambda s: w * np.sqrt(np.pi) / 2 * (special.erf((s - c) / w) + special.erf(c / w))
+
+    def course(s):
+        return w * np.sqrt(np.pi) / 2 * (special.erf((s - c) / w) + special.erf(c / w))
+
     return {"x": "exp(-((s - c) / w)^2)"}, {"x": 0, "c": c, "w": w}, {"x": course}
 
 
@@ -53,7 +67,10 @@ def resonance_in_a_state(random):
 
 def front(random):
     c, w = random.uniform(0.1, 0.9, SAMPLES), log_uniform(random, 1e-6, 0.1)
-    area = lambda s: w * np.logaddexp(0, 2 * (s - c) / w)
+
+    def area(s):
+        return w * np.logaddexp(0, 2 * (s - c) / w)
+
     return {"x": "1 + tanh((s - c) / w)"}, {"x": 0, "c": c, "w": w}, {"x": lambda s: area(s) - area(0)}
 
 
@@ -63,7 +80,10 @@ def rectifier(random):
 
     def course(s):
         turns, phase = np.divmod(w * s, 2 * np.pi)
-        area = lambda end: np.cos(rise) - np.cos(end) - c * (end - rise)
+
+        def area(end):
+            return np.cos(rise) - np.cos(end) - c * (end - rise)
+
         return (turns * area(np.pi - rise) + area(np.clip(phase, rise, np.pi - rise))) / w
 
     courses = {"x": lambda s: np.sin(w * s), "v": lambda s: np.cos(w * s), "y": course}
@@ -73,14 +93,20 @@ def rectifier(random):
 
 def runs_out(random):
     p, k = random.uniform(0.2, 0.8, SAMPLES), log_uniform(random, 1, 100)
-    course = lambda s: np.maximum(1 - (1 - p) * k * s, 0) ** (1 / (1 - p))
+
+    def course(s):
+        return np.maximum(1 - (1 - p) * k * s, 0) ** (1 / (1 - p))
+
     courses = {"x": course, "y": lambda s: 1 - course(s)}
     return {"x": "-k * x^p", "y": "k * x^p"}, {"x": 1, "y": 0, "p": p, "k": k}, courses
 
 
 def stiff(random):
     k, w = log_uniform(random, 1, 1e8), log_uniform(random, 1, 50)
-    course = lambda s: k * (k * np.sin(w * s) - w * np.cos(w * s) + w * np.exp(-k * s)) / (k**2 + w**2)
+
+    def course(s):
+        return k * (k * np.sin(w * s) - w * np.cos(w * s) + w * np.exp(-k * s)) / (k**2 + w**2)
+
     return {"x": "k * (sin(w * s) - x)"}, {"x": 0, "k": k, "w": w}, {"x": course}
 
 
@@ -93,22 +119,29 @@ def long_oscillation(random):
 def transit(random):
     k = log_uniform(random, 0.1, 300)
     names = "abcdefgh"
-    rates = {"a": "-k * a"} | {name: f"k * ({last} - {name})" for last, name in zip(names, names[1:], strict=False)}
+    rates = {"a": "-k * a"} | {name: f"k * ({last} - {name})" for last, name in itertools.pairwise(names)}
     courses = {
-        name: lambda s, n=n: (k * s) ** n * np.exp(-k * s) / special.factorial(n) for n, name in enumerate(names)
+        name: lambda s, n=n: (k * s) ** n * np.exp(-k * s) / special.factorial(n)
+        for n, name in enumerate(names)
     }
     return rates, dict.fromkeys(names, 0) | {"a": 1, "k": k}, courses
 
 
 def infusion(random):
     a, b, k = random.uniform(0, 0.8, SAMPLES), log_uniform(random, 1e-5, 0.1), log_uniform(random, 1, 300)
-    course = lambda s: -np.expm1(-k * np.clip(s - a, 0, b)) / k * np.exp(-k * np.maximum(s - a - b, 0))
+
+    def course(s):
+        return -np.expm1(-k * np.clip(s - a, 0, b)) / k * np.exp(-k * np.maximum(s - a - b, 0))
+
     return {"x": "(s > a and s < a + b) - k * x"}, {"x": 0, "a": a, "b": b, "k": k}, {"x": course}
 
 
 def late_onset(random):
     a, p = random.uniform(0, 0.8, SAMPLES), log_uniform(random, 0.3, 8)
-    course = lambda s: np.maximum(s - a, 0) ** (p + 1) / (p + 1)
+
+    def course(s):
+        return np.maximum(s - a, 0) ** (p + 1) / (p + 1)
+
     return {"x": "max(s - a, 0)^p"}, {"x": 0, "a": a, "p": p}, {"x": course}
 
 
@@ -117,7 +150,18 @@ def weibull(random):
     return {"x": "-b * s^(b - 1) * x"}, {"x": 1, "b": b}, {"x": lambda s: np.exp(-(s**b))}
 
 
-PARTS = [saturable, dip, seed, bump, resonance_in_a_state, front, rectifier, runs_out, stiff, long_oscillation]
+PARTS = [
+    saturable,
+    dip,
+    seed,
+    bump,
+    resonance_in_a_state,
+    front,
+    rectifier,
+    runs_out,
+    stiff,
+    long_oscillation,
+]
 PARTS += [transit, infusion, late_onset, weibull]
 STAYING_POSITIVE = [saturable, dip, seed, runs_out, transit, infusion, weibull]
 

@@ -1,8 +1,9 @@
 """States that slide along a switch. The references are closed forms."""
 
-import covey
 import numpy as np
 import pytest
+
+import covey
 from covey import event
 
 methods = pytest.mark.parametrize("method", ["auto", "tsit5", "rodas5p"])
@@ -66,7 +67,10 @@ def test_a_chain_of_tanks_slides_at_once():
 
 
 def test_events_and_switches_in_time_end_it_or_leave_it():
-    events = [event("dose", at=[3, 7.5], do="a = a + 1"), event("look", at={"first": 0.7, "every": 0.7}, do="e = e + 0")]
+    events = [
+        event("dose", at=[3, 7.5], do="a = a + 1"),
+        event("look", at={"first": 0.7, "every": 0.7}, do="e = e + 0"),
+    ]
     equations = f"inflow = t > 5 and t < 6 ? 3 : 0.5; {TANK}"
     result = covey.solve(equations, a=1, e=0, r=2, t_end=8, times=[2, 3.5, 4.9, 6], events=events)
     np.testing.assert_allclose(np.append(result.saved["a"], result.a), [0, 0.25, 0, 1, 0.25], atol=1e-9)
@@ -95,5 +99,57 @@ def test_derivatives_pass_through_sticking_and_slipping(mode):
 
 
 def test_float32_slides_too():
-    result = covey.solve(f"inflow = exp(-t); {TANK}", a=1, e=0, r=np.linspace(2, 3, 50), t_end=9, precision="float32")
+    result = covey.solve(
+        f"inflow = exp(-t); {TANK}", a=1, e=0, r=np.linspace(2, 3, 50), t_end=9, precision="float32"
+    )
     np.testing.assert_allclose(result.e, 2 - np.exp(-9), rtol=1e-4)
+
+
+@pytest.mark.parametrize("start", [19, 20, 21])
+def test_a_stop_sees_the_mean(start):
+    stop = covey.crossing("busy", "u - 3", "rising")
+    result = covey.solve("u = x < 20 ? 5 : 0; x' = u - 0.1 * (x - 10 + t)", x=start, t_end=100, stops=[stop])
+    assert result.t == pytest.approx(20)
+
+
+@pytest.mark.parametrize("test", ["a <= 0", "not (a > 0)"])
+def test_a_stop_may_ask_for_the_switch_itself(test):
+    equations = "a' = 1 - (a > 0 ? 3 : 0); b' = a <= 0"
+    assert covey.solve(equations, a=1, b=0, t_end=5, stops=[covey.when("empty", test)]).t == pytest.approx(
+        0.5
+    )
+
+
+@pytest.mark.parametrize("mode", ["forward", "reverse"])
+def test_derivatives_where_two_slides_begin_at_once(mode):
+    plan = covey.Plan(
+        "u = a > 0 ? 2 : 0; w = b > 0 ? 3 : 0; a' = q - u; b' = u - w; c' = w", gradient_mode=mode
+    )
+    gradient = plan.gradient(a=1, b=1, c=0, q=1, t_end=5, weights={"c": 1})
+    assert [gradient[name] for name in "qab"] == pytest.approx([5, 1, 1])
+
+
+def test_two_stacked_blocks_start_from_rest():
+    result = covey.solve("f = sign(u - v); u' = 0.2 * t - f; v' = f - 0.5 * sign(v)", u=0, v=0, t_end=10)
+    assert [result.u, result.v] == pytest.approx([3.125, 2.5], rel=1e-5)
+
+
+def test_a_run_slides_backward_in_time():
+    assert covey.solve("x' = sign(x) + 0.5", x=1, t0=3, t_end=0).x == pytest.approx(0)
+
+
+def test_blocks_break_loose_in_float32():
+    values = dict(zip(("w", "mu"), np.random.default_rng(1).uniform(0.1, 0.8, (2, 500)), strict=True))
+    single, double = (
+        covey.solve(
+            "x' = v; v' = sin(w * t) - x - mu * sign(v)", values, x=0, v=0, t_end=20, precision=precision
+        )
+        for precision in ("float32", "float64")
+    )
+    np.testing.assert_allclose(single.x, double.x, atol=1e-3)
+
+
+def test_a_tank_that_stays_empty_is_not_in_doubt():
+    equations = "f = a > 0 and b > 0 ? 5 : 0; a' = 1 - f; b' = 1 + sin(t) - f; c' = f"
+    result = covey.solve(equations, a=0, b=0, c=0, t_end=3)
+    assert (result.c, result.accuracy.doubtful) == (pytest.approx(3), 0)

@@ -33,9 +33,10 @@ enum StepInput : std::uint8_t {
 
 /// What tells how long a step with noise may be at a point.
 enum PaceRow : std::uint8_t {
-  rate_row,   ///< the square of the model's fastest rate; NaN outside the domain of its right sides
-  side_row,   ///< 1 or -1; it changes where a denominator passes zero
-  flips_row,  ///< 1 if a switch that depends on the time alone flips within the step, and else 0
+  rate_row,     ///< the square of the model's fastest rate; NaN outside the domain of its right sides
+  side_row,     ///< 1 or -1; it changes where a denominator passes zero
+  flips_row,    ///< 1 if a switch that depends on the time alone flips within the step, and else 0
+  bounded_row,  ///< 1 if that domain has an edge, and else 0
   pace_rows
 };
 
@@ -131,8 +132,9 @@ enum LedgerRow : std::uint8_t {
 /// While this mode is 1, a model whose functions have a limited domain evaluates its switches afresh.
 inline constexpr int unfrozen_mode = 0;
 
-/// A mode with this fraction slides between the whole numbers on either side of it.
-inline constexpr double sliding_fraction = 0.5;
+/// A mode with one of these fractions slides between the whole numbers on either side of it, in a run that
+/// goes forward or backward.
+inline constexpr double sliding_forward = 0.5, sliding_backward = 0.25;
 
 /// A model as data with more events than this has code for each block of so many. A firing then costs what
 /// its block does, and not what all the events do.

@@ -18,8 +18,8 @@ enum class Form : std::uint8_t {
 /// Where a state may slide along a switch, the mode that stands for that.
 enum class Sliding : std::uint8_t {
   never,
-  between_truths,  ///< half way between 0 and 1
-  below,           ///< half way to the whole number below the present one
+  between_truths,  ///< between 0 and 1
+  below,           ///< between the present whole number and the one below
   above
 };
 

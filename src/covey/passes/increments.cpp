@@ -54,8 +54,9 @@ class IncrementWriter {
       if (further[k].in(graph_) == factor) continue;
       const Traced excess = fma(normal(process), normal(process), -1) * (0.5 * per_root_);
       Traced difference = further[k] - value(factor);
-      // Near the edge of a domain, that point may lie beyond it.
-      if (has_limited_domain(factor)) difference = select(abs(difference) < HUGE_VAL, difference, 0);
+      // Close to the edge of a root the correction is none, and would only push the state out.
+      if (has_limited_domain(factor))
+        difference = select(abs(difference) < 0.25 * abs(value(factor)), difference, 0);
       slopes[state] = fma(difference, excess, slopes[state]);
     }
     return slopes;
@@ -77,10 +78,28 @@ class IncrementWriter {
       if (at_end[k].in(graph_) != factor)
         of_noise[state] = fma(value(factor) - at_end[k], mean, of_noise[state]);
     }
-    Row slopes = at(model_.slopes, fma(0.75, h_, t_), moved_by(lead));
+    const Traced later = fma(0.75, h_, t_);
+    const Row stage = moved_by(lead);
+    Row slopes = at(model_.slopes, later, stage);
     for (std::size_t k = 0; k < slopes.size(); ++k)
       slopes[k] = fma(2.0 / 3, slopes[k], plus_scaled(of_noise[k], 1.0 / 3, value(model_.slopes[k])));
-    return slopes;
+    if (!has_poles() && !has_edges()) return slopes;
+    // A stage may lie outside the domain, or so near a pole that it throws the path to where nothing looks
+    // amiss.
+    const Row pace = at(model_.pace, later, stage);
+    const Traced is_sound = pace[side_row] == value(model_.pace[side_row]) && pace[rate_row] * h_ * h_ <= 4;
+    return unless(is_sound, slopes, euler());
+  }
+
+  /// Beside a pole even the shortest piece of a step may be unstable. Its drift is then cut down to a stable
+  /// one.
+  Row tamed(const Row& slopes) const {
+    if (!has_poles()) return slopes;
+    const Traced excess = abs(h_) * sqrt(value(model_.pace[rate_row]));
+    Row cut_down = euler();
+    for (std::size_t k = 0; k < cut_down.size(); ++k)
+      cut_down[k] = fma(1 / excess - 1, value(model_.slopes[k]), cut_down[k]);
+    return unless(excess <= 2, slopes, cut_down);
   }
 
   /// Each half sees the time that the other has reached.
@@ -123,6 +142,15 @@ class IncrementWriter {
   Traced input(int row) const { return value(model_.step_inputs[row]); }
   Traced normal(int process, int which = 0) const {
     return input(first_normal_input + normals_each_ * process + which);
+  }
+
+  bool has_poles() const { return model_.processes > 0 && graph_[model_.pace[side_row]].moves; }
+
+  bool has_edges() const { return model_.processes > 0 && graph_[model_.pace[bounded_row]].value != 0; }
+
+  static Row unless(const Traced& is_sound, Row slopes, const Row& otherwise) {
+    for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] = select(is_sound, slopes[k], otherwise[k]);
+    return slopes;
   }
 
   bool has_limited_domain(NodeId result) const {
@@ -172,10 +200,11 @@ void use_increments(Graph& graph, equations::ModelFunctions& model, Scheme schem
     model.loadings = writer.loadings(shaken);
     model.pace = writer.pace();
   }
-  model.slopes = nodes_of(graph, is_symplectic(scheme)        ? writer.splitting(scheme)
-                                 : scheme == Scheme::sra1     ? writer.sra1()
-                                 : scheme == Scheme::milstein ? writer.milstein()
-                                                              : writer.euler());
+  const Row slopes = is_symplectic(scheme)        ? writer.splitting(scheme)
+                     : scheme == Scheme::sra1     ? writer.sra1()
+                     : scheme == Scheme::milstein ? writer.milstein()
+                                                  : writer.euler();
+  model.slopes = nodes_of(graph, writer.tamed(slopes));
 }
 
 }  // namespace covey::passes

@@ -143,6 +143,7 @@ NodeIds pace_of(Graph& graph, const equations::ModelFunctions& model, const Trac
   Row rows(pace_rows);
   const Traced is_in_domain = writer.is_in_domain();
   rows[rate_row] = select(is_in_domain, writer.squared_rate(), NAN);
+  rows[bounded_row] = is_in_domain.is_literal() ? 0 : 1;
   rows[side_row] = writer.side_of_poles();
   rows[flips_row] = writer.flips_within(h);
   return nodes_of(graph, rows);

@@ -11,7 +11,7 @@ void fit_to_method(equations::Graph& graph, equations::ModelFunctions& model, co
                    Scheme scheme, bool float32) {
   if (facts_of(scheme).is_adaptive) guard_hazards(graph, model, reduced);
   fill_removable_zeros(graph, model, float32);
-  allow_sliding(graph, model);
+  allow_sliding(graph, model, float32);
   use_increments(graph, model, scheme, reduced);
 }
 

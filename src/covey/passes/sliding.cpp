@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
+#include <set>
 
 #include "covey/equations/courses.hpp"
 #include "covey/equations/margins.hpp"
@@ -22,24 +22,29 @@ struct Surface {
   std::map<NodeId, Sides> tests;  ///< as helpers have them that are not held
   std::vector<int> conditions;
   bool is_whole_number = false;
+  Traced fraction;  ///< of its modes: above 0 where it slides
+
+  Traced slides() const { return 0 < fraction; }
 };
 
 class SlidingWriter {
  public:
-  SlidingWriter(Graph& graph, equations::ModelFunctions& model)
-      : graph_(graph), model_(model), courses_(graph, model.slopes) {}
+  SlidingWriter(Graph& graph, equations::ModelFunctions& model, bool float32)
+      : graph_(graph), model_(model), margin_(float32 ? 1e-4 : 1e-10), courses_(graph, model.slopes) {}
 
   void write() {
     // Surfaces that all act on each other double the right sides, one after the other.
     const std::int64_t most_nodes = 20'000 + 4 * std::int64_t{graph_.size()};
-    std::vector<std::pair<Surface, Traced>> sliding;
-    for (const Surface& surface : surfaces()) {
-      if (graph_.size() >= most_nodes || !stands_alone(surface)) continue;
-      if (const Traced slides = blend_sides(surface); !slides.is_literal())
-        sliding.emplace_back(surface, slides);
+    std::vector<Surface> sliding;
+    for (Surface& surface : surfaces()) {
+      if (graph_.size() < most_nodes && stands_alone(surface) && blend_sides(surface))
+        sliding.push_back(surface);
     }
-    for (std::size_t k = 0; k < sliding.size(); ++k)
-      watch_release(sliding[k].first, sliding[k].second, value(rates_[2 * k]), value(rates_[2 * k + 1]));
+    for (std::size_t k = 0; k < sliding.size(); ++k) {
+      blend_conditions(sliding[k], value(rates_[2 * k]), value(rates_[2 * k + 1]));
+      watch_release(sliding[k], value(rates_[2 * k]), value(rates_[2 * k + 1]));
+    }
+    pin_states(std::move(sliding));
   }
 
  private:
@@ -122,19 +127,27 @@ class SlidingWriter {
            !reached_by({states.end() - model_.algebraic, states.end()}, {surface.height})[surface.height];
   }
 
-  /// The height's rate of change, and the state that alone sets the height, if there is one.
-  std::pair<NodeId, std::optional<int>> rate_of(NodeId height) {
-    std::vector<ForwardMode::Seed> onward;
-    std::optional<int> state;
+  std::vector<int> states_in(NodeId height) {
+    std::vector<int> states;
     for (const NodeId id : needed_for(graph_, {height}, Reach::moving_nodes)) {
-      const Node node = graph_[id];
-      if (node.kind == Node::Kind::time) onward.push_back({id, 1});
-      if (node.kind != Node::Kind::state || courses_[id].is_still) continue;
-      onward.push_back({id, value(model_.slopes[node.index])});
-      state = node.index;
+      if (graph_[id].kind == Node::Kind::state && !courses_[id].is_still) states.push_back(graph_[id].index);
     }
-    ForwardMode forward(graph_, {height}, Reach::moving_nodes, ForwardMode::Quotients::divided);
-    return {forward.dense(onward)[0].in(graph_), onward.size() == 1 ? state : std::nullopt};
+    return states;
+  }
+
+  Traced along(NodeId height, const std::vector<ForwardMode::Seed>& seeds) {
+    return ForwardMode(graph_, {height}, Reach::moving_nodes, ForwardMode::Quotients::divided)
+        .dense(seeds)[0];
+  }
+
+  /// How fast the height changes, apart from what a state that is `left_out` adds.
+  Traced rate_of(NodeId height, int left_out = -1) {
+    std::vector<ForwardMode::Seed> onward{{graph_.input(Node::Kind::time), 1}};
+    for (const int state : states_in(height)) {
+      if (state != left_out)
+        onward.push_back({graph_.input(Node::Kind::state, state), value(model_.slopes[state])});
+    }
+    return along(height, onward);
   }
 
   NodeId folded(const Node& node, const std::array<NodeId, 3>& operands) {
@@ -193,34 +206,88 @@ class SlidingWriter {
     std::ranges::transform(results, results.begin(), mean_of);
   }
 
-  /// Returns where it slides, which is a literal if it never can.
-  Traced blend_sides(const Surface& surface) {
-    const auto [rate, state] = rate_of(surface.height);
-    if (!reached_by(modes_of(surface), {rate})[rate]) return 0;
-    const Sides rates = sides_of(surface, {rate}, false).at(rate);
-    const Traced lower = value(rates[0]);
-    const Traced upper = value(rates[1]);
-    Traced slides;
-    for (const NodeId mode : modes_of(surface)) {
-      const Traced asks =
-          (surface.is_whole_number ? value(mode) - floor(value(mode)) : value(mode)) == sliding_fraction;
-      slides = slides.is(0) ? asks : slides || asks;
-    }
-    const Traced weight = lower / select(slides && upper < lower, lower - upper, 1);
-    blend(model_.slopes, sides_of(surface, model_.slopes, false), slides, weight);
-    blend(model_.helpers, sides_of(surface, model_.helpers, true), slides, weight);
-    blend(rates_, sides_of(surface, rates_, false), slides, weight);
-    rates_.insert(rates_.end(), rates.begin(), rates.end());
-    // The mean would leave it a slope of mere rounding.
-    if (state) model_.slopes[*state] = select(slides, 0, value(model_.slopes[*state])).in(graph_);
-    return slides;
+  static Traced weight_of(const Traced& where, const Traced& lower, const Traced& upper) {
+    return lower / select(where && 0 < abs(lower - upper), lower - upper, 1);
   }
 
-  void watch_release(const Surface& surface, const Traced& slides, const Traced& lower, const Traced& upper) {
-    const Traced release = max(-lower, upper);
-    const Traced holds = slides && 0 < lower && upper < 0;
+  /// Returns false if the surface does not act on its own rate.
+  bool blend_sides(Surface& surface) {
+    const NodeId rate = rate_of(surface.height).in(graph_);
+    if (!reached_by(modes_of(surface), {rate})[rate]) return false;
+    const Sides rates = sides_of(surface, {rate}, false).at(rate);
+    for (const NodeId mode : modes_of(surface)) {
+      const Traced fraction = value(mode) - floor(value(mode));
+      surface.fraction = surface.fraction.is(0) ? fraction : max(surface.fraction, fraction);
+    }
+    const Traced weight = weight_of(surface.slides(), value(rates[0]), value(rates[1]));
+    const auto replace = [&](NodeIds& results, bool reads_tests) {
+      blend(results, sides_of(surface, results, reads_tests), surface.slides(), weight);
+    };
+    replace(model_.slopes, false);
+    replace(rates_, false);
+    replace(model_.helpers, true);
+    for (equations::EventNodes& event : model_.events) replace(event.after, true);
+    rates_.insert(rates_.end(), rates.begin(), rates.end());
+    return true;
+  }
+
+  /// Whether a condition is that one of the surface's tests itself holds. See `raised_at_zero`.
+  bool asks_for_test(const Surface& surface, NodeId condition) const {
+    return std::ranges::any_of(needed_for(graph_, {condition}, Reach::moving_nodes), [&](NodeId id) {
+      const auto [is_zero, holds, unused] = graph_[id].operand_slots;
+      return graph_[id].is("and") && graph_[is_zero].is("==") &&
+             surface.tests.contains(graph_[holds].is("not") ? graph_[holds].operand_slots[0] : holds);
+    });
+  }
+
+  /// Those of stops and events are not held. So they take the mean as soon as a step passes a surface on
+  /// which it is going to slide, and never see the far side.
+  void blend_conditions(const Surface& surface, const Traced& lower, const Traced& upper) {
+    Traced takes_mean = surface.slides();
     for (const auto& [mode, sides] : surface.modes) {
-      const Traced kept = surface.is_whole_number ? value(model_.modes[mode]) : sliding_fraction;
+      const Traced change = value(graph_.as_number(model_.present_modes[mode])) - value(model_.modes[mode]);
+      takes_mean = takes_mean || (0 < abs(change) && 0 < lower && upper < 0);
+    }
+    for (std::size_t k = 0; model_.watches.conditions[k].end_mode == 0; ++k) {
+      if (asks_for_test(surface, model_.conditions[k])) continue;
+      NodeIds own{model_.conditions[k]};
+      blend(own, sides_of(surface, own, true), takes_mean, weight_of(takes_mean, lower, upper));
+      model_.conditions[k] = own[0];
+    }
+  }
+
+  /// The mean keeps a state on its surface only to rounding, which the steps would chase where that state is
+  /// 0. So one state of each flat surface takes its slope from the others, starting where those are settled.
+  void pin_states(std::vector<Surface> left) {
+    std::set<int> settled;
+    const auto free_states = [&](const Surface& surface) {
+      std::vector<int> states = states_in(surface.height);
+      std::erase_if(states, [&](int state) { return settled.contains(state); });
+      return states;
+    };
+    while (!left.empty()) {
+      const auto next =
+          std::ranges::min_element(left, {}, [&](const Surface& one) { return free_states(one).size(); });
+      const std::vector<int> states = free_states(*next);
+      if (!states.empty() && courses_[next->height].form == Form::straight) {
+        const Traced steepness = along(next->height, {{graph_.input(Node::Kind::state, states[0]), 1}});
+        const Traced pinned = -rate_of(next->height, states[0]) / steepness;
+        NodeId& slope = model_.slopes[states[0]];
+        slope = select(next->slides() && 0 < abs(steepness), pinned, value(slope)).in(graph_);
+        settled.insert(states[0]);
+      }
+      left.erase(next);
+    }
+  }
+
+  void watch_release(const Surface& surface, const Traced& lower, const Traced& upper) {
+    const Traced slides = surface.slides();
+    const Traced direction = select(surface.fraction == sliding_backward, -1, 1);
+    const Traced release =
+        fma(-margin_ * direction, lower - upper, max(-direction * lower, direction * upper));
+    const Traced holds = slides && release < 0;
+    for (const auto& [mode, sides] : surface.modes) {
+      const Traced kept = surface.is_whole_number ? value(model_.modes[mode]) : surface.fraction;
       const NodeId present = graph_.as_number(model_.present_modes[mode]);
       model_.present_modes[mode] = select(holds, kept, value(present)).in(graph_);
     }
@@ -235,14 +302,17 @@ class SlidingWriter {
 
   Graph& graph_;
   equations::ModelFunctions& model_;
+  /// A side lets go once it pulls away by this share of the jump, so that rounding cannot send the state
+  /// back.
+  double margin_;
   equations::Courses courses_;
   NodeIds rates_;  ///< of each sliding surface's height, on its two sides. Later surfaces change them
 };
 
 }  // namespace
 
-void allow_sliding(Graph& graph, equations::ModelFunctions& model) {
-  if (!model.modes.empty()) SlidingWriter(graph, model).write();
+void allow_sliding(Graph& graph, equations::ModelFunctions& model, bool float32) {
+  if (!model.modes.empty()) SlidingWriter(graph, model, float32).write();
 }
 
 }  // namespace covey::passes

@@ -48,8 +48,8 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
   const Traced t = fma(clock[offset_row] + turn, h, clock[origin_row]);
   const Row y = ahead;
   const NodeIds drawn(model_.step_inputs.end() - std::ssize(normals), model_.step_inputs.end());
-  const Row slopes = Subgraph(model_.graph, concatenated(time_and_states_, drawn),
-                              model_.slopes)(concatenated(concatenated({t}, y), normals));
+  const Subgraph slopes_with(model_.graph, concatenated(time_and_states_, drawn), model_.slopes);
+  const Row slopes = slopes_with(concatenated(concatenated({t}, y), normals));
   ahead =
       model_.step_inputs.empty() ? rk4(t, {h, clock[half_row], clock[sixth_row]}, y) : along(y, h, slopes);
   Traced& limit = clock[limit_row];
@@ -58,6 +58,12 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
   };
   if (!model_.conditions.empty()) hold_unless(stays_quiet(t, clock, y, slopes, ahead));
   if (model_.processes > 0) hold_unless(keeps_pace(t, h, y, ahead));
+  if (model_.processes > 0 && model_.graph[model_.pace[bounded_row]].value != 0) {
+    Row opposite = concatenated({t}, y);
+    for (const Traced& normal : normals) opposite.push_back(-normal);
+    const Subgraph rate(model_.graph, time_and_states_, {model_.pace[rate_row]});
+    hold_unless(0 <= rate(concatenated({h + t}, along(y, h, slopes_with(opposite))))[0]);
+  }
   for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
 }
 

@@ -38,7 +38,11 @@ def solve(
     keys = ("sensitivities", "linear", "accuracy", *_events.ARGUMENTS)
     options = {key: more_values[key] for key in keys if key in more_values}
     stops = tuple(stops) if isinstance(stops, Iterable) else stops
-    given = [name for name in (*(values if isinstance(values, Mapping) else ()), *more_values) if isinstance(name, str)]
+    given = [
+        name
+        for name in (*(values if isinstance(values, Mapping) else ()), *more_values)
+        if isinstance(name, str)
+    ]
     given = [name for name in given if name.isidentifier()]
     names = _names_among(options, equations, stops, given)
     for key in list(options):
@@ -69,4 +73,6 @@ def _names_among(options: dict[str, Any], equations: str, stops: Any, given: lis
     if not any(key in texts for key in options):
         return frozenset()
     tables = options.get("tables")
-    return Plan(equations, stops=stops, tables=tables if isinstance(tables, Mapping) else None, parameters=given)._names
+    return Plan(
+        equations, stops=stops, tables=tables if isinstance(tables, Mapping) else None, parameters=given
+    )._names

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "covey/kernels/stepwise/increments.hpp"
 #include "covey/kernels/stepwise/root_search.hpp"
+#include "covey/kernels/stepwise/walls.hpp"
 #include "covey/steppers/quiet_step.hpp"
 
 namespace covey::stepwise {
 
-/// What a path with noise does to the conditions between the two ends of a piece of a step. By the reflection
-/// principle, both of its cases are a mirror image of the noise. The StepInputs must be set.
+/// What a path with noise does to the conditions between the two ends of a piece of a step.
 template <class System>
 class NoisyConditions {
  public:
@@ -21,63 +20,73 @@ class NoisyConditions {
         rules_(rules),
         lanes_(lanes),
         increments_(increments),
+        walls_(system, lanes, increments, arena),
         loadings_(arena, system.features().loadings),
         at_start_(arena, count()),
         at_end_(arena, count()),
         probed_(arena, count()),
         came_from_(arena, count()),
+        is_wall_(arena, count()),
         is_left_alone_(arena, count()),
-        unshifted_(arena, increments.processes()),
-        beyond_(arena, count() > 0 ? system.states() : 0),
-        sent_back_(arena, count() > 0 ? system.states() : 0) {}
+        point_(arena, count() > 0 ? system.states() : 0) {}
 
   /// Those of the reduced helpers follow those of the conditions.
   KOKKOS_FORCEINLINE_FUNCTION const T* loadings(int k) { return loadings_ + k * increments_.processes(); }
 
-  /// Comes first for each piece. A path that stands at a wall would meet it again without end, so it is
-  /// reflected without a firing.
+  /// Comes first for each piece, with its StepInputs set. Each wall pushes the end back by as much as the
+  /// Brownian bridge has gone beyond it, as in Lépingle's scheme. Only a sample's first contact is a firing.
   KOKKOS_FUNCTION void reflect_at_walls(const StepStart<T>& from, const T& end_time, T* end,
                                         const Mask& active) {
     if (system_.features().loadings == 0) return;
     system_.code().loadings(from.t, from.y, from.constants, loadings_);
     if (count() == 0) return;
     system_.code().conditions(end_time, end, from.constants, at_end_);
-    for (int k = 0; k < count(); ++k) is_left_alone_[k] = T(0);
+    for (int k = 0; k < count(); ++k) {
+      at_start_[k] = lanes_.memory[k];
+      is_left_alone_[k] = is_wall_[k] = T(0);
+    }
+    last_wall_ = T(-1);
+    for (int event = 0; event < system_.features().events; ++event) {
+      if (rules_.events[event].condition >= 0) reflect_at(event, from, end_time, end, active);
+    }
+    if (system_.features().events > 0) fire_at_the_end(end_time, end, active);
+  }
+
+  /// Comes before the search for roots, which must see a path at a wall as being inside it.
+  KOKKOS_FUNCTION void keep_walls(const Mask& accepted) {
     for (int event = 0; event < system_.features().events; ++event) {
       const int k = rules_.events[event].condition;
       if (k < 0) continue;
-      const T variance = increments_.variance_of(loadings(k));
-      const Mask stands = active && stands_on_root(k, variance * lanes_.size / from.h);
-      const T side = side_before_firing(k, stands);
-      if (!covey::any_of(stands)) continue;
-      const Mask is_wall = stands && sends_back(event, from, end_time, side, variance);
-      set_where(is_wall || (stands && lanes_.pieces > T(0)), is_left_alone_[k], T(1));
-      set_where(is_wall, lanes_.memory[k], side * T(Real{on_root<Real>}));
+      set_where(accepted, lanes_.memory[k], at_start_[k]);
       // Its true count is endless, and any other would grow as the step shrinks.
-      T& firings = lanes_.memory[system_.features().count(event)];
-      set_where(is_wall, firings, covey::min(firings, T(1)));
-      const Mask is_beyond = is_wall && side * at_end_[k] < T(0);
-      if (!covey::any_of(is_beyond)) continue;
-      shift(k, is_beyond, T(-2) * at_end_[k] / variance);
-      increments_.advance(from, end);
-      system_.code().conditions(end_time, end, from.constants, at_end_);
+      set_where(accepted && is_wall_[k] > T(0), lanes_.memory[system_.features().count(event)], T(1));
     }
-    for (int k = 0; k < count(); ++k) at_start_[k] = lanes_.memory[k];
   }
 
-  KOKKOS_FUNCTION Mask fire_at_end() { return any_fires(at_end_); }
+  /// Mirrors a point of the piece that lies beyond its wall.
+  KOKKOS_FUNCTION void reflect(const T& t, T* y) {
+    if (count() == 0 || !covey::any_of(last_wall_ >= T(0))) return;
+    system_.code().conditions(t, y, lanes_.constants, probed_);
+    T clearance(0);
+    for (int k = 0; k < count(); ++k) set_where(last_wall_ == T(k), clearance, side_of_wall_ * probed_[k]);
+    push(y, clearance < T(0), T(-2) * clearance);
+  }
 
-  /// Whether the piece can get to this point without a firing.
-  KOKKOS_FUNCTION Mask allow(const T& t, const T* y) {
+  /// The share of the straight way to this point that comes before any root; infinite if it has none.
+  KOKKOS_FUNCTION T share_before_root(const T& t, const T* y) {
+    T share(HUGE_VAL);
     if (count() > 0) system_.code().conditions(t, y, lanes_.constants, probed_);
-    return !any_fires(probed_);
+    for (int k = 0; k < count(); ++k)
+      set_where(fires_by(k, probed_), share, covey::min(share, at_start_[k] / (at_start_[k] - probed_[k])));
+    return share;
   }
 
-  /// A condition may touch zero and return, with the probability of a Brownian bridge. Such a path gets there
-  /// as one does that ends as far beyond zero, and the search for roots finds that. Returns whether any did.
-  KOKKOS_FUNCTION bool mirror_those_that_touch(const Mask& active) {
-    Mask open = active && !fire_at_end();
-    bool has_mirrored = false;
+  /// A condition may touch zero and return, with the probability of a Brownian bridge. By the reflection
+  /// principle, such a path gets there as one does that ends as far beyond zero, and the search for roots
+  /// finds that. Returns where one did.
+  KOKKOS_FUNCTION Mask mirror_those_that_touch(const Mask& active) {
+    Mask open = active && !any_fires(at_end_);
+    Mask has_mirrored = nowhere<T>();
     for (int k = 0; k < count(); ++k) {
       const T& start = at_start_[k];
       const T variance = increments_.variance_of(loadings(k));
@@ -89,7 +98,7 @@ class NoisyConditions {
           is_near && T(2) * start * at_end_[k] < variance * increments_.wiener.draw_for_bridge(k);
       shift(k, touches, T(-2) * at_end_[k] / variance);
       open = open && !touches;
-      has_mirrored = has_mirrored || covey::any_of(touches);
+      has_mirrored = has_mirrored || touches;
     }
     return has_mirrored;
   }
@@ -99,11 +108,77 @@ class NoisyConditions {
     return increments_.has_noise() ? system_.features().conditions : 0;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION Mask fires_by(int k, const T* values) {
+    return fires<T>(rules_.watches[k].trigger, at_start_[k], values[k]);
+  }
+
   KOKKOS_FUNCTION Mask any_fires(const T* values) {
     Mask any = nowhere<T>();
-    for (int k = 0; k < count(); ++k)
-      any = any || fires<T>(rules_.watches[k].trigger, at_start_[k], values[k]);
+    for (int k = 0; k < count(); ++k) any = any || fires_by(k, values);
     return any;
+  }
+
+  KOKKOS_FUNCTION void push(T* y, const Mask& where, const T& distance) {
+    for (int k = 0; k < system_.states(); ++k)
+      set_where(where, y[k], covey::fma(distance, walls_.direction()[k], y[k]));
+  }
+
+  KOKKOS_FUNCTION void reflect_at(int event, const StepStart<T>& from, const T& end_time, T* end,
+                                  const Mask& active) {
+    const int k = rules_.events[event].condition;
+    const T variance = increments_.variance_of(loadings(k));
+    const Mask stands = active && stands_on_root(k, variance * lanes_.size / from.h);
+    set_where(stands && lanes_.pieces > T(0), is_left_alone_[k], T(1));
+    const T side = side_before_firing(k, stands);
+    const T first = covey::max(side * lanes_.memory[k], T(0));
+    const T last = side * at_end_[k];
+    const T& firings = lanes_.memory[system_.features().count(event)];
+    const Mask is_near = (stands || (active && firings > T(0) && first > T(0))) &&
+                         !quiet::has_not_touched(first, last, variance);
+    if (rules_.events[event].stop > 0 || !covey::any_of(is_near)) return;
+    const Mask is_wall = walls_.probe({event, k, side, loadings(k), variance}, from, end_time, end, is_near);
+    if (!covey::any_of(is_wall)) return;
+    set_where(is_wall, is_left_alone_[k], T(1));
+    set_where(is_wall, last_wall_, T(k));
+    set_where(is_wall, side_of_wall_, side);
+    set_where(is_wall, is_wall_[k], T(1));
+    set_where(is_wall && stands, at_start_[k], side * T(Real{on_root<Real>}));
+    const T drawn = increments_.wiener.draw_for_bridge(k);
+    const T depth =
+        T(0.5) *
+        (covey::sqrt(covey::fma(T(2) * variance, drawn, (first - last) * (first - last))) - (first + last));
+    push(end, is_wall && depth > T(0), depth);
+    system_.code().conditions(end_time, end, from.constants, at_end_);
+  }
+
+  /// In a corner or on a curve, an end may still lie beyond a wall. And events may hand a path back and forth
+  /// on their roots. Those are applied to the end itself, if that gets it clear of them.
+  KOKKOS_FUNCTION void fire_at_the_end(const T& end_time, T* end, const Mask& active) {
+    // Close to t = 0 the clock tells even the closest firings apart.
+    const Mask is_crowded = lanes_.memory[system_.features().mark(crowding_row)] >= T(2) ||
+                            (lanes_.pieces > T(2) && lanes_.part / lanes_.size < T(1e-6));
+    const Mask is_open = active && (is_crowded || last_wall_ >= T(0)) && any_fires(at_end_);
+    if (!covey::any_of(is_open)) return;
+    for (int k = 0; k < system_.states(); ++k) point_[k] = end[k];
+    for (int k = 0; k < count(); ++k) probed_[k] = at_end_[k];
+    const auto is_due = [&](const EventRule& rule) {
+      if (rule.condition < 0 || rule.stop > 0) return nowhere<T>();
+      return is_open && (is_crowded || is_left_alone_[rule.condition] > T(0)) &&
+             fires_by(rule.condition, probed_);
+    };
+    const int events = system_.features().events;
+    for (int turn = 0; turn < 8 * events; ++turn) {
+      const Mask due = is_due(rules_.events[turn % events]);
+      if (!covey::any_of(due)) continue;
+      const T* after = walls_.after(turn % events, end_time, point_);
+      for (int k = 0; k < system_.states(); ++k) set_where(due, point_[k], after[k]);
+      system_.code().conditions(end_time, point_, lanes_.constants, probed_);
+    }
+    Mask is_clear = is_open;
+    for (int event = 0; event < events; ++event) is_clear = is_clear && !is_due(rules_.events[event]);
+    for (int k = 0; k < system_.states(); ++k) set_where(is_clear, end[k], point_[k]);
+    for (int k = 0; k < count(); ++k) set_where(is_clear, at_end_[k], probed_[k]);
+    for (int k = 0; k < count(); ++k) set_where(is_clear && is_crowded, is_left_alone_[k], T(1));
   }
 
   KOKKOS_FUNCTION void shift(int condition, const Mask& where, const T& factor) {
@@ -132,27 +207,8 @@ class NoisyConditions {
     const T side = covey::select(value > T(0), T(1), covey::select(value < T(0), T(-1), T(0)));
     // A step that has ended right on the root counts as being past it.
     const Mask is_past = has_just_fired() && covey::abs(value) == T(Real{on_root<Real>});
-    const Mask is_new_step = lanes_.pieces == T(0) && lanes_.longest_piece == T(1);
-    set_where(!stands || is_new_step, came_from_[k], covey::select(is_past, -side, side));
+    set_where(!stands || lanes_.pieces == T(0), came_from_[k], covey::select(is_past, -side, side));
     return came_from_[k];
-  }
-
-  /// Tries the event on a path that ends one standard deviation beyond the root. A wall puts that back on the
-  /// root or nearby, whereas a counter leaves it, and a reset sends it far away.
-  KOKKOS_FUNCTION Mask sends_back(int event, const StepStart<T>& from, const T& end_time, const T& side,
-                                  const T& variance) {
-    const int k = rules_.events[event].condition;
-    const T deviation = covey::sqrt(variance);
-    for (int p = 0; p < increments_.processes(); ++p) unshifted_[p] = increments_.normal(p);
-    shift(k, variance > T(0), -covey::fma(side, deviation, at_end_[k]) / variance);
-    increments_.advance(from, beyond_);
-    for (int p = 0; p < increments_.processes(); ++p) increments_.normal(p) = unshifted_[p];
-    // No derivative is taken through a crossing with noise, so the time needs no shifts after it.
-    system_.code().after_event(event, &end_time, lanes_.memory + system_.features().position(0), beyond_,
-                               from.constants, sent_back_);
-    system_.code().conditions(end_time, sent_back_, from.constants, probed_);
-    const T distance = side * probed_[k];
-    return side != T(0) && distance > T(-0.01) * deviation && distance < T(3) * deviation;
   }
 
   static constexpr int known_conditions = known_with_noise<System>(System::known_conditions);
@@ -161,11 +217,12 @@ class NoisyConditions {
   const Rules& rules_;
   Lanes<System>& lanes_;
   Increments<System>& increments_;
+  Walls<System> walls_;
   Rows<T, System::known_loadings> loadings_;
-  Rows<T, known_conditions> at_start_, at_end_, probed_, came_from_;
-  Rows<T, known_conditions> is_left_alone_;  ///< 1 if it stands on its root, which it would touch for ever
-  Rows<T, System::known_processes> unshifted_;
-  Rows<T, (known_conditions != 0 ? System::known_states : 0)> beyond_, sent_back_;
+  Rows<T, known_conditions> at_start_, at_end_, probed_, came_from_, is_wall_;
+  Rows<T, known_conditions> is_left_alone_;  ///< 1 for a wall, or on its root, which it would touch for ever
+  Rows<T, (known_conditions != 0 ? System::known_states : 0)> point_;
+  T last_wall_{-1}, side_of_wall_{0};  ///< the condition of the last that this piece has come near
 };
 
 }  // namespace covey::stepwise

@@ -22,8 +22,10 @@ class NoisySteps {
         increments_(increments),
         spent_(arena, processes()),
         spending_(arena, processes()),
+        scales_(arena, processes()),
         normals_(arena, system.features().normals()),
-        visited_(arena, processes() > 0 ? system.states() : 0) {}
+        visited_(arena, processes() > 0 ? system.states() : 0),
+        probed_(arena, processes() > 0 ? system.states() : 0) {}
 
   /// Whether the lanes' next steps must not be whole.
   KOKKOS_FUNCTION Mask are_too_fast() {
@@ -43,18 +45,22 @@ class NoisySteps {
     if (const Mask flips = active && at_start.flips; covey::any_of(flips)) land_on_switch(step, flips);
     draw(step, active);
     const StepStart<T> from = set_length(step, T(1));
-    increments_.advance(from, path.end);
     for (int p = 0; p < processes(); ++p) spending_[p] = increments_.normal(p);
-    conditions.reflect_at_walls(from, step.end_time, path.end, active);
+    advance(from, step.end_time, path.end, active);
+    if (covey::any_of(at_start.is_bounded)) keep_noise_inside(from, step.end_time, path.end, active);
 
     const Pace at_end = pace_at(step.end_time - margin_, path.end);
     const Mask is_finest = longest <= T(finest);
     const Mask fails = active && !is_sound(step, path.end, at_start, at_end);
-    if (const Mask is_outside = fails && is_finest && is_nan(at_end.squared_rate); covey::any_of(is_outside))
-      stop_at_edge(step, path.end, is_outside);
+    if (const Mask is_last = fails && is_finest; covey::any_of(is_last)) {
+      stop_at_edge(step, path.end, is_last && is_nan(at_end.squared_rate));
+      turn_back(from, path.end, is_last && !is_nan(at_end.squared_rate) && at_start.side != at_end.side);
+    }
     set_where(active, lanes_.longest_piece, covey::select(fails && !is_finest, T(0.5), T(2)) * longest);
     active = active && (is_finest || !fails);
-    if (system_.features().conditions > 0) mirror_those_that_touch(from, path.end, active && !fails);
+    conditions.keep_walls(active);
+    if (system_.features().conditions > 0)
+      mirror_those_that_touch(from, step.end_time, path.end, active && !fails);
     for (int k = 0; k < system_.features().normals(); ++k)
       normals_[k] = increments_.input(first_normal_input + k);
     increments_.clear();
@@ -97,8 +103,9 @@ class NoisySteps {
     increments_.advance(set_length(step, theta), visited_);
     increments_.clear();
     const T t = step.time_at(theta);
+    conditions.reflect(t, visited_);
     return all_finite<T>(visited_, system_.own_states()) && is_in_domain(t, visited_) &&
-           conditions.allow(t, visited_);
+           conditions.share_before_root(t, visited_) > T(1);
   }
   KOKKOS_FORCEINLINE_FUNCTION const T* visited() { return visited_; }
 
@@ -111,7 +118,7 @@ class NoisySteps {
   /// See PaceRow.
   struct Pace {
     T squared_rate, side;
-    Mask flips;
+    Mask flips, is_bounded;
   };
 
   KOKKOS_FORCEINLINE_FUNCTION int processes() const { return increments_.processes(); }
@@ -119,7 +126,7 @@ class NoisySteps {
   KOKKOS_FUNCTION Pace pace_at(const T& t, const T* y) {
     T rows[pace_rows] = {};
     system_.code().pace(t, y, lanes_.constants, rows);
-    return {rows[rate_row], rows[side_row], rows[flips_row] > T(0)};
+    return {rows[rate_row], rows[side_row], rows[flips_row] > T(0), rows[bounded_row] > T(0)};
   }
   KOKKOS_FUNCTION Mask is_in_domain(const T& t, const T* y) { return !is_nan(pace_at(t, y).squared_rate); }
 
@@ -193,30 +200,108 @@ class NoisySteps {
     }
   }
 
-  /// A root cuts a piece short of whatever lies beyond it. Where roots keep following each other at once,
-  /// other noise must get the path away from them.
+  KOKKOS_FUNCTION void advance(const StepStart<T>& from, const T& end_time, T* end, const Mask& active) {
+    increments_.advance(from, end);
+    conditions.reflect_at_walls(from, end_time, end, active);
+  }
+
+  /// Whether a root cuts the way to this point short while it is still in the domain, and on its side of any
+  /// pole.
+  KOKKOS_FUNCTION Mask is_cut_in_time(const StepStart<T>& from, const T& t, const T* y) {
+    const T share = T(0.999) * conditions.share_before_root(t, y);
+    if (!covey::any_of(share < T(1))) return nowhere<T>();
+    for (int k = 0; k < system_.states(); ++k) probed_[k] = covey::fma(share, y[k] - from.y[k], from.y[k]);
+    const Pace at_root = pace_at(t, probed_);
+    return share < T(1) && !is_nan(at_root.squared_rate) && at_root.side == pace_at(t, from.y).side;
+  }
+
+  /// Where roots keep following each other at once, other noise must get the path away from them.
   KOKKOS_FUNCTION Mask is_sound(const Step<T>& step, const T* end, const Pace& at_start, const Pace& at_end) {
     const Mask is_inside = !is_nan(at_end.squared_rate) && at_start.side == at_end.side;
-    const Mask is_stable = quiet::is_stable(at_end.squared_rate, T(0.5) * step.from.h);
-    const Mask is_stuck = system_.features().events > 0
-                              ? lanes_.memory[system_.features().mark(crowding_row)] >= T(4)
-                              : nowhere<T>();
-    return all_finite<T>(end, system_.own_states()) && !is_stuck &&
-           ((is_inside && is_stable) || (!is_inside && conditions.fire_at_end()));
+    Mask can_end = is_inside && quiet::is_stable(at_end.squared_rate, T(0.5) * step.from.h);
+    if (covey::any_of(!is_inside))
+      can_end = can_end || (!is_inside && is_cut_in_time(step.from, step.end_time, end));
+    if (system_.features().events > 0)
+      can_end = can_end && lanes_.memory[system_.features().mark(crowding_row)] < T(4);
+    return can_end && all_finite<T>(end, system_.own_states());
   }
 
-  /// The path goes on to its own end after the root, so this noise counts as spent, unlike a wall's.
-  KOKKOS_FUNCTION void mirror_those_that_touch(const StepStart<T>& from, T* end, const Mask& where) {
-    for (int p = 0; p < processes(); ++p) spending_[p] = spending_[p] - increments_.normal(p);
-    if (conditions.mirror_those_that_touch(where)) {
-      increments_.advance(from, visited_);
-      for (int k = 0; k < system_.states(); ++k) set_where(where, end[k], visited_[k]);
+  /// Shrinks the noise of a piece until it stays in the domain with either sign. That keeps the mean exact.
+  /// To halve such a piece would not: it would look ahead at the noise, and follow only the paths that go
+  /// down.
+  COVEY_CALLED_FUNCTION void keep_noise_inside(const StepStart<T>& from, const T& end_time, T* end,
+                                               const Mask& active) {
+    constexpr int rounds = 20;
+    for (int k = 0; k < system_.features().normals(); ++k)
+      normals_[k] = increments_.input(first_normal_input + k);
+    const auto fits = [&](const T& scale) {
+      for (int p = 0; p < processes(); ++p) scales_[p] = scale;
+      return fits_both_ways(from, end_time);
+    };
+    Mask where = active && !fits(T(1));
+    if (covey::any_of(where)) where = where && fits(T(0));
+    T inside(0);
+    T width(0.5);
+    for (int round = 0; round < rounds && covey::any_of(where); ++round, width = T(0.5) * width)
+      set_where(fits(inside + width), inside, inside + width);
+    for (int p = 0; p < processes(); ++p) scales_[p] = covey::select(where, inside, T(1));
+    if (!covey::any_of(where)) return scale_noise(T(1));
+    for (int p = 0; p < processes() && processes() > 1; ++p) {
+      scales_[p] = T(1);
+      set_where(where && !fits_both_ways(from, end_time), scales_[p], inside);
     }
-    for (int p = 0; p < processes(); ++p) spending_[p] = spending_[p] + increments_.normal(p);
+    scale_noise(T(1));
+    advance(from, end_time, end, active);
+    // The bisection leaves a trace of a state that has reached 0, and may be absorbed there.
+    for (int k = 0; k < system_.own_states(); ++k) {
+      const T trace = end[k];
+      const Mask has_run_out = where && covey::abs(trace) * covey::max(inside, T(1e-3)) <
+                                            T(4.0 / (1 << rounds)) * covey::abs(from.y[k]);
+      if (!covey::any_of(has_run_out)) continue;
+      set_where(has_run_out, end[k], T(0));
+      set_where(!is_in_domain(end_time, end), end[k], trace);
+    }
   }
 
-  /// The states that the shortest piece still takes out of the domain stop at its edge. One that is there
-  /// already really leaves, and is let go.
+  KOKKOS_FUNCTION void scale_noise(const T& sign) {
+    for (int k = 0; k < system_.features().normals(); ++k)
+      increments_.input(first_normal_input + k) =
+          sign * scales_[k / increments_.normals_each()] * normals_[k];
+  }
+
+  KOKKOS_FUNCTION Mask fits_both_ways(const StepStart<T>& from, const T& t) {
+    Mask fits = !nowhere<T>();
+    for (int sign = -1; sign <= 1; sign += 2) {
+      scale_noise(T(sign));
+      increments_.advance(from, visited_);
+      conditions.reflect(t, visited_);
+      const Mask is_inside = is_in_domain(t, visited_);
+      if (covey::any_of(!is_inside)) fits = fits && (is_inside || is_cut_in_time(from, t, visited_));
+    }
+    return fits;
+  }
+
+  /// For the shortest piece, if it passes a pole.
+  KOKKOS_FUNCTION void turn_back(const StepStart<T>& from, T* end, const Mask& where) {
+    for (int p = 0; p < processes(); ++p) set_where(where, increments_.normal(p), -increments_.normal(p));
+    increments_.advance(from, visited_);
+    for (int k = 0; k < system_.states(); ++k) set_where(where, end[k], visited_[k]);
+  }
+
+  /// The path goes on to its own end after the root, so this noise counts as spent.
+  KOKKOS_FUNCTION void mirror_those_that_touch(const StepStart<T>& from, const T& end_time, T* end,
+                                               const Mask& active) {
+    for (int p = 0; p < processes(); ++p) normals_[p] = increments_.normal(p);
+    const Mask touches = conditions.mirror_those_that_touch(active);
+    if (!covey::any_of(touches)) return;
+    increments_.advance(from, visited_);
+    conditions.reflect(end_time, visited_);
+    for (int k = 0; k < system_.states(); ++k) set_where(touches, end[k], visited_[k]);
+    for (int p = 0; p < processes(); ++p) spending_[p] = spending_[p] + (increments_.normal(p) - normals_[p]);
+  }
+
+  /// The states that the drift of the shortest piece still takes out of the domain stop at its edge. One that
+  /// is there already really leaves, and is let go.
   COVEY_CALLED_FUNCTION void stop_at_edge(const Step<T>& step, T* end, Mask where) {
     const T* start = step.from.y;
     const auto is_inside_at = [&](const T& theta) {
@@ -248,8 +333,9 @@ class NoisySteps {
   Increments<System>& increments_;
   /// For each process: the noise of the step's earlier pieces, in the step's units, and the piece's normal.
   Rows<T, System::known_processes> spent_, spending_;
+  Rows<T, System::known_processes> scales_;                               ///< see keep_noise_inside
   Rows<T, known_with_noise<System>(System::known_step_inputs)> normals_;  ///< with which the piece was taken
-  Rows<T, known_with_noise<System>(System::known_states)> visited_;
+  Rows<T, known_with_noise<System>(System::known_states)> visited_, probed_;
   T margin_{0};
 };
 

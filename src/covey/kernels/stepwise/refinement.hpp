@@ -40,6 +40,7 @@ struct Refinement {
     const Scales<Real>& scales;
     std::int32_t* rejected;
     std::uint8_t* stop;  ///< may be null
+    bool may_slide;
 
     KOKKOS_FUNCTION int stop_number() const { return stop != nullptr ? stop[i] : 0; }
   };
@@ -235,6 +236,11 @@ struct Refinement {
     const Real trial = columns[column].trial[i];
     if (kept == trial || measure.kind == Kind::none) return 0;
     const Real apart = Kokkos::abs(kept - trial);
+    // A state that has slid along 0 from the start holds only what its switch's root was overshot by.
+    const int own = measure.kind == Kind::sensitivity ? measure.subject : column;
+    if (sample.may_slide && measure.kind != Kind::time && is_finite(apart) &&
+        size_of(sample, own) <= rounding)
+      return 0;
     if (measure.kind != Kind::sensitivity) {
       if (!is_finite(apart)) return Kokkos::isnan(kept) && Kokkos::isnan(trial) ? 0 : 1;
       return apart <= rounding && may_be_rounding(i, column) ? 0 : share_of(apart, size_of(sample, column));

@@ -176,7 +176,7 @@ struct SampleIo {
   /// Starts a sample that has ended again, if its refinement wants another solution.
   COVEY_CALLED_FUNCTION void refine(int i) const {
     const bool has_used_trial = refinement.pass_of(i) > 0;
-    if (!refinement.wants_another({i, timeline, scales, rejected, stop})) return;
+    if (!refinement.wants_another({i, timeline, scales, rejected, stop, rules.may_slide})) return;
     const Address<Real>* carried = results(i);
     for (int k = 0; k < refinement.carried_count; ++k)
       carried[k].data[i] = refinement.first_values[k].data[i];

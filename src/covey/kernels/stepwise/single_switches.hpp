@@ -37,13 +37,18 @@ class SingleSwitches {
     T last(-1);
     for (int k = rules_.first_switch; k < features().conditions; ++k) set_where(was_located(k), last, T(k));
     bool has_goal = false;
+    Mask has_begun_to_slide = nowhere<T>();
     for (int k = rules_.first_switch; k < features().conditions; ++k) {
       if (!covey::any_of(was_located(k))) continue;
       shifts_.take_root_of(k, was_located(k));
+      if (covey::any_of(has_begun_to_slide)) take_own_shift(k, was_located(k) && has_begun_to_slide, now);
       const Mask where = was_located(k) && last > T(k);
       if (!covey::any_of(where) || features().algebraic > 0) continue;
-      if (!has_goal) system_.code().modes(now, lanes_.y, lanes_.constants, goal_);
+      if (!has_goal) find_goal(now);
       has_goal = true;
+      const T& goal = goal_[rules_.watches[k].first_mode];
+      if (rules_.watches[k].sliding != Sliding::never)
+        has_begun_to_slide = has_begun_to_slide || (where && goal != covey::floor(goal));
       if (has_reductions()) reductions_.before_change(where, shifts_.when());
       flip(k, where, now, was_located, slope);
       if (shifts_.are_needed()) shifts_.jump_to(where, slope);
@@ -64,9 +69,7 @@ class SingleSwitches {
       system_.code().conditions(now, lanes_.y, lanes_.constants, distances_);
       where = where && distances_[k] == T(0);
       if (!covey::any_of(where)) continue;
-      if (shifts_.are_needed()) shifts_.take_condition(k, where);
-      if (lanes_.is_taped())
-        lanes_.add_to_tape(system_, Tape<T>::Kind::root, k, where, nullptr, 0, now, T(0));
+      take_own_shift(k, where, now);
       if (has_reductions()) reductions_.before_going_back(shifts_.when());
       flip(k, where, now, [&](int /*other*/) { return nowhere<T>(); }, slope);
       if (shifts_.are_needed()) shifts_.jump_from(where, slope);
@@ -79,6 +82,21 @@ class SingleSwitches {
   KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
   KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const {
     return shifts_.are_needed() && reductions_.exist();
+  }
+
+  /// The memory's modes say where the states may slide.
+  KOKKOS_FUNCTION void find_goal(const T& now) {
+    for (int mode = 0; mode < features().modes; ++mode) earlier_[mode] = lanes_.constants[mode];
+    lanes_.hand_over_modes(features());
+    system_.code().modes(now, lanes_.y, lanes_.constants, goal_);
+    for (int mode = 0; mode < features().modes; ++mode) lanes_.constants[mode] = earlier_[mode];
+  }
+
+  /// From the present modes and tangents. A switch that slides changes how fast the states near another.
+  KOKKOS_FUNCTION void take_own_shift(int condition, const Mask& where, const T& now) {
+    if (shifts_.are_needed()) shifts_.take_condition(condition, where);
+    if (lanes_.is_taped())
+      lanes_.add_to_tape(system_, Tape<T>::Kind::root, condition, where, nullptr, 0, now, T(0));
   }
 
   KOKKOS_FUNCTION Mask differs_from_goal(int condition) {

@@ -114,6 +114,11 @@ class Tolerances {
       }
       // A trace that runs out is followed no further than the clock can tell its time.
       const T change = covey::abs(end[k] - lanes_.y[k]);
+      if constexpr (std::is_same_v<Real, float>) {
+        // The slope of a state that sets out at a late time is mostly the rounding of that time.
+        const T blur = covey::min(T(1.0 / 256) * per_change, T(0.01)) * change;
+        set_where(covey::abs(end[k]) > T(1.1) * peaks_[k], floor, covey::max(floor, blur));
+      }
       const T trace = covey::min(usual, covey::max(covey::abs(shares_[k]) * peaks_[k], per_change * change));
       const T noise =
           covey::fma(T(1024 * StepControl<Real>::epsilon), peaks_[k], covey::fma(per_change, change, floor));
