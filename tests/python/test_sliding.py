@@ -153,3 +153,12 @@ def test_a_tank_that_stays_empty_is_not_in_doubt():
     equations = "f = a > 0 and b > 0 ? 5 : 0; a' = 1 - f; b' = 1 + sin(t) - f; c' = f"
     result = covey.solve(equations, a=0, b=0, c=0, t_end=3)
     assert (result.c, result.accuracy.doubtful) == (pytest.approx(3), 0)
+
+
+def test_a_pump_between_an_empty_tank_and_a_full_one():
+    rate, drain = np.random.default_rng(2).uniform([[1.5], [0.2]], [[5], [0.8]], (2, 100))
+    equations = "f = a > 0 and b < 1 ? rate : 0; a' = 1 - f; b' = f - drain"
+    result = covey.solve(equations, a=0.1, b=0, rate=rate, drain=drain, t_end=10)
+    np.testing.assert_allclose(
+        [result.a + result.b, result.b], [0.1 + 10 * (1 - drain), np.ones(100)], rtol=1e-6
+    )

@@ -42,7 +42,7 @@ class SlidingWriter {
     }
     for (std::size_t k = 0; k < sliding.size(); ++k) {
       blend_conditions(sliding[k], value(rates_[2 * k]), value(rates_[2 * k + 1]));
-      watch_release(sliding[k], value(rates_[2 * k]), value(rates_[2 * k + 1]));
+      watch_release(sliding[k], value(rates_[2 * k]), value(rates_[2 * k + 1]), sliding.size() > 1);
     }
     pin_states(std::move(sliding));
   }
@@ -280,16 +280,22 @@ class SlidingWriter {
     }
   }
 
-  void watch_release(const Surface& surface, const Traced& lower, const Traced& upper) {
+  /// Beside other surfaces, one that attracts from both sides may still be left: where it acts only on one
+  /// side of another, the mean of all does not stay on it.
+  void watch_release(const Surface& surface, const Traced& lower, const Traced& upper, bool has_others) {
     const Traced slides = surface.slides();
     const Traced direction = select(surface.fraction == sliding_backward, -1, 1);
-    const Traced release =
+    const Traced drift = has_others ? direction * rate_of(surface.height) : 0;
+    const Traced drifts = has_others ? slides && 10 * margin_ * (abs(lower) + abs(upper)) < abs(drift) : 0;
+    const Traced lets_go =
         fma(-margin_ * direction, lower - upper, max(-direction * lower, direction * upper));
-    const Traced holds = slides && release < 0;
+    const Traced release = select(drifts, max(lets_go, abs(drift)), lets_go);
     for (const auto& [mode, sides] : surface.modes) {
       const Traced kept = surface.is_whole_number ? value(model_.modes[mode]) : surface.fraction;
-      const NodeId present = graph_.as_number(model_.present_modes[mode]);
-      model_.present_modes[mode] = select(holds, kept, value(present)).in(graph_);
+      Traced present = value(graph_.as_number(model_.present_modes[mode]));
+      if (has_others)
+        present = select(drifts && lets_go < 0, select(0 < drift, value(sides[1]), value(sides[0])), present);
+      model_.present_modes[mode] = select(slides && release < 0, kept, present).in(graph_);
     }
     for (const int k : surface.conditions) {
       model_.conditions[k] = select(slides, release, value(model_.conditions[k])).in(graph_);

@@ -34,14 +34,13 @@ class AdjointInstants {
     for (int k = 0; k < lanes_.inputs.features.conditions; ++k) set_where(where, of_roots_[k], T(0));
   }
 
-  /// The `asked_modes` say where the states may slide. They settle twice, as in Instants.
+  /// The `asked_modes` say where the states may slide.
   void undo_settling(const Mask& where, const T& t, const T& root, const T& root_of_stop,
                      const T* asked_modes) {
     hand_to_roots(where, root_of_stop);
     if (lanes_.inputs.features.modes > 0) {
       lanes_.model.code().derivative(t, lanes_.point(), lanes_.model_constants, other_);
       lanes_.set_modes(asked_modes);
-      lanes_.settle_modes(t);
       lanes_.settle_modes(t);
       lanes_.model.code().derivative(t, lanes_.point(), lanes_.model_constants, lanes_.slope);
       for (int k = 0; k < lanes_.inputs.states; ++k)

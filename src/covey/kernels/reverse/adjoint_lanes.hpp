@@ -55,6 +55,12 @@ struct AdjointLanes {
     if (inputs.features.modes == 0) return;
     model.code().modes(t, point(), model_constants, constants);
     std::copy_n(static_cast<T*>(constants), inputs.features.modes, static_cast<T*>(model_constants));
+    // Those that slide get a second look, as in Instants.
+    model.code().modes(t, point(), model_constants, constants);
+    for (int k = 0; k < inputs.features.modes; ++k) {
+      set_where(model_constants[k] != covey::floor(model_constants[k]), model_constants[k], constants[k]);
+      constants[k] = model_constants[k];
+    }
   }
 
   /// The sum of `of_states` times the states' slopes at `y`. It leaves those in `slope`.

@@ -82,11 +82,7 @@ class Instants {
     if (sliding_.exist())
       sliding_.ask(arrival.here, arrival.now, [&](int k) { return was_located(arrival, k); });
     before_settling(arrival, stop_has_root, slope);
-    if (sliding_.exist()) {
-      lanes_.hand_over_modes(features());
-      // Whether a switch slides depends on the others, so those flip first.
-      settle_modes(arrival.here, arrival.now);
-    }
+    if (sliding_.exist()) lanes_.hand_over_modes(features());
     settle(arrival.here, arrival.now);
     system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
@@ -144,6 +140,14 @@ class Instants {
     if (features().modes == 0) return;
     system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
     for (int k = 0; k < features().modes; ++k) set_where(where, lanes_.memory[features().mode(k)], modes_[k]);
+    lanes_.hand_over_modes(features());
+    if (!sliding_.exist()) return;
+    // Whether a switch slides depends on the others, which have only now flipped.
+    system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
+    for (int k = 0; k < features().modes; ++k) {
+      T& mode = lanes_.memory[features().mode(k)];
+      set_where(where && mode != covey::floor(mode), mode, modes_[k]);
+    }
     lanes_.hand_over_modes(features());
   }
 

@@ -33,8 +33,8 @@ class NoisyConditions {
   /// Those of the reduced helpers follow those of the conditions.
   KOKKOS_FORCEINLINE_FUNCTION const T* loadings(int k) { return loadings_ + k * increments_.processes(); }
 
-  /// Comes first for each piece, with its StepInputs set. Each wall pushes the end back by as much as the
-  /// Brownian bridge has gone beyond it, as in Lépingle's scheme. Only a sample's first contact is a firing.
+  /// Comes first for each piece, with its StepInputs set. Only a sample's first contact with a wall is a
+  /// firing.
   KOKKOS_FUNCTION void reflect_at_walls(const StepStart<T>& from, const T& end_time, T* end,
                                         const Mask& active) {
     if (system_.features().loadings == 0) return;
@@ -45,7 +45,7 @@ class NoisyConditions {
       at_start_[k] = lanes_.memory[k];
       is_left_alone_[k] = is_wall_[k] = T(0);
     }
-    last_wall_ = T(-1);
+    walls_.forget();
     for (int event = 0; event < system_.features().events; ++event) {
       if (rules_.events[event].condition >= 0) reflect_at(event, from, end_time, end, active);
     }
@@ -63,14 +63,7 @@ class NoisyConditions {
     }
   }
 
-  /// Mirrors a point of the piece that lies beyond its wall.
-  KOKKOS_FUNCTION void reflect(const T& t, T* y) {
-    if (count() == 0 || !covey::any_of(last_wall_ >= T(0))) return;
-    system_.code().conditions(t, y, lanes_.constants, probed_);
-    T clearance(0);
-    for (int k = 0; k < count(); ++k) set_where(last_wall_ == T(k), clearance, side_of_wall_ * probed_[k]);
-    push(y, clearance < T(0), T(-2) * clearance);
-  }
+  KOKKOS_FORCEINLINE_FUNCTION void reflect(const T& t, T* y) { walls_.reflect(t, y); }
 
   /// The share of the straight way to this point that comes before any root; infinite if it has none.
   KOKKOS_FUNCTION T share_before_root(const T& t, const T* y) {
@@ -118,11 +111,6 @@ class NoisyConditions {
     return any;
   }
 
-  KOKKOS_FUNCTION void push(T* y, const Mask& where, const T& distance) {
-    for (int k = 0; k < system_.states(); ++k)
-      set_where(where, y[k], covey::fma(distance, walls_.direction()[k], y[k]));
-  }
-
   KOKKOS_FUNCTION void reflect_at(int event, const StepStart<T>& from, const T& end_time, T* end,
                                   const Mask& active) {
     const int k = rules_.events[event].condition;
@@ -136,18 +124,11 @@ class NoisyConditions {
     const Mask is_near = (stands || (active && firings > T(0) && first > T(0))) &&
                          !quiet::has_not_touched(first, last, variance);
     if (rules_.events[event].stop > 0 || !covey::any_of(is_near)) return;
-    const Mask is_wall = walls_.probe({event, k, side, loadings(k), variance}, from, end_time, end, is_near);
+    const Mask is_wall = walls_.push_back({event, k, side, loadings(k)}, from, end_time, end, is_near);
     if (!covey::any_of(is_wall)) return;
     set_where(is_wall, is_left_alone_[k], T(1));
-    set_where(is_wall, last_wall_, T(k));
-    set_where(is_wall, side_of_wall_, side);
     set_where(is_wall, is_wall_[k], T(1));
     set_where(is_wall && stands, at_start_[k], side * T(Real{on_root<Real>}));
-    const T drawn = increments_.wiener.draw_for_bridge(k);
-    const T depth =
-        T(0.5) *
-        (covey::sqrt(covey::fma(T(2) * variance, drawn, (first - last) * (first - last))) - (first + last));
-    push(end, is_wall && depth > T(0), depth);
     system_.code().conditions(end_time, end, from.constants, at_end_);
   }
 
@@ -157,7 +138,7 @@ class NoisyConditions {
     // Close to t = 0 the clock tells even the closest firings apart.
     const Mask is_crowded = lanes_.memory[system_.features().mark(crowding_row)] >= T(2) ||
                             (lanes_.pieces > T(2) && lanes_.part / lanes_.size < T(1e-6));
-    const Mask is_open = active && (is_crowded || last_wall_ >= T(0)) && any_fires(at_end_);
+    const Mask is_open = active && (is_crowded || walls_.are_near()) && any_fires(at_end_);
     if (!covey::any_of(is_open)) return;
     for (int k = 0; k < system_.states(); ++k) point_[k] = end[k];
     for (int k = 0; k < count(); ++k) probed_[k] = at_end_[k];
@@ -222,7 +203,6 @@ class NoisyConditions {
   Rows<T, known_conditions> at_start_, at_end_, probed_, came_from_, is_wall_;
   Rows<T, known_conditions> is_left_alone_;  ///< 1 for a wall, or on its root, which it would touch for ever
   Rows<T, (known_conditions != 0 ? System::known_states : 0)> point_;
-  T last_wall_{-1}, side_of_wall_{0};  ///< the condition of the last that this piece has come near
 };
 
 }  // namespace covey::stepwise
