@@ -54,3 +54,15 @@ def test_saved_times_are_right_however_long_a_stiff_step_is(covey, method):
         assert (saved["x"], saved["steps"]) == (row["x"], row["steps"])
         assert [saved[f"x@{time:g}"] for time in times] == pytest.approx(curve, abs=2e-5)
     assert [with_slopes[-1][f"dx@{time:g}/da"] for time in times] == pytest.approx(curve, abs=2e-5)
+
+
+def test_a_relaxation_oscillation_keeps_the_stiff_method_through_its_jumps(covey):
+    """Goldbeter's mitotic oscillator, whose enzymes are saturated."""
+    equations = """c' = 0.025 - 0.25 * x * c / (0.02 + c) - 0.01 * c
+        m' = 3 * c / (0.5 + c) * (1 - m) / (1.005 - m) - 1.5 * m / (0.005 + m)
+        x' = m * (1 - x) / (1.005 - x) - 0.5 * x / (0.005 + x)"""
+    values = {"c": 0.01, "m": 0.01, "x": 0.01, "t_end": 100}
+    steps = {
+        method: int(solve(covey, equations, values, method, 1e-6)["steps"]) for method in ("auto", "rodas5p")
+    }
+    assert steps["auto"] < 1.3 * steps["rodas5p"]

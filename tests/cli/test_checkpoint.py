@@ -363,13 +363,20 @@ def test_a_stored_checkpoint_resumes(covey, version):
     assert "oscillator" in covey("report", stored / "report.json").stdout
 
 
-@pytest.mark.parametrize("kind", ["noise", "auto"])
-def test_a_stored_checkpoint_goes_on_with_its_paths_and_methods(covey, kind):
+@pytest.mark.parametrize(("kind", "tolerance"), [("noise", 0), ("auto", 1e-11)])
+def test_a_stored_checkpoint_goes_on_with_its_paths_and_methods(covey, kind, tolerance):
+    """The step at which `auto` changes its method is no setting, and may move between versions."""
     stored = FIXTURES / "format5" / kind
     shutil.copytree(stored / "checkpoint", covey.folder / "saved")
     report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
     assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
-    assert covey.read("results.csv") == (stored / "results.csv").read_text()
+    texts = (covey.read("results.csv"), (stored / "results.csv").read_text())
+    for row, right in zip(*(csv.DictReader(text.splitlines()) for text in texts), strict=True):
+        assert row.pop("status") == right.pop("status")
+        numbers = {name: float(text) for name, text in right.items()}
+        assert {name: float(text) for name, text in row.items()} == pytest.approx(
+            numbers, rel=0, abs=tolerance
+        )
 
 
 @long_case

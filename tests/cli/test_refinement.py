@@ -173,3 +173,11 @@ def test_steps_that_max_dt_sets_are_still_compared(covey):
     outputs = {"output": {"values": ["gap"]}, "solver": {"max_dt": 0.15}}
     row = solve(covey, "x' = v; v' = -x; gap = tanh(1e6 * x)", values, "tsit5", **outputs)
     assert row["gap"] == pytest.approx(0, abs=1e-3)
+
+
+def test_a_flag_lends_no_size_to_tiny_states(covey):
+    values = {"a": 1e-21, "b": 0, "flag": 1, "t_end": 3}
+    row = solve(
+        covey, "a' = -a; b' = flag * (a - 50 * b); flag' = 0", values, "rodas5p", solver={"rtol": 1e-6}
+    )
+    assert 1e21 * row["b"] == pytest.approx(math.exp(-3) / 49, rel=1e-5)

@@ -102,6 +102,7 @@ void choose_tolerances(RunSpec& spec) {
   if (!method.is_adaptive() || spec.gives("solver.atol") || !(method.rtol > 0)) return;
   method.scales_atol = true;
   method.atol = std::clamp(1e-3 * method.rtol, 1e-15, Solver{}.atol);
+  if (spec.equations) method.still_states = equations::still_states(*spec.equations);
   if (spec.gives("solver.rtol") || spec.accuracy.chaotic) return;
   method.allowed_error = spec.accuracy_tolerance();
   if (spec.equations) method.linear_states = equations::linear_states(*spec.equations);

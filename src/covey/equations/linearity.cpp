@@ -55,4 +55,13 @@ std::vector<int> linear_states(const Equations& model) {
   return states;
 }
 
+std::vector<int> still_states(const Equations& model) {
+  std::vector<int> states;
+  for (int k = 0; k < std::ssize(model.slopes()); ++k) {
+    const Node& slope = model.graph()[model.slopes()[k]];
+    if (slope.is_constant() && slope.value == 0) states.push_back(k);
+  }
+  return states;
+}
+
 }  // namespace covey::equations

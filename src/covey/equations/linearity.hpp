@@ -11,4 +11,7 @@ std::string objection_to_linear(const Equations& model);
 /// condition reads are left out, since a trace of them can decide it.
 std::vector<int> linear_states(const Equations& model);
 
+/// Those whose right side is 0.
+std::vector<int> still_states(const Equations& model);
+
 }  // namespace covey::equations

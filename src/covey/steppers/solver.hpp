@@ -40,6 +40,9 @@ struct Solver {
   double allowed_error = 0;
   /// The states whose rate is linear with constant factors, so that no trace of them can grow back.
   std::vector<int> linear_states = {};
+  /// Those that only events change. They are flags, counts and settings, whose sizes say nothing of the
+  /// others.
+  std::vector<int> still_states = {};
 
   double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
   double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }

@@ -109,9 +109,10 @@ class SwitchingStepper {
     if (has_stiff_) {
       const T shortfall = covey::floor(stiffness * T(1.0 / discount_unit));
       const T discount = T(int{discount_unit}) * shortfall;
+      // It takes a long run of short steps, since each jump of a relaxation oscillation has some.
       const Mask is_short = stays_within(T(double{gainful_reach}) - shortfall, from, tolerances);
-      const T counted = covey::select(is_short, stiffness - T(8), discount + T(2 * count));
-      set_where(is_stiff_, next, covey::select(counted > discount + T(count), counted, T(-4 * count)));
+      const T counted = covey::select(is_short, stiffness - T(1), discount + T(2 * count));
+      set_where(is_stiff_, next, covey::select(counted > discount + T(count), counted, T(-count)));
     }
     return next;
   }
@@ -122,13 +123,13 @@ class SwitchingStepper {
   };
   static constexpr int stiff_count = 32;
   static constexpr int discount_unit = 4 * stiff_count;
-  static constexpr int cost_in_cheap_steps = 4;
+  static constexpr int cost_in_cheap_steps = 2;
   // Of the step times the largest rate of decay or oscillation. tsit5 is stable up to 3.5.
-  static constexpr double stiff_reach = 1.5;
-  /// Below this, a few explicit steps are cheaper than an implicit one.
-  static constexpr double gainful_reach = 8;
+  static constexpr double stiff_reach = 1;
+  /// Below this, explicit steps are cheaper than an implicit one.
+  static constexpr double gainful_reach = 3;
   /// At tight tolerances a rate that is so many times the solution's own shortens stable steps too.
-  static constexpr double stiff_ratio = 100;
+  static constexpr double stiff_ratio = 12;
 
   /// Each writes these groups of rows, and a lane keeps those of its own kind.
   template <class Stiff, class Cheap>

@@ -36,6 +36,10 @@ DeviceRefinement<Real>::DeviceRefinement(const Space& space, const Solver& solve
   scales_.passes = passes_.data();
   scales_.shares = upload(space, ensemble.atol_shares);
   scales_.floors = upload(space, ensemble.atol_floors);
+  std::vector<std::uint8_t> is_still(ensemble.states.size());
+  for (const int state : solver.still_states) is_still.at(state) = 1;
+  is_still_ = uploaded(space, "covey::kernels::is_still", is_still);
+  scales_.is_still = is_still_.data();
   if (solver.allowed_error > 0) make_refinement(space, solver, ensemble);
 }
 

@@ -20,7 +20,7 @@ class DeviceRefinement {
 
   std::vector<Plane<Address<Real>>> lists_;
   Plane<Pass<Real>> passes_;
-  Plane<std::uint8_t> may_grow_back_;
+  Plane<std::uint8_t> is_still_, may_grow_back_;
   Plane<typename Refinement<Real>::Column> columns_;
   Scales<Real> scales_{};
   Refinement<Real> refinement_{};

@@ -107,7 +107,7 @@ struct Refinement {
   KOKKOS_FUNCTION Real rounding_of(const Sample& sample) const {
     Real largest = 0;
     for (int k = 0; k < sample.scales.states; ++k)
-      largest = Kokkos::max(largest, kept_peaks[k].data[sample.i]);
+      largest = Kokkos::max(largest, sample.scales.is_still[k] != 0 ? 0 : kept_peaks[k].data[sample.i]);
     return 100 * epsilon * largest;
   }
   /// The least peak that is taken for a state's own size.
@@ -184,7 +184,11 @@ struct Refinement {
     if (has_kept(i)) global_error[i] = error;
     // A further pass gains two digits, and could not be confirmed by one that has none.
     const bool is_hopeless = pass + 1 == last_pass && pass > first_finer_pass && error > Real(0.1);
-    if (!(error <= allowed_error / 2) && pass < last_pass && !is_hopeless) return pass + 1;
+    // Two solutions that are about as accurate as each other can agree by chance.
+    const bool is_first_loose = pass == coarse_pass && sample.scales.has_borrowed_too_much(
+                                                           i, first_values, kept_peaks, least_size(sample));
+    if (!(error <= allowed_error / (is_first_loose ? 20 : 2)) && pass < last_pass && !is_hopeless)
+      return pass + 1;
     if (has_negative) clear_false_signs(sample);
     return no_pass;
   }

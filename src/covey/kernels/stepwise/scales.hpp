@@ -23,29 +23,32 @@ struct Scales {
   const Pass<Real>* passes;  ///< null if the run has a fixed atol
   int states, peak_count;
   const Address<Real>*peaks, *shares, *floors;
-  const std::uint8_t* may_grow_back;  ///< for each state
+  const std::uint8_t *is_still, *may_grow_back;  ///< for each state
   Real share_of_traces;
 
   KOKKOS_FUNCTION bool exist() const { return passes != nullptr; }
 
-  /// A state that starts at 0 has no size yet, and must borrow that of the least of the others.
   KOKKOS_FUNCTION void begin(int i, int pass, const Address<Real>* start) const {
-    Real least = HUGE_VAL;
-    Real largest = 0;
-    for (int k = 0; k < states; ++k) {
-      const Real size = Kokkos::abs(start[k].data[i]);
-      least = size > 0 && size < least ? size : least;
-      largest = Kokkos::max(largest, size);
-    }
-    // Less than that would follow the rounding of the others.
-    const Real part = std::is_same_v<Real, float> ? 1 : Real(1e-3);
-    const Real borrowed = part * (largest > 0 ? Kokkos::max(least, Real(1e-12) * largest) : -1);
-    // The far tail of a profile is not worth the hundreds of steps that its rise would take.
-    const Real tail = Real(1e-20) * largest;
+    const auto [borrowed, tail] = sizes_at(i, start);
     for (int k = 0; k < states; ++k) {
       shares[k].data[i] = passes[pass].share;
       floors[k].data[i] = passes[pass].share * (start[k].data[i] == 0 ? borrowed : tail);
     }
+  }
+
+  /// Whether the first solution, which had these peaks, held a state less tightly than the coarse one does.
+  KOKKOS_FUNCTION bool has_borrowed_too_much(int i, const Address<Real>* start, const Address<Real>* reached,
+                                             Real least) const {
+    Real borrowed = sizes_at(i, start).borrowed;
+    Real smallest = HUGE_VAL;
+    Real largest = 0;
+    for (int k = 0; k < states; ++k) {
+      const Real peak = reached[k].data[i];
+      largest = Kokkos::max(largest, peak);
+      if (start[k].data[i] == 0 && peak > least && is_still[k] == 0) smallest = Kokkos::min(smallest, peak);
+    }
+    if (borrowed < 0) borrowed *= -largest;
+    return passes[0].share * borrowed > passes[1].rtol * smallest;
   }
 
   /// Comes after `begin`, for a solution that knows the peaks of an earlier one, which are `expected`. Those
@@ -77,6 +80,26 @@ struct Scales {
       has_one =
           has_one || (peaks[k].data[i] > least && floors[k].data[i] > passes[pass].rtol * peaks[k].data[i]);
     return has_one;
+  }
+
+ private:
+  struct Sizes {
+    Real borrowed;  ///< by a state that starts at 0, from the least of the others; see Tolerances if it is
+                    ///< negative
+    Real tail;      ///< the far tail of a profile is not worth the hundreds of steps that its rise would take
+  };
+
+  KOKKOS_FUNCTION Sizes sizes_at(int i, const Address<Real>* start) const {
+    Real least = HUGE_VAL;
+    Real largest = 0;
+    for (int k = 0; k < states; ++k) {
+      const Real size = is_still[k] != 0 ? 0 : Kokkos::abs(start[k].data[i]);
+      least = size > 0 && size < least ? size : least;
+      largest = Kokkos::max(largest, size);
+    }
+    // Less than that would follow the rounding of the others.
+    const Real part = std::is_same_v<Real, float> ? 1 : Real(1e-3);
+    return {part * (largest > 0 ? Kokkos::max(least, Real(1e-12) * largest) : -1), Real(1e-20) * largest};
   }
 };
 

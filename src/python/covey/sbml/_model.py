@@ -272,7 +272,7 @@ class Model:
         return {name: inputs[name] for name in wanted}
 
     def _solver(self, translation: Translation, settings: dict[str, Any]) -> dict[str, Any]:
-        solver: dict[str, Any] = {"method": "auto"} | settings
+        solver: dict[str, Any] = {"method": "rodas5p"} | settings
         if "sensitivities" in solver:
             inputs = translation.equations.inputs
             solver["sensitivities"] = [
