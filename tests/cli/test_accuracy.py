@@ -34,7 +34,7 @@ def test_a_pole_that_makes_the_model_stiff(covey):
 def test_time_that_float32_cannot_resolve(covey):
     values = {"y": 0, "t0": 2460000, "t_end": 2460000.5}
     text = warnings(covey, "y' = sin(2 * pi * t)", values, solver={"precision": "float32"})
-    assert "but 0.31831 when" in text
+    assert "1 of 1 samples is in doubt" in text
     assert 'solver.precision = "float64"' in text
 
 

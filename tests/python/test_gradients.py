@@ -155,7 +155,8 @@ def test_a_sample_that_fails_harms_no_other(mode):
 
 @both_modes
 def test_one_that_is_not_finite_is_reported(mode):
-    plan = covey.Plan("x' = sqrt(k) + c", gradient_mode=mode)
+    # A stiff method's matrix would spread the infinity to the sample's other derivatives.
+    plan = covey.Plan("x' = sqrt(k) + c", method="tsit5", gradient_mode=mode)
     with pytest.warns(covey.CoveyWarning, match="1 of 2 samples have a gradient that is not finite"):
         gradient = plan.gradient(x=0, k=[0, 0.25], c=1, t_end=1, weights={"x": 1})
     assert not np.isfinite(gradient["k"][0])

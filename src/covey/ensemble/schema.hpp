@@ -117,6 +117,27 @@ Schema schema_of(const Layout& layout, unsigned use = column_use::result, bool f
 /// What one sample takes in the columns that have this use.
 std::int64_t bytes_of_sample(const Layout& layout, unsigned use, bool float32);
 
+/// The part of `visit_column` for the planes that only an Ensemble has.
+template <class Holder, class Visit>
+void visit_working_column(Holder& holder, Role role, std::size_t position, Visit& visit) {
+  if (role == Role::elapsed) visit(holder.elapsed);
+  if (role == Role::step_size) visit(holder.step_size);
+  if (role == Role::ideal_step) visit(holder.ideal_step);
+  if (role == Role::times_passed) visit(holder.times_passed);
+  if (role == Role::stop_value) visit(holder.stop_values[position]);
+  if (role == Role::memory) visit(holder.memory[position]);
+  if (role == Role::stiffness) visit(holder.stiffness);
+  if (role == Role::peak) visit(holder.peaks[position]);
+  if (role == Role::atol_share) visit(holder.atol_shares[position]);
+  if (role == Role::atol_floor) visit(holder.atol_floors[position]);
+  if (role == Role::first_value) visit(holder.first_values[position]);
+  if (role == Role::trial) visit(holder.trial[position]);
+  if (role == Role::kept_peak) visit(holder.kept_peaks[position]);
+  if (role == Role::kept_elapsed) visit(holder.kept_elapsed);
+  if (role == Role::ledger) visit(holder.ledger[position]);
+  if (role == Role::path) visit(holder.paths);
+}
+
 /// Calls `visit` with a column's plane in an Ensemble, or with its array in HostSamples. It does nothing for
 /// a column that the holder has no member for, such as the index.
 template <class Holder, class Visit>
@@ -124,22 +145,7 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
   if constexpr (requires { holder.t; }) {
     if (role == Role::time) visit(holder.t);
   } else {
-    if (role == Role::elapsed) visit(holder.elapsed);
-    if (role == Role::step_size) visit(holder.step_size);
-    if (role == Role::ideal_step) visit(holder.ideal_step);
-    if (role == Role::times_passed) visit(holder.times_passed);
-    if (role == Role::stop_value) visit(holder.stop_values[position]);
-    if (role == Role::memory) visit(holder.memory[position]);
-    if (role == Role::stiffness) visit(holder.stiffness);
-    if (role == Role::peak) visit(holder.peaks[position]);
-    if (role == Role::atol_share) visit(holder.atol_shares[position]);
-    if (role == Role::atol_floor) visit(holder.atol_floors[position]);
-    if (role == Role::first_value) visit(holder.first_values[position]);
-    if (role == Role::trial) visit(holder.trial[position]);
-    if (role == Role::kept_peak) visit(holder.kept_peaks[position]);
-    if (role == Role::kept_elapsed) visit(holder.kept_elapsed);
-    if (role == Role::ledger) visit(holder.ledger[position]);
-    if (role == Role::path) visit(holder.paths);
+    visit_working_column(holder, role, position, visit);
   }
   switch (role) {
     case Role::state:

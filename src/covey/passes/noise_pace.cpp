@@ -46,16 +46,13 @@ class PaceWriter {
     Row squares;
     for (int state = 0; state < states; ++state) {
       const auto tangents = forward.sparse({{graph_.input(Node::Kind::state, state), 1}});
-      Traced own;
-      for (const auto& [row, value] : tangents) {
-        if (row == state) own = abs(value);
-        // Near its edge a root is so steep that every step would be split, though few leave the domain.
-        if (row >= states && model_.noise[row - states].state == state && !is_limited_[sides_[row]])
-          own = plus_product(own, value, value);
-        // In a dense model the pairs would cost far more than the step.
-        if (row < states && tangents.size() <= most_entries_a_state) columns[state][row] = value;
-      }
+      const Traced own = own_rate(state, tangents);
       squares.push_back(own * own);
+      // In a dense model the pairs would cost far more than the step.
+      if (tangents.size() > most_entries_a_state) continue;
+      for (const auto& [row, value] : tangents) {
+        if (row < states) columns[state][row] = value;
+      }
     }
     const bool has_edges =
         std::ranges::any_of(model_.slopes, [&](NodeId drift) { return is_limited_[drift]; });
@@ -119,6 +116,18 @@ class PaceWriter {
 
  private:
   Traced value(NodeId id) const { return {graph_, id}; }
+
+  Traced own_rate(int state, const std::vector<ForwardMode::Tangent>& tangents) const {
+    const auto states = static_cast<int>(model_.slopes.size());
+    Traced own;
+    for (const auto& [row, value] : tangents) {
+      if (row == state) own = abs(value);
+      // Near its edge a root is so steep that every step would be split, though few leave the domain.
+      if (row >= states && model_.noise[row - states].state == state && !is_limited_[sides_[row]])
+        own = plus_product(own, value, value);
+    }
+    return own;
+  }
 
   /// What changes where this node has a jump or a corner; `no_node` if it has none.
   NodeId branch_taken_at(NodeId id) {

@@ -67,13 +67,7 @@ class Instants {
     if (shifts.are_needed() && covey::any_of(arrival.starts)) begin_tangents(arrival.starts);
     if (reductions_.exist()) start_reductions(arrival);
     if (sliding_.exist()) sliding_.note_before_events(arrival.now);
-    bool may_turn = false;
-    if (features().events > 0) {
-      const bool has_conditions = rules_.first_switch > 0;
-      if (has_conditions) note_located_events(arrival);
-      fire_due_events(arrival, record);
-      may_turn = has_conditions && covey::any_of(has_changed_on_a_root());
-    }
+    const bool may_turn = features().events > 0 && fire_events(arrival, record);
     if (may_turn) {
       system_.code().derivative(arrival.now, earlier_y_, lanes_.constants, slope);
       measure_rates(arrival, earlier_y_, slope, approach_);
@@ -231,6 +225,15 @@ class Instants {
     if (rules_.events[event].condition >= 0) return lanes_.outcome == T(0) && is_pending_[event] > T(0);
     lanes_.end(arrival.here && schedule.has_no_time(event), Status::non_finite);
     return arrival.here && lanes_.outcome == T(0) && schedule.is_due(event);
+  }
+
+  /// Returns whether an event may have turned a path around on its own root.
+  template <class Record>
+  KOKKOS_FORCEINLINE_FUNCTION bool fire_events(const Arrival& arrival, const Record& record) {
+    const bool has_conditions = rules_.first_switch > 0;
+    if (has_conditions) note_located_events(arrival);
+    fire_due_events(arrival, record);
+    return has_conditions && covey::any_of(has_changed_on_a_root());
   }
 
   template <class Record>
