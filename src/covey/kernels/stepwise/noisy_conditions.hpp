@@ -132,6 +132,13 @@ class NoisyConditions {
     system_.code().conditions(end_time, end, from.constants, at_end_);
   }
 
+  KOKKOS_FUNCTION void fire_on_point(int event, const Mask& due, const T& t) {
+    if (!covey::any_of(due)) return;
+    const T* after = walls_.after(event, t, point_);
+    for (int k = 0; k < system_.states(); ++k) set_where(due, point_[k], after[k]);
+    system_.code().conditions(t, point_, lanes_.constants, probed_);
+  }
+
   /// In a corner or on a curve, an end may still lie beyond a wall. And events may hand a path back and forth
   /// on their roots. Those are applied to the end itself, if that gets it clear of them.
   KOKKOS_FUNCTION void fire_at_the_end(const T& end_time, T* end, const Mask& active) {
@@ -148,12 +155,9 @@ class NoisyConditions {
              fires_by(rule.condition, probed_);
     };
     const int events = system_.features().events;
-    for (int turn = 0; turn < 8 * events; ++turn) {
-      const Mask due = is_due(rules_.events[turn % events]);
-      if (!covey::any_of(due)) continue;
-      const T* after = walls_.after(turn % events, end_time, point_);
-      for (int k = 0; k < system_.states(); ++k) set_where(due, point_[k], after[k]);
-      system_.code().conditions(end_time, point_, lanes_.constants, probed_);
+    for (int round = 0; round < 8; ++round) {
+      for (int event = 0; event < events; ++event)
+        fire_on_point(event, is_due(rules_.events[event]), end_time);
     }
     Mask is_clear = is_open;
     for (int event = 0; event < events; ++event) is_clear = is_clear && !is_due(rules_.events[event]);

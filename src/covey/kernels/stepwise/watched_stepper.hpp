@@ -127,12 +127,11 @@ class WatchedStepper {
   };
   /// Of one fixed step. Beyond it the events have piled up, as they do at a single time.
   static constexpr int most_pieces = 1 << 16;
+  static constexpr bool may_have_noise = !Stepper::is_implicit && System::known_processes != 0;
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const { return sample_io_.timeline.is_adaptive(); }
   KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
-  KOKKOS_FORCEINLINE_FUNCTION bool has_noise() const {
-    return !Stepper::is_implicit && increments_.has_noise();
-  }
+  KOKKOS_FORCEINLINE_FUNCTION bool has_noise() const { return may_have_noise && increments_.has_noise(); }
   KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const { return reductions_.exist(); }
   KOKKOS_FORCEINLINE_FUNCTION bool is_searched() const {
     return features().conditions > 0 || has_reductions();
@@ -150,7 +149,9 @@ class WatchedStepper {
     if constexpr (Stepper::is_implicit) {
       if (stepper_.switches()) active = stepper_.choose(lanes.stiffness, active);
     } else {
-      if (has_noise()) return noisy_steps_.take(path_, step, active);
+      if constexpr (may_have_noise) {
+        if (has_noise()) return noisy_steps_.take(path_, step, active);
+      }
       if (increments_.exist()) return increments_.take(path_, step);
     }
     path_.take(step);
@@ -322,8 +323,10 @@ class WatchedStepper {
       const Mask reduces = accepted && reductions_.have_started();
       if (covey::any_of(reduces))
         found.longest_step = covey::min(found.longest_step, reductions_.note_step(path_, step, reduces));
-      if (has_noise() && covey::any_of(reduces))
-        reductions_.note_excursions(path_, step, reduces, increments_, noisy_steps_);
+      if constexpr (may_have_noise) {
+        if (has_noise() && covey::any_of(reduces))
+          reductions_.note_excursions(path_, step, reduces, increments_, noisy_steps_);
+      }
     }
     if (is_adaptive() && sample_io_.rules.has_curves) judge_.limit_size(step, accepted, found.longest_step);
     return found;
@@ -382,7 +385,8 @@ class WatchedStepper {
   }
 
   /// An interpolant that the error control has not covered serves only for own states where it `is_smooth`.
-  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta, const Mask& is_due,
+  KOKKOS_FORCEINLINE_FUNCTION const T* state_to_save(const Step<T>& step, const T& theta,
+                                                     [[maybe_unused]] const Mask& is_due,
                                                      [[maybe_unused]] const Mask& is_smooth) {
     if constexpr (Stepper::has_loose_interpolant) {
       if (!is_searched() && (system_.directions() > 0 || covey::any_of(is_due && !is_smooth))) {
@@ -394,7 +398,9 @@ class WatchedStepper {
       }
     }
     T* y = path_.at(step, theta);
-    if (has_noise()) noisy_steps_.put_on_path(step, theta, is_due, y);
+    if constexpr (may_have_noise) {
+      if (has_noise()) noisy_steps_.put_on_path(step, theta, is_due, y);
+    }
     return y;
   }
 
