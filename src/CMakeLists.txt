@@ -262,6 +262,12 @@ endif()
 set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
   covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+if(Kokkos_DEVICES MATCHES "CUDA" AND CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  # These run the device's rules of differentiation on the nodes of a graph, and only on the host.
+  set_source_files_properties(covey/passes/forward_mode.cpp covey/passes/steepness.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_FLAGS "-Xcudafe --diag_suppress=20011 -Xcudafe --diag_suppress=20014")
+endif()
+
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   # Inlining its instrumented kernels would take four minutes.
   set_source_files_properties(covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O0)

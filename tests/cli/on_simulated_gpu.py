@@ -92,5 +92,5 @@ def test_noise_is_split_and_reflected(covey):
 
 
 def test_a_block_sticks_and_slips(covey):
-    row = solve(covey, "v' = t - 2 * sign(v)", {"v": 0.1, "t_end": 3}, "tsit5")
+    row = solve(covey, "v' = t - 2 * sign(v)", {"v": 0.1, "t_end": 3}, "auto")
     assert row["v"] == pytest.approx(0.5)

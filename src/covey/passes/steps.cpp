@@ -94,12 +94,8 @@ Traced Steps::keeps_pace(const Traced& t, const Traced& h, const Row& y, const R
   const Row last = pace(concatenated({h + t}, next));
   // Nothing is tested that QuietSteps has seen at the start, and that cannot change.
   const bool rate_moves = model_.graph[model_.pace[rate_row]].moves;
-  Traced keeps = 1;
-  for (const Traced& test : {rate_moves ? quiet::is_stable(last[rate_row], h) : Traced(1),
-                             first[side_row] == last[side_row], first[flips_row] == 0}) {
-    if (!test.is(1)) keeps = keeps.is(1) ? test : keeps && test;
-  }
-  return keeps;
+  const Traced is_stable = rate_moves ? quiet::is_stable(last[rate_row], h) : Traced(1);
+  return is_stable && first[side_row] == last[side_row] && first[flips_row] == 0;
 }
 
 Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,

@@ -49,10 +49,20 @@ class Traced {
   COVEY_TRACED_OPERATOR(/, "/")
   COVEY_TRACED_OPERATOR(<, "<")
   COVEY_TRACED_OPERATOR(<=, "<=")
-  COVEY_TRACED_OPERATOR(&&, "and")
   COVEY_TRACED_OPERATOR(==, "==")
-  COVEY_TRACED_OPERATOR(||, "or")
 #undef COVEY_TRACED_OPERATOR
+
+  // A literal is folded, since as a node it would be a number and no boolean.
+  friend Traced operator&&(const Traced& a, const Traced& b) {
+    if (a.is_literal()) return a.is(0) ? a : b;
+    if (b.is_literal()) return b.is(0) ? b : a;
+    return apply("and", a, b);
+  }
+  friend Traced operator||(const Traced& a, const Traced& b) {
+    if (a.is_literal()) return a.is(0) ? b : a;
+    if (b.is_literal()) return b.is(0) ? a : b;
+    return apply("or", a, b);
+  }
 
   friend Traced select(const Traced& where, const Traced& yes, const Traced& no) {
     if (where.is_literal()) return where.is(0) ? no : yes;
