@@ -179,7 +179,7 @@ class Walls {
   Rows<T, System::known_processes> unshifted_;
   Rows<T, known_with_noise<System>(System::known_conditions)> values_;
   Rows<T, known_states> point_, moved_, after_, tried_inward_, change_;
-  // Of the last wall that this piece has come near.
+  // These describe the last wall that this piece has come near.
   Rows<T, known_states> inward_, direction_;
   Surface last_{T(-1), T(0), nullptr};
 };
