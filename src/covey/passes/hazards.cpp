@@ -87,8 +87,7 @@ Traced share_within_edge(const StepValue& value, const Traced& is_used) {
 NodeId with_zero_beyond_edge(Graph& graph, NodeId root) {
   const Node node = graph[root];
   const Traced base(graph, node.operand_slots[0]);
-  const Traced has_one = has_edge(graph, root);
-  const Traced is_beyond = has_one.is_literal() ? base < 0 : has_one && base < 0;
+  const Traced is_beyond = has_edge(graph, root) && base < 0;
   const NodeId inside =
       graph.exact(*node.operation, {select(is_beyond, 1, base).in(graph), node.operand_slots[1], 0});
   return select(is_beyond, 0, Traced(graph, inside)).in(graph);

@@ -23,10 +23,6 @@ std::vector<double> splitting_of(Scheme scheme) {
   return shares;
 }
 
-Traced plus_scaled(const Traced& sum, const Traced& factor, const Traced& term) {
-  return sum.is(0) ? factor * term : fma(factor, term, sum);
-}
-
 class IncrementWriter {
  public:
   IncrementWriter(Graph& graph, equations::ModelFunctions& model, Scheme scheme)

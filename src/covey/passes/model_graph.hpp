@@ -45,7 +45,7 @@ struct ModelGraph : equations::ModelFunctions {
 };
 
 ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32);
-/// Of a model in covey/models/.
+/// Records one of the models in covey/models/.
 ModelGraph graph_of_builtin(const std::string& name, Scheme scheme);
 
 /// The states after the event of this `number`, which is one from `first` to `end`.

@@ -12,10 +12,6 @@
 namespace covey::passes {
 namespace {
 
-Traced plus_product(const Traced& sum, const Traced& a, const Traced& b) {
-  return sum.is(0) ? a * b : fma(a, b, sum);
-}
-
 /// A state that only the noise drives is not still.
 NodeIds movers_of(const equations::ModelFunctions& model) {
   NodeIds movers = model.slopes;
@@ -124,7 +120,7 @@ class PaceWriter {
       if (row == state) own = abs(value);
       // Near its edge a root is so steep that every step would be split, though few leave the domain.
       if (row >= states && model_.noise[row - states].state == state && !is_limited_[sides_[row]])
-        own = plus_product(own, value, value);
+        own = plus_scaled(own, value, value);
     }
     return own;
   }

@@ -98,6 +98,11 @@ class Traced {
   double literal_ = 0;
 };
 
+/// A sum that is still the literal 0 costs no addition.
+inline Traced plus_scaled(const Traced& sum, const Traced& factor, const Traced& term) {
+  return sum.is(0) ? factor * term : fma(factor, term, sum);
+}
+
 using Row = std::vector<Traced>;
 
 Row traced(Graph& graph, const NodeIds& ids);

@@ -212,7 +212,7 @@ struct BankSystem {
   const Features& features() const { return parts; }
   bool takes_quiet_steps() const { return has_quiet_step; }
   int cost() const { return derivative_cost; }
-  /// Of a sparse factorisation, in multiplies; negative if it is dense.
+  /// Counts the multiplications of a sparse factorisation. It is negative for a dense one.
   std::int64_t sparse_work() const {
     return pattern != nullptr ? pattern->work + std::int64_t{6} * pattern->entries() : -1;
   }

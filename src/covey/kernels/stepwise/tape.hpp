@@ -11,12 +11,12 @@ struct Tape {
   /// Each with its `number`, and the meaning of its details.
   enum class Kind : std::uint8_t {
     step,  ///< its length, the share that was kept, and the lanes' origin and elapsed time at its start
-    /// Of a condition: 1 where it was located. Those of one instant come first, in falling order.
+    /// A condition has a root, and 1 says that it was located. Roots open an instant, in falling order.
     root,
     firing,  ///< of an event: its position, and 1 where it has its root's shift
     flip,    ///< of a switch by itself: 1, or -1 where it is taken back. The modes are those after it
-    /// Of the switches, which ends an instant: the number of the root whose shift it has, and that of a
-    /// stop's. They are -1 for none.
+    /// The switches settle, which ends an instant. The details name the root whose shift that has, and the
+    /// root of a stop. They are -1 for none.
     settling
   };
 

@@ -125,7 +125,7 @@ class WatchedStepper {
   struct Pace {
     T size, ideal, allowed_steps;
   };
-  /// Of one fixed step. Beyond it the events have piled up, as they do at a single time.
+  /// A fixed step may have so many pieces. Beyond that its events have piled up, as they do at a single time.
   static constexpr int most_pieces = 1 << 16;
   static constexpr bool may_have_noise = !Stepper::is_implicit && System::known_processes != 0;
 
@@ -332,7 +332,7 @@ class WatchedStepper {
     return found;
   }
 
-  /// Of several at once, the first in the model's list wins.
+  /// Where several stops fire at once, the first in the model's list wins.
   KOKKOS_FUNCTION void note_stops(const Mask& located) {
     for (int k = features().stops - 1; k >= 0; --k) {
       const Mask stops = fires<T>(sample_io_.rules.watches[k].trigger, search_.before()[k], lanes.memory[k]);
