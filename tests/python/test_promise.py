@@ -13,6 +13,8 @@ import covey
 
 MODELS = int(os.environ.get("COVEY_RANDOM_MODELS", "40"))
 SAMPLES = 8
+# These have a seed, a dip, a stiff chain in uneven units, and traces that come out negative.
+HARD_MODELS = {788, 2991, 1589, 2260, 2762}
 
 
 def log_uniform(random, low, high):
@@ -185,7 +187,7 @@ def random_model(random):
     return "\n".join(lines), values, states
 
 
-@pytest.mark.parametrize("number", range(MODELS))
+@pytest.mark.parametrize("number", sorted({*range(MODELS), *HARD_MODELS}))
 def test_every_sample_is_within_the_promise(number):
     random = np.random.default_rng(number)
     equations, values, states = random_model(random)
@@ -198,3 +200,16 @@ def test_every_sample_is_within_the_promise(number):
         error = np.abs(result.saved[state] / unit - course(shares[:, None])) / size
         assert error.max() < 1e-3, f"{state} of {part.__name__}"
         assert part not in STAYING_POSITIVE or result.saved[state].min() >= 0, f"{state} of {part.__name__}"
+
+
+@pytest.mark.parametrize("length", [6, 14], ids=["dense", "sparse"])
+def test_the_units_of_a_chain_do_not_change_its_implicit_steps(length):
+    def solve(unit):
+        lines = ["x0' = -x0"] + [f"x{k}' = {unit} * x{k - 1} - x{k}" for k in range(1, length)]
+        values = {f"x{k}": unit**k / (1 + k) for k in range(length)}
+        result = covey.solve("\n".join(lines), values, t_end=1e-3, method="rodas5p", max_dt=1e-5)
+        return [result[f"x{k}"][0] / unit**k for k in range(length)], result.steps[0]
+
+    (plain, plain_steps), (uneven, uneven_steps) = solve(1), solve(1e12)
+    assert uneven == pytest.approx(plain, rel=1e-10)
+    assert uneven_steps <= plain_steps + 5

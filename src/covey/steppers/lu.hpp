@@ -29,10 +29,29 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_exchange(int n, int k, const T& pivot,
   }
 }
 
-/// In place, with partial pivoting, and with the diagonal inverted. A singular matrix gives solutions that
-/// are not finite.
+/// The factor by which an elimination on the diagonal may enlarge another entry. It costs as many digits.
 template <class T>
-KOKKOS_FUNCTION void factor(int n, T* matrix, T* pivots) {
+inline constexpr int most_growth = sizeof(T) / lanes_of<T> == sizeof(double) ? 1000 : 16;
+
+/// Whether the diagonal entry of row k is a sound pivot, in a matrix that has `shift` added to its diagonal.
+/// No unit of a state changes this test. The sizes in a column do depend on those units, so partial pivoting
+/// can pick a pivot that only looks large.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION MaskOf<T> has_sound_diagonal(int n, int k, const T* matrix, const T& shift) {
+  const T allowed = T(int{most_growth<T>}) * covey::abs(matrix[k * n + k]);
+  MaskOf<T> is_sound = allowed >= covey::abs(shift);
+  for (int row = k + 1; row < n; ++row) {
+    const T added = covey::abs(matrix[row * n + k] * matrix[k * n + row]);
+    is_sound = is_sound && added <= allowed * covey::abs(matrix[row * n + row]);
+  }
+  return is_sound;
+}
+
+/// In place, and with the diagonal inverted. The first `shifted` rows have `shift` in their diagonal, and
+/// keep that as their pivot where it is sound. Otherwise the pivoting is partial. A singular matrix gives
+/// solutions that are not finite.
+template <class T>
+KOKKOS_FUNCTION void factor(int n, T* matrix, T* pivots, int shifted = 0, const T& shift = T(0)) {
   for (int k = 0; k < n; ++k) {
     T* top = matrix + k * n;
     T largest = covey::abs(top[k]);
@@ -42,6 +61,8 @@ KOKKOS_FUNCTION void factor(int n, T* matrix, T* pivots) {
       pivot = covey::select(size > largest, T(row), pivot);
       largest = covey::max(largest, size);
     }
+    if (k < shifted && covey::any_of(pivot > T(k)))
+      set_where(has_sound_diagonal<T>(n, k, matrix, shift), pivot, T(k));
     pivots[k] = pivot;
     // Earlier columns stay where they are: `solve` makes each exchange in its turn.
     for_each_exchange(n, k, pivot, [&](int row, const MaskOf<T>& where) {

@@ -10,8 +10,10 @@ namespace covey::lu {
 /// Solves (shift I - J) x = b in all lanes at once, on a CPU, with one pattern and the pivots on the
 /// diagonal.
 ///
-/// Each pivot must pass the test of threshold pivoting, with every row scaled to its largest entry. A lane
-/// in which one fails is factored again by itself, with pivoting. So no lane depends on its neighbours.
+/// An elimination is unsafe if it fails the test of threshold pivoting, with every row scaled to its largest
+/// entry, and also swamps the row's diagonal. The first test alone would depend on the states' units, and the
+/// second would refuse every fast oscillation. A lane with an unsafe one is factored again by itself, with
+/// pivoting. So no lane depends on its neighbours.
 template <class Real, class T>
 class SparseLu {
  public:
@@ -33,7 +35,11 @@ class SparseLu {
         size = covey::max(size, covey::abs(value));
       }
       row_sizes_[row] = size;
-      is_unsafe = is_unsafe || eliminate(row) > T(most_growth) * size;
+      const T diagonal =
+          covey::max(covey::abs(work_[row]), pattern_.order[row] < shifted_ ? covey::abs(shift) : T(0));
+      const Growth growth = eliminate(row);
+      const T most(int{most_growth<T>});
+      is_unsafe = is_unsafe || (growth.of_row > most * size && !(growth.of_diagonal < most * diagonal));
       for (int k = pattern_.diagonal[row] + 1; k < pattern_.first[row + 1]; ++k)
         factors_[k] = work_[pattern_.column[k]];
       factors_[pattern_.diagonal[row]] = lu::inverse_of_pivot(work_[row]);
@@ -67,8 +73,10 @@ class SparseLu {
   int lanes_with_pivoting() const { return static_cast<int>(pivoted_.size()); }
 
  private:
-  /// What one elimination may add to a row, in units of that row. It costs as many digits.
-  static constexpr Real most_growth = sizeof(Real) == sizeof(double) ? 1000 : 16;
+  struct Growth {
+    T of_row;       ///< the size of the largest row that was added
+    T of_diagonal;  ///< the largest size that the diagonal entry had on the way
+  };
   static constexpr int lanes = sizeof(T) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
 
   KOKKOS_FORCEINLINE_FUNCTION T entry(int row, int k, const T& shift, const T* jacobian) const {
@@ -76,17 +84,19 @@ class SparseLu {
     return pattern_.source[k] >= 0 ? start - jacobian[pattern_.source[k]] : start;
   }
 
-  /// Clears the row in `work_` before its diagonal. Returns the size of the largest row that it has added.
-  KOKKOS_FORCEINLINE_FUNCTION T eliminate(int row) {
-    T largest(0);
+  /// Clears the row in `work_` before its diagonal.
+  KOKKOS_FORCEINLINE_FUNCTION Growth eliminate(int row) {
+    Growth growth{T(0), T(0)};
     for (int k = pattern_.first[row]; k < pattern_.diagonal[row]; ++k) {
       const int above = pattern_.column[k];
       const T multiple = factors_[k] = -work_[above] * factors_[pattern_.diagonal[above]];
-      largest = covey::max(largest, covey::abs(multiple) * row_sizes_[above]);
+      growth.of_row = covey::max(growth.of_row, covey::abs(multiple) * row_sizes_[above]);
       for (int j = pattern_.diagonal[above] + 1; j < pattern_.first[above + 1]; ++j)
         work_[pattern_.column[j]] = covey::fma(multiple, factors_[j], work_[pattern_.column[j]]);
+      const T diagonal = covey::abs(work_[row]);
+      set_where(!(diagonal <= growth.of_diagonal), growth.of_diagonal, diagonal);
     }
-    return largest;
+    return growth;
   }
 
   [[gnu::cold, gnu::noinline]] void factor_with_pivoting(const T& is_unsafe, const T& shift,

@@ -54,7 +54,7 @@ class DenseStageMatrix {
       if (row >= own - system_.features().algebraic) continue;
       matrix_[row * own + row] = covey::fma(per_step, per_gamma, matrix_[row * own + row]);
     }
-    lu::factor<T>(own, matrix_, pivots_);
+    lu::factor<T>(own, matrix_, pivots_, own - system_.features().algebraic, per_step * per_gamma);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void solve(T* side) {

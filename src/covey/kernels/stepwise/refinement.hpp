@@ -185,7 +185,7 @@ struct Refinement {
     // A further pass gains two digits, and could not be confirmed by one that has none.
     const bool is_hopeless = pass + 1 == last_pass && pass > first_finer_pass && error > Real(0.1);
     // Two solutions that are about as accurate as each other can agree by chance.
-    const bool is_first_loose = pass == coarse_pass && sample.scales.has_borrowed_too_much(
+    const bool is_first_loose = pass == coarse_pass && sample.scales.was_first_looser(
                                                            i, first_values, kept_peaks, least_size(sample));
     if (!(error <= allowed_error / (is_first_loose ? 20 : 2)) && pass < last_pass && !is_hopeless)
       return pass + 1;
@@ -308,8 +308,9 @@ struct Refinement {
       const Real size = Kokkos::max(size_of(sample, column), least);
       const bool is_confirmed =
           -value > Real(1e-7) * size && Kokkos::abs(value - columns[column].trial[i]) <= Real(-1e-3) * value;
-      if (!is_confirmed && Kokkos::max(-value, kept_peaks[row].data[i]) <= allowed_error / 4 * size)
-        value = 0;
+      // A dip that only one of the solutions has is an error of that one.
+      const Real depth = Kokkos::min(kept_peaks[row].data[i], sample.scales.peaks[row].data[i]);
+      if (!is_confirmed && Kokkos::max(-value, depth) <= allowed_error / 4 * size) value = 0;
     }
   }
 };

@@ -36,19 +36,30 @@ struct Scales {
     }
   }
 
-  /// Whether the first solution, which had these peaks, held a state less tightly than the coarse one does.
-  KOKKOS_FUNCTION bool has_borrowed_too_much(int i, const Address<Real>* start, const Address<Real>* reached,
-                                             Real least) const {
-    Real borrowed = sizes_at(i, start).borrowed;
+  /// The share of a state whose trace has fallen below what the first solution follows. It serves as well as
+  /// `share_of_traces`, and so records the dip without a plane of its own.
+  KOKKOS_FORCEINLINE_FUNCTION Real share_after_dip() const { return 2 * share_of_traces; }
+  /// The share of its peak below which a state has dipped.
+  KOKKOS_FORCEINLINE_FUNCTION Real depth_of_dip() const { return passes[0].share / passes[1].rtol; }
+
+  /// Whether the first solution, which had these peaks, held a state less tightly than the coarse one has:
+  /// through a dip, as a seed, or by a borrowed size.
+  KOKKOS_FUNCTION bool was_first_looser(int i, const Address<Real>* start, const Address<Real>* reached,
+                                        Real least) const {
+    auto [borrowed, tail] = sizes_at(i, start);
     Real smallest = HUGE_VAL;
     Real largest = 0;
     for (int k = 0; k < states; ++k) {
+      const Real first = Kokkos::abs(start[k].data[i]);
       const Real peak = reached[k].data[i];
+      if (Kokkos::abs(shares[k].data[i]) == share_after_dip()) return true;
       largest = Kokkos::max(largest, peak);
-      if (start[k].data[i] == 0 && peak > least && is_still[k] == 0) smallest = Kokkos::min(smallest, peak);
+      if (!(peak > least) || is_still[k] != 0) continue;
+      if (first == 0) smallest = Kokkos::min(smallest, peak);
+      if (first > 0 && first < depth_of_dip() * tail) return true;
     }
     if (borrowed < 0) borrowed *= -largest;
-    return passes[0].share * borrowed > passes[1].rtol * smallest;
+    return smallest < depth_of_dip() * borrowed;
   }
 
   /// Comes after `begin`, for a solution that knows the peaks of an earlier one, which are `expected`. Those

@@ -136,12 +136,8 @@ class Tolerances {
 
   KOKKOS_FORCEINLINE_FUNCTION void note_peaks(const Rules& rules) {
     if (scales_.peak_count == 0) return;
-    for (int k = 0; k < system_.own_states(); ++k) {
-      note(k, lanes_.y[k]);
-      if (!scales_.exist()) continue;
-      const T on_own_side = covey::select(shares_[k] < T(0), -lanes_.y[k], lanes_.y[k]);
-      set_where(on_own_side <= T(0) && peaks_[k] > T(0), shares_[k], usual_share_);
-    }
+    for (int k = 0; k < system_.own_states(); ++k) note(k, lanes_.y[k]);
+    if (scales_.exist() && covey::any_of(follows_traces())) note_dips();
     if (scales_.peak_count == system_.own_states()) return;
     const Features features = system_.features();
     const PeakRows rows{system_.own_states(), features.helpers, rules.reduced_count, system_.directions()};
@@ -167,6 +163,17 @@ class Tolerances {
   KOKKOS_FORCEINLINE_FUNCTION void note(int row, const T& value) {
     const T size = covey::abs(value);
     set_where(size > peaks_[row] && size < T(HUGE_VAL), peaks_[row], size);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void note_dips() {
+    for (int k = 0; k < system_.own_states(); ++k) {
+      const T sign = covey::select(shares_[k] < T(0), T(-1), T(1));
+      const T on_own_side = sign * lanes_.y[k];
+      set_where(sign * shares_[k] == T(scales_.share_of_traces) &&
+                    on_own_side < T(scales_.depth_of_dip()) * peaks_[k],
+                shares_[k], sign * T(scales_.share_after_dip()));
+      set_where(on_own_side <= T(0) && peaks_[k] > T(0), shares_[k], usual_share_);
+    }
   }
 
   const System& system_;
