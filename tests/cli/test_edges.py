@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from typed_decks import solve, warnings
+from typed_decks import solve, solve_all, warnings
 
 methods = pytest.mark.parametrize("method", ["auto", "tsit5", "rodas5p"])
 
@@ -77,3 +77,64 @@ def test_a_rate_at_the_end_of_the_range_does_not_stand_still(covey, method):
     assert "non_finite" in warnings(covey, "x' = -1e308 * x", {"x": 1e-10, "t_end": 1}, method).replace(
         "step_underflow", "non_finite"
     )
+
+
+@pytest.mark.parametrize(
+    ("equations", "values", "change", "right"),
+    [
+        ("0 = (A - z) * (1 + z) - z", {"A": 0}, 10, 4 + math.sqrt(26)),
+        ("0 = (A - z) * (1 - z) - 0.1 * z", {"A": 10}, 0.1, 0.6 - math.sqrt(0.26)),
+        ("0 = z^2 - A * z - 1e-14; z(t0) = 1e-12", {"A": -0.01}, 0.01, 0.01),
+        ("0 = A * (z - 3) - 1", {"A": 1}, -1, 2),
+    ],
+    ids=["free drug", "complex", "protons", "one root"],
+)
+@pytest.mark.parametrize("cause", ["event", "switch"])
+def test_a_jump_beyond_a_fold_keeps_the_root(covey, equations, values, change, right, cause):
+    if cause == "event":
+        event = [{"name": "jump", "at": 1, "do": f"A = {change}"}]
+        row = solve(covey, f"A' = 0; {equations}", values | {"t_end": 2}, "rodas5p", event=event)
+    else:
+        text = f"x' = z; A = t < 1 ? {values['A']} : {change}; {equations}"
+        row = solve(covey, text, {"x": 0, "t_end": 2}, "rodas5p")
+    assert row["z"] == pytest.approx(right, rel=1e-6)
+
+
+@pytest.mark.parametrize("tolerance", [None, 1e-8])
+def test_an_output_takes_the_root_of_what_has_decayed(covey, tolerance):
+    rows = solve_all(
+        covey,
+        "C' = -k * C; E = C^1.7 / (1 + C^1.7)",
+        {"C": 10, "k": {"uniform": [0.3, 2]}, "t_end": 168},
+        "auto",
+        tolerance,
+        ensemble={"samples": 40},
+        output={"values": ["E", "integral(E)"]},
+    )
+    for row in rows:
+        assert row["E"] == pytest.approx(0, abs=1e-9)
+        assert row["integral(E)"] == pytest.approx(math.log1p(10**1.7) / 1.7 / row["k"], rel=1e-4)
+
+
+def test_an_output_has_no_root_of_what_is_clearly_negative(covey):
+    assert solve(covey, "x' = -1; E = sqrt(x)", {"x": 1, "t_end": 1.001}, "auto", output={"values": ["E"]})["E"] is None
+
+
+def test_a_trace_is_right_where_it_is_magnified(covey):
+    row = solve(covey, "x' = -15 * x; L = log(x)", {"x": 1, "t_end": 10}, "auto", output={"values": ["L"]})
+    assert row["L"] == pytest.approx(-150, rel=1e-5)
+    event = [{"name": "gain", "at": 10, "do": "x = x * exp(70)"}]
+    assert solve(covey, "x' = -7 * x", {"x": 1, "t_end": 10}, "auto", event=event)["x"] == pytest.approx(1, rel=1e-3)
+
+
+@pytest.mark.parametrize(("voltage", "values"), [("", {"V": -40}), ("V = t < 0 ? -65 : -40", {})])
+def test_a_gate_has_its_limit_under_a_clamp(covey, voltage, values):
+    equations = f"{voltage}\nm' = 0.1 * (V + 40) / (1 - exp(-(V + 40) / 10))"
+    assert solve(covey, equations, values | {"m": 0, "t_end": 2}, "auto")["m"] == pytest.approx(2, rel=1e-6)
+
+
+def test_a_bump_between_two_corners_is_not_passed(covey):
+    equations = "s' = 1; x' = max(0, (s - c + 0.01) * (c + 0.01 - s)) * 1e6"
+    values = {"s": 0, "x": 0, "c": {"uniform": [10, 90]}, "t_end": 100}
+    rows = solve_all(covey, equations, values, "auto", ensemble={"samples": 300})
+    assert [row["x"] for row in rows] == pytest.approx([4 / 3] * 300, rel=1e-3)

@@ -7,12 +7,12 @@ import pytest
 from conftest import INPUTS, on_ranks, settings
 from typed_decks import all_methods, warnings, write_deck
 
-GATE = "a = 0.01 * (V + 55) / (1 - exp(-(V + 55) / 10))"
+GATE = "a = 0.01 * (V + 55) / (1 - 2^(-(V + 55) / 10))"
 
 
 @all_methods
 def test_zero_over_zero(covey, method):
-    text = warnings(covey, f"n' = a * (1 - n)\n{GATE}  # Hodgkin", {"n": 0, "V": -55, "t_end": 1}, method)
+    text = warnings(covey, f"n' = a * (1 - n)\n{GATE}  # a gate", {"n": 0, "V": -55, "t_end": 1}, method)
     assert (
         "The first is sample 0 (n = 0, V = -55, t_end = 1), at t = 0: 0 / 0 gives NaN at typed.toml:1:"
         in text

@@ -19,6 +19,40 @@ bool is_linear_node(const Graph& graph, const Node& node, const std::vector<bool
   return node.is("if") && scales(a, b) && is_linear[c];
 }
 
+/// The values whose relative error matters however small they are: the arguments of logarithms and of steep
+/// powers, and denominators, in the helpers; and the states after an event that changes them.
+NodeIds magnified_values(const Graph& graph, const ModelFunctions& model) {
+  NodeIds values;
+  for (const NodeId id : needed_for(graph, model.helpers, Reach::moving_nodes)) {
+    const Node& node = graph[id];
+    const auto [a, b, unused] = node.operand_slots;
+    const bool is_steep = node.is("pow") && !(graph[b].is_constant() && graph[b].value >= 0.5);
+    if (is_steep || node.is_any_of({"log", "log2", "log10"})) values.push_back(a);
+    if (node.is("/")) values.push_back(b);
+  }
+  for (const EventNodes& event : model.events)
+    std::ranges::copy_if(event.after, std::back_inserter(values),
+                         [&](NodeId id) { return graph[id].kind != Node::Kind::state; });
+  return values;
+}
+
+/// Marks the states in these values, but for those that a constant is added to, which drowns their traces.
+void mark_states_in(const Graph& graph, NodeIds left, std::vector<bool>& is_marked) {
+  std::vector<bool> is_seen(graph.size());
+  while (!left.empty()) {
+    const NodeId id = left.back();
+    left.pop_back();
+    const Node& node = graph[id];
+    if (!node.moves || is_seen[id]) continue;
+    is_seen[id] = true;
+    if (node.kind == Node::Kind::state) is_marked[node.index] = true;
+    const auto is_still = [&](int operand) { return !graph[node.operand_slots.at(operand)].moves; };
+    const bool adds_constant =
+        node.is("fma") ? is_still(2) : node.is_any_of({"+", "-"}) && (is_still(0) || is_still(1));
+    if (!adds_constant) std::ranges::copy(node.operands(), std::back_inserter(left));
+  }
+}
+
 }  // namespace
 
 std::string objection_to_linear(const Equations& model) {
@@ -48,6 +82,7 @@ std::vector<int> linear_states(const Equations& model) {
   for (const NodeId id : needed_for(graph, model.functions(true).conditions, Reach::moving_nodes)) {
     if (graph[id].kind == Node::Kind::state) is_watched[graph[id].index] = true;
   }
+  mark_states_in(graph, magnified_values(graph, model.functions(true)), is_watched);
   std::vector<int> states;
   for (int k = 0; k < std::ssize(model.slopes()); ++k) {
     if (is_linear[model.slopes()[k]] && !is_watched[k]) states.push_back(k);

@@ -31,7 +31,11 @@ Traced may_cross_twice(const StepValue& value, const Traced& inner) {
   const Traced sag = select(value.start + value.end < 0, bend, -bend);
   const Traced steepness = 4 * sag - abs(value.end - value.start);
   const Traced beyond_nearer_end = steepness * steepness / (16 * sag);
-  return 0 < steepness && max(clearance_of(value), value.noise) < doubt * beyond_nearer_end;
+  // The noise is known at the end. Towards the top of a parabola it falls as the root of the value.
+  constexpr double least_share = 1e-8;
+  const Traced share = select(clearance_of(value) < abs(value.end), clearance_of(value) / abs(value.end), 1);
+  const Traced noise = value.noise * sqrt(max(share, least_share));
+  return 0 < steepness && max(clearance_of(value), noise) < doubt * beyond_nearer_end;
 }
 
 /// Whether this value from within the step shows something that neither end does.
@@ -145,7 +149,7 @@ void guard_hazards(Graph& graph, equations::ModelFunctions& model, const std::ve
   for (const Hazard& hazard : hazards) share = min(share, safe_share_of(hazard, values));
   model.safe_share = share.in(graph);
   if (roots.empty()) return;
-  rewrite_functions(graph, model, [&](NodeId old, NodeId copy) {
+  rewrite_functions(graph, model, Reach::moving_nodes, [&](NodeId old, NodeId copy) {
     return roots.contains(old) ? with_zero_beyond_edge(graph, copy) : copy;
   });
 }

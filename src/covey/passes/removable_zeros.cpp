@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 
 #include "covey/passes/rewriting.hpp"
@@ -16,15 +17,29 @@ namespace {
 /// Beyond this an expression is left alone, so that the pass costs in step with the model.
 constexpr std::size_t largest_expression = 256;
 
-/// The moving nodes of an expression, in the graph's order; empty if they are too many.
-std::set<NodeId> moving_nodes_of(const Graph& graph, NodeId result) {
+/// The nodes of an expression, in the graph's order, without the operands of those that `is_leaf`. Empty if
+/// they are too many.
+template <class IsLeaf>
+std::set<NodeId> nodes_in(const Graph& graph, NodeId result, IsLeaf is_leaf) {
   std::set<NodeId> found;
   for (NodeIds left{result}; !left.empty();) {
     const NodeId id = left.back();
     left.pop_back();
-    if (!graph[id].moves || !found.insert(id).second) continue;
+    if (graph[id].is_constant() || !found.insert(id).second || is_leaf(id)) continue;
     if (found.size() > largest_expression) return {};
     std::ranges::copy(graph[id].operands(), std::back_inserter(left));
+  }
+  return found;
+}
+
+/// Those that depend on `input`, which may be any node.
+std::set<NodeId> dependents_in(const Graph& graph, NodeId result, NodeId input) {
+  const auto is_leaf = [&](NodeId id) { return id <= input || (graph[input].moves && !graph[id].moves); };
+  std::set<NodeId> found;
+  for (const NodeId id : nodes_in(graph, result, is_leaf)) {
+    if (id == input ||
+        std::ranges::any_of(graph[id].operands(), [&](NodeId each) { return found.contains(each); }))
+      found.insert(id);
   }
   return found;
 }
@@ -32,29 +47,43 @@ std::set<NodeId> moving_nodes_of(const Graph& graph, NodeId result) {
 Traced with_input_replaced(Graph& graph, NodeId result, NodeId input, const Traced& value) {
   std::map<NodeId, NodeId> images{{input, value.in(graph)}};
   const auto image_of = [&](NodeId id) { return images.contains(id) ? images[id] : id; };
-  for (const NodeId id : moving_nodes_of(graph, result)) {
+  for (const NodeId id : dependents_in(graph, result, input)) {
+    if (id == input) continue;
     const Node node = graph[id];
-    if (node.operation == nullptr || id == input) continue;
     const auto [a, b, c] = node.operand_slots;
     images[id] = graph.exact(*node.operation, {image_of(a), image_of(b), image_of(c)});
   }
   return {graph, image_of(result)};
 }
 
-/// The one state, or the time, of which this is a straight function.
-std::optional<NodeId> sole_input_of(const Graph& graph, NodeId result) {
-  std::optional<NodeId> input;
-  for (const NodeId id : moving_nodes_of(graph, result)) {
+bool is_straight_in(const Graph& graph, NodeId result, NodeId input) {
+  const std::set<NodeId> dependents = dependents_in(graph, result, input);
+  return !dependents.empty() && std::ranges::all_of(dependents, [&](NodeId id) {
     const Node& node = graph[id];
-    const auto moves = [&](int k) { return graph[node.operand_slots.at(k)].moves; };
-    if (!input && (node.kind == Node::Kind::state || node.kind == Node::Kind::time)) {
-      input = id;
-    } else if (!node.is_any_of({"+", "-", "negative"}) && !(node.is("/") && !moves(1)) &&
-               !(node.is_any_of({"*", "fma"}) && !(moves(0) && moves(1)))) {
-      return std::nullopt;
-    }
+    const auto depends = [&](int k) { return dependents.contains(node.operand_slots.at(k)); };
+    return id == input || node.is_any_of({"+", "-", "negative"}) || (node.is("/") && !depends(1)) ||
+           (node.is_any_of({"*", "fma"}) && !(depends(0) && depends(1)));
+  });
+}
+
+/// A value that `other` uses too, and of which `argument` is a straight function. That is the one state or
+/// the time in it, or else the last part of it that the two share, such as a clamped voltage.
+std::optional<NodeId> shared_input_of(const Graph& graph, NodeId argument, NodeId other) {
+  const auto is_still_part = [&](NodeId id) { return graph[argument].moves && !graph[id].moves; };
+  const std::set<NodeId> parts = nodes_in(graph, argument, is_still_part);
+  const std::set<NodeId> used =
+      nodes_in(graph, other, [&](NodeId id) { return id == argument || is_still_part(id); });
+  NodeIds inputs;
+  std::ranges::copy_if(parts, std::back_inserter(inputs), [&](NodeId id) {
+    return graph[id].kind == Node::Kind::state || graph[id].kind == Node::Kind::time;
+  });
+  if (inputs.size() == 1 && is_straight_in(graph, argument, inputs[0]))
+    return dependents_in(graph, other, inputs[0]).empty() ? std::nullopt : std::optional(inputs[0]);
+  for (const NodeId id : std::views::reverse(parts)) {
+    if (id != argument && !is_still_part(id) && used.contains(id) && is_straight_in(graph, argument, id))
+      return id;
   }
-  return input;
+  return used.contains(argument) ? std::optional(argument) : std::nullopt;
 }
 
 /// u, if this is exp(u) - 1, its negative, or an odd function of u.
@@ -82,7 +111,7 @@ Zero zero_among_factors(const Graph& graph, NodeId product) {
   NodeIds factors{product};
   for (std::size_t k = 0; k < factors.size() && k < largest_expression; ++k) {
     const Node& node = graph[factors[k]];
-    if (!node.moves) continue;
+    if (graph[product].moves && !node.moves) continue;
     const std::optional<NodeId> argument = argument_at_whose_zero_it_vanishes(graph, node);
     if (argument && (zero.order == 0 || factors[k] == zero.factor))
       zero = {factors[k], *argument, zero.order + 1};
@@ -100,10 +129,9 @@ NodeId with_limit(Graph& graph, NodeId quotient, double window) {
     const NodeId vanishing = operands.at(side);
     const NodeId other = operands.at(1 - side);
     const Zero zero = zero_among_factors(graph, vanishing);
-    const std::optional<NodeId> input = zero.order > 0 ? sole_input_of(graph, zero.argument) : std::nullopt;
-    if (!input || !moving_nodes_of(graph, other).contains(*input) ||
-        moving_nodes_of(graph, vanishing).empty())
-      continue;
+    const std::optional<NodeId> input =
+        zero.order > 0 ? shared_input_of(graph, zero.argument, other) : std::nullopt;
+    if (!input || dependents_in(graph, vanishing, zero.factor).empty()) continue;
     const auto at = [&](NodeId result, const Traced& value) {
       return with_input_replaced(graph, result, *input, value);
     };
@@ -136,9 +164,10 @@ NodeId with_limit(Graph& graph, NodeId quotient, double window) {
 
 void fill_removable_zeros(Graph& graph, equations::ModelFunctions& model, bool float32) {
   const double window = std::sqrt(float32 ? FLT_EPSILON : DBL_EPSILON);
-  rewrite_functions(graph, model, [&](NodeId old, NodeId copy) {
-    const bool may_vanish = graph[old].is("/") && graph[graph[old].operand_slots[1]].moves;
-    return may_vanish ? with_limit(graph, copy, window) : copy;
+  rewrite_functions(graph, model, Reach::all_nodes, [&](NodeId old, NodeId copy) {
+    const Node& node = graph[old];
+    const bool may_vanish = node.is("/") && graph[node.operand_slots[1]].moves == node.moves;
+    return may_vanish && graph[copy].is("/") ? with_limit(graph, copy, window) : copy;
   });
 }
 

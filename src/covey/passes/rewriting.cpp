@@ -6,7 +6,7 @@
 
 namespace covey::passes {
 
-void rewrite_functions(Graph& graph, equations::ModelFunctions& model,
+void rewrite_functions(Graph& graph, equations::ModelFunctions& model, Reach reach,
                        const std::function<NodeId(NodeId, NodeId)>& replace) {
   std::vector<NodeId*> results;
   const auto add = [&](NodeIds& group) {
@@ -19,10 +19,10 @@ void rewrite_functions(Graph& graph, equations::ModelFunctions& model,
   std::ranges::transform(results, std::back_inserter(roots), [](const NodeId* id) { return *id; });
 
   NodeIds images(graph.size());
-  for (const NodeId id : needed_for(graph, roots, Reach::moving_nodes)) {
+  for (const NodeId id : needed_for(graph, roots, reach)) {
     const Node node = graph[id];
     images[id] = id;
-    if (node.operation == nullptr || !node.moves) continue;
+    if (node.operation == nullptr || (!node.moves && reach == Reach::moving_nodes)) continue;
     const auto [a, b, c] = node.operand_slots;
     images[id] = replace(id, graph.exact(*node.operation, {images[a], images[b], images[c]}));
   }

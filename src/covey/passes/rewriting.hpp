@@ -6,9 +6,9 @@
 
 namespace covey::passes {
 
-/// Builds a model's functions again. `replace(old, copy)` is given each operation that moves, and its copy on
-/// the new operands. It returns what takes its place.
-void rewrite_functions(equations::Graph& graph, equations::ModelFunctions& model,
+/// Builds a model's functions again. `replace(old, copy)` is given each operation within `reach`, and its
+/// copy on the new operands. It returns what takes its place.
+void rewrite_functions(equations::Graph& graph, equations::ModelFunctions& model, equations::Reach reach,
                        const std::function<equations::NodeId(equations::NodeId, equations::NodeId)>& replace);
 
 }  // namespace covey::passes

@@ -79,6 +79,17 @@ KOKKOS_FUNCTION void factor(int n, T* matrix, T* pivots, int shifted = 0, const 
   }
 }
 
+/// 1 or -1, from the factors.
+template <class T>
+KOKKOS_FUNCTION T sign_of_determinant(int n, const T* matrix, const T* pivots) {
+  T sign(1);
+  for (int k = 0; k < n; ++k) {
+    set_where(matrix[k * n + k] < T(0), sign, -sign);
+    set_where(pivots[k] > T(k), sign, -sign);
+  }
+  return sign;
+}
+
 /// Replaces the right-hand side `x` by the solution.
 template <class T>
 KOKKOS_FUNCTION void solve(int n, const T* matrix, const T* pivots, T* x) {

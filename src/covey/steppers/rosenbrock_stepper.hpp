@@ -20,6 +20,7 @@ class RosenbrockStepper {
         tableau_(tableau),
         slopes_(arena, 2 * system.states()),
         increments_(arena, tableau.stage_count * system.states()),
+        coupling_(arena, system.states()),
         matrix_(system, arena) {}
 
   KOKKOS_FUNCTION T* first_slope() { return slopes_; }
@@ -97,16 +98,44 @@ class RosenbrockStepper {
     if (stage == 0) {
       for (int k = 0; k < n; ++k) side[k] = slopes_[k];
     } else {
-      for (int k = 0; k < n; ++k) argument[k] = from.y[k] + sum(tableau_.a[stage], stage, k);
+      sum_earlier_stages(stage, from.y, argument);
       system_.code().derivative(covey::fma(T(tableau_.nodes[stage]), from.h, from.t), argument,
                                 from.constants, side);
-      for_each_differential(
-          system_, [&](int k) { side[k] = covey::fma(per_step, sum(tableau_.c[stage], stage, k), side[k]); });
+      for_each_differential(system_, [&](int k) { side[k] = covey::fma(per_step, coupling_[k], side[k]); });
     }
     if (!system_.uses_time()) return;
     const T weight = from.h * T(tableau_.time_weights[stage]);
     const T* by_time = matrix_.by_time();
     for (int k = 0; k < n; ++k) side[k] = covey::fma(weight, by_time[k], side[k]);
+  }
+
+  /// Both sums of a stage in one pass over the earlier ones. With a count that the compiler knows, their
+  /// weights stay in registers.
+  template <int Terms = 1>
+  KOKKOS_FORCEINLINE_FUNCTION void sum_earlier_stages(int stage, const T* y, T* argument) {
+    if constexpr (Terms + 1 < Tableau::most_stages) {
+      if (stage != Terms) return sum_earlier_stages<Terms + 1>(stage, y, argument);
+    }
+    const int n = system_.states();
+    const T* const increments = increments_;
+    T* const coupling = coupling_;
+    typename System::Real a[Terms];
+    typename System::Real c[Terms];
+    for (int j = 0; j < Terms; ++j) {
+      a[j] = tableau_.a[Terms][j];
+      c[j] = tableau_.c[Terms][j];
+    }
+    for (int k = 0; k < n; ++k) {
+      T moved = T(a[0]) * increments[k];
+      T coupled = T(c[0]) * increments[k];
+      COVEY_UNROLL
+      for (int j = 1; j < Terms; ++j) {
+        moved = covey::fma(T(a[j]), increments[j * n + k], moved);
+        coupled = covey::fma(T(c[j]), increments[j * n + k], coupled);
+      }
+      argument[k] = y[k] + moved;
+      coupling[k] = coupled;
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T sum(const typename System::Real* weights, int terms, int state) {
@@ -119,6 +148,7 @@ class RosenbrockStepper {
   const Tableau& tableau_;
   Rows<T, 2 * known> slopes_;
   Rows<T, Tableau::most_stages * known> increments_;
+  Rows<T, known> coupling_;  ///< the sum of the c_ij k_j of the present stage
   StageMatrix<System> matrix_;
 };
 

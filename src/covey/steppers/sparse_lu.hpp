@@ -51,22 +51,35 @@ class SparseLu {
   /// Replaces the right-hand side `x` by the solution.
   void solve(T* x) {
     const std::vector<std::vector<Real>> by_pivoting = solve_with_pivoting(x);
-    for (int row = 0; row < pattern_.size(); ++row) {
-      T sum = x[pattern_.order[row]];
-      for (int k = pattern_.first[row]; k < pattern_.diagonal[row]; ++k)
-        sum = covey::fma(factors_[k], work_[pattern_.column[k]], sum);
-      work_[row] = sum;
+    // A store to a row may alias anything, so these would else be read again for each entry.
+    const int size = pattern_.size();
+    const int* const order = pattern_.order.data();
+    const int* const first = pattern_.first.data();
+    const int* const diagonal = pattern_.diagonal.data();
+    const int* const column = pattern_.column.data();
+    const T* const factors = factors_;
+    T* const work = work_;
+    for (int row = 0; row < size; ++row) {
+      T sum = x[order[row]];
+      for (int k = first[row]; k < diagonal[row]; ++k) sum = covey::fma(factors[k], work[column[k]], sum);
+      work[row] = sum;
     }
-    for (int row = pattern_.size() - 1; row >= 0; --row) {
-      T rest = -work_[row];
-      for (int k = pattern_.diagonal[row] + 1; k < pattern_.first[row + 1]; ++k)
-        rest = covey::fma(factors_[k], work_[pattern_.column[k]], rest);
-      x[pattern_.order[row]] = work_[row] = -rest * factors_[pattern_.diagonal[row]];
+    for (int row = size - 1; row >= 0; --row) {
+      T rest = -work[row];
+      for (int k = diagonal[row] + 1; k < first[row + 1]; ++k)
+        rest = covey::fma(factors[k], work[column[k]], rest);
+      x[order[row]] = work[row] = -rest * factors[diagonal[row]];
     }
     for (std::size_t k = 0; k < pivoted_.size(); ++k) {
       for (int row = 0; row < pattern_.size(); ++row)
         set_lane(x[pattern_.order[row]], pivoted_[k].first, by_pivoting[k][row]);
     }
+  }
+
+  T sign_of_determinant() const {
+    T sign(1);
+    for (const int k : pattern_.diagonal) set_where(factors_[k] < T(0), sign, -sign);
+    return sign;
   }
 
   /// Of the last factorisation.

@@ -62,6 +62,10 @@ class DenseStageMatrix {
     if (system_.directions() > 0) solve_tangents(side);
   }
 
+  KOKKOS_FUNCTION T sign_of_determinant() {
+    return lu::sign_of_determinant<T>(system_.own_states(), matrix_, pivots_);
+  }
+
   /// Both vectors have the model's own states alone.
   KOKKOS_FUNCTION void multiply(const T* vector, T* out) {
     const int own = system_.own_states();
@@ -157,6 +161,8 @@ class StageMatrix<BankSystem<Real, T>> {
       if (row < system_.own_states()) out[row] = covey::fma(jacobian_[k], vector[column], out[row]);
     }
   }
+
+  T sign_of_determinant() { return sparse_ ? sparse_->sign_of_determinant() : dense_.sign_of_determinant(); }
 
   const T* by_time() { return sparse_ ? jacobian_ + entries_ : dense_.by_time(); }
 

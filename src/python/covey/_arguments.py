@@ -30,6 +30,8 @@ def number_text(key: str, value: Any) -> str:
 
 
 def sorted_times(times: Any) -> tuple[float, ...]:
+    if times is None:
+        return ()
     try:
         has_shape = hasattr(times, "shape") or not isinstance(times, Iterable)
         array = np.asarray(_arrays.to_numpy(times) if has_shape else list(times), float)

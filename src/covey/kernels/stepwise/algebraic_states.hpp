@@ -29,6 +29,15 @@ class AlgebraicStates {
     return Stepper::is_implicit && system_.features().algebraic > 0;
   }
 
+  /// Comes before a change at an instant. Along a branch the determinant of the equations keeps its sign.
+  KOKKOS_FORCEINLINE_FUNCTION void note_branch([[maybe_unused]] const T& now) {
+    if constexpr (Stepper::is_implicit && System::known_algebraic != 0) {
+      if (!exist()) return;
+      linearise(now);
+      orientation_ = stepper_.matrix().sign_of_determinant();
+    }
+  }
+
   /// `moved(where)` is told of each change. After the start, states that are about as right as a step leaves
   /// them stay as they are, since a move could take a condition back across the root that it has just passed.
   template <class Moved>
@@ -50,6 +59,7 @@ class AlgebraicStates {
   /// After an event the states follow the branch that they were on. Only where that ends may they leave it.
   template <class Moved>
   COVEY_CALLED_FUNCTION void find_solution(Mask open, const T& now, bool is_start, Moved moved) {
+    const Mask asked = open;
     for (int k = 0; k < system_.states(); ++k) guess_[k] = lanes_.y[k];
     for (const Search search :
          {is_start ? Search::from_first_guess : Search::along_branch, Search::on_any_branch}) {
@@ -59,6 +69,8 @@ class AlgebraicStates {
       moved(open);
     }
     lanes_.end(open, Status::inconsistent);
+    // A second change at this instant starts from the branch that these lanes have now.
+    set_where(asked, orientation_, stepper_.matrix().sign_of_determinant());
   }
 
   /// Returns where it finds no solution.
@@ -66,15 +78,22 @@ class AlgebraicStates {
   KOKKOS_FUNCTION Mask iterate(Mask open, const T& now, Search search, Moved moved) {
     Mask has_failed = nowhere<T>();
     for (int iteration = 0; iteration < most_iterations && covey::any_of(open); ++iteration) {
-      stepper_.matrix().evaluate({now, T(0), lanes_.y, lanes_.constants});
-      stepper_.matrix().factor(T(1e20), T(1));
+      linearise(now);
       const T size = correct(now, lanes_.y, correction_);
       const Mask stays =
           search == Search::along_branch && iteration == 0 ? size <= T(int{slack}) : nowhere<T>();
-      const Mask converges = size <= T(1) || stays;
-      const T share = covey::select(converges, T(1), damping(open && !converges, now, size, search));
+      // A jump can leave the states beyond a fold, from where Newton's method leads to the other root. Going
+      // the opposite way takes them back over it.
+      const Mask is_beyond_fold =
+          search == Search::along_branch
+              ? !stays && size < T(HUGE_VAL) && stepper_.matrix().sign_of_determinant() != orientation_
+              : nowhere<T>();
+      const Mask converges = (size <= T(1) || stays) && !is_beyond_fold;
+      T share =
+          covey::select(converges, T(1), damping(open && !converges && !is_beyond_fold, now, size, search));
+      set_where(is_beyond_fold, share, T(-1));
       has_failed = has_failed || (open && share == T(0));
-      open = open && share > T(0);
+      open = open && share != T(0);
       for (int k = 0; k < system_.states(); ++k) {
         if (!is_algebraic(k)) continue;
         set_where(k < system_.own_states() ? open && !stays : open, lanes_.y[k],
@@ -84,6 +103,11 @@ class AlgebraicStates {
       open = open && !converges;
     }
     return has_failed || open;
+  }
+
+  COVEY_CALLED_FUNCTION void linearise(const T& now) {
+    stepper_.matrix().evaluate({now, T(0), lanes_.y, lanes_.constants});
+    stepper_.matrix().factor(T(1e20), T(1));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_algebraic(int k) const {
@@ -156,6 +180,7 @@ class AlgebraicStates {
   Stepper& stepper_;
   Lanes<System>& lanes_;
   Rows<T, known> correction_, trial_, rest_, guess_;
+  T orientation_{0};  ///< see note_branch
 };
 
 }  // namespace covey::stepwise

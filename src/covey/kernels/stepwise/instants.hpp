@@ -63,6 +63,7 @@ class Instants {
   template <class Record>
   COVEY_CALLED_FUNCTION void pass(const Arrival& arrival, T* slope, const Record& record) {
     const T switch_overshoot = overshoot_of_switches(arrival);
+    algebraic_.note_branch(arrival.now);
     find_shifts(arrival.located, arrival.before, arrival.now);
     if (shifts.are_needed() && covey::any_of(arrival.starts)) begin_tangents(arrival.starts);
     if (reductions_.exist()) start_reductions(arrival);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/kernels/stepwise/helper_values.hpp"
 #include "covey/kernels/stepwise/noisy_steps.hpp"
 #include "covey/kernels/stepwise/reduction_tangents.hpp"
 #include "covey/kernels/stepwise/tolerances.hpp"
@@ -17,10 +18,11 @@ class Reductions {
   using Mask = MaskOf<T>;
 
   KOKKOS_FUNCTION Reductions(const System& system, const Rules& rules, Tolerances<System>& tolerances,
-                             Lanes<System>& lanes, Arena<T>& arena)
+                             HelperValues<System>& helpers, Lanes<System>& lanes, Arena<T>& arena)
       : system_(system),
         rules_(rules),
         tolerances_(tolerances),
+        helpers_(helpers),
         lanes_(lanes),
         tangents_(system, rules, lanes),
         points_(arena, nodes * point_rows()) {}
@@ -133,7 +135,7 @@ class Reductions {
 
   template <class Path>
   KOKKOS_FUNCTION void evaluate(Path& path, const Step<T>& step, const T& theta, int node) {
-    system_.code().helpers(step.time_at(theta), path.at(step, theta), step.from.constants, point(node));
+    helpers_.evaluate(step.time_at(theta), path.at(step, theta), step.from.constants, point(node));
   }
 
   template <class Path>
@@ -142,7 +144,7 @@ class Reductions {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void evaluate_lanes(const T& now, int node) {
-    system_.code().helpers(now, lanes_.y, lanes_.constants, point(node));
+    helpers_.evaluate(now, lanes_.y, lanes_.constants, point(node));
   }
 
   /// A NaN stays, so that no extreme is given for a helper that left its domain.
@@ -191,7 +193,7 @@ class Reductions {
     open = open && first + height > record && theta > T(0) && theta < T(1);
     for (int round = 0; round < 6 && covey::any_of(open); ++round, reach = T(0.5) * reach) {
       const Mask is_reached = open && noisy.visit(step, theta, [&](int p) { return reach * loadings[p]; });
-      system_.code().helpers(step.time_at(theta), noisy.visited(), step.from.constants, point(1));
+      helpers_.evaluate(step.time_at(theta), noisy.visited(), step.from.constants, point(1));
       const Mask counts = is_reached && !is_nan(value(1, r));
       note(r, counts, step.time_at(theta), 1);
       open = open && !counts;
@@ -337,6 +339,7 @@ class Reductions {
   const System& system_;
   const Rules& rules_;
   Tolerances<System>& tolerances_;
+  HelperValues<System>& helpers_;
   Lanes<System>& lanes_;
   ReductionTangents<System> tangents_;
   Rows<T, nodes * System::known_helper_rows> points_;  ///< the helpers at each node of a window

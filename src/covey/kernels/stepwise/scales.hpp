@@ -36,9 +36,11 @@ struct Scales {
     }
   }
 
-  /// The share of a state whose trace has fallen below what the first solution follows. It serves as well as
-  /// `share_of_traces`, and so records the dip without a plane of its own.
-  KOKKOS_FORCEINLINE_FUNCTION Real share_after_dip() const { return 2 * share_of_traces; }
+  /// The shares of a state that has fallen below what the first solution follows, and of one that has come
+  /// back from there. They serve as well as `share_of_traces`, and so record a dip without a plane of its
+  /// own.
+  KOKKOS_FORCEINLINE_FUNCTION Real share_in_dip() const { return 2 * share_of_traces; }
+  KOKKOS_FORCEINLINE_FUNCTION Real share_after_dip() const { return 4 * share_of_traces; }
   /// The share of its peak below which a state has dipped.
   KOKKOS_FORCEINLINE_FUNCTION Real depth_of_dip() const { return passes[0].share / passes[1].rtol; }
 

@@ -155,6 +155,8 @@ class Tolerances {
  private:
   /// The kernels flush smaller numbers to 0, and no error of those can be controlled.
   static constexpr Real least_atol = StepControl<Real>::tiny / StepControl<Real>::epsilon;
+  /// A state that stays below so many times the depth of a dip is too small to be wrong.
+  static constexpr int rise_from_dip = 25;
   static constexpr int known_peaks =
       System::known_states < 0
           ? -1
@@ -169,9 +171,12 @@ class Tolerances {
     for (int k = 0; k < system_.own_states(); ++k) {
       const T sign = covey::select(shares_[k] < T(0), T(-1), T(1));
       const T on_own_side = sign * lanes_.y[k];
-      set_where(sign * shares_[k] == T(scales_.share_of_traces) &&
-                    on_own_side < T(scales_.depth_of_dip()) * peaks_[k],
-                shares_[k], sign * T(scales_.share_after_dip()));
+      const T share = sign * shares_[k];
+      const T depth = T(scales_.depth_of_dip()) * peaks_[k];
+      set_where(share == T(scales_.share_of_traces) && on_own_side < depth, shares_[k],
+                sign * T(scales_.share_in_dip()));
+      set_where(share == T(scales_.share_in_dip()) && on_own_side > T(int{rise_from_dip}) * depth, shares_[k],
+                sign * T(scales_.share_after_dip()));
       set_where(on_own_side <= T(0) && peaks_[k] > T(0), shares_[k], usual_share_);
     }
   }

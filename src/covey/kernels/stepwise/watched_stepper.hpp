@@ -38,7 +38,8 @@ class WatchedStepper {
         algebraic_(system, tolerances, stepper_, lanes, arena),
         quiet_steps_(system, lanes, increments_, arena),
         search_(system, sample_io.rules, arena),
-        reductions_(system, sample_io.rules, tolerances, lanes, arena),
+        helpers_(system, tolerances, sample_io.timeline.is_adaptive(), arena),
+        reductions_(system, sample_io.rules, tolerances, helpers_, lanes, arena),
         instants_(system, sample_io.rules, lanes, reductions_, algebraic_, arena),
         start_values_(arena, system.features().conditions) {}
 
@@ -100,8 +101,7 @@ class WatchedStepper {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void evaluate_helpers() {
-    if (features().helpers > 0)
-      system_.code().helpers(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.helpers);
+    helpers_.evaluate(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.helpers);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void note_peaks() {
@@ -377,8 +377,7 @@ class WatchedStepper {
           is_smooth = judge_.has_good_interpolant(path_, step);
       }
       const T* y = state_to_save(step, covey::max(theta, T(0)), is_due, is_smooth);
-      if (features().helpers > 0)
-        system_.code().helpers(lanes.origin + lanes.next_save, y, lanes.constants, lanes.helpers);
+      helpers_.evaluate(lanes.origin + lanes.next_save, y, lanes.constants, lanes.helpers);
       for (std::uint64_t due = zeros_of(covey::select(is_due, T(0), T(1))); due != 0; due &= due - 1)
         set_lane(lanes.next_save, first_of(due), record.save(y, first_of(due)));
     }
@@ -437,6 +436,7 @@ class WatchedStepper {
   AlgebraicStates<System, Stepper> algebraic_;
   QuietSteps<System> quiet_steps_;
   RootSearch<System> search_;
+  HelperValues<System> helpers_;
   Reductions<System> reductions_;
   Instants<System, Stepper> instants_;
   Rows<T, System::known_conditions> start_values_;
