@@ -7,8 +7,8 @@
 
 #include <cstdio>
 
-#include "covey/run/rounds.hpp"
-#include "covey/typed/compile_mode.hpp"
+#include "covey/detail/codegen/compile_mode.hpp"
+#include "covey/detail/session/rounds.hpp"
 #include "machine/ceiling.hpp"
 #include "machine/runtime.hpp"
 #include "problems/builtin_decks.hpp"
@@ -109,7 +109,7 @@ void add_rows() {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  covey::typed::compile_before_timing();
+  covey::codegen::compile_before_timing();
   const covey::app::Runtime runtime({argv + 1, argv + argc});
   covey::app::add_rows();
   benchmark::RunSpecifiedBenchmarks();

@@ -1,7 +1,7 @@
 // The linear algebra of a rodas4 step, one factorisation and six solves, by covey's LU across lanes and by
 // Kokkos Kernels' pivoted one, a sample at a time. Its solvers for SIMD types do not pivot. One thread.
 
-#include "covey/steppers/lu.hpp"
+#include "covey/detail/methods/lu.hpp"
 
 #include <benchmark/benchmark.h>
 

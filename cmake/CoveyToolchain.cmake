@@ -87,8 +87,9 @@ $<JOIN:${covey_kokkos_kernels_folders},\n>)text\";
 " CONDITION $<COMPILE_LANGUAGE:CXX>)
 
   set(root "${PROJECT_SOURCE_DIR}/src")
-  set(patterns base lanes autodiff models steppers ensemble kernels)
-  list(TRANSFORM patterns REPLACE "(.+)" "${root}/covey/\\1/*.hpp")
+  set(patterns base simd autodiff models methods ensemble kernels)
+  list(TRANSFORM patterns REPLACE "(.+)" "${root}/covey/detail/\\1/*.hpp")
+  list(APPEND patterns "${root}/covey/kernels/*.hpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
   list(JOIN headers "\n" lines)
   file(CONFIGURE OUTPUT "${folder}/recorded_headers.txt" CONTENT "@lines@\n" @ONLY)

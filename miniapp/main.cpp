@@ -10,9 +10,9 @@
 #include "cluster/job.hpp"
 #include "cluster/signals.hpp"
 #include "commands/commands.hpp"
-#include "covey/base/error.hpp"
-#include "covey/cluster/agreement.hpp"
-#include "covey/io/hdf5_results.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/cluster/agreement.hpp"
+#include "covey/detail/io/hdf5_results.hpp"
 #include "output/console.hpp"
 #include "process/streams.hpp"
 

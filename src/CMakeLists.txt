@@ -6,96 +6,96 @@ target_compile_features(covey_headers INTERFACE cxx_std_20)
 target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 covey_host_library(covey_host OBJECT
-  covey/base/hash.cpp
-  covey/base/interruption.cpp
-  covey/base/text.cpp
-  covey/cluster/agreement.cpp
-  covey/cluster/ranks.cpp
-  covey/cluster/round.cpp
-  covey/sampling/correlations.cpp
-  covey/sampling/design.cpp
-  covey/statistics/even_counts.cpp
-  covey/statistics/exact_column.cpp
-  covey/statistics/histogram.cpp
-  covey/statistics/kept_values.cpp
-  covey/ensemble/layout.cpp
-  covey/ensemble/measures.cpp
-  covey/ensemble/outputs.cpp
-  covey/statistics/quantiles.cpp
-  covey/ensemble/schema.cpp
-  covey/statistics/subsample.cpp
-  covey/statistics/summary.cpp
-  covey/statistics/summary_bytes.cpp
-  covey/sampling/values.cpp
-  covey/equations/builder.cpp
-  covey/equations/cache_pruning.cpp
-  covey/equations/compiler_process.cpp
-  covey/equations/courses.cpp
-  covey/equations/equations.cpp
-  covey/equations/graph.cpp
-  covey/equations/halves.cpp
-  covey/equations/linearity.cpp
-  covey/equations/lowering.cpp
-  covey/equations/margins.cpp
-  covey/equations/model_cache.cpp
-  covey/equations/model_source.cpp
-  covey/equations/operations.cpp
-  covey/equations/noise.cpp
-  covey/equations/non_finite.cpp
-  covey/equations/parts.cpp
-  covey/equations/pulses.cpp
-  covey/equations/source_text.cpp
-  covey/equations/suitability.cpp
-  covey/equations/switches.cpp
-  covey/equations/syntax.cpp
-  covey/equations/tables.cpp
-  covey/equations/tokens.cpp
-  covey/equations/toolchain.cpp
-  covey/equations/unknowns.cpp
-  covey/io/atomic_file.cpp
-  covey/io/csv_fields.cpp
-  covey/io/csv_header.cpp
-  covey/io/csv_lines.cpp
-  covey/io/csv_reader.cpp
-  covey/io/csv_totals.cpp
-  covey/io/csv_writer.cpp
-  covey/io/file_kind.cpp
-  covey/io/line_reader.cpp
-  covey/io/output_file.cpp
-  covey/io/snapshot_folder.cpp
-  covey/io/spool.cpp
-  covey/io/text_decoder.cpp
-  covey/loops/automatic.cpp
-  covey/loops/binned.cpp
-  covey/loops/compacted.cpp
-  covey/loops/driver.cpp
-  covey/loops/fused.cpp
-  covey/loops/graph.cpp
-  covey/loops/graph_while.cpp
-  covey/loops/masked.cpp
-  covey/loops/per_sample.cpp
-  covey/loops/per_step.cpp
-  covey/loops/persistent.cpp
-  covey/loops/plain.cpp
-  covey/loops/reordered.cpp
-  covey/passes/hazard_finder.cpp
-  covey/passes/hazards.cpp
-  covey/passes/increments.cpp
-  covey/passes/noise_pace.cpp
-  covey/passes/pipeline.cpp
-  covey/passes/removable_zeros.cpp
-  covey/passes/rewriting.cpp
-  covey/passes/sliding.cpp
-  covey/passes/step_values.cpp
-  covey/passes/traced.cpp
-  covey/steppers/rosenbrock_tableaux.cpp
-  covey/steppers/solver.cpp
-  covey/steppers/sparse_pattern.cpp
-  covey/steppers/tableaux.cpp
-  covey/typed/compile_mode.cpp
-  covey/typed/gpu_source.cpp
-  covey/verify/closed_forms.cpp
-  covey/verify/oscillator_reference.cpp)
+  covey/detail/base/hash.cpp
+  covey/detail/base/interruption.cpp
+  covey/detail/base/text.cpp
+  covey/detail/cluster/agreement.cpp
+  covey/detail/cluster/ranks.cpp
+  covey/detail/cluster/round.cpp
+  covey/detail/sampling/correlations.cpp
+  covey/detail/sampling/design.cpp
+  covey/detail/statistics/even_counts.cpp
+  covey/detail/statistics/exact_column.cpp
+  covey/detail/statistics/histogram.cpp
+  covey/detail/statistics/kept_values.cpp
+  covey/detail/ensemble/layout.cpp
+  covey/detail/ensemble/measures.cpp
+  covey/detail/ensemble/outputs.cpp
+  covey/detail/statistics/quantiles.cpp
+  covey/detail/ensemble/schema.cpp
+  covey/detail/statistics/subsample.cpp
+  covey/detail/statistics/summary.cpp
+  covey/detail/statistics/summary_bytes.cpp
+  covey/detail/sampling/values.cpp
+  covey/detail/equations/builder.cpp
+  covey/detail/codegen/cache_pruning.cpp
+  covey/detail/codegen/compiler_process.cpp
+  covey/detail/equations/courses.cpp
+  covey/detail/equations/equations.cpp
+  covey/detail/equations/graph.cpp
+  covey/detail/equations/halves.cpp
+  covey/detail/equations/linearity.cpp
+  covey/detail/equations/lowering.cpp
+  covey/detail/equations/margins.cpp
+  covey/detail/codegen/model_cache.cpp
+  covey/detail/codegen/model_source.cpp
+  covey/detail/equations/operations.cpp
+  covey/detail/equations/noise.cpp
+  covey/detail/equations/non_finite.cpp
+  covey/detail/equations/parts.cpp
+  covey/detail/equations/pulses.cpp
+  covey/detail/equations/source_text.cpp
+  covey/detail/equations/suitability.cpp
+  covey/detail/equations/switches.cpp
+  covey/detail/equations/syntax.cpp
+  covey/detail/equations/tables.cpp
+  covey/detail/equations/tokens.cpp
+  covey/detail/codegen/toolchain.cpp
+  covey/detail/equations/unknowns.cpp
+  covey/detail/io/atomic_file.cpp
+  covey/detail/io/csv_fields.cpp
+  covey/detail/io/csv_header.cpp
+  covey/detail/io/csv_lines.cpp
+  covey/detail/io/csv_reader.cpp
+  covey/detail/io/csv_totals.cpp
+  covey/detail/io/csv_writer.cpp
+  covey/detail/io/file_kind.cpp
+  covey/detail/io/line_reader.cpp
+  covey/detail/io/output_file.cpp
+  covey/detail/io/snapshot_folder.cpp
+  covey/detail/io/spool.cpp
+  covey/detail/io/text_decoder.cpp
+  covey/detail/loops/automatic.cpp
+  covey/detail/loops/binned.cpp
+  covey/detail/loops/compacted.cpp
+  covey/detail/loops/driver.cpp
+  covey/detail/loops/fused.cpp
+  covey/detail/loops/graph.cpp
+  covey/detail/loops/graph_while.cpp
+  covey/detail/loops/masked.cpp
+  covey/detail/loops/per_sample.cpp
+  covey/detail/loops/per_step.cpp
+  covey/detail/loops/persistent.cpp
+  covey/detail/loops/plain.cpp
+  covey/detail/loops/reordered.cpp
+  covey/detail/passes/hazard_finder.cpp
+  covey/detail/passes/hazards.cpp
+  covey/detail/passes/increments.cpp
+  covey/detail/passes/noise_pace.cpp
+  covey/detail/passes/pipeline.cpp
+  covey/detail/passes/removable_zeros.cpp
+  covey/detail/passes/rewriting.cpp
+  covey/detail/passes/sliding.cpp
+  covey/detail/passes/step_values.cpp
+  covey/detail/passes/traced.cpp
+  covey/detail/methods/rosenbrock_tableaux.cpp
+  covey/detail/methods/solver.cpp
+  covey/detail/methods/sparse_pattern.cpp
+  covey/detail/methods/tableaux.cpp
+  covey/detail/codegen/compile_mode.cpp
+  covey/detail/codegen/gpu_source.cpp
+  covey/detail/verify/closed_forms.cpp
+  covey/detail/verify/oscillator_reference.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
 covey_unity_build(covey_host 44)
 include(CoveyToolchain)
@@ -104,49 +104,49 @@ covey_record_build("${generated}")
 target_sources(covey_host PRIVATE "${generated}/recorded_headers.hpp")
 target_include_directories(covey_host PRIVATE "${generated}")
 # It changes with every header that it holds.
-set_source_files_properties(covey/equations/toolchain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(covey/detail/codegen/toolchain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 covey_host_library(covey_front OBJECT
-  covey/deck/deck.cpp
-  covey/deck/distribution_forms.cpp
-  covey/deck/column_file.cpp
-  covey/deck/extras.cpp
-  covey/deck/keys.cpp
-  covey/deck/model.cpp
-  covey/deck/resolved_deck.cpp
-  covey/deck/rules.cpp
-  covey/deck/short_pulses.cpp
-  covey/deck/run_spec.cpp
-  covey/deck/sample_file.cpp
-  covey/deck/samples.cpp
-  covey/deck/section.cpp
-  covey/deck/step_counts.cpp
-  covey/deck/toml_source.cpp
-  covey/io/json.cpp
-  covey/run/accuracy.cpp
-  covey/run/array_sink.cpp
-  covey/run/discrepancy.cpp
-  covey/run/failures.cpp
-  covey/run/finer.cpp
-  covey/run/gradient_check.cpp
-  covey/run/review.cpp
-  covey/run/bindings.cpp
-  covey/run/capacity.cpp
-  covey/run/check_budget.cpp
-  covey/run/checkpoint.cpp
-  covey/run/claim.cpp
-  covey/run/compile.cpp
-  covey/run/manifest.cpp
-  covey/run/noise_check.cpp
-  covey/run/objective.cpp
-  covey/run/outcome.cpp
-  covey/run/report.cpp
-  covey/run/results_file.cpp
-  covey/run/rounds.cpp
-  covey/run/session.cpp
-  covey/run/statistics_report.cpp
-  covey/run/tangent_growth.cpp
-  covey/run/unmended.cpp)
+  covey/detail/deck/deck.cpp
+  covey/detail/deck/distribution_forms.cpp
+  covey/detail/deck/column_file.cpp
+  covey/detail/deck/extras.cpp
+  covey/detail/deck/keys.cpp
+  covey/detail/deck/model.cpp
+  covey/detail/deck/resolved_deck.cpp
+  covey/detail/deck/rules.cpp
+  covey/detail/deck/short_pulses.cpp
+  covey/detail/deck/run_spec.cpp
+  covey/detail/deck/sample_file.cpp
+  covey/detail/deck/samples.cpp
+  covey/detail/deck/section.cpp
+  covey/detail/deck/step_counts.cpp
+  covey/detail/deck/toml_source.cpp
+  covey/detail/io/json.cpp
+  covey/detail/check/accuracy.cpp
+  covey/detail/session/array_sink.cpp
+  covey/detail/check/discrepancy.cpp
+  covey/detail/check/failures.cpp
+  covey/detail/check/finer.cpp
+  covey/detail/check/gradient_check.cpp
+  covey/detail/check/review.cpp
+  covey/detail/run/bindings.cpp
+  covey/detail/session/capacity.cpp
+  covey/detail/check/check_budget.cpp
+  covey/detail/session/checkpoint.cpp
+  covey/detail/session/claim.cpp
+  covey/detail/run/compile.cpp
+  covey/detail/session/manifest.cpp
+  covey/detail/check/noise_check.cpp
+  covey/detail/direct/objective.cpp
+  covey/detail/session/outcome.cpp
+  covey/detail/session/report.cpp
+  covey/detail/session/results_file.cpp
+  covey/detail/session/rounds.cpp
+  covey/detail/session/session.cpp
+  covey/detail/session/statistics_report.cpp
+  covey/detail/check/tangent_growth.cpp
+  covey/detail/check/unmended.cpp)
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
@@ -155,7 +155,7 @@ target_link_libraries(covey_front PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(covey_front PRIVATE ${COVEY_APP_OPTIMISATION})
 covey_unity_build(covey_front 20)
 # It alone differs between a CPU's build and a GPU's.
-set_source_files_properties(covey/run/compile.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(covey/detail/run/compile.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(has_interpreter 1)
 if(COVEY_SIMULATED_GPU OR Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
@@ -190,15 +190,15 @@ if(COVEY_HAS_KOKKOS_KERNELS)
 endif()
 if(COVEY_HAS_MPI)
   target_compile_definitions(covey_headers INTERFACE COVEY_HAS_MPI)
-  target_sources(covey_host PRIVATE covey/cluster/mpi.cpp)
+  target_sources(covey_host PRIVATE covey/detail/cluster/mpi.cpp)
   target_link_libraries(covey_host PRIVATE MPI::MPI_CXX)
 endif()
 
 # By path, so that a project that links a static covey need not find them, or have a C compiler.
 set(library_files ${ICU_LIBRARIES})
 if(COVEY_HAS_HDF5)
-  target_sources(covey_host PRIVATE covey/io/hdf5/attributes.cpp covey/io/hdf5/handles.cpp
-    covey/io/hdf5/packing.cpp covey/io/hdf5/reader.cpp covey/io/hdf5/storage.cpp covey/io/hdf5/writer.cpp)
+  target_sources(covey_host PRIVATE covey/detail/io/hdf5/attributes.cpp covey/detail/io/hdf5/handles.cpp
+    covey/detail/io/hdf5/packing.cpp covey/detail/io/hdf5/reader.cpp covey/detail/io/hdf5/storage.cpp covey/detail/io/hdf5/writer.cpp)
   target_link_libraries(covey_host PRIVATE HDF5::HDF5)
   foreach(library IN LISTS HDF5_LIBRARIES)
     if(TARGET ${library})
@@ -207,90 +207,90 @@ if(COVEY_HAS_HDF5)
     list(APPEND library_files "${library}")
   endforeach()
 else()
-  target_sources(covey_host PRIVATE covey/io/hdf5/absent.cpp)
+  target_sources(covey_host PRIVATE covey/detail/io/hdf5/absent.cpp)
 endif()
 
 set(kokkos_sources
-  covey/arrays/products.cpp
-  covey/base/build.cpp
-  covey/base/host_threads.cpp
-  covey/deck/builtin_models.cpp
-  covey/statistics/count_buckets.cpp
-  covey/ensemble/ensemble.cpp
-  covey/ensemble/gradient.cpp
-  covey/sampling/sampling.cpp
-  covey/statistics/find_notables.cpp
-  covey/statistics/summarize.cpp
-  covey/kernels/ceiling.cpp
-  covey/kernels/common_kernels.cpp
-  covey/kernels/compactor.cpp
-  covey/kernels/launch/device_loop.cpp
-  covey/kernels/launch/launcher.cpp
-  covey/kernels/cpu/shared_kernels.cpp
-  covey/kernels/plain_launch.cpp
-  covey/kernels/reverse/sliced_kernels.cpp
-  covey/kernels/stepwise/cpu_kernels.cpp
-  covey/kernels/stepwise/device_refinement.cpp
-  covey/kernels/stepwise/device_rules.cpp
-  covey/kernels/gpu/tile_sorter.cpp
-  covey/lanes/elementary.cpp
-  covey/lanes/simd_width.cpp
-  covey/loops/plan.cpp
-  covey/passes/forward_mode.cpp
-  covey/passes/steepness.cpp
-  covey/run/array_runner.cpp
-  covey/run/batch_runner.cpp
-  covey/run/host_columns.cpp
-  covey/run/model_code.cpp
-  covey/run/objective_runner.cpp
-  covey/run/objective_tile.cpp
-  covey/run/repeat.cpp
-  covey/verify/oscillator_screen.cpp
-  covey/verify/verify_batch.cpp)
+  covey/detail/arrays/products.cpp
+  covey/detail/base/build.cpp
+  covey/detail/base/host_threads.cpp
+  covey/detail/deck/builtin_models.cpp
+  covey/detail/statistics/count_buckets.cpp
+  covey/detail/ensemble/ensemble.cpp
+  covey/detail/ensemble/gradient.cpp
+  covey/detail/sampling/sampling.cpp
+  covey/detail/statistics/find_notables.cpp
+  covey/detail/statistics/summarize.cpp
+  covey/detail/kernels/ceiling.cpp
+  covey/detail/kernels/common_kernels.cpp
+  covey/detail/kernels/compactor.cpp
+  covey/detail/kernels/launch/device_loop.cpp
+  covey/detail/kernels/launch/launcher.cpp
+  covey/detail/kernels/cpu/shared_kernels.cpp
+  covey/detail/kernels/plain_launch.cpp
+  covey/detail/kernels/reverse/sliced_kernels.cpp
+  covey/detail/kernels/stepwise/cpu_kernels.cpp
+  covey/detail/kernels/stepwise/device_refinement.cpp
+  covey/detail/kernels/stepwise/device_rules.cpp
+  covey/detail/kernels/gpu/tile_sorter.cpp
+  covey/detail/simd/elementary.cpp
+  covey/detail/simd/simd_width.cpp
+  covey/detail/loops/plan.cpp
+  covey/detail/passes/forward_mode.cpp
+  covey/detail/passes/steepness.cpp
+  covey/detail/direct/array_runner.cpp
+  covey/detail/run/batch_runner.cpp
+  covey/detail/run/host_columns.cpp
+  covey/detail/run/model_code.cpp
+  covey/detail/direct/objective_runner.cpp
+  covey/detail/direct/objective_tile.cpp
+  covey/detail/check/repeat.cpp
+  covey/detail/verify/oscillator_screen.cpp
+  covey/detail/verify/verify_batch.cpp)
 if(NOT COVEY_SIMULATED_GPU)
-  list(APPEND kokkos_sources covey/base/device.cpp)
+  list(APPEND kokkos_sources covey/detail/base/device.cpp)
 endif()
 if(has_builtin_kernels)
   list(APPEND kokkos_sources
-    covey/kernels/builtin/kepler.cpp
-    covey/kernels/builtin/lorenz.cpp
-    covey/kernels/builtin/oscillator.cpp
-    covey/kernels/builtin/projectile.cpp
-    covey/kernels/builtin/robertson.cpp)
+    covey/detail/kernels/builtin/kepler.cpp
+    covey/detail/kernels/builtin/lorenz.cpp
+    covey/detail/kernels/builtin/oscillator.cpp
+    covey/detail/kernels/builtin/projectile.cpp
+    covey/detail/kernels/builtin/robertson.cpp)
 endif()
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
-set_source_files_properties(covey/kernels/builtin/lorenz.cpp covey/kernels/builtin/oscillator.cpp
-  covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(covey/detail/kernels/builtin/lorenz.cpp covey/detail/kernels/builtin/oscillator.cpp
+  covey/detail/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(Kokkos_DEVICES MATCHES "CUDA" AND CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   # These run the device's rules of differentiation on the nodes of a graph, and only on the host.
-  set_source_files_properties(covey/passes/forward_mode.cpp covey/passes/steepness.cpp PROPERTIES
+  set_source_files_properties(covey/detail/passes/forward_mode.cpp covey/detail/passes/steepness.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_FLAGS "-Xcudafe --diag_suppress=20011 -Xcudafe --diag_suppress=20014")
 endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   # Inlining its instrumented kernels would take four minutes.
-  set_source_files_properties(covey/kernels/stepwise/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(covey/detail/kernels/stepwise/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 # A model as data: the passes over its graph, its two back ends, and the kernels that call its table.
 set(table_sources
-  covey/passes/adjoint.cpp
-  covey/passes/function_graphs.cpp
-  covey/passes/jacobian.cpp
-  covey/passes/model_graph.cpp
-  covey/passes/reverse_mode.cpp
-  covey/passes/steps.cpp
-  covey/typed/background.cpp
-  covey/typed/c_compiler.cpp
-  covey/typed/c_source.cpp
-  covey/typed/model_as_data.cpp
-  covey/typed/program.cpp
-  covey/typed/runnable.cpp
-  covey/typed/trial.cpp
-  covey/typed/interpreter.cpp
-  covey/kernels/reverse/adjoint_kernels.cpp
-  covey/kernels/table/table_kernels.cpp)
+  covey/detail/passes/adjoint.cpp
+  covey/detail/passes/function_graphs.cpp
+  covey/detail/passes/jacobian.cpp
+  covey/detail/passes/model_graph.cpp
+  covey/detail/passes/reverse_mode.cpp
+  covey/detail/passes/steps.cpp
+  covey/detail/codegen/background.cpp
+  covey/detail/codegen/c_compiler.cpp
+  covey/detail/codegen/c_source.cpp
+  covey/detail/codegen/model_as_data.cpp
+  covey/detail/codegen/program.cpp
+  covey/detail/codegen/runnable.cpp
+  covey/detail/codegen/trial.cpp
+  covey/detail/codegen/interpreter.cpp
+  covey/detail/kernels/reverse/adjoint_kernels.cpp
+  covey/detail/kernels/table/table_kernels.cpp)
 
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   find_package(Sleef REQUIRED)
@@ -366,7 +366,7 @@ if(library_type STREQUAL "STATIC")
   include(CoveyKokkosIsPic)
 endif()
 if(COVEY_KOKKOS_IS_PIC)
-  add_subdirectory(covey/capi)
+  add_subdirectory(covey/detail/capi)
 elseif(COVEY_BUILD_PYTHON)
   message(FATAL_ERROR "The Python package needs a Kokkos that is shared, or position-independent.")
 else()

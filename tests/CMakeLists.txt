@@ -136,7 +136,7 @@ endif()
 # those of a shared library.
 get_target_property(library_type covey TYPE)
 if(COVEY_HAS_HDF5 AND library_type STREQUAL "SHARED_LIBRARY")
-  covey_host_library(covey_absent_hdf5 OBJECT ../src/covey/io/hdf5/absent.cpp)
+  covey_host_library(covey_absent_hdf5 OBJECT ../src/covey/detail/io/hdf5/absent.cpp)
   add_executable(covey_without_hdf5)
   set_target_properties(covey_without_hdf5 PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(covey_without_hdf5 PRIVATE covey_main covey_absent_hdf5)

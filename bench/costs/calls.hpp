@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "covey/base/space.hpp"
+#include "covey/detail/base/space.hpp"
 
 /// On memory of the device, and complete on return. They return 0, or 1 on failure.
 extern "C" {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "covey/base/transfer.hpp"
+#include "covey/detail/base/transfer.hpp"
 
 namespace covey::costs {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "covey/verify/closed_forms.hpp"
+#include "covey/detail/verify/closed_forms.hpp"
 
 namespace covey::app {
 namespace {

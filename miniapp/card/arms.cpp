@@ -6,7 +6,7 @@
 
 #include "card/coupled_reference.hpp"
 #include "cluster/job.hpp"
-#include "covey/base/stopwatch.hpp"
+#include "covey/detail/base/stopwatch.hpp"
 #include "machine/probes.hpp"
 #include "output/console.hpp"
 

@@ -2,7 +2,7 @@
 
 // What a card measures. docs/card.md describes it.
 
-#include "covey/deck/run_spec.hpp"
+#include "covey/detail/deck/run_spec.hpp"
 
 namespace covey::app {
 

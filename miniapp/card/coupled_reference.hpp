@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/ensemble/host_samples.hpp"
+#include "covey/detail/ensemble/host_samples.hpp"
 
 namespace covey::app {
 

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "card/worker.hpp"
-#include "covey/base/stopwatch.hpp"
+#include "covey/detail/base/stopwatch.hpp"
 
 namespace covey::app {
 

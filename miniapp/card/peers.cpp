@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "card/accuracy.hpp"
-#include "covey/base/error.hpp"
+#include "covey/detail/base/error.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {

@@ -9,8 +9,8 @@
 #include <system_error>
 #include <thread>
 
-#include "covey/base/limits.hpp"
-#include "covey/base/stopwatch.hpp"
+#include "covey/detail/base/limits.hpp"
+#include "covey/detail/base/stopwatch.hpp"
 #include "machine/affinity.hpp"
 
 namespace covey::app {

@@ -10,9 +10,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "covey/base/error.hpp"
-#include "covey/base/text.hpp"
-#include "covey/loops/options.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/base/text.hpp"
+#include "covey/detail/loops/options.hpp"
 
 namespace covey::app {
 

@@ -8,9 +8,9 @@
 #include <fstream>
 
 #include "cluster/launcher.hpp"
-#include "covey/base/error.hpp"
-#include "covey/base/stopwatch.hpp"
-#include "covey/base/text.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/base/stopwatch.hpp"
+#include "covey/detail/base/text.hpp"
 #include "process/exit_status.hpp"
 #include "process/streams.hpp"
 

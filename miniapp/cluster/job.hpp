@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "covey/base/text.hpp"
-#include "covey/cluster/ranks.hpp"
+#include "covey/detail/base/text.hpp"
+#include "covey/detail/cluster/ranks.hpp"
 
 namespace covey::app {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "covey/base/text.hpp"
+#include "covey/detail/base/text.hpp"
 
 namespace covey::app {
 

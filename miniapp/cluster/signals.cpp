@@ -6,8 +6,8 @@
 #include <csignal>
 
 #include "cluster/job.hpp"
-#include "covey/equations/compiler_process.hpp"
-#include "covey/io/output_file.hpp"
+#include "covey/detail/codegen/compiler_process.hpp"
+#include "covey/detail/io/output_file.hpp"
 #include "process/streams.hpp"
 
 namespace covey::app {
@@ -20,7 +20,7 @@ std::atomic<Clock::time_point> requested_at;
 
 void tidy_up() {
   remove_unfinished_files();
-  equations::abandon_compilation();
+  codegen::abandon_compilation();
 }
 
 void tidy_up_and_end(int signal) {

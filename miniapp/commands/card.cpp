@@ -6,12 +6,12 @@
 #include "card/measure.hpp"
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
-#include "covey/base/error.hpp"
-#include "covey/base/stopwatch.hpp"
-#include "covey/equations/model_cache.hpp"
-#include "covey/run/capacity.hpp"
-#include "covey/run/compile.hpp"
-#include "covey/typed/compile_mode.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/base/stopwatch.hpp"
+#include "covey/detail/codegen/compile_mode.hpp"
+#include "covey/detail/codegen/model_cache.hpp"
+#include "covey/detail/run/compile.hpp"
+#include "covey/detail/session/capacity.hpp"
 #include "machine/probes.hpp"
 #include "output/console.hpp"
 #include "output/report_files.hpp"
@@ -107,7 +107,7 @@ int card(CardOptions options) {
   if (!is_alone && !options.peer_program.empty())
     throw InputError("--peers needs one rank: the peers do not use MPI");
   const CardFiles files(options.output);
-  typed::compile_before_timing();
+  codegen::compile_before_timing();
   const Runtime runtime(options.kokkos_options);
   options.kokkos_options = runtime.kokkos_options();
   const Machine& machine = runtime.machine();

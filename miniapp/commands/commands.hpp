@@ -5,7 +5,7 @@
 #include "card/cells.hpp"
 #include "cluster/signals.hpp"
 #include "compare/sweep.hpp"
-#include "covey/run/session.hpp"
+#include "covey/detail/session/session.hpp"
 #include "problems/builtin_decks.hpp"
 #include "process/exit_status.hpp"
 

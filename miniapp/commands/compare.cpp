@@ -5,10 +5,10 @@
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "compare/table.hpp"
-#include "covey/base/error.hpp"
-#include "covey/run/capacity.hpp"
-#include "covey/run/rounds.hpp"
-#include "covey/typed/compile_mode.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/codegen/compile_mode.hpp"
+#include "covey/detail/session/capacity.hpp"
+#include "covey/detail/session/rounds.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
 #include "output/progress_bar.hpp"
@@ -181,7 +181,7 @@ int compare(const RunOptions& options, const CompareOptions& comparison) {
   Targets targets(world(), inputs);
   targets.check("--report", options.report);
   targets.check("--csv", comparison.csv);
-  typed::compile_before_timing();
+  codegen::compile_before_timing();
   const Runtime runtime(options.kokkos_options);
   Contest contest(options, comparison, runtime.machine());
   const Contenders all = contest.run(heats);

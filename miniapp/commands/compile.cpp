@@ -1,4 +1,4 @@
-#include "covey/run/compile.hpp"
+#include "covey/detail/run/compile.hpp"
 
 #include <fmt/format.h>
 

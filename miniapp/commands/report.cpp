@@ -2,8 +2,8 @@
 
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
-#include "covey/base/error.hpp"
-#include "covey/io/line_reader.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/io/line_reader.hpp"
 #include "output/console.hpp"
 #include "output/report_files.hpp"
 #include "pages/comparison_page.hpp"

@@ -5,8 +5,8 @@
 
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
-#include "covey/base/stopwatch.hpp"
-#include "covey/run/session.hpp"
+#include "covey/detail/base/stopwatch.hpp"
+#include "covey/detail/session/session.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
 #include "output/json_report.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "covey/base/error.hpp"
+#include "covey/detail/base/error.hpp"
 
 namespace covey::app {
 namespace {

@@ -2,7 +2,7 @@
 
 // `compare --sweep KEY=a,b,c`.
 
-#include "covey/deck/deck.hpp"
+#include "covey/detail/deck/deck.hpp"
 
 namespace covey::app {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/deck/run_spec.hpp"
+#include "covey/detail/deck/run_spec.hpp"
 
 namespace covey::app {
 

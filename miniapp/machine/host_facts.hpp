@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "covey/base/text.hpp"
+#include "covey/detail/base/text.hpp"
 
 namespace covey::app {
 

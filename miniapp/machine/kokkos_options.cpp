@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "covey/base/error.hpp"
+#include "covey/detail/base/error.hpp"
 
 namespace covey::app {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/base/text.hpp"
+#include "covey/detail/base/text.hpp"
 
 namespace covey::app {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "cluster/job.hpp"
-#include "covey/kernels/ceiling.hpp"
+#include "covey/detail/kernels/ceiling.hpp"
 
 namespace covey::app {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "cluster/job.hpp"
 #include "cluster/launcher.hpp"
-#include "covey/ensemble/schema.hpp"
-#include "covey/io/hdf5_results.hpp"
-#include "covey/run/report.hpp"
+#include "covey/detail/ensemble/schema.hpp"
+#include "covey/detail/io/hdf5_results.hpp"
+#include "covey/detail/session/report.hpp"
 #include "process/streams.hpp"
 
 namespace covey::app {
@@ -158,7 +158,7 @@ void warn_of_failed_samples(const RunSpec& deck, const Summary& summary) {
   for (const std::string& failure : failure_warnings(summary, deck.method.max_steps)) warn(failure);
 }
 
-equations::Waiting compile_notice() {
+codegen::Waiting compile_notice() {
   return [has_said = std::make_shared<bool>(false)] {
     if (!std::exchange(*has_said, true))
       print_field("compiling", "the equations; later runs will find them in the cache");

@@ -2,7 +2,7 @@
 
 // What a person reads: the summary on standard output, and warnings on standard error.
 
-#include "covey/run/outcome.hpp"
+#include "covey/detail/session/outcome.hpp"
 #include "machine/runtime.hpp"
 
 namespace covey::app {
@@ -20,7 +20,7 @@ void warn_of(const Names& warnings);
 /// Says how many samples did not reach their end, and why.
 void warn_of_failed_samples(const RunSpec& deck, const Summary& summary);
 /// Says once that the equations are being compiled.
-equations::Waiting compile_notice();
+codegen::Waiting compile_notice();
 
 /// One line of a summary.
 void print_field(std::string_view label, const std::string& text);

@@ -2,7 +2,7 @@
 
 // What the command adds to the library's report: the build, the machine, its ceiling and its ranks.
 
-#include "covey/run/report.hpp"
+#include "covey/detail/session/report.hpp"
 #include "machine/runtime.hpp"
 
 namespace covey::app {

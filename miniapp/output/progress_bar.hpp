@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "covey/base/stopwatch.hpp"
+#include "covey/detail/base/stopwatch.hpp"
 
 namespace covey::app {
 

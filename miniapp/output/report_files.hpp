@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "covey/io/output_file.hpp"
-#include "covey/run/statistics_report.hpp"
+#include "covey/detail/io/output_file.hpp"
+#include "covey/detail/session/statistics_report.hpp"
 
 namespace covey::app {
 

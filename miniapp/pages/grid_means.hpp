@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/run/sink.hpp"
+#include "covey/detail/run/sink.hpp"
 #include "pages/page.hpp"
 
 namespace covey::app {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <variant>
 
-#include "covey/base/text.hpp"
+#include "covey/detail/base/text.hpp"
 
 namespace covey::app {
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "covey/ensemble/schema.hpp"
+#include "covey/detail/ensemble/schema.hpp"
 #include "pages/grid_means.hpp"
 
 namespace covey::app {

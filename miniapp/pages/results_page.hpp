@@ -1,8 +1,8 @@
 #pragma once
 
-#include "covey/deck/run_spec.hpp"
-#include "covey/io/json.hpp"
-#include "covey/run/statistics_report.hpp"
+#include "covey/detail/deck/run_spec.hpp"
+#include "covey/detail/io/json.hpp"
+#include "covey/detail/session/statistics_report.hpp"
 #include "pages/page.hpp"
 
 namespace covey::app {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "covey/io/csv_writer.hpp"
+#include "covey/detail/io/csv_writer.hpp"
 
 namespace covey::app {
 namespace {

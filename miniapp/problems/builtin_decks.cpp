@@ -2,7 +2,7 @@
 
 #include "builtin_deck_texts.hpp"
 #include "cluster/job.hpp"
-#include "covey/base/error.hpp"
+#include "covey/detail/base/error.hpp"
 
 namespace covey::app {
 namespace {

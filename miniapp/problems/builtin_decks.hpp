@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/deck/deck.hpp"
+#include "covey/detail/deck/deck.hpp"
 
 namespace covey::app {
 

@@ -2,12 +2,12 @@
 
 // All that a program needs to integrate its own model. docs/library.md has an example.
 
-#include "covey/base/error.hpp"
-#include "covey/cluster/sharded.hpp"
-#include "covey/loops/gradient_plan.hpp"
-#include "covey/loops/plan.hpp"
-#include "covey/models/table.hpp"
-#include "covey/run/session.hpp"
-#include "covey/sampling/sampling.hpp"
-#include "covey/statistics/summarize.hpp"
-#include "covey/typed/typed_kernels.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/cluster/sharded.hpp"
+#include "covey/detail/codegen/typed_kernels.hpp"
+#include "covey/detail/loops/gradient_plan.hpp"
+#include "covey/detail/loops/plan.hpp"
+#include "covey/detail/models/table.hpp"
+#include "covey/detail/sampling/sampling.hpp"
+#include "covey/detail/session/session.hpp"
+#include "covey/detail/statistics/summarize.hpp"

@@ -13,7 +13,7 @@ def layers(heading):
 
 
 @pytest.mark.parametrize(
-    ("heading", "top", "prefix"), [("The library", "src/covey", "covey/"), ("The command", "miniapp", "")]
+    ("heading", "top", "prefix"), [("The library", "src/covey/detail", "covey/detail/"), ("The command", "miniapp", "")]
 )
 def test_a_folder_includes_only_those_before_it(heading, top, prefix):
     order = layers(heading)
@@ -24,3 +24,12 @@ def test_a_folder_includes_only_those_before_it(heading, top, prefix):
             included = re.findall(rf'^#include "{prefix}(\w+)/', source.read_text(), re.MULTILINE)
             faults += [f"{source} includes {other}/" for other in included if other in order[position + 1 :]]
     assert faults == []
+
+
+def test_the_manual_shows_each_public_header():
+    source = ROOT / "src"
+    headers = {str(path.relative_to(source)) for path in source.glob("covey/**/*.h*")}
+    manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
+    public = sorted(header for header in headers if not header.startswith("covey/detail/"))
+    assert 1 <= len(public) <= 25
+    assert [header for header in public if header not in manual] == []

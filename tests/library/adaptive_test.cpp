@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "covey/verify/closed_forms.hpp"
+#include "covey/detail/verify/closed_forms.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {

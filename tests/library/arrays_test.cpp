@@ -4,7 +4,7 @@
 
 #include "covey/arrays/elementwise.hpp"
 #include "covey/arrays/products.hpp"
-#include "covey/base/transfer.hpp"
+#include "covey/detail/base/transfer.hpp"
 
 namespace covey::test {
 

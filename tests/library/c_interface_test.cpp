@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "covey/capi/covey.h"
-#include "covey/capi/kokkos_turn.hpp"
+#include "covey/detail/capi/kokkos_turn.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "covey/typed/gpu_source.hpp"
+#include "covey/detail/codegen/gpu_source.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {
@@ -77,7 +77,7 @@ void expect_stack_as_estimated() {
   const auto size =
       static_cast<double>(sizeof(stepwise::Pool<stepwise::ThreadTask<Decays<N>, double, Stiff>>));
   const std::int64_t estimate =
-      typed::gpu_stack_bytes(layout_of<Decays<N>>(), Stiff ? Scheme::rodas4 : Scheme::tsit5, false);
+      codegen::gpu_stack_bytes(layout_of<Decays<N>>(), Stiff ? Scheme::rodas4 : Scheme::tsit5, false);
   EXPECT_NEAR(static_cast<double>(estimate), size, 0.1 * size) << N << " states";
 }
 

@@ -14,7 +14,7 @@ using testing::Not;
 const std::string typed_oscillator = "x' = v\nv' = -omega^2 * x - 2 * zeta * omega * v";
 
 std::string source_of(const std::string& text, const std::vector<StopText>& stops = {}) {
-  return equations::model_source(Equations(text, stops), Scheme::rk4, false, false);
+  return codegen::model_source(Equations(text, stops), Scheme::rk4, false, false);
 }
 
 /// The slopes as nested calls, which do not depend on the order in which their nodes were made.
@@ -245,7 +245,7 @@ TEST(ModelSource, DependsOnNoTextOfTheUsers) {
 }
 
 TEST(ModelSource, ComputesParametersOnceAndFuses) {
-  EXPECT_EQ(equations::derivative_instructions(Equations(typed_oscillator)),
+  EXPECT_EQ(codegen::derivative_instructions(Equations(typed_oscillator)),
             Oscillator::derivative_instructions);
   const std::string source = source_of("x' = exp(a / b) * x + x^3");
   const std::string derivative = source.substr(source.find(" derivative("));

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "covey/equations/equations.hpp"
+#include "covey/detail/equations/equations.hpp"
 #include "support/derivatives.hpp"
 #include "support/trial.hpp"
 

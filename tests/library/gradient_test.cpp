@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "covey/base/transfer.hpp"
+#include "covey/detail/base/transfer.hpp"
 #include "support/derivatives.hpp"
 #include "support/trial.hpp"
 

@@ -5,12 +5,12 @@
 #include <numeric>
 #include <random>
 
-#include "covey/base/space.hpp"
-#include "covey/deck/deck.hpp"
-#include "covey/run/check_budget.hpp"
-#include "covey/sampling/correlations.hpp"
-#include "covey/statistics/exact_column.hpp"
-#include "covey/typed/program.hpp"
+#include "covey/detail/base/space.hpp"
+#include "covey/detail/check/check_budget.hpp"
+#include "covey/detail/codegen/program.hpp"
+#include "covey/detail/deck/deck.hpp"
+#include "covey/detail/sampling/correlations.hpp"
+#include "covey/detail/statistics/exact_column.hpp"
 
 namespace covey::test {
 namespace {
@@ -101,7 +101,7 @@ passes::FunctionGraphs functions_of(const Equations& model, const std::vector<in
 }
 
 std::size_t length_of(passes::FunctionGraphs& graphs, table::Function function) {
-  return typed::program_of(graphs.graph, graphs[function]).instructions.size();
+  return codegen::program_of(graphs.graph, graphs[function]).instructions.size();
 }
 
 /// Each event sets a state of its own, as those of SBML do.

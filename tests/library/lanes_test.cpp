@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "covey/lanes/rows.hpp"
+#include "covey/detail/simd/rows.hpp"
 
 #ifdef COVEY_ON_CPU
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "covey/equations/linearity.hpp"
+#include "covey/detail/equations/linearity.hpp"
 #include "support/derivatives.hpp"
 #include "support/trial.hpp"
 

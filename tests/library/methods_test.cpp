@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "covey/equations/equations.hpp"
+#include "covey/detail/equations/equations.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {

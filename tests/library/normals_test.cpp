@@ -1,6 +1,6 @@
 // The generator of the noise, against Random123 and the standard library's functions.
 
-#include "covey/steppers/normals.hpp"
+#include "covey/detail/methods/normals.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,8 +8,8 @@
 #include <numbers>
 #include <random>
 
-#include "covey/sampling/variate.hpp"
-#include "covey/steppers/solver.hpp"
+#include "covey/detail/methods/solver.hpp"
+#include "covey/detail/sampling/variate.hpp"
 
 namespace covey::test {
 namespace {

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <valarray>
 
-#include "covey/steppers/rosenbrock_stepper.hpp"
-#include "covey/steppers/step_control.hpp"
-#include "covey/steppers/step_path.hpp"
-#include "covey/steppers/system.hpp"
+#include "covey/detail/methods/rosenbrock_stepper.hpp"
+#include "covey/detail/methods/step_control.hpp"
+#include "covey/detail/methods/step_path.hpp"
+#include "covey/detail/methods/system.hpp"
 
 namespace covey::test {
 namespace {

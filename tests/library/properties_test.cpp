@@ -8,7 +8,7 @@
 
 #include <cmath>
 
-#include "covey/verify/oscillator_reference.hpp"
+#include "covey/detail/verify/oscillator_reference.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "covey/autodiff/dual.hpp"
-#include "covey/autodiff/taped.hpp"
+#include "covey/detail/autodiff/dual.hpp"
+#include "covey/detail/autodiff/taped.hpp"
 
 namespace covey::test {
 namespace {

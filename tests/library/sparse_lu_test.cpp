@@ -1,12 +1,12 @@
 #include <gtest/gtest.h>
 
-#include "covey/base/space.hpp"
+#include "covey/detail/base/space.hpp"
 
 #ifdef COVEY_ON_CPU
 
 #include <random>
 
-#include "covey/steppers/sparse_lu.hpp"
+#include "covey/detail/methods/sparse_lu.hpp"
 
 namespace covey::test {
 namespace {

@@ -6,9 +6,9 @@
 #include <iostream>
 
 #include "cluster/job.hpp"
-#include "covey/cluster/agreement.hpp"
-#include "covey/run/capacity.hpp"
-#include "covey/run/outcome.hpp"
+#include "covey/detail/cluster/agreement.hpp"
+#include "covey/detail/session/capacity.hpp"
+#include "covey/detail/session/outcome.hpp"
 #include "machine/runtime.hpp"
 #include "problems/builtin_decks.hpp"
 #include "support/simulated_ranks.hpp"

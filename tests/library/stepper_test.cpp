@@ -2,7 +2,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "covey/steppers/tableaux.hpp"
+#include "covey/detail/methods/tableaux.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {

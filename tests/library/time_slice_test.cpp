@@ -1,6 +1,6 @@
 // Launches that are cut short so that an observer is called.
 
-#include "covey/base/transfer.hpp"
+#include "covey/detail/base/transfer.hpp"
 #include "support/derivatives.hpp"
 #include "support/trial.hpp"
 

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "covey/base/transfer.hpp"
-#include "covey/verify/oscillator_reference.hpp"
-#include "covey/verify/verify_batch.hpp"
+#include "covey/detail/base/transfer.hpp"
+#include "covey/detail/verify/oscillator_reference.hpp"
+#include "covey/detail/verify/verify_batch.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {

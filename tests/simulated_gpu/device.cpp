@@ -1,13 +1,13 @@
-// covey/base/device.hpp on the simulated GPU. For the tests of whole programs, COVEY_SIMULATED_MEMORY gives
-// it so many bytes, and COVEY_SIMULATED_REFUSAL has it drop every launch of thread groups with that reason,
-// which may be empty.
+// covey/detail/base/device.hpp on the simulated GPU. For the tests of whole programs, COVEY_SIMULATED_MEMORY
+// gives it so many bytes, and COVEY_SIMULATED_REFUSAL has it drop every launch of thread groups with that
+// reason, which may be empty.
 
 #include "simulated_gpu/device.hpp"
 
 #include <cstdlib>
 #include <utility>
 
-#include "covey/base/device.hpp"
+#include "covey/detail/base/device.hpp"
 
 namespace covey {
 namespace {

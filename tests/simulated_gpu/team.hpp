@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "covey/kernels/launch/thread_group.hpp"
+#include "covey/detail/kernels/launch/thread_group.hpp"
 #include "simulated_gpu/device.hpp"
 
 namespace covey {

@@ -1,6 +1,6 @@
 #pragma once
 
-// covey/kernels/launch/warp.hpp on the simulated GPU.
+// covey/detail/kernels/launch/warp.hpp on the simulated GPU.
 
 #include "simulated_gpu/fibers.hpp"
 

@@ -4,8 +4,8 @@
 #include <exception>
 #include <iostream>
 
-#include "covey/deck/deck.hpp"
-#include "covey/run/compile.hpp"
+#include "covey/detail/deck/deck.hpp"
+#include "covey/detail/run/compile.hpp"
 
 int main(int count, char** arguments) try {
   if (count % 2 != 0) throw std::invalid_argument("usage: covey_print_gpu_source DECK [KEY VALUE]...");

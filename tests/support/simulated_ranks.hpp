@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "covey/cluster/transport.hpp"
+#include "covey/detail/cluster/transport.hpp"
 
 namespace covey::test {
 

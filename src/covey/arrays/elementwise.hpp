@@ -6,9 +6,9 @@
 #include <array>
 #include <utility>
 
-#include "covey/arrays/lanewise.hpp"
-#include "covey/autodiff/taped.hpp"
-#include "covey/base/error.hpp"
+#include "covey/detail/arrays/lanewise.hpp"
+#include "covey/detail/autodiff/taped.hpp"
+#include "covey/detail/base/error.hpp"
 
 namespace covey::arrays {
 

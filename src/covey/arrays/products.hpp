@@ -2,7 +2,7 @@
 
 // Small products on floats in the device's memory, of any length and alignment. They are queued on `space`.
 
-#include "covey/arrays/lanewise.hpp"
+#include "covey/detail/arrays/lanewise.hpp"
 
 namespace covey::arrays {
 

@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include "covey/cluster/ranks.hpp"
+#include "covey/detail/cluster/ranks.hpp"
 
 namespace covey {
 

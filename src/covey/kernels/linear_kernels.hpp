@@ -2,9 +2,9 @@
 
 // Lets a Plan take LinearRk4 with a C++ model. It is not in covey.hpp, because it needs Kokkos Kernels.
 
-#include "covey/base/error.hpp"
-#include "covey/kernels/model_kernels.hpp"
-#include "covey/steppers/one_step_matrix.hpp"
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/kernels/model_kernels.hpp"
+#include "covey/detail/methods/one_step_matrix.hpp"
 
 namespace covey {
 

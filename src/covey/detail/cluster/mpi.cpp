@@ -1,0 +1,111 @@
+#include "covey/cluster/mpi.hpp"
+
+#include <algorithm>
+
+#include "covey/detail/base/error.hpp"
+
+namespace covey {
+namespace {
+
+void check(int code) {
+  if (code == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(code, text, &length);
+  throw std::runtime_error(std::string("MPI failed: ") + text);
+}
+
+/// Calls `move(offset, count)` for pieces that MPI's 32-bit counts can hold.
+template <class Move>
+void in_pieces(std::size_t size, Move move) {
+  constexpr std::size_t piece = std::size_t{1} << 30U;
+  for (std::size_t at = 0; at < size; at += piece)
+    check(move(at, static_cast<int>(std::min(piece, size - at))));
+}
+
+class MpiTransport final : public Transport {
+ public:
+  explicit MpiTransport(MPI_Comm original) {
+    check(MPI_Comm_dup(original, &communicator_));
+    check(MPI_Comm_rank(communicator_, &rank_));
+    check(MPI_Comm_size(communicator_, &size_));
+  }
+
+  ~MpiTransport() override {
+    int finalised = 0;
+    MPI_Finalized(&finalised);
+    // Freeing is collective, and an exception may be this rank's alone.
+    if (finalised == 0 && std::uncaught_exceptions() == 0) MPI_Comm_free(&communicator_);
+  }
+
+  MPI_Comm communicator() const { return communicator_; }
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+
+  void send(int to, std::string_view message) override {
+    const std::uint64_t length = message.size();
+    check(MPI_Send(&length, 1, MPI_UINT64_T, to, 0, communicator_));
+    in_pieces(length, [&](std::size_t at, int count) {
+      return MPI_Send(&message[at], count, MPI_BYTE, to, 0, communicator_);
+    });
+  }
+
+  std::string receive(int from) override {
+    std::uint64_t length = 0;
+    check(MPI_Recv(&length, 1, MPI_UINT64_T, from, 0, communicator_, MPI_STATUS_IGNORE));
+    std::string message(length, '\0');
+    in_pieces(length, [&](std::size_t at, int count) {
+      return MPI_Recv(&message[at], count, MPI_BYTE, from, 0, communicator_, MPI_STATUS_IGNORE);
+    });
+    return message;
+  }
+
+  void broadcast(std::string& message) override {
+    std::uint64_t length = message.size();
+    check(MPI_Bcast(&length, 1, MPI_UINT64_T, 0, communicator_));
+    message.resize(length);
+    in_pieces(length, [&](std::size_t at, int count) {
+      return MPI_Bcast(&message[at], count, MPI_BYTE, 0, communicator_);
+    });
+  }
+
+  double max(double value) override {
+    check(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, communicator_));
+    return value;
+  }
+
+  void start_max(int value) override {
+    running_max_ = value;
+    check(MPI_Iallreduce(MPI_IN_PLACE, &running_max_, 1, MPI_INT, MPI_MAX, communicator_, &request_));
+  }
+
+  std::optional<int> poll_max(bool wait) override {
+    int known = 1;
+    check(wait ? MPI_Wait(&request_, MPI_STATUS_IGNORE) : MPI_Test(&request_, &known, MPI_STATUS_IGNORE));
+    return known != 0 ? std::optional(running_max_) : std::nullopt;
+  }
+
+ private:
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  MPI_Request request_ = MPI_REQUEST_NULL;
+  int running_max_ = 0;
+};
+
+}  // namespace
+
+Ranks ranks_of(MPI_Comm communicator) {
+  int initialised = 0;
+  MPI_Initialized(&initialised);
+  if (initialised == 0) throw InputError("MPI is not initialised: call MPI_Init before covey::ranks_of");
+  return Ranks(std::make_shared<MpiTransport>(communicator));
+}
+
+MPI_Comm communicator_of(const Ranks& ranks) {
+  const auto* transport = dynamic_cast<const MpiTransport*>(ranks.transport());
+  if (transport == nullptr) throw InputError("these ranks have no communicator");
+  return transport->communicator();
+}
+
+}  // namespace covey

@@ -1,0 +1,369 @@
+#include "covey/detail/codegen/c_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace covey::codegen {
+namespace {
+
+constexpr int piece_length = 400;
+/// Up to this length a function has too little work in one register's lanes to hide its latency.
+constexpr int longest_in_two_ways = 160;
+constexpr int longest_in_whole_banks = 400;
+constexpr int pack_registers = 2;
+
+// V is a register, and M the result of a comparison.
+constexpr std::string_view on_lone_numbers = R"(typedef R V;
+typedef int M;
+#define ALL(x) ((R)(x))
+#define SELECT(m, a, b) ((m) ? (a) : (b))
+#define FMA(a, b, c) OF_REAL(fma)(a, b, c)
+#define SQRT(a) OF_REAL(sqrt)(a)
+#define ABS(a) OF_REAL(fabs)(a)
+#define EACH_LANE(value) return value;
+#define LANE(a) a
+)";
+
+constexpr std::string_view on_vectors =
+    R"(typedef R V __attribute__((vector_size(BYTES), aligned(ALIGNMENT)));
+typedef I M __attribute__((vector_size(BYTES)));
+#define ALL(x) ((R)(x) - (V){0})
+#define ABS(a) ((V)((M)(a) & ~(M)ALL(-0.0)))
+#define INLINE static inline __attribute__((always_inline))
+INLINE V SELECT(M m, V a, V b) { return (V)((m & (M)a) | (~m & (M)b)); }
+#ifdef __has_builtin
+#if __has_builtin(__builtin_elementwise_fma)
+#undef FMA
+#define FMA(a, b, c) __builtin_elementwise_fma(a, b, c)
+#endif
+#endif
+#define LANE(a) a[k]
+#define EACH_LANE(value) V r; for (int k = 0; k < (int)(BYTES / sizeof(R)); ++k) r[k] = value; return r;
+#ifdef FMA_INSTRUCTION
+INLINE V SQRT(V a) { V r; __asm__(SQRT_INSTRUCTION " %1, %0" : "=v"(r) : "v"(a)); return r; }
+#else
+INLINE V SQRT(V a) { EACH_LANE(OF_REAL(sqrt)(a[k])) }
+#endif
+#ifndef FMA
+#ifdef FMA_INSTRUCTION
+#define FMA FMA_INSTRUCTION
+#else
+INLINE V FMA(V a, V b, V c) { EACH_LANE(OF_REAL(fma)(a[k], b[k], c[k])) }
+#endif
+#endif
+)";
+
+// As simd/lookup.hpp.
+constexpr std::string_view on_tables = R"(static R row_of(R x, int row, int count) {
+  for (int left = count + 1; left > 1; left -= left / 2) row += numbers[row + left / 2] <= x ? left / 2 : 0;
+  return (R)row;
+}
+static V ROW(V a, int first, int count) { EACH_LANE(row_of(LANE(a), first, count)) }
+static V ENTRY(V a, int offset) {
+  const R end = (R)((int)(sizeof numbers / sizeof(R)) - offset);
+  EACH_LANE(numbers[LANE(a) >= 0 && LANE(a) < end ? (int)LANE(a) + offset : 0])
+}
+)";
+
+std::string number_literal(double exact, const RowType& type) {
+  const double value = type.is_float32 ? static_cast<float>(exact) : exact;
+  if (std::isnan(value)) return "__builtin_nan(\"\")";
+  if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
+  return fmt::format("{:a}", value);
+}
+
+std::string tables(const std::vector<double>& numbers, const RowType& type) {
+  if (numbers.empty()) return "";
+  std::string text = "static const R numbers[] = {";
+  for (const double number : numbers) text += number_literal(number, type) + ',';
+  return text.append("};\n").append(on_tables);
+}
+
+std::string preamble(const RowType& type) {
+  std::string text =
+      type.is_float32 ? "typedef float R;\ntypedef int I;\n#define OF_REAL(name) __builtin_##name##f\n"
+                      : "typedef double R;\ntypedef long long I;\n#define OF_REAL(name) __builtin_##name\n";
+  if (type.register_lanes == 1) {
+    text += on_lone_numbers;
+  } else {
+    const std::string_view suffix = type.is_float32 ? "ps" : "pd";
+    const bool is_x86 = type.unit != VectorUnit::other;
+    text += fmt::format("#define BYTES {}\n#define ALIGNMENT {}\n", type.register_bytes(),
+                        is_x86 ? "BYTES" : "sizeof(R)");
+    if (is_x86) {
+      text += fmt::format(
+          "#define SQRT_INSTRUCTION \"vsqrt{0}\"\n#define FMA_INSTRUCTION(a, b, c) "
+          "__builtin_ia32_vfmadd{0}{1}\n",
+          suffix, type.unit == VectorUnit::avx2 ? "256(a, b, c)" : "512_mask(a, b, c, -1, 4)");
+    }
+    text += on_vectors;
+  }
+  return text + "typedef void (*const *Library)(V *, const V *, const V *, const V *);\n";
+}
+
+/// The types are those of the operands and then of the result: `n` for a number and `t` for a boolean.
+struct Spelling {
+  std::string_view types, code;
+};
+
+const Spelling& spelling_of(Opcode opcode) {
+  using enum Opcode;
+  static const auto* const spellings =
+      new std::map<Opcode, Spelling>{{copy, {"nn", "{}"}},
+                                     {add, {"nnn", "{} + {}"}},
+                                     {subtract, {"nnn", "{} - {}"}},
+                                     {multiply, {"nnn", "{} * {}"}},
+                                     {divide, {"nnn", "{} / {}"}},
+                                     {negative, {"nn", "-{}"}},
+                                     {fma, {"nnnn", "FMA({}, {}, {})"}},
+                                     {abs, {"nn", "ABS({})"}},
+                                     {sqrt, {"nn", "SQRT({})"}},
+                                     {min, {"nnn", "SELECT({1} < {0}, {1}, {0})"}},
+                                     {max, {"nnn", "SELECT({0} < {1}, {1}, {0})"}},
+                                     {chain, {"nnn", "SELECT({1} == ALL(0), ALL(0), {0} * {1})"}},
+                                     {less, {"nnt", "{} < {}"}},
+                                     {less_or_equal, {"nnt", "{} <= {}"}},
+                                     {greater, {"nnt", "{} > {}"}},
+                                     {greater_or_equal, {"nnt", "{} >= {}"}},
+                                     {equal, {"nnt", "{} == {}"}},
+                                     {unequal, {"nnt", "{} != {}"}},
+                                     {both, {"ttt", "{} & {}"}},
+                                     {either, {"ttt", "{} | {}"}},
+                                     {opposite, {"tt", "{} == 0"}},
+                                     {choose, {"tnnn", "SELECT({}, {}, {})"}}};
+  return spellings->at(opcode);
+}
+
+/// Each instruction's result is a variable for each way, which is a register that is worked on side by side.
+class FunctionSource {
+ public:
+  FunctionSource(const Program& program, const RowType& type, int number)
+      : program_(program), type_(type), number_(number) {
+    const bool calls =
+        std::ranges::any_of(program.instructions, [&](const Instruction& next) { return is_call(next); });
+    const bool is_short = program.instructions.size() <= longest_in_two_ways;
+    // The library's functions take a pack. Calls for a whole bank in a row overlap in the processor.
+    ways_ = std::min(calls || is_short ? pack_registers : 1, type.registers);
+    if (calls && program.instructions.size() <= longest_in_whole_banks) ways_ = type.registers;
+    find_last_reads();
+  }
+
+  std::string text() && {
+    const int size = static_cast<int>(program_.instructions.size());
+    const int length = needs_scratch(program_) ? piece_length : longest_whole;
+    Names arguments;
+    for (int group = 0; group < scratch_group; ++group)
+      arguments.push_back(fmt::format("a[{}]{}", group, slide_of(group)));
+    std::string calls;
+    for (int first = 0; first < size; first += length) {
+      write_piece(first, std::min(first + length, size));
+      calls += fmt::format(" f{}_{}({}, s, lib, j, {}, {});", number_, first, joined(arguments),
+                           is_one_loop() ? "to" : "j + 1",
+                           type_.registers > pack_registers ? "2 * packs" : std::to_string(type_.registers));
+    }
+    line(
+        "static void f{}(V *const *a, V *s, Library lib, int from, int to, int packs) {{ int j = from; "
+        "{}{{{} }} }}",
+        number_, is_one_loop() ? "" : "for (; j < to; ++j) ", calls);
+    return std::move(text_);
+  }
+
+ private:
+  struct Variable {
+    int number;
+    bool is_boolean;
+  };
+
+  template <class... Values>
+  void line(fmt::format_string<Values...> format, Values&&... values) {
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+    text_ += '\n';
+  }
+
+  /// A lone pack has no other to take turns with.
+  bool takes_turns_in_a_row() const {
+    const auto is_turn = [](Place place) { return place.group == turn_group; };
+    const auto reads_turn = [&](const Instruction& next) {
+      return std::ranges::any_of(next.operands, is_turn);
+    };
+    return program_.turns_in_a_row ||
+           (type_.registers == ways_ && std::ranges::any_of(program_.instructions, reads_turn));
+  }
+
+  bool is_one_loop() const { return !needs_scratch(program_); }
+
+  bool is_call(const Instruction& instruction) const {
+    return instruction.opcode == Opcode::call || (instruction.opcode == Opcode::fma && !type_.has_fma);
+  }
+
+  void find_last_reads() {
+    std::vector<int> of_row(program_.rows[scratch_group], -1);
+    last_reads_.resize(program_.instructions.size());
+    for (int k = static_cast<int>(last_reads_.size()); k-- > 0;) {
+      const Instruction& instruction = program_.instructions[k];
+      if (instruction.result.group == scratch_group)
+        last_reads_[k] = std::exchange(of_row[instruction.result.row], -1);
+      for (const Place operand : std::span(instruction.operands).first(instruction.arity)) {
+        if (operand.group == scratch_group) of_row[operand.row] = std::max(of_row[operand.row], k);
+      }
+    }
+  }
+
+  std::string lane_loop() const {
+    const bool is_lone = type_.registers == 1;
+    std::string text =
+        is_lone ? "{ const long w = 0;" : fmt::format("for (long w = 0; w < registers; w += {}) {{", ways_);
+    for (int group = 0; group <= scratch_group; ++group) {
+      text += fmt::format(" V *a{0} = rows{0} + w;", group);
+      // GCC would else spend most of its time on the addresses, and carry rows from one register's turn to
+      // the next.
+      if (!is_lone && !takes_turns_in_a_row()) text += fmt::format(R"( __asm__("" : "+r"(a{}));)", group);
+    }
+    return text;
+  }
+
+  void write_piece(int first, int end) {
+    text_ += is_one_loop() ? "static " : "static __attribute__((noinline)) ";
+    text_ += fmt::format("void f{}_{}(", number_, first);
+    for (int group = 0; group <= scratch_group; ++group)
+      text_ += fmt::format("V *__restrict rows{}, ", group);
+    line("Library lib, int from, int to, int registers) {{");
+    const std::string turns = "for (int j = from; j < to; ++j) {";
+    line("{}", takes_turns_in_a_row() ? lane_loop() + turns : turns + lane_loop());
+    variables_.clear();
+    for (int k = first; k < end; ++k) {
+      const Instruction& instruction = program_.instructions[k];
+      const Variable result = compute(instruction);
+      variables_[key_of(instruction.result)] = result;
+      if (instruction.result.group == scratch_group && last_reads_[k] < end) continue;
+      for (int way = 0; way < ways_; ++way)
+        line("{} = {};", memory(instruction.result, way), as('n', result, way));
+    }
+    line("}} }} }}");
+  }
+
+  Variable compute(const Instruction& instruction) {
+    std::array<Variable, 3> operands{};
+    for (int k = 0; k < instruction.arity; ++k) operands.at(k) = read(instruction.operands.at(k));
+    if (instruction.opcode == Opcode::literal) {
+      return define(false,
+                    [&](int /*way*/) { return literal(program_.literals[instruction.operands[0].row]); });
+    }
+    if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
+      const std::uint32_t first = instruction.operands[1].row;
+      const std::uint32_t count = instruction.operands[2].row;
+      return define(false, [&](int way) {
+        return instruction.opcode == Opcode::table_row
+                   ? fmt::format("ROW({}, {}, {})", as('n', operands[0], way), first, count)
+                   : fmt::format("ENTRY({}, {})", as('n', operands[0], way), first);
+      });
+    }
+    if (is_call(instruction)) return call(instruction, operands);
+    const Spelling& spelling = spelling_of(instruction.opcode);
+    return define(spelling.types.back() == 't', [&](int way) {
+      const auto operand = [&](int k) {
+        return k < instruction.arity ? as(spelling.types[k], operands.at(k), way) : "";
+      };
+      return fmt::format(fmt::runtime(spelling.code), operand(0), operand(1), operand(2));
+    });
+  }
+
+  Variable call(const Instruction& instruction, const std::array<Variable, 3>& operands) {
+    const int number = next_number_;
+    line("V r{}[{}];", number, ways_);
+    for (int first = 0; first < ways_; first += pack_registers) {
+      Names addresses(3, "0");
+      for (int k = 0; k < instruction.arity; ++k) {
+        Names each;
+        for (int way = first; way < std::min(first + pack_registers, ways_); ++way)
+          each.push_back(as('n', operands.at(k), way));
+        addresses[k] = fmt::format("(V[]){{{}}}", joined(each));
+      }
+      line("lib[{}](r{} + {}, {});", instruction.function, number, first, joined(addresses));
+    }
+    return define(false, [&](int way) { return fmt::format("r{}[{}]", number, way); });
+  }
+
+  Variable read(Place place) {
+    const auto [known, is_new] = variables_.try_emplace(key_of(place));
+    if (is_new) known->second = define(false, [&](int way) { return memory(place, way); });
+    return known->second;
+  }
+
+  template <class Code>
+  Variable define(bool is_boolean, Code code) {
+    for (int way = 0; way < ways_; ++way)
+      line(is_boolean ? fmt::runtime("M v{}_{} = (M)({});") : fmt::runtime("V v{}_{} = {};"), next_number_,
+           way, code(way));
+    return {next_number_++, is_boolean};
+  }
+
+  static std::string as(char type, Variable variable, int way) {
+    std::string name = fmt::format("v{}_{}", variable.number, way);
+    if (variable.is_boolean == (type == 't')) return name;
+    return variable.is_boolean ? "SELECT(" + name + ", ALL(1), ALL(0))" : "(M)(" + name + " != ALL(0))";
+  }
+
+  std::string memory(Place place, int way) const {
+    if (place.group == turn_group) return "ALL(j)";
+    return fmt::format("a{}[{}{}]", static_cast<int>(place.group),
+                       static_cast<int>(place.row) * type_.registers + way, slide_of(place.group));
+  }
+
+  std::string slide_of(int group) const {
+    return group == program_.sliding_group ? fmt::format(" + (long)(j - from) * {}", type_.registers) : "";
+  }
+
+  std::string literal(double exact) const { return "ALL(" + number_literal(exact, type_) + ")"; }
+
+  static std::pair<int, int> key_of(Place place) {
+    return {static_cast<int>(place.group), static_cast<int>(place.row)};
+  }
+
+  const Program& program_;
+  const RowType& type_;
+  int number_;
+  int ways_;
+  /// Of each instruction that writes a scratch row: the last that reads it.
+  std::vector<int> last_reads_;
+  std::map<std::pair<int, int>, Variable> variables_;
+  int next_number_ = 0;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string c_source(const Programs& programs, const RowType& type) {
+  std::string text = preamble(type);
+  if (programs[0].numbers) text += tables(*programs[0].numbers, type);
+  Names functions;
+  for (int number = 0; const Program& program : programs) {
+    functions.push_back(fmt::format("f{}", number));
+    text += FunctionSource(program, type, number++).text();
+  }
+  return text + fmt::format("void (*const {}[])(V *const *, V *, Library, int, int, int) = {{{}}};\n",
+                            c_entry_point, joined(functions));
+}
+
+Names c_flags(const RowType& type) {
+  Names flags{"-O1",
+#ifdef __SANITIZE_ADDRESS__
+              "-fsanitize=address",
+#endif
+              "-fno-fast-math",
+              "-ffp-contract=off",
+              "-fno-math-errno",
+              "-fno-stack-protector",
+              "-fPIC",
+              "-shared",
+              "-nostdlib",
+              "-w"};
+  if (type.unit != VectorUnit::other) flags.insert(flags.end(), {"-mavx2", "-mfma"});
+  if (type.unit == VectorUnit::avx512) flags.insert(flags.end(), {"-mavx512f", "-mavx512dq"});
+  return flags;
+}
+
+}  // namespace covey::codegen

@@ -1,0 +1,75 @@
+#include "covey/detail/codegen/runnable.hpp"
+
+#include <utility>
+
+#include "covey/detail/codegen/background.hpp"
+#include "covey/detail/codegen/c_compiler.hpp"
+#include "covey/detail/codegen/trial.hpp"
+
+namespace covey::codegen {
+
+CachedModel Runnable::cached() const { return cached_in_c(*programs_, type_); }
+
+void Runnable::load(const Waiting& waiting) {
+  if (!wants_compiler_) return;
+  const bool must_compile = mode_ == CompileMode::always;
+  try {
+    const CachedModel model = cached();
+    if (must_compile || model.is_ready()) take_over(model, waiting);
+  } catch (const CacheIsUnavailable& cause) {
+    if (must_compile) give_up(cause);
+  } catch (const CompilerError& cause) {
+    if (must_compile) give_up(cause);
+  } catch (const std::system_error& cause) {
+    give_up(cause);
+  }
+}
+
+void Runnable::take_over(const CachedModel& cached, const Waiting& waiting) {
+  const auto* functions = static_cast<const CompiledFunction*>(cached.load(waiting));
+  for (const CompiledFunction* next = functions; const Program& program : *programs_) {
+    if (agrees_with_interpreter(*next++, program, type_)) continue;
+    throw CompilerError("the compiler changed their arithmetic; remove " + printable(cached.path().string()) +
+                        ", and name another in COVEY_CC");
+  }
+  wants_compiler_ = false;
+  compiled_.store(functions, std::memory_order_release);
+}
+
+void Runnable::give_up(const std::exception& cause) {
+  const std::scoped_lock lock(mutex_);
+  wants_compiler_ = false;
+  warning_ = std::string("the equations are interpreted, which is slower: ") + cause.what();
+}
+
+std::string Runnable::take_warning() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(warning_, "");
+}
+
+void Runnable::interpret(const Program& program, const table::Arguments& arguments,
+                         const table::Turns& turns) {
+  // In instructions. Less than some 20 ms of them is not worth a compiler's process.
+  constexpr std::int64_t worth_compiling = 4'000'000;
+  constexpr std::int64_t between_looks = 1 << 17;
+  constexpr std::int64_t of_a_call = 20;
+  thread_local std::int64_t uncounted = 0;
+  uncounted += std::ssize(program.instructions) * (turns.to - turns.from) + of_a_call;
+  if (uncounted >= between_looks) {
+    interpreted_work_ += std::exchange(uncounted, 0);
+    if (interpreted_work_ >= worth_compiling && wants_compiler_) compile_in_background();
+  }
+  type_.interpret(program, arguments, turns);
+}
+
+void Runnable::compile_in_background() {
+  try_in_background([self = shared_from_this()](const Waiting& waiting) {
+    try {
+      if (self->wants_compiler_) self->take_over(self->cached(), waiting);
+    } catch (const std::exception& cause) {
+      self->give_up(cause);
+    }
+  });
+}
+
+}  // namespace covey::codegen

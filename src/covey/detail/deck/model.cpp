@@ -1,0 +1,83 @@
+#include "covey/detail/deck/model.hpp"
+
+#include <fmt/format.h>
+
+#include "covey/detail/base/error.hpp"
+#include "covey/detail/deck/builtin_models.hpp"
+#include "covey/detail/deck/extras.hpp"
+
+namespace covey {
+namespace {
+
+StopText read_stop(const Section& stop, Names& names, const DeckText& deck) {
+  stop.refuse_keys_but({"name", "crossing", "direction", "when"});
+  const std::optional<std::string> name = stop.text("name");
+  if (!name) stop.fail_missing("name", "results name the condition that stopped a sample");
+  if (const std::string objection = objection_to_stop(*name, names); !objection.empty())
+    stop.fail("name", objection);
+  names.push_back(*name);
+  if (!stop.has("when")) {
+    if (!stop.has("crossing")) stop.fail_missing("crossing", "give it, or give `when`");
+    return {*name, stop.choice("direction", direction_names, Trigger::crossing),
+            source_at(stop, "crossing", deck)};
+  }
+  if (stop.has("crossing")) stop.fail("when", "a stop has `crossing` or `when`, and this has both");
+  if (stop.has("direction")) stop.fail("direction", "it has no effect on `when`; remove it");
+  return {*name, Trigger::when, source_at(stop, "when", deck)};
+}
+
+void use_equations(SourceText source, std::vector<StopText> stops, const Section& root, const DeckText& deck,
+                   const DeckFolder& folder, RunSpec& spec) {
+  Names names;
+  std::ranges::transform(stops, std::back_inserter(names), &StopText::name);
+  ModelExtras extras = read_extras(root, deck, folder, names, spec);
+  extras.given_names = root.section("values").keys();
+  std::ranges::move(root.section("model").texts("parameters").value_or(Names{}),
+                    std::back_inserter(extras.given_names));
+  spec.model = "typed";
+  spec.equations = std::make_shared<const Equations>(std::move(source), std::move(stops), std::move(extras));
+  refuse_columns_like_parameters(root, *spec.equations);
+  spec.layout = spec.equations->layout();
+}
+
+void read_builtin(const Section& root, RunSpec& spec) {
+  const Section model = root.section("model");
+  Names names;
+  for (const BuiltinModel& builtin : builtin_models()) names.push_back(builtin.name);
+  const std::optional<std::size_t> index = model.choice("name", names);
+  if (!index) model.fail_missing("name", "name one of " + joined(names) + ", or give model.equations");
+  const auto refuse = [](const Section& section, const char* key, const char* what) {
+    if (section.has(key))
+      section.fail(key, fmt::format("a built-in model takes no {}; write it as model.equations", what));
+  };
+  refuse(model, "parameters", "further parameters");
+  refuse(root, "stop", "further stops");
+  refuse(root, "event", "events");
+  refuse(root, "tables", "tables");
+  for (const char* key : {"values", "from"}) refuse(root.section("output"), key, "outputs");
+  spec.model = names[*index];
+  spec.layout = builtin_models()[*index].layout;
+}
+
+}  // namespace
+
+bool is_key_of_model(std::string_view path) {
+  return contains({"model", "stop", "event", "tables"}, path.substr(0, path.find('.'))) ||
+         path == "output.values" || path == "output.from";
+}
+
+void read_model(const Section& root, const std::string& text, const DeckFolder& folder,
+                const std::optional<GivenModel>& given, RunSpec& spec) {
+  const auto deck = std::make_shared<const std::string>(text);
+  if (given) return use_equations({given->equations}, given->stops, root, deck, folder, spec);
+  const Section model = root.section("model");
+  model.refuse_keys_but({"name", "equations", "parameters"});
+  if (!model.has("equations")) return read_builtin(root, spec);
+  if (model.has("name")) model.fail("name", "a model has a name or equations, and this has both");
+  Names names;
+  std::vector<StopText> stops;
+  for (const Section& stop : root.sections("stop")) stops.push_back(read_stop(stop, names, deck));
+  use_equations(source_at(model, "equations", deck), std::move(stops), root, deck, folder, spec);
+}
+
+}  // namespace covey

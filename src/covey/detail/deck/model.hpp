@@ -1,0 +1,21 @@
+#pragma once
+
+#include "covey/detail/deck/column_file.hpp"
+
+namespace covey {
+
+/// Equations and stops that stand in no deck.
+struct GivenModel {
+  std::string equations;
+  std::vector<StopText> stops;
+};
+
+/// Whether `read_model` reads this key.
+bool is_key_of_model(std::string_view path);
+
+/// Reads [model] and [[stop]], unless they are `given`, and the model's events, tables and outputs. `text` is
+/// the deck as written. Collective.
+void read_model(const Section& root, const std::string& text, const DeckFolder& folder,
+                const std::optional<GivenModel>& given, RunSpec& spec);
+
+}  // namespace covey

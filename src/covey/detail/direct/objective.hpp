@@ -1,0 +1,33 @@
+#pragma once
+
+#include "covey/detail/run/bindings.hpp"
+
+namespace covey {
+
+/// The number, one a sample, whose gradient a caller asks for. It is a sum of terms: a weight times a result,
+/// or times the square of that result's distance from its datum.
+struct Objective {
+  struct Term {
+    SchemaColumn column;
+    Input weight;
+    std::optional<Input> datum;  ///< NaN where it is missing
+  };
+
+  enum class Route : std::uint8_t {
+    fixed_step_reverse,  ///< exact for rk4's steps, and for final states alone
+    forward,             ///< by sensitivities
+    adjoint
+  };
+
+  std::vector<Term> terms;
+  Names by;
+  Route route;
+
+  /// From valid bindings. Throws InputError if the specification's mode cannot serve them.
+  Objective(const Bindings& bindings, const RunSpec& spec);
+};
+
+/// Throws InputError if the specification has no gradient at all.
+void check_gradient(const RunSpec& spec);
+
+}  // namespace covey

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "covey/detail/ensemble/layout.hpp"
+#include "covey/detail/equations/model_functions.hpp"
+#include "covey/detail/equations/texts.hpp"
+
+namespace covey {
+
+/// A model that is typed as text. docs/equations.md has the language. A Plan takes it in place of a C++
+/// model.
+class Equations {
+ public:
+  /// Throws InputError, with the place of the mistake.
+  explicit Equations(SourceText source, std::vector<StopText> stops = {}, ModelExtras extras = {});
+  explicit Equations(std::string text, std::vector<StopText> stops = {}, ModelExtras extras = {})
+      : Equations(SourceText{std::move(text)}, std::move(stops), std::move(extras)) {}
+
+  /// The states in the order of their lines, and the parameters in the order of their first use.
+  const Layout& layout() const { return layout_; }
+  const std::string& text() const { return source_->text; }
+  const std::vector<StopText>& stops() const { return stops_; }
+  const ModelExtras& extras() const { return extras_; }
+
+  /// Throws InputError at the first parameter or state that is not among `given`, by its own name or its
+  /// array's.
+  void require_values(const Names& given) const;
+
+  const equations::Graph& graph() const { return graph_; }
+  const std::vector<equations::NodeId>& slopes() const { return live_.slopes; }
+  const std::vector<equations::NodeId>& conditions() const { return live_.conditions; }
+  /// An adaptive method holds the switches during a step, and rk4 does not.
+  const equations::ModelFunctions& functions(bool holds_switches) const {
+    return holds_switches ? held_ : live_;
+  }
+  /// Equal, within one process, for models whose code is equal.
+  std::uint64_t fingerprint() const { return fingerprint_; }
+  /// The place of the operation that gives a node, and the line that holds it; empty if it has none.
+  std::pair<std::string, std::string> origin_of(equations::NodeId node) const;
+  /// For each state: its start from the parameters, or `no_node`.
+  const std::vector<equations::NodeId>& starts() const { return starts_; }
+
+ private:
+  class Builder;
+  void build();
+
+  /// Where a name first stands.
+  struct Mention {
+    std::shared_ptr<const SourceText> source;
+    std::size_t offset;
+
+    [[noreturn]] void fail(const std::string& cause) const { source->fail(offset, cause); }
+  };
+
+  std::shared_ptr<const SourceText> source_;
+  std::vector<StopText> stops_;
+  ModelExtras extras_;
+  Layout layout_;
+  Names helpers_;
+  std::vector<Mention> state_mentions_, parameter_mentions_;
+  equations::Graph graph_;
+  equations::ModelFunctions live_, held_;
+  std::vector<equations::NodeId> starts_;
+  std::vector<std::size_t> origins_;
+  std::uint64_t fingerprint_ = 0;
+};
+
+}  // namespace covey

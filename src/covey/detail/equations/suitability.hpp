@@ -1,0 +1,19 @@
+#pragma once
+
+// Which methods and sensitivities typed equations can have.
+
+#include "covey/detail/equations/equations.hpp"
+
+namespace covey::equations {
+
+/// The one of the highest order that suits their noise.
+Scheme best_method_for_noise(const Equations& model);
+
+/// These two are empty if there is none.
+std::string objection_to_method(const Equations& model, Scheme scheme);
+std::string objection_to_derivatives(const Equations& model, const Names& inputs);
+
+/// Throws either as an InputError.
+void require_suitable(const Equations& model, Scheme scheme, const Names& inputs);
+
+}  // namespace covey::equations

@@ -1,0 +1,7 @@
+#include "covey/detail/kernels/make_kernels.hpp"
+
+namespace covey {
+
+COVEY_STEPWISE_KERNELS(, Projectile);
+
+}  // namespace covey

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+
+#include "covey/detail/kernels/model_kernels.hpp"
+#include "covey/detail/kernels/tangent_kernels.hpp"
+#include "covey/detail/models/kepler.hpp"
+#include "covey/detail/models/lorenz.hpp"
+#include "covey/detail/models/oscillator.hpp"
+#include "covey/detail/models/projectile.hpp"
+#include "covey/detail/models/robertson.hpp"
+
+namespace covey {
+
+template <class Method>
+inline constexpr bool always_needs_jacobian = false;
+template <Scheme Kind>
+inline constexpr bool always_needs_jacobian<Adaptive<Kind>> = needs_jacobian(Kind);
+
+/// The kernels that suit the back end. Only those that this type of method can need are compiled, and a run
+/// pays only for the features that it uses.
+template <class M, class Method, class Real>
+std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const Method& method,
+                                      const Ensemble<Real>& ensemble, int team_size) {
+  static_assert(!std::is_same_v<Method, LinearRk4>,
+                "LinearRk4 needs covey/kernels/linear_kernels.hpp, and a model without sensitivities");
+  constexpr bool is_any = std::is_same_v<Method, Solver>;
+  const Solver& solver = method;
+  constexpr Features features = model_parts::features_of<model_parts::OwnModel<M>>();
+  if constexpr ((is_any || std::is_same_v<Method, Rk4>) && features.stops == 0 && !features.has_instants()) {
+    if (!solver.is_adaptive() && !ensemble.layout.watches_times()) {
+      return make_fixed_kernels(space, model, solver, ensemble, team_size);
+    }
+  }
+  if constexpr (is_any) {
+    if (needs_jacobian(solver.scheme))
+      return make_stepwise_kernels<true>(space, model, solver, ensemble, team_size);
+  }
+  return make_stepwise_kernels<always_needs_jacobian<Method>>(space, model, solver, ensemble, team_size);
+}
+
+template <class M, class Method, class Real>
+std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const Method& method,
+                                      const Ensemble<Real>& ensemble, int team_size) {
+  check_model<M>();
+  check_ensemble(ensemble, layout_of<M>());
+  check_compiled_for(method, ensemble.layout, 0);
+  return pick_kernels(space, model, method, ensemble, team_size);
+}
+
+template <class M, int Directions, class Method, class Real>
+std::unique_ptr<Kernels> make_kernels(const Space& space, const Differentiated<M, Directions>& model,
+                                      const Method& method, const Ensemble<Real>& ensemble, int team_size) {
+  check_model<M>();
+  static_assert(Directions > 0, "a model without sensitivities needs no `differentiated`");
+  check_ensemble(ensemble, layout_of<M>());
+  check_compiled_for(method, ensemble.layout, Directions);
+  return make_tangent_kernels<Directions, M>(space, model, ensemble, [&](const auto& larger) {
+    return pick_kernels(space, larger, method, ensemble, team_size);
+  });
+}
+
+// The built-in models are compiled once, in the library (builtin/). `Linkage` is `extern` or nothing.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define COVEY_KERNELS(Linkage, maker, M)                                                 \
+  Linkage template std::unique_ptr<Kernels> maker(const Space&, const M&, const Solver&, \
+                                                  const Ensemble<double>&, int);         \
+  Linkage template std::unique_ptr<Kernels> maker(const Space&, const M&, const Solver&, \
+                                                  const Ensemble<float>&, int)
+#define COVEY_STEPWISE_KERNELS(Linkage, M)                 \
+  COVEY_KERNELS(Linkage, make_stepwise_kernels<false>, M); \
+  COVEY_KERNELS(Linkage, make_stepwise_kernels<true>, M)
+#define COVEY_ALL_KERNELS(Linkage, M)            \
+  COVEY_KERNELS(Linkage, make_fixed_kernels, M); \
+  COVEY_STEPWISE_KERNELS(Linkage, M)
+// NOLINTEND(bugprone-macro-parentheses)
+
+COVEY_ALL_KERNELS(extern, Kepler);
+COVEY_ALL_KERNELS(extern, Lorenz);
+COVEY_ALL_KERNELS(extern, Oscillator);
+COVEY_STEPWISE_KERNELS(extern, Projectile);
+COVEY_ALL_KERNELS(extern, Robertson);
+
+}  // namespace covey

@@ -1,0 +1,48 @@
+#pragma once
+
+// The two families of kernels, for any model. The source of typed equations includes this alone.
+
+#include <memory>
+
+#include "covey/detail/base/space.hpp"
+
+#ifdef COVEY_ON_CPU
+#include "covey/detail/kernels/cpu/fixed_step_kernels.hpp"
+#include "covey/detail/kernels/stepwise/cpu_kernels.hpp"
+#else
+#include "covey/detail/kernels/gpu/fixed_step_kernels.hpp"
+#include "covey/detail/kernels/stepwise/gpu_kernels.hpp"
+#endif
+
+namespace covey {
+
+template <class M, class Method, class Real>
+std::unique_ptr<Kernels> make_fixed_kernels_of(const Space& space, const M& model, const Method& method,
+                                               const Ensemble<Real>& ensemble, int team_size) {
+#ifdef COVEY_ON_CPU
+  return std::make_unique<CpuFixedStepKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
+#else
+  return std::make_unique<GpuFixedStepKernels<M, Method, Real>>(space, model, method, ensemble, team_size);
+#endif
+}
+
+/// The kernels that take many RK4 steps without a look at them.
+template <class M, class Real>
+std::unique_ptr<Kernels> make_fixed_kernels(const Space& space, const M& model, const Solver& solver,
+                                            const Ensemble<Real>& ensemble, int team_size) {
+  return make_fixed_kernels_of(space, model, Rk4{solver.dt, solver.max_steps}, ensemble, team_size);
+}
+
+template <bool Stiff, class M, class Real>
+std::unique_ptr<Kernels> make_stepwise_kernels(const Space& space, const M& model, const Solver& solver,
+                                               const Ensemble<Real>& ensemble, int team_size) {
+#ifdef COVEY_ON_CPU
+  const auto bank_model = stepwise::BankModel<Real>::template of<Stiff>(model);
+  return stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size);
+#else
+  return std::make_unique<stepwise::GpuStepwiseKernels<M, Real, Stiff>>(space, model, solver, ensemble,
+                                                                        team_size);
+#endif
+}
+
+}  // namespace covey

@@ -1,0 +1,196 @@
+#include "covey/detail/base/space.hpp"
+
+#ifdef COVEY_ON_CPU
+
+#include "covey/detail/kernels/cpu/work_split.hpp"
+#include "covey/detail/kernels/stepwise/cpu_kernels.hpp"
+#include "covey/detail/kernels/stepwise/stepwise_kernels.hpp"
+
+namespace covey::stepwise {
+namespace {
+
+/// A launch's budget rests on the usual cost of a step. One with many roots or saved times costs thousands of
+/// times that, so a thread also looks at the clock now and then, and stops once the launch is far overdue.
+struct Overtime {
+  const Counters* counters;  ///< null for no limit
+  int turns = 0;
+  bool has_come = false;
+
+  template <class Task>
+  int turn(Pool<Task>& pool) {
+    constexpr int turns_between_looks = 8;
+    if (++turns == turns_between_looks) {
+      turns = 0;
+      has_come = has_come || (counters != nullptr && counters->is_far_overdue());
+      if (has_come) pool.wind_down();
+    }
+    return pool.turn();
+  }
+};
+
+template <class Task>
+struct BankBody {
+  using T = typename Task::System::T;
+  static constexpr int lanes = Pool<Task>::lanes;
+
+  Task task;
+  Launch launch;
+  bool refills;
+  cpu::WorkSplit split;
+  T* memory;
+  std::size_t rows_per_thread;
+
+  template <class ThreadGroup>
+  void operator()(const ThreadGroup& thread_group) const {
+    if (launch.guarded && split.counters->all_ended(thread_group, launch.samples.count)) return;
+    Tally tally;
+    Arena<T> arena{memory +
+                   rows_per_thread * (thread_group.id() * thread_group.size() + thread_group.rank())};
+    Pool<Task> pool(task, launch, tally, arena);
+    Overtime overtime{split.counters};
+    const auto start_only = [&](Range chunk) { tally.ended += start(chunk.share(thread_group)); };
+    split.for_each_chunk_in_time(
+        thread_group, launch,
+        [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally, overtime); }, start_only);
+    while (!pool.is_empty()) turn(pool, tally, overtime);
+    split.counters->add(thread_group, tally);
+  }
+
+  [[gnu::noinline]] int start(Range entries) const {
+    if (launch.samples.map == nullptr) return task.sample_io.start(entries.begin, entries.end);
+    int ended = 0;
+    for (int entry = entries.begin; entry < entries.end; ++entry)
+      ended += task.sample_io.start(launch.samples.map[entry]);
+    return ended;
+  }
+
+  [[gnu::noinline]] void feed(Range entries, Pool<Task>& pool, Tally& tally, Overtime& overtime) const {
+    if (launch.starts) tally.ended += start(entries);
+    for (int entry = entries.begin; entry < entries.end && !overtime.has_come; ++entry) {
+      // Without refills, a bank of entries runs until its slowest is done.
+      const bool waits = !refills && (entry - entries.begin) % lanes == 0;
+      while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally, overtime);
+      pool.admit_started(pool.sample_of(entry));
+    }
+  }
+
+  [[gnu::noinline]] static void turn(Pool<Task>& pool, Tally& tally, Overtime& overtime) {
+    tally.executed_steps += std::int64_t{overtime.turn(pool)} * lanes;
+  }
+};
+
+template <class Real, template <class> class Stepper>
+class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, Stepper>>,
+                                 public TapingKernels<Real> {
+ public:
+  using Work = Task<BankSystem<Real>, Stepper>;
+
+  CpuStepwiseKernels(const Space& space, const BankModel<Real>& model, const Solver& solver,
+                     const Ensemble<Real>& ensemble, int team_size)
+      : StepwiseKernels<Work>(space, model.system, model.watches, solver, ensemble, team_size),
+        model_(model),
+        rows_per_thread_(rows_needed(this->task())),
+        memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
+                rows_per_thread_ * this->launcher().concurrency() * lanes) {}
+
+  bool packed() const override { return true; }
+  int resident_lanes() const override { return this->launcher().concurrency() * lanes; }
+
+  void advance(const Launch& launch) override {
+    constexpr int short_budget = 8;
+    this->launcher().launch(labels::advance, launch.policy,
+                            kernel(launch, false, launch.budget > short_budget));
+  }
+
+  void record(const Launch& launch, int count) override {
+    this->record_graph(labels::advance, launch.policy, kernel(launch, false, false), count);
+  }
+
+  void advance_persistent(const Launch& launch) override {
+    this->launcher().launch(labels::persistent, launch.policy, kernel(launch, true, true));
+  }
+
+  // A watched step costs so much that a launch of its own for the sort does not show.
+  void advance_binned(const Launch& launch) override {
+    Launch sorted = launch;
+    sorted.samples = this->sorter().sort(this->launcher(), this->timeline(), launch);
+    advance(sorted);
+  }
+
+  bool advance_bank(int thread, Range samples, bool starts, int budget,
+                    Tape<StepwiseRow<Real>>& tape) const override {
+    const BankBody<Work> body{
+        this->task(), {.samples = {}, .budget = budget, .starts = starts, .holds_ended = true},
+        false,        {},
+        nullptr,      0};
+    Tally tally;
+    Arena<StepwiseRow<Real>> arena{rows() + rows_per_thread_ * thread};
+    Pool<Work> pool(body.task, body.launch, tally, arena);
+    pool.record_on(tape);
+    Overtime overtime{nullptr};
+    body.feed(samples, pool, tally, overtime);
+    while (!pool.is_empty()) BankBody<Work>::turn(pool, tally, overtime);
+    const Status* status = body.task.sample_io.timeline.status;
+    return std::count(status + samples.begin, status + samples.end, Status::running) > 0;
+  }
+
+ private:
+  static constexpr int lanes = StepwiseRow<Real>::lanes;
+
+  StepwiseRow<Real>* rows() const { return reinterpret_cast<StepwiseRow<Real>*>(memory_.data()); }
+
+  void launch_plain(const Launch& launch) override {
+    const LoneSample<Task<BankSystem<Real, Real>, Stepper>> sample{
+        {model_.lone_system, this->task().tableau, this->task().sample_io}};
+    plain::for_each_sample(this->launcher(), launch, [&](int i, bool starts, int budget) {
+      thread_local std::vector<Real> rows;
+      if (rows.size() < rows_per_thread_) rows = std::vector<Real>(rows_per_thread_);
+      Overtime overtime{this->launcher().counters()};
+      return sample.advance(i, starts, overtime.counters->is_far_overdue() ? 0 : budget, rows.data(),
+                            [&](auto& pool) { overtime.turn(pool); });
+    });
+  }
+
+  static std::size_t rows_needed(const Work& work) {
+    Arena<StepwiseRow<Real>> counting;
+    [[maybe_unused]] const WatchedStepper<BankSystem<Real>, typename Work::Stepper> watched_stepper(
+        work.system, *work.tableau, work.sample_io, counting);
+    // A gap keeps one thread's prefetches out of the next one's rows.
+    return counting.used + 32;
+  }
+
+  GroupKernel<BankBody<Work>> kernel(const Launch& launch, bool refills, bool on_demand) {
+    Launcher& launcher = this->launcher();
+    const cpu::WorkSplit split =
+        cpu::split_for(launcher, launch, cpu::chunk_size(launcher, launch, lanes, 8), on_demand);
+    return {{this->task(), launch, refills, split, rows(), rows_per_thread_},
+            split.groups(launcher, launch.policy)};
+  }
+
+  BankModel<Real> model_;
+  std::size_t rows_per_thread_;
+  Plane<Real> memory_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const BankModel<Real>& model,
+                                          const Solver& solver, const Ensemble<Real>& ensemble,
+                                          int team_size) {
+  if (needs_jacobian(solver.scheme)) {
+    return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble,
+                                                                        team_size);
+  }
+  return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble,
+                                                                     team_size);
+}
+
+template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const BankModel<double>&, const Solver&,
+                                                   const Ensemble<double>&, int);
+template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const BankModel<float>&, const Solver&,
+                                                   const Ensemble<float>&, int);
+
+}  // namespace covey::stepwise
+
+#endif

@@ -1,0 +1,161 @@
+#pragma once
+
+#include "covey/detail/kernels/stepwise/watched_stepper.hpp"
+
+namespace covey::stepwise {
+
+/// All that a kernel needs to advance the samples of one batch.
+template <class SystemType, template <class> class StepperOf>
+struct Task {
+  using System = SystemType;
+  using Stepper = StepperOf<System>;
+
+  System system;
+  const typename Stepper::Tableau* tableau;
+  SampleIo<typename System::Real> sample_io;
+};
+
+/// A thread's lanes, and which sample is in each.
+template <class Task>
+class Pool {
+ public:
+  using System = typename Task::System;
+  static constexpr int lanes = System::lanes;
+
+  KOKKOS_FUNCTION Pool(const Task& task, const Launch& launch, Tally& tally, Arena<typename System::T>& arena)
+      : task_(task),
+        launch_(launch),
+        tally_(tally),
+        watched_stepper_(task.system, *task.tableau, task.sample_io, arena) {}
+
+  void record_on(Tape<typename System::T>& tape) { watched_stepper_.lanes.tape = &tape; }
+
+  KOKKOS_FUNCTION bool is_full() const { return busy_ == ~std::uint64_t{0} >> (64 - lanes); }
+  KOKKOS_FUNCTION bool is_empty() const { return busy_ == 0; }
+
+  KOKKOS_FUNCTION int sample_of(int entry) const {
+    return launch_.samples.map != nullptr ? launch_.samples.map[entry] : entry;
+  }
+
+  /// Starts the sample of a launch's entry if the launch starts the run, and gives it a free lane if it runs.
+  KOKKOS_FUNCTION void admit(int entry) {
+    const int i = sample_of(entry);
+    if (launch_.starts) tally_.ended += task_.sample_io.start(i);
+    admit_started(i);
+  }
+
+  KOKKOS_FUNCTION void admit_started(int i) {
+    if (task_.sample_io.timeline.status[i] != Status::running && !launch_.holds_ended) return;
+    const int lane = lanes > 1 ? first_of(~busy_) : 0;
+    busy_ |= std::uint64_t{1} << lane;
+    position_[lane] = i;
+    budget_[lane] = launch_.budget;
+    load(lane);
+  }
+
+  /// Frees every lane as soon as it has finished the step that it is in.
+  void wind_down() {
+    std::fill_n(budget_, lanes, 0);
+    watched_stepper_.lanes.allowed_steps =
+        covey::min(watched_stepper_.lanes.allowed_steps, typename System::T(1));
+  }
+
+  /// One attempt in every lane, after which those that need no more in this launch are free. Returns the
+  /// steps that were computed.
+  KOKKOS_FUNCTION int turn() {
+    const Record record{*this};
+    if (needs_priming_) watched_stepper_.prime(record);
+    needs_priming_ = false;
+    const bool computes =
+        launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
+    const int steps = computes ? watched_stepper_.attempt(record) : 0;
+    record.note_peaks();
+    if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
+    watched_stepper_.prepare_to_store();
+    for (std::uint64_t done = busy_ & zeros_of(watched_stepper_.lanes.allowed_steps); done != 0;
+         done &= done - 1)
+      release(lanes > 1 ? first_of(done) : 0);
+    return steps;
+  }
+
+ private:
+  using T = typename System::T;
+
+  struct Record {
+    Pool& pool;
+
+    KOKKOS_FORCEINLINE_FUNCTION double save(const T* y, int lane) const {
+      const T* helpers = pool.watched_stepper_.lanes.helpers;
+      return pool.task_.sample_io.save(pool.task_.system, pool.position_[lane], y, helpers, lane);
+    }
+    KOKKOS_FUNCTION void keep(int event, int lane, const T& now) const {
+      pool.task_.sample_io.keep(pool.task_.system, pool.position_[lane], event, now,
+                                pool.watched_stepper_.lanes, lane);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION void note_peaks() const { pool.watched_stepper_.note_peaks(); }
+  };
+
+  KOKKOS_FUNCTION bool runs(int lane) const {
+    return task_.sample_io.timeline.status[position_[lane]] == Status::running;
+  }
+
+  KOKKOS_FUNCTION void load(int lane) {
+    task_.sample_io.load(task_.system, position_[lane], budget_[lane], watched_stepper_.lanes, lane);
+    const auto& refinement = task_.sample_io.refinement;
+    const int i = position_[lane];
+    watched_stepper_.tolerances.load(i, refinement.pass_of(i), refinement.follows_traces(i), lane);
+    needs_priming_ = true;
+  }
+
+  KOKKOS_FUNCTION void release(int lane) {
+    if (runs(lane)) {
+      watched_stepper_.tolerances.store(position_[lane], lane);
+      budget_[lane] -=
+          task_.sample_io.store(task_.system, position_[lane], watched_stepper_.lanes, lane, tally_);
+    }
+    if (runs(lane) && budget_[lane] > 0) return load(lane);
+    busy_ &= ~(std::uint64_t{1} << lane);
+  }
+
+  const Task& task_;
+  const Launch& launch_;
+  Tally& tally_;
+  WatchedStepper<System, typename Task::Stepper> watched_stepper_;
+  int position_[lanes] = {};
+  int budget_[lanes] = {};
+  std::uint64_t busy_ = 0;  ///< a bit for each lane
+  bool needs_priming_ = false;
+};
+
+/// The plain loop's work item, for a system of one lane. Returns whether it attempted a step.
+template <class Task>
+struct LoneSample {
+  Task task;
+
+  KOKKOS_FUNCTION bool operator()(int i, bool starts, int budget) const {
+    return advance(i, starts, budget, nullptr, TakeTurn{});
+  }
+
+  struct TakeTurn {
+    KOKKOS_FUNCTION void operator()(Pool<Task>& pool) const { pool.turn(); }
+  };
+
+  template <class Turn>
+  KOKKOS_FUNCTION bool advance(int i, bool starts, int budget, typename Task::System::T* memory,
+                               Turn turn) const {
+    const Launch launch{.samples = {}, .budget = budget, .starts = starts};
+    Tally unused;
+    Arena<typename Task::System::T> arena{memory};
+    Pool<Task> pool(task, launch, unused, arena);
+    if (budget == 0) {
+      if (starts) task.sample_io.start(i);
+      return false;
+    }
+    pool.admit(i);
+    const bool runs = !pool.is_empty();
+    while (!pool.is_empty()) turn(pool);
+    return runs;
+  }
+};
+
+}  // namespace covey::stepwise

@@ -1,0 +1,315 @@
+#pragma once
+
+#include "covey/detail/kernels/kernels.hpp"
+#include "covey/detail/kernels/stepwise/refinement.hpp"
+#include "covey/detail/kernels/stepwise/tangent_io.hpp"
+#include "covey/detail/methods/step_control.hpp"
+#include "covey/detail/methods/timeline.hpp"
+
+namespace covey::stepwise {
+
+/// The planes of one batch and the settings of its run, and the way of a sample into a lane and out of it.
+/// The arrays are in the device's memory.
+template <class Real>
+struct SampleIo {
+  Timeline timeline;
+  StepControl<Real> control;
+  Rules rules;
+  int state_count, tangent_count, direction_count, parameter_count, memory_count, event_count, time_count;
+  const double* times;
+  /// The parameters and the memory. Then the results: the states, all sensitivities, the outputs and the
+  /// saved values. A refined run has those again for its trial.
+  const Address<Real>* planes;
+  std::int32_t* rejected;
+  Real* step_size;
+  Real* ideal_step;
+  std::uint8_t* stop;
+  std::int32_t* times_passed;
+  std::int32_t* stiffness;
+  const std::int64_t* paths;
+  Scales<Real> scales;
+  Refinement<Real> refinement;
+
+  /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
+  /// no steps still has to visit a lane, where its stop conditions are tested.
+  KOKKOS_FUNCTION int start(int first, int end) const {
+    if (first == end) return 0;
+    if (refinement.exists()) refinement.begin(first, end, first_results());
+    const int ended = set_statuses(first, end);
+    clear(first, end);
+    blank(first_results(), first, end);
+    if (refinement.exists()) blank(first_results() + refinement.column_count, first, end);
+    for (int i = first; i < end && scales.exist(); ++i) scales.begin(i, 0, first_results());
+    return ended;
+  }
+
+  KOKKOS_FUNCTION int start(int i) const { return start(i, i + 1); }
+
+  /// Puts a sample in a lane, with room for at most `budget` attempts.
+  template <class System>
+  KOKKOS_FUNCTION void load(const System& system, int i, int budget, Lanes<System>& lanes, int lane) const {
+    const Address<Real>* carried = results(i);
+    for (int k = 0; k < system.states(); ++k) set_lane(lanes.y[k], lane, carried[k].data[i]);
+    for (int k = 0; k < system.parameters(); ++k) set_lane(lanes.parameters[k], lane, parameter(k)[i]);
+    for (int k = 0; k < memory_rows(system); ++k) set_lane(lanes.memory[k], lane, memory(k)[i]);
+    int allowed_steps = timeline.allowed_steps(i, Kokkos::min(budget, int{Timeline::block}));
+    bool is_new = timeline.taken[i] == 0 && timeline.status[i] == Status::running;
+    if (timeline.is_adaptive()) {
+      set_lane(lanes.elapsed, lane, timeline.elapsed[i]);
+      set_lane(lanes.span, lane, timeline.t_end[i] - timeline.start_time(i));
+      set_lane(lanes.size, lane, step_size[i]);
+      set_lane(lanes.ideal, lane, ideal_step[i]);
+      if (stiffness != nullptr) set_lane(lanes.stiffness, lane, stiffness[i]);
+      is_new = is_new && rejected[i] == 0;
+      allowed_steps = Kokkos::min(allowed_steps, refinement.step_cap(i) - timeline.taken[i]);
+    } else {
+      const Segment segment = timeline.segment(i, allowed_steps);
+      allowed_steps = segment.steps;
+      set_lane(lanes.size, lane, segment.h);
+      set_lane(lanes.offset, lane, segment.offset);
+      set_lane(lanes.part, lane, 0);
+      set_lane(lanes.pieces, lane, 0);
+      set_lane(lanes.longest_piece, lane, 1);
+    }
+    if (system.features().processes > 0) {
+      const std::uint64_t path = path_of(i);
+      lanes.path_words[0][lane] = static_cast<std::uint32_t>(path);
+      lanes.path_words[1][lane] = static_cast<std::uint32_t>(path >> 32U);
+      lanes.steps_at_load[lane] = timeline.taken[i];
+    }
+    set_lane(lanes.origin, lane, origin(i));
+    set_lane(lanes.direction, lane, runs_backward(i) ? -1 : 1);
+    set_lane(lanes.next_save, lane, time_count > 0 ? next_save(i) : NAN);
+    if (system.features().has_instants()) {
+      const bool has_begun = memory(system.features().mark(has_begun_row))[i] > 0;
+      set_lane(lanes.must_begin, lane, !has_begun && timeline.status[i] == Status::running ? 1 : 0);
+    }
+    set_lane(lanes.is_new, lane, is_new ? 1 : 0);
+    set_lane(lanes.allowed_steps, lane, allowed_steps);
+    set_lane(lanes.accepted, lane, 0);
+    set_lane(lanes.rejected, lane, 0);
+    set_lane(lanes.outcome, lane, 0);
+    set_lane(lanes.stop, lane, 0);
+  }
+
+  /// Writes a lane back to the planes, and returns the attempts that it has made.
+  template <class System>
+  KOKKOS_FUNCTION int store(const System& system, int i, Lanes<System>& lanes, int lane, Tally& tally) const {
+    const auto count = [&](const auto& row) { return static_cast<int>(lane_of(row, lane)); };
+    auto status = static_cast<Status>(count(lanes.outcome));
+    const Address<Real>* carried = results(i);
+    for (int k = 0; k < system.states(); ++k) carried[k].data[i] = lane_of(lanes.y[k], lane);
+    for (int k = 0; k < memory_rows(system); ++k) memory(k)[i] = lane_of(lanes.memory[k], lane);
+    if (status == Status::stopped) stop[i] = static_cast<std::uint8_t>(count(lanes.stop));
+    if (timeline.is_adaptive() || Timeline::ends_within_a_step(status)) {
+      timeline.elapsed[i] = origin(i) - timeline.start_time(i) + lane_of(lanes.elapsed, lane);
+    }
+    if (timeline.is_adaptive()) {
+      step_size[i] = lane_of(lanes.size, lane);
+      ideal_step[i] = lane_of(lanes.ideal, lane);
+      if (stiffness != nullptr) stiffness[i] = count(lanes.stiffness);
+      rejected[i] = Kokkos::min(rejected[i], INT32_MAX - Timeline::block) + count(lanes.rejected);
+    }
+    const int earlier_steps = timeline.taken[i];
+    timeline.taken[i] += count(lanes.accepted);
+    if (status == Status::running) status = timeline.status_at(timeline.taken[i], timeline.requested[i]);
+    if (status == Status::running && timeline.taken[i] >= refinement.step_cap(i)) status = Status::max_steps;
+    timeline.status[i] = status;
+    if (status != Status::running) finish(system, i, status, lanes, lane);
+    if (status != Status::running && refinement.exists()) refine(i);
+    // Only the steps of the solution that a sample keeps are useful.
+    tally.useful_steps += timeline.taken[i] - earlier_steps;
+    tally.ended += timeline.status[i] != Status::running ? 1 : 0;
+    return count(lanes.accepted) + count(lanes.rejected);
+  }
+
+  /// Saves a lane's values for the sample's next time, and returns the `next_save` after it.
+  template <class System, class T>
+  KOKKOS_FUNCTION double save(const System& system, int i, const T* y, const T* helpers, int lane) const {
+    save_values(system, i, y, helpers, lane);
+    return next_save(i);
+  }
+
+  template <class System>
+  KOKKOS_FUNCTION void keep(const System& system, int i, int event, const typename System::T& now,
+                            Lanes<System>& lanes, int lane) const {
+    const Real earlier_firings = lane_of(lanes.memory[system.features().count(event)], lane);
+    outputs(i).template keep<typename System::T>(i, event, earlier_firings, now, lanes.y, lane);
+  }
+
+ private:
+  /// Takes samples back to t0, but for their results.
+  KOKKOS_FUNCTION void clear(int first, int end) const {
+    const Timeline line = timeline;
+    const auto fill = [=](auto* plane, auto value) {
+      if (plane == nullptr) return;
+      for (int i = first; i < end; ++i) plane[i] = value;
+    };
+    fill(line.taken, 0);
+    fill(line.elapsed, 0.0);
+    fill(stop, std::uint8_t{0});
+    fill(rejected, 0);
+    fill(step_size, Real(0));
+    fill(ideal_step, Real(0));
+    fill(times_passed, 0);
+    fill(stiffness, 0);
+    for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
+    for (int k = 0; k < scales.peak_count; ++k) fill(scales.peaks[k].data, Real(0));
+    for (int i = first; i < end && time_count > 0; ++i) {
+      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0 &&
+             !is_rounded_to(i, line.start_time(i)))
+        ++times_passed[i];
+    }
+  }
+
+  /// Makes the results that are no states absent, or 0.
+  KOKKOS_FUNCTION void blank(const Address<Real>* columns, int first, int end) const {
+    const int first_output = state_count + tangent_count;
+    const int count = first_output + rules.output_planes + time_count * saved_width();
+    for (int k = state_count + tangents(first).carried(); k < count; ++k) {
+      const bool is_count = k >= first_output && k < first_output + event_count;
+      Real* const plane = columns[k].data;
+      for (int i = first; i < end; ++i) plane[i] = is_count ? Real(0) : Real(NAN);
+    }
+  }
+
+  /// Starts a sample that has ended again, if its refinement wants another solution.
+  COVEY_CALLED_FUNCTION void refine(int i) const {
+    const bool has_used_trial = refinement.pass_of(i) > 0;
+    if (!refinement.wants_another({i, timeline, scales, rejected, stop, rules.may_slide})) return;
+    const Address<Real>* carried = results(i);
+    for (int k = 0; k < refinement.carried_count; ++k)
+      carried[k].data[i] = refinement.first_values[k].data[i];
+    timeline.status[i] = Status::running;
+    clear(i, i + 1);
+    if (has_used_trial) blank(carried, i, i + 1);
+  }
+
+  /// Returns how many samples have inputs that cannot be used.
+  KOKKOS_FUNCTION int set_statuses(int first, int end) const {
+    const Timeline line = timeline;
+    for (int i = first; i < end && line.t_end != nullptr; ++i) line.requested[i] = line.request(i);
+    // For now `taken` counts each sample's faults.
+    for (int i = first; i < end; ++i)
+      line.taken[i] = line.requested[i] < 0 || !is_finite(line.start_time(i)) ? 1 : 0;
+    for (int k = 0; k < state_count + parameter_count; ++k) {
+      // An infinite parameter can be meant.
+      const Real factor = k < state_count ? 0 : 1;
+      const Real* plane = k < state_count ? first_results()[k].data : parameter(k - state_count);
+      for (int i = first; i < end; ++i) line.taken[i] += Kokkos::isnan(plane[i] * factor) ? 1 : 0;
+    }
+    int ended = 0;
+    for (int i = first; i < end; ++i) {
+      ended += line.taken[i] > 0 ? 1 : 0;
+      line.status[i] = line.taken[i] > 0 ? Status::non_finite : Status::running;
+    }
+    return ended;
+  }
+
+  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[k].data; }
+  KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }
+  KOKKOS_FUNCTION const Address<Real>* first_results() const {
+    return planes + parameter_count + memory_count;
+  }
+  /// Those that the sample's present solution writes.
+  KOKKOS_FUNCTION const Address<Real>* results(int i) const {
+    return first_results() + (refinement.pass_of(i) > 0 ? refinement.column_count : 0);
+  }
+  KOKKOS_FUNCTION OutputIo<Real> outputs(int i) const {
+    return {rules, results(i) + state_count + tangent_count, state_count};
+  }
+  KOKKOS_FUNCTION TangentIo<Real> tangents(int i) const {
+    return {rules, results(i) + state_count, state_count, direction_count, time_count};
+  }
+  KOKKOS_FUNCTION int saved_width() const { return state_count + rules.saved_helper_count; }
+  KOKKOS_FUNCTION const Address<Real>* saved(int i, int time) const {
+    return outputs(i).planes + rules.output_planes + time * saved_width();
+  }
+
+  /// A GPU's compiler knows it, unless there are helpers.
+  template <class System>
+  KOKKOS_FORCEINLINE_FUNCTION int memory_rows(const System& system) const {
+    return system.features().helpers > 0 ? memory_count : system.features().memory_rows(0);
+  }
+
+  /// The same from a sample's `load` to its `store`, since the planes do not change in between.
+  KOKKOS_FUNCTION double origin(int i) const {
+    return timeline.is_adaptive() ? timeline.start_time(i) : timeline.segment(i, 1).base;
+  }
+
+  /// A run that goes on from another's results must not repeat its noise, so t0 is mixed into the sample's
+  /// index. The mixing is one to one, and keeps 0. The paths of a checkpoint of format 5 do without it.
+  KOKKOS_FUNCTION std::uint64_t path_of(int i) const {
+    constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
+    const double t0 = rules.noise_rounds == 7 ? 0 : timeline.start_time(i);
+    auto mixed = t0 == 0 ? std::uint64_t{0} : Kokkos::bit_cast<std::uint64_t>(t0);
+    for (int round = 0; round < 2; ++round) mixed = (mixed ^ mixed >> 32U) * golden;
+    return static_cast<std::uint64_t>(paths[i]) ^ mixed;
+  }
+
+  KOKKOS_FUNCTION bool runs_backward(int i) const {
+    return timeline.t_end != nullptr && timeline.t_end[i] < timeline.start_time(i);
+  }
+  KOKKOS_FUNCTION int next_time(int i) const {
+    return runs_backward(i) ? time_count - 1 - times_passed[i] : times_passed[i];
+  }
+
+  /// How far the sample's next saved time lies ahead of `t`; infinite if there is none.
+  KOKKOS_FUNCTION double ahead_of(int i, double t) const {
+    if (times_passed[i] == time_count) return HUGE_VAL;
+    return runs_backward(i) ? t - times[next_time(i)] : times[next_time(i)] - t;
+  }
+
+  /// Whether an end of the sample's span is its next saved time in float32, which is how JAX passes it.
+  KOKKOS_FUNCTION bool is_rounded_to(int i, double t) const {
+    if (timeline.t_end == nullptr) return false;
+    const double time = times[next_time(i)];
+    const double span = Kokkos::abs(timeline.t_end[i] - timeline.start_time(i));
+    return static_cast<float>(time) == t && Kokkos::abs(time - t) <= 1e-6 * span;
+  }
+
+  /// Thirty steps of 0.01 must reach the time 0.3, whichever way their product rounds.
+  KOKKOS_FUNCTION double slack(int i, double t) const {
+    return 4 * DBL_EPSILON * Kokkos::max(Kokkos::abs(t), Kokkos::abs(timeline.start_time(i)));
+  }
+
+  /// A time at the sample's end is left to `finish`, so that it has the final state's very bits.
+  KOKKOS_FUNCTION double next_save(int i) const {
+    if (times_passed[i] == time_count) return NAN;
+    const double end = timeline.t_end != nullptr
+                           ? timeline.t_end[i]
+                           : timeline.start_time(i) + timeline.requested[i] * timeline.dt;
+    const double time = times[next_time(i)];
+    return ahead_of(i, end) < -slack(i, time) ? time - origin(i) : NAN;
+  }
+
+  template <class System, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void save_values(const System& system, int i, const T* y, const T* helpers,
+                                               int lane) const {
+    const Address<Real>* at = saved(i, next_time(i));
+    for (int k = 0; k < state_count; ++k) at[k].data[i] = lane_of(y[k], lane);
+    for (int k = 0; k < rules.saved_helper_count; ++k)
+      at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
+    if (system.directions() > 0 && rules.saves_tangents)
+      tangents(i).save(system.features(), i, next_time(i), y, helpers, lane);
+    ++times_passed[i];
+  }
+
+  template <class System>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const System& system, int i, Status status, Lanes<System>& lanes,
+                                          int lane) const {
+    using T = typename System::T;
+    while (time_count > 0 && times_passed[i] < time_count) {
+      const double end = timeline.time(i);
+      if (!(ahead_of(i, end) <= slack(i, end)) && !is_rounded_to(i, end)) break;
+      save_values<System, T>(system, i, lanes.y, lanes.helpers, lane);
+    }
+    if (!system.features().has_instants() && system.directions() == 0) return;
+    const Real now = lane_of(lanes.now(timeline.is_adaptive()), lane);
+    if (system.features().has_instants()) outputs(i).finish(system.features(), i, now, lanes, lane);
+    if (system.directions() > 0)
+      tangents(i).finish(system.features(), i, status, now, outputs(i), lanes, lane);
+  }
+};
+
+}  // namespace covey::stepwise

@@ -1,0 +1,129 @@
+#pragma once
+
+#include "covey/detail/base/transfer.hpp"
+#include "covey/detail/kernels/common_kernels.hpp"
+#include "covey/detail/kernels/gpu/tile_sorter.hpp"
+#include "covey/detail/kernels/stepwise/device_refinement.hpp"
+#include "covey/detail/kernels/stepwise/device_rules.hpp"
+#include "covey/detail/kernels/stepwise/pool.hpp"
+#include "covey/detail/methods/switching_stepper.hpp"
+
+namespace covey::stepwise {
+
+/// The part that a CPU and a GPU share of the kernels that look at every step: those of the adaptive methods,
+/// of the increment methods, and of rk4 with stops, events, outputs or saved times.
+template <class Task>
+class StepwiseKernels : public CommonKernels {
+ public:
+  using System = typename Task::System;
+  using Real = typename System::Real;
+
+  StepwiseKernels(const Space& space, const System& system, const Watches& watches, const Solver& solver,
+                  const Ensemble<Real>& ensemble, int team_size)
+      : CommonKernels(space, ensemble, solver, team_size),
+        tableau_(uploaded(space, "covey::kernels::tableau", std::array{tableau_of(solver.scheme)})),
+        rules_(space, ensemble.layout, watches, solver),
+        times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
+        atols_(atols_of(space, solver, system.own_states())),
+        planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
+        refinement_(space, solver, ensemble),
+        task_{system,
+              tableau_.data(),
+              {timeline(),
+               StepControl<Real>(solver, atols_.data()),
+               rules_.rules(),
+               system.own_states(),
+               static_cast<int>(ensemble.sensitivities.size()),
+               system.directions(),
+               system.parameters(),
+               ensemble.layout.memory_rows(),
+               system.features().events,
+               times_.extent_int(0),
+               times_.data(),
+               planes_.data(),
+               ensemble.rejected.data(),
+               ensemble.step_size.data(),
+               ensemble.ideal_step.data(),
+               ensemble.stop.data(),
+               ensemble.times_passed.data(),
+               ensemble.stiffness.data(),
+               ensemble.paths.data(),
+               refinement_.scales(),
+               refinement_.refinement()}},
+        step_cost_(cost_of_step(system, solver)) {
+    number_paths(space, ensemble.batch, ensemble.paths);
+  }
+
+  bool watches_steps() const override { return true; }
+  int step_cost() const override { return step_cost_; }
+
+  void reserve(Workspace workspace) override {
+    if (workspace == Workspace::bins) sorter_.reserve(launcher().space(), size());
+    CommonKernels::reserve(workspace);
+  }
+
+ protected:
+  using Tableau = typename Task::Stepper::Tableau;
+
+  static Tableau tableau_of(Scheme scheme) {
+    if constexpr (std::is_same_v<Tableau, SwitchingTableau<Real>>) {
+      return switching_tableau<Real>(scheme);
+    } else {
+      return explicit_tableau<Real>(scheme);
+    }
+  }
+
+  const Task& task() const { return task_; }
+  gpu::TileSorter& sorter() { return sorter_; }
+
+ private:
+  static Plane<Real> atols_of(const Space& space, const Solver& solver, int states) {
+    if (solver.atol_by_state.empty()) return {};
+    if (std::ssize(solver.atol_by_state) != states)
+      throw InputError("atol_by_state needs one entry for each state");
+    std::vector<Real> atols(states);
+    for (int k = 0; k < states; ++k)
+      atols[k] = std::max(static_cast<Real>(solver.atol_of(k)), Real{StepControl<Real>::tiny});
+    return uploaded(space, "covey::kernels::atols", atols);
+  }
+
+  static int cost_of_step(const System& system, const Solver& solver) {
+    constexpr int of_a_normal = 50;
+    const Scheme costliest = solver.scheme == Scheme::automatic ? Scheme::rodas5p : solver.scheme;
+    const int instructions =
+        step_instructions(costliest, system.states(), system.cost(), system.sparse_work()) +
+        of_a_normal * system.features().normals() + condition_instructions * system.features().conditions;
+    const bool is_mostly_quiet = !solver.is_adaptive() && system.takes_quiet_steps();
+    return is_mostly_quiet ? instructions / 40 + 1 : instructions / 10 + 4;
+  }
+
+  static std::vector<Address<Real>> addresses_of(const Ensemble<Real>& ensemble) {
+    std::vector<Address<Real>> addresses;
+    const auto add = [&](std::span<const Plane<Real>> planes) {
+      for (const Plane<Real>& plane : planes) addresses.push_back({plane.data()});
+    };
+    for (const auto* group : {&ensemble.parameters, &ensemble.stop_values, &ensemble.memory, &ensemble.states,
+                              &ensemble.sensitivities, &ensemble.outputs, &ensemble.saved})
+      add(*group);
+    if (ensemble.trial.empty()) return addresses;
+    const std::span<const Plane<Real>> trial = ensemble.trial;
+    const std::size_t states = ensemble.states.size();
+    add(trial.first(states));
+    add(trial.last(ensemble.sensitivities.size()));
+    add(trial.subspan(states + ensemble.saved.size(), ensemble.outputs.size()));
+    add(trial.subspan(states, ensemble.saved.size()));
+    return addresses;
+  }
+
+  Plane<Tableau> tableau_;
+  DeviceRules rules_;
+  Plane<double> times_;
+  Plane<Real> atols_;
+  Plane<Address<Real>> planes_;
+  DeviceRefinement<Real> refinement_;
+  Task task_;
+  int step_cost_;
+  gpu::TileSorter sorter_;
+};
+
+}  // namespace covey::stepwise

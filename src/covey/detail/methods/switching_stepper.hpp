@@ -1,0 +1,199 @@
+#pragma once
+
+#include "covey/detail/methods/rosenbrock_stepper.hpp"
+#include "covey/detail/methods/step_control.hpp"
+
+namespace covey {
+
+/// The stepper of every stiff method, with the members of RosenbrockStepper. Under `auto` a lane takes
+/// explicit steps until a fast decay limits them, and again once it no longer would. A bank computes each
+/// kind of step only if some lane wants it.
+///
+/// A lane's `stiffness` counts the evidence, and from `stiff_count` on its steps are implicit.
+/// Below 0 it counts the steps of a pause, which keeps a marginal sample from changing to and fro. Its
+/// multiples of `discount_unit` lower the gainful reach, for a lane whose explicit steps had been short.
+template <class System>
+class SwitchingStepper {
+ public:
+  using Real = typename System::Real;
+  using T = typename System::T;
+  using Mask = MaskOf<T>;
+  using Tableau = SwitchingTableau<Real>;
+  static constexpr bool has_loose_interpolant = true;
+  static constexpr bool is_implicit = true;
+  static constexpr int most_rows = RosenbrockStepper<System>::most_rows;
+
+  KOKKOS_FUNCTION SwitchingStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
+      : system_(system),
+        tableau_(tableau),
+        stiff_(system, tableau.stiff, arena),
+        cheap_(system, tableau.cheap, arena),
+        other_(arena, switches() ? most_rows * system.states() : 0) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION bool switches() const {
+    return tableau_.cheap.stages > 0 && system_.features().algebraic == 0;
+  }
+
+  /// Comes before each step if it `switches`, and returns the lanes that take it. An implicit step costs the
+  /// bank some explicit ones, however few lanes want it. So they wait until that has wasted as much.
+  KOKKOS_FUNCTION Mask choose(const T& stiffness, const Mask& active) {
+    is_stiff_ = stiffness >= T(int{stiff_count});
+    const int stiff = total_of(covey::select(active && is_stiff_, T(1), T(0)));
+    const int cheap = total_of(covey::select(active && !is_stiff_, T(1), T(0)));
+    wasted_steps_ += stiff;
+    has_stiff_ = stiff > 0 && wasted_steps_ > cost_in_cheap_steps * cheap;
+    has_cheap_ = !has_stiff_ || cheap > 0;
+    if (has_stiff_) wasted_steps_ = 0;
+    return has_stiff_ ? active : active && !is_stiff_;
+  }
+
+  KOKKOS_FUNCTION T* first_slope() { return switches() ? cheap_.first_slope() : stiff_.first_slope(); }
+  KOKKOS_FUNCTION T* last_slope() { return switches() ? cheap_.last_slope() : stiff_.last_slope(); }
+  KOKKOS_FUNCTION int dense_rows() const { return stiff_.dense_rows(); }
+  KOKKOS_FUNCTION StageMatrix<System>& matrix() { return stiff_.matrix(); }
+
+  KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
+    for (int k = 0; k < system_.states() && has_stiff_ && switches(); ++k)
+      stiff_.first_slope()[k] = cheap_.first_slope()[k];
+    merge(out, 0, 1, [&](T* rows) { stiff_.step(from, rows); }, [&](T* rows) { cheap_.step(from, rows); });
+  }
+
+  template <class SquaredNorm>
+  KOKKOS_FUNCTION const T* error(const StepStart<T>& from, T* out, SquaredNorm /*squared_norm*/) {
+    if (!has_cheap_) return stiff_.error(from, out);
+    cheap_.error(from, out);
+    for (int k = 0; k < system_.states() && has_stiff_; ++k)
+      set_where(is_stiff_, out[k], stiff_.error(from, out)[k]);
+    return out;
+  }
+
+  KOKKOS_FUNCTION void write_cubic(const StepStart<T>& from, const T* end, T* out) {
+    merge(
+        out, 0, cubic_rows, [&](T* rows) { stiff_.write_cubic(from, end, rows); },
+        [&](T* rows) { cheap_.write_cubic(from, end, rows); });
+  }
+
+  KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& from, T* out) {
+    merge(
+        out, cubic_rows, most_rows, [&](T* rows) { stiff_.write_beyond_cubic(from, rows); },
+        [&](T* rows) { cheap_.write_beyond_cubic(from, rows); });
+  }
+
+  KOKKOS_FUNCTION void interpolant_error(const StepStart<T>& from, const T* path, const T* middle, T* out) {
+    merge(
+        out, 0, 1, [&](T* rows) { stiff_.interpolant_error(from, path, middle, rows); },
+        [&](T* rows) {
+          for (int k = 0; k < system_.states(); ++k) rows[k] = T(0);
+        });
+  }
+
+  KOKKOS_FUNCTION void shorter_step(const StepStart<T>& from, const T& theta, T* out) {
+    merge(
+        out, 0, 1, [&](T* rows) { stiff_.shorter_step(from, theta, rows); },
+        [&](T* rows) { cheap_.step({from.t, from.h * theta, from.y, from.constants}, rows); });
+  }
+
+  /// A lane's stiffness after the step that it has just attempted. A rejected one is evidence too.
+  template <class Tolerances>
+  KOKKOS_FUNCTION T stiffness_after(const StepStart<T>& from, const T& stiffness, Tolerances& tolerances) {
+    constexpr int count = stiff_count;
+    T next = stiffness;
+    if (has_cheap_) {
+      const auto [reach, weight] = evidence(from, tolerances);
+      const Mask pauses = stiffness < T(0) && weight <= T(4);
+      const T counted = covey::select(pauses, stiffness + T(1), covey::max(stiffness + weight, T(0)));
+      const T shortfall = covey::floor(T(gainful_reach - 0.5) - T(int{cost_in_cheap_steps}) * reach);
+      const T discount = covey::select(shortfall > T(0), T(int{discount_unit}) * shortfall, T(0));
+      next = covey::select(counted < T(count), counted, discount + T(2 * count));
+    }
+    if (has_stiff_) {
+      const T shortfall = covey::floor(stiffness * T(1.0 / discount_unit));
+      const T discount = T(int{discount_unit}) * shortfall;
+      // It takes a long run of short steps, since each jump of a relaxation oscillation has some.
+      const Mask is_short = stays_within(T(double{gainful_reach}) - shortfall, from, tolerances);
+      const T counted = covey::select(is_short, stiffness - T(1), discount + T(2 * count));
+      set_where(is_stiff_, next, covey::select(counted > discount + T(count), counted, T(-count)));
+    }
+    return next;
+  }
+
+ private:
+  struct Evidence {
+    T reach, weight;
+  };
+  static constexpr int stiff_count = 32;
+  static constexpr int discount_unit = 4 * stiff_count;
+  static constexpr int cost_in_cheap_steps = 2;
+  // Of the step times the largest rate of decay or oscillation. tsit5 is stable up to 3.5.
+  static constexpr double stiff_reach = 1;
+  /// Below this, explicit steps are cheaper than an implicit one.
+  static constexpr double gainful_reach = 3;
+  /// At tight tolerances a rate that is so many times the solution's own shortens stable steps too.
+  static constexpr double stiff_ratio = 12;
+
+  /// Each writes these groups of rows, and a lane keeps those of its own kind.
+  template <class Stiff, class Cheap>
+  KOKKOS_FORCEINLINE_FUNCTION void merge(T* out, int first, int end, Stiff stiff, Cheap cheap) {
+    if (has_stiff_) stiff(has_cheap_ ? static_cast<T*>(other_) : out);
+    if (!has_cheap_) return;
+    cheap(out);
+    for (int k = first * system_.states(); k < end * system_.states() && has_stiff_; ++k)
+      set_where(is_stiff_, out[k], other_[k]);
+  }
+
+  /// The last two derivatives of an explicit step are at one time, so they tell the rate, as Hairer and
+  /// Wanner observed. A step that overflows is unstable too.
+  template <class Tolerances>
+  KOKKOS_FUNCTION Evidence evidence(const StepStart<T>& from, Tolerances& tolerances) {
+    system_.code().combine(tableau_.last_gap, cheap_.first_slope(), from.h, other_);
+    T rise(0);
+    T run(0);
+    T slope(0);
+    T bend(0);
+    for (int k = 0; k < system_.own_states(); ++k) {
+      const T size = covey::abs(from.y[k]);
+      const T weight = T(1) / tolerances.unit(size, k);
+      rise = covey::fma(weight, covey::abs(cheap_.last_slope()[k] - cheap_.last_stage()[k]), rise);
+      run =
+          covey::fma(weight, covey::fma(T(4 * StepControl<Real>::epsilon), size, covey::abs(other_[k])), run);
+      slope = covey::fma(weight, covey::abs(cheap_.last_slope()[k]), slope);
+      bend = covey::fma(weight, covey::abs(cheap_.last_slope()[k] - cheap_.first_slope()[k]), bend);
+    }
+    const T reach = covey::select(rise == T(0), T(0), covey::abs(from.h) * rise / run);
+    const T while_stable = covey::select(reach * slope > T(double{stiff_ratio}) * bend, T(1), T(-4));
+    const T otherwise = covey::select(reach <= T(2 * gainful_reach), T(4), T(int{stiff_count}));
+    return {reach, covey::select(reach <= T(double{stiff_reach}), while_stable, otherwise)};
+  }
+
+  /// By three rounds of the power method. The last two together also measure an oscillation.
+  template <class Tolerances>
+  KOKKOS_FUNCTION Mask stays_within(const T& reach, const StepStart<T>& from, Tolerances& tolerances) {
+    const int own = system_.own_states();
+    T* vector = other_;
+    T* image = other_ + own;
+    const auto unit = [&](int k) { return tolerances.unit(covey::abs(from.y[k]), k); };
+    for (int k = 0; k < own; ++k) vector[k] = T((k % 2 == 0 ? 1 : -1) * (1 + k % 3)) * unit(k);
+    T sizes[3];
+    for (T& size : sizes) {
+      stiff_.matrix().multiply(vector, image);
+      size = T(0);
+      for (int k = 0; k < own; ++k) {
+        vector[k] = from.h * image[k];
+        size = size + covey::abs(vector[k]) / unit(k);
+      }
+    }
+    return sizes[2] <= reach * reach * sizes[0] && sizes[0] < T(HUGE_VAL);
+  }
+
+  const System& system_;
+  const Tableau& tableau_;
+  RosenbrockStepper<System> stiff_;
+  ExplicitStepper<System> cheap_;
+  Rows<T, most_rows * System::known_states> other_;
+  Mask is_stiff_ = nowhere<T>();
+  bool has_stiff_ = true;
+  bool has_cheap_ = false;
+  int wasted_steps_ = 0;
+};
+
+}  // namespace covey

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "covey/detail/methods/sparse_pattern.hpp"
+#include "covey/detail/passes/model_graph.hpp"
+
+namespace covey::passes {
+
+struct Jacobian {
+  NodeIds rows;  ///< as BankCode::jacobian writes them
+  std::optional<SparsePattern> pattern;
+};
+
+/// It is sparse where that saves work. Throws InputError beyond limits::matrix_entries.
+Jacobian jacobian_of(ModelGraph& model, bool uses_time);
+
+}  // namespace covey::passes

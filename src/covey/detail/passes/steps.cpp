@@ -1,0 +1,177 @@
+#include "covey/detail/passes/steps.hpp"
+
+#include <utility>
+
+#include "covey/detail/methods/quiet_step.hpp"
+#include "covey/detail/methods/steps_on_rows.hpp"
+#include "covey/detail/passes/reverse_mode.hpp"
+
+namespace covey::passes {
+namespace {
+
+Row along(Row from, const Traced& length, const Row& direction) {
+  for (std::size_t k = 0; k < from.size(); ++k) from[k] = fma(length, direction[k], from[k]);
+  return from;
+}
+
+/// `sum + a b` for square matrices, unfused as in Kokkos Kernels.
+Row plus_matrix_product(Row sum, const Row& a, const Row& b, int n) {
+  for (int k = 0; k < n * n; ++k) {
+    for (int j = 0; j < n; ++j) sum[k] = sum[k] + a[k / n * n + j] * b[j * n + k % n];
+  }
+  return sum;
+}
+
+}  // namespace
+
+Steps::Steps(ModelGraph& model)
+    : model_(model),
+      time_and_states_(concatenated({model.time()}, model.state_inputs())),
+      derivative_(model.graph, time_and_states_, model.slopes) {}
+
+Row Steps::rk4_lengths(const Traced& h) {
+  Row lengths(on_rows::rk4_lengths);
+  on_rows::set_rk4_lengths(h, lengths.data());
+  return lengths;
+}
+
+Row Steps::rk4(const Traced& t, const Row& lengths, const Row& y) const {
+  Row spare(3 * y.size());
+  const Traced* next =
+      on_rows::rk4_step(model_.states(), derivative(), t, lengths.data(), y.data(), spare.data());
+  return {next, next + y.size()};
+}
+
+void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& ahead, Row& kept) const {
+  using namespace quiet;
+  const Traced& h = clock[size_row];
+  const Traced t = fma(clock[offset_row] + turn, h, clock[origin_row]);
+  const Row y = ahead;
+  const NodeIds drawn(model_.step_inputs.end() - std::ssize(normals), model_.step_inputs.end());
+  const Subgraph slopes_with(model_.graph, concatenated(time_and_states_, drawn), model_.slopes);
+  const Row slopes = slopes_with(concatenated(concatenated({t}, y), normals));
+  ahead =
+      model_.step_inputs.empty() ? rk4(t, {h, clock[half_row], clock[sixth_row]}, y) : along(y, h, slopes);
+  Traced& limit = clock[limit_row];
+  const auto hold_unless = [&](const Traced& is_quiet) {
+    limit = select(is_quiet, limit, select(turn < limit, turn, limit));
+  };
+  if (!model_.conditions.empty()) hold_unless(stays_quiet(t, clock, y, slopes, ahead));
+  if (model_.processes > 0) hold_unless(keeps_pace(t, h, y, ahead));
+  if (model_.processes > 0 && model_.graph[model_.pace[bounded_row]].value != 0) {
+    Row opposite = concatenated({t}, y);
+    for (const Traced& normal : normals) opposite.push_back(-normal);
+    const Subgraph rate(model_.graph, time_and_states_, {model_.pace[rate_row]});
+    hold_unless(0 <= rate(concatenated({h + t}, along(y, h, slopes_with(opposite))))[0]);
+  }
+  for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
+}
+
+Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
+                          const Row& next) const {
+  using namespace quiet;
+  const Traced& h = clock[size_row];
+  const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
+  const Row first = conditions(concatenated({t}, y));
+  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes)));
+  const Row last = conditions(concatenated({h + t}, next));
+  Traced is_far = stays_far(first[0], second[0], last[0]);
+  for (std::size_t k = 1; k < first.size(); ++k) is_far = is_far && stays_far(first[k], second[k], last[k]);
+  if (model_.processes == 0) return is_far;
+  const Row loadings = Subgraph(model_.graph, time_and_states_, model_.loadings)(concatenated({t}, y));
+  auto loading = loadings.begin();
+  for (std::size_t k = 0; k < first.size(); ++k) {
+    Traced variance;
+    for (int p = 0; p < model_.processes; ++p, ++loading) variance = fma(*loading, *loading, variance);
+    is_far = is_far && has_not_touched(first[k], last[k], variance);
+  }
+  return is_far;
+}
+
+Traced Steps::keeps_pace(const Traced& t, const Traced& h, const Row& y, const Row& next) const {
+  const Subgraph pace(model_.graph, time_and_states_, model_.pace);
+  const Row first = pace(concatenated({t}, y));
+  const Row last = pace(concatenated({h + t}, next));
+  // Nothing is tested that QuietSteps has seen at the start, and that cannot change.
+  const bool rate_moves = model_.graph[model_.pace[rate_row]].moves;
+  const Traced is_stable = rate_moves ? quiet::is_stable(last[rate_row], h) : Traced(1);
+  return is_stable && first[side_row] == last[side_row] && first[flips_row] == 0;
+}
+
+Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,
+                    const Row& weights) const {
+  Graph& graph = model_.graph;
+  const int n = model_.states();
+  const NodeIds of_slopes = graph.new_arguments(n);
+  const NodeIds sums = graph.new_arguments(static_cast<int>(constants.size()));
+  const Row pulled = pull_back(graph, model_.slopes, traced(graph, of_slopes),
+                               concatenated(model_.state_inputs(), constants),
+                               concatenated(Row(n), traced(graph, sums)), Reach::moving_nodes);
+  const Subgraph pull(graph, concatenated(concatenated(time_and_states_, of_slopes), sums),
+                      nodes_of(graph, pulled));
+
+  Row of_state(weights.begin(), weights.begin() + n);
+  Row of_constants(weights.begin() + n, weights.end());
+  const auto through_derivative = [&](const Traced& at, const Row& argument, const Row& of_stage) {
+    const Row all = pull(concatenated(concatenated(concatenated({at}, argument), of_stage), of_constants));
+    of_constants.assign(all.begin() + n, all.end());
+    return Row(all.begin(), all.begin() + n);
+  };
+
+  const Traced& h = lengths[0];
+  const Traced& half = lengths[1];
+  const Traced middle = fma(0.5, h, t);
+  const Row second = along(y, half, slopes_at(t, y));
+  const Row third = along(y, half, slopes_at(middle, second));
+  const Row fourth = along(y, h, slopes_at(middle, third));
+  Row sixths;
+  Row thirds;
+  for (const Traced& weight : of_state) {
+    sixths.push_back(lengths[2] * weight);
+    thirds.push_back(sixths.back() + sixths.back());
+  }
+  const Row of_fourth = through_derivative(h + t, fourth, sixths);
+  const Row of_third = through_derivative(middle, third, along(thirds, h, of_fourth));
+  const Row of_second = through_derivative(middle, second, along(thirds, half, of_third));
+  const Row of_first = through_derivative(t, y, along(sixths, half, of_second));
+  for (int k = 0; k < n; ++k)
+    of_state[k] = of_state[k] + (of_fourth[k] + of_third[k] + of_second[k] + of_first[k]);
+  return concatenated(of_state, of_constants);
+}
+
+Row Steps::one_step_matrix(const Traced& h) const {
+  const int n = model_.states();
+  const int entries = n * n;
+  Row matrix(entries);
+  for (int column = 0; column < n; ++column) {
+    Row unit(n);
+    unit[column] = 1;
+    const Row slopes = slopes_at(0, unit);
+    for (int row = 0; row < n; ++row) matrix[row * n + column] = h * slopes[row];
+  }
+  const Row square = plus_matrix_product(Row(entries), matrix, matrix, n);
+  Row factor(entries);
+  for (int k = 0; k < entries; ++k) factor[k] = fma(square[k], 1.0 / 24, matrix[k] * (1.0 / 6));
+  for (int k = 0; k < n; ++k) factor[k * n + k] = factor[k * n + k] + 0.5;
+  return concatenated({h}, plus_matrix_product(matrix, square, factor, n));
+}
+
+Row Steps::linear(const Row& length_and_matrix, const Row& y) {
+  Row next = y;
+  auto entry = length_and_matrix.begin();
+  for (Traced& sum : next) {
+    for (const Traced& state : y) sum = fma(*++entry, state, sum);
+  }
+  return next;
+}
+
+Row Steps::explicit_step(Scheme scheme, const Traced& t, const Traced& h, const Row& y, Row& stages) const {
+  const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
+  stages.resize(tableau.stages * y.size());
+  Row solution(y.size());
+  on_rows::explicit_step(model_.states(), derivative(), tableau, t, h, y.data(), stages.data(),
+                         solution.data());
+  return solution;
+}
+
+}  // namespace covey::passes

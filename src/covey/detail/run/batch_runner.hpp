@@ -1,0 +1,68 @@
+#pragma once
+
+// This header has no Kokkos in it, so that nvcc need not compile the files that use it.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "covey/detail/codegen/toolchain.hpp"
+#include "covey/detail/deck/run_spec.hpp"
+#include "covey/detail/ensemble/host_samples.hpp"
+#include "covey/detail/statistics/notables.hpp"
+#include "covey/detail/statistics/summary.hpp"
+#include "covey/detail/verify/verdict.hpp"
+
+namespace covey {
+
+/// A run's samples on the device, one batch at a time.
+class BatchRunner {
+ public:
+  using Run = std::function<RunReport(const Observer&)>;
+
+  BatchRunner() = default;
+  BatchRunner(const BatchRunner&) = delete;
+  BatchRunner& operator=(const BatchRunner&) = delete;
+  virtual ~BatchRunner() = default;
+
+  /// The three ways to start a Plan.
+  struct Runs {
+    Run run, take_over, resume;
+  };
+
+  /// Generates the inputs of a batch, and so makes it the present one.
+  virtual void fill(const Batch& batch, const Values& values) = 0;
+  /// A plan for the present batch, and for that batch filled again.
+  virtual Runs plan(const LoopOptions& options) = 0;
+
+  /// Makes a plan for one sample and drops it. That throws InputError on a shape that cannot launch, and has
+  /// a GPU reserve its threads' stacks, before any batch takes the memory.
+  virtual void try_plan(const LoopOptions& options) = 0;
+
+  virtual Snapshot snapshot() = 0;
+  virtual void restore(const Snapshot& snapshot) = 0;
+
+  /// Keeps a copy of the states, which `rewind` puts back: quicker than `fill` between many short runs.
+  virtual void bookmark() = 0;
+  virtual void rewind() = 0;
+  /// The time to bring the inputs from the host and the results back; 0 on a CPU.
+  virtual double transfer_seconds() = 0;
+
+  /// The batch's states, parameters and step counts.
+  virtual HostSamples<double> copy() = 0;
+  virtual Summary summarize() = 0;
+  virtual Notables notables() = 0;
+  /// Empty if the model has no reference.
+  virtual std::optional<Verdict> verify() = 0;
+
+  /// The results of `size` samples from a position of the batch.
+  virtual std::variant<HostSamples<double>, HostSamples<float>> results(std::int64_t offset,
+                                                                        std::int64_t size) = 0;
+  virtual std::string csv_rows(std::int64_t offset, std::int64_t size) = 0;
+};
+
+/// Collective, because it compiles typed equations. The specification must outlive the runner.
+std::unique_ptr<BatchRunner> make_batch_runner(const RunSpec& spec, const codegen::Waiting& waiting = {});
+
+}  // namespace covey

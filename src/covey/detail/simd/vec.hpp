@@ -1,0 +1,26 @@
+#pragma once
+
+#include "covey/detail/base/space.hpp"
+
+namespace covey {
+
+/// A model's states or parameters. An aggregate: `return {a, b};`.
+template <class T, int N>
+struct Vec {
+  static constexpr int size = N;
+
+  T values[N > 0 ? N : 1];
+
+  KOKKOS_FORCEINLINE_FUNCTION constexpr T& operator[](int i) { return values[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION constexpr const T& operator[](int i) const { return values[i]; }
+};
+
+template <int N, class T, int Size>
+KOKKOS_FORCEINLINE_FUNCTION Vec<T, N> part_of(const Vec<T, Size>& whole, int first) {
+  Vec<T, N> part;
+  COVEY_UNROLL
+  for (int k = 0; k < N; ++k) part[k] = whole[first + k];
+  return part;
+}
+
+}  // namespace covey

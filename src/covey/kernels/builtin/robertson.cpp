@@ -1,7 +1,0 @@
-#include "covey/kernels/make_kernels.hpp"
-
-namespace covey {
-
-COVEY_ALL_KERNELS(, Robertson);
-
-}  // namespace covey
