@@ -31,12 +31,11 @@ if(COVEY_WITH_HDF5)
   endif()
 endif()
 
-set(covey_kokkos_kernels_folders "")
+# Only tests and benchmarks use it, as a peer.
 if(COVEY_WITH_KOKKOS_KERNELS)
   find_package(KokkosKernels ${need_KOKKOS_KERNELS} HINTS "${Kokkos_DIR}/../KokkosKernels")
   if(KokkosKernels_FOUND)
     set(COVEY_HAS_KOKKOS_KERNELS ON)
-    get_target_property(covey_kokkos_kernels_folders Kokkos::kokkoskernels INTERFACE_INCLUDE_DIRECTORIES)
   endif()
 endif()
 message(STATUS "covey: MPI ${COVEY_HAS_MPI}, HDF5 ${COVEY_HAS_HDF5}, Kokkos Kernels ${COVEY_HAS_KOKKOS_KERNELS}")

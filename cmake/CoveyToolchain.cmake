@@ -67,6 +67,11 @@ endfunction()
 function(covey_record_build folder)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   covey_native_flags(native_flags)
+  set(flags "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
+  if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+    # nvcc optimises the device's code whatever this says, and the host's only launches it.
+    string(REGEX REPLACE "-O[123]" "-O0" flags "${flags}")
+  endif()
   set(options "$<JOIN:$<FILTER:$<TARGET_PROPERTY:covey,COMPILE_OPTIONS>,EXCLUDE,^-W[a-z][a-z]>, >")
   file(GENERATE OUTPUT "${folder}/recorded_build.hpp" CONTENT "#pragma once
 namespace recorded_build {
@@ -74,22 +79,19 @@ inline constexpr const char* versions = \"covey ${PROJECT_VERSION}, Kokkos ${Kok
 ${Kokkos_OPTIONS}; ${Kokkos_ARCH}), ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, ${CMAKE_SYSTEM_PROCESSOR}\";
 inline constexpr const char* compiler = R\"text(${covey_model_compiler})text\";
 inline constexpr const char* compiler_variables = R\"text(${covey_compiler_variables})text\";
-inline constexpr const char* flags = R\"text(${covey_wrapper_flags} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}
+inline constexpr const char* flags = R\"text(${covey_wrapper_flags} ${flags}
 ${CMAKE_CXX20_STANDARD_COMPILE_OPTION} ${options})text\";
 inline constexpr const char* native_flags = R\"text(${native_flags})text\";
 inline constexpr const char* definitions =
-    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_COMPILE_DEFINITIONS>,\n>
-$<$<BOOL:${COVEY_HAS_KOKKOS_KERNELS}>:COVEY_HAS_KOKKOS_KERNELS>)text\";
+    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_COMPILE_DEFINITIONS>,\n>)text\";
 inline constexpr const char* include_folders =
-    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_INCLUDE_DIRECTORIES>,\n>
-$<JOIN:${covey_kokkos_kernels_folders},\n>)text\";
+    R\"text($<JOIN:$<TARGET_PROPERTY:Kokkos::kokkos,INTERFACE_INCLUDE_DIRECTORIES>,\n>)text\";
 }
 " CONDITION $<COMPILE_LANGUAGE:CXX>)
 
   set(root "${PROJECT_SOURCE_DIR}/src")
   set(patterns base simd autodiff models methods ensemble kernels)
   list(TRANSFORM patterns REPLACE "(.+)" "${root}/covey/detail/\\1/*.hpp")
-  list(APPEND patterns "${root}/covey/kernels/*.hpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
   list(JOIN headers "\n" lines)
   file(CONFIGURE OUTPUT "${folder}/recorded_headers.txt" CONTENT "@lines@\n" @ONLY)

@@ -38,7 +38,7 @@ covey_host_library(covey_host OBJECT
   covey/detail/equations/lowering.cpp
   covey/detail/equations/margins.cpp
   covey/detail/codegen/model_cache.cpp
-  covey/detail/codegen/model_source.cpp
+  covey/detail/equations/operation_counts.cpp
   covey/detail/equations/operations.cpp
   covey/detail/equations/noise.cpp
   covey/detail/equations/non_finite.cpp
@@ -78,7 +78,10 @@ covey_host_library(covey_host OBJECT
   covey/detail/loops/persistent.cpp
   covey/detail/loops/plain.cpp
   covey/detail/loops/reordered.cpp
+  covey/detail/passes/adjoint.cpp
   covey/detail/passes/hazard_finder.cpp
+  covey/detail/passes/jacobian.cpp
+  covey/detail/passes/reverse_mode.cpp
   covey/detail/passes/hazards.cpp
   covey/detail/passes/increments.cpp
   covey/detail/passes/noise_pace.cpp
@@ -88,12 +91,14 @@ covey_host_library(covey_host OBJECT
   covey/detail/passes/sliding.cpp
   covey/detail/passes/step_values.cpp
   covey/detail/passes/traced.cpp
-  covey/detail/methods/rosenbrock_tableaux.cpp
   covey/detail/methods/solver.cpp
   covey/detail/methods/sparse_pattern.cpp
-  covey/detail/methods/tableaux.cpp
+  covey/detail/methods/step_cost.cpp
   covey/detail/codegen/compile_mode.cpp
   covey/detail/codegen/gpu_source.cpp
+  covey/detail/codegen/printer.cpp
+  covey/detail/codegen/program.cpp
+  covey/detail/codegen/request.cpp
   covey/detail/verify/closed_forms.cpp
   covey/detail/verify/oscillator_reference.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
@@ -185,9 +190,6 @@ else()
   set(library_type STATIC)
 endif()
 
-if(COVEY_HAS_KOKKOS_KERNELS)
-  target_compile_definitions(covey_headers INTERFACE COVEY_HAS_KOKKOS_KERNELS)
-endif()
 if(COVEY_HAS_MPI)
   target_compile_definitions(covey_headers INTERFACE COVEY_HAS_MPI)
   target_sources(covey_host PRIVATE covey/detail/cluster/mpi.cpp)
@@ -210,6 +212,13 @@ else()
   target_sources(covey_host PRIVATE covey/detail/io/hdf5/absent.cpp)
 endif()
 
+# These run the device's steps, models and rules of differentiation on the nodes of a graph, and only on the host.
+set(tracing_sources
+  covey/detail/passes/forward_mode.cpp
+  covey/detail/passes/function_graphs.cpp
+  covey/detail/passes/model_graph.cpp
+  covey/detail/passes/steepness.cpp
+  covey/detail/passes/steps.cpp)
 set(kokkos_sources
   covey/detail/arrays/products.cpp
   covey/detail/base/build.cpp
@@ -236,8 +245,7 @@ set(kokkos_sources
   covey/detail/simd/elementary.cpp
   covey/detail/simd/simd_width.cpp
   covey/detail/loops/plan.cpp
-  covey/detail/passes/forward_mode.cpp
-  covey/detail/passes/steepness.cpp
+  ${tracing_sources}
   covey/detail/direct/array_runner.cpp
   covey/detail/run/batch_runner.cpp
   covey/detail/run/host_columns.cpp
@@ -263,8 +271,7 @@ set_source_files_properties(covey/detail/kernels/builtin/lorenz.cpp covey/detail
   covey/detail/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(Kokkos_DEVICES MATCHES "CUDA" AND CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
-  # These run the device's rules of differentiation on the nodes of a graph, and only on the host.
-  set_source_files_properties(covey/detail/passes/forward_mode.cpp covey/detail/passes/steepness.cpp PROPERTIES
+  set_source_files_properties(${tracing_sources} PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_FLAGS "-Xcudafe --diag_suppress=20011 -Xcudafe --diag_suppress=20014")
 endif()
 
@@ -273,19 +280,12 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   set_source_files_properties(covey/detail/kernels/stepwise/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
-# A model as data: the passes over its graph, its two back ends, and the kernels that call its table.
+# A model as data: its two back ends, and the kernels that call its table.
 set(table_sources
-  covey/detail/passes/adjoint.cpp
-  covey/detail/passes/function_graphs.cpp
-  covey/detail/passes/jacobian.cpp
-  covey/detail/passes/model_graph.cpp
-  covey/detail/passes/reverse_mode.cpp
-  covey/detail/passes/steps.cpp
   covey/detail/codegen/background.cpp
   covey/detail/codegen/c_compiler.cpp
   covey/detail/codegen/c_source.cpp
   covey/detail/codegen/model_as_data.cpp
-  covey/detail/codegen/program.cpp
   covey/detail/codegen/runnable.cpp
   covey/detail/codegen/trial.cpp
   covey/detail/codegen/interpreter.cpp
@@ -319,10 +319,6 @@ function(covey_library target simd_options)
     target_compile_options(${target}_tables PRIVATE ${simd_options} -fno-jump-tables)
     target_link_libraries(${target}_tables PRIVATE covey_headers Kokkos::kokkos fmt::fmt)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_tables>)
-  endif()
-  if(COVEY_HAS_KOKKOS_KERNELS)
-    # Its batched products are in headers, so a shared covey and compiled equations need none of its library.
-    target_include_directories(${target} SYSTEM INTERFACE ${covey_kokkos_kernels_folders})
   endif()
   if(COVEY_HAS_MPI)
     target_link_libraries(${target} PUBLIC MPI::MPI_CXX)

@@ -140,8 +140,7 @@ void time_run(benchmark::State& state, std::string_view rung) {
       double* v = ensemble.states[1].data();
       const auto constants =
           Oscillator::prepare<double>({*ensemble.parameters[0].data(), *ensemble.parameters[1].data()});
-      const auto next =
-          RungeKutta<Rk4Tableau, Oscillator, double>::step({}, 0, method.dt, {*x, *v}, constants);
+      const auto next = rk4_step(Oscillator{}, 0.0, rk4_lengths_of(method.dt), {*x, *v}, constants);
       *x = next[0];
       *v = next[1];
     };

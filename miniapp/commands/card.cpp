@@ -73,7 +73,7 @@ void check_memory(const Cell& cell, const Machine& machine) {
   if (!objection.empty()) throw InputError(fmt::format("--sizes {}: a cell {}", cell.samples, objection));
 }
 
-/// The linear cell needs Kokkos Kernels, and on a GPU a compiler or a filled cache. The card does not.
+/// The linear cell needs, on a GPU, a compiler or a filled cache. The card does not.
 bool can_run(const Cell& cell) {
   if (cell.section != CardSection::linear) return true;
   std::string failure;

@@ -1,7 +1,7 @@
 #include "machine/ceiling.hpp"
 
-#include "covey/detail/codegen/model_source.hpp"
 #include "covey/detail/deck/builtin_models.hpp"
+#include "covey/detail/equations/operation_counts.hpp"
 #include "covey/detail/kernels/ceiling.hpp"
 #include "covey/detail/methods/sparse_pattern.hpp"
 #include "covey/detail/methods/tableaux.hpp"
@@ -17,7 +17,7 @@ const BuiltinModel& builtin_model(const RunSpec& deck) {
 /// sensitivities keep about the same share.
 double share_of_additions(const RunSpec& deck) {
   if (deck.method.linear) return 0;
-  const int of_derivative = deck.equations ? codegen::derivative_additions(*deck.equations)
+  const int of_derivative = deck.equations ? equations::derivative_additions(*deck.equations)
                                            : builtin_model(deck).derivative_additions;
   const int copies = 1 + static_cast<int>(deck.layout.sensitivities.size());
   const int additions =
@@ -28,7 +28,7 @@ double share_of_additions(const RunSpec& deck) {
 }  // namespace
 
 int step_instructions(const RunSpec& deck) {
-  const int of_derivative = deck.equations ? codegen::derivative_instructions(*deck.equations)
+  const int of_derivative = deck.equations ? equations::derivative_instructions(*deck.equations)
                                            : builtin_model(deck).derivative_instructions;
   const auto states = static_cast<int>(deck.layout.states.size());
   const auto directions = static_cast<int>(deck.layout.sensitivities.size());

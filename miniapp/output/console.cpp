@@ -121,11 +121,10 @@ std::string shape_text(const LaunchShape& shape) {
 
 std::string version_text() {
   const Build build = this_build();
-  return fmt::format(
-      "covey {} ({})\nKokkos {}, {} back end, SIMD width {}; {} MPI, {} HDF5, {} Kokkos Kernels\n{} {}",
-      build.version, build.revision, build.kokkos_version, build.backend, build.simd_width,
-      has_mpi ? "with" : "without", objection_to_hdf5().empty() ? "with" : "without",
-      has_kokkos_kernels ? "with" : "without", build.compiler, build.flags);
+  return fmt::format("covey {} ({})\nKokkos {}, {} back end, SIMD width {}; {} MPI, {} HDF5\n{} {}",
+                     build.version, build.revision, build.kokkos_version, build.backend, build.simd_width,
+                     has_mpi ? "with" : "without", objection_to_hdf5().empty() ? "with" : "without",
+                     build.compiler, build.flags);
 }
 
 void warn(const std::string& message) {

@@ -17,7 +17,6 @@ PROGRAM = os.environ.get("COVEY", str(BUILD / "bin/covey"))
 VERSION = subprocess.run([PROGRAM, "--version"], capture_output=True, text=True, check=True).stdout
 HAS_MPI = "with MPI" in VERSION
 HAS_HDF5 = "with HDF5" in VERSION
-HAS_KOKKOS_KERNELS = "with Kokkos Kernels" in VERSION
 HAS_CUDA = "Cuda back end" in VERSION
 ON_CPU = any(f"{backend} back end" in VERSION for backend in ("OpenMP", "Serial", "Threads"))
 SANITIZED = b"__asan_init" in Path(PROGRAM).read_bytes()

@@ -64,10 +64,11 @@ def test_launches_that_are_refused_end_the_run(covey, deck, reason, words):
     [(256, 1e12, "CUDA allows 524,288"), (100, 5e7, "512 threads, has memory for 97,656")],
 )
 def test_a_stack_that_cannot_launch_is_refused_before_the_compiler_runs(covey, states, memory, words):
-    deck = write_deck(covey, f"x[i in 0..{states - 1}]' = -x[i]", {"x": 1, "t_end": 1}, "rodas4")
+    equations = f"total = sum(j in 0..{states - 1}, x[j]); x[i in 0..{states - 1}]' = -x[i] * total"
+    deck = write_deck(covey, equations, {"x": 1, "t_end": 1}, "rodas4")
     environment = os.environ | {"COVEY_SIMULATED_MEMORY": str(memory), "COVEY_CXX": "false"}
     message = covey(*deck, status=2, env=environment).stderr
-    assert f"{16 * states**2 + 432 * states + 1024:,} bytes a thread" in message
+    assert f"{16 * states**2 + 120 * states + 1024:,} bytes a thread" in message
     assert words in message
 
 
@@ -94,3 +95,18 @@ def test_noise_is_split_and_reflected(covey):
 def test_a_block_sticks_and_slips(covey):
     row = solve(covey, "v' = t - 2 * sign(v)", {"v": 0.1, "t_end": 3}, "auto")
     assert row["v"] == pytest.approx(0.5)
+
+
+def test_a_long_stiff_chain_has_a_sparse_lu_and_sensitivities(covey):
+    equations = "x[0]' = -k * x[0]; x[i in 1..299]' = 1e4 * (x[i - 1] - x[i])"
+    sections = {"output": {"sensitivities": ["k"]}, "accuracy": {"check": False}}
+    row = solve(covey, equations, {"x": 1, "k": 1, "t_end": 1}, "rodas4", 1e-7, **sections)
+    last = math.exp(-1) * (1e4 / (1e4 - 1)) ** 299
+    assert (row["x[299]"], row["dx[299]/dk"]) == pytest.approx((last, last * (299 / (1e4 - 1) - 1)), rel=1e-5)
+
+
+def test_a_built_in_model_takes_a_symplectic_method(covey):
+    changes = ["ensemble.samples=4", "values.e=0", "values.t_end=6.283185307179586"]
+    covey.write("orbit.toml", (INPUTS / "kepler.toml").read_text().partition("[solver]")[0])
+    rows = covey.rows("run", "orbit.toml", *settings(*changes, "solver.method=symplectic4", "solver.dt=0.01"))
+    assert [math.hypot(*(float(row[axis]) for axis in "xyz")) for row in rows] == pytest.approx([1] * 4, abs=1e-9)

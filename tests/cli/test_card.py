@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import HAS_CUDA, HAS_KOKKOS_KERNELS, settings
+from conftest import HAS_CUDA, settings
 
 SMALL = ["card", "--quick", "--sizes", "100"]
 ONE_CELL = [*SMALL, "--section", "main", "--configuration", "spread100", "--variant", "auto"]
@@ -87,7 +87,7 @@ def test_card_has_every_section(covey):
         "kepler",
         "robertson",
     }
-    assert ("linear" in sections) == HAS_KOKKOS_KERNELS
+    assert "linear" in sections
     assert ("threads" in sections) == (card["build"]["backend"] == "OpenMP")
     assert [row["launches"] % 32 for row in sections["cadence"]["rows"]][-1] == 1
     assert (sections["overhead"]["samples"], sections["float32"]["precision"]) == (64, "float32")

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, HAS_KOKKOS_KERNELS, HAS_MPI, ROOT, cached
+from conftest import BUILD, HAS_MPI, ROOT, cached
 
 
 def run(*command, **options):
@@ -63,7 +63,7 @@ def test_an_archive_runs_its_decks(tmp_path):
 
 def documented_headers():
     """Those that the manual names, and that this build can compile."""
-    needs = {"covey/cluster/mpi.hpp": HAS_MPI, "covey/kernels/linear_kernels.hpp": HAS_KOKKOS_KERNELS}
+    needs = {"covey/cluster/mpi.hpp": HAS_MPI}
     text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     headers = set(re.findall(r"(?<!src/)covey/[\w/]+\.hpp", text))
     assert "covey/covey.hpp" in headers

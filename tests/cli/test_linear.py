@@ -1,9 +1,7 @@
 import pytest
-from conftest import HAS_KOKKOS_KERNELS, INPUTS, settings
+from conftest import INPUTS, settings
 
 COUPLED = ["run", INPUTS / "coupled.toml", *settings("ensemble.samples=200")]
-
-pytestmark = pytest.mark.skipif(not HAS_KOKKOS_KERNELS, reason="covey was built without Kokkos Kernels")
 
 
 def test_coupled_oscillators_agree_with_the_general_stepper_to_rounding(covey):

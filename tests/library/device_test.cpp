@@ -72,19 +72,34 @@ struct Decays {
   }
 };
 
-template <int N, bool Stiff>
+stepwise::SampleIo<double> without_samples() {
+  return std::bit_cast<stepwise::SampleIo<double>>(std::array<char, sizeof(stepwise::SampleIo<double>)>{});
+}
+
+template <int N, Scheme Method>
+struct KnownDecays : CodeOf<Decays<N>> {
+  static constexpr Scheme scheme = Method;
+  static constexpr bool saves_times = true;
+};
+
+template <int N, Scheme Method>
 void expect_stack_as_estimated() {
-  const auto size =
-      static_cast<double>(sizeof(stepwise::Pool<stepwise::ThreadTask<Decays<N>, double, Stiff>>));
-  const std::int64_t estimate =
-      codegen::gpu_stack_bytes(layout_of<Decays<N>>(), Stiff ? Scheme::rodas4 : Scheme::tsit5, false);
-  EXPECT_NEAR(static_cast<double>(estimate), size, 0.1 * size) << N << " states";
+  using Code = KnownDecays<N, Method>;
+  using Task = stepwise::ThreadTask<Code, double, needs_jacobian(Method)>;
+  const stepwise::SampleIo<double> no_samples = without_samples();
+  Arena<double> counting;
+  stepwise::Pool<Task>::Watched::make({}, {}, no_samples, counting, [](auto& /*stepper*/) {});
+  const auto size = static_cast<double>(counting.used * sizeof(double));
+  const std::int64_t estimate = codegen::gpu_stack_bytes(Code::shape, {.scheme = Method});
+  EXPECT_NEAR(static_cast<double>(estimate), size + 1024, 0.1 * size)
+      << N << " states under " << name_of(Method);
 }
 
 TEST(Device, KnowsAThreadsStackBeforeItCompiles) {
-  expect_stack_as_estimated<50, false>();
-  expect_stack_as_estimated<50, true>();
-  expect_stack_as_estimated<200, true>();
+  expect_stack_as_estimated<50, Scheme::tsit5>();
+  expect_stack_as_estimated<50, Scheme::rkf78>();
+  expect_stack_as_estimated<50, Scheme::rodas4>();
+  expect_stack_as_estimated<200, Scheme::automatic>();
 }
 
 template <class Body>

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "covey/detail/equations/operation_counts.hpp"
 #include "support/trial.hpp"
 
 namespace covey::test {
@@ -14,7 +15,13 @@ using testing::Not;
 const std::string typed_oscillator = "x' = v\nv' = -omega^2 * x - 2 * zeta * omega * v";
 
 std::string source_of(const std::string& text, const std::vector<StopText>& stops = {}) {
-  return codegen::model_source(Equations(text, stops), Scheme::rk4, false, false);
+  const Equations model(text, stops);
+  return codegen::gpu_source({.equations = &model, .purpose = {}}).text;
+}
+
+std::string function_in(const std::string& source, Function function) {
+  const std::size_t start = source.find(" f" + std::to_string(static_cast<int>(function)) + "(");
+  return source.substr(start, source.find("\n}", start) - start);
 }
 
 /// The slopes as nested calls, which do not depend on the order in which their nodes were made.
@@ -228,7 +235,7 @@ TEST(Equations, SurviveMutation) {
     }
     try {
       const std::string source = source_of(text);
-      ASSERT_EQ(source.find_first_of("'\\;", source.find("struct")), source.find(';')) << text;
+      ASSERT_EQ(source.find_first_of("'\\"), std::string::npos) << text;
       ++accepted;
     } catch (const InputError& error) {
       ASSERT_THAT(error.what(), testing::StartsWith("equations, line ")) << text;
@@ -245,14 +252,14 @@ TEST(ModelSource, DependsOnNoTextOfTheUsers) {
 }
 
 TEST(ModelSource, ComputesParametersOnceAndFuses) {
-  EXPECT_EQ(codegen::derivative_instructions(Equations(typed_oscillator)),
+  EXPECT_EQ(equations::derivative_instructions(Equations(typed_oscillator)),
             Oscillator::derivative_instructions);
   const std::string source = source_of("x' = exp(a / b) * x + x^3");
-  const std::string derivative = source.substr(source.find(" derivative("));
+  const std::string derivative = function_in(source, Function::derivative);
   EXPECT_THAT(source, HasSubstr("covey::exp"));
   EXPECT_THAT(derivative, Not(testing::ContainsRegex("exp|pow| / ")));
-  EXPECT_THAT(derivative, HasSubstr("covey::fma"));
-  EXPECT_THAT(source_of("x' = a * x - a * x"), Not(HasSubstr("covey::fma")));
+  EXPECT_THAT(derivative, HasSubstr("FMA("));
+  EXPECT_THAT(function_in(source_of("x' = a * x - a * x"), Function::derivative), Not(HasSubstr("FMA(")));
 }
 
 TEST(TypedKernels, GiveTheBuiltInOscillatorsBits) {

@@ -100,7 +100,7 @@ passes::FunctionGraphs functions_of(const Equations& model, const std::vector<in
   return passes::functions_of(std::move(graph), {Scheme::dopri5});
 }
 
-std::size_t length_of(passes::FunctionGraphs& graphs, table::Function function) {
+std::size_t length_of(passes::FunctionGraphs& graphs, Function function) {
   return codegen::program_of(graphs.graph, graphs[function]).instructions.size();
 }
 
@@ -112,7 +112,7 @@ std::size_t instructions_of_a_firing(int events) {
     extras.events.push_back({"e" + std::to_string(k), ListedTimes{{1.0 * k}}, {assignment}});
   }
   passes::FunctionGraphs graphs = functions_of(Equations("x[i in 0..999]' = 0", {}, extras));
-  using enum table::Function;
+  using enum Function;
   return length_of(graphs, for_block(after_event, 0)) + length_of(graphs, for_block(schedule, 0)) +
          length_of(graphs, schedule);
 }
@@ -131,7 +131,7 @@ TEST(Growth, TheShiftOfAnEventsTimeCostsTheSameAmongTenTimesTheEvents) {
       extras.events.push_back({"e" + std::to_string(k), ListedTimes{{time}}, {"x = x + 1"}});
     }
     passes::FunctionGraphs graphs = functions_of(Equations("x' = -x", {}, extras), {1});
-    using enum table::Function;
+    using enum Function;
     return length_of(graphs, time_shifts) + length_of(graphs, for_block(time_shifts, 0));
   };
   EXPECT_EQ(length(1000), length(100));
@@ -143,7 +143,7 @@ TEST(Growth, TangentsOfASumGrowWithItsTerms) {
     std::iota(inputs.begin(), inputs.end(), 1);
     const Equations model("x' = sum(i in 1.." + std::to_string(terms) + ", sin(p[i] * x))");
     passes::FunctionGraphs graphs = functions_of(model, inputs);
-    return length_of(graphs, table::Function::derivative);
+    return length_of(graphs, Function::derivative);
   };
   EXPECT_LT(length(3000), 11 * length(300));
 }

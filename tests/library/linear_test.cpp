@@ -18,8 +18,6 @@ TEST(Linear, TypedEquationsAreToldApart) {
   }
 }
 
-#ifdef COVEY_HAS_KOKKOS_KERNELS
-
 TEST(Linear, CppModelsAreToldApart) {
   EXPECT_THAT(which_seem_linear(), testing::ElementsAre(true, false, false));
 }
@@ -41,12 +39,6 @@ TEST(Linear, AgreesWithTheGeneralStepperInEveryVariant) {
     }
   }
 }
-
-#else
-
-TEST(Linear, AgreesWithTheGeneralStepperInEveryVariant) { GTEST_SKIP() << "built without Kokkos Kernels"; }
-
-#endif
 
 }  // namespace
 }  // namespace covey::test

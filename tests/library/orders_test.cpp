@@ -6,6 +6,7 @@
 #include <numeric>
 #include <valarray>
 
+#include "covey/detail/methods/model_on_rows.hpp"
 #include "covey/detail/methods/rosenbrock_stepper.hpp"
 #include "covey/detail/methods/step_control.hpp"
 #include "covey/detail/methods/step_path.hpp"
@@ -61,7 +62,7 @@ int order_of(const Vector& weights, const std::vector<Tree>& all, double theta =
 
 Vector spread(const Combination<double>& row, std::size_t size) {
   Vector weights(size);
-  for (int j = 0; j < row.terms; ++j) weights[row.slopes[j]] = row.weights[j] * row.scale;
+  for (int j = 0; j < row.terms; ++j) weights[row.stages[j]] = row.weights[j] * row.scale;
   return weights;
 }
 
@@ -168,16 +169,16 @@ struct Clocked {
 /// The error of one step, its estimate, and the error of the interpolant.
 template <template <class> class Stepper, class M, class Tableau>
 Vector local_errors(const Tableau& tableau, double t, double h) {
-  const ThreadSystem<M, double> system{};
+  const ThreadSystem<CodeOf<M>, double> system{};
   Arena<double> unused;
-  Stepper<ThreadSystem<M, double>> stepper(system, tableau, unused);
+  Stepper<ThreadSystem<CodeOf<M>, double>> stepper(system, tableau, unused);
   const auto start = M::at(t);
   const Step<double> step{{t, h, start.data(), nullptr}, t, 0, h, t + h, 2};
   StepPath path(system, stepper, unused);
   const auto error_of = [&](const double* y, double end) {
     return std::hypot(y[0] - M::at(end)[0], y[1] - M::at(end)[1]);
   };
-  system.code().derivative(t, start.data(), nullptr, stepper.first_slope());
+  call<Function::derivative>(system, t, start.data(), nullptr, stepper.first_slope());
   path.take(step);
   auto scratch = start;
   const double* errors = stepper.error(step.from, scratch.data());

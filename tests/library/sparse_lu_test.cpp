@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "covey/detail/methods/sparse_lu.hpp"
+#include "covey/detail/methods/sparse_factors.hpp"
 
 namespace covey::test {
 namespace {
@@ -46,7 +46,12 @@ TEST(SparseLu, SolvesLanesWhosePivotsAreSmallOrZero) {
   }
   std::vector<T> memory(pattern->entries() + 2 * size, T(0));
   Arena<T> arena{memory.data()};
-  lu::SparseLu<double, T> factors(*pattern, arena);
+  ModelTable model;
+  model.shape.own_states = size;
+  model.shape.factor_entries = pattern->entries();
+  model.shape.pattern = pattern;
+  const BankSystem<double, T> system(model);
+  SparseFactors<BankSystem<double, T>> factors(system, arena);
   factors.factor(T(1), jacobian.data());
   EXPECT_EQ(factors.lanes_with_pivoting(), T::lanes / 3 * 2);
   std::vector<T> x = sides;

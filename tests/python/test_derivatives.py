@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from conftest import OSCILLATOR, PROGRAM, run, skip_without
+from conftest import OSCILLATOR, PROGRAM, run
 
 import covey
 
@@ -44,8 +44,6 @@ def test_both_modes_agree_on_costly_functions_in_float32():
     ],
 )
 def test_a_plan_without_a_gradient_says_so(options, cause):
-    if "linear" in options:
-        skip_without("Kokkos Kernels")
     with pytest.raises(ValueError, match=cause):
         covey.Plan(OSCILLATOR, **options).gradient(UNDAMPED, weights={"x": 1})
 
@@ -75,7 +73,6 @@ def test_a_sample_that_is_cut_short_has_no_gradient():
 
 
 def test_linear_is_an_option_unless_it_is_a_value():
-    skip_without("Kokkos Kernels")
     general = covey.solve(OSCILLATOR, UNDAMPED, dt=0.01)
     linear = covey.solve(OSCILLATOR, UNDAMPED, dt=0.01, linear=True)
     assert (linear.x != general.x).any()

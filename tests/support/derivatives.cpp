@@ -1,8 +1,6 @@
 #include "support/derivatives.hpp"
 
-#ifdef COVEY_HAS_KOKKOS_KERNELS
 #include "covey/kernels/linear_kernels.hpp"
-#endif
 
 namespace covey::test {
 
@@ -37,8 +35,6 @@ Plan kepler_gradient_plan(const Solver& method, const Ensemble<double>& ensemble
           ensemble, gradient_loop};
 }
 
-#ifdef COVEY_HAS_KOKKOS_KERNELS
-
 COVEY_TEST_KERNELS(LinearOscillator) {
   return covey::make_kernels(space, Oscillator{model}, LinearRk4{method.dt, method.max_steps}, ensemble,
                              team_size);
@@ -47,7 +43,5 @@ COVEY_TEST_KERNELS(LinearOscillator) {
 std::array<bool, 3> which_seem_linear() {
   return {seems_linear(Oscillator{}), seems_linear(Lorenz{}), seems_linear(Forced{})};
 }
-
-#endif
 
 }  // namespace covey::test

@@ -1,6 +1,6 @@
 #pragma once
 
-// Lets a Plan take LinearRk4 with a C++ model. It is not in covey.hpp, because it needs Kokkos Kernels.
+// Lets a Plan take LinearRk4 with a C++ model.
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/kernels/model_kernels.hpp"

@@ -14,7 +14,7 @@ inline constexpr std::int64_t samples = 1'000'000'000'000;
 inline constexpr std::int64_t sample_index = 1'000'000'000'000'000'000;
 inline constexpr std::size_t states = 4096;
 inline constexpr std::size_t parameters = 16384;
-/// This bounds both in a model that is compiled as C++, since a thread holds several copies of them on its
+/// This bounds both in a model that is written in C++, since a thread holds several copies of them on its
 /// stack.
 inline constexpr std::size_t states_in_cpp = 256;
 inline constexpr std::size_t algebraic_states = 1024;
@@ -62,8 +62,6 @@ inline constexpr int largest_index = 1'000'000'000;
 /// With those of its derivatives.
 inline constexpr int graph_nodes = 10'000'000;
 /// Beyond it a GPU's compiler would take hours.
-inline constexpr int operations_in_cpp = 100'000;
-/// The operands that one of its functions has in all, for a gradient on a GPU, whose tape is on the stack.
-inline constexpr int tape_links = 4096;
+inline constexpr int operations_on_gpu = 200'000;
 
 }  // namespace covey::limits

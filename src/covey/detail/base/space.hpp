@@ -33,6 +33,8 @@
 #define COVEY_CALLED_FUNCTION [[gnu::noinline, gnu::flatten]]
 #endif
 
+#define COVEY_NOT_INLINED __attribute__((noinline))
+
 namespace covey {
 
 /// covey runs on the default back end of the Kokkos that it is built against.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "covey/detail/base/limits.hpp"
-#include "covey/detail/codegen/model_source.hpp"
 #include "covey/detail/deck/builtin_models.hpp"
+#include "covey/detail/equations/operation_counts.hpp"
 #include "covey/detail/methods/tableaux.hpp"
 
 namespace covey {
@@ -19,7 +19,7 @@ double instructions_of_step(const RunSpec& spec) {
   constexpr int of_step_control = 100;
   const int of_derivative =
       spec.equations
-          ? codegen::derivative_instructions(*spec.equations)
+          ? equations::derivative_instructions(*spec.equations)
           : std::ranges::find(builtin_models(), spec.model, &BuiltinModel::name)->derivative_instructions;
   const double own =
       step_instructions(spec.method.scheme, static_cast<int>(spec.layout.states.size()), of_derivative, -1);

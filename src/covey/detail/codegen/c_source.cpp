@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
+
+#include "covey/detail/codegen/printer.hpp"
 
 namespace covey::codegen {
 namespace {
@@ -13,7 +13,6 @@ constexpr int piece_length = 400;
 /// Up to this length a function has too little work in one register's lanes to hide its latency.
 constexpr int longest_in_two_ways = 160;
 constexpr int longest_in_whole_banks = 400;
-constexpr int pack_registers = 2;
 
 // V is a register, and M the result of a comparison.
 constexpr std::string_view on_lone_numbers = R"(typedef R V;
@@ -68,17 +67,10 @@ static V ENTRY(V a, int offset) {
 }
 )";
 
-std::string number_literal(double exact, const RowType& type) {
-  const double value = type.is_float32 ? static_cast<float>(exact) : exact;
-  if (std::isnan(value)) return "__builtin_nan(\"\")";
-  if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
-  return fmt::format("{:a}", value);
-}
-
 std::string tables(const std::vector<double>& numbers, const RowType& type) {
   if (numbers.empty()) return "";
   std::string text = "static const R numbers[] = {";
-  for (const double number : numbers) text += number_literal(number, type) + ',';
+  for (const double number : numbers) text += number_literal(number, type.is_float32) + ',';
   return text.append("};\n").append(on_tables);
 }
 
@@ -104,59 +96,32 @@ std::string preamble(const RowType& type) {
   return text + "typedef void (*const *Library)(V *, const V *, const V *, const V *);\n";
 }
 
-/// The types are those of the operands and then of the result: `n` for a number and `t` for a boolean.
-struct Spelling {
-  std::string_view types, code;
-};
-
-const Spelling& spelling_of(Opcode opcode) {
-  using enum Opcode;
-  static const auto* const spellings =
-      new std::map<Opcode, Spelling>{{copy, {"nn", "{}"}},
-                                     {add, {"nnn", "{} + {}"}},
-                                     {subtract, {"nnn", "{} - {}"}},
-                                     {multiply, {"nnn", "{} * {}"}},
-                                     {divide, {"nnn", "{} / {}"}},
-                                     {negative, {"nn", "-{}"}},
-                                     {fma, {"nnnn", "FMA({}, {}, {})"}},
-                                     {abs, {"nn", "ABS({})"}},
-                                     {sqrt, {"nn", "SQRT({})"}},
-                                     {min, {"nnn", "SELECT({1} < {0}, {1}, {0})"}},
-                                     {max, {"nnn", "SELECT({0} < {1}, {1}, {0})"}},
-                                     {chain, {"nnn", "SELECT({1} == ALL(0), ALL(0), {0} * {1})"}},
-                                     {less, {"nnt", "{} < {}"}},
-                                     {less_or_equal, {"nnt", "{} <= {}"}},
-                                     {greater, {"nnt", "{} > {}"}},
-                                     {greater_or_equal, {"nnt", "{} >= {}"}},
-                                     {equal, {"nnt", "{} == {}"}},
-                                     {unequal, {"nnt", "{} != {}"}},
-                                     {both, {"ttt", "{} & {}"}},
-                                     {either, {"ttt", "{} | {}"}},
-                                     {opposite, {"tt", "{} == 0"}},
-                                     {choose, {"tnnn", "SELECT({}, {}, {})"}}};
-  return spellings->at(opcode);
+/// How many registers a function works on side by side.
+int ways_of(const Program& program, const RowType& type) {
+  const bool calls = std::ranges::any_of(
+      program.instructions, [&](const Instruction& next) { return is_call(next, type.has_fma); });
+  // The library's functions take a pack. Calls for a whole bank in a row overlap in the processor.
+  if (calls && program.instructions.size() <= longest_in_whole_banks) return type.registers;
+  return std::min(calls || program.instructions.size() <= longest_in_two_ways ? pack_registers : 1,
+                  type.registers);
 }
 
-/// Each instruction's result is a variable for each way, which is a register that is worked on side by side.
+/// A program's statements within the loops over its turns and its registers.
 class FunctionSource {
  public:
   FunctionSource(const Program& program, const RowType& type, int number)
-      : program_(program), type_(type), number_(number) {
-    const bool calls =
-        std::ranges::any_of(program.instructions, [&](const Instruction& next) { return is_call(next); });
-    const bool is_short = program.instructions.size() <= longest_in_two_ways;
-    // The library's functions take a pack. Calls for a whole bank in a row overlap in the processor.
-    ways_ = std::min(calls || is_short ? pack_registers : 1, type.registers);
-    if (calls && program.instructions.size() <= longest_in_whole_banks) ways_ = type.registers;
-    find_last_reads();
-  }
+      : program_(program),
+        type_(type),
+        number_(number),
+        ways_(ways_of(program, type)),
+        printer_(program, {Dialect::c, type.is_float32, type.has_fma, type.registers, ways_}) {}
 
   std::string text() && {
     const int size = static_cast<int>(program_.instructions.size());
     const int length = needs_scratch(program_) ? piece_length : longest_whole;
     Names arguments;
     for (int group = 0; group < scratch_group; ++group)
-      arguments.push_back(fmt::format("a[{}]{}", group, slide_of(group)));
+      arguments.push_back(fmt::format("a[{}]{}", group, printer_.slide_of(group)));
     std::string calls;
     for (int first = 0; first < size; first += length) {
       write_piece(first, std::min(first + length, size));
@@ -172,11 +137,6 @@ class FunctionSource {
   }
 
  private:
-  struct Variable {
-    int number;
-    bool is_boolean;
-  };
-
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
     fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
@@ -194,23 +154,6 @@ class FunctionSource {
   }
 
   bool is_one_loop() const { return !needs_scratch(program_); }
-
-  bool is_call(const Instruction& instruction) const {
-    return instruction.opcode == Opcode::call || (instruction.opcode == Opcode::fma && !type_.has_fma);
-  }
-
-  void find_last_reads() {
-    std::vector<int> of_row(program_.rows[scratch_group], -1);
-    last_reads_.resize(program_.instructions.size());
-    for (int k = static_cast<int>(last_reads_.size()); k-- > 0;) {
-      const Instruction& instruction = program_.instructions[k];
-      if (instruction.result.group == scratch_group)
-        last_reads_[k] = std::exchange(of_row[instruction.result.row], -1);
-      for (const Place operand : std::span(instruction.operands).first(instruction.arity)) {
-        if (operand.group == scratch_group) of_row[operand.row] = std::max(of_row[operand.row], k);
-      }
-    }
-  }
 
   std::string lane_loop() const {
     const bool is_lone = type_.registers == 1;
@@ -233,104 +176,15 @@ class FunctionSource {
     line("Library lib, int from, int to, int registers) {{");
     const std::string turns = "for (int j = from; j < to; ++j) {";
     line("{}", takes_turns_in_a_row() ? lane_loop() + turns : turns + lane_loop());
-    variables_.clear();
-    for (int k = first; k < end; ++k) {
-      const Instruction& instruction = program_.instructions[k];
-      const Variable result = compute(instruction);
-      variables_[key_of(instruction.result)] = result;
-      if (instruction.result.group == scratch_group && last_reads_[k] < end) continue;
-      for (int way = 0; way < ways_; ++way)
-        line("{} = {};", memory(instruction.result, way), as('n', result, way));
-    }
+    text_ += printer_.statements(first, end);
     line("}} }} }}");
-  }
-
-  Variable compute(const Instruction& instruction) {
-    std::array<Variable, 3> operands{};
-    for (int k = 0; k < instruction.arity; ++k) operands.at(k) = read(instruction.operands.at(k));
-    if (instruction.opcode == Opcode::literal) {
-      return define(false,
-                    [&](int /*way*/) { return literal(program_.literals[instruction.operands[0].row]); });
-    }
-    if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
-      const std::uint32_t first = instruction.operands[1].row;
-      const std::uint32_t count = instruction.operands[2].row;
-      return define(false, [&](int way) {
-        return instruction.opcode == Opcode::table_row
-                   ? fmt::format("ROW({}, {}, {})", as('n', operands[0], way), first, count)
-                   : fmt::format("ENTRY({}, {})", as('n', operands[0], way), first);
-      });
-    }
-    if (is_call(instruction)) return call(instruction, operands);
-    const Spelling& spelling = spelling_of(instruction.opcode);
-    return define(spelling.types.back() == 't', [&](int way) {
-      const auto operand = [&](int k) {
-        return k < instruction.arity ? as(spelling.types[k], operands.at(k), way) : "";
-      };
-      return fmt::format(fmt::runtime(spelling.code), operand(0), operand(1), operand(2));
-    });
-  }
-
-  Variable call(const Instruction& instruction, const std::array<Variable, 3>& operands) {
-    const int number = next_number_;
-    line("V r{}[{}];", number, ways_);
-    for (int first = 0; first < ways_; first += pack_registers) {
-      Names addresses(3, "0");
-      for (int k = 0; k < instruction.arity; ++k) {
-        Names each;
-        for (int way = first; way < std::min(first + pack_registers, ways_); ++way)
-          each.push_back(as('n', operands.at(k), way));
-        addresses[k] = fmt::format("(V[]){{{}}}", joined(each));
-      }
-      line("lib[{}](r{} + {}, {});", instruction.function, number, first, joined(addresses));
-    }
-    return define(false, [&](int way) { return fmt::format("r{}[{}]", number, way); });
-  }
-
-  Variable read(Place place) {
-    const auto [known, is_new] = variables_.try_emplace(key_of(place));
-    if (is_new) known->second = define(false, [&](int way) { return memory(place, way); });
-    return known->second;
-  }
-
-  template <class Code>
-  Variable define(bool is_boolean, Code code) {
-    for (int way = 0; way < ways_; ++way)
-      line(is_boolean ? fmt::runtime("M v{}_{} = (M)({});") : fmt::runtime("V v{}_{} = {};"), next_number_,
-           way, code(way));
-    return {next_number_++, is_boolean};
-  }
-
-  static std::string as(char type, Variable variable, int way) {
-    std::string name = fmt::format("v{}_{}", variable.number, way);
-    if (variable.is_boolean == (type == 't')) return name;
-    return variable.is_boolean ? "SELECT(" + name + ", ALL(1), ALL(0))" : "(M)(" + name + " != ALL(0))";
-  }
-
-  std::string memory(Place place, int way) const {
-    if (place.group == turn_group) return "ALL(j)";
-    return fmt::format("a{}[{}{}]", static_cast<int>(place.group),
-                       static_cast<int>(place.row) * type_.registers + way, slide_of(place.group));
-  }
-
-  std::string slide_of(int group) const {
-    return group == program_.sliding_group ? fmt::format(" + (long)(j - from) * {}", type_.registers) : "";
-  }
-
-  std::string literal(double exact) const { return "ALL(" + number_literal(exact, type_) + ")"; }
-
-  static std::pair<int, int> key_of(Place place) {
-    return {static_cast<int>(place.group), static_cast<int>(place.row)};
   }
 
   const Program& program_;
   const RowType& type_;
   int number_;
   int ways_;
-  /// Of each instruction that writes a scratch row: the last that reads it.
-  std::vector<int> last_reads_;
-  std::map<std::pair<int, int>, Variable> variables_;
-  int next_number_ = 0;
+  Printer printer_;
   std::string text_;
 };
 

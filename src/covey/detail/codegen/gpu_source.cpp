@@ -4,47 +4,168 @@
 
 #include "covey/detail/base/build.hpp"
 #include "covey/detail/base/error.hpp"
-#include "covey/detail/passes/pipeline.hpp"
+#include "covey/detail/codegen/printer.hpp"
+#include "covey/detail/codegen/toolchain.hpp"
+#include "covey/detail/methods/tableaux.hpp"
 
 namespace covey::codegen {
+namespace {
 
-std::int64_t gpu_stack_bytes(const Layout& layout, Scheme scheme, bool float32) {
+/// Beyond this a call costs little, and a copy at each place that needs the function would be slow to
+/// compile.
+constexpr std::size_t longest_inlined = 1200;
+
+constexpr std::string_view kokkos_dialect = R"(typedef int M;
+#define ALL(x) V(x)
+#define SELECT(m, a, b) ((m) ? (a) : (b))
+#define FMA covey::fma
+#define SQRT covey::sqrt
+#define ABS covey::abs
+#define ROW(a, first, count) covey::table_row(numbers(), a, first, count)
+#define ENTRY(a, offset) covey::table_entry(numbers(), number_count, a, offset)
+)";
+
+/// A function that gives the address of a constant array, which is how a GPU can read one.
+std::string constant_array(std::string_view type, std::string_view name, const Names& values) {
+  if (values.empty()) return "";
+  return fmt::format(
+      "KOKKOS_FUNCTION static const {0}* {1}() {{ static constexpr {0} all[]{{{2}}}; return all; }}\n", type,
+      name, joined(values));
+}
+
+std::string shape_text(const Shape& shape) {
+  const auto& [stops, conditions, modes, events, helpers, algebraic, processes, step_inputs, loadings,
+               has_hazards] = shape.features;
+  const auto& [states, own_states, directions, parameters, constants, features, derivative_cost, uses_time,
+               has_steps, has_quiet_steps, has_event_blocks, step_constants, weighted_constants,
+               jacobian_entries, factor_entries, sparse_work, has_lu] = shape;
+  const auto listed = [](const auto&... values) { return joined(Names{fmt::to_string(values)...}); };
+  return listed(states, own_states, directions, parameters, constants,
+                '{' +
+                    listed(stops, conditions, modes, events, helpers, algebraic, processes, step_inputs,
+                           loadings, has_hazards) +
+                    '}',
+                derivative_cost, uses_time, has_steps, has_quiet_steps, has_event_blocks, step_constants,
+                weighted_constants, jacobian_entries, factor_entries, sparse_work, has_lu);
+}
+
+/// The members of a Code that say what it is for.
+std::string facts_text(const ModelPrograms& model, const passes::Purpose& purpose) {
+  Names numbers;
+  for (const double number : *model.programs[0].numbers)
+    numbers.push_back(number_literal(number, purpose.float32));
+  Names entries;
+  if (model.outline.pattern) {
+    for (const auto& [row, column] : model.outline.pattern->jacobian)
+      entries.push_back(fmt::format("{{{}, {}}}", row, column));
+  }
+  return fmt::format(
+             "static constexpr covey::Shape shape{{{}}};\n"
+             "static constexpr auto scheme = covey::Scheme({});\n"
+             "[[maybe_unused]] static constexpr bool saves_times = {}, is_linear = {};\n"
+             "[[maybe_unused]] static constexpr int started = {}, number_count = {};\n",
+             shape_text(model.outline), static_cast<int>(purpose.scheme), purpose.saves_times, purpose.linear,
+             model.outline.started.size(), numbers.size()) +
+         constant_array("double", "numbers", numbers) +
+         constant_array("covey::MatrixEntry", "jacobian_entries", entries);
+}
+
+/// Its Functions, and `call`, which picks one.
+std::string functions_text(const Programs& programs, bool float32) {
+  std::string text;
+  std::string calls;
+  for (int number = 0; number < std::ssize(programs); ++number) {
+    const Program& program = programs[number];
+    if (program.instructions.empty()) continue;
+    Names parameters;
+    Names arguments;
+    for (int group = 0; group < most_arguments; ++group) {
+      if (program.rows.at(group) == 0) continue;
+      parameters.push_back(fmt::format("V* a{}", group));
+      arguments.push_back(fmt::format("(V*)a[{}]", group));
+    }
+    text += fmt::format("{} static void f{}({}, int j) {{\n{}}}\n",
+                        program.instructions.size() > longest_inlined ? "COVEY_NOT_INLINED KOKKOS_FUNCTION"
+                                                                      : "KOKKOS_FORCEINLINE_FUNCTION",
+                        number, joined(parameters),
+                        Printer(program, {Dialect::kokkos, float32})
+                            .statements(0, static_cast<int>(program.instructions.size())));
+    calls +=
+        fmt::format("if constexpr (F == covey::Function({0})) f{0}({1}, j);\n", number, joined(arguments));
+  }
+  return text + fmt::format(
+                    "template <covey::Function F, class Real>\n"
+                    "KOKKOS_FORCEINLINE_FUNCTION static void call(const covey::Arguments& a, const "
+                    "covey::Turns& turns) {{\n"
+                    "for (int j = turns.from; j < turns.to; ++j) {{\n{}}}\n}}\n",
+                    calls);
+}
+
+void refuse_large_stack(const Shape& shape, const passes::Purpose& purpose) {
+  const std::int64_t stack = gpu_stack_bytes(shape, purpose);
+  const StackLimit limit = gpu_stack_limit();
+  if (stack <= limit.bytes) return;
+  throw InputError(fmt::format(
+      "on a GPU, {} needs a stack of about {} bytes a thread for this model of {} states, and {} "
+      "{}; run it on a CPU, or with fewer states or sensitivities",
+      name_of(purpose.scheme), count_text(stack), shape.own_states, limit.reason, count_text(limit.bytes)));
+}
+
+void refuse_long_programs(const Programs& programs) {
+  std::int64_t instructions = 0;
+  for (const Program& program : programs) instructions += std::ssize(program.instructions);
+  if (instructions <= limits::operations_on_gpu) return;
+  throw InputError(
+      fmt::format("with all that this run needs of them, the equations have {} operations, beyond a GPU's "
+                  "limit of {}; a CPU's "
+                  "build takes more",
+                  count_text(instructions), count_text(limits::operations_on_gpu)));
+}
+
+}  // namespace
+
+std::int64_t gpu_stack_bytes(const Shape& shape, const passes::Purpose& purpose) {
   // These count the rows of WatchedStepper and its parts. A test on the simulated GPU holds them to its size.
-  constexpr int explicit_rows = 41;
-  constexpr int stiff_rows = 54;
+  constexpr int rows_beside_stages = 6;
+  constexpr int rows_beside_interpolant = 2;
   constexpr int rows_of_condition = 12;
   constexpr int rows_of_event = 4;
   constexpr int fixed_bytes = 1024;
-  const Features features = layout.features();
-  const std::int64_t own = std::ssize(layout.states);
-  const std::int64_t states = own * (1 + std::ssize(layout.sensitivities));
-  const std::int64_t of_stepper =
-      needs_jacobian(scheme) ? (stiff_rows + own) * states + own * own : explicit_rows * states;
-  const std::int64_t others = 2 * std::ssize(layout.parameters) + layout.memory_rows() +
-                              std::int64_t{rows_of_condition} * features.conditions +
-                              std::int64_t{rows_of_event} * features.events;
-  return (of_stepper + others) * (float32 ? 4 : 8) + fixed_bytes;
+  const Features& features = shape.features;
+  const ExplicitTableau<double> tableau = explicit_tableau<double>(purpose.scheme);
+  const std::int64_t own = shape.own_states;
+  std::int64_t rows = rows_beside_stages + tableau.stages + tableau.dense_stages;
+  if (purpose.saves_times || features.looks_within_steps())
+    rows += rows_beside_interpolant + dense_rows_of(purpose.scheme);
+  if (purpose.scheme == Scheme::automatic) rows += dense_rows_of(purpose.scheme);
+  std::int64_t others =
+      shape.parameters + shape.constants + features.memory_rows(features.helpers, shape.directions) +
+      std::int64_t{rows_of_condition} * features.conditions + std::int64_t{rows_of_event} * features.events;
+  if (needs_jacobian(purpose.scheme)) {
+    // Two derivatives and a sum go with the stages.
+    rows += rosenbrock_tableau<double>(purpose.scheme).stage_count + 3;
+    others += shape.jacobian_entries > 0 ? shape.jacobian_entries + shape.factor_entries
+                                         : own * (shape.states + own);
+  }
+  return (rows * shape.states + others) * (purpose.float32 ? 4 : 8) + fixed_bytes;
 }
 
-std::string gpu_source(const Request& request, const Layout& layout) {
-  const Scheme scheme = request.choice.scheme;
-  const bool is_watched = scheme != Scheme::rk4 || layout.watches_steps() || layout.watches_times();
-  const std::int64_t stack = gpu_stack_bytes(layout, scheme, request.choice.float32);
-  if (const StackLimit limit = gpu_stack_limit(); is_watched && stack > limit.bytes) {
-    throw InputError(fmt::format(
-        "on a GPU, {} needs a stack of about {} bytes a thread for this model of {} states, and {} "
-        "{}; run it on a CPU, or with fewer states or sensitivities",
-        name_of(scheme), count_text(stack), layout.states.size(), limit.reason, count_text(limit.bytes)));
-  }
-  if (request.equations == nullptr) {
-    if (takes_increments(scheme))
-      throw InputError("on a GPU, " + std::string(name_of(scheme)) + " needs the model as model.equations");
-    return builtin_source(request.builtin, layout, request.choice);
-  }
-  equations::Graph graph = request.equations->graph();
-  equations::ModelFunctions functions = request.equations->functions(facts_of(scheme).is_adaptive);
-  passes::fit_to_method(graph, functions, layout.reduced_helpers(), scheme, request.choice.float32);
-  return model_source(*request.equations, graph, functions, request.choice);
+GpuSource gpu_source(Request request) {
+  passes::Purpose& purpose = request.purpose;
+  purpose.is_for_gpu = true;
+  ModelPrograms model = programs_for(request);
+  refuse_large_stack(model.outline, purpose);
+  refuse_long_programs(model.programs);
+  std::string text = fmt::format(
+      "#include \"covey/detail/kernels/gpu/printed_kernels.hpp\"\n"
+      "namespace {{\ntypedef {0} V;\n{1}struct Code {{\n{2}{3}}};\n}}\n"
+      "extern \"C\" covey::Kernels* {4}(const covey::Space& space, const covey::Outline& outline,\n"
+      "    const covey::Solver& solver, const covey::Ensemble<{0}>& ensemble, const {5}& last) {{\n"
+      "  return covey::make_printed_kernels<Code>(space, outline, solver, ensemble, last).release();\n}}\n",
+      purpose.float32 ? "float" : "double", kokkos_dialect, facts_text(model, purpose),
+      functions_text(model.programs, purpose.float32), entry_point,
+      purpose.reverse ? "covey::Gradient<V>" : "int");
+  return {std::move(text), std::move(model.outline)};
 }
 
 }  // namespace covey::codegen

@@ -1,13 +1,20 @@
 #pragma once
 
-#include "covey/detail/codegen/model_as_data.hpp"
+#include "covey/detail/codegen/request.hpp"
 
 namespace covey::codegen {
 
-/// The C++ of a model and its kernels, which a GPU's build compiles in place of a table.
-std::string gpu_source(const Request& request, const Layout& layout);
+struct GpuSource {
+  /// C++ for the model and its kernels. It is made from the graph alone, so no name or other text of the
+  /// user's is in it, and no setting that can change without a new compilation.
+  std::string text;
+  Outline outline;
+};
 
-/// About what a thread of the watched kernels needs.
-std::int64_t gpu_stack_bytes(const Layout& layout, Scheme scheme, bool float32);
+/// Throws InputError if a GPU could not compile or launch it.
+GpuSource gpu_source(Request request);
+
+/// About the most that a thread needs. A small model needs far less, since it lies in registers.
+std::int64_t gpu_stack_bytes(const Shape& shape, const passes::Purpose& purpose);
 
 }  // namespace covey::codegen

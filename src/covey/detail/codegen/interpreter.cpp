@@ -43,7 +43,7 @@ const LibraryFunction<Part>* library() {
 template <class Part, int Parts>
 class Interpreter {
  public:
-  static void run(const Program& program, const table::Arguments& arguments, const table::Turns& turns) {
+  static void run(const Program& program, const Arguments& arguments, const Turns& turns) {
     Part turn[Parts];
     Interpreter interpreter(program, arguments, turn);
     for (int number = turns.from; number < turns.to; ++number) {
@@ -54,10 +54,9 @@ class Interpreter {
   }
 
  private:
-  Interpreter(const Program& program, const table::Arguments& arguments, Part* turn)
+  Interpreter(const Program& program, const Arguments& arguments, Part* turn)
       : literals_(program.literals.data()), numbers_(program.numbers.get()) {
-    for (int k = 0; k < table::most_arguments; ++k)
-      groups_[k] = static_cast<Part*>(const_cast<void*>(arguments[k]));
+    for (int k = 0; k < most_arguments; ++k) groups_[k] = static_cast<Part*>(const_cast<void*>(arguments[k]));
     groups_[scratch_group] =
         static_cast<Part*>(scratch_memory(sizeof(Part) * Parts * program.rows[scratch_group]));
     groups_[turn_group] = turn;

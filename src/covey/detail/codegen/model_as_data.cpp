@@ -5,22 +5,21 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "covey/detail/codegen/runnable.hpp"
-#include "covey/detail/methods/tableaux.hpp"
-#include "covey/detail/passes/adjoint.hpp"
 
 namespace covey::codegen {
 namespace {
 
 struct SharedCode {
   std::string key;
-  table::Shape shape;
+  Outline shape;
   std::shared_ptr<Runnable> bank, lone;
 };
 
 std::string key_of(const Request& request, CompileMode mode) {
-  const auto& [scheme, saves_times, float32, directions, linear, reverse] = request.choice;
+  const auto& [scheme, saves_times, linear, reverse, float32, is_for_gpu] = request.purpose;
   std::string key = fmt::format("{} {} {} {} {} {} {}", request.builtin, name_of(scheme), saves_times,
                                 float32, linear, reverse, static_cast<int>(mode));
   for (const int input : request.sensitivity_inputs) key += fmt::format(" {}", input);
@@ -29,29 +28,15 @@ std::string key_of(const Request& request, CompileMode mode) {
 }
 
 SharedCode make_code(const Request& request, CompileMode mode, std::string key) {
-  passes::ModelGraph model =
-      request.equations != nullptr
-          ? passes::graph_of(*request.equations, request.choice.scheme, request.choice.float32)
-          : passes::graph_of_builtin(request.builtin, request.choice.scheme);
-  passes::add_tangents(model, request.sensitivity_inputs);
-  const KernelChoice& choice = request.choice;
-  if (request.adjoint_parameters)
-    model = passes::adjoint_of(std::move(model), dense_rows_of(choice.scheme), *request.adjoint_parameters);
-  passes::FunctionGraphs graphs = passes::functions_of(
-      std::move(model), {choice.scheme, choice.saves_times, choice.linear, choice.reverse});
-  const auto programs = std::make_shared<Programs>(graphs.functions.size());
-  const auto numbers = std::make_shared<const std::vector<double>>(graphs.graph.numbers());
-  std::ranges::transform(graphs.functions, programs->begin(), [&](const passes::FunctionGraph& function) {
-    Program program = program_of(graphs.graph, function);
-    program.numbers = numbers;
-    return program;
-  });
-  const RowKind bank = table::has_unwatched_steps(choice.scheme, choice.saves_times, graphs.shape.features)
+  const passes::Purpose& purpose = request.purpose;
+  ModelPrograms model = programs_for(request);
+  const auto programs = std::make_shared<const Programs>(std::move(model.programs));
+  const RowKind bank = has_unwatched_steps(purpose.scheme, purpose.saves_times, model.outline.features)
                            ? RowKind::fixed_steps
                            : RowKind::stepwise;
-  return {std::move(key), std::move(graphs.shape),
-          std::make_shared<Runnable>(programs, row_type(choice.float32, bank), mode),
-          std::make_shared<Runnable>(programs, row_type(choice.float32, RowKind::lone), mode)};
+  return {std::move(key), std::move(model.outline),
+          std::make_shared<Runnable>(programs, row_type(purpose.float32, bank), mode),
+          std::make_shared<Runnable>(programs, row_type(purpose.float32, RowKind::lone), mode)};
 }
 
 /// A program that solves one model again and again so pays once for the passes, and earns a compilation.
@@ -73,12 +58,11 @@ std::shared_ptr<const SharedCode> code_for(const Request& request) {
 }
 
 /// Notes which code one plan has used.
-class WatchedTable final : public table::FunctionTable {
+class WatchedTable final : public FunctionTable {
  public:
   explicit WatchedTable(std::shared_ptr<Runnable> functions) : runnable(std::move(functions)) {}
 
-  void call(table::Function function, const table::Arguments& arguments,
-            const table::Turns& turns) const override {
+  void call(Function function, const Arguments& arguments, const Turns& turns) const override {
     const auto code = static_cast<unsigned>(runnable->call(function, arguments, turns));
     // A write in every call would make the threads fight over its cache line.
     if ((used_.load(std::memory_order_relaxed) & code) == 0) used_ |= code;
@@ -121,7 +105,7 @@ ModelAsData model_as_data(const Request& request, const Waiting& waiting) {
   const auto code = code_for(request);
   const auto bank = std::make_shared<WatchedTable>(code->bank);
   const auto lone = std::make_shared<WatchedTable>(code->lone);
-  return {std::make_shared<table::Model>(table::Model{code->shape, bank, lone}),
+  return {std::make_shared<ModelTable>(ModelTable{code->shape, bank, lone}),
           std::make_shared<TableLoader>(bank, lone, waiting)};
 }
 

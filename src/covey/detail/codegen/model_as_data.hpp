@@ -3,24 +3,15 @@
 // From a model's graph to the table that a CPU's kernels call. It exists only on a CPU.
 
 #include "covey/detail/codegen/model_cache.hpp"
-#include "covey/detail/codegen/model_source.hpp"
+#include "covey/detail/codegen/request.hpp"
 #include "covey/detail/equations/equations.hpp"
-#include "covey/detail/kernels/table/function_table.hpp"
+#include "covey/detail/kernels/kernels.hpp"
+#include "covey/detail/methods/model_table.hpp"
 
 namespace covey::codegen {
 
-/// All that a model's table depends on.
-struct Request {
-  const Equations* equations = nullptr;
-  std::string builtin{};  ///< a model's name, in place of equations
-  KernelChoice choice;
-  std::vector<int> sensitivity_inputs{};
-  /// Asks for the model's adjoint in its place, with weights for these parameters.
-  std::optional<std::vector<int>> adjoint_parameters = std::nullopt;
-};
-
 struct ModelAsData {
-  std::shared_ptr<const table::Model> model;
+  std::shared_ptr<const ModelTable> model;
   std::shared_ptr<ModelLoader> loader;
 };
 

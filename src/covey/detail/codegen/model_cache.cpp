@@ -17,7 +17,6 @@
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/base/hash.hpp"
 #include "covey/detail/codegen/cache_pruning.hpp"
-#include "covey/detail/codegen/model_source.hpp"
 #include "covey/detail/io/atomic_file.hpp"
 
 namespace covey::codegen {

@@ -21,7 +21,7 @@ enum class Opcode : std::uint8_t {
 // clang-format on
 
 /// The groups of rows that follow a function's arguments.
-enum ExtraGroup : std::uint8_t { scratch_group = table::most_arguments, turn_group, group_count };
+enum ExtraGroup : std::uint8_t { scratch_group = most_arguments, turn_group, group_count };
 
 struct Place {
   std::uint32_t group : 4;
@@ -52,7 +52,7 @@ struct Program {
 /// It follows one result at a time to its end, so that few values wait, and reuses their rows.
 Program program_of(const equations::Graph& graph, const passes::FunctionGraph& function);
 
-/// In the order of table::Function.
+/// In the order of Function.
 using Programs = std::vector<Program>;
 
 }  // namespace covey::codegen

@@ -18,7 +18,7 @@ struct RowType {
   /// The functions, as in equations::function_names(). Each takes the addresses of its result and of three
   /// operands, which are packs unless the row is a lone number.
   const void* library;
-  void (*interpret)(const Program&, const table::Arguments&, const table::Turns&);
+  void (*interpret)(const Program&, const Arguments&, const Turns&);
 
   std::size_t register_bytes() const {
     return register_lanes * (is_float32 ? sizeof(float) : sizeof(double));

@@ -47,8 +47,7 @@ std::string Runnable::take_warning() {
   return std::exchange(warning_, "");
 }
 
-void Runnable::interpret(const Program& program, const table::Arguments& arguments,
-                         const table::Turns& turns) {
+void Runnable::interpret(const Program& program, const Arguments& arguments, const Turns& turns) {
   // In instructions. Less than some 20 ms of them is not worth a compiler's process.
   constexpr std::int64_t worth_compiling = 4'000'000;
   constexpr std::int64_t between_looks = 1 << 17;

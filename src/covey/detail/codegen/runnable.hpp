@@ -25,7 +25,7 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   void load(const Waiting& waiting);
 
   /// Returns which code it was.
-  ModelCode call(table::Function function, const table::Arguments& arguments, const table::Turns& turns) {
+  ModelCode call(Function function, const Arguments& arguments, const Turns& turns) {
     const auto number = static_cast<std::size_t>(function);
     const Program& program = (*programs_)[number];
     const CompiledFunction* compiled = compiled_.load(std::memory_order_acquire);
@@ -48,7 +48,7 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   std::string take_warning();
 
  private:
-  void interpret(const Program& program, const table::Arguments& arguments, const table::Turns& turns);
+  void interpret(const Program& program, const Arguments& arguments, const Turns& turns);
   void compile_in_background();
   void take_over(const CachedModel& cached, const Waiting& waiting);
   void give_up(const std::exception& cause);

@@ -7,6 +7,9 @@
 
 namespace covey::codegen {
 
+/// The one function that a model's C++ exports. typed_kernels.hpp has its type.
+inline constexpr const char* entry_point = "covey_make_kernels";
+
 /// Asked many times a second during a wait, which it ends by throwing. It may be empty.
 using Waiting = std::function<void()>;
 

@@ -31,7 +31,7 @@ class TrialRows {
   }
 
   std::span<Real> values;
-  table::Arguments arguments{};
+  Arguments arguments{};
 
  private:
   std::vector<CacheLine> lines_;
@@ -42,7 +42,7 @@ bool agrees(CompiledFunction compiled, const Program& program, const RowType& ty
   const KernelFloatMode mode;
   const TrialRows<Real> expected(program, type);
   const TrialRows<Real> actual(program, type);
-  const table::Turns turns;
+  const Turns turns;
   type.interpret(program, expected.arguments, turns);
   compiled(actual.arguments.data(), scratch_memory(program.rows[scratch_group] * type.bytes()), type.library,
            turns.from, turns.to, turns.packs);

@@ -4,6 +4,7 @@
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/codegen/gpu_source.hpp"
+#include "covey/detail/codegen/model_as_data.hpp"
 #include "covey/detail/equations/linearity.hpp"
 #include "covey/detail/equations/suitability.hpp"
 #include "covey/detail/kernels/common_kernels.hpp"
@@ -11,33 +12,25 @@
 
 namespace covey {
 
-/// The kernels of a source from model_source.hpp, which is compiled unless the cache has it. `last` is the
-/// team size, or the Gradient of reverse mode.
-template <class Real, class Last>
-std::unique_ptr<Kernels> load_kernels(std::string source, const Space& space, const Solver& solver,
-                                      const Ensemble<Real>& ensemble, const Last& last,
-                                      const codegen::Waiting& waiting = {}) {
-  using Entry = Kernels*(const Space&, const Solver&, const Ensemble<Real>&, const Last&);
-  ensemble.timeline(solver);  // refuses a bad setting before the wait for the compiler
-  auto* entry = reinterpret_cast<Entry*>(codegen::CachedModel(std::move(source)).load(waiting));
-  std::unique_ptr<Kernels> kernels(entry(space, solver, ensemble, last));
-  kernels->loader = std::make_shared<ModelLoader>();
-  return kernels;
-}
-
-/// A CPU has its kernels already, and takes the model as data. A GPU's are compiled with the model.
+/// A CPU has its kernels already, and takes the model as data. A GPU's are compiled with the model,
+/// unless the cache has them. `last` is the team size, or the Gradient of reverse mode.
 template <class Real, class Last>
 std::unique_ptr<Kernels> kernels_on_request(const codegen::Request& request, const Space& space,
                                             const Solver& solver, const Ensemble<Real>& ensemble,
                                             const Last& last, const codegen::Waiting& waiting) {
+  ensemble.timeline(solver);  // refuses a bad setting before the wait for the compiler
 #ifdef COVEY_ON_CPU
-  ensemble.timeline(solver);
   const auto [model, loader] = codegen::model_as_data(request, waiting);
   std::unique_ptr<Kernels> kernels = table::make_kernels(space, model, solver, ensemble, last);
   kernels->loader = loader;
   return kernels;
 #else
-  return load_kernels(codegen::gpu_source(request, ensemble.layout), space, solver, ensemble, last, waiting);
+  using Entry = Kernels*(const Space&, const Outline&, const Solver&, const Ensemble<Real>&, const Last&);
+  codegen::GpuSource source = codegen::gpu_source(request);
+  auto* entry = reinterpret_cast<Entry*>(codegen::CachedModel(std::move(source.text)).load(waiting));
+  std::unique_ptr<Kernels> kernels(entry(space, source.outline, solver, ensemble, last));
+  kernels->loader = std::make_shared<ModelLoader>();
+  return kernels;
 #endif
 }
 
@@ -54,8 +47,8 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model
     if (objection.empty()) objection = equations::objection_to_linear(model);
     if (!objection.empty()) throw InputError("solver.linear: " + objection);
   }
-  const auto choice = codegen::KernelChoice::of(solver, ensemble.layout, std::is_same_v<Real, float>);
-  return kernels_on_request({&model, "", choice, ensemble.layout.sensitivity_inputs()}, space, solver,
+  const auto purpose = codegen::purpose_of(solver, ensemble.layout, std::is_same_v<Real, float>);
+  return kernels_on_request({&model, "", purpose, ensemble.layout.sensitivity_inputs()}, space, solver,
                             ensemble, team_size, waiting);
 }
 
@@ -67,8 +60,8 @@ std::unique_ptr<Kernels> make_gradient_kernels(const Space& space, const Equatio
                                                const codegen::Waiting& waiting = {}) {
   check_gradient(solver, ensemble, model.layout(), gradient);
   equations::require_suitable(model, solver.scheme, {});
-  const codegen::KernelChoice choice{.float32 = std::is_same_v<Real, float>, .reverse = true};
-  return kernels_on_request({&model, "", choice}, space, solver, ensemble, gradient, waiting);
+  const passes::Purpose purpose{.reverse = true, .float32 = std::is_same_v<Real, float>};
+  return kernels_on_request({&model, "", purpose}, space, solver, ensemble, gradient, waiting);
 }
 
 }  // namespace covey

@@ -183,7 +183,7 @@ RunReport ObjectiveTile<Real>::sweep_back([[maybe_unused]] const Solver& method,
   untimed.times_passed = {};
   const reverse::Seeds<Real> seeds = seeds_of(objective_, spec_.layout, seeds_, gradients);
   codegen::Request request = request_of(spec_);
-  request.choice.saves_times = request.choice.saves_times || !method.is_adaptive();
+  request.purpose.saves_times = request.purpose.saves_times || !method.is_adaptive();
   const codegen::ModelAsData model = codegen::model_as_data(request, waiting);
   request.adjoint_parameters = seeds.parameters(model.model->shape.states, model.model->shape.parameters);
   const codegen::ModelAsData adjoint = codegen::model_as_data(request, waiting);

@@ -231,7 +231,7 @@ std::string objection_to_linear(const Solver& method, const Layout& layout) {
   if (!layout.sensitivities.empty()) return "it cannot be combined with sensitivities";
   if (layout.states.size() > limits::linear_states)
     return fmt::format("it is for at most {} states, not {}", limits::linear_states, layout.states.size());
-  return has_kokkos_kernels ? "" : "this covey was built without Kokkos Kernels";
+  return "";
 }
 
 std::string objection_to_gradient(const Solver& method, const Layout& layout) {

@@ -18,7 +18,7 @@ struct NoiseTerm {
   NodeId factor;
 };
 
-/// What a run calls of a model, as nodes of its graph. BankCode describes each.
+/// What a run calls of a model, as nodes of its graph. models/functions.hpp describes each.
 struct ModelFunctions {
   NodeIds slopes, conditions, helpers;
   Watches watches;

@@ -12,41 +12,40 @@ namespace {
   []([[maybe_unused]] double a, [[maybe_unused]] double b, [[maybe_unused]] double c) -> double { \
     return expression;                                                                            \
   }
-#define COVEY_INFIX(op, types) {#op, types, "{} " #op " {}", COVEY_VALUE(a op b)}
-#define COVEY_UNARY(name, cost) {#name, "nn", "covey::" #name "({})", COVEY_VALUE(std::name(a)), cost}
-#define COVEY_BINARY(name, cost) \
-  {#name, "nnn", "covey::" #name "({}, {})", COVEY_VALUE(std::name(a, b)), cost}
+#define COVEY_INFIX(op, types) {#op, types, COVEY_VALUE(a op b)}
+#define COVEY_UNARY(name, cost) {#name, "nn", COVEY_VALUE(std::name(a)), cost}
+#define COVEY_BINARY(name, cost) {#name, "nnn", COVEY_VALUE(std::name(a, b)), cost}
 // NOLINTEND(bugprone-macro-parentheses)
 
 constexpr Operation operators[]{
     COVEY_INFIX(+, "nnn"),
     COVEY_INFIX(-, "nnn"),
     COVEY_INFIX(*, "nnn"),
-    {"/", "nnn", "{} / {}", COVEY_VALUE(a / b), 8},
-    {"negative", "nn", "-{}", COVEY_VALUE(-a), 0},
+    {"/", "nnn", COVEY_VALUE(a / b), 8},
+    {"negative", "nn", COVEY_VALUE(-a), 0},
     COVEY_INFIX(<, "nnt"),
     COVEY_INFIX(<=, "nnt"),
     COVEY_INFIX(>, "nnt"),
     COVEY_INFIX(>=, "nnt"),
     COVEY_INFIX(==, "nnt"),
     COVEY_INFIX(!=, "nnt"),
-    {"and", "ttt", "{} && {}", COVEY_VALUE(a != 0 && b != 0)},
-    {"or", "ttt", "{} || {}", COVEY_VALUE(a != 0 || b != 0)},
-    {"not", "tt", "!{}", COVEY_VALUE(a == 0)},
-    {"chain rule", "nnn", "covey::chain({}, {})", COVEY_VALUE(b == 0 ? 0 : a * b), 2},
+    {"and", "ttt", COVEY_VALUE(a != 0 && b != 0)},
+    {"or", "ttt", COVEY_VALUE(a != 0 || b != 0)},
+    {"not", "tt", COVEY_VALUE(a == 0)},
+    {"chain rule", "nnn", COVEY_VALUE(b == 0 ? 0 : a * b), 2},
     // Graph::value_of has these, since they read its tables.
-    {"table row", "nnnn", "", nullptr, 40},
-    {"table entry", "nnn", "", nullptr, 10},
+    {"table row", "nnnn", nullptr, 40},
+    {"table entry", "nnn", nullptr, 10},
 };
 
 constexpr Operation functions[]{
-    {"if", "tnnn", "covey::select({}, {}, {})", COVEY_VALUE(a != 0 ? b : c)},
-    {"min", "nnn", "covey::min({}, {})", COVEY_VALUE(b < a ? b : a)},
-    {"max", "nnn", "covey::max({}, {})", COVEY_VALUE(a < b ? b : a)},
-    {"fma", "nnnn", "covey::fma({}, {}, {})", COVEY_VALUE(std::fma(a, b, c))},
-    {"sign", "nn", "", nullptr},
-    {"mod", "nnn", "", nullptr},
-    {"ln", "nn", "", nullptr},
+    {"if", "tnnn", COVEY_VALUE(a != 0 ? b : c)},
+    {"min", "nnn", COVEY_VALUE(b < a ? b : a)},
+    {"max", "nnn", COVEY_VALUE(a < b ? b : a)},
+    {"fma", "nnnn", COVEY_VALUE(std::fma(a, b, c))},
+    {"sign", "nn", nullptr},
+    {"mod", "nnn", nullptr},
+    {"ln", "nn", nullptr},
     COVEY_UNARY(abs, 1),
     COVEY_UNARY(floor, 1),
     COVEY_UNARY(ceil, 1),

@@ -12,8 +12,6 @@ struct Operation {
   std::string_view name;  ///< as the user writes it
   /// The type of each operand and then of the result: `n` for a number and `t` for a boolean.
   std::string_view types;
-  /// C++, with {} for each operand. Empty if it is always written in terms of others.
-  std::string_view code;
   /// On constants, with 0 and 1 for the booleans.
   double (*value)(double a, double b, double c);
   /// Its rough time, in multiplies.

@@ -99,7 +99,7 @@ Problem<M, Tableau, Real> make_problem(const M& model, const Ensemble<Real>& ens
     const volatile double dt = timeline.dt;
     const volatile Real step = static_cast<Real>(dt);
     problem.usual_step = step;
-    const auto lengths = RungeKutta<Rk4Tableau, M, Real>::lengths_of(problem.usual_step);
+    const auto lengths = rk4_lengths_of(problem.usual_step);
     for (int k = 0; k < lengths.size; ++k) {
       const volatile Real length = lengths[k];
       problem.usual_lengths[k] = length;

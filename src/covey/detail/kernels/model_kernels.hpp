@@ -1,6 +1,6 @@
 #pragma once
 
-// The two families of kernels, for any model. The source of typed equations includes this alone.
+// The two families of kernels, for any model.
 
 #include <memory>
 
@@ -9,9 +9,11 @@
 #ifdef COVEY_ON_CPU
 #include "covey/detail/kernels/cpu/fixed_step_kernels.hpp"
 #include "covey/detail/kernels/stepwise/cpu_kernels.hpp"
+#include "covey/detail/methods/compiled_table.hpp"
 #else
 #include "covey/detail/kernels/gpu/fixed_step_kernels.hpp"
 #include "covey/detail/kernels/stepwise/gpu_kernels.hpp"
+#include "covey/detail/methods/model_on_rows.hpp"
 #endif
 
 namespace covey {
@@ -37,11 +39,12 @@ template <bool Stiff, class M, class Real>
 std::unique_ptr<Kernels> make_stepwise_kernels(const Space& space, const M& model, const Solver& solver,
                                                const Ensemble<Real>& ensemble, int team_size) {
 #ifdef COVEY_ON_CPU
-  const auto bank_model = stepwise::BankModel<Real>::template of<Stiff>(model);
-  return stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size);
+  return stepwise::make_cpu_kernels(space, table_of<Stiff, Real>(model, solver.scheme), solver, ensemble,
+                                    team_size);
 #else
-  return std::make_unique<stepwise::GpuStepwiseKernels<M, Real, Stiff>>(space, model, solver, ensemble,
-                                                                        team_size);
+  return std::make_unique<stepwise::GpuStepwiseKernels<CodeOf<M>, Real, Stiff>>(
+      space, CodeOf<M>{model}, model_parts::watches_of<model_parts::OwnModel<M>>(), solver, ensemble,
+      team_size);
 #endif
 }
 

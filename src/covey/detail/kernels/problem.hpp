@@ -32,7 +32,7 @@ struct Problem {
   Timeline timeline;
   /// The stages' lengths in a step of dt. A GPU takes a third longer over an FMA whose operands are all in a
   /// thread's registers, and these it reads from the kernel's arguments.
-  typename RungeKutta<Rk4Tableau, M, Real>::Lengths usual_lengths = {};
+  Rk4Lengths<Real> usual_lengths = {};
   Real usual_step = 0;
 
   template <class T>
@@ -63,8 +63,7 @@ struct Problem {
     if constexpr (std::is_same_v<Tableau, Rk4Tableau> && model_parts::rk4_cost<M> <= 4) {
       if (h == usual_step) {
         for (int j = 0; j < steps; ++j, index += 1) {
-          y = RungeKutta<Tableau, M, Real>::step(model, covey::fma(index, usual_step, base), usual_step,
-                                                 usual_lengths, y, constants);
+          y = rk4_step(model, covey::fma(index, usual_step, base), usual_lengths, y, constants);
         }
         return;
       }

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "covey/detail/methods/known_run.hpp"
+#include "covey/detail/methods/steps_on_rows.hpp"
 #include "covey/detail/methods/system.hpp"
 
 namespace covey {
@@ -16,7 +18,7 @@ class ExplicitStepper {
   /// Whether the error control of a step leaves its interpolant unchecked.
   static constexpr bool has_loose_interpolant = false;
   static constexpr bool is_implicit = false;
-  static constexpr int most_rows = most_dense_rows;
+  static constexpr int most_rows = dense_rows_of(scheme_or<System>(Scheme::rkf78));
 
   KOKKOS_FUNCTION ExplicitStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
       : system_(system),
@@ -25,17 +27,23 @@ class ExplicitStepper {
         scratch_(arena, system.states()) {}
 
   KOKKOS_FUNCTION T* first_slope() { return slope(0); }
-  KOKKOS_FUNCTION T* last_slope() { return slope(tableau_.stages); }
-  KOKKOS_FUNCTION const T* last_stage() { return slope(tableau_.stages - 1); }
+  KOKKOS_FUNCTION T* last_slope() { return slope(tableau_->stages); }
+  KOKKOS_FUNCTION const T* last_stage() { return slope(tableau_->stages - 1); }
 
   KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
-    system_.code().explicit_step(tableau_, from, static_cast<T*>(slopes_), out);
+    if (system_.shape().has_steps)
+      return call<Function::explicit_step>(system_, from.t, from.h, from.y, from.constants, slopes_, out);
+    const auto derivative = [&](const T& t, const T* y, T* stage) {
+      call<Function::derivative>(system_, t, y, from.constants, stage);
+    };
+    on_rows::explicit_step<0, 0, T>(system_.states(), derivative, *tableau_, from.t, from.h, from.y, slopes_,
+                                    out);
   }
 
   /// The estimate of the last step's error in each state, up to its sign.
   KOKKOS_FUNCTION const T* error(const StepStart<T>& from, T* out) {
-    combine(tableau_.error, from.h, out);
-    if (tableau_.quadrature_error.terms == 0) return out;
+    combine(tableau_->error, from.h, out);
+    if (tableau_->quadrature_error.terms == 0) return out;
     // The second estimate costs steps, so it serves only a model that uses time, or a state in which the
     // first sees nothing but rounding.
     const T rounding = T(64 * epsilon) * covey::abs(from.h);
@@ -44,12 +52,13 @@ class ExplicitStepper {
     };
     MaskOf<T> some_are_blind = is_blind(0);
     for (int k = 1; k < system_.own_states(); ++k) some_are_blind = some_are_blind || is_blind(k);
-    if (!system_.uses_time() && !covey::any_of(some_are_blind)) return out;
-    combine(tableau_.quadrature_error, from.h, scratch_);
+    if (!system_.shape().uses_time && !covey::any_of(some_are_blind)) return out;
+    combine(tableau_->quadrature_error, from.h, scratch_);
     // A tangent follows its state, since the states alone say whether this estimate is made.
     for (int k = system_.states() - 1; k >= 0; --k) {
       const T both = covey::abs(out[k]) + covey::abs(scratch_[k]);
-      out[k] = system_.uses_time() ? both : covey::select(is_blind(k % system_.own_states()), both, out[k]);
+      out[k] =
+          system_.shape().uses_time ? both : covey::select(is_blind(k % system_.own_states()), both, out[k]);
     }
     return out;
   }
@@ -58,8 +67,8 @@ class ExplicitStepper {
   template <class SquaredNorm>
   KOKKOS_FORCEINLINE_FUNCTION const T* error(const StepStart<T>& from, T* out, SquaredNorm squared_norm) {
     error(from, out);
-    if (tableau_.coarse_error.terms == 0) return out;
-    combine(tableau_.coarse_error, from.h, scratch_);
+    if (tableau_->coarse_error.terms == 0) return out;
+    combine(tableau_->coarse_error, from.h, scratch_);
     const T fine = squared_norm(out);
     const T share = fine / covey::fma(T(0.01), squared_norm(scratch_), fine);
     const T factor = covey::select(share > T(0), covey::sqrt(share), T(1));
@@ -67,7 +76,7 @@ class ExplicitStepper {
     return out;
   }
 
-  KOKKOS_FUNCTION int dense_rows() const { return tableau_.dense_rows; }
+  KOKKOS_FUNCTION int dense_rows() const { return tableau_->dense_rows; }
 
   /// The first three rows of the last step's interpolant: Hermite's cubic between the ends.
   KOKKOS_FUNCTION void write_cubic(const StepStart<T>& from, const T* end, T* rows) {
@@ -77,41 +86,46 @@ class ExplicitStepper {
       const T lead = covey::fma(from.h, slope(0)[k], -change);
       rows[k] = change;
       rows[n + k] = lead;
-      rows[2 * n + k] = covey::fma(-from.h, slope(tableau_.end_stage)[k], change) - lead;
+      rows[2 * n + k] = covey::fma(-from.h, slope(tableau_->end_stage)[k], change) - lead;
     }
   }
 
   /// The others. Where a further stage leaves the model's domain they are 0, and the cubic serves.
   KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& from, T* rows) {
     const int n = system_.states();
-    for (int stage = tableau_.stages + 1; stage <= tableau_.stages + tableau_.dense_stages; ++stage) {
-      combine(tableau_.rows[stage], from.h, scratch_);
+    for (int stage = tableau_->stages + 1; stage <= tableau_->stages + tableau_->dense_stages; ++stage) {
+      combine(tableau_->rows[stage], from.h, scratch_);
       for (int k = 0; k < n; ++k) scratch_[k] = scratch_[k] + from.y[k];
-      system_.code().derivative(covey::fma(T(tableau_.nodes[stage]), from.h, from.t), scratch_,
-                                from.constants, slope(stage));
+      call<Function::derivative>(system_, covey::fma(T(tableau_->nodes[stage]), from.h, from.t), scratch_,
+                                 from.constants, slope(stage));
     }
-    for (int row = cubic_rows; row < tableau_.dense_rows; ++row)
-      combine(tableau_.beyond_cubic[row - cubic_rows], from.h, rows + row * n);
-    if (tableau_.dense_stages == 0) return;
+    for (int row = cubic_rows; row < tableau_->dense_rows; ++row)
+      combine(tableau_->beyond_cubic[row - cubic_rows], from.h, rows + row * n);
+    if (tableau_->dense_stages == 0) return;
     const MaskOf<T> has_left = !all_finite(rows + cubic_rows * n, system_.own_states());
     if (!covey::any_of(has_left)) return;
-    for (int k = cubic_rows * n; k < tableau_.dense_rows * n; ++k) set_where(has_left, rows[k], T(0));
+    for (int k = cubic_rows * n; k < tableau_->dense_rows * n; ++k) set_where(has_left, rows[k], T(0));
+  }
+
+  /// `h` times a weighted sum of the last step's stages.
+  KOKKOS_FORCEINLINE_FUNCTION void combine(const Combination<typename System::Real>& row, const T& h,
+                                           T* out) {
+    on_rows::combine<KnowsRun<System> ? most_stages : 0, T>(system_.states(), row, slopes_, h, out);
   }
 
  private:
   static constexpr auto epsilon = std::numeric_limits<typename System::Real>::epsilon();
-  using Row = Combination<typename System::Real>;
+  static constexpr auto largest = explicit_tableau<double>(scheme_or<System>(Scheme::rkf78));
+  static constexpr int known_stages = largest.stages > 0 ? largest.stages + 1 + largest.dense_stages : 0;
+  static constexpr bool needs_scratch =
+      largest.dense_stages + largest.quadrature_error.terms + largest.coarse_error.terms > 0;
 
   KOKKOS_FORCEINLINE_FUNCTION T* slope(int stage) { return slopes_ + stage * system_.states(); }
 
-  KOKKOS_FORCEINLINE_FUNCTION void combine(const Row& row, const T& h, T* out) {
-    system_.code().combine(row, static_cast<T*>(slopes_), h, out);
-  }
-
   const System& system_;
-  const Tableau& tableau_;
-  Rows<T, most_stages * System::known_states> slopes_;
-  Rows<T, System::known_states> scratch_;
+  TableauOf<System, Tableau> tableau_;
+  Rows<T, System::if_known(known_stages* System::known_states)> slopes_;
+  Rows<T, System::if_known(needs_scratch ? System::known_states : 0)> scratch_;
 };
 
 }  // namespace covey

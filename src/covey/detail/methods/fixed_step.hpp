@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/detail/methods/runge_kutta.hpp"
+#include "covey/detail/methods/rk4_step.hpp"
 
 namespace covey {
 
@@ -26,7 +26,7 @@ struct FixedStep {
   KOKKOS_FORCEINLINE_FUNCTION static model_parts::State<M, T> step(const M& model, const T& t, const T& h,
                                                                    const model_parts::State<M, T>& y,
                                                                    const Constants<T>& constants) {
-    return RungeKutta<Tableau, M, T>::step(model, t, h, y, constants);
+    return rk4_step(model, t, rk4_lengths_of(h), y, constants);
   }
 
   /// `step`, to the same bits, on a pack that lies in memory. `cells` has `states<N>(first)`,
@@ -53,17 +53,6 @@ struct FixedStep {
     }
   }
 
-  template <class T, int N>
-  KOKKOS_FORCEINLINE_FUNCTION static Vec<T, 2 * N> joined(const Vec<T, N>& front, const Vec<T, N>& back) {
-    Vec<T, 2 * N> both;
-    COVEY_UNROLL
-    for (int k = 0; k < N; ++k) {
-      both[k] = front[k];
-      both[N + k] = back[k];
-    }
-    return both;
-  }
-
   /// The model's own stages are the same in each turn, and the compiler computes them once.
   template <class T, class Cells>
   KOKKOS_FORCEINLINE_FUNCTION static void advance_by_direction(const M& model, const T& t, const T& h,
@@ -75,9 +64,9 @@ struct FixedStep {
     const Vec<T, c> constants = cells.template constants<c>(0);
     COVEY_UNROLL_FEW
     for (int d = 1; d <= M::directions; ++d) {
-      const auto next = RungeKutta<Tableau, typename M::InOneDirection, T>::step(
-          single, t, h, joined(y, cells.template states<n>(d * n)),
-          joined(constants, cells.template constants<c>(d * c)));
+      const auto next =
+          rk4_step(single, t, rk4_lengths_of(h), side_by_side(y, cells.template states<n>(d * n)),
+                   side_by_side(constants, cells.template constants<c>(d * c)));
       cells.set_states(d * n, part_of<n>(next, n));
       if (d == M::directions) cells.set_states(0, part_of<n>(next, 0));
     }

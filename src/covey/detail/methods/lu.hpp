@@ -9,7 +9,7 @@ namespace covey::lu {
 /// NaN for a pivot so large that its inverse would be flushed to zero, and the step with it.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T inverse_of_pivot(const T& pivot) {
-  return covey::fma(T(4) * pivot, T(0), T(1) / pivot);
+  return fma(T(4) * pivot, T(0), T(1) / pivot);
 }
 
 template <class T>
@@ -30,8 +30,14 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_exchange(int n, int k, const T& pivot,
 }
 
 /// The factor by which an elimination on the diagonal may enlarge another entry. It costs as many digits.
+/// More are given up where the only other way is a shorter step.
+constexpr int most_growth_for(bool float32, bool can_exchange_rows) {
+  if (can_exchange_rows) return float32 ? 16 : 1000;
+  return float32 ? 256 : 1'000'000;
+}
+
 template <class T>
-inline constexpr int most_growth = sizeof(T) / lanes_of<T> == sizeof(double) ? 1000 : 16;
+inline constexpr int most_growth = most_growth_for(sizeof(T) / lanes_of<T> == sizeof(float), true);
 
 /// Whether the diagonal entry of row k is a sound pivot, in a matrix that has `shift` added to its diagonal.
 /// No unit of a state changes this test. The sizes in a column do depend on those units, so partial pivoting

@@ -1,7 +1,7 @@
 #pragma once
 
-// The table of methods. A new one needs a value of Scheme, a row here, and its coefficients in tableaux.cpp
-// or rosenbrock_tableaux.cpp, or its increment in passes/increments.cpp.
+// The table of methods. A new one needs a value of Scheme, a row here, and its coefficients in
+// explicit_tableaux.hpp or rosenbrock_tableaux.hpp, or its increment in passes/increments.cpp.
 
 #include <array>
 #include <cstdint>

@@ -1,12 +1,6 @@
 #pragma once
 
-// For y' = A y, an RK4 step multiplies y by I + B + B^2 / 2 + B^3 / 6 + B^4 / 24, where B = h A.
-
-#ifndef COVEY_HAS_KOKKOS_KERNELS
-#error "linear models need a covey that was built with Kokkos Kernels"
-#endif
-
-#include <KokkosBatched_Gemm_Decl.hpp>
+// RK4 for a linear model in C++, as one product with the matrix of on_rows::one_step_matrix.
 
 #include "covey/detail/methods/fixed_step.hpp"
 #include "covey/detail/methods/rk4.hpp"
@@ -23,8 +17,7 @@ struct FixedStep<OneStepMatrix, M> {
   /// A step is too short to pay for loading and storing its state.
   static constexpr int steps_in_a_row = 64;
 
-  /// The matrix, the step that it is for, and the model's constants. The matrix lacks its I, beside which
-  /// the rest would be rounded the same way in every step.
+  /// The matrix, the step that it is for, and the model's constants.
   template <class T>
   using Constants = Vec<T, step_slot + 1 + own_constants>;
 
@@ -41,21 +34,9 @@ struct FixedStep<OneStepMatrix, M> {
 
   template <class T>
   COVEY_CALLED_FUNCTION static void fit(const M& model, const T& h, Constants<T>& constants) {
-    using Matrix = Kokkos::View<T[n][n], Kokkos::LayoutRight, Space, Kokkos::MemoryUnmanaged>;
-    using Gemm =
-        KokkosBatched::SerialGemm<KokkosBatched::Trans::NoTranspose, KokkosBatched::Trans::NoTranspose,
-                                  KokkosBatched::Algo::Gemm::Unblocked>;
-    T sum[n * n];
-    T square[n * n];
-    T factor[n * n];
-    // Two products suffice, as B + B^2 (I / 2 + B / 6 + B^2 / 24).
-    read_off_matrix(model, h, constants, sum);
-    for (int k = 0; k < n * n; ++k) square[k] = T(0);
-    Gemm::invoke(1, Matrix(sum), Matrix(sum), 1, Matrix(square));
-    for (int k = 0; k < n * n; ++k) factor[k] = covey::fma(square[k], T(1.0 / 24), sum[k] * T(1.0 / 6));
-    for (int k = 0; k < n; ++k) factor[k * n + k] += T(0.5);
-    Gemm::invoke(1, Matrix(square), Matrix(factor), 1, Matrix(sum));
-    for (int k = 0; k < n * n; ++k) constants[k] = sum[k];
+    const auto own = part_of<own_constants>(constants, step_slot + 1);
+    T spare[2 * n * (n + 1)];
+    on_rows::one_step_matrix(n, DerivativeOnRows<M, T>{model, own}, h, constants.values, spare);
     constants[step_slot] = h;
   }
 
@@ -72,21 +53,6 @@ struct FixedStep<OneStepMatrix, M> {
     Vec<T, n> y = cells.template states<n>(0);
     for (int j = 0; j < steps; ++j) y = add_product(y, matrix.values, y);
     cells.set_states(0, y);
-  }
-
- private:
-  /// A column of A is the derivative at a unit vector.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void read_off_matrix(const M& model, const T& h,
-                                                          const Constants<T>& constants, T* b) {
-    model_parts::Constants<M, T> own;
-    for (int k = 0; k < own_constants; ++k) own[k] = constants[step_slot + 1 + k];
-    for (int column = 0; column < n; ++column) {
-      Vec<T, n> unit;
-      for (int k = 0; k < n; ++k) unit[k] = T(k == column ? 1 : 0);
-      const Vec<T, n> slopes = model_parts::derivative(model, T(0), unit, own);
-      for (int row = 0; row < n; ++row) b[row * n + column] = h * slopes[row];
-    }
   }
 };
 

@@ -8,7 +8,7 @@
 namespace covey::lu {
 
 /// A sparse LU of one matrix, with partial pivoting, which finds its pattern as it goes. It serves the rare
-/// lane for which the pivots of SparseLu are too small.
+/// lane for which the pivots of factor_sparse are too small.
 template <class Real>
 class PivotedLu {
  public:

@@ -37,20 +37,20 @@ class RosenbrockStepper {
     return error(from, out);
   }
 
-  KOKKOS_FUNCTION int dense_rows() const { return tableau_.dense_rows; }
+  KOKKOS_FUNCTION int dense_rows() const { return tableau_->dense_rows; }
 
   KOKKOS_FUNCTION void write_cubic(const StepStart<T>& from, const T* end, T* rows) {
     const int n = system_.states();
     for (int k = 0; k < n; ++k) {
       rows[k] = end[k] - from.y[k];
-      rows[n + k] = sum(tableau_.dense[0], tableau_.dense_terms, k);
-      rows[2 * n + k] = sum(tableau_.dense[1], tableau_.dense_terms, k);
+      rows[n + k] = sum(tableau_->dense[0], tableau_->dense_terms, k);
+      rows[2 * n + k] = sum(tableau_->dense[1], tableau_->dense_terms, k);
     }
   }
 
   KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& /*from*/, T* rows) {
     const int n = system_.states();
-    for (int k = 0; k < n; ++k) rows[cubic_rows * n + k] = sum(tableau_.dense[2], tableau_.dense_terms, k);
+    for (int k = 0; k < n; ++k) rows[cubic_rows * n + k] = sum(tableau_->dense[2], tableau_->dense_terms, k);
   }
 
   /// Estimates the interpolant's error at its `middle`, from how far it is from solving the equations there.
@@ -58,7 +58,7 @@ class RosenbrockStepper {
   KOKKOS_FUNCTION void interpolant_error(const StepStart<T>& from, const T* rows, const T* middle, T* out) {
     const int n = system_.states();
     const T per_step = T(1) / from.h;
-    system_.code().derivative(covey::fma(T(0.5), from.h, from.t), middle, from.constants, out);
+    call<Function::derivative>(system_, covey::fma(T(0.5), from.h, from.t), middle, from.constants, out);
     for_each_differential(system_, [&](int k) {
       out[k] = covey::fma(-per_step, covey::fma(T(0.25), rows[2 * n + k], rows[k]), out[k]);
     });
@@ -75,14 +75,16 @@ class RosenbrockStepper {
 
  private:
   static constexpr int known = System::known_states;
+  static constexpr int known_stages =
+      rosenbrock_tableau<double>(scheme_or<System>(Scheme::rodas5p)).stage_count;
 
-  KOKKOS_FORCEINLINE_FUNCTION int stages() const { return tableau_.stage_count; }
+  KOKKOS_FORCEINLINE_FUNCTION int stages() const { return tableau_->stage_count; }
   KOKKOS_FORCEINLINE_FUNCTION T* increment(int stage) { return increments_ + stage * system_.states(); }
 
   KOKKOS_FUNCTION void advance(const StepStart<T>& from, T* out) {
     const int n = system_.states();
     const T per_step = T(1) / from.h;
-    matrix_.factor(per_step, T(1 / tableau_.gamma));
+    matrix_.factor(per_step, T(1 / tableau_->gamma));
     for (int stage = 0; stage < stages(); ++stage) {
       set_right_side(stage, from, per_step, out);
       matrix_.solve(increment(stage));
@@ -99,12 +101,13 @@ class RosenbrockStepper {
       for (int k = 0; k < n; ++k) side[k] = slopes_[k];
     } else {
       sum_earlier_stages(stage, from.y, argument);
-      system_.code().derivative(covey::fma(T(tableau_.nodes[stage]), from.h, from.t), argument,
-                                from.constants, side);
-      for_each_differential(system_, [&](int k) { side[k] = covey::fma(per_step, coupling_[k], side[k]); });
+      call<Function::derivative>(system_, covey::fma(T(tableau_->nodes[stage]), from.h, from.t), argument,
+                                 from.constants, side);
+      const T* const coupling = coupling_;
+      for_each_differential(system_, [=](int k) { side[k] = covey::fma(per_step, coupling[k], side[k]); });
     }
-    if (!system_.uses_time()) return;
-    const T weight = from.h * T(tableau_.time_weights[stage]);
+    if (!system_.shape().uses_time) return;
+    const T weight = from.h * T(tableau_->time_weights[stage]);
     const T* by_time = matrix_.by_time();
     for (int k = 0; k < n; ++k) side[k] = covey::fma(weight, by_time[k], side[k]);
   }
@@ -113,7 +116,7 @@ class RosenbrockStepper {
   /// weights stay in registers.
   template <int Terms = 1>
   KOKKOS_FORCEINLINE_FUNCTION void sum_earlier_stages(int stage, const T* y, T* argument) {
-    if constexpr (Terms + 1 < Tableau::most_stages) {
+    if constexpr (Terms + 1 < known_stages) {
       if (stage != Terms) return sum_earlier_stages<Terms + 1>(stage, y, argument);
     }
     const int n = system_.states();
@@ -122,8 +125,8 @@ class RosenbrockStepper {
     typename System::Real a[Terms];
     typename System::Real c[Terms];
     for (int j = 0; j < Terms; ++j) {
-      a[j] = tableau_.a[Terms][j];
-      c[j] = tableau_.c[Terms][j];
+      a[j] = tableau_->a[Terms][j];
+      c[j] = tableau_->c[Terms][j];
     }
     for (int k = 0; k < n; ++k) {
       T moved = T(a[0]) * increments[k];
@@ -145,9 +148,9 @@ class RosenbrockStepper {
   }
 
   const System& system_;
-  const Tableau& tableau_;
+  TableauOf<System, Tableau> tableau_;
   Rows<T, 2 * known> slopes_;
-  Rows<T, Tableau::most_stages * known> increments_;
+  Rows<T, System::if_known(known_stages* known)> increments_;
   Rows<T, known> coupling_;  ///< the sum of the c_ij k_j of the present stage
   StageMatrix<System> matrix_;
 };

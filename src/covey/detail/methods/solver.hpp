@@ -12,13 +12,6 @@
 
 namespace covey {
 
-/// The one-step matrix of a linear model needs it.
-#ifdef COVEY_HAS_KOKKOS_KERNELS
-inline constexpr bool has_kokkos_kernels = true;
-#else
-inline constexpr bool has_kokkos_kernels = false;
-#endif
-
 /// Any method with its settings, chosen at run time. Rk4 and each Adaptive convert to it.
 struct Solver {
   double dt = 0;  ///< the fixed step; otherwise the first step, or 0 to have one picked

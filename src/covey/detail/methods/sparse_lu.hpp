@@ -1,149 +1,88 @@
 #pragma once
 
+// Solves (shift I - J) x = b in all lanes at once, with one pattern and the pivots on the diagonal. T is a
+// bank, a lone number, or a node of a graph, which so records the whole factorisation for a model's own code.
+// Calls are unqualified for its sake.
+
 #include "covey/detail/methods/lu.hpp"
-#include "covey/detail/methods/pivoted_lu.hpp"
 #include "covey/detail/methods/sparse_pattern.hpp"
-#include "covey/detail/simd/rows.hpp"
 
 namespace covey::lu {
 
-/// Solves (shift I - J) x = b in all lanes at once, on a CPU, with one pattern and the pivots on the
-/// diagonal.
+/// Entry k of the pattern, which lies in this row.
+template <class T>
+[[gnu::always_inline]] inline T sparse_entry(const SparsePattern& pattern, int row, int k, const T& shift,
+                                             const T* jacobian) {
+  const bool is_shifted = k == pattern.diagonal[row] && pattern.order[row] < pattern.shifted_rows;
+  if (pattern.source[k] < 0) return is_shifted ? shift : T(0);
+  return is_shifted ? shift - jacobian[pattern.source[k]] : -jacobian[pattern.source[k]];
+}
+
+/// Writes the factors, with the diagonal inverted. Returns 1 where they are unsafe, and else 0. `work` has
+/// two rows for each state.
 ///
-/// An elimination is unsafe if it fails the test of threshold pivoting, with every row scaled to its largest
-/// entry, and also swamps the row's diagonal. The first test alone would depend on the states' units, and the
-/// second would refuse every fast oscillation. A lane with an unsafe one is factored again by itself, with
-/// pivoting. So no lane depends on its neighbours.
-template <class Real, class T>
-class SparseLu {
- public:
-  /// The last `algebraic` rows have no shift.
-  SparseLu(const SparsePattern& pattern, Arena<T>& arena, int algebraic = 0)
-      : pattern_(pattern),
-        shifted_(pattern.size() - algebraic),
-        factors_(arena, pattern.entries()),
-        row_sizes_(arena, pattern.size()),
-        work_(arena, pattern.size()) {}
-
-  /// `jacobian` has the pattern's entries.
-  void factor(const T& shift, const T* jacobian) {
-    MaskOf<T> is_unsafe = T(0) < T(0);
-    for (int row = 0; row < pattern_.size(); ++row) {
-      T size(0);
-      for (int k = pattern_.first[row]; k < pattern_.first[row + 1]; ++k) {
-        const T value = work_[pattern_.column[k]] = entry(row, k, shift, jacobian);
-        size = covey::max(size, covey::abs(value));
-      }
-      row_sizes_[row] = size;
-      const T diagonal =
-          covey::max(covey::abs(work_[row]), pattern_.order[row] < shifted_ ? covey::abs(shift) : T(0));
-      const Growth growth = eliminate(row);
-      const T most(int{most_growth<T>});
-      is_unsafe = is_unsafe || (growth.of_row > most * size && !(growth.of_diagonal < most * diagonal));
-      for (int k = pattern_.diagonal[row] + 1; k < pattern_.first[row + 1]; ++k)
-        factors_[k] = work_[pattern_.column[k]];
-      factors_[pattern_.diagonal[row]] = lu::inverse_of_pivot(work_[row]);
+/// An elimination is unsafe if it adds `most_growth` times a row's size to that row, and also swamps the
+/// row's diagonal. The first test alone would depend on the states' units, and the second would refuse every
+/// fast oscillation.
+template <class T>
+T factor_sparse(const SparsePattern& pattern, const T& shift, const T* jacobian, const T& most_growth,
+                T* factors, T* work) {
+  // A store to a row may alias anything, so these would else be read again for each entry.
+  const int* const first = pattern.first.data();
+  const int* const diagonal = pattern.diagonal.data();
+  const int* const column = pattern.column.data();
+  T* const sizes = work + pattern.size();
+  T is_unsafe(0);
+  for (int row = 0; row < pattern.size(); ++row) {
+    T size = pattern.order[row] < pattern.shifted_rows ? abs(shift) : T(0);
+    for (int k = first[row]; k < first[row + 1]; ++k)
+      work[column[k]] = sparse_entry(pattern, row, k, shift, jacobian);
+    const T diagonal_size = size = size + abs(work[row]);
+    for (int k = first[row]; k < first[row + 1]; ++k) {
+      if (k != diagonal[row] && pattern.source[k] >= 0) size = size + abs(work[column[k]]);
     }
-    pivoted_.clear();
-    if (covey::any_of(is_unsafe)) factor_with_pivoting(covey::select(is_unsafe, T(1), T(0)), shift, jacobian);
-  }
-
-  /// Replaces the right-hand side `x` by the solution.
-  void solve(T* x) {
-    const std::vector<std::vector<Real>> by_pivoting = solve_with_pivoting(x);
-    // A store to a row may alias anything, so these would else be read again for each entry.
-    const int size = pattern_.size();
-    const int* const order = pattern_.order.data();
-    const int* const first = pattern_.first.data();
-    const int* const diagonal = pattern_.diagonal.data();
-    const int* const column = pattern_.column.data();
-    const T* const factors = factors_;
-    T* const work = work_;
-    for (int row = 0; row < size; ++row) {
-      T sum = x[order[row]];
-      for (int k = first[row]; k < diagonal[row]; ++k) sum = covey::fma(factors[k], work[column[k]], sum);
-      work[row] = sum;
+    sizes[row] = size;
+    T added_to_row(0);
+    T added_to_diagonal(0);
+    for (int k = first[row]; k < diagonal[row]; ++k) {
+      const int above = column[k];
+      const T multiple = factors[k] = -work[above] * factors[diagonal[above]];
+      const T before = work[row];
+      for (int j = diagonal[above] + 1; j < first[above + 1]; ++j)
+        work[column[j]] = fma(multiple, factors[j], work[column[j]]);
+      added_to_row = fma(abs(multiple), sizes[above], added_to_row);
+      added_to_diagonal = added_to_diagonal + abs(work[row] - before);
     }
-    for (int row = size - 1; row >= 0; --row) {
-      T rest = -work[row];
-      for (int k = diagonal[row] + 1; k < first[row + 1]; ++k)
-        rest = covey::fma(factors[k], work[column[k]], rest);
-      x[order[row]] = work[row] = -rest * factors[diagonal[row]];
+    // A sum that is NaN fails both tests.
+    if (first[row] < diagonal[row]) {
+      is_unsafe =
+          select(added_to_row <= most_growth * size || added_to_diagonal < most_growth * diagonal_size,
+                 is_unsafe, T(1));
     }
-    for (std::size_t k = 0; k < pivoted_.size(); ++k) {
-      for (int row = 0; row < pattern_.size(); ++row)
-        set_lane(x[pattern_.order[row]], pivoted_[k].first, by_pivoting[k][row]);
-    }
+    for (int k = diagonal[row] + 1; k < first[row + 1]; ++k) factors[k] = work[column[k]];
+    factors[diagonal[row]] = inverse_of_pivot(work[row]);
   }
+  return is_unsafe;
+}
 
-  T sign_of_determinant() const {
-    T sign(1);
-    for (const int k : pattern_.diagonal) set_where(factors_[k] < T(0), sign, -sign);
-    return sign;
+/// Replaces the right-hand side `x` by the solution. `work` has a row for each state.
+template <class T>
+void solve_sparse(const SparsePattern& pattern, const T* factors, T* x, T* work) {
+  const int size = pattern.size();
+  const int* const order = pattern.order.data();
+  const int* const first = pattern.first.data();
+  const int* const diagonal = pattern.diagonal.data();
+  const int* const column = pattern.column.data();
+  for (int row = 0; row < size; ++row) {
+    T sum = x[order[row]];
+    for (int k = first[row]; k < diagonal[row]; ++k) sum = fma(factors[k], work[column[k]], sum);
+    work[row] = sum;
   }
-
-  /// Of the last factorisation.
-  int lanes_with_pivoting() const { return static_cast<int>(pivoted_.size()); }
-
- private:
-  struct Growth {
-    T of_row;       ///< the size of the largest row that was added
-    T of_diagonal;  ///< the largest size that the diagonal entry had on the way
-  };
-  static constexpr int lanes = sizeof(T) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
-
-  KOKKOS_FORCEINLINE_FUNCTION T entry(int row, int k, const T& shift, const T* jacobian) const {
-    const T start = k == pattern_.diagonal[row] && pattern_.order[row] < shifted_ ? shift : T(0);
-    return pattern_.source[k] >= 0 ? start - jacobian[pattern_.source[k]] : start;
+  for (int row = size - 1; row >= 0; --row) {
+    T rest = -work[row];
+    for (int k = diagonal[row] + 1; k < first[row + 1]; ++k) rest = fma(factors[k], work[column[k]], rest);
+    x[order[row]] = work[row] = -rest * factors[diagonal[row]];
   }
-
-  /// Clears the row in `work_` before its diagonal.
-  KOKKOS_FORCEINLINE_FUNCTION Growth eliminate(int row) {
-    Growth growth{T(0), T(0)};
-    for (int k = pattern_.first[row]; k < pattern_.diagonal[row]; ++k) {
-      const int above = pattern_.column[k];
-      const T multiple = factors_[k] = -work_[above] * factors_[pattern_.diagonal[above]];
-      growth.of_row = covey::max(growth.of_row, covey::abs(multiple) * row_sizes_[above]);
-      for (int j = pattern_.diagonal[above] + 1; j < pattern_.first[above + 1]; ++j)
-        work_[pattern_.column[j]] = covey::fma(multiple, factors_[j], work_[pattern_.column[j]]);
-      const T diagonal = covey::abs(work_[row]);
-      set_where(!(diagonal <= growth.of_diagonal), growth.of_diagonal, diagonal);
-    }
-    return growth;
-  }
-
-  [[gnu::cold, gnu::noinline]] void factor_with_pivoting(const T& is_unsafe, const T& shift,
-                                                         const T* jacobian) {
-    for (int lane = 0; lane < lanes; ++lane) {
-      if (lane_of(is_unsafe, lane) == 0) continue;
-      std::vector<typename PivotedLu<Real>::Row> rows(pattern_.size());
-      for (int row = 0; row < pattern_.size(); ++row) {
-        for (int k = pattern_.first[row]; k < pattern_.first[row + 1]; ++k) {
-          const Real value = lane_of(entry(row, k, shift, jacobian), lane) / lane_of(row_sizes_[row], lane);
-          if (value != 0) rows[row].push_back({pattern_.column[k], value});
-        }
-      }
-      pivoted_.emplace_back(lane, PivotedLu<Real>(std::move(rows)));
-    }
-  }
-
-  std::vector<std::vector<Real>> solve_with_pivoting(const T* x) {
-    std::vector<std::vector<Real>> solutions;
-    for (const auto& [lane, factors] : pivoted_) {
-      std::vector<Real> side(pattern_.size());
-      for (int row = 0; row < pattern_.size(); ++row)
-        side[row] = lane_of(x[pattern_.order[row]], lane) / lane_of(row_sizes_[row], lane);
-      solutions.push_back(factors.solve(std::move(side)));
-    }
-    return solutions;
-  }
-
-  const SparsePattern& pattern_;
-  int shifted_;
-  Rows<T, -1> factors_;  ///< with the diagonal inverted
-  Rows<T, -1> row_sizes_;
-  Rows<T, -1> work_;
-  std::vector<std::pair<int, PivotedLu<Real>>> pivoted_;  ///< each with its lane
-};
+}
 
 }  // namespace covey::lu

@@ -42,6 +42,7 @@ class MinimumDegree {
 std::optional<SparsePattern> SparsePattern::of(int states, std::vector<MatrixEntry> jacobian,
                                                std::int64_t most_entries) {
   SparsePattern pattern;
+  pattern.shifted_rows = states;
   MinimumDegree elimination(states, jacobian);
   std::vector<int> place(states);
   std::vector<int> later;

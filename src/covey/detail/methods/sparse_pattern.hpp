@@ -28,6 +28,9 @@ struct SparsePattern {
   /// The multiplies that one factorisation takes.
   std::int64_t work = 0;
 
+  /// The first so many states have the shift in their diagonal. The others are algebraic.
+  int shifted_rows = 0;
+
   int size() const { return static_cast<int>(order.size()); }
   int entries() const { return static_cast<int>(column.size()); }
 

@@ -6,174 +6,103 @@
 // With tangents J is block triangular, with the model's own in every block of its diagonal. So one
 // factorisation serves all directions.
 
-#include "covey/detail/methods/lu.hpp"
-#include "covey/detail/methods/system.hpp"
-
-#ifdef COVEY_ON_CPU
-#include "covey/detail/methods/sparse_lu.hpp"
-#endif
+#include "covey/detail/methods/sparse_factors.hpp"
 
 namespace covey {
 
-/// Where a derivative is infinitely steep, as a root is at 0, the error control must cope without it.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void drop_infinite_entries(T* jacobian, int count) {
-  for (int k = 0; k < count; ++k) jacobian[k] = covey::select(all_finite(jacobian + k, 1), jacobian[k], T(0));
-}
-
+/// It is sparse if the system's Jacobian has a pattern.
 template <class System>
-class DenseStageMatrix {
+class StageMatrix {
  public:
   using T = typename System::T;
 
-  /// One that is not used takes no memory.
-  KOKKOS_FUNCTION DenseStageMatrix(const System& system, Arena<T>& arena, bool is_used = true)
+  KOKKOS_FUNCTION StageMatrix(const System& system, Arena<T>& arena)
       : system_(system),
-        jacobian_(arena, is_used ? (system.own_states() + 1) * system.states() : 0),
-        matrix_(arena, is_used ? system.own_states() * system.own_states() : 0),
-        pivots_(arena, system.own_states()) {}
+        jacobian_(arena, jacobian_rows(system.shape())),
+        dense_(arena, is_sparse() ? 0 : own() * own()),
+        pivots_(arena, is_sparse() ? 0 : own()),
+        sparse_(system, arena) {}
 
   KOKKOS_FUNCTION void evaluate(const StepStart<T>& from) {
-    const int n = system_.states();
-    const int own = system_.own_states();
-    const int columns = system_.uses_time() ? own + 1 : own;
-    if (!evaluate_at_once(from)) {
-      for (int column = 0; column < columns; ++column) {
-        system_.code().jacobian_column(column < own ? column : n, from.t, from.y, from.constants,
-                                       jacobian_ + column * n);
-      }
-    }
-    drop_infinite_entries<T>(jacobian_, columns * n);
+    call<Function::jacobian>(system_, from.t, from.y, from.constants, jacobian_);
+    // Where a derivative is infinitely steep, as a root is at 0, the error control must cope without it.
+    T* const entries = jacobian_;
+    for (int k = 0, count = jacobian_rows(system_.shape()); k < count; ++k)
+      entries[k] = covey::select(all_finite(entries + k, 1), entries[k], T(0));
   }
 
   KOKKOS_FUNCTION void factor(const T& per_step, const T& per_gamma) {
-    const int n = system_.states();
-    const int own = system_.own_states();
-    for (int row = 0; row < own; ++row) {
-      for (int column = 0; column < own; ++column) matrix_[row * own + column] = -jacobian_[column * n + row];
-      if (row >= own - system_.features().algebraic) continue;
-      matrix_[row * own + row] = covey::fma(per_step, per_gamma, matrix_[row * own + row]);
+    if (is_sparse()) return sparse_.factor(per_step * per_gamma, jacobian_);
+    const int n = own();
+    const int shifted = n - system_.features().algebraic;
+    for (int row = 0; row < n; ++row) {
+      for (int column = 0; column < n; ++column) dense_[row * n + column] = -dense_column(column)[row];
+      if (row < shifted) dense_[row * n + row] = covey::fma(per_step, per_gamma, dense_[row * n + row]);
     }
-    lu::factor<T>(own, matrix_, pivots_, own - system_.features().algebraic, per_step * per_gamma);
+    lu::factor<T>(n, dense_, pivots_, shifted, per_step * per_gamma);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void solve(T* side) {
-    lu::solve<T>(system_.own_states(), matrix_, pivots_, side);
+    solve_block(side);
     if (system_.directions() > 0) solve_tangents(side);
   }
 
   KOKKOS_FUNCTION T sign_of_determinant() {
-    return lu::sign_of_determinant<T>(system_.own_states(), matrix_, pivots_);
+    return is_sparse() ? sparse_.sign_of_determinant() : lu::sign_of_determinant<T>(own(), dense_, pivots_);
   }
 
   /// Both vectors have the model's own states alone.
   KOKKOS_FUNCTION void multiply(const T* vector, T* out) {
-    const int own = system_.own_states();
-    for (int row = 0; row < own; ++row) out[row] = T(0);
-    for (int column = 0; column < own; ++column) {
-      const T* entries = jacobian_ + column * system_.states();
-      for (int row = 0; row < own; ++row) out[row] = covey::fma(entries[row], vector[column], out[row]);
-    }
+    for (int row = 0; row < own(); ++row) out[row] = T(0);
+    add_product(0, own(), vector, out);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION const T* by_time() {
-    return jacobian_ + system_.own_states() * system_.states();
-  }
+  KOKKOS_FORCEINLINE_FUNCTION const T* by_time() { return jacobian_ + entries_of(system_.shape()); }
 
  private:
-  static constexpr int known = System::known_states;
-  static constexpr int known_own = System::known_own_states;
+  static constexpr int known_dense = System::known.jacobian_entries > 0 ? 0 : System::known_own_states;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool evaluate_at_once([[maybe_unused]] const StepStart<T>& from) {
-    if constexpr (known < 0) {
-      return system_.code().jacobian(from.t, from.y, from.constants, jacobian_);
-    } else {
-      return false;
-    }
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int entries_of(const Shape& shape) {
+    return shape.jacobian_entries > 0 ? shape.jacobian_entries : shape.own_states * shape.states;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int jacobian_rows(const Shape& shape) {
+    return entries_of(shape) + (shape.uses_time ? shape.states : 0);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int own() const { return system_.own_states(); }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_sparse() const { return system_.shape().jacobian_entries > 0; }
+  KOKKOS_FORCEINLINE_FUNCTION const T* dense_column(int column) {
+    return jacobian_ + column * system_.states();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void solve_block(T* side) {
+    if (is_sparse()) return sparse_.solve(side);
+    lu::solve<T>(own(), dense_, pivots_, side);
   }
 
   COVEY_CALLED_FUNCTION void solve_tangents(T* side) {
-    const int own = system_.own_states();
-    for (int first = own; first <= system_.directions() * own; first += own) {
-      for (int column = 0; column < own; ++column) {
-        const T* coupling = jacobian_ + column * system_.states();
-        for (int k = first; k < first + own; ++k) side[k] = covey::fma(coupling[k], side[column], side[k]);
-      }
-      lu::solve<T>(own, matrix_, pivots_, side + first);
+    const int end = (1 + system_.directions()) * own();
+    add_product(own(), end, side, side);
+    for (int first = own(); first < end; first += own()) solve_block(side + first);
+  }
+
+  /// Adds the Jacobian's product with `vector` to the rows of `out` from `first` to `end`.
+  KOKKOS_FORCEINLINE_FUNCTION void add_product(int first, int end, const T* vector, T* out) {
+    for (int k = 0; k < system_.shape().jacobian_entries; ++k) {
+      const auto [row, column] = system_.jacobian_entry(k);
+      if (row >= first && row < end) out[row] = covey::fma(jacobian_[k], vector[column], out[row]);
+    }
+    for (int column = 0; column < own() && !is_sparse(); ++column) {
+      const T* entries = dense_column(column);
+      for (int row = first; row < end; ++row) out[row] = covey::fma(entries[row], vector[column], out[row]);
     }
   }
 
   const System& system_;
-  /// A column for each of the model's own states, and then the derivative by time.
-  Rows<T, (known < 0 ? known : (known_own + 1) * known)> jacobian_;
-  Rows<T, (known < 0 ? known : known_own * known_own)> matrix_;
-  Rows<T, known_own> pivots_;
+  Rows<T, System::if_known(jacobian_rows(System::known))> jacobian_;  ///< as Function::jacobian writes it
+  Rows<T, System::if_known(known_dense* known_dense)> dense_;
+  Rows<T, known_dense> pivots_;
+  SparseFactors<System> sparse_;
 };
-
-template <class System>
-struct StageMatrix : DenseStageMatrix<System> {
-  KOKKOS_FUNCTION StageMatrix(const System& system, Arena<typename System::T>& arena)
-      : DenseStageMatrix<System>(system, arena) {}
-};
-
-#ifdef COVEY_ON_CPU
-
-/// On a CPU it is sparse if the system has a pattern.
-template <class Real, class T>
-class StageMatrix<BankSystem<Real, T>> {
- public:
-  StageMatrix(const BankSystem<Real, T>& system, Arena<T>& arena)
-      : system_(system),
-        dense_(system, arena, system.pattern == nullptr),
-        entries_(system.pattern != nullptr ? static_cast<int>(system.pattern->jacobian.size()) : 0),
-        jacobian_(arena, entries_ + system.states()) {
-    if (system.pattern != nullptr) sparse_.emplace(*system.pattern, arena, system.features().algebraic);
-  }
-
-  void evaluate(const StepStart<T>& from) {
-    if (!sparse_) return dense_.evaluate(from);
-    system_.code().jacobian(from.t, from.y, from.constants, jacobian_);
-    drop_infinite_entries<T>(jacobian_, entries_ + (system_.uses_time() ? system_.states() : 0));
-  }
-
-  void factor(const T& per_step, const T& per_gamma) {
-    if (!sparse_) return dense_.factor(per_step, per_gamma);
-    sparse_->factor(per_step * per_gamma, jacobian_);
-  }
-
-  void solve(T* side) {
-    if (!sparse_) return dense_.solve(side);
-    sparse_->solve(side);
-    if (system_.directions() == 0) return;
-    const int own = system_.own_states();
-    for (int k = 0; k < entries_; ++k) {
-      const auto [row, column] = system_.pattern->jacobian[k];
-      if (row >= own) side[row] = covey::fma(jacobian_[k], side[column], side[row]);
-    }
-    for (int first = own; first <= system_.directions() * own; first += own) sparse_->solve(side + first);
-  }
-
-  void multiply(const T* vector, T* out) {
-    if (!sparse_) return dense_.multiply(vector, out);
-    std::fill_n(out, system_.own_states(), T(0));
-    for (int k = 0; k < entries_; ++k) {
-      const auto [row, column] = system_.pattern->jacobian[k];
-      if (row < system_.own_states()) out[row] = covey::fma(jacobian_[k], vector[column], out[row]);
-    }
-  }
-
-  T sign_of_determinant() { return sparse_ ? sparse_->sign_of_determinant() : dense_.sign_of_determinant(); }
-
-  const T* by_time() { return sparse_ ? jacobian_ + entries_ : dense_.by_time(); }
-
- private:
-  const BankSystem<Real, T>& system_;
-  DenseStageMatrix<BankSystem<Real, T>> dense_;
-  int entries_;
-  Rows<T, -1> jacobian_;  ///< the pattern's entries, and then the derivative by time
-  std::optional<lu::SparseLu<Real, T>> sparse_;
-};
-
-#endif
 
 }  // namespace covey

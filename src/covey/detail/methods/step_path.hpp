@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/detail/methods/known_run.hpp"
 #include "covey/detail/methods/system.hpp"
 
 namespace covey {
@@ -39,7 +40,7 @@ class StepPath {
 
   /// For a caller who has set the `end`.
   KOKKOS_FORCEINLINE_FUNCTION void close(const Step<T>& step) {
-    system_.code().derivative(step.end_time, end, step.from.constants, stepper_.last_slope());
+    call<Function::derivative>(system_, step.end_time, end, step.from.constants, stepper_.last_slope());
     rows_written_ = 0;
   }
 
@@ -102,14 +103,20 @@ class StepPath {
   KOKKOS_FORCEINLINE_FUNCTION T* evaluate(const Step<T>& step, const T& theta) {
     if constexpr (Count <= Stepper::most_rows) {
       const int n = system_.states();
-      const T rest = T(1) - theta;
-      const MaskOf<T> is_inside = theta < T(1);
+      // A store to a row may alias anything, so what the loop reads of its members is copied first.
+      const T share = theta;
+      const T rest = T(1) - share;
+      const MaskOf<T> is_inside = share < T(1);
+      const T* const rows = rows_;
+      const T* const first = step.from.y;
+      const T* const last = end;
+      T* const between = between_;
       for (int k = 0; k < n; ++k) {
-        T sum = rows_[(Count - 1) * n + k];
+        T sum = rows[(Count - 1) * n + k];
         COVEY_UNROLL
         for (int row = Count - 2; row >= 0; --row)
-          sum = covey::fma(row % 2 == 0 ? rest : theta, sum, rows_[row * n + k]);
-        between_[k] = covey::select(is_inside, covey::fma(theta, sum, step.from.y[k]), end[k]);
+          sum = covey::fma(row % 2 == 0 ? rest : share, sum, rows[row * n + k]);
+        between[k] = covey::select(is_inside, covey::fma(share, sum, first[k]), last[k]);
       }
     }
     return between_;
@@ -117,8 +124,9 @@ class StepPath {
 
   const System& system_;
   Stepper& stepper_;
-  Rows<T, Stepper::most_rows * System::known_states> rows_;
-  Rows<T, System::known_states> between_;
+  static constexpr int known_states = may_interpolate<System> ? System::known_states : 0;
+  Rows<T, Stepper::most_rows * known_states> rows_;
+  Rows<T, known_states> between_;
   int rows_written_ = 0;
 };
 

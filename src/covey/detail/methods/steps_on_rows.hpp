@@ -1,10 +1,11 @@
 #pragma once
 
-// Steps of a model whose size is known only at run time. They do the operations of RungeKutta and ModelOnRows
-// in the same order. T is a bank, a lone number, or a node of a graph, which so records the whole step.
-// `derivative(t, y, out)` is the model's.
+// The explicit steps, each written once. T is a bank, a pack, a lone number, or a node of a graph, which so
+// records the whole step. `derivative(t, y, out)` is the model's, and has `n` states. N is the same number if
+// the compiler is to unroll the loops over them, and else 0. Calls are unqualified, for the sake of the
+// nodes.
 
-#include "covey/detail/methods/tableaux.hpp"
+#include "covey/detail/methods/tableau.hpp"
 #include "covey/detail/simd/rows.hpp"
 
 namespace covey::on_rows {
@@ -13,15 +14,17 @@ namespace covey::on_rows {
 inline constexpr int rk4_lengths = 3;
 
 template <class T>
-void set_rk4_lengths(const T& h, T* lengths) {
+KOKKOS_FORCEINLINE_FUNCTION void set_rk4_lengths(const T& h, T* lengths) {
   lengths[0] = h;
   lengths[1] = h * T(0.5);
   lengths[2] = h * T(1.0 / 6);
 }
 
-/// Returns the state after the step, which lies in the 3 n rows of `spare`.
-template <class T, class Derivative>
-T* rk4_step(int n, const Derivative& derivative, const T& t, const T* lengths, const T* y, T* spare) {
+/// Has the bits of `explicit_step` with RK4's tableau, but adds each stage to the solution's sum at once,
+/// which frees its registers. Returns the state after the step, which lies in the 3 n rows of `spare`.
+template <int N, class T, class Derivative>
+KOKKOS_FORCEINLINE_FUNCTION T* rk4_step(int n, const Derivative& derivative, const T& t, const T* lengths,
+                                        const T* y, T* spare) {
   T* const sum = spare;
   T* const argument = sum + n;
   T* const stage = argument + n;
@@ -29,43 +32,93 @@ T* rk4_step(int n, const Derivative& derivative, const T& t, const T* lengths, c
   const T half = lengths[1];
   const T middle = fma(T(0.5), h, t);
   derivative(t, y, sum);
-  for (int k = 0; k < n; ++k) argument[k] = fma(half, sum[k], y[k]);
-  for (const T& length : {half, h}) {
+  for_each_index<N>(n, [&](int k) { argument[k] = fma(half, sum[k], y[k]); });
+  for_each_index<2>(2, [&](int turn) {
     derivative(middle, argument, stage);
-    for (int k = 0; k < n; ++k) {
+    for_each_index<N>(n, [&](int k) {
       sum[k] = fma(T(2), stage[k], sum[k]);
-      argument[k] = fma(length, stage[k], y[k]);
-    }
-  }
+      argument[k] = fma(turn == 0 ? half : h, stage[k], y[k]);
+    });
+  });
   derivative(h + t, argument, stage);
-  for (int k = 0; k < n; ++k) sum[k] = fma(lengths[2], sum[k] + stage[k], y[k]);
+  for_each_index<N>(n, [&](int k) { sum[k] = fma(lengths[2], sum[k] + stage[k], y[k]); });
   return sum;
 }
 
-template <class T, class Real>
-[[gnu::always_inline]] inline T weighted_sum(int n, const Combination<Real>& row, const T* stages) {
-  T total = T(row.weights[0]) * stages[row.slopes[0] * n];
-  for (int j = 1; j < row.terms; ++j) total = fma(T(row.weights[j]), stages[row.slopes[j] * n], total);
+/// If the row is a constant, `Stages` bounds its terms, and is else 0.
+template <int Stages, class T, class Real>
+KOKKOS_FORCEINLINE_FUNCTION T weighted_sum(int n, const Combination<Real>& row, const T* stages) {
+  T total = T(row.weights[0]) * stages[row.stages[0] * n];
+  for_each_index<Stages>(row.terms - 1, [&](int j) {
+    total = fma(T(row.weights[j + 1]), stages[row.stages[j + 1] * n], total);
+  });
   return total;
 }
 
-template <class T, class Real>
-void combine(int n, const Combination<Real>& row, const T* stages, const T& h, T* out) {
+template <int Stages, class T, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void combine(int n, const Combination<Real>& row, const T* stages, const T& h,
+                                         T* out) {
   const T length = h * T(row.scale);
-  for (int k = 0; k < n; ++k) out[k] = length * weighted_sum(n, row, stages + k);
+  int k = 0;
+  if constexpr (Stages == 0 && lanes_of<T> > 1) {
+    // Three states at a time share each term's weight and address, and do not wait for each other.
+    for (; k + 3 <= n; k += 3) {
+      const T* term = stages + row.stages[0] * n + k;
+      T sums[3]{T(row.weights[0]) * term[0], T(row.weights[0]) * term[1], T(row.weights[0]) * term[2]};
+      for (int j = 1; j < row.terms; ++j) {
+        term = stages + row.stages[j] * n + k;
+        for_each_index<3>(3,
+                          [&](int state) { sums[state] = fma(T(row.weights[j]), term[state], sums[state]); });
+      }
+      for_each_index<3>(3, [&](int state) { out[k + state] = length * sums[state]; });
+    }
+  }
+  for (; k < n; ++k) out[k] = length * weighted_sum<Stages>(n, row, stages + k);
 }
 
-/// All stages after the first, and the solution.
-template <class T, class Real, class Derivative>
-void explicit_step(int n, const Derivative& derivative, const ExplicitTableau<Real>& tableau, const T& t,
-                   const T& h, const T* y, T* stages, T* out) {
-  for (int stage = 1;; ++stage) {
+/// All stages after the first, and the solution. `Stages` is their number if the tableau is a constant.
+template <int N, int Stages, class T, class Real, class Derivative>
+KOKKOS_FORCEINLINE_FUNCTION void explicit_step(int n, const Derivative& derivative,
+                                               const ExplicitTableau<Real>& tableau, const T& t, const T& h,
+                                               const T* y, T* stages, T* out) {
+  for_each_index<Stages>(tableau.stages, [&](int earlier) {
+    const int stage = earlier + 1;
     const Combination<Real>& row = stage < tableau.stages ? tableau.rows[stage] : tableau.solution;
     const T length = h * T(row.scale);
-    for (int k = 0; k < n; ++k) out[k] = fma(length, weighted_sum(n, row, stages + k), y[k]);
-    if (stage == tableau.stages) return;
-    derivative(fma(T(tableau.nodes[stage]), h, t), out, stages + stage * n);
+    for_each_index<N>(n,
+                      [&](int k) { out[k] = fma(length, weighted_sum<Stages>(n, row, stages + k), y[k]); });
+    if (stage < tableau.stages) derivative(fma(T(tableau.nodes[stage]), h, t), out, stages + stage * n);
+  });
+}
+
+/// `sum += a b`, for square matrices that are row by row.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void add_matrix_product(int n, const T* a, const T* b, T* sum) {
+  for (int k = 0; k < n * n; ++k) {
+    for (int j = 0; j < n; ++j) sum[k] = sum[k] + a[k / n * n + j] * b[j * n + k % n];
   }
+}
+
+/// For y' = A y, an RK4 step adds y times B + B^2 / 2 + B^3 / 6 + B^4 / 24, where B = h A. This writes that
+/// matrix. It lacks the I, beside which the rest would be rounded the same way in every step. `spare` has
+/// 2 n (n + 1) rows.
+template <class T, class Derivative>
+KOKKOS_FUNCTION void one_step_matrix(int n, const Derivative& derivative, const T& h, T* matrix, T* spare) {
+  T* const square = spare;
+  T* const factor = square + n * n;
+  T* const unit = factor + n * n;
+  T* const column_of_a = unit + n;
+  for (int column = 0; column < n; ++column) {
+    for (int k = 0; k < n; ++k) unit[k] = T(k == column ? 1 : 0);
+    derivative(T(0), unit, column_of_a);
+    for (int row = 0; row < n; ++row) matrix[row * n + column] = h * column_of_a[row];
+  }
+  // Two products suffice, as B + B^2 (I / 2 + B / 6 + B^2 / 24).
+  for (int k = 0; k < n * n; ++k) square[k] = T(0);
+  add_matrix_product(n, matrix, matrix, square);
+  for (int k = 0; k < n * n; ++k) factor[k] = fma(square[k], T(1.0 / 24), matrix[k] * T(1.0 / 6));
+  for (int k = 0; k < n; ++k) factor[k * n + k] = factor[k * n + k] + T(0.5);
+  add_matrix_product(n, square, factor, matrix);
 }
 
 }  // namespace covey::on_rows

@@ -31,7 +31,7 @@ class SwitchingStepper {
         other_(arena, switches() ? most_rows * system.states() : 0) {}
 
   KOKKOS_FORCEINLINE_FUNCTION bool switches() const {
-    return tableau_.cheap.stages > 0 && system_.features().algebraic == 0;
+    return may_switch && tableau_->cheap.stages > 0 && system_.features().algebraic == 0;
   }
 
   /// Comes before each step if it `switches`, and returns the lanes that take it. An implicit step costs the
@@ -60,7 +60,7 @@ class SwitchingStepper {
 
   template <class SquaredNorm>
   KOKKOS_FUNCTION const T* error(const StepStart<T>& from, T* out, SquaredNorm /*squared_norm*/) {
-    if (!has_cheap_) return stiff_.error(from, out);
+    if (!may_switch || !has_cheap_) return stiff_.error(from, out);
     cheap_.error(from, out);
     for (int k = 0; k < system_.states() && has_stiff_; ++k)
       set_where(is_stiff_, out[k], stiff_.error(from, out)[k]);
@@ -121,6 +121,7 @@ class SwitchingStepper {
   struct Evidence {
     T reach, weight;
   };
+  static constexpr bool may_switch = scheme_or<System>(Scheme::automatic) == Scheme::automatic;
   static constexpr int stiff_count = 32;
   static constexpr int discount_unit = 4 * stiff_count;
   static constexpr int cost_in_cheap_steps = 2;
@@ -134,6 +135,7 @@ class SwitchingStepper {
   /// Each writes these groups of rows, and a lane keeps those of its own kind.
   template <class Stiff, class Cheap>
   KOKKOS_FORCEINLINE_FUNCTION void merge(T* out, int first, int end, Stiff stiff, Cheap cheap) {
+    if (!may_switch) return stiff(out);
     if (has_stiff_) stiff(has_cheap_ ? static_cast<T*>(other_) : out);
     if (!has_cheap_) return;
     cheap(out);
@@ -145,7 +147,7 @@ class SwitchingStepper {
   /// Wanner observed. A step that overflows is unstable too.
   template <class Tolerances>
   KOKKOS_FUNCTION Evidence evidence(const StepStart<T>& from, Tolerances& tolerances) {
-    system_.code().combine(tableau_.last_gap, cheap_.first_slope(), from.h, other_);
+    cheap_.combine(tableau_->last_gap, from.h, other_);
     T rise(0);
     T run(0);
     T slope(0);
@@ -186,10 +188,10 @@ class SwitchingStepper {
   }
 
   const System& system_;
-  const Tableau& tableau_;
+  TableauOf<System, Tableau> tableau_;
   RosenbrockStepper<System> stiff_;
   ExplicitStepper<System> cheap_;
-  Rows<T, most_rows * System::known_states> other_;
+  Rows<T, System::if_known(may_switch ? most_rows* System::known_states : 0)> other_;
   Mask is_stiff_ = nowhere<T>();
   bool has_stiff_ = true;
   bool has_cheap_ = false;

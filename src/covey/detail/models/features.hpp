@@ -57,10 +57,13 @@ struct Features {
   int algebraic = 0;         ///< the last of the model's own states. Their right sides are residuals
   int processes = 0;         ///< of the noise
   int step_inputs = 0;       ///< see StepInput
-  int loadings = 0;          ///< the rows of BankCode::loadings
+  int loadings = 0;          ///< the rows of Function::loadings
   bool has_hazards = false;  ///< see passes/hazards.hpp
 
   constexpr bool has_instants() const { return events + modes + helpers + algebraic > 0; }
+  constexpr bool looks_within_steps() const {
+    return has_instants() || has_hazards || conditions + processes > 0;
+  }
 
   constexpr int normals() const { return processes > 0 ? step_inputs - first_normal_input : 0; }
   /// Quiet steps have their normals drawn for so many at a time. Each normal's rows have room for one more

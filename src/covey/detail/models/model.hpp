@@ -114,10 +114,6 @@ inline constexpr bool can_stop = [] {
 template <class M>
 inline constexpr bool has_schedule = std::ssize(events_of<M>()) > crossing_event_count<M>;
 
-/// Only the C++ of typed equations has them: docs/architecture.md says how they are held.
-template <class M>
-concept HasSwitches = requires { std::span<const Watch>(M::switches), M::modes + 0; };
-
 template <class M>
 concept HasHelpers = requires(const M model, State<M, double> y, Constants<M, double> c) {
   std::span<const std::string_view>(M::helpers);
@@ -128,19 +124,7 @@ template <class M>
 constexpr Features features_of() {
   Features features{stop_count<M>, stop_count<M> + crossing_event_count<M>};
   features.events = static_cast<int>(events_of<M>().size());
-  if constexpr (HasSwitches<M>) {
-    features.conditions += static_cast<int>(M::switches.size());
-    features.modes = M::modes;
-  }
   if constexpr (HasHelpers<M>) features.helpers = static_cast<int>(M::helpers.size());
-  // Only the C++ of typed equations has these.
-  if constexpr (requires { M::algebraic + M::processes + M::step_inputs; }) {
-    features.algebraic = M::algebraic;
-    features.processes = M::processes;
-    features.step_inputs = M::step_inputs;
-    features.loadings = M::loading_rows;
-    features.has_hazards = M::has_hazards;
-  }
   return features;
 }
 
@@ -154,12 +138,7 @@ Watches watches_of() {
   for (const Event& event : events_of<M>()) {
     if (!event.is_scheduled) watches.conditions.push_back({event.condition.trigger, event.condition.form});
   }
-  if constexpr (HasSwitches<M>) {
-    watches.conditions.insert(watches.conditions.end(), M::switches.begin(), M::switches.end());
-  }
   watches.helpers.assign(features_of<M>().helpers, Form::any);
-  if constexpr (requires { M::helper_forms; })
-    watches.helpers.assign(M::helper_forms.begin(), M::helper_forms.end());
   return watches;
 }
 
@@ -211,7 +190,7 @@ using OwnModel = std::remove_cvref_t<decltype(own_model(std::declval<const M&>()
 /// The states that decide a sample's steps and status: all but any Tangents.
 template <class M>
 constexpr int own_states() {
-  if constexpr (HasTangents<M>) {
+  if constexpr (requires { M::own_states + 0; }) {
     return M::own_states;
   } else {
     return static_cast<int>(M::states.size());

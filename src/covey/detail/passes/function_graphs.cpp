@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "covey/detail/methods/quiet_step.hpp"
+#include "covey/detail/methods/sparse_lu.hpp"
 #include "covey/detail/methods/tableaux.hpp"
 #include "covey/detail/passes/jacobian.hpp"
 #include "covey/detail/passes/reverse_mode.hpp"
@@ -13,33 +14,35 @@
 namespace covey::passes {
 namespace {
 
-using table::Function;
-
 /// Beyond so many operations a whole step gains little over calls to the derivative, and is slow to compile.
 constexpr std::int64_t largest_whole_step = 2500;
+
+/// The same for a sparse factorisation.
+constexpr std::int64_t largest_written_lu = 25'000;
 
 RowGroup reading(NodeIds nodes) { return {std::move(nodes), {}}; }
 RowGroup writing(NodeIds nodes) { return {{}, std::move(nodes)}; }
 
 class FunctionWriter {
  public:
-  FunctionWriter(ModelGraph& model, FunctionGraphs& out) : model_(model), out_(out), shape_(out.shape) {}
+  FunctionWriter(ModelGraph& model, const Purpose& purpose, FunctionGraphs& out)
+      : model_(model), purpose_(purpose), out_(out), shape_(out.shape) {}
 
-  void write(const Purpose& purpose) {
-    describe(purpose);
+  void write() {
+    describe();
     add_start();
     out_[Function::derivative] = at_state(model_.slopes);
-    if (table::has_unwatched_steps(purpose.scheme, purpose.saves_times, shape_.features)) {
-      add_fixed_steps(purpose);
+    if (has_unwatched_steps(purpose_.scheme, purpose_.saves_times, shape_.features)) {
+      add_fixed_steps();
     } else {
-      add_watched_steps(purpose.scheme);
+      add_watched_steps(purpose_.scheme);
       if (shape_.features.has_instants()) add_instants();
     }
     add_constants();
   }
 
  private:
-  void describe(const Purpose& purpose) {
+  void describe() {
     constexpr std::int64_t most_cost = 1 << 22;  // a step's cost is an int
     std::int64_t operations = 0;
     std::int64_t cost = 1;
@@ -56,11 +59,12 @@ class FunctionWriter {
     shape_.parameters = model_.parameters;
     shape_.features = model_.features();
     shape_.watches = model_.watches;
+    shape_.has_event_blocks = !purpose_.is_for_gpu && shape_.features.events > events_in_block;
     shape_.derivative_cost = static_cast<int>(std::min(cost, most_cost));
-    if (needs_jacobian(purpose.scheme) && purpose.scheme != Scheme::automatic) return;
-    const std::int64_t stages = explicit_tableau<double>(purpose.scheme).stages;
+    if (needs_jacobian(purpose_.scheme) && purpose_.scheme != Scheme::automatic) return;
+    const std::int64_t stages = explicit_tableau<double>(purpose_.scheme).stages;
     shape_.has_steps =
-        purpose.linear || stages * (operations + stages * model_.states() / 2) <= largest_whole_step;
+        purpose_.linear || stages * (operations + stages * model_.states() / 2) <= largest_whole_step;
   }
 
   FunctionGraph at_state(NodeIds results) const {
@@ -83,11 +87,7 @@ class FunctionWriter {
     if (!model_.pace.empty()) out_[Function::pace] = at_state(model_.pace);
     if (model_.safe_share != no_node) add_safe_share();
     if (!model_.shifts_of_causes.empty()) out_[Function::time_shifts] = shifts_of(causes_in_no_block());
-    if (needs_jacobian(scheme)) {
-      Jacobian jacobian = jacobian_of(model_, shape_.uses_time);
-      shape_.pattern = std::move(jacobian.pattern);
-      out_[Function::jacobian] = at_state(std::move(jacobian.rows));
-    }
+    if (needs_jacobian(scheme)) add_jacobian();
     if (shape_.has_steps && !takes_increments(scheme)) {
       const NodeIds first = graph_.new_arguments(model_.states());
       Row stages = values(first);
@@ -100,8 +100,41 @@ class FunctionWriter {
                                         writing(nodes(solution))},
                                        3};
     }
-    shape_.has_quiet_steps = !facts_of(scheme).is_adaptive && shape_.has_steps;
+    shape_.has_quiet_steps =
+        !facts_of(scheme).is_adaptive && shape_.has_steps && !(purpose_.is_for_gpu && model_.processes > 0);
     if (shape_.has_quiet_steps) add_quiet_step();
+  }
+
+  void add_jacobian() {
+    // Without row exchanges, an algebraic equation that lacks its own state could never be solved.
+    const bool may_be_sparse = !purpose_.is_for_gpu || model_.algebraic == 0;
+    Jacobian jacobian = jacobian_of(model_, shape_.uses_time, may_be_sparse);
+    out_[Function::jacobian] = at_state(std::move(jacobian.rows));
+    if (!jacobian.pattern) return;
+    const SparsePattern& pattern = shape_.pattern.emplace(std::move(*jacobian.pattern));
+    shape_.jacobian_entries = static_cast<int>(pattern.jacobian.size());
+    shape_.factor_entries = pattern.entries();
+    shape_.sparse_work = pattern.work + std::int64_t{6} * pattern.entries();
+    shape_.has_lu = purpose_.is_for_gpu || shape_.sparse_work <= largest_written_lu;
+    if (shape_.has_lu) add_lu(pattern);
+  }
+
+  void add_lu(const SparsePattern& pattern) {
+    const NodeId shift = graph_.new_arguments(1)[0];
+    const NodeIds entries = graph_.new_arguments(shape_.jacobian_entries);
+    const double most_growth = lu::most_growth_for(purpose_.float32, !purpose_.is_for_gpu);
+    Row factors(pattern.entries());
+    Row work(2 * pattern.order.size());
+    const Traced is_unsafe = lu::factor_sparse<Traced>(pattern, value(shift), values(entries).data(),
+                                                       most_growth, factors.data(), work.data());
+    out_[Function::factor] = {
+        {reading({shift}), reading(entries), writing(nodes(factors)), writing(nodes({is_unsafe}))}};
+
+    const NodeIds stored = graph_.new_arguments(pattern.entries());
+    const NodeIds side = graph_.new_arguments(pattern.size());
+    Row solution = values(side);
+    lu::solve_sparse(pattern, values(stored).data(), solution.data(), work.data());
+    out_[Function::solve] = {{reading(stored), {side, nodes(solution)}}};
   }
 
   void add_safe_share() {
@@ -145,7 +178,7 @@ class FunctionWriter {
     const NodeId number = graph_.new_arguments(1)[0];
     const auto events = static_cast<int>(model_.events.size());
     NodeIds times(events, no_node);
-    if (events > events_in_block) {
+    if (shape_.has_event_blocks) {
       add_blocks_of_events(number);
     } else if (events > 0) {
       out_[Function::after_event] = firing_of(number, 0, events);
@@ -161,7 +194,7 @@ class FunctionWriter {
     const auto events = static_cast<int>(model_.events.size());
     for (int block = 0, first = 0; first < events; ++block, first += events_in_block) {
       const int end = std::min(first + events_in_block, events);
-      out_.functions.resize(out_.functions.size() + table::functions_of_block);
+      out_.functions.resize(out_.functions.size() + functions_of_block);
       out_[for_block(Function::schedule, block)] = schedule_of(times_of(first, end));
       out_[for_block(Function::after_event, block)] = firing_of(number, first, end);
       if (model_.shifts_of_causes.empty()) continue;
@@ -175,8 +208,7 @@ class FunctionWriter {
     std::vector<int> causes(model_.shifts_of_causes[0].size());
     std::iota(causes.begin(), causes.end(), 0);
     const auto first_event = causes.begin() + shape_.features.conditions;
-    if (shape_.features.events > events_in_block)
-      causes.erase(first_event, first_event + shape_.features.events);
+    if (shape_.has_event_blocks) causes.erase(first_event, first_event + shape_.features.events);
     return causes;
   }
 
@@ -220,31 +252,32 @@ class FunctionWriter {
             4};
   }
 
-  void add_fixed_steps(const Purpose& purpose) {
-    const Row fitted = purpose.linear ? steps_.one_step_matrix(value(h_)) : Steps::rk4_lengths(value(h_));
+  void add_fixed_steps() {
+    if (purpose_.is_for_gpu) shape_.has_steps = false;
+    const Row fitted = purpose_.linear && shape_.has_steps ? steps_.one_step_matrix(value(h_))
+                                                           : Steps::rk4_lengths(value(h_));
     shape_.step_constants = static_cast<int>(fitted.size());
     out_[Function::fit] = {{reading({h_}), {}, writing(nodes(fitted))}, 1};
 
     const NodeIds kept = graph_.new_arguments(shape_.step_constants);
-    const NodeIds clock = graph_.new_arguments(table::clock_rows);
+    const NodeIds clock = graph_.new_arguments(clock_rows);
     const NodeId turn = graph_.new_arguments(1)[0];
-    const Traced t =
-        fma(value(clock[table::offset_row]) + value(turn), value(kept[0]), value(clock[table::base_row]));
-    const Traced moves = value(turn) < value(clock[table::hold_row]);
+    const Traced t = fma(value(clock[offset_row]) + value(turn), value(kept[0]), value(clock[base_row]));
+    const Traced moves = value(turn) < value(clock[hold_row]);
     const auto unless_held = [&](Row next, const NodeIds& before) {
       for (std::size_t k = 0; k < next.size(); ++k) next[k] = select(moves, next[k], value(before[k]));
       return nodes(next);
     };
     const Row y = values(states_);
     if (shape_.has_steps) {
-      const Row next = purpose.linear ? Steps::linear(values(kept), y) : steps_.rk4(t, values(kept), y);
+      const Row next = purpose_.linear ? Steps::linear(values(kept), y) : steps_.rk4(t, values(kept), y);
       out_[Function::step] = {
-          {reading(clock), reading(kept), {states_, nodes(next)}}, 1, turn, purpose.linear};
+          {reading(clock), reading(kept), {states_, nodes(next)}}, 1, turn, purpose_.linear};
       out_[Function::masked_step] = {
           {reading(clock), reading(kept), {states_, unless_held(next, states_)}}, 1, turn};
       out_[Function::derivative] = {};
     }
-    if (!purpose.reverse) return;
+    if (!purpose_.reverse) return;
     shape_.weighted_constants = static_cast<int>(constants_.size());
     const NodeIds weights = graph_.new_arguments(model_.states() + shape_.weighted_constants);
     const Row earlier = steps_.rk4_back(t, values(kept), y, constants_, values(weights));
@@ -289,8 +322,9 @@ class FunctionWriter {
   NodeIds nodes(const Row& row) const { return nodes_of(graph_, row); }
 
   ModelGraph& model_;
+  const Purpose& purpose_;
   FunctionGraphs& out_;
-  table::Shape& shape_;
+  Outline& shape_;
   Graph& graph_ = model_.graph;
   Steps steps_{model_};
   NodeId time_ = model_.time();
@@ -304,7 +338,7 @@ class FunctionWriter {
 
 FunctionGraphs functions_of(ModelGraph model, const Purpose& purpose) {
   FunctionGraphs functions;
-  FunctionWriter(model, functions).write(purpose);
+  FunctionWriter(model, purpose, functions).write();
   functions.graph = std::move(model.graph);
   return functions;
 }

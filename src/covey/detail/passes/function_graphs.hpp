@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "covey/detail/kernels/table/function_table.hpp"
 #include "covey/detail/methods/methods.hpp"
+#include "covey/detail/methods/model_table.hpp"
 #include "covey/detail/passes/model_graph.hpp"
 
 namespace covey::passes {
@@ -14,7 +14,7 @@ struct RowGroup {
   NodeIds reads, writes;
 };
 
-/// One of table::Function. It has no arguments if the run does not need it.
+/// One of Function. It has no arguments if the run does not need it.
 struct FunctionGraph {
   std::vector<RowGroup> arguments;
   /// The argument whose rows come after those of the model's constants, if it takes them.
@@ -26,20 +26,24 @@ struct FunctionGraph {
   int sliding_argument = -1;
 };
 
-/// What a run asks of its model.
+/// What a run asks of its model: all of its settings that need functions of their own.
 struct Purpose {
   Scheme scheme = Scheme::rk4;
   bool saves_times = false;
   bool linear = false;
   bool reverse = false;
+  bool float32 = false;
+  /// A GPU's kernels take their own RK4 steps, draw noise step by step, and have no blocks of events. All of
+  /// a sparse LU must be among the functions.
+  bool is_for_gpu = false;
 };
 
 struct FunctionGraphs {
   Graph graph;
-  table::Shape shape;
-  std::vector<FunctionGraph> functions = std::vector<FunctionGraph>(table::function_count);
+  Outline shape;
+  std::vector<FunctionGraph> functions = std::vector<FunctionGraph>(function_count);
 
-  FunctionGraph& operator[](table::Function function) { return functions.at(static_cast<int>(function)); }
+  FunctionGraph& operator[](Function function) { return functions.at(static_cast<int>(function)); }
 };
 
 /// Throws InputError if the model is too large for its purpose.

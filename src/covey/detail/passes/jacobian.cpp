@@ -18,7 +18,7 @@ namespace {
 
 }  // namespace
 
-Jacobian jacobian_of(ModelGraph& model, bool uses_time) {
+Jacobian jacobian_of(ModelGraph& model, bool uses_time, bool may_be_sparse) {
   Graph& graph = model.graph;
   const NodeIds states = model.state_inputs();
   const std::int64_t own = model.own_states;
@@ -36,11 +36,18 @@ Jacobian jacobian_of(ModelGraph& model, bool uses_time) {
   }
 
   const bool may_be_dense = own * model.states() <= limits::matrix_entries;
-  if (own >= fewest_sparse_states) {
+  // Shape takes a Jacobian without entries for a dense one.
+  if (entries.empty()) {
+    entries.push_back({0, 0});
+    jacobian.rows.push_back(graph.constant(0));
+  }
+  if (may_be_sparse && own >= fewest_sparse_states) {
     jacobian.pattern =
         SparsePattern::of(model.own_states, entries, may_be_dense ? own * own / 2 : limits::matrix_entries);
   }
-  if (!jacobian.pattern) {
+  if (jacobian.pattern) {
+    jacobian.pattern->shifted_rows -= model.algebraic;
+  } else {
     if (!may_be_dense) refuse_size();
     NodeIds columns(own * model.states(), graph.constant(0));
     for (std::size_t k = 0; k < entries.size(); ++k)

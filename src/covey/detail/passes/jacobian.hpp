@@ -8,11 +8,11 @@
 namespace covey::passes {
 
 struct Jacobian {
-  NodeIds rows;  ///< as BankCode::jacobian writes them
+  NodeIds rows;  ///< as Function::jacobian writes them
   std::optional<SparsePattern> pattern;
 };
 
 /// It is sparse where that saves work. Throws InputError beyond limits::matrix_entries.
-Jacobian jacobian_of(ModelGraph& model, bool uses_time);
+Jacobian jacobian_of(ModelGraph& model, bool uses_time, bool may_be_sparse);
 
 }  // namespace covey::passes

@@ -16,7 +16,7 @@ struct StepValue {
   Traced noise;  ///< how much of the value the tolerances leave open
 };
 
-/// Evaluates nodes at the points that BankCode::safe_share is given.
+/// Evaluates nodes at the points that Function::safe_share is given.
 class StepValues {
  public:
   /// `probes` are as ModelFunctions has them.

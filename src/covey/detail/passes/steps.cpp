@@ -4,6 +4,7 @@
 
 #include "covey/detail/methods/quiet_step.hpp"
 #include "covey/detail/methods/steps_on_rows.hpp"
+#include "covey/detail/methods/tableaux.hpp"
 #include "covey/detail/passes/reverse_mode.hpp"
 
 namespace covey::passes {
@@ -12,14 +13,6 @@ namespace {
 Row along(Row from, const Traced& length, const Row& direction) {
   for (std::size_t k = 0; k < from.size(); ++k) from[k] = fma(length, direction[k], from[k]);
   return from;
-}
-
-/// `sum + a b` for square matrices, unfused as in Kokkos Kernels.
-Row plus_matrix_product(Row sum, const Row& a, const Row& b, int n) {
-  for (int k = 0; k < n * n; ++k) {
-    for (int j = 0; j < n; ++j) sum[k] = sum[k] + a[k / n * n + j] * b[j * n + k % n];
-  }
-  return sum;
 }
 
 }  // namespace
@@ -38,21 +31,20 @@ Row Steps::rk4_lengths(const Traced& h) {
 Row Steps::rk4(const Traced& t, const Row& lengths, const Row& y) const {
   Row spare(3 * y.size());
   const Traced* next =
-      on_rows::rk4_step(model_.states(), derivative(), t, lengths.data(), y.data(), spare.data());
+      on_rows::rk4_step<0>(model_.states(), derivative(), t, lengths.data(), y.data(), spare.data());
   return {next, next + y.size()};
 }
 
 void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& ahead, Row& kept) const {
-  using namespace quiet;
-  const Traced& h = clock[size_row];
-  const Traced t = fma(clock[offset_row] + turn, h, clock[origin_row]);
+  const Traced& h = clock[quiet::size_row];
+  const Traced t = fma(clock[quiet::offset_row] + turn, h, clock[quiet::origin_row]);
   const Row y = ahead;
   const NodeIds drawn(model_.step_inputs.end() - std::ssize(normals), model_.step_inputs.end());
   const Subgraph slopes_with(model_.graph, concatenated(time_and_states_, drawn), model_.slopes);
   const Row slopes = slopes_with(concatenated(concatenated({t}, y), normals));
-  ahead =
-      model_.step_inputs.empty() ? rk4(t, {h, clock[half_row], clock[sixth_row]}, y) : along(y, h, slopes);
-  Traced& limit = clock[limit_row];
+  ahead = model_.step_inputs.empty() ? rk4(t, {h, clock[quiet::half_row], clock[quiet::sixth_row]}, y)
+                                     : along(y, h, slopes);
+  Traced& limit = clock[quiet::limit_row];
   const auto hold_unless = [&](const Traced& is_quiet) {
     limit = select(is_quiet, limit, select(turn < limit, turn, limit));
   };
@@ -69,21 +61,21 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
 
 Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
                           const Row& next) const {
-  using namespace quiet;
-  const Traced& h = clock[size_row];
+  const Traced& h = clock[quiet::size_row];
   const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
   const Row first = conditions(concatenated({t}, y));
-  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[half_row], slopes)));
+  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[quiet::half_row], slopes)));
   const Row last = conditions(concatenated({h + t}, next));
-  Traced is_far = stays_far(first[0], second[0], last[0]);
-  for (std::size_t k = 1; k < first.size(); ++k) is_far = is_far && stays_far(first[k], second[k], last[k]);
+  Traced is_far = quiet::stays_far(first[0], second[0], last[0]);
+  for (std::size_t k = 1; k < first.size(); ++k)
+    is_far = is_far && quiet::stays_far(first[k], second[k], last[k]);
   if (model_.processes == 0) return is_far;
   const Row loadings = Subgraph(model_.graph, time_and_states_, model_.loadings)(concatenated({t}, y));
   auto loading = loadings.begin();
   for (std::size_t k = 0; k < first.size(); ++k) {
     Traced variance;
     for (int p = 0; p < model_.processes; ++p, ++loading) variance = fma(*loading, *loading, variance);
-    is_far = is_far && has_not_touched(first[k], last[k], variance);
+    is_far = is_far && quiet::has_not_touched(first[k], last[k], variance);
   }
   return is_far;
 }
@@ -141,19 +133,10 @@ Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const Nod
 
 Row Steps::one_step_matrix(const Traced& h) const {
   const int n = model_.states();
-  const int entries = n * n;
-  Row matrix(entries);
-  for (int column = 0; column < n; ++column) {
-    Row unit(n);
-    unit[column] = 1;
-    const Row slopes = slopes_at(0, unit);
-    for (int row = 0; row < n; ++row) matrix[row * n + column] = h * slopes[row];
-  }
-  const Row square = plus_matrix_product(Row(entries), matrix, matrix, n);
-  Row factor(entries);
-  for (int k = 0; k < entries; ++k) factor[k] = fma(square[k], 1.0 / 24, matrix[k] * (1.0 / 6));
-  for (int k = 0; k < n; ++k) factor[k * n + k] = factor[k * n + k] + 0.5;
-  return concatenated({h}, plus_matrix_product(matrix, square, factor, n));
+  Row matrix(n * n);
+  Row spare(2 * (matrix.size() + n));
+  on_rows::one_step_matrix(n, derivative(), h, matrix.data(), spare.data());
+  return concatenated({h}, matrix);
 }
 
 Row Steps::linear(const Row& length_and_matrix, const Row& y) {
@@ -169,8 +152,8 @@ Row Steps::explicit_step(Scheme scheme, const Traced& t, const Traced& h, const 
   const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
   stages.resize(tableau.stages * y.size());
   Row solution(y.size());
-  on_rows::explicit_step(model_.states(), derivative(), tableau, t, h, y.data(), stages.data(),
-                         solution.data());
+  on_rows::explicit_step<0, 0>(model_.states(), derivative(), tableau, t, h, y.data(), stages.data(),
+                               solution.data());
   return solution;
 }
 

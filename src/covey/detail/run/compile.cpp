@@ -17,11 +17,10 @@ codegen::CachedModel cached_model_of(const RunSpec& spec) {
 
 codegen::Request request_of(const RunSpec& spec) {
   return {spec.equations ? &*spec.equations : nullptr, spec.equations ? "" : spec.model,
-          codegen::KernelChoice::of(spec.method, spec.layout, spec.is_float32()),
-          spec.layout.sensitivity_inputs()};
+          codegen::purpose_of(spec.method, spec.layout, spec.is_float32()), spec.layout.sensitivity_inputs()};
 }
 
-std::string source_of(const RunSpec& spec) { return codegen::gpu_source(request_of(spec), spec.layout); }
+std::string source_of(const RunSpec& spec) { return codegen::gpu_source(request_of(spec)).text; }
 
 std::filesystem::path compile_equations(const RunSpec& spec, const codegen::Waiting& waiting) {
   const codegen::CachedModel model = cached_model_of(spec);

@@ -79,6 +79,20 @@ KOKKOS_FORCEINLINE_FUNCTION void set_where(const MaskOf<T>& where, T& row,
   row = covey::select(where, value, row);
 }
 
+/// Calls `body(k)` for each k below `count`. A `Bound` above 0 has the loop unrolled so far, for a count that
+/// the compiler can work out.
+template <int Bound, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_index(int count, const Body& body) {
+  if constexpr (Bound > 0) {
+    COVEY_UNROLL
+    for (int k = 0; k < Bound; ++k) {
+      if (k < count) body(k);
+    }
+  } else {
+    for (int k = 0; k < count; ++k) body(k);
+  }
+}
+
 /// A thread's working memory, handed out from the front.
 template <class T>
 struct Arena {
@@ -92,7 +106,7 @@ template <class T, int N>
 struct Rows {
   T values[N > 0 ? N : 1] = {};
 
-  KOKKOS_FUNCTION Rows(Arena<T>& /*arena*/, int /*count*/) {}
+  KOKKOS_FUNCTION Rows(Arena<T>& arena, int /*count*/) { arena.used += N; }
   KOKKOS_FORCEINLINE_FUNCTION operator T*() { return values; }
 };
 

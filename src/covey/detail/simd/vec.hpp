@@ -23,4 +23,14 @@ KOKKOS_FORCEINLINE_FUNCTION Vec<T, N> part_of(const Vec<T, Size>& whole, int fir
   return part;
 }
 
+template <class T, int N, int M>
+KOKKOS_FORCEINLINE_FUNCTION Vec<T, N + M> side_by_side(const Vec<T, N>& front, const Vec<T, M>& back) {
+  Vec<T, N + M> both;
+  COVEY_UNROLL
+  for (int k = 0; k < N; ++k) both[k] = front[k];
+  COVEY_UNROLL
+  for (int k = 0; k < M; ++k) both[N + k] = back[k];
+  return both;
+}
+
 }  // namespace covey

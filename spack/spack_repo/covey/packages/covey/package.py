@@ -51,7 +51,6 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=True, description="Use all the cores of a CPU")
     variant("mpi", default=True, description="Shard ensembles over MPI ranks")
     variant("hdf5", default=True, description="Read samples from HDF5 and write results to it")
-    variant("kernels", default=False, description="Step linear models by their one-step matrix")
     variant("python", default=False, description="Install the Python package too")
 
     if IS_SPACK_1:  # early builds of 0.23 do not know the language
@@ -97,7 +96,6 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
         depends_on("cuda@12:", type=("build", "link", "run"))
         depends_on("cuda@:12", when="^kokkos@:4.7.00")
 
-    depends_on("kokkos-kernels@4.6:5", when="+kernels")
     depends_on("mpi", when="+mpi")
     depends_on("hdf5@1.10:2 +mpi", when="+hdf5+mpi")
     depends_on("hdf5@1.10:2 ~mpi", when="+hdf5~mpi")
@@ -121,7 +119,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
         """What the command's build and the Python package's have in common."""
         arguments = [
             self.define("Kokkos_ROOT", self.spec["kokkos"].prefix),
-            self.define_from_variant("COVEY_WITH_KOKKOS_KERNELS", "kernels"),
+            self.define("COVEY_WITH_KOKKOS_KERNELS", False),
         ]
         if self.spec.satisfies("+rocm"):
             arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))

@@ -39,10 +39,10 @@ class AdjointInstants {
                      const T* asked_modes) {
     hand_to_roots(where, root_of_stop);
     if (lanes_.inputs.features.modes > 0) {
-      lanes_.model.code().derivative(t, lanes_.point(), lanes_.model_constants, other_);
+      call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, other_);
       lanes_.set_modes(asked_modes);
       lanes_.settle_modes(t);
-      lanes_.model.code().derivative(t, lanes_.point(), lanes_.model_constants, lanes_.slope);
+      call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, lanes_.slope);
       for (int k = 0; k < lanes_.inputs.states; ++k)
         set_where(where, of_shift, of_shift + lanes_.times(lanes_.weights[k], other_[k] - lanes_.slope[k]));
     }
@@ -51,9 +51,9 @@ class AdjointInstants {
 
   /// The lanes have the modes after it.
   void undo_flip(int condition, const Mask& where, const T& t, const T& sign, const T* earlier_modes) {
-    lanes_.model.code().derivative(t, lanes_.point(), lanes_.model_constants, other_);
+    call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, other_);
     lanes_.set_modes(earlier_modes);
-    lanes_.model.code().derivative(t, lanes_.point(), lanes_.model_constants, lanes_.slope);
+    call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, lanes_.slope);
     T gain(0);
     for (int k = 0; k < lanes_.inputs.states; ++k)
       gain = gain + lanes_.times(lanes_.weights[k], lanes_.slope[k] - other_[k]);
@@ -64,7 +64,8 @@ class AdjointInstants {
     const AdjointInputs& inputs = lanes_.inputs;
     positions_[event] = lanes_.constants[inputs.position()] = position;
     lanes_.constants[inputs.event()] = T(event);
-    lanes_.model.code().after_event(event, &t, positions_, lanes_.point(), lanes_.model_constants, other_);
+    call_for_event<Function::after_event>(lanes_.model, event, T(event), t, positions_, lanes_.point(),
+                                          lanes_.model_constants, other_);
     T gain = -lanes_.along_slope(t, other_, lanes_.weights);
     for (int k = 0; k < inputs.states; ++k) {
       lanes_.constants[inputs.of_state_after_event(k)] = lanes_.weights[k];

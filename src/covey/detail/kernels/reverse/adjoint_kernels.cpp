@@ -5,7 +5,7 @@
 #include "covey/detail/kernels/cpu/work_split.hpp"
 #include "covey/detail/kernels/reverse/adjoint_sweep.hpp"
 #include "covey/detail/kernels/reverse/sliced_kernels.hpp"
-#include "covey/detail/kernels/table/table_code.hpp"
+#include "covey/detail/kernels/stepwise/cpu_kernels.hpp"
 #include "covey/detail/kernels/table/table_kernels.hpp"
 #include "covey/detail/methods/rosenbrock_stepper.hpp"
 
@@ -45,16 +45,16 @@ class AdjointKernels final : public SlicedKernels {
  public:
   using T = StepwiseRow<Real>;
 
-  AdjointKernels(const Space& space, const std::shared_ptr<const table::Model>& model,
-                 const std::shared_ptr<const table::Model>& adjoint, const Solver& solver,
+  AdjointKernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
+                 const std::shared_ptr<const ModelTable>& adjoint, const Solver& solver,
                  const Ensemble<Real>& ensemble, const Seeds<Real>& seeds,
                  const typename Stepper::Tableau& tableau)
       : SlicedKernels(space, ensemble, solver, 0),
         forward_(table::make_watched_kernels(space, model, solver, ensemble, 0)),
-        model_code_(model),
-        adjoint_code_(adjoint),
+        model_(model),
+        adjoint_(adjoint),
         tableau_(tableau),
-        problem_{model_code_.system(), adjoint_code_.system(), solver, ensemble, timeline(), seeds},
+        problem_{BankSystem<Real>(*model), BankSystem<Real>(*adjoint), solver, ensemble, timeline(), seeds},
         planes_(ensemble.raw_planes()) {
     constexpr std::size_t tape_bytes = 4 << 20;
     const std::size_t step_rows = stepwise::Tape<T>::head_rows + model->shape.features.modes +
@@ -160,7 +160,7 @@ class AdjointKernels final : public SlicedKernels {
   }
 
   std::unique_ptr<Kernels> forward_;
-  table::TableCode<Real, T> model_code_, adjoint_code_;
+  std::shared_ptr<const ModelTable> model_, adjoint_;
   typename Stepper::Tableau tableau_;
   AdjointProblem<Real> problem_;
   std::vector<RawPlane> planes_;
@@ -171,8 +171,8 @@ class AdjointKernels final : public SlicedKernels {
 
 template <class Real>
 std::unique_ptr<Kernels> make_adjoint_kernels(const Space& space,
-                                              const std::shared_ptr<const table::Model>& model,
-                                              const std::shared_ptr<const table::Model>& adjoint,
+                                              const std::shared_ptr<const ModelTable>& model,
+                                              const std::shared_ptr<const ModelTable>& adjoint,
                                               const Solver& solver, const Ensemble<Real>& ensemble,
                                               const Seeds<Real>& seeds) {
   if (needs_jacobian(solver.scheme)) {
@@ -183,14 +183,12 @@ std::unique_ptr<Kernels> make_adjoint_kernels(const Space& space,
       space, model, adjoint, solver, ensemble, seeds, explicit_tableau<Real>(solver.scheme));
 }
 
-template std::unique_ptr<Kernels> make_adjoint_kernels(const Space&,
-                                                       const std::shared_ptr<const table::Model>&,
-                                                       const std::shared_ptr<const table::Model>&,
+template std::unique_ptr<Kernels> make_adjoint_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
+                                                       const std::shared_ptr<const ModelTable>&,
                                                        const Solver&, const Ensemble<double>&,
                                                        const Seeds<double>&);
-template std::unique_ptr<Kernels> make_adjoint_kernels(const Space&,
-                                                       const std::shared_ptr<const table::Model>&,
-                                                       const std::shared_ptr<const table::Model>&,
+template std::unique_ptr<Kernels> make_adjoint_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
+                                                       const std::shared_ptr<const ModelTable>&,
                                                        const Solver&, const Ensemble<float>&,
                                                        const Seeds<float>&);
 

@@ -2,7 +2,7 @@
 
 #include "covey/detail/ensemble/ensemble.hpp"
 #include "covey/detail/kernels/reverse/seeds.hpp"
-#include "covey/detail/kernels/table/function_table.hpp"
+#include "covey/detail/methods/model_table.hpp"
 
 namespace covey::reverse {
 
@@ -11,8 +11,8 @@ namespace covey::reverse {
 /// earlier run, pace the observer. The model must have watched steps.
 template <class Real>
 std::unique_ptr<Kernels> make_adjoint_kernels(const Space& space,
-                                              const std::shared_ptr<const table::Model>& model,
-                                              const std::shared_ptr<const table::Model>& adjoint,
+                                              const std::shared_ptr<const ModelTable>& model,
+                                              const std::shared_ptr<const ModelTable>& adjoint,
                                               const Solver& solver, const Ensemble<Real>& ensemble,
                                               const Seeds<Real>& seeds);
 

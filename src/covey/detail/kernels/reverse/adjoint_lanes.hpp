@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "covey/detail/methods/bank_code.hpp"
+#include "covey/detail/methods/system.hpp"
 #include "covey/detail/models/adjoint_inputs.hpp"
 
 namespace covey::reverse {
@@ -29,16 +29,16 @@ struct AdjointLanes {
         adjoint(adjoint_system),
         inputs{model.features(), model.states(), dense_rows},
         weights(arena, adjoint.states()),
-        constants(arena, adjoint.constants()),
-        parameters(arena, model.parameters()),
-        model_constants(arena, model.constants()),
+        constants(arena, adjoint.shape().constants),
+        parameters(arena, model.shape().parameters),
+        model_constants(arena, model.shape().constants),
         pulled(arena, adjoint.states() + 1),
         slope(arena, model.states()) {}
 
   /// Comes after the parameters are set.
   void begin() {
-    model.code().prepare(parameters, model_constants);
-    adjoint.code().prepare(parameters, constants);
+    call<Function::prepare>(model, parameters, model_constants);
+    call<Function::prepare>(adjoint, parameters, constants);
     std::fill_n(static_cast<T*>(weights), adjoint.states(), T(0));
     std::fill_n(static_cast<T*>(constants), inputs.count(), T(0));
   }
@@ -53,10 +53,10 @@ struct AdjointLanes {
   /// Gives the switches the sides that they have at the point.
   void settle_modes(const T& t) {
     if (inputs.features.modes == 0) return;
-    model.code().modes(t, point(), model_constants, constants);
+    call<Function::modes>(model, t, point(), model_constants, constants);
     std::copy_n(static_cast<T*>(constants), inputs.features.modes, static_cast<T*>(model_constants));
     // Those that slide get a second look, as in Instants.
-    model.code().modes(t, point(), model_constants, constants);
+    call<Function::modes>(model, t, point(), model_constants, constants);
     for (int k = 0; k < inputs.features.modes; ++k) {
       set_where(model_constants[k] != covey::floor(model_constants[k]), model_constants[k], constants[k]);
       constants[k] = model_constants[k];
@@ -65,7 +65,7 @@ struct AdjointLanes {
 
   /// The sum of `of_states` times the states' slopes at `y`. It leaves those in `slope`.
   T along_slope(const T& t, const T* y, const T* of_states) {
-    model.code().derivative(t, y, model_constants, slope);
+    call<Function::derivative>(model, t, y, model_constants, slope);
     T sum(0);
     for (int k = 0; k < inputs.states; ++k) sum = sum + times(of_states[k], slope[k]);
     return sum;
@@ -73,7 +73,7 @@ struct AdjointLanes {
 
   /// Sets `pulled` from the weights among the AdjointInputs, which it then clears. Returns that of the time.
   T pull_back(const T& t) {
-    adjoint.code().helpers(t, weights, constants, pulled);
+    call<Function::helpers>(adjoint, t, weights, constants, pulled);
     std::fill(constants + inputs.first_weight(), constants + inputs.count(), T(0));
     return pulled[adjoint.states()];
   }

@@ -52,7 +52,8 @@ class AdjointStepper {
   void go_back(Mask open, T& at, const T& goal) {
     open = still_open(open, at, goal);
     if (covey::any_of(open))
-      lanes_.adjoint.code().derivative(at, lanes_.weights, lanes_.constants, stepper_.first_slope());
+      call<Function::derivative>(lanes_.adjoint, at, lanes_.weights, lanes_.constants,
+                                 stepper_.first_slope());
     for (std::int64_t turn = 0; covey::any_of(open); ++turn) {
       const T left = goal - at;
       const T size = covey::max(size_, shortest_);
@@ -60,7 +61,7 @@ class AdjointStepper {
       const T reached = covey::select(lands, goal, at + covey::select(left < T(0), -size, size));
       const StepStart<T> from{at, reached - at, lanes_.weights, lanes_.constants};
       stepper_.step(from, trial_);
-      lanes_.adjoint.code().derivative(reached, trial_, lanes_.constants, stepper_.last_slope());
+      call<Function::derivative>(lanes_.adjoint, reached, trial_, lanes_.constants, stepper_.last_slope());
       const Mask accepted = solver_.is_adaptive() ? judge(from, open, lands) : open;
       for (int k = 0; k < count(); ++k) {
         set_where(accepted, lanes_.weights[k], trial_[k]);

@@ -19,7 +19,7 @@ struct AdjointProblem {
   Ensemble<Real> ensemble;
   Timeline timeline;
   Seeds<Real> seeds;
-  std::vector<int> parameters = seeds.parameters(model.states(), model.parameters());
+  std::vector<int> parameters = seeds.parameters(model.states(), model.shape().parameters);
 };
 
 /// Takes the weights of one bank of samples from their ends back to their starts, a tape at a time.
@@ -40,7 +40,7 @@ class AdjointSweep {
   void begin(Range samples) {
     samples_ = samples;
     const Timeline& timeline = problem_.timeline;
-    for (int k = 0; k < problem_.model.parameters(); ++k)
+    for (int k = 0; k < problem_.model.shape().parameters; ++k)
       lanes_.parameters[k] = row_of(problem_.ensemble.parameters[k].data());
     lanes_.begin();
     stepper_.begin();
@@ -99,7 +99,7 @@ class AdjointSweep {
     lanes_.add_pulled(is_sound_);
     T by_t0 = instants_.of_shift - lanes_.along_slope(t0_, lanes_.point(), lanes_.weights);
     if (problem_.timeline.t_end == nullptr) by_t0 = by_t0 + of_t_end_;
-    const int first_time = states() + problem_.model.parameters();
+    const int first_time = states() + problem_.model.shape().parameters;
     for (int next_parameter = states(); const auto& [input, gradient] : problem_.seeds.results) {
       T row = input == first_time ? by_t0 : of_t_end_;
       if (input < first_time) row = lanes_.weights[input < states() ? input : next_parameter++];

@@ -116,7 +116,7 @@ class AlgebraicStates {
 
   /// Writes Newton's correction at these states, and returns its size in tolerances.
   KOKKOS_FUNCTION T correct(const T& now, const T* y, T* out) {
-    system_.code().derivative(now, y, lanes_.constants, out);
+    call<Function::derivative>(system_, now, y, lanes_.constants, out);
     for_each_differential(system_, [&](int k) { out[k] = T(0); });
     stepper_.matrix().solve(out);
     return size_of(out);
@@ -170,8 +170,8 @@ class AlgebraicStates {
     nudge(system_, tolerances_, static_cast<const T*>(trial_), static_cast<T*>(rest_));
     const T times[probe_count]{now, now, now};
     T safe_share;
-    system_.code().safe_share({now, T(0), lanes_.y, lanes_.constants}, times, {trial_, trial_, rest_},
-                              &safe_share);
+    call<Function::safe_share>(system_, now, lanes_.y, lanes_.constants, times, trial_, trial_, rest_,
+                               safe_share);
     return covey::select(safe_share >= T(1), bend, T(HUGE_VAL));
   }
 

@@ -46,13 +46,14 @@ struct BankBody {
     Tally tally;
     Arena<T> arena{memory +
                    rows_per_thread * (thread_group.id() * thread_group.size() + thread_group.rank())};
-    Pool<Task> pool(task, launch, tally, arena);
     Overtime overtime{split.counters};
     const auto start_only = [&](Range chunk) { tally.ended += start(chunk.share(thread_group)); };
-    split.for_each_chunk_in_time(
-        thread_group, launch,
-        [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally, overtime); }, start_only);
-    while (!pool.is_empty()) turn(pool, tally, overtime);
+    with_pool(task, launch, tally, arena, [&](Pool<Task>& pool) {
+      split.for_each_chunk_in_time(
+          thread_group, launch,
+          [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally, overtime); }, start_only);
+      while (!pool.is_empty()) turn(pool, tally, overtime);
+    });
     split.counters->add(thread_group, tally);
   }
 
@@ -85,9 +86,10 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
  public:
   using Work = Task<BankSystem<Real>, Stepper>;
 
-  CpuStepwiseKernels(const Space& space, const BankModel<Real>& model, const Solver& solver,
+  CpuStepwiseKernels(const Space& space, const std::shared_ptr<const ModelTable>& model, const Solver& solver,
                      const Ensemble<Real>& ensemble, int team_size)
-      : StepwiseKernels<Work>(space, model.system, model.watches, solver, ensemble, team_size),
+      : StepwiseKernels<Work>(space, BankSystem<Real>(*model), model->shape.watches, solver, ensemble,
+                              team_size),
         model_(model),
         rows_per_thread_(rows_needed(this->task())),
         memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
@@ -125,11 +127,12 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
         nullptr,      0};
     Tally tally;
     Arena<StepwiseRow<Real>> arena{rows() + rows_per_thread_ * thread};
-    Pool<Work> pool(body.task, body.launch, tally, arena);
-    pool.record_on(tape);
-    Overtime overtime{nullptr};
-    body.feed(samples, pool, tally, overtime);
-    while (!pool.is_empty()) BankBody<Work>::turn(pool, tally, overtime);
+    with_pool(body.task, body.launch, tally, arena, [&](Pool<Work>& pool) {
+      pool.record_on(tape);
+      Overtime overtime{nullptr};
+      body.feed(samples, pool, tally, overtime);
+      while (!pool.is_empty()) BankBody<Work>::turn(pool, tally, overtime);
+    });
     const Status* status = body.task.sample_io.timeline.status;
     return std::count(status + samples.begin, status + samples.end, Status::running) > 0;
   }
@@ -140,21 +143,29 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
   StepwiseRow<Real>* rows() const { return reinterpret_cast<StepwiseRow<Real>*>(memory_.data()); }
 
   void launch_plain(const Launch& launch) override {
-    const LoneSample<Task<BankSystem<Real, Real>, Stepper>> sample{
-        {model_.lone_system, this->task().tableau, this->task().sample_io}};
+    using LoneWork = Task<BankSystem<Real, Real>, Stepper>;
+    const LoneWork task{BankSystem<Real, Real>(*model_), this->task().tableau, this->task().sample_io};
     plain::for_each_sample(this->launcher(), launch, [&](int i, bool starts, int budget) {
       thread_local std::vector<Real> rows;
       if (rows.size() < rows_per_thread_) rows = std::vector<Real>(rows_per_thread_);
       Overtime overtime{this->launcher().counters()};
-      return sample.advance(i, starts, overtime.counters->is_far_overdue() ? 0 : budget, rows.data(),
-                            [&](auto& pool) { overtime.turn(pool); });
+      if (starts) task.sample_io.start(i);
+      if (budget == 0 || overtime.counters->is_far_overdue()) return false;
+      Tally unused;
+      Arena<Real> arena{rows.data()};
+      bool has_run = false;
+      with_pool(task, {.samples = {}, .budget = budget}, unused, arena, [&](Pool<LoneWork>& pool) {
+        pool.admit(i);
+        has_run = !pool.is_empty();
+        while (!pool.is_empty()) overtime.turn(pool);
+      });
+      return has_run;
     });
   }
 
   static std::size_t rows_needed(const Work& work) {
     Arena<StepwiseRow<Real>> counting;
-    [[maybe_unused]] const WatchedStepper<BankSystem<Real>, typename Work::Stepper> watched_stepper(
-        work.system, *work.tableau, work.sample_io, counting);
+    Pool<Work>::Watched::make(work.system, *work.tableau, work.sample_io, counting, [](auto& /*stepper*/) {});
     // A gap keeps one thread's prefetches out of the next one's rows.
     return counting.used + 32;
   }
@@ -167,7 +178,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
             split.groups(launcher, launch.policy)};
   }
 
-  BankModel<Real> model_;
+  std::shared_ptr<const ModelTable> model_;
   std::size_t rows_per_thread_;
   Plane<Real> memory_;
 };
@@ -175,7 +186,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const BankModel<Real>& model,
+std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
                                           const Solver& solver, const Ensemble<Real>& ensemble,
                                           int team_size) {
   if (needs_jacobian(solver.scheme)) {
@@ -186,10 +197,10 @@ std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const BankModel<Re
                                                                      team_size);
 }
 
-template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const BankModel<double>&, const Solver&,
-                                                   const Ensemble<double>&, int);
-template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const BankModel<float>&, const Solver&,
-                                                   const Ensemble<float>&, int);
+template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
+                                                   const Solver&, const Ensemble<double>&, int);
+template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
+                                                   const Solver&, const Ensemble<float>&, int);
 
 }  // namespace covey::stepwise
 

@@ -8,12 +8,48 @@
 
 namespace covey::stepwise {
 
+/// How a thread comes by the entries of a launch.
+struct Supply {
+  Range entries;
+  int rank = 0;            ///< without a counter it takes the entry so far from the first,
+  int stride = 1;          ///< and then every one that is so much further on
+  int* counter = nullptr;  ///< from which its warp takes entries whenever some of its threads have none
+  bool has_warp = true;    ///< false in the plain loop, whose threads have no word with each other
+};
+
+/// Every kernel calls this one function, so that the model's code is compiled once. The task lies in the
+/// device's memory, since a kernel's arguments would be copied to each thread's stack.
+template <class Task>
+COVEY_NOT_INLINED KOKKOS_FUNCTION Tally advance_samples(const Task* task, Launch launch, Supply supply) {
+  // A thread may idle for some of the attempts between two refills, but a refill stalls its warp.
+  constexpr int attempts_between_refills = 4;
+  const auto most_in_warp = [&](int own) { return supply.has_warp ? warp::max(own) : own; };
+  const bool refills = supply.counter != nullptr;
+  Tally tally;
+  Arena<typename Task::System::T> unused;
+  with_pool(*task, launch, tally, unused, [&](Pool<Task>& pool) {
+    bool samples_remain = true;
+    int first = supply.entries.begin;
+    do {
+      const bool wants = pool.is_empty() && samples_remain;
+      const int entry =
+          refills ? WarpGroup(supply.rank, 1).take(supply.counter, wants ? 1 : 0) : first + supply.rank;
+      if (wants && entry < supply.entries.end) pool.admit(entry);
+      if (wants) samples_remain = entry < supply.entries.end;
+      // A warp takes as long as its slowest thread.
+      for (int turn = 0;
+           (turn < attempts_between_refills || !refills) && most_in_warp(pool.is_empty() ? 0 : 1) > 0; ++turn)
+        tally.executed_steps += most_in_warp(pool.is_empty() ? 0 : pool.turn());
+      if (!refills) first += supply.stride;
+    } while (refills ? warp::max(samples_remain || !pool.is_empty() ? 1 : 0) > 0
+                     : first < supply.entries.end);
+  });
+  return tally;
+}
+
 template <class Task>
 struct ThreadBody {
-  /// The attempts between refills. A thread may idle for some of them, but a refill stalls its thread group.
-  static constexpr int quantum = 4;
-
-  Task task;
+  const Task* task;
   Launch launch;
   bool refills;
   /// Its tile is the thread group's chunk, which is sorted only if it has a map. That is then the launch's
@@ -21,54 +57,47 @@ struct ThreadBody {
   gpu::MapSort chunks;
   Counters* counters;
 
-  /// One loop serves all three ways to get a sample, so that the model's code is in the kernel once.
   template <class ThreadGroup>
   KOKKOS_FUNCTION void operator()(const ThreadGroup& thread_group) const {
     if (launch.guarded && counters->all_ended(thread_group, launch.samples.count)) return;
-    if (chunks.map != nullptr) chunks.sort(thread_group, task.sample_io.timeline, launch);
+    if (chunks.map != nullptr) chunks.sort(thread_group, task->sample_io.timeline, launch);
+    // nvcc 13.0 crashes if this choice stands within the braces below.
     const Range entries = refills ? Range{0, launch.samples.count} : chunks.tile(thread_group, launch);
-    Tally tally;
-    Arena<typename Task::System::T> unused;
-    Pool<Task> pool(task, launch, tally, unused);
-    bool samples_remain = true;
-    int first = entries.begin;
-    do {
-      const bool wants = pool.is_empty() && samples_remain;
-      const int entry =
-          refills ? thread_group.take(&counters->next, wants ? 1 : 0) : first + thread_group.rank();
-      if (wants && entry < entries.end) pool.admit(entry);
-      if (wants) samples_remain = entry < entries.end;
-      take_turns(pool, tally);
-      if (!refills) first += thread_group.size();
-    } while (refills ? thread_group.max(samples_remain || !pool.is_empty() ? 1 : 0) > 0
-                     : first < entries.end);
-    counters->add(thread_group, tally);
-  }
-
-  /// A warp takes as long as its slowest thread.
-  KOKKOS_FORCEINLINE_FUNCTION void take_turns(Pool<Task>& pool, Tally& tally) const {
-    for (int turn = 0; (turn < quantum || !refills) && warp::max(pool.is_empty() ? 0 : 1) > 0; ++turn) {
-      tally.executed_steps += warp::max(pool.is_empty() ? 0 : pool.turn());
-    }
+    const Supply supply{entries, thread_group.rank(), thread_group.size(),
+                        refills ? &counters->next : nullptr};
+    counters->add(thread_group, advance_samples(task, launch, supply));
   }
 };
 
-template <class M, class Real, bool Stiff>
-using ThreadTask = std::conditional_t<Stiff, Task<ThreadSystem<M, Real>, SwitchingStepper>,
-                                      Task<ThreadSystem<M, Real>, ExplicitStepper>>;
+/// The plain loop's work item.
+template <class Task>
+struct LoneThread {
+  const Task* task;
 
-template <class M, class Real, bool Stiff>
-class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<M, Real, Stiff>> {
+  KOKKOS_FUNCTION void operator()(int i, bool starts, int budget) const {
+    if (starts) task->sample_io.start(i);
+    if (budget > 0)
+      advance_samples(task, {.samples = {}, .budget = budget}, {.entries = {i, i + 1}, .has_warp = false});
+  }
+};
+
+template <class Code, class Real, bool Stiff>
+using ThreadTask = std::conditional_t<Stiff, Task<ThreadSystem<Code, Real>, SwitchingStepper>,
+                                      Task<ThreadSystem<Code, Real>, ExplicitStepper>>;
+
+template <class Code, class Real, bool Stiff>
+class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<Code, Real, Stiff>> {
  public:
-  GpuStepwiseKernels(const Space& space, const M& model, const Solver& solver, const Ensemble<Real>& ensemble,
-                     int team_size)
-      : StepwiseKernels<ThreadTask<M, Real, Stiff>>(space, {model},
-                                                    model_parts::watches_of<model_parts::OwnModel<M>>(),
-                                                    solver, ensemble, team_size) {}
+  GpuStepwiseKernels(const Space& space, const Code& code, const Watches& watches, const Solver& solver,
+                     const Ensemble<Real>& ensemble, int team_size)
+      : StepwiseKernels<ThreadTask<Code, Real, Stiff>>(space, {{}, code}, watches, solver, ensemble,
+                                                       team_size),
+        task_bytes_(uploaded(space, "covey::kernels::task",
+                             std::span(reinterpret_cast<const char*>(&this->task()), sizeof(Work)))) {}
 
   bool packed() const override { return false; }
   int resident_lanes() const override {
-    return this->launcher().resident_lanes(Kernel{{this->task(), {}, false, {}, nullptr}, 1});
+    return this->launcher().resident_lanes(Kernel{{device_task(), {}, false, {}, nullptr}, 1});
   }
 
   void advance(const Launch& launch) override {
@@ -95,11 +124,13 @@ class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<M, Real, Stif
   }
 
  private:
-  using Work = ThreadTask<M, Real, Stiff>;
+  using Work = ThreadTask<Code, Real, Stiff>;
   using Kernel = GroupKernel<ThreadBody<Work>>;
 
+  const Work* device_task() const { return reinterpret_cast<const Work*>(task_bytes_.data()); }
+
   void launch_plain(const Launch& launch) override {
-    plain::for_each_sample(this->launcher(), launch, LoneSample<Work>{this->task()});
+    plain::for_each_sample(this->launcher(), launch, LoneThread<Work>{device_task()});
   }
 
   Kernel in_order(const Launch& launch) {
@@ -108,10 +139,12 @@ class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<M, Real, Stif
 
   Kernel kernel(const Launch& launch, bool refills, const gpu::MapSort& chunks) {
     this->launcher().note_shape(launch, 0, refills ? 0 : chunks.tile_size);
-    return {{this->task(), launch, refills, chunks, this->launcher().counters()},
+    return {{device_task(), launch, refills, chunks, this->launcher().counters()},
             gpu::groups_to_cover(launch, chunks.tile_size),
             chunks.map != nullptr ? gpu::MapSort::scratch_bytes : 0};
   }
+
+  Plane<char> task_bytes_;
 };
 
 }  // namespace covey::stepwise

@@ -30,7 +30,8 @@ KOKKOS_FUNCTION MaskOf<T> keep_clear_of_hazards(const System& system, Tolerances
   nudge(system, tolerances, static_cast<const T*>(path.end), spare);
   const T times[probe_count]{step.time_at(T(0.5)), step.end_time, step.end_time};
   T share;
-  system.code().safe_share(step.from, times, {path.roughly_at(step, T(0.5)), path.end, spare}, &share);
+  call<Function::safe_share>(system, step.from.t, step.from.y, step.from.constants, times,
+                             path.roughly_at(step, T(0.5)), path.end, spare, share);
   const T size = covey::abs(step.from.h);
   const MaskOf<T> is_shortest = size <= T(2) * resolution;
   const MaskOf<T> is_refused = accepted && (share < T(0) || (share < T(1) && !is_shortest));

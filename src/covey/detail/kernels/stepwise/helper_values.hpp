@@ -23,7 +23,7 @@ class HelperValues {
 
   KOKKOS_FORCEINLINE_FUNCTION void evaluate(const T& t, const T* y, const T* constants, T* out) {
     if (rows() == 0) return;
-    system_.code().helpers(t, y, constants, out);
+    call<Function::helpers>(system_, t, y, constants, out);
     if (is_adaptive_ && covey::any_of(!all_finite(out, system_.features().helpers)))
       mend(t, y, constants, out);
   }
@@ -40,10 +40,11 @@ class HelperValues {
     for (int k = 0; k < system_.states(); ++k) mirrored_[k] = y[k];
     for (int k = 0; k < system_.own_states(); ++k)
       set_where(-y[k] <= T(int{largest_trace}) * tolerances_.atols()[k], mirrored_[k], covey::abs(y[k]));
-    system_.code().helpers(t, mirrored_, constants, second_try_);
+    call<Function::helpers>(system_, t, mirrored_, constants, second_try_);
     const int helpers = system_.features().helpers;
     // The values come first among the rows, and are changed last.
-    for (int k = rows() - 1; k >= 0; --k) set_where(is_nan(out[k % helpers]), out[k], second_try_[k]);
+    for (int k = rows() - 1; k >= 0; --k)
+      set_where(is_nan(out[k % Kokkos::max(helpers, 1)]), out[k], second_try_[k]);
   }
 
   const System& system_;

@@ -43,7 +43,7 @@ class Increments {
   }
 
   KOKKOS_FUNCTION void advance(const StepStart<T>& from, T* end) {
-    system_.code().derivative(from.t, from.y, from.constants, end);
+    call<Function::derivative>(system_, from.t, from.y, from.constants, end);
     for (int k = 0; k < system_.states(); ++k) end[k] = covey::fma(from.h, end[k], from.y[k]);
   }
 

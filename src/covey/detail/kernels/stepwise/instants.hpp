@@ -30,10 +30,10 @@ class Instants {
   };
 
   KOKKOS_FUNCTION Instants(const System& system, const Rules& rules, Lanes<System>& lanes,
-                           Reductions<System>& reductions, AlgebraicStates<System, Stepper>& algebraic,
-                           Arena<T>& arena)
+                           TimeShifts<System>& time_shifts, Reductions<System>& reductions,
+                           AlgebraicStates<System, Stepper>& algebraic, Arena<T>& arena)
       : schedule(system, rules, lanes, arena),
-        shifts(system, rules, lanes, arena),
+        shifts(time_shifts),
         system_(system),
         rules_(rules),
         lanes_(lanes),
@@ -70,7 +70,7 @@ class Instants {
     if (sliding_.exist()) sliding_.note_before_events(arrival.now);
     const bool may_turn = features().events > 0 && fire_events(arrival, record);
     if (may_turn) {
-      system_.code().derivative(arrival.now, earlier_y_, lanes_.constants, slope);
+      call<Function::derivative>(system_, arrival.now, earlier_y_, lanes_.constants, slope);
       measure_rates(arrival, earlier_y_, slope, approach_);
     }
     const Mask stop_has_root = arrival.located && lanes_.outcome == T(0);
@@ -79,7 +79,7 @@ class Instants {
     before_settling(arrival, stop_has_root, slope);
     if (sliding_.exist()) lanes_.hand_over_modes(features());
     settle(arrival.here, arrival.now);
-    system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
+    call<Function::derivative>(system_, arrival.now, lanes_.y, lanes_.constants, slope);
     if (may_turn) hold_those_that_turn(arrival, slope);
     if (features().conditions > 0) renew_values(arrival, switch_overshoot);
     lanes_.end(arrival.here && lanes_.stop > T(0), Status::stopped);
@@ -97,7 +97,7 @@ class Instants {
       lanes_.hand_over_modes(features());
     }
     if (shifts.are_needed() || lanes_.is_taped())
-      system_.code().derivative(arrival.now, lanes_.y, lanes_.constants, slope);
+      call<Function::derivative>(system_, arrival.now, lanes_.y, lanes_.constants, slope);
   }
 
   /// Comes after `shifts.begin`.
@@ -119,7 +119,7 @@ class Instants {
   }
 
   Schedule<System> schedule;
-  TimeShifts<System> shifts;
+  TimeShifts<System>& shifts;
 
  private:
   static constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
@@ -133,12 +133,12 @@ class Instants {
 
   KOKKOS_FUNCTION void settle_modes(const Mask& where, const T& now) {
     if (features().modes == 0) return;
-    system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
+    call<Function::modes>(system_, now, lanes_.y, lanes_.constants, modes_);
     for (int k = 0; k < features().modes; ++k) set_where(where, lanes_.memory[features().mode(k)], modes_[k]);
     lanes_.hand_over_modes(features());
     if (!sliding_.exist()) return;
     // Whether a switch slides depends on the others, which have only now flipped.
-    system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
+    call<Function::modes>(system_, now, lanes_.y, lanes_.constants, modes_);
     for (int k = 0; k < features().modes; ++k) {
       T& mode = lanes_.memory[features().mode(k)];
       set_where(where && mode != covey::floor(mode), mode, modes_[k]);
@@ -192,7 +192,7 @@ class Instants {
       came_from_[event] = covey::select(was_located(arrival, k), sign_of(arrival.before[k]), T(0));
       is_pending_[event] = covey::abs(came_from_[event]);
     }
-    system_.code().conditions(arrival.now, lanes_.y, lanes_.constants, actual_);
+    call<Function::conditions>(system_, arrival.now, lanes_.y, lanes_.constants, actual_);
     for (int event = 0; event < features().events; ++event) {
       if (const int k = rules_.events[event].condition; k >= 0) overshoot_[event] = covey::abs(actual_[k]);
     }
@@ -258,7 +258,7 @@ class Instants {
   /// What one event leaves and the next overwrites is a part of the path too.
   KOKKOS_FUNCTION void note_between_firings(const Mask& where, const T& now) {
     if (!covey::any_of(where)) return;
-    if (features().modes > 0) system_.code().modes(now, lanes_.y, lanes_.constants, modes_);
+    if (features().modes > 0) call<Function::modes>(system_, now, lanes_.y, lanes_.constants, modes_);
     for (int k = 0; k < features().modes; ++k) lanes_.constants[k] = modes_[k];
     reductions_.note_instant(where, now);
     lanes_.hand_over_modes(features());
@@ -303,8 +303,9 @@ class Instants {
       if (reductions_.exist()) reductions_.before_change(due, shifts.when());
       shifts.follow(due, 1);
     }
-    system_.code().after_event(event, shifts.when(), lanes_.memory + features().position(0), lanes_.y,
-                               lanes_.constants, other_y_);
+    call_for_event<Function::after_event>(system_, event, T(event), shifts.when(),
+                                          lanes_.memory + features().position(0), lanes_.y, lanes_.constants,
+                                          other_y_);
     const Mask is_sound = all_finite<T>(other_y_, system_.own_states());
     lanes_.end(due && !is_sound, Status::non_finite);
     for (int k = 0; k < system_.states(); ++k) set_where(due && is_sound, lanes_.y[k], other_y_[k]);
@@ -315,7 +316,7 @@ class Instants {
 
   /// A value that an event takes across zero has crossed, unless it is that event's own.
   KOKKOS_FUNCTION void follow_jump(int cause, const Mask& due, const T& now) {
-    system_.code().conditions(now, lanes_.y, lanes_.constants, probed_);
+    call<Function::conditions>(system_, now, lanes_.y, lanes_.constants, probed_);
     const auto crosses = [&](int k) {
       return due && probed_[k] != actual_[k] && fires<T>(rules_.watches[k].trigger, value(k), probed_[k]);
     };
@@ -354,7 +355,7 @@ class Instants {
   KOKKOS_FUNCTION void measure_rates(const Arrival& arrival, const T* y, const T* slope, T* out) {
     const auto evaluate = [&](const T& ahead, T* values) {
       for (int k = 0; k < system_.states(); ++k) other_y_[k] = covey::fma(ahead, slope[k], y[k]);
-      system_.code().conditions(arrival.now + ahead, other_y_, lanes_.constants, values);
+      call<Function::conditions>(system_, arrival.now + ahead, other_y_, lanes_.constants, values);
     };
     evaluate(T(-0.0625) * arrival.h, probed_);
     T* const behind = out;
@@ -393,7 +394,7 @@ class Instants {
       }
     }
     if (features().modes == 0) return;
-    system_.code().conditions(arrival.now, lanes_.y, lanes_.constants, probed_);
+    call<Function::conditions>(system_, arrival.now, lanes_.y, lanes_.constants, probed_);
     for (int k = rules_.first_switch; k < features().conditions; ++k) {
       const Mask is_on_root = switch_overshoot > T(0) && probed_[k] >= T(-2) * switch_overshoot;
       set_where(arrival.here, value(k), covey::select(is_on_root, T(-tiny), covey::min(probed_[k], T(0))));

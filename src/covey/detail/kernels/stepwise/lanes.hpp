@@ -55,8 +55,8 @@ struct Lanes {
 
   KOKKOS_FUNCTION Lanes(const System& system, Arena<T>& arena)
       : y(arena, system.states()),
-        parameters(arena, system.parameters()),
-        constants(arena, system.constants()),
+        parameters(arena, system.shape().parameters),
+        constants(arena, system.shape().constants),
         memory(arena, system.features().memory_rows(system.features().helpers, system.directions())),
         helpers(arena, system.features().helper_rows(system.directions())),
         slope(arena, system.directions() > 0 ? system.states() : 0) {}

@@ -38,9 +38,9 @@ class NoisyConditions {
   KOKKOS_FUNCTION void reflect_at_walls(const StepStart<T>& from, const T& end_time, T* end,
                                         const Mask& active) {
     if (system_.features().loadings == 0) return;
-    system_.code().loadings(from.t, from.y, from.constants, loadings_);
+    call<Function::loadings>(system_, from.t, from.y, from.constants, loadings_);
     if (count() == 0) return;
-    system_.code().conditions(end_time, end, from.constants, at_end_);
+    call<Function::conditions>(system_, end_time, end, from.constants, at_end_);
     for (int k = 0; k < count(); ++k) {
       at_start_[k] = lanes_.memory[k];
       is_left_alone_[k] = is_wall_[k] = T(0);
@@ -68,7 +68,7 @@ class NoisyConditions {
   /// The share of the straight way to this point that comes before any root; infinite if it has none.
   KOKKOS_FUNCTION T share_before_root(const T& t, const T* y) {
     T share(HUGE_VAL);
-    if (count() > 0) system_.code().conditions(t, y, lanes_.constants, probed_);
+    if (count() > 0) call<Function::conditions>(system_, t, y, lanes_.constants, probed_);
     for (int k = 0; k < count(); ++k)
       set_where(fires_by(k, probed_), share, covey::min(share, at_start_[k] / (at_start_[k] - probed_[k])));
     return share;
@@ -129,14 +129,14 @@ class NoisyConditions {
     set_where(is_wall, is_left_alone_[k], T(1));
     set_where(is_wall, is_wall_[k], T(1));
     set_where(is_wall && stands, at_start_[k], side * T(Real{on_root<Real>}));
-    system_.code().conditions(end_time, end, from.constants, at_end_);
+    call<Function::conditions>(system_, end_time, end, from.constants, at_end_);
   }
 
   KOKKOS_FUNCTION void fire_on_point(int event, const Mask& due, const T& t) {
     if (!covey::any_of(due)) return;
     const T* after = walls_.after(event, t, point_);
     for (int k = 0; k < system_.states(); ++k) set_where(due, point_[k], after[k]);
-    system_.code().conditions(t, point_, lanes_.constants, probed_);
+    call<Function::conditions>(system_, t, point_, lanes_.constants, probed_);
   }
 
   /// In a corner or on a curve, an end may still lie beyond a wall. And events may hand a path back and forth

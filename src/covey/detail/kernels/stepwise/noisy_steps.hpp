@@ -125,7 +125,7 @@ class NoisySteps {
 
   KOKKOS_FUNCTION Pace pace_at(const T& t, const T* y) {
     T rows[pace_rows] = {};
-    system_.code().pace(t, y, lanes_.constants, rows);
+    call<Function::pace>(system_, t, y, lanes_.constants, rows);
     return {rows[rate_row], rows[side_row], rows[flips_row] > T(0), rows[bounded_row] > T(0)};
   }
   KOKKOS_FUNCTION Mask is_in_domain(const T& t, const T* y) { return !is_nan(pace_at(t, y).squared_rate); }

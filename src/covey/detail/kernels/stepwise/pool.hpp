@@ -22,11 +22,10 @@ class Pool {
   using System = typename Task::System;
   static constexpr int lanes = System::lanes;
 
-  KOKKOS_FUNCTION Pool(const Task& task, const Launch& launch, Tally& tally, Arena<typename System::T>& arena)
-      : task_(task),
-        launch_(launch),
-        tally_(tally),
-        watched_stepper_(task.system, *task.tableau, task.sample_io, arena) {}
+  using Watched = WatchedStepper<System, typename Task::Stepper>;
+
+  KOKKOS_FUNCTION Pool(const Task& task, const Launch& launch, Tally& tally, Watched& watched_stepper)
+      : task_(task), launch_(launch), tally_(tally), watched_stepper_(watched_stepper) {}
 
   void record_on(Tape<typename System::T>& tape) { watched_stepper_.lanes.tape = &tape; }
 
@@ -120,42 +119,21 @@ class Pool {
   const Task& task_;
   const Launch& launch_;
   Tally& tally_;
-  WatchedStepper<System, typename Task::Stepper> watched_stepper_;
+  Watched& watched_stepper_;
   int position_[lanes] = {};
   int budget_[lanes] = {};
   std::uint64_t busy_ = 0;  ///< a bit for each lane
   bool needs_priming_ = false;
 };
 
-/// The plain loop's work item, for a system of one lane. Returns whether it attempted a step.
-template <class Task>
-struct LoneSample {
-  Task task;
-
-  KOKKOS_FUNCTION bool operator()(int i, bool starts, int budget) const {
-    return advance(i, starts, budget, nullptr, TakeTurn{});
-  }
-
-  struct TakeTurn {
-    KOKKOS_FUNCTION void operator()(Pool<Task>& pool) const { pool.turn(); }
-  };
-
-  template <class Turn>
-  KOKKOS_FUNCTION bool advance(int i, bool starts, int budget, typename Task::System::T* memory,
-                               Turn turn) const {
-    const Launch launch{.samples = {}, .budget = budget, .starts = starts};
-    Tally unused;
-    Arena<typename Task::System::T> arena{memory};
-    Pool<Task> pool(task, launch, unused, arena);
-    if (budget == 0) {
-      if (starts) task.sample_io.start(i);
-      return false;
-    }
-    pool.admit(i);
-    const bool runs = !pool.is_empty();
-    while (!pool.is_empty()) turn(pool);
-    return runs;
-  }
-};
+/// Calls `use` with a pool that has no samples.
+template <class Task, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void with_pool(const Task& task, const Launch& launch, Tally& tally,
+                                           Arena<typename Task::System::T>& arena, const Use& use) {
+  Pool<Task>::Watched::make(task.system, *task.tableau, task.sample_io, arena, [&](auto& watched_stepper) {
+    Pool<Task> pool(task, launch, tally, watched_stepper);
+    use(pool);
+  });
+}
 
 }  // namespace covey::stepwise

@@ -29,7 +29,7 @@ class QuietSteps {
         clock_(arena, quiet::clock_rows),
         before_(arena, system.states()),
         ahead_(arena, system.states()),
-        normals_(arena, system.takes_quiet_steps()
+        normals_(arena, system.shape().has_quiet_steps
                             ? system.features().normals() * system.features().rows_of_normal()
                             : 0) {}
 
@@ -83,24 +83,23 @@ class QuietSteps {
 
   /// Returns the steps that each lane has taken.
   KOKKOS_FUNCTION T run(int length, const T& room) {
-    using namespace quiet;
-    clock_[origin_row] = lanes_.origin;
-    clock_[offset_row] = lanes_.offset;
-    clock_[limit_row] = covey::min(room, T(length));
-    clock_[size_row] = lanes_.size;
-    clock_[half_row] = lanes_.size * T(0.5);
-    clock_[sixth_row] = lanes_.size * T(1.0 / 6);
+    clock_[quiet::origin_row] = lanes_.origin;
+    clock_[quiet::offset_row] = lanes_.offset;
+    clock_[quiet::limit_row] = covey::min(room, T(length));
+    clock_[quiet::size_row] = lanes_.size;
+    clock_[quiet::half_row] = lanes_.size * T(0.5);
+    clock_[quiet::sixth_row] = lanes_.size * T(1.0 / 6);
     for (int k = 0; k < system_.states(); ++k) before_[k] = ahead_[k] = lanes_.y[k];
     if (increments_.exist()) increments_.set_length(lanes_.size);
     const int window = increments_.has_noise() ? system_.features().noise_window() : length;
     for (int from = 0; from < length; from += window) {
       const int to = Kokkos::min(from + window, length);
       if (increments_.has_noise()) increments_.wiener.draw_window(from, to - from, normals_);
-      if constexpr (System::may_take_quiet_steps)
-        system_.code().quiet_steps(from, to, clock_, lanes_.constants, ahead_, lanes_.y, normals_);
+      system_.template call<Function::quiet_step>({clock_, lanes_.constants, ahead_, lanes_.y, normals_},
+                                                  {from, to}, -1);
     }
     increments_.clear();
-    return clock_[limit_row];
+    return clock_[quiet::limit_row];
   }
 
   /// A pause between bursts costs about as much as some steps of the whole bank, and so may their waiting.
@@ -114,8 +113,8 @@ class QuietSteps {
   const System& system_;
   Lanes<System>& lanes_;
   Increments<System>& increments_;
-  Rows<T, System::known_clock> clock_;
-  Rows<T, System::known_states> before_, ahead_;
+  Rows<T, System::if_known(quiet::clock_rows)> clock_;
+  Rows<T, System::if_known(System::known.has_quiet_steps ? System::known_states : 0)> before_, ahead_;
   Rows<T, (System::known_states < 0 ? -1 : 0)> normals_;  ///< a GPU takes no quiet steps with noise
   int burst_ = 32;
 };

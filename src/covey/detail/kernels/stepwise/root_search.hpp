@@ -84,11 +84,11 @@ class RootSearch {
     }
     some_are_on_roots_ = covey::any_of(any);
     if (some_are_on_roots_)
-      system_.code().conditions(step.from.t, step.from.y, step.from.constants, at_start_);
+      call<Function::conditions>(system_, step.from.t, step.from.y, step.from.constants, at_start_);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void evaluate(const Step<T>& step, const T& theta, const T* y, T* out) {
-    system_.code().conditions(step.time_at(theta), y, step.from.constants, out);
+    call<Function::conditions>(system_, step.time_at(theta), y, step.from.constants, out);
     if (!some_are_on_roots_) return;
     for (int k = 0; k < count(); ++k) {
       const Mask has_not_left =
@@ -133,7 +133,8 @@ class RootSearch {
       nudged_[k] = covey::fma(T(4 * epsilon * share), y[k], y[k]);
       if (atols != nullptr && k < system_.own_states()) nudged_[k] = nudged_[k] + atols[k] * T(share);
     }
-    system_.code().conditions(step.time_at(theta) * T(1 + 4 * epsilon), nudged_, step.from.constants, noise_);
+    call<Function::conditions>(system_, step.time_at(theta) * T(1 + 4 * epsilon), nudged_,
+                               step.from.constants, noise_);
     for (int k = 0; k < count(); ++k) noise_[k] = T(8) * covey::abs(noise_[k] - high_[k]);
   }
 
@@ -253,7 +254,7 @@ class RootSearch {
   Rows<T, System::known_conditions> low_, first_, second_, high_;
   Rows<T, System::known_conditions> noise_;
   Rows<T, System::known_conditions> at_start_;  ///< as they really are, where some are on their roots
-  Rows<T, System::known_states> nudged_;
+  Rows<T, (System::known_conditions != 0 ? System::known_states : 0)> nudged_;
   bool some_are_on_roots_ = false;
   // What the last glance saw.
   Mask is_in_doubt_ = nowhere<T>(), fires_ = nowhere<T>();

@@ -50,7 +50,7 @@ struct SampleIo {
   KOKKOS_FUNCTION void load(const System& system, int i, int budget, Lanes<System>& lanes, int lane) const {
     const Address<Real>* carried = results(i);
     for (int k = 0; k < system.states(); ++k) set_lane(lanes.y[k], lane, carried[k].data[i]);
-    for (int k = 0; k < system.parameters(); ++k) set_lane(lanes.parameters[k], lane, parameter(k)[i]);
+    for (int k = 0; k < system.shape().parameters; ++k) set_lane(lanes.parameters[k], lane, parameter(k)[i]);
     for (int k = 0; k < memory_rows(system); ++k) set_lane(lanes.memory[k], lane, memory(k)[i]);
     int allowed_steps = timeline.allowed_steps(i, Kokkos::min(budget, int{Timeline::block}));
     bool is_new = timeline.taken[i] == 0 && timeline.status[i] == Status::running;
@@ -287,8 +287,8 @@ struct SampleIo {
   KOKKOS_FORCEINLINE_FUNCTION void save_values(const System& system, int i, const T* y, const T* helpers,
                                                int lane) const {
     const Address<Real>* at = saved(i, next_time(i));
-    for (int k = 0; k < state_count; ++k) at[k].data[i] = lane_of(y[k], lane);
-    for (int k = 0; k < rules.saved_helper_count; ++k)
+    for (int k = 0; k < system.own_states(); ++k) at[k].data[i] = lane_of(y[k], lane);
+    for (int k = 0; k < rules.saved_helper_count && system.features().helpers > 0; ++k)
       at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
     if (system.directions() > 0 && rules.saves_tangents)
       tangents(i).save(system.features(), i, next_time(i), y, helpers, lane);

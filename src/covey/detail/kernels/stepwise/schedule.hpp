@@ -111,7 +111,7 @@ class Schedule {
   /// 0 unless the model has code for each block of events.
   KOKKOS_FORCEINLINE_FUNCTION int blocks() const {
     if constexpr (System::known_events < 0)
-      return system_.has_event_blocks ? divide_up(events(), events_in_block) : 0;
+      return system_.shape().has_event_blocks ? divide_up(events(), events_in_block) : 0;
     return 0;
   }
 
@@ -132,15 +132,16 @@ class Schedule {
 
   /// All that lies in no block.
   KOKKOS_FUNCTION void measure() {
-    system_.code().schedule(lanes_.memory + system_.features().position(0), lanes_.y, lanes_.constants,
-                            distances_);
+    call<Function::schedule>(system_, lanes_.memory + system_.features().position(0), lanes_.y,
+                             lanes_.constants, distances_);
     turn_into_distances(blocks() > 0 ? events() : 0, events() + schedule_rows);
   }
 
   KOKKOS_FUNCTION void measure_block([[maybe_unused]] int block) {
     if constexpr (System::known_events < 0) {
-      system_.code().schedule_block(block, lanes_.memory + system_.features().position(0), lanes_.y,
-                                    lanes_.constants, distances_);
+      call_for_event<Function::schedule>(system_, block * events_in_block,
+                                         lanes_.memory + system_.features().position(0), lanes_.y,
+                                         lanes_.constants, distances_);
       const int first = block * events_in_block;
       const int end = Kokkos::min(first + events_in_block, events());
       turn_into_distances(first, end);

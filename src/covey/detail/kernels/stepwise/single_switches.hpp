@@ -62,11 +62,11 @@ class SingleSwitches {
   KOKKOS_FUNCTION void flip_those_at_start(const Mask& starts, const T& now, T* slope) {
     if (features().algebraic > 0) return;
     const T instant = covey::fma(T(4 * std::numeric_limits<Real>::epsilon()), covey::abs(now), T(1e-25));
-    system_.code().modes(now - lanes_.direction * instant, lanes_.y, lanes_.constants, goal_);
+    call<Function::modes>(system_, now - lanes_.direction * instant, lanes_.y, lanes_.constants, goal_);
     for (int k = rules_.first_switch; k < features().conditions; ++k) {
       Mask where = starts && differs_from_goal(k);
       if (!covey::any_of(where)) continue;
-      system_.code().conditions(now, lanes_.y, lanes_.constants, distances_);
+      call<Function::conditions>(system_, now, lanes_.y, lanes_.constants, distances_);
       where = where && distances_[k] == T(0);
       if (!covey::any_of(where)) continue;
       take_own_shift(k, where, now);
@@ -88,7 +88,7 @@ class SingleSwitches {
   KOKKOS_FUNCTION void find_goal(const T& now) {
     for (int mode = 0; mode < features().modes; ++mode) earlier_[mode] = lanes_.constants[mode];
     lanes_.hand_over_modes(features());
-    system_.code().modes(now, lanes_.y, lanes_.constants, goal_);
+    call<Function::modes>(system_, now, lanes_.y, lanes_.constants, goal_);
     for (int mode = 0; mode < features().modes; ++mode) lanes_.constants[mode] = earlier_[mode];
   }
 
@@ -119,9 +119,9 @@ class SingleSwitches {
       if (!covey::any_of(flips)) continue;
       for (int mode = rules_.watches[k].first_mode; mode < rules_.watches[k].end_mode; ++mode)
         set_where(flips, lanes_.constants[mode], goal_[mode]);
-      system_.code().conditions(now, lanes_.y, lanes_.constants, distances_);
+      call<Function::conditions>(system_, now, lanes_.y, lanes_.constants, distances_);
     }
-    system_.code().derivative(now, lanes_.y, lanes_.constants, slope);
+    call<Function::derivative>(system_, now, lanes_.y, lanes_.constants, slope);
   }
 
   KOKKOS_FUNCTION void add_to_tape(int condition, const Mask& where, const T& now, int sign) {

@@ -58,7 +58,7 @@ class SlidingSwitches {
       T& mode = lanes_.constants[rules_.watches[k].first_mode];
       mode = covey::floor(mode);
     }
-    system_.code().conditions(now, lanes_.y, lanes_.constants, out);
+    call<Function::conditions>(system_, now, lanes_.y, lanes_.constants, out);
     lanes_.hand_over_modes(features());
   }
 

@@ -51,7 +51,7 @@ class StepJudge {
 
     const T probe = T(0.01) * lanes_.direction * scale;
     for (int k = 0; k < system_.states(); ++k) scratch_[k] = covey::fma(probe, slope[k], lanes_.y[k]);
-    system_.code().derivative(now + probe, scratch_, lanes_.constants, later_slope);
+    call<Function::derivative>(system_, now + probe, scratch_, lanes_.constants, later_slope);
     const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
     const T change = T(100) * scale * covey::max(rate, bend);
     T size = covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
@@ -66,7 +66,7 @@ class StepJudge {
   KOKKOS_FUNCTION void start_past_singularity(const Mask& where) {
     const T delay = T(std::is_same_v<Real, float> ? 1e-25 : 1e-100) * time_scale();
     const T later = lanes_.direction * delay;
-    system_.code().derivative(lanes_.origin + later, lanes_.y, lanes_.constants, scratch_);
+    call<Function::derivative>(system_, lanes_.origin + later, lanes_.y, lanes_.constants, scratch_);
     // Tangents that stay singular must not keep the states from starting.
     Mask can_start = where && (all_finite<T>(scratch_, system_.states()) ||
                                !all_finite(stepper_.first_slope(), system_.own_states()));
@@ -210,7 +210,7 @@ class StepJudge {
       }
       const int input = rules_.inputs[d];
       T scale(1);
-      if (input < n + system_.parameters())
+      if (input < n + system_.shape().parameters)
         scale = covey::max(scale, covey::abs(input < n ? lanes_.y[input] : lanes_.parameters[input - n]));
       const T squared = error / (size + T(n) / (scale * scale));
       set_where(squared > T(slack * slack) && squared < T(HUGE_VAL), worst, covey::max(worst, squared));
@@ -257,7 +257,7 @@ class StepJudge {
   Stepper& stepper_;
   Lanes<System>& lanes_;
   Rows<T, System::known_states> scratch_;
-  Rows<T, System::known_own_states> per_unit_;
+  Rows<T, (System::known_directions != 0 ? System::known_own_states : 0)> per_unit_;
   T size_before_landing_{0};  ///< 0 where the last step had its planned size
 };
 

@@ -21,7 +21,8 @@ class StepwiseKernels : public CommonKernels {
   StepwiseKernels(const Space& space, const System& system, const Watches& watches, const Solver& solver,
                   const Ensemble<Real>& ensemble, int team_size)
       : CommonKernels(space, ensemble, solver, team_size),
-        tableau_(uploaded(space, "covey::kernels::tableau", std::array{tableau_of(solver.scheme)})),
+        tableau_(
+            uploaded(space, "covey::kernels::tableau", std::array{tableau_of<Tableau, Real>(solver.scheme)})),
         rules_(space, ensemble.layout, watches, solver),
         times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
         atols_(atols_of(space, solver, system.own_states())),
@@ -35,7 +36,7 @@ class StepwiseKernels : public CommonKernels {
                system.own_states(),
                static_cast<int>(ensemble.sensitivities.size()),
                system.directions(),
-               system.parameters(),
+               system.shape().parameters,
                ensemble.layout.memory_rows(),
                system.features().events,
                times_.extent_int(0),
@@ -65,14 +66,6 @@ class StepwiseKernels : public CommonKernels {
  protected:
   using Tableau = typename Task::Stepper::Tableau;
 
-  static Tableau tableau_of(Scheme scheme) {
-    if constexpr (std::is_same_v<Tableau, SwitchingTableau<Real>>) {
-      return switching_tableau<Real>(scheme);
-    } else {
-      return explicit_tableau<Real>(scheme);
-    }
-  }
-
   const Task& task() const { return task_; }
   gpu::TileSorter& sorter() { return sorter_; }
 
@@ -90,10 +83,11 @@ class StepwiseKernels : public CommonKernels {
   static int cost_of_step(const System& system, const Solver& solver) {
     constexpr int of_a_normal = 50;
     const Scheme costliest = solver.scheme == Scheme::automatic ? Scheme::rodas5p : solver.scheme;
-    const int instructions =
-        step_instructions(costliest, system.states(), system.cost(), system.sparse_work()) +
-        of_a_normal * system.features().normals() + condition_instructions * system.features().conditions;
-    const bool is_mostly_quiet = !solver.is_adaptive() && system.takes_quiet_steps();
+    const int instructions = step_instructions(costliest, system.states(), system.shape().derivative_cost,
+                                               system.shape().sparse_work) +
+                             of_a_normal * system.features().normals() +
+                             condition_instructions * system.features().conditions;
+    const bool is_mostly_quiet = !solver.is_adaptive() && system.shape().has_quiet_steps;
     return is_mostly_quiet ? instructions / 40 + 1 : instructions / 10 + 4;
   }
 

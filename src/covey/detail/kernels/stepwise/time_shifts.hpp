@@ -89,7 +89,7 @@ class TimeShifts {
 
   /// These two go around a change of the switches.
   KOKKOS_FUNCTION void note_slope() {
-    system_.code().derivative(when_[0], lanes_.y, lanes_.constants, slope_);
+    call<Function::derivative>(system_, when_[0], lanes_.y, lanes_.constants, slope_);
   }
   KOKKOS_FUNCTION void jump_to(const Mask& where, const T* slope) {
     add(where, [&](int k) { return slope_[k] - slope[k]; });
@@ -113,7 +113,9 @@ class TimeShifts {
   KOKKOS_FUNCTION void find(int cause) {
     const Features features = system_.features();
     const T* positions = lanes_.memory + (features.events > 0 ? features.position(0) : 0);
-    system_.code().time_shifts(cause, when_[0], positions, lanes_.y, lanes_.constants, found_);
+    const int event = cause - features.conditions;
+    call_for_event<Function::time_shifts>(system_, event < features.events ? event : -1, T(cause), when_[0],
+                                          positions, lanes_.y, lanes_.constants, found_);
   }
 
   template <class Rate>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/detail/kernels/stepwise/kept_rows.hpp"
 #include "covey/detail/kernels/stepwise/scales.hpp"
 #include "covey/detail/methods/step_control.hpp"
 #include "covey/detail/methods/system.hpp"
@@ -27,10 +28,10 @@ class Tolerances {
         scales_(scales),
         lanes_(lanes),
         atols_(arena, system.own_states()),
-        shares_(arena, scales.exist() ? system.own_states() : 0),
-        floors_(arena, scales.exist() ? system.own_states() : 0),
         caps_(arena, scales.exist() ? system.own_states() : 0),
-        peaks_(arena, scales.peak_count) {}
+        shares_(arena, scales.shares, scales.exist() ? system.own_states() : 0),
+        floors_(arena, scales.floors, scales.exist() ? system.own_states() : 0),
+        peaks_(arena, scales.peaks, scales.peak_count) {}
 
   /// The error that a state of this size may have.
   KOKKOS_FORCEINLINE_FUNCTION T unit(const T& magnitude, int state) {
@@ -64,23 +65,20 @@ class Tolerances {
   }
 
   KOKKOS_FUNCTION void load(int i, int pass, bool follows_traces, int lane) {
-    for (int k = 0; k < scales_.peak_count; ++k) set_lane(peaks_[k], lane, scales_.peaks[k].data[i]);
+    peaks_.load(i, lane);
     if (!scales_.exist()) return;
     set_lane(rtol_, lane, scales_.passes[pass].rtol);
     set_lane(fewest_steps_, lane, scales_.passes[pass].fewest_steps);
     set_lane(max_dt_, lane, scales_.passes[pass].max_dt);
     set_lane(per_move_, lane, follows_traces ? scales_.passes[pass].per_move : 0);
     set_lane(usual_share_, lane, scales_.passes[pass].share);
-    for (int k = 0; k < system_.own_states(); ++k) {
-      set_lane(shares_[k], lane, scales_.shares[k].data[i]);
-      set_lane(floors_[k], lane, scales_.floors[k].data[i]);
-    }
+    shares_.load(i, lane);
+    floors_.load(i, lane);
   }
 
   KOKKOS_FUNCTION void store(int i, int lane) {
-    for (int k = 0; k < scales_.peak_count; ++k) scales_.peaks[k].data[i] = lane_of(peaks_[k], lane);
-    for (int k = 0; k < system_.own_states() && scales_.exist(); ++k)
-      scales_.shares[k].data[i] = lane_of(shares_[k], lane);
+    peaks_.store(i, lane);
+    shares_.store(i, lane);
   }
 
   /// Sets them for the states that the lanes have.
@@ -140,7 +138,8 @@ class Tolerances {
     if (scales_.exist() && covey::any_of(follows_traces())) note_dips();
     if (scales_.peak_count == system_.own_states()) return;
     const Features features = system_.features();
-    const PeakRows rows{system_.own_states(), features.helpers, rules.reduced_count, system_.directions()};
+    const PeakRows rows{system_.own_states(), features.helpers,
+                        features.helpers > 0 ? rules.reduced_count : 0, system_.directions()};
     for (int k = rows.states; k < rows.helper(0); ++k) note(k, lanes_.y[k]);
     for (int k = 0; k < rows.integral(0) - rows.helper(0); ++k) note(rows.helper(k), lanes_.helpers[k]);
     for (int r = 0; r < rows.reduced && features.helpers > 0; ++r)
@@ -185,8 +184,9 @@ class Tolerances {
   const StepControl<Real>& control_;
   const Scales<Real>& scales_;
   Lanes<System>& lanes_;
-  Rows<T, System::known_own_states> atols_, shares_, floors_, caps_;
-  Rows<T, known_peaks> peaks_;
+  Rows<T, System::known_own_states> atols_, caps_;
+  KeptRows<System, System::known_own_states> shares_, floors_;
+  KeptRows<System, known_peaks> peaks_;
   T rtol_{0}, fewest_steps_{0}, max_dt_{0}, per_move_{0}, usual_share_{0}, largest_{0}, of_helpers_{0};
 };
 

@@ -75,8 +75,9 @@ class Walls {
   /// The state after an event, until the next call. No derivative is taken through a crossing with noise, so
   /// the time needs no shifts after it.
   KOKKOS_FUNCTION const T* after(int event, const T& t, const T* y) {
-    system_.code().after_event(event, &t, lanes_.memory + system_.features().position(0), y, lanes_.constants,
-                               after_);
+    call_for_event<Function::after_event>(system_, event, T(event), t,
+                                          lanes_.memory + system_.features().position(0), y, lanes_.constants,
+                                          after_);
     return after_;
   }
 
@@ -113,7 +114,7 @@ class Walls {
 
   KOKKOS_FUNCTION T clearance_of(const Surface& surface, const T& t, const T* y, const T& further) {
     for (int k = 0; k < states(); ++k) moved_[k] = covey::fma(further, surface.inward[k], y[k]);
-    system_.code().conditions(t, moved_, lanes_.constants, values_);
+    call<Function::conditions>(system_, t, moved_, lanes_.constants, values_);
     T value(0);
     for (int k = 0; k < system_.features().conditions; ++k)
       set_where(surface.condition == T(k), value, values_[k]);

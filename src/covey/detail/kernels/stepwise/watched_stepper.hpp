@@ -24,31 +24,38 @@ class WatchedStepper {
   using T = typename System::T;
   using Mask = MaskOf<T>;
 
-  KOKKOS_FUNCTION WatchedStepper(const System& system, const typename Stepper::Tableau& tableau,
-                                 const SampleIo<Real>& sample_io, Arena<T>& arena)
-      : lanes(system, arena),
-        tolerances(system, sample_io.control, sample_io.scales, lanes, arena),
-        system_(system),
-        sample_io_(sample_io),
-        stepper_(system, tableau, arena),
-        path_(system, stepper_, arena),
-        judge_(system, sample_io.control, tolerances, sample_io.rules, stepper_, lanes, arena),
-        increments_(system, sample_io.rules, lanes),
-        noisy_steps_(system, sample_io.rules, lanes, increments_, arena),
-        algebraic_(system, tolerances, stepper_, lanes, arena),
-        quiet_steps_(system, lanes, increments_, arena),
-        search_(system, sample_io.rules, arena),
-        helpers_(system, tolerances, sample_io.timeline.is_adaptive(), arena),
-        reductions_(system, sample_io.rules, tolerances, helpers_, lanes, arena),
-        instants_(system, sample_io.rules, lanes, reductions_, algebraic_, arena),
-        start_values_(arena, system.features().conditions) {}
+  /// Calls `use` with a stepper that has no samples. Its parts are variables of their own, since a GPU's
+  /// compiler keeps an object in memory if it points into itself.
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION static void make(const System& system, const typename Stepper::Tableau& tableau,
+                                               const SampleIo<Real>& sample_io, Arena<T>& arena,
+                                               const Use& use) {
+    const Rules& rules = sample_io.rules;
+    Lanes<System> lanes(system, arena);
+    Tolerances<System> tolerances(system, sample_io.control, sample_io.scales, lanes, arena);
+    Stepper stepper(system, tableau, arena);
+    StepPath<System, Stepper> path(system, stepper, arena);
+    StepJudge<System, Stepper> judge(system, sample_io.control, tolerances, rules, stepper, lanes, arena);
+    Increments<System> increments(system, rules, lanes);
+    NoisySteps<System> noisy_steps(system, rules, lanes, increments, arena);
+    AlgebraicStates<System, Stepper> algebraic(system, tolerances, stepper, lanes, arena);
+    QuietSteps<System> quiet_steps(system, lanes, increments, arena);
+    RootSearch<System> search(system, rules, arena);
+    HelperValues<System> helpers(system, tolerances, sample_io.timeline.is_adaptive(), arena);
+    Reductions<System> reductions(system, rules, tolerances, helpers, lanes, arena);
+    TimeShifts<System> shifts(system, rules, lanes, arena);
+    Instants<System, Stepper> instants(system, rules, lanes, shifts, reductions, algebraic, arena);
+    WatchedStepper whole(system, sample_io, lanes, tolerances, stepper, path, judge, increments, noisy_steps,
+                         quiet_steps, search, helpers, reductions, instants, arena);
+    use(whole);
+  }
 
   /// To be called after any lane is loaded.
   template <class Record>
   KOKKOS_FUNCTION void prime(const Record& record) {
     if (!is_adaptive()) set_where(lanes.part == T(0), lanes.elapsed, lanes.offset * lanes.size);
     const T now = lanes.now(is_adaptive());
-    system_.code().prepare(lanes.parameters, lanes.constants);
+    call<Function::prepare>(system_, lanes.parameters, lanes.constants);
     increments_.clear();
     tolerances.prime();
     const Mask is_new = lanes.is_new > T(0);
@@ -76,7 +83,7 @@ class WatchedStepper {
   KOKKOS_FUNCTION int attempt(const Record& record) {
     Mask active = lanes.allowed_steps > T(0);
     const int quiet =
-        !is_adaptive() && system_.takes_quiet_steps() && !lanes.is_taped() ? take_quiet_steps(active) : 0;
+        !is_adaptive() && system_.shape().has_quiet_steps && !lanes.is_taped() ? take_quiet_steps(active) : 0;
     if (quiet > 0 && !covey::any_of(active)) return quiet;
     Step<T> step = is_adaptive() ? judge_.next_step() : next_fixed_step();
     take(step, active);
@@ -93,7 +100,7 @@ class WatchedStepper {
     if (is_searched() || features().has_instants() || has_noise()) {
       look_and_keep(step, accepted, record);
     } else {
-      if (sample_io_.time_count > 0) save_times(step, accepted, T(HUGE_VAL), record);
+      if (saves_times()) save_times(step, accepted, T(HUGE_VAL), record);
       keep(step, accepted, accepted);
     }
     if (is_adaptive()) judge_.end_those_at_their_ends(accepted);
@@ -113,13 +120,37 @@ class WatchedStepper {
   KOKKOS_FORCEINLINE_FUNCTION void prepare_to_store() {
     evaluate_helpers();
     if (system_.directions() > 0 && sample_io_.rules.may_move_end())
-      system_.code().derivative(lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.slope);
+      call<Function::derivative>(system_, lanes.now(is_adaptive()), lanes.y, lanes.constants, lanes.slope);
   }
 
-  Lanes<System> lanes;
-  Tolerances<System> tolerances;
+  Lanes<System>& lanes;
+  Tolerances<System>& tolerances;
 
  private:
+  KOKKOS_FUNCTION WatchedStepper(const System& system, const SampleIo<Real>& sample_io,
+                                 Lanes<System>& own_lanes, Tolerances<System>& own_tolerances,
+                                 Stepper& stepper, StepPath<System, Stepper>& path,
+                                 StepJudge<System, Stepper>& judge, Increments<System>& increments,
+                                 NoisySteps<System>& noisy_steps, QuietSteps<System>& quiet_steps,
+                                 RootSearch<System>& search, HelperValues<System>& helpers,
+                                 Reductions<System>& reductions, Instants<System, Stepper>& instants,
+                                 Arena<T>& arena)
+      : lanes(own_lanes),
+        tolerances(own_tolerances),
+        system_(system),
+        sample_io_(sample_io),
+        stepper_(stepper),
+        path_(path),
+        judge_(judge),
+        increments_(increments),
+        noisy_steps_(noisy_steps),
+        quiet_steps_(quiet_steps),
+        search_(search),
+        helpers_(helpers),
+        reductions_(reductions),
+        instants_(instants),
+        start_values_(arena, system.features().conditions) {}
+
   using Found = typename RootSearch<System>::Found;
   /// What the judgement of an accepted step changes in a lane.
   struct Pace {
@@ -129,9 +160,15 @@ class WatchedStepper {
   static constexpr int most_pieces = 1 << 16;
   static constexpr bool may_have_noise = !Stepper::is_implicit && System::known_processes != 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const { return sample_io_.timeline.is_adaptive(); }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const {
+    constexpr bool is_known_so = facts_of(scheme_or<System>(Scheme::rk4)).is_adaptive;
+    return KnowsRun<System> ? is_known_so : Stepper::is_implicit || sample_io_.timeline.is_adaptive();
+  }
   KOKKOS_FORCEINLINE_FUNCTION Features features() const { return system_.features(); }
   KOKKOS_FORCEINLINE_FUNCTION bool has_noise() const { return may_have_noise && increments_.has_noise(); }
+  KOKKOS_FORCEINLINE_FUNCTION bool saves_times() const {
+    return may_save_times<System> && sample_io_.time_count > 0;
+  }
   KOKKOS_FORCEINLINE_FUNCTION bool has_reductions() const { return reductions_.exist(); }
   KOKKOS_FORCEINLINE_FUNCTION bool is_searched() const {
     return features().conditions > 0 || has_reductions();
@@ -139,7 +176,8 @@ class WatchedStepper {
 
   KOKKOS_FORCEINLINE_FUNCTION void find_first_slope() {
     if (has_first_slope_) return;
-    system_.code().derivative(lanes.now(is_adaptive()), lanes.y, lanes.constants, stepper_.first_slope());
+    call<Function::derivative>(system_, lanes.now(is_adaptive()), lanes.y, lanes.constants,
+                               stepper_.first_slope());
     has_first_slope_ = true;
   }
 
@@ -159,7 +197,7 @@ class WatchedStepper {
 
   KOKKOS_FUNCTION void evaluate_conditions(const Mask& where) {
     if (features().conditions == 0) return;
-    system_.code().conditions(lanes.now(is_adaptive()), lanes.y, lanes.constants, start_values_);
+    call<Function::conditions>(system_, lanes.now(is_adaptive()), lanes.y, lanes.constants, start_values_);
     for (int k = 0; k < features().conditions; ++k) set_where(where, lanes.memory[k], start_values_[k]);
   }
 
@@ -172,7 +210,7 @@ class WatchedStepper {
         lacks_value = lacks_value || is_nan(lanes.memory[k]);
     }
     if (!covey::any_of(lacks_value)) return;
-    for (int k = 0; k < system_.constants(); ++k)
+    for (int k = 0; k < system_.shape().constants; ++k)
       lanes.end(is_new && lacks_value && is_nan(lanes.constants[k]), Status::non_finite);
   }
 
@@ -268,7 +306,7 @@ class WatchedStepper {
     if (System::lanes == 1 || !is_adaptive() || !covey::any_of(needs_look)) return nowhere<T>();
     const int waiting = total_of(covey::select(needs_look, T(1), T(0)));
     const int working = total_of(covey::select(active, T(1), T(0)));
-    const int cost = system_.cost();
+    const int cost = system_.shape().derivative_cost;
     wasted_steps_ += waiting;
     // The costlier the model, the less a look weighs beside a step.
     if (2 * waiting > working || 2 * wasted_steps_ > working * (1 + 300 / (cost + 50))) {
@@ -291,7 +329,7 @@ class WatchedStepper {
     const T reached = covey::select(is_cut, covey::fma(step.cut, step.from.h, lanes.elapsed), step.reached);
     const Mask is_scheduled = lanes.or_just_short_of(lanes.next_instant) <= lanes.direction * reached;
     const Mask here = accepted && (found.root || is_scheduled);
-    if (sample_io_.time_count > 0) {
+    if (saves_times()) {
       // A time at an instant waits for the state after it.
       const T before_instant = lanes.or_just_short_of(lanes.direction * reached);
       save_times(step, accepted,
@@ -411,9 +449,12 @@ class WatchedStepper {
                         covey::min(step.cut, T(1)), lanes.origin, lanes.elapsed);
     T* first = stepper_.first_slope();
     const T* last = stepper_.last_slope();
-    for (int k = 0; k < system_.states(); ++k) {
-      set_where(accepted, lanes.y[k], path_.end[k]);
-      set_where(accepted, first[k], last[k]);
+    T* const y = lanes.y;
+    const T* const end = path_.end;
+    const Mask where = accepted;
+    for (int k = 0, n = system_.states(); k < n; ++k) {
+      set_where(where, y[k], end[k]);
+      set_where(where, first[k], last[k]);
     }
     const T moved = covey::select(counts, T(1), T(0));
     set_where(accepted, lanes.elapsed, step.reached);
@@ -428,17 +469,16 @@ class WatchedStepper {
 
   const System& system_;
   const SampleIo<Real>& sample_io_;
-  Stepper stepper_;
-  StepPath<System, Stepper> path_;
-  StepJudge<System, Stepper> judge_;
-  Increments<System> increments_;
-  NoisySteps<System> noisy_steps_;
-  AlgebraicStates<System, Stepper> algebraic_;
-  QuietSteps<System> quiet_steps_;
-  RootSearch<System> search_;
-  HelperValues<System> helpers_;
-  Reductions<System> reductions_;
-  Instants<System, Stepper> instants_;
+  Stepper& stepper_;
+  StepPath<System, Stepper>& path_;
+  StepJudge<System, Stepper>& judge_;
+  Increments<System>& increments_;
+  NoisySteps<System>& noisy_steps_;
+  QuietSteps<System>& quiet_steps_;
+  RootSearch<System>& search_;
+  HelperValues<System>& helpers_;
+  Reductions<System>& reductions_;
+  Instants<System, Stepper>& instants_;
   Rows<T, System::known_conditions> start_values_;
   bool has_first_slope_ = false;
   int wasted_steps_ = 0;

@@ -32,7 +32,7 @@ class Wiener {
     }
   }
 
-  /// The same for several whole steps, in the rows that BankCode::quiet_steps takes.
+  /// The same for several whole steps, in the rows that Function::quiet_step takes.
   KOKKOS_FUNCTION void draw_window(int ahead, int steps, T* out) {
     const int stride = system_.features().rows_of_normal();
     if (rules_.refines_paths) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "covey/detail/kernels/table/function_table.hpp"
+#include "covey/detail/methods/model_table.hpp"
 #include "covey/detail/methods/steps_on_rows.hpp"
 #include "covey/detail/methods/timeline.hpp"
 
@@ -13,7 +13,7 @@ namespace covey::table {
 template <class T>
 class Stepping {
  public:
-  Stepping(const Shape& shape, const FunctionTable& functions)
+  Stepping(const Outline& shape, const FunctionTable& functions)
       : shape_(shape),
         functions_(functions),
         rows_(1 + clock_rows + shape.states + shape.parameters + shape.constants + shape.step_constants +
@@ -57,14 +57,14 @@ class Stepping {
     const T* lengths = step_constants();
     for (int j = turns.from; j < turns.to; ++j) {
       const T t = covey::fma(clock()[offset_row] + T(j), lengths[0], clock()[base_row]);
-      const T* next = on_rows::rk4_step<T>(shape_.states, derivative, t, lengths, state,
-                                           step_constants() + shape_.step_constants);
+      const T* next = on_rows::rk4_step<0, T>(shape_.states, derivative, t, lengths, state,
+                                              step_constants() + shape_.step_constants);
       const MaskOf<T> moves = T(j) < (is_masked ? clock()[hold_row] : T(turns.to));
       for (int k = 0; k < shape_.states; ++k) state[k] = covey::select(moves, next[k], state[k]);
     }
   }
 
-  const Shape& shape_;
+  const Outline& shape_;
   const FunctionTable& functions_;
   std::vector<T> rows_;
 };

@@ -2,18 +2,18 @@
 
 #include "covey/detail/kernels/cpu/fixed_step_kernels.hpp"
 #include "covey/detail/kernels/reverse/reverse_kernels.hpp"
-#include "covey/detail/kernels/table/table_code.hpp"
+#include "covey/detail/kernels/stepwise/cpu_kernels.hpp"
 #include "covey/detail/kernels/table/table_sweep.hpp"
 
 namespace covey::table {
 namespace {
 
-int rk4_cost(const Shape& shape) { return (4 * shape.derivative_cost + 7 * shape.states) / 48 + 1; }
+int rk4_cost(const Outline& shape) { return (4 * shape.derivative_cost + 7 * shape.states) / 48 + 1; }
 
 template <class Real>
 class FixedStepKernels final : public cpu::SharedKernels {
  public:
-  FixedStepKernels(const Space& space, std::shared_ptr<const Model> model, const Solver& solver,
+  FixedStepKernels(const Space& space, std::shared_ptr<const ModelTable> model, const Solver& solver,
                    const Ensemble<Real>& ensemble, int team_size)
       : SharedKernels(space, ensemble, solver, team_size, Wide<Real>::lanes),
         model_(std::move(model)),
@@ -48,7 +48,7 @@ class FixedStepKernels final : public cpu::SharedKernels {
     });
   }
 
-  std::shared_ptr<const Model> model_;
+  std::shared_ptr<const ModelTable> model_;
   Planes<Real> planes_;
   TableProblem<Real> problem_;
 };
@@ -56,7 +56,7 @@ class FixedStepKernels final : public cpu::SharedKernels {
 template <class Real>
 class ReverseKernels final : public reverse::SlicedKernels {
  public:
-  ReverseKernels(const Space& space, std::shared_ptr<const Model> model, const Solver& solver,
+  ReverseKernels(const Space& space, std::shared_ptr<const ModelTable> model, const Solver& solver,
                  const Ensemble<Real>& ensemble, const Gradient<Real>& gradient)
       : SlicedKernels(space, ensemble, solver, 0),
         model_(std::move(model)),
@@ -98,7 +98,7 @@ class ReverseKernels final : public reverse::SlicedKernels {
                             GroupKernel<Body>{{this, split}, split.groups(launcher(), Policy::range)});
   }
 
-  std::shared_ptr<const Model> model_;
+  std::shared_ptr<const ModelTable> model_;
   Planes<Real> planes_;
   Gradient<Real> gradient_;
   TableGradientProblem<Real> problem_;
@@ -112,13 +112,13 @@ struct StartStates {
   static constexpr int lanes = Row::lanes;
   static constexpr int chunk_size = 64 * lanes;
 
-  std::shared_ptr<const Model> model;
+  std::shared_ptr<const ModelTable> model;
   std::shared_ptr<const Planes<Real>> planes;
   int samples;
 
   void operator()(int chunk) const {
     const KernelFloatMode mode;
-    const Shape& shape = model->shape;
+    const Outline& shape = model->shape;
     std::vector<Row> rows(shape.parameters + shape.started.size(), Row(0));
     Row* starts = rows.data() + shape.parameters;
     for (Range left = Range{0, samples}.part(chunk, chunk_size); left.size() > 0; left.begin += lanes) {
@@ -135,7 +135,7 @@ struct StartStates {
 
 template <class Row, class Real>
 std::unique_ptr<Kernels> with_starts(std::unique_ptr<Kernels> kernels, const Space& space,
-                                     const std::shared_ptr<const Model>& model,
+                                     const std::shared_ptr<const ModelTable>& model,
                                      const Ensemble<Real>& ensemble) {
   if (model->shape.started.empty()) return kernels;
   const StartStates<Real, Row> start{model, std::make_shared<Planes<Real>>(ensemble), kernels->size()};
@@ -151,7 +151,7 @@ std::unique_ptr<Kernels> with_starts(std::unique_ptr<Kernels> kernels, const Spa
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
+std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
   if (has_unwatched_steps(solver.scheme, ensemble.layout.watches_times(), model->shape.features)) {
     return with_starts<Wide<Real>>(
@@ -162,19 +162,16 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<
 }
 
 template <class Real>
-std::unique_ptr<Kernels> make_watched_kernels(const Space& space, const std::shared_ptr<const Model>& model,
+std::unique_ptr<Kernels> make_watched_kernels(const Space& space,
+                                              const std::shared_ptr<const ModelTable>& model,
                                               const Solver& solver, const Ensemble<Real>& ensemble,
                                               int team_size) {
-  const auto code = std::make_shared<TableCode<Real, StepwiseRow<Real>>>(model);
-  const auto lone_code = std::make_shared<TableCode<Real, Real>>(model);
-  const stepwise::BankModel<Real> bank_model{code, code->system(), model->shape.watches, lone_code,
-                                             lone_code->system()};
-  return with_starts<StepwiseRow<Real>>(
-      stepwise::make_cpu_kernels(space, bank_model, solver, ensemble, team_size), space, model, ensemble);
+  return with_starts<StepwiseRow<Real>>(stepwise::make_cpu_kernels(space, model, solver, ensemble, team_size),
+                                        space, model, ensemble);
 }
 
 template <class Real>
-std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const Model>& model,
+std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
                                       const Solver& solver, const Ensemble<Real>& ensemble,
                                       const Gradient<Real>& gradient) {
   return with_starts<Wide<Real>>(
@@ -182,18 +179,18 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const std::shared_ptr<
       ensemble);
 }
 
-template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
+template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
                                                const Solver&, const Ensemble<double>&, int);
-template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
+template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
                                                const Solver&, const Ensemble<float>&, int);
-template std::unique_ptr<Kernels> make_watched_kernels(const Space&, const std::shared_ptr<const Model>&,
+template std::unique_ptr<Kernels> make_watched_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
                                                        const Solver&, const Ensemble<double>&, int);
-template std::unique_ptr<Kernels> make_watched_kernels(const Space&, const std::shared_ptr<const Model>&,
+template std::unique_ptr<Kernels> make_watched_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
                                                        const Solver&, const Ensemble<float>&, int);
-template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
+template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
                                                const Solver&, const Ensemble<double>&,
                                                const Gradient<double>&);
-template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const Model>&,
+template std::unique_ptr<Kernels> make_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
                                                const Solver&, const Ensemble<float>&, const Gradient<float>&);
 
 }  // namespace covey::table

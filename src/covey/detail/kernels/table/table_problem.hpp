@@ -32,7 +32,7 @@ struct TableProblem {
     Real operator[](int k) const { return first[std::ptrdiff_t{k} * stride]; }
   };
 
-  const Model* model;
+  const ModelTable* model;
   Real* const* states;
   Real* const* parameters;
   Timeline timeline;
@@ -158,12 +158,12 @@ struct Bank<table::TableProblem<RealType>> {
   static constexpr int lanes = Wide<Real>::lanes;
   using Row = Real[lanes];
 
-  const table::Shape& shape;
+  const Outline& shape;
   table::Stepping<Wide<Real>> stepping;
   Row* state = as_rows(stepping.y());
   Row* constant = as_rows(stepping.constants());
-  Real* offset = as_rows(stepping.clock())[table::offset_row];
-  Real* stop = as_rows(stepping.clock())[table::hold_row];
+  Real* offset = as_rows(stepping.clock())[offset_row];
+  Real* stop = as_rows(stepping.clock())[hold_row];
 
   explicit Bank(const P& problem) : shape(problem.model->shape), stepping(shape, *problem.model->bank) {}
   Bank(const Bank&) = delete;
@@ -178,7 +178,7 @@ struct Bank<table::TableProblem<RealType>> {
 
   void set_clock(int lane, const Segment& segment) {
     set_lane(*stepping.h(), lane, segment.h);
-    set_lane(stepping.clock()[table::base_row], lane, segment.base);
+    set_lane(stepping.clock()[base_row], lane, segment.base);
     offset[lane] = static_cast<Real>(segment.offset);
   }
 

@@ -1,11 +1,16 @@
-#include "covey/detail/base/error.hpp"
-#include "covey/detail/methods/tableaux.hpp"
+#pragma once
+
+// The coefficients of the Rosenbrock methods.
+
+#include <type_traits>
+
+#include "covey/detail/methods/tableau.hpp"
 
 namespace covey {
-namespace {
+namespace tableaux {
 
 /// Hairer and Wanner's RODAS, of orders 4 and 3.
-constexpr RosenbrockTableau<double> rodas4_coefficients{
+inline constexpr RosenbrockTableau<double> rodas4{
     0.25,
     {0, 0.386, 0.21, 0.63, 1, 1},
     {0.25, -0.1043, 0.1035, -0.0362, 0, 0},
@@ -25,7 +30,7 @@ constexpr RosenbrockTableau<double> rodas4_coefficients{
      {-0.6762803392801253, 6.087714651680015, 16.43084320892478, 24.76722511418386, -6.594389125716872}}};
 
 /// Steinebach's Rodas5P, of orders 5 and 4, with its interpolant of order 4.
-constexpr RosenbrockTableau<double> rodas5p_coefficients{
+inline constexpr RosenbrockTableau<double> rodas5p{
     0.21193756319429014,
     {0, 0.6358126895828704, 0.4095798393397535, 0.9769306725060716, 0.4288403609558664, 1, 1, 1},
     {0.21193756319429014, -0.42387512638858027, -0.3384627126235924, 1.8046452872882734, 2.325825639765069, 0,
@@ -61,7 +66,7 @@ constexpr RosenbrockTableau<double> rodas5p_coefficients{
     8};
 
 template <class Real, class Exact, std::size_t N>
-void round_to(Real (&rounded)[N], const Exact (&exact)[N]) {
+constexpr void round_to(Real (&rounded)[N], const Exact (&exact)[N]) {
   for (std::size_t k = 0; k < N; ++k) {
     if constexpr (std::is_array_v<Real>) {
       round_to(rounded[k], exact[k]);
@@ -71,13 +76,13 @@ void round_to(Real (&rounded)[N], const Exact (&exact)[N]) {
   }
 }
 
-}  // namespace
+}  // namespace tableaux
 
+/// `auto` has that of its implicit steps.
 template <class Real>
-RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme) {
-  if (!needs_jacobian(scheme)) throw InputError(std::string(name_of(scheme)) + " is not a Rosenbrock method");
-  const RosenbrockTableau<double>& exact =
-      scheme == Scheme::rodas4 ? rodas4_coefficients : rodas5p_coefficients;
+constexpr RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme) {
+  using tableaux::round_to;
+  const RosenbrockTableau<double>& exact = scheme == Scheme::rodas4 ? tableaux::rodas4 : tableaux::rodas5p;
   RosenbrockTableau<Real> tableau{static_cast<Real>(exact.gamma),
                                   {},
                                   {},
@@ -94,8 +99,5 @@ RosenbrockTableau<Real> rosenbrock_tableau(Scheme scheme) {
   round_to(tableau.dense, exact.dense);
   return tableau;
 }
-
-template RosenbrockTableau<double> rosenbrock_tableau(Scheme);
-template RosenbrockTableau<float> rosenbrock_tableau(Scheme);
 
 }  // namespace covey

@@ -1,58 +1,58 @@
-#include "covey/detail/methods/tableaux.hpp"
+#pragma once
 
-#include <algorithm>
-#include <vector>
+// The coefficients of the explicit Runge-Kutta methods.
 
-#include "covey/detail/base/error.hpp"
+#include <initializer_list>
+
 #include "covey/detail/methods/rk4.hpp"
+#include "covey/detail/methods/tableau.hpp"
 
 namespace covey {
-namespace {
+namespace tableaux {
 
-using Row = std::vector<double>;
+using Row = std::initializer_list<double>;
 
-template <class Real>
-Combination<Real> combination(const Row& weights, double scale = 1) {
+template <class Real, class Weights = Row>
+constexpr Combination<Real> combination(const Weights& weights, double scale = 1) {
   Combination<Real> result;
   result.scale = static_cast<Real>(scale);
-  for (int slope = 0; slope < std::ssize(weights); ++slope) {
-    if (weights[slope] == 0) continue;
-    result.slopes[result.terms] = slope;
-    result.weights[result.terms++] = static_cast<Real>(weights[slope]);
+  for (int stage = 0; stage < std::ssize(weights); ++stage) {
+    if (std::data(weights)[stage] == 0) continue;
+    result.stages[result.terms] = stage;
+    result.weights[result.terms++] = static_cast<Real>(std::data(weights)[stage]);
   }
   return result;
 }
 
 template <class Real>
-ExplicitTableau<Real> from_rows(const Row& nodes, const std::vector<Row>& rows, const Row& solution) {
+constexpr ExplicitTableau<Real> from_rows(const Row& nodes, std::initializer_list<Row> rows,
+                                          const Row& solution) {
   ExplicitTableau<Real> tableau;
   tableau.stages = tableau.end_stage = static_cast<int>(nodes.size());
   for (int stage = 1; stage < tableau.stages; ++stage) {
-    tableau.nodes[stage] = static_cast<Real>(nodes[stage]);
-    tableau.rows[stage] = combination<Real>(rows[stage - 1]);
+    tableau.nodes[stage] = static_cast<Real>(nodes.begin()[stage]);
+    tableau.rows[stage] = combination<Real>(rows.begin()[stage - 1]);
   }
   tableau.solution = combination<Real>(solution);
   return tableau;
 }
 
 template <class Real>
-void add_dense_stage(ExplicitTableau<Real>& tableau, double node, const Row& weights) {
+constexpr void add_dense_stage(ExplicitTableau<Real>& tableau, double node, const Row& weights) {
   const int stage = tableau.stages + ++tableau.dense_stages;
   tableau.nodes[stage] = static_cast<Real>(node);
   tableau.rows[stage] = combination<Real>(weights);
 }
 
 template <class Real>
-void add_dense_row(ExplicitTableau<Real>& tableau, const Row& weights) {
+constexpr void add_dense_row(ExplicitTableau<Real>& tableau, const Row& weights) {
   tableau.beyond_cubic[tableau.dense_rows++ - cubic_rows] = combination<Real>(weights);
 }
 
 /// With the fixed-step kernels' factoring, so that saved times do not change a result's bits.
 template <class Real>
-ExplicitTableau<Real> rk4() {
-  const auto factored = [](const TableauRow<4>& row) {
-    return combination<Real>({std::begin(row.weights), std::end(row.weights)}, row.scale);
-  };
+constexpr ExplicitTableau<Real> rk4() {
+  const auto factored = [](const TableauRow<4>& row) { return combination<Real>(row.weights, row.scale); };
   ExplicitTableau<Real> tableau;
   tableau.stages = Rk4Tableau::stages;
   for (int stage = 1; stage < tableau.stages; ++stage) {
@@ -66,7 +66,7 @@ ExplicitTableau<Real> rk4() {
 
 /// Dormand and Prince's pair of orders 5 and 4, with Shampine's interpolant of order 4.
 template <class Real>
-ExplicitTableau<Real> dopri5() {
+constexpr ExplicitTableau<Real> dopri5() {
   const Row solution{35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84, 0};
   auto tableau = from_rows<Real>({0, 0.2, 0.3, 0.8, 8.0 / 9, 1},
                                  {{0.2},
@@ -85,7 +85,7 @@ ExplicitTableau<Real> dopri5() {
 
 /// Tsitouras's pair of orders 5 and 4, with its interpolant of order 4.
 template <class Real>
-ExplicitTableau<Real> tsit5() {
+constexpr ExplicitTableau<Real> tsit5() {
   auto tableau = from_rows<Real>(
       {0, 0.161, 0.327, 0.9, 0.9800255409045097, 1},
       {{0.161},
@@ -106,7 +106,7 @@ ExplicitTableau<Real> tsit5() {
 /// Dormand and Prince's method of order 8, with the estimates of orders 5 and 3 and the interpolant of order
 /// 7 that Hairer, Nørsett and Wanner give it.
 template <class Real>
-ExplicitTableau<Real> dop853() {
+constexpr ExplicitTableau<Real> dop853() {
   auto tableau = from_rows<Real>(
       {0, 0.05260015195876773, 0.0789002279381516, 0.1183503419072274, 0.2816496580927726, 0.3333333333333333,
        0.25, 0.3076923076923077, 0.6512820512820513, 0.6, 0.8571428571428571, 1},
@@ -169,7 +169,7 @@ ExplicitTableau<Real> dop853() {
 /// before it, of order 5, 5, 6, 6 and 6. Every row is the shortest that meets its order conditions without
 /// stages 1 to 4.
 template <class Real>
-void add_rkf78_interpolant(ExplicitTableau<Real>& tableau) {
+constexpr void add_rkf78_interpolant(ExplicitTableau<Real>& tableau) {
   add_dense_stage(tableau, 0.1,
                   {0.030101196490554847, 0, 0, 0, 0, -0.014204794823045123, 0.013341174512916224,
                    0.0430831485932567, -0.007891170082503358, 0.009606362317071043, -0.0013790378329350613,
@@ -213,7 +213,7 @@ void add_rkf78_interpolant(ExplicitTableau<Real>& tableau) {
 
 /// Fehlberg's pair, advanced with its order 8.
 template <class Real>
-ExplicitTableau<Real> rkf78() {
+constexpr ExplicitTableau<Real> rkf78() {
   auto tableau = from_rows<Real>(
       {0, 2.0 / 27, 1.0 / 9, 1.0 / 6, 5.0 / 12, 0.5, 5.0 / 6, 1.0 / 6, 2.0 / 3, 1.0 / 3, 1, 0, 1},
       {{2.0 / 27},
@@ -238,83 +238,26 @@ ExplicitTableau<Real> rkf78() {
   return tableau;
 }
 
-int terms_in(const ExplicitTableau<double>& tableau) {
-  int terms = tableau.solution.terms + tableau.error.terms + tableau.coarse_error.terms;
-  for (int stage = 1; stage < tableau.stages; ++stage) terms += tableau.rows[stage].terms;
-  return terms;
-}
+}  // namespace tableaux
 
-}  // namespace
-
+/// `auto` has that of its explicit steps. A Rosenbrock method has one without stages.
 template <class Real>
-ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
+constexpr ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
   switch (scheme) {
     case Scheme::rk4:
-      return rk4<Real>();
+      return tableaux::rk4<Real>();
     case Scheme::dopri5:
-      return dopri5<Real>();
+      return tableaux::dopri5<Real>();
     case Scheme::rkf78:
-      return rkf78<Real>();
+      return tableaux::rkf78<Real>();
     case Scheme::tsit5:
     case Scheme::automatic:
-      return tsit5<Real>();
+      return tableaux::tsit5<Real>();
     case Scheme::dop853:
-      return dop853<Real>();
+      return tableaux::dop853<Real>();
     default:
-      if (takes_increments(scheme)) return from_rows<Real>({0}, {}, {1});
-      throw InputError(std::string(name_of(scheme)) + " is not an explicit method");
+      return takes_increments(scheme) ? tableaux::from_rows<Real>({0}, {}, {1}) : ExplicitTableau<Real>{};
   }
 }
-
-int dense_rows_of(Scheme scheme) {
-  return needs_jacobian(scheme) ? rosenbrock_tableau<double>(scheme).dense_rows
-                                : explicit_tableau<double>(scheme).dense_rows;
-}
-
-template <class Real>
-SwitchingTableau<Real> switching_tableau(Scheme scheme) {
-  SwitchingTableau<Real> tableau{rosenbrock_tableau<Real>(scheme), {}, {}};
-  if (scheme != Scheme::automatic) return tableau;
-  tableau.cheap = explicit_tableau<Real>(scheme);
-  const ExplicitTableau<double> exact = explicit_tableau<double>(scheme);
-  const Combination<double>& last = exact.rows[exact.stages - 1];
-  Row gap(exact.stages);
-  for (int j = 0; j < exact.solution.terms; ++j) gap[exact.solution.slopes[j]] += exact.solution.weights[j];
-  for (int j = 0; j < last.terms; ++j) gap[last.slopes[j]] -= last.weights[j];
-  tableau.last_gap = combination<Real>(gap);
-  return tableau;
-}
-
-int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work) {
-  const std::int64_t n = states;
-  const std::int64_t derivative = derivative_instructions;
-  std::int64_t count = 0;
-  if (needs_jacobian(scheme) && scheme != Scheme::automatic) {
-    const int stages = rosenbrock_tableau<double>(scheme).stage_count;
-    const std::int64_t dense_work = n * (n * n - 1) / 3 + stages * n * n;
-    count = stages * (derivative + n * stages) + (sparse_work < 0 ? dense_work : sparse_work);
-  } else {
-    const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
-    count = tableau.stages * derivative + n * terms_in(tableau);
-  }
-  return static_cast<int>(std::min<std::int64_t>(count, INT32_MAX));
-}
-
-int step_additions(Scheme scheme, int states, int derivative_additions) {
-  if (needs_jacobian(scheme)) return rosenbrock_tableau<double>(scheme).stage_count * derivative_additions;
-  // RK4's last stage has weight 1. Every other term of every method is a multiply or an FMA.
-  return explicit_tableau<double>(scheme).stages * derivative_additions +
-         (scheme == Scheme::rk4 ? states : 0);
-}
-
-int step_flops(Scheme scheme, int states, int derivative_flops) {
-  const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
-  return tableau.stages * derivative_flops + 2 * states * terms_in(tableau);
-}
-
-template ExplicitTableau<double> explicit_tableau(Scheme);
-template ExplicitTableau<float> explicit_tableau(Scheme);
-template SwitchingTableau<double> switching_tableau(Scheme);
-template SwitchingTableau<float> switching_tableau(Scheme);
 
 }  // namespace covey

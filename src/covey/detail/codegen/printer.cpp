@@ -1,0 +1,170 @@
+#include "covey/detail/codegen/printer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace covey::codegen {
+namespace {
+
+/// The types are those of the operands and then of the result: `n` for a number and `t` for a boolean.
+struct Spelling {
+  std::string_view types, code;
+};
+
+const Spelling& spelling_of(Opcode opcode) {
+  using enum Opcode;
+  static const auto* const spellings =
+      new std::map<Opcode, Spelling>{{copy, {"nn", "{}"}},
+                                     {add, {"nnn", "{} + {}"}},
+                                     {subtract, {"nnn", "{} - {}"}},
+                                     {multiply, {"nnn", "{} * {}"}},
+                                     {divide, {"nnn", "{} / {}"}},
+                                     {negative, {"nn", "-{}"}},
+                                     {fma, {"nnnn", "FMA({}, {}, {})"}},
+                                     {abs, {"nn", "ABS({})"}},
+                                     {sqrt, {"nn", "SQRT({})"}},
+                                     {min, {"nnn", "SELECT({1} < {0}, {1}, {0})"}},
+                                     {max, {"nnn", "SELECT({0} < {1}, {1}, {0})"}},
+                                     {chain, {"nnn", "SELECT({1} == ALL(0), ALL(0), {0} * {1})"}},
+                                     {less, {"nnt", "{} < {}"}},
+                                     {less_or_equal, {"nnt", "{} <= {}"}},
+                                     {greater, {"nnt", "{} > {}"}},
+                                     {greater_or_equal, {"nnt", "{} >= {}"}},
+                                     {equal, {"nnt", "{} == {}"}},
+                                     {unequal, {"nnt", "{} != {}"}},
+                                     {both, {"ttt", "{} & {}"}},
+                                     {either, {"ttt", "{} | {}"}},
+                                     {opposite, {"tt", "{} == 0"}},
+                                     {choose, {"tnnn", "SELECT({}, {}, {})"}}};
+  return spellings->at(opcode);
+}
+
+template <class... Values>
+void add_line(std::string& text, fmt::format_string<Values...> format, Values&&... values) {
+  fmt::format_to(std::back_inserter(text), format, std::forward<Values>(values)...);
+  text += '\n';
+}
+
+std::pair<int, int> key_of(Place place) {
+  return {static_cast<int>(place.group), static_cast<int>(place.row)};
+}
+
+}  // namespace
+
+std::string number_literal(double exact, bool is_float32) {
+  const double value = is_float32 ? static_cast<float>(exact) : exact;
+  if (std::isnan(value)) return "__builtin_nan(\"\")";
+  if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
+  return fmt::format("{:a}", value);
+}
+
+Printer::Printer(const Program& program, const Style& style) : program_(program), style_(style) {
+  std::vector<int> of_row(program_.rows[scratch_group], -1);
+  last_reads_.resize(program_.instructions.size());
+  for (int k = static_cast<int>(last_reads_.size()); k-- > 0;) {
+    const Instruction& instruction = program_.instructions[k];
+    if (instruction.result.group == scratch_group)
+      last_reads_[k] = std::exchange(of_row[instruction.result.row], -1);
+    for (const Place operand : std::span(instruction.operands).first(instruction.arity)) {
+      if (operand.group == scratch_group) of_row[operand.row] = std::max(of_row[operand.row], k);
+    }
+  }
+}
+
+std::string Printer::statements(int first, int end) {
+  variables_.clear();
+  for (int k = first; k < end; ++k) {
+    const Instruction& instruction = program_.instructions[k];
+    const Variable result = compute(instruction);
+    variables_[key_of(instruction.result)] = result;
+    if (instruction.result.group == scratch_group && last_reads_[k] < end) continue;
+    for (int way = 0; way < style_.ways; ++way)
+      add_line(text_, "{} = {};", memory(instruction.result, way), as('n', result, way));
+  }
+  return std::exchange(text_, "");
+}
+
+Printer::Variable Printer::compute(const Instruction& instruction) {
+  std::array<Variable, 3> operands{};
+  for (int k = 0; k < instruction.arity; ++k) operands.at(k) = read(instruction.operands.at(k));
+  if (instruction.opcode == Opcode::literal) {
+    return define(false, [&](int /*way*/) {
+      return "ALL(" + number_literal(program_.literals[instruction.operands[0].row], style_.is_float32) + ")";
+    });
+  }
+  if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
+    const std::uint32_t first = instruction.operands[1].row;
+    const std::uint32_t count = instruction.operands[2].row;
+    return define(false, [&](int way) {
+      return instruction.opcode == Opcode::table_row
+                 ? fmt::format("ROW({}, {}, {})", as('n', operands[0], way), first, count)
+                 : fmt::format("ENTRY({}, {})", as('n', operands[0], way), first);
+    });
+  }
+  if (is_call(instruction, style_.has_fma)) return call(instruction, operands);
+  const Spelling& spelling = spelling_of(instruction.opcode);
+  return define(spelling.types.back() == 't', [&](int way) {
+    const auto operand = [&](int k) {
+      return k < instruction.arity ? as(spelling.types[k], operands.at(k), way) : "";
+    };
+    return fmt::format(fmt::runtime(spelling.code), operand(0), operand(1), operand(2));
+  });
+}
+
+Printer::Variable Printer::call(const Instruction& instruction, const std::array<Variable, 3>& operands) {
+  if (style_.dialect == Dialect::kokkos) {
+    Names each;
+    for (int k = 0; k < instruction.arity; ++k) each.push_back(as('n', operands.at(k), 0));
+    return define(false, [&](int /*way*/) {
+      return fmt::format("covey::{}({})", equations::function_names().at(instruction.function), joined(each));
+    });
+  }
+  const int number = next_number_;
+  add_line(text_, "V r{}[{}];", number, style_.ways);
+  for (int first = 0; first < style_.ways; first += pack_registers) {
+    Names addresses(3, "0");
+    for (int k = 0; k < instruction.arity; ++k) {
+      Names each;
+      for (int way = first; way < std::min(first + pack_registers, style_.ways); ++way)
+        each.push_back(as('n', operands.at(k), way));
+      addresses[k] = fmt::format("(V[]){{{}}}", joined(each));
+    }
+    add_line(text_, "lib[{}](r{} + {}, {});", instruction.function, number, first, joined(addresses));
+  }
+  return define(false, [&](int way) { return fmt::format("r{}[{}]", number, way); });
+}
+
+Printer::Variable Printer::read(Place place) {
+  const auto [known, is_new] = variables_.try_emplace(key_of(place));
+  if (is_new) known->second = define(false, [&](int way) { return memory(place, way); });
+  return known->second;
+}
+
+template <class Code>
+Printer::Variable Printer::define(bool is_boolean, Code code) {
+  for (int way = 0; way < style_.ways; ++way)
+    add_line(text_, is_boolean ? fmt::runtime("M v{}_{} = (M)({});") : fmt::runtime("V v{}_{} = {};"),
+             next_number_, way, code(way));
+  return {next_number_++, is_boolean};
+}
+
+std::string Printer::as(char type, Variable variable, int way) {
+  std::string name = fmt::format("v{}_{}", variable.number, way);
+  if (variable.is_boolean == (type == 't')) return name;
+  return variable.is_boolean ? "SELECT(" + name + ", ALL(1), ALL(0))" : "(M)(" + name + " != ALL(0))";
+}
+
+std::string Printer::memory(Place place, int way) const {
+  if (place.group == turn_group) return "ALL(j)";
+  return fmt::format("a{}[{}{}]", static_cast<int>(place.group),
+                     static_cast<int>(place.row) * style_.registers + way, slide_of(place.group));
+}
+
+std::string Printer::slide_of(int group) const {
+  return group == program_.sliding_group ? fmt::format(" + (long)(j - from) * {}", style_.registers) : "";
+}
+
+}  // namespace covey::codegen

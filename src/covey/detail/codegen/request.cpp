@@ -1,0 +1,29 @@
+#include "covey/detail/codegen/request.hpp"
+
+#include <algorithm>
+
+#include "covey/detail/methods/tableaux.hpp"
+#include "covey/detail/passes/adjoint.hpp"
+
+namespace covey::codegen {
+
+ModelPrograms programs_for(const Request& request) {
+  const passes::Purpose& purpose = request.purpose;
+  passes::ModelGraph model = request.equations != nullptr
+                                 ? passes::graph_of(*request.equations, purpose.scheme, purpose.float32)
+                                 : passes::graph_of_builtin(request.builtin, purpose.scheme);
+  passes::add_tangents(model, request.sensitivity_inputs);
+  if (request.adjoint_parameters)
+    model = passes::adjoint_of(std::move(model), dense_rows_of(purpose.scheme), *request.adjoint_parameters);
+  passes::FunctionGraphs graphs = passes::functions_of(std::move(model), purpose);
+  Programs programs(graphs.functions.size());
+  const auto numbers = std::make_shared<const std::vector<double>>(graphs.graph.numbers());
+  std::ranges::transform(graphs.functions, programs.begin(), [&](const passes::FunctionGraph& function) {
+    Program program = program_of(graphs.graph, function);
+    program.numbers = numbers;
+    return program;
+  });
+  return {std::move(graphs.shape), std::move(programs)};
+}
+
+}  // namespace covey::codegen

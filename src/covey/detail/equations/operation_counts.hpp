@@ -1,0 +1,12 @@
+#pragma once
+
+#include "covey/detail/equations/equations.hpp"
+
+namespace covey::equations {
+
+/// The multiplies, adds and FMAs in one evaluation of the right sides.
+int derivative_instructions(const Equations& model);
+/// Those of them that are plain additions or subtractions.
+int derivative_additions(const Equations& model);
+
+}  // namespace covey::equations
