@@ -18,6 +18,7 @@ covey_host_library(covey_host OBJECT
   covey/detail/statistics/exact_column.cpp
   covey/detail/statistics/histogram.cpp
   covey/detail/statistics/kept_values.cpp
+  covey/detail/ensemble/compatibility.cpp
   covey/detail/ensemble/layout.cpp
   covey/detail/ensemble/measures.cpp
   covey/detail/ensemble/outputs.cpp

@@ -7,6 +7,7 @@
 #include "compare/table.hpp"
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/codegen/compile_mode.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/session/capacity.hpp"
 #include "covey/detail/session/rounds.hpp"
 #include "machine/ceiling.hpp"
@@ -54,7 +55,7 @@ void check_choices(const CompareOptions& comparison, const std::vector<Heat>& he
     throw InputError("--policy cannot be used with --sweep loop.policy; give one of them");
   const auto is_adaptive = [](const Heat& heat) { return heat.deck->method.is_adaptive(); };
   if (std::ranges::count(comparison.variants, Variant::binned) > 0 && std::ranges::all_of(heats, is_adaptive))
-    throw InputError(std::string("--variant binned: ") + binned_needs_counts);
+    throw InputError("--variant binned: " + refusal_of(Trait::binned, Trait::adaptive_method));
   if (!comparison.variants.empty() || sweeps_over(comparison, "loop.variant")) return;
   if (std::ranges::any_of(heats, is_adaptive))
     warn("binned is left out: it needs the step counts beforehand");

@@ -3,6 +3,7 @@
 // Lets a Plan take LinearRk4 with a C++ model.
 
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/kernels/model_kernels.hpp"
 #include "covey/detail/methods/one_step_matrix.hpp"
 
@@ -47,7 +48,7 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const 
   check_model<M>();
   static_assert(M::states.size() <= limits::linear_states, "a linear model has at most 16 states");
   check_ensemble(ensemble, layout_of<M>());
-  std::string objection = objection_to_linear(method, ensemble.layout);
+  std::string objection = objection_to(Trait::linear, method, ensemble.layout);
   if (!seems_linear(model)) objection = "the model is not y' = A y with a constant A";
   if (!objection.empty()) throw InputError("LinearRk4: " + objection);
   return make_linear_kernels(space, model, method, ensemble, team_size);

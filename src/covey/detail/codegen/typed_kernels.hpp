@@ -5,6 +5,7 @@
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/codegen/gpu_source.hpp"
 #include "covey/detail/codegen/model_as_data.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/equations/linearity.hpp"
 #include "covey/detail/equations/suitability.hpp"
 #include "covey/detail/kernels/common_kernels.hpp"
@@ -43,7 +44,7 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model
   check_ensemble(ensemble, model.layout());
   equations::require_suitable(model, solver.scheme, ensemble.layout.sensitivities);
   if (solver.linear) {
-    std::string objection = objection_to_linear(solver, ensemble.layout);
+    std::string objection = objection_to(Trait::linear, solver, ensemble.layout);
     if (objection.empty()) objection = equations::objection_to_linear(model);
     if (!objection.empty()) throw InputError("solver.linear: " + objection);
   }

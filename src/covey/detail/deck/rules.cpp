@@ -9,6 +9,7 @@
 #include "covey/detail/base/limits.hpp"
 #include "covey/detail/deck/short_pulses.hpp"
 #include "covey/detail/deck/step_counts.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/equations/linearity.hpp"
 #include "covey/detail/equations/suitability.hpp"
 
@@ -44,7 +45,7 @@ void check_suitability(const Section& root, const RunSpec& spec) {
 }
 
 void check_linear(const Section& solver, const RunSpec& spec) {
-  std::string objection = objection_to_linear(spec.method, spec.layout);
+  std::string objection = objection_to(Trait::linear, spec.method, spec.layout);
   if (objection.empty() && spec.equations) objection = equations::objection_to_linear(*spec.equations);
   if (!spec.equations && spec.model != "oscillator") objection = "the " + spec.model + " model is not linear";
   if (!objection.empty()) solver.fail("linear", objection);
@@ -113,7 +114,7 @@ void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   if (spec.equations) check_suitability(root, spec);
   check_solver(solver, spec);
   if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
-    root.section("loop").fail("variant", binned_needs_counts);
+    root.section("loop").fail("variant", refusal_of(Trait::binned, Trait::adaptive_method));
   if (spec.method.linear) check_linear(solver, spec);
   const std::size_t columns = spec.layout.further_columns();
   if (columns > limits::columns) {

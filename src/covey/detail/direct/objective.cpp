@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "covey/detail/base/build.hpp"
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/base/limits.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/equations/suitability.hpp"
 
 namespace covey {
@@ -19,15 +19,12 @@ std::optional<Input> input_named(const Bindings& bindings, const std::string& na
 
 std::string objection_to_adjoint(const Objective& objective, const RunSpec& spec) {
   const Layout& layout = spec.layout;
-  if (takes_increments(spec.method.scheme))
-    return fmt::format("{} has only forward mode", name_of(spec.method.scheme));
-  if (layout.algebraic_states > 0) return "algebraic states have only forward mode";
   for (const Objective::Term& term : objective.terms) {
     if (term.column.role == Role::output &&
         layout.outputs[term.column.position - layout.events.size()].reduction != Reduction::none)
       return fmt::format("it cannot weigh the reduction {}", in_quotes(term.column.name));
   }
-  return is_built_for_cpu() ? "" : "on a GPU it is for the final states of plain rk4 alone";
+  return objection_to(Trait::adjoint, spec.method, layout);
 }
 
 /// Forward mode costs a little over a plain run for each input, and the adjoint about as much as this many.
@@ -39,7 +36,7 @@ Objective::Route route_for(const Objective& objective, const Bindings& bindings,
   const bool is_linear =
       std::ranges::none_of(objective.terms, [](const auto& term) { return term.datum.has_value(); });
   if (is_linear && !bindings.outputs.contains(loss_name) && !contains(objective.by, "t0") &&
-      !contains(objective.by, "t_end") && objection_to_gradient(spec.method, spec.layout).empty())
+      !contains(objective.by, "t_end") && objection_to(Trait::rk4_reverse, spec.method, spec.layout).empty())
     return fixed_step_reverse;
   const std::string objection = objection_to_adjoint(objective, spec);
   if (spec.gradient_mode == GradientMode::reverse && !objection.empty())
@@ -69,10 +66,9 @@ Objective::Objective(const Bindings& bindings, const RunSpec& spec) {
 
 void check_gradient(const RunSpec& spec) {
   if (!spec.equations) throw InputError("a built-in model has no gradient: write it as model.equations");
-  if (spec.method.linear || !spec.layout.sensitivities.empty()) {
-    throw InputError(spec.method.linear ? "there is no gradient with the one-step matrix: leave `linear` out"
-                                        : "a run has sensitivities or a gradient, not both");
-  }
+  if (const std::string objection = objection_to(Trait::gradient, spec.method, spec.layout);
+      !objection.empty())
+    throw InputError(objection);
 }
 
 }  // namespace covey

@@ -9,6 +9,7 @@
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/base/limits.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/ensemble/schema.hpp"
 
 namespace covey {
@@ -222,38 +223,11 @@ std::string objection_to_sensitivities(const Layout& layout) {
   return "";
 }
 
-std::string objection_to_linear(const Solver& method, const Layout& layout) {
-  if (method.scheme != Scheme::rk4) return fmt::format("it is for rk4, not {}", name_of(method.scheme));
-  if (!layout.events.empty()) return "it cannot be combined with events";
-  if (!layout.helpers.empty()) return "it cannot be combined with outputs";
-  if (!layout.stops.empty()) return "it cannot be combined with stop conditions";
-  if (!layout.times.empty()) return "it cannot be combined with saved times";
-  if (!layout.sensitivities.empty()) return "it cannot be combined with sensitivities";
-  if (layout.states.size() > limits::linear_states)
-    return fmt::format("it is for at most {} states, not {}", limits::linear_states, layout.states.size());
-  return "";
-}
-
-std::string objection_to_gradient(const Solver& method, const Layout& layout) {
-  if (method.scheme != Scheme::rk4) {
-    return fmt::format("{} has no reverse mode: use rk4, or ask for sensitivities, which every method has",
-                       name_of(method.scheme));
-  }
-  if (!layout.events.empty()) return "there is no reverse mode with events";
-  if (!layout.outputs.empty()) return "reverse mode weighs the final states alone: leave the outputs out";
-  if (!layout.stops.empty())
-    return "there is no reverse mode with stop conditions: ask for sensitivities, which follow the stop";
-  if (method.linear) return "there is no reverse mode with the one-step matrix: leave `linear` out";
-  if (!layout.times.empty()) return "reverse mode weighs the final states alone: leave the saved times out";
-  return layout.sensitivities.empty() ? "" : "a run has sensitivities or a gradient, not both";
-}
-
 void validate(const Layout& layout) {
   if (const std::string objection = objection_to_sensitivities(layout); !objection.empty())
     throw InputError("sensitivities: " + objection);
-  if (layout.adaptive && !layout.has_t_end) {
-    throw InputError("an adaptive method picks its own steps, so each sample needs t_end in place of steps");
-  }
+  if (layout.adaptive && !layout.has_t_end)
+    throw InputError(refusal_of(Trait::step_counts, Trait::adaptive_method));
   if (layout.times.size() > limits::saved_times) {
     throw InputError(fmt::format("{} saved times are beyond the limit of {}",
                                  count_text(std::ssize(layout.times)), count_text(limits::saved_times)));

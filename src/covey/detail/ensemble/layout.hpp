@@ -170,12 +170,6 @@ std::string objection_to_stop(const std::string& name, const Names& earlier,
 /// Why the layout cannot have its sensitivities; empty if it can.
 std::string objection_to_sensitivities(const Layout& layout);
 
-/// Why a linear model's run cannot use the one-step matrix; empty if it can.
-std::string objection_to_linear(const Solver& method, const Layout& layout);
-
-/// Why a run has no reverse mode; empty if it has.
-std::string objection_to_gradient(const Solver& method, const Layout& layout);
-
 /// Throws InputError if a name stands twice or is one of covey's own, or on bad times or sensitivities.
 void validate(const Layout& layout);
 

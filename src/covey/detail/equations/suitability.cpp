@@ -4,6 +4,7 @@
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/base/limits.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/equations/halves.hpp"
 #include "covey/detail/equations/switches.hpp"
 
@@ -42,17 +43,17 @@ NoiseKind kind_of_noise(const Graph& graph, const ModelFunctions& model) {
 
 std::string objection_to_noise(const Equations& model, Scheme scheme) {
   const auto [is_additive, is_diagonal] = kind_of_noise(model.graph(), model.functions(false));
-  if (scheme == Scheme::euler || (scheme == Scheme::milstein && is_diagonal) ||
-      (scheme == Scheme::sra1 && is_additive))
-    return "";
-  std::string_view cause = "takes no noise";
-  if (scheme == Scheme::sra1) cause = "is for additive noise, and here a state multiplies the noise";
-  if (scheme == Scheme::milstein)
-    cause = "is for diagonal noise, and here one noise is multiplied by a state that another drives";
-  return fmt::format("{} {}; take {}", name_of(scheme), cause,
-                     is_additive   ? "sra1 or euler"
-                     : is_diagonal ? "milstein or euler"
-                                   : "euler");
+  std::string objection = objection_to(Trait::noise, {.scheme = scheme}, model.layout());
+  if (scheme == Scheme::sra1 && !is_additive)
+    objection = "sra1 is for additive noise, and here a state multiplies the noise";
+  if (scheme == Scheme::milstein && !is_diagonal)
+    objection =
+        "milstein is for diagonal noise, and here one noise is multiplied by a state that another drives";
+  if (objection.empty()) return "";
+  return objection + "; take " +
+         (is_additive   ? "sra1 or euler"
+          : is_diagonal ? "milstein or euler"
+                        : "euler");
 }
 
 /// What would need the rate at which a state changes; empty if nothing does.
@@ -91,8 +92,9 @@ Scheme best_method_for_noise(const Equations& model) {
 std::string objection_to_method(const Equations& model, Scheme scheme) {
   const Layout& layout = model.layout();
   if (!layout.processes.empty()) return objection_to_noise(model, scheme);
-  if (layout.algebraic_states > 0 && !needs_jacobian(scheme))
-    return fmt::format("{} cannot solve algebraic equations; take rodas5p or rodas4", name_of(scheme));
+  if (std::string objection = objection_to(Trait::algebraic_states, {.scheme = scheme}, layout);
+      layout.algebraic_states > 0 && !objection.empty())
+    return objection;
   if (facts_of(scheme).is_adaptive && layout.switch_conditions > limits::switches) {
     return fmt::format(
         "{} looks at every switch in each step, and {} are beyond the limit of {}; a table's rows, and "

@@ -1,6 +1,7 @@
 #include "covey/detail/kernels/common_kernels.hpp"
 
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 
 namespace covey {
 namespace {
@@ -185,8 +186,8 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
 
 void check_compiled_for(const Solver& method, const Layout& layout, int directions) {
   if (method.linear) throw InputError("a C++ model takes covey::LinearRk4 itself, not a Solver made from it");
-  if (takes_increments(method.scheme))
-    throw InputError(std::string(name_of(method.scheme)) + " needs typed equations: see covey::Equations");
+  if (const std::string objection = objection_to(Trait::cpp_model, method, layout); !objection.empty())
+    throw InputError(objection);
   if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities_in_cpp)
     throw InputError("a C++ model has at most " + std::to_string(limits::sensitivities_in_cpp) +
                      " sensitivities");
@@ -200,7 +201,8 @@ void check_compiled_for(const Solver& method, const Layout& layout, int directio
 template <class Real>
 void check_gradient(const Solver& method, const Ensemble<Real>& ensemble, const Layout& model,
                     const Gradient<Real>& gradient) {
-  if (const std::string objection = objection_to_gradient(method, ensemble.layout); !objection.empty())
+  if (const std::string objection = objection_to(Trait::rk4_reverse, method, ensemble.layout);
+      !objection.empty())
     throw InputError(objection);
   check_ensemble(ensemble, model);
   gradient.validate(ensemble);

@@ -47,10 +47,6 @@ std::string objection_to(Variant variant);
 /// The variants that this build's back end runs, from `plain`, the baseline, to `auto`.
 std::vector<Variant> variants_of_this_build();
 
-inline constexpr const char* binned_needs_counts =
-    "binned sorts samples by their step counts, which an adaptive method does not know beforehand; use "
-    "persistent";
-
 /// How to loop. No setting here changes a result's bits.
 struct LoopOptions {
   /// As `steps_per_launch`: between 8 and 64, as the batch thins.

@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/kernels/launch/device_loop.hpp"
 #include "covey/detail/loops/variants.hpp"
 
@@ -70,7 +71,8 @@ std::vector<Variant> variants_of_this_build() {
 void Plan::prepare() {
   const Kokkos::Profiling::ScopedRegion region("covey::plan");
   check_options(options_);
-  if (options_.variant == Variant::binned && !kernels_->knows_counts()) throw InputError(binned_needs_counts);
+  if (options_.variant == Variant::binned && !kernels_->knows_counts())
+    throw InputError(refusal_of(Trait::binned, Trait::adaptive_method));
   kernels_->wish_for({options_.team_size, options_.vector_length, options_.chunk_size, options_.schedule});
   if (kernels_->loader) kernels_->loader->load(options_.variant == Variant::plain);
   const bool never_sorts = options_.variant == Variant::automatic && kernels_->watches_steps();
