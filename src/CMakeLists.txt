@@ -80,6 +80,7 @@ covey_host_library(covey_host OBJECT
   covey/detail/loops/plain.cpp
   covey/detail/loops/reordered.cpp
   covey/detail/passes/adjoint.cpp
+  covey/detail/passes/equation_text.cpp
   covey/detail/passes/hazard_finder.cpp
   covey/detail/passes/jacobian.cpp
   covey/detail/passes/reverse_mode.cpp

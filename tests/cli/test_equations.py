@@ -94,7 +94,7 @@ def test_values_may_come_from_a_file(covey):
             deck('"x\' = 1"', stops='[[stop]]\nname="s"\nwhen="x>1"\ndirection="rising"'),
             "no effect on `when`",
         ),
-        ('[model]\nname = "lorenz"\n[[stop]]\nname = "s"', "a built-in model takes no further stops"),
+        ('[model]\nname = "lorenz"\n[[stop]]\nname = "s"', "give it, or give `when`"),
     ],
 )
 def test_a_mistake_is_found_in_the_deck(covey, text, message):

@@ -5,6 +5,7 @@
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/deck/builtin_models.hpp"
 #include "covey/detail/deck/extras.hpp"
+#include "covey/detail/passes/equation_text.hpp"
 
 namespace covey {
 namespace {
@@ -40,23 +41,27 @@ void use_equations(SourceText source, std::vector<StopText> stops, const Section
   spec.layout = spec.equations->layout();
 }
 
-void read_builtin(const Section& root, RunSpec& spec) {
-  const Section model = root.section("model");
+std::vector<StopText> with_decks_stops(std::vector<StopText> stops, const Section& root,
+                                       const DeckText& deck) {
+  Names names;
+  std::ranges::transform(stops, std::back_inserter(names), &StopText::name);
+  for (const Section& stop : root.sections("stop")) stops.push_back(read_stop(stop, names, deck));
+  return stops;
+}
+
+const BuiltinModel& builtin_in(const Section& model) {
   Names names;
   for (const BuiltinModel& builtin : builtin_models()) names.push_back(builtin.name);
   const std::optional<std::size_t> index = model.choice("name", names);
   if (!index) model.fail_missing("name", "name one of " + joined(names) + ", or give model.equations");
-  const auto refuse = [](const Section& section, const char* key, const char* what) {
-    if (section.has(key))
-      section.fail(key, fmt::format("a built-in model takes no {}; write it as model.equations", what));
-  };
-  refuse(model, "parameters", "further parameters");
-  refuse(root, "stop", "further stops");
-  refuse(root, "event", "events");
-  refuse(root, "tables", "tables");
-  for (const char* key : {"values", "from"}) refuse(root.section("output"), key, "outputs");
-  spec.model = names[*index];
-  spec.layout = builtin_models()[*index].layout;
+  return builtin_models()[*index];
+}
+
+/// Whether the deck has parts that are written in the model's own names.
+bool extends_model(const Section& root) {
+  const Section output = root.section("output");
+  return root.section("model").has("parameters") || root.has("stop") || root.has("event") ||
+         root.has("tables") || output.has("values") || output.has("from");
 }
 
 }  // namespace
@@ -72,12 +77,20 @@ void read_model(const Section& root, const std::string& text, const DeckFolder& 
   if (given) return use_equations({given->equations}, given->stops, root, deck, folder, spec);
   const Section model = root.section("model");
   model.refuse_keys_but({"name", "equations", "parameters"});
-  if (!model.has("equations")) return read_builtin(root, spec);
-  if (model.has("name")) model.fail("name", "a model has a name or equations, and this has both");
-  Names names;
-  std::vector<StopText> stops;
-  for (const Section& stop : root.sections("stop")) stops.push_back(read_stop(stop, names, deck));
-  use_equations(source_at(model, "equations", deck), std::move(stops), root, deck, folder, spec);
+  if (model.has("equations")) {
+    if (model.has("name")) model.fail("name", "a model has a name or equations, and this has both");
+    std::vector<StopText> stops = with_decks_stops({}, root, deck);
+    return use_equations(source_at(model, "equations", deck), std::move(stops), root, deck, folder, spec);
+  }
+  const BuiltinModel& builtin = builtin_in(model);
+  if (extends_model(root)) {
+    passes::EquationText typed =
+        passes::text_of(passes::graph_of_builtin(builtin.name, Scheme::rk4), builtin.layout);
+    return use_equations({std::move(typed.equations)}, with_decks_stops(std::move(typed.stops), root, deck),
+                         root, deck, folder, spec);
+  }
+  spec.model = builtin.name;
+  spec.layout = builtin.layout;
 }
 
 }  // namespace covey
