@@ -1,5 +1,6 @@
 """The folders' order, which docs/architecture.md gives."""
 
+import graphlib
 import re
 
 import pytest
@@ -33,3 +34,12 @@ def test_the_manual_shows_each_public_header():
     public = sorted(header for header in headers if not header.startswith("covey/detail/"))
     assert 1 <= len(public) <= 25
     assert [header for header in public if header not in manual] == []
+
+
+def test_the_python_modules_import_each_other_in_no_circle():
+    needs = {}
+    for module in (ROOT / "src/python/covey").glob("_[a-z]*.py"):
+        imports = re.findall(r"^\s*from covey(?:\.(\w+))? import (.*)", module.read_text(), re.MULTILINE)
+        needs[module.stem] = [name for one, several in imports for name in ([one] if one else several.split(", "))]
+    order = list(graphlib.TopologicalSorter(needs).static_order())
+    assert order.index("_tables") < order.index("_plots") < order.index("_result")

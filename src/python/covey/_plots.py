@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from covey._arrays import to_numpy
 from covey._elements import saved_time
 from covey._tables import axis_label, has_ended_well, optional, require_samples
-
-if TYPE_CHECKING:
-    from covey._result import Result
+from covey._viewed import Viewed
 
 MOST_STATES_SHOWN = 6
 
 
-def plot(result: "Result", names: str | Iterable[str] | None, kind: str | None) -> Any:
+def plot(result: Viewed, names: str | Iterable[str] | None, kind: str | None) -> Any:
     pyplot = optional("matplotlib.pyplot", "plot")
     statistics = result._summarised()["statistics"]
     if names is None:
@@ -47,19 +45,19 @@ def plot(result: "Result", names: str | Iterable[str] | None, kind: str | None) 
     return figure
 
 
-def _has(result: "Result", kind: str, name: str) -> bool:
+def _has(result: Viewed, kind: str, name: str) -> bool:
     if kind == "bands":
         return bool(_saved_statistics(result, name))
     return kind != "map" or (bool(result._axes) and name in result.columns)
 
 
-def _saved_statistics(result: "Result", state: str) -> dict[float, Any]:
+def _saved_statistics(result: Viewed, state: str) -> dict[float, Any]:
     statistics = result._summarised()["statistics"]
     times = {name: saved_time(name) for name in statistics if name.startswith(f"{state}@")}
     return {time: statistics[name] for name, time in times.items() if time is not None}
 
 
-def _histogram(panel: Any, result: "Result", name: str) -> None:
+def _histogram(panel: Any, result: Viewed, name: str) -> None:
     if statistics := result._summarised()["statistics"].get(name):
         counts, edges = statistics["histogram"]["counts"], statistics["histogram"]["edges"]
     else:
@@ -70,7 +68,7 @@ def _histogram(panel: Any, result: "Result", name: str) -> None:
     panel.set(xlabel=name, ylabel="samples")
 
 
-def _bands(panel: Any, result: "Result", name: str) -> None:
+def _bands(panel: Any, result: Viewed, name: str) -> None:
     by_time = _saved_statistics(result, name)
     times = list(by_time)
     shares = sorted(by_time[times[0]]["quantiles"], key=float)
@@ -90,7 +88,7 @@ def _bands(panel: Any, result: "Result", name: str) -> None:
         panel.legend(fontsize="small")
 
 
-def _map(panel: Any, result: "Result", name: str) -> None:
+def _map(panel: Any, result: Viewed, name: str) -> None:
     """Over the first two axes. A point shows the mean of its samples that ended well."""
     require_samples(result, "a map")
     axes = {axis_label(result, axis): np.asarray(points) for axis, points in (result._axes or {}).items()}

@@ -2,14 +2,12 @@
 
 import importlib
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from covey._arrays import to_numpy
-
-if TYPE_CHECKING:
-    from covey._result import Result
+from covey._viewed import Viewed
 
 STATUS_NAMES = (
     "running",
@@ -32,22 +30,22 @@ def optional(package: str, purpose: str, distribution: str | None = None) -> Any
         raise ImportError(f"{purpose} needs {name}: pip install {distribution or name}") from error
 
 
-def require_samples(result: "Result", purpose: str) -> None:
+def require_samples(result: Viewed, purpose: str) -> None:
     if not result.columns:
         raise ValueError(f"{purpose} needs each sample's results, and this run had keep_samples=False")
 
 
-def has_ended_well(result: "Result") -> Any:
+def has_ended_well(result: Viewed) -> Any:
     return np.isin(to_numpy(result["status"]), (1, 2))
 
 
-def axis_label(result: "Result", name: str) -> str:
+def axis_label(result: Viewed, name: str) -> str:
     """A state's axis is its start, and that of `steps` is what was asked for."""
     role = result._roles().get(name)
     return {"state": f"{name}(t0)", "steps": "steps asked"}.get(role or "", name)
 
 
-def overview(result: "Result") -> str:
+def overview(result: Viewed) -> str:
     counts = result.status_counts
     total = sum(counts.values())
     shape = tuple(result["status"].shape) if result.columns else (total,)
@@ -90,7 +88,7 @@ def _figures_of(values: Any) -> list[Any]:
         return [values.mean(), values.std(ddof=1) if values.size > 1 else 0, values.min(), values.max()]
 
 
-def to_pandas(result: "Result") -> Any:
+def to_pandas(result: Viewed) -> Any:
     pandas = optional("pandas", "to_pandas")
     require_samples(result, "to_pandas")
     columns = {name: to_numpy(result[name]).ravel() for name in result if name != "sample"}
@@ -107,7 +105,7 @@ def to_pandas(result: "Result") -> Any:
     return pandas.DataFrame(columns, index=pandas.RangeIndex(first, first + samples, name="sample"))
 
 
-def to_xarray(result: "Result") -> Any:
+def to_xarray(result: Viewed) -> Any:
     xarray = optional("xarray", "to_xarray")
     require_samples(result, "to_xarray")
     shape = tuple(result["status"].shape)
