@@ -1,5 +1,5 @@
 // The built-in decks under Google Benchmark. Each row is verified before it is timed, and carries its share
-// of a ceiling that is measured just before it. docs/performance.md explains the figures.
+// of a ceiling that is measured just before it. docs/benchmark/performance.md explains the figures.
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>

@@ -40,7 +40,7 @@ quietly() {
 advise_on_dependencies() {
   die "covey needs a C++20 compiler, CMake 3.22, Ninja, Kokkos 4.6 or later, fmt, Random123, xxHash, SLEEF, ICU, Boost's headers,
 toml++, CLI11 and nlohmann/json; its tests also need GoogleTest, Google Benchmark and pytest. Install them with your package
-manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/building.md."
+manager or Spack, and name their prefixes in Kokkos_ROOT and CMAKE_PREFIX_PATH. See docs/guide/building.md."
 }
 
 missing_packages() {

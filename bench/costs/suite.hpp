@@ -1,6 +1,6 @@
 #pragma once
 
-// What the suites share. docs/costs.md explains the rows and their names.
+// What the suites share. docs/benchmark/costs.md explains the rows and their names.
 
 #include <benchmark/benchmark.h>
 

@@ -1,4 +1,4 @@
-"""covey's benchmark as a ReFrame test, under the rules of docs/run-rules.md."""
+"""covey's benchmark as a ReFrame test, under the rules of docs/benchmark/run-rules.md."""
 
 import json
 from pathlib import Path

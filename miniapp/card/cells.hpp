@@ -1,6 +1,6 @@
 #pragma once
 
-// What a card measures. docs/card.md describes it.
+// What a card measures. docs/benchmark/card.md describes it.
 
 #include "covey/detail/deck/run_spec.hpp"
 

@@ -10,7 +10,7 @@
 namespace covey::app {
 
 /// A child process that answers each line of JSON with one line: a peer, or covey itself where a
-/// measurement needs a fresh process. docs/card.md has the protocol. No shell is involved.
+/// measurement needs a fresh process. docs/benchmark/card.md has the protocol. No shell is involved.
 class Worker {
  public:
   /// Throws std::runtime_error if the program cannot be started.

@@ -5,7 +5,7 @@
 
 namespace covey::app {
 
-/// A table for each suite, and for each cost of the ladder, with columns for each file. docs/costs.md
+/// A table for each suite, and for each cost of the ladder, with columns for each file. docs/benchmark/costs.md
 /// explains the rows.
 Page costs_page(const std::vector<BenchmarkRows>& files);
 

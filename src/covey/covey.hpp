@@ -1,6 +1,6 @@
 #pragma once
 
-// All that a program needs to integrate its own model. docs/library.md has an example.
+// All that a program needs to integrate its own model. docs/guide/library.md has an example.
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/cluster/sharded.hpp"

@@ -64,7 +64,7 @@ def test_an_archive_runs_its_decks(tmp_path):
 def documented_headers():
     """Those that the manual names, and that this build can compile."""
     needs = {"covey/cluster/mpi.hpp": HAS_MPI}
-    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    text = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     headers = set(re.findall(r"(?<!src/)covey/[\w/]+\.hpp", text))
     assert "covey/covey.hpp" in headers
     return sorted(header for header in headers if needs.get(header, True))

@@ -1,4 +1,4 @@
-"""The folders' order, which docs/architecture.md gives."""
+"""The folders' order, which docs/developer/architecture.md gives."""
 
 import graphlib
 import re
@@ -9,7 +9,7 @@ from conftest import ROOT
 
 def layers(heading):
     """The folders of the table under a heading, from the lowest."""
-    section = (ROOT / "docs/architecture.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    section = (ROOT / "docs/developer/architecture.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
     return re.findall(r"^\| `(\w+)/` \|", section, re.MULTILINE)
 
 

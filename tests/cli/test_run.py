@@ -223,4 +223,4 @@ def test_one_long_sample_shows_progress_on_a_terminal(covey):
 
 def test_the_library_page_shows_the_compiled_example():
     example = (ROOT / "tests/examples/pendulum.cpp").read_text()
-    assert example[example.index("#include") :] in (ROOT / "docs/library.md").read_text()
+    assert example[example.index("#include") :] in (ROOT / "docs/guide/library.md").read_text()

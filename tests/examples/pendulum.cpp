@@ -1,4 +1,4 @@
-// A model of one's own, from end to end. docs/library.md shows this file.
+// A model of one's own, from end to end. docs/guide/library.md shows this file.
 
 #include <covey/covey.hpp>
 #include <iostream>

@@ -26,7 +26,7 @@ std::string table_for_the_manual() {
 
 TEST(Compatibility, IsWhatTheManualSays) {
   std::ostringstream page;
-  page << std::ifstream(COVEY_INPUTS "/../docs/compatibility.md").rdbuf();
+  page << std::ifstream(COVEY_INPUTS "/../docs/reference/compatibility.md").rdbuf();
   EXPECT_NE(page.str().find(table_for_the_manual()), std::string::npos) << "the page needs this table:\n"
                                                                         << table_for_the_manual();
 }

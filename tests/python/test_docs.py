@@ -35,7 +35,7 @@ def follow(page, folder):
 
 def test_the_tutorial(tmp_path):
     pytest.importorskip("matplotlib")
-    from_python = float(follow("tutorial.md", tmp_path))
+    from_python = float(follow("tutorials/tutorial.md", tmp_path))
     assert (
         from_python
         == json.loads((tmp_path / "epidemic.json").read_text())["statistics"]["ill@28"]["quantiles"]["0.5"]
@@ -47,25 +47,25 @@ def test_the_tutorial(tmp_path):
 def test_the_page_on_derivatives(tmp_path):
     pytest.importorskip("torch")
     pytest.importorskip("jax")
-    follow("derivatives.md", tmp_path)
+    follow("guide/derivatives.md", tmp_path)
     assert "dt/dw" in (tmp_path / "throws.csv").read_text()
 
 
 def test_the_fitting_tutorial(tmp_path):
     pytest.importorskip("scipy")
-    *parameters, loss, share = map(float, follow("fitting.md", tmp_path).split())
+    *parameters, loss, share = map(float, follow("tutorials/fitting.md", tmp_path).split())
     assert parameters == pytest.approx([1.5, 7, 40, 10], rel=0.1)
     assert 5 < loss < 30
     assert share > 0.25
 
 
 def test_the_python_page(tmp_path):
-    assert "{'finished': 1000000}" in follow("python.md", tmp_path)
+    assert "{'finished': 1000000}" in follow("guide/python.md", tmp_path)
 
 
 def test_the_dosing_tutorial(tmp_path):
     pytest.importorskip("matplotlib")
-    assert float(follow("dosing.md", tmp_path)) > 0.9
+    assert float(follow("tutorials/dosing.md", tmp_path)) > 0.9
     assert (ROOT / "inputs/dosing.toml").read_text().partition("\n")[2] in (
         tmp_path / "dosing.toml"
     ).read_text()
@@ -75,7 +75,7 @@ def test_the_dosing_tutorial(tmp_path):
 
 def test_the_page_on_noise(tmp_path):
     (tmp_path / "inputs").symlink_to(ROOT / "inputs")
-    assert float(follow("noise.md", tmp_path)) == pytest.approx(1, 0.01)
+    assert float(follow("guide/noise.md", tmp_path)) == pytest.approx(1, 0.01)
 
 
 def test_the_page_on_sbml(tmp_path):
@@ -84,6 +84,6 @@ def test_the_page_on_sbml(tmp_path):
 
     model = Sbml().species("PX", 0.0).species("PY", 9.0).constants(KM=40.0, tau_prot=10.0)
     (tmp_path / "BIOMD0000000012.xml").write_text(model.reaction("R", {"PX": 1}, "KM - PX / tau_prot").text())
-    assert "(301, 10000)" in follow("sbml.md", tmp_path)
+    assert "(301, 10000)" in follow("guide/sbml.md", tmp_path)
     assert (tmp_path / "bands.png").read_bytes().startswith(b"\x89PNG")
     assert "PX over t" in (tmp_path / "repressilator.html").read_text()

@@ -1,4 +1,4 @@
-/* covey from C: typed equations on the caller's own arrays, and whole decks. docs/c.md has an example.
+/* covey from C: typed equations on the caller's own arrays, and whole decks. docs/guide/c.md has an example.
  * Link with -lcovey_c. Later versions only add to this header. */
 #ifndef COVEY_C_INTERFACE_H
 #define COVEY_C_INTERFACE_H
@@ -163,7 +163,7 @@ int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 
 /* A text that a function below gives in *json is valid until this thread's next call of such a function.
- * docs/c.md lists its fields. */
+ * docs/guide/c.md lists its fields. */
 
 /* Checks the keys and the inputs together, and describes the run that they make. */
 int covey_describe(covey_plan* plan, const char** json);

@@ -1,4 +1,4 @@
-"""Millions of small, independent ODEs, each stopping on its own. docs/python.md is the manual."""
+"""Millions of small, independent ODEs, each stopping on its own. docs/guide/python.md is the manual."""
 
 from importlib.metadata import version
 

@@ -1,4 +1,4 @@
-"""The forms of a deck's [values]. The library checks and draws them; docs/deck.md says what each gives."""
+"""The forms of a deck's [values]. The library checks and draws them; docs/reference/deck.md says what each gives."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

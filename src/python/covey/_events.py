@@ -1,4 +1,4 @@
-"""Events, tables and outputs, which the library reads as the sections of a deck. See docs/events.md."""
+"""Events, tables and outputs, which the library reads as the sections of a deck. See docs/guide/events.md."""
 
 import hashlib
 import os

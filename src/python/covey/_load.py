@@ -1,4 +1,4 @@
-"""Reads the results that the covey command writes. docs/formats.md describes them."""
+"""Reads the results that the covey command writes. docs/reference/formats.md describes them."""
 
 import csv
 import json

@@ -48,7 +48,7 @@ FAILURES = {
 
 
 class Accuracy(NamedTuple):
-    """What solving samples again has shown. See docs/accuracy.md."""
+    """What solving samples again has shown. See docs/guide/accuracy.md."""
 
     checked: int = 0
     doubtful: int = 0
@@ -168,7 +168,7 @@ class Result:
 
     @_property
     def statistics(self) -> Mapping[str, dict[str, Any]]:
-        """For each state, saved value, output and sensitivity, what a report has. See docs/reports.md."""
+        """For each state, saved value, output and sensitivity, what a report has. See docs/reference/reports.md."""
         statistics = self._summarised()["statistics"]
         return statistics if isinstance(statistics, _statistics.OnDemand) else dict(statistics)
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// docs/deck.md lists these for users.
+/// docs/reference/deck.md lists these for users.
 namespace covey::limits {
 
 /// Below the largest int32, which stands for "more steps than any cap".

@@ -4,7 +4,7 @@
 
 namespace covey {
 
-/// What repeating some samples more finely has shown. docs/accuracy.md describes it.
+/// What repeating some samples more finely has shown. docs/guide/accuracy.md describes it.
 struct Accuracy {
   std::int64_t checked = 0;
   std::int64_t doubtful = 0;

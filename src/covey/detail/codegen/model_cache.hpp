@@ -22,7 +22,7 @@ struct Language {
   std::function<decltype(compile)> compile_source;
 };
 
-/// A compiled model's place in the user's cache. docs/equations.md describes the cache.
+/// A compiled model's place in the user's cache. docs/reference/equations.md describes the cache.
 class CachedModel {
  public:
   /// Makes the cache's folder if need be. Throws InputError if it cannot be made, or is not the user's own.

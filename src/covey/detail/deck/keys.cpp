@@ -1,4 +1,4 @@
-// The table of keys, which decks, --set, C and Python share. docs/deck.md describes each.
+// The table of keys, which decks, --set, C and Python share. docs/reference/deck.md describes each.
 
 #include "covey/detail/deck/keys.hpp"
 

@@ -9,7 +9,7 @@
 
 namespace covey {
 
-/// A model that is typed as text. docs/equations.md has the language. A Plan takes it in place of a C++
+/// A model that is typed as text. docs/reference/equations.md has the language. A Plan takes it in place of a C++
 /// model.
 class Equations {
  public:

@@ -10,7 +10,7 @@
 namespace covey::csv {
 
 /// Finds a row that sums up the others, as a spreadsheet's `Total` does. One sign alone is not enough, since
-/// a sample may be called `max`, and 3 may follow 1 and 2. docs/formats.md has the rules.
+/// a sample may be called `max`, and 3 may follow 1 and 2. docs/reference/formats.md has the rules.
 class TotalsFinder {
  public:
   explicit TotalsFinder(const Header& header);

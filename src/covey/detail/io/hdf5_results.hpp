@@ -8,7 +8,7 @@
 
 namespace covey {
 
-/// docs/formats.md describes the file. Add to it, and never change what a name means.
+/// docs/reference/formats.md describes the file. Add to it, and never change what a name means.
 inline constexpr int results_format = 1;
 
 struct ResultsHeading {

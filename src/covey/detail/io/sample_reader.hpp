@@ -30,7 +30,7 @@ class SampleReader {
   Paths linked_files;
 };
 
-// These take the columns that are among `known`, in any of the forms that docs/formats.md lists. They throw
+// These take the columns that are among `known`, in any of the forms that docs/reference/formats.md lists. They throw
 // InputError, with the place and the cause.
 
 /// Parses and checks the whole file, once. A large one is kept as numbers in a temporary file.

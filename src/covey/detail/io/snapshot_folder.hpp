@@ -16,7 +16,7 @@ struct SavedRound {
 };
 
 /// The bulk of a checkpoint: a file for each rank's share of a saved round, which never changes once it is
-/// written. docs/formats.md describes it.
+/// written. docs/reference/formats.md describes it.
 class SnapshotFolder {
  public:
   /// `id` ties the files to their checkpoint. `widths` are the bytes of a sample in each plane. The last

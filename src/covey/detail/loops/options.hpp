@@ -11,7 +11,7 @@
 
 namespace covey {
 
-/// docs/variants.md describes each.
+/// docs/benchmark/variants.md describes each.
 enum class Variant : std::uint8_t {
   per_step,
   masked,

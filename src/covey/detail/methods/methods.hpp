@@ -9,7 +9,7 @@
 
 namespace covey {
 
-/// docs/methods.md helps to choose.
+/// docs/guide/methods.md helps to choose.
 enum class Scheme : std::uint8_t {
   rk4,
   dopri5,

@@ -6,7 +6,7 @@
 
 namespace covey {
 
-/// An event of a model in C++. docs/events.md has an example.
+/// An event of a model in C++. docs/guide/events.md has an example.
 struct Event {
   Stop condition;
   bool is_scheduled = false;

@@ -242,7 +242,7 @@ KOKKOS_FORCEINLINE_FUNCTION State<M, T> jacobian_column(const M& model, int colu
 
 }  // namespace model_parts
 
-/// A system y' = f(t, y, p), written once for any number type. docs/library.md has an example.
+/// A system y' = f(t, y, p), written once for any number type. docs/guide/library.md has an example.
 template <class M>
 concept Model = model_parts::HasStates<M> && model_parts::HasParameters<M> &&
                 (model_parts::UsesTime<M> || model_parts::Autonomous<M>);

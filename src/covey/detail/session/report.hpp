@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of a report that every front gives. docs/reports.md describes the fields: add to them, and never
+// The part of a report that every front gives. docs/reference/reports.md describes the fields: add to them, and never
 // change or remove one.
 
 #include "covey/detail/session/outcome.hpp"

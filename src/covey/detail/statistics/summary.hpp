@@ -104,7 +104,7 @@ struct Summary {
 
   Summary& operator+=(const Summary& other);
   /// The least value of a state that has this share of the samples at or below it; NaN if there are no
-  /// samples. docs/reports.md says how close it is. Throws InputError unless the share is 0 to 1.
+  /// samples. docs/reference/reports.md says how close it is. Throws InputError unless the share is 0 to 1.
   double quantile(std::size_t state, double share) const { return estimate_quantile(state, share).value; }
   Quantile estimate_quantile(std::size_t state, double share) const;
   /// So many bins of about equal width, from the least value to the greatest, with exact counts.

@@ -1,4 +1,4 @@
-// Checkpoints store these bytes; docs/formats.md lists them.
+// Checkpoints store these bytes; docs/reference/formats.md lists them.
 
 #include "covey/detail/base/bytes.hpp"
 #include "covey/detail/statistics/summary.hpp"

@@ -1,4 +1,4 @@
-"""Published models in SBML. docs/sbml.md is the manual."""
+"""Published models in SBML. docs/guide/sbml.md is the manual."""
 
 from covey.sbml._math import UnsupportedError
 from covey.sbml._model import Model, from_sbml

@@ -41,7 +41,7 @@ GCC, CLANG = ("%cxx=gcc", "%cxx=llvm") if IS_SPACK_1 else ("%gcc", "%clang")
 class Covey(CMakePackage, CudaPackage, ROCmPackage):
     """Integrates millions of small, independent ODEs on Kokkos: a C++ library and a mini-app."""
 
-    # The clone that holds this recipe. packages.yaml can name another: see docs/cluster.md.
+    # The clone that holds this recipe. packages.yaml can name another: see docs/guide/cluster.md.
     git = Path(__file__).resolve().parents[5].as_uri()
 
     license("Apache-2.0")

@@ -6,7 +6,7 @@
 
 namespace covey::stepwise {
 
-/// Has each sample answer for its own error. docs/accuracy.md describes the passes.
+/// Has each sample answer for its own error. docs/guide/accuracy.md describes the passes.
 ///
 /// The first solution goes to the planes of the results, and each later one to those of the trial. The two
 /// are compared as the sample ends, and the better is kept.
