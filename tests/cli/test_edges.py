@@ -138,3 +138,8 @@ def test_a_bump_between_two_corners_is_not_passed(covey):
     values = {"s": 0, "x": 0, "c": {"uniform": [10, 90]}, "t_end": 100}
     rows = solve_all(covey, equations, values, "auto", ensemble={"samples": 300})
     assert [row["x"] for row in rows] == pytest.approx([4 / 3] * 300, rel=1e-3)
+
+
+def test_a_gate_starts_from_its_limit(covey):
+    equations = "m' = 0; m(t0) = 0.1 * (V + 40) / (1 - exp(-(V + 40) / 10))"
+    assert solve(covey, equations, {"V": -40, "t_end": 1}, "auto")["m"] == pytest.approx(1, rel=1e-6)

@@ -24,6 +24,8 @@ struct ModelFunctions {
   Watches watches;
   std::vector<EventNodes> events;
   NodeId reductions_from = no_node;
+  /// For each state: its start from the parameters, or `no_node`. Only the passes fill it in.
+  NodeIds starts;
 
   // These are empty unless its switches are held.
   NodeIds modes;          ///< inputs

@@ -141,12 +141,10 @@ void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
 }  // namespace
 
 ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32) {
-  ModelGraph model{equations.functions(facts_of(scheme).is_adaptive),
-                   equations.graph(),
+  ModelGraph model{equations.functions(facts_of(scheme).is_adaptive), equations.graph(),
                    static_cast<int>(equations.layout().parameters.size()),
-                   equations.starts(),
-                   static_cast<int>(equations.stops().size()),
-                   !equations.layout().stops.empty()};
+                   static_cast<int>(equations.stops().size()), !equations.layout().stops.empty()};
+  model.starts = equations.starts();
   fit_to_method(model.graph, model, equations.layout().reduced_helpers(), scheme, float32);
   return model;
 }

@@ -12,8 +12,6 @@ namespace covey::passes {
 struct ModelGraph : equations::ModelFunctions {
   Graph graph;
   int parameters = 0;
-  /// For each state: its start from the parameters, or `no_node`.
-  NodeIds starts;
   int stops = 0;
   bool can_stop = false;  ///< by an event too
 

@@ -15,6 +15,9 @@ void rewrite_functions(Graph& graph, equations::ModelFunctions& model, Reach rea
   for (NodeIds* group : {&model.slopes, &model.conditions, &model.helpers, &model.present_modes}) add(*group);
   for (equations::EventNodes& event : model.events) add(event.after);
   std::ranges::transform(model.noise, std::back_inserter(results), [](auto& term) { return &term.factor; });
+  for (NodeId& start : model.starts) {
+    if (start != no_node) results.push_back(&start);
+  }
   NodeIds roots;
   std::ranges::transform(results, std::back_inserter(roots), [](const NodeId* id) { return *id; });
 
