@@ -90,7 +90,8 @@ void expect_stack_as_estimated() {
   Arena<double> counting;
   stepwise::Pool<Task>::Watched::make({}, {}, no_samples, counting, [](auto& /*stepper*/) {});
   const auto size = static_cast<double>(counting.used * sizeof(double));
-  const std::int64_t estimate = codegen::gpu_stack_bytes(Code::shape, {.scheme = Method});
+  const std::int64_t estimate =
+      codegen::gpu_stack_bytes(Code::shape, {.scheme = Method, .saves_times = true});
   EXPECT_NEAR(static_cast<double>(estimate), size + 1024, 0.1 * size)
       << N << " states under " << name_of(Method);
 }

@@ -137,6 +137,7 @@ std::int64_t gpu_stack_bytes(const Shape& shape, const passes::Purpose& purpose)
   std::int64_t rows = rows_beside_stages + tableau.stages + tableau.dense_stages;
   if (purpose.saves_times || features.looks_within_steps())
     rows += rows_beside_interpolant + dense_rows_of(purpose.scheme);
+  if (shape.has_quiet_steps) rows += 2;
   if (purpose.scheme == Scheme::automatic) rows += dense_rows_of(purpose.scheme);
   std::int64_t others =
       shape.parameters + shape.constants + features.memory_rows(features.helpers, shape.directions) +

@@ -82,8 +82,8 @@ ModelGraph adjoint_of(ModelGraph model, int dense_rows, const std::vector<int>& 
   functions.slopes = writer.slopes();
   functions.helpers = writer.pulled_back_at_point();
   functions.modes = writer.rows();
-  const NodeIds no_starts(functions.slopes.size(), no_node);
-  return {std::move(functions), std::move(model.graph), model.parameters, no_starts};
+  functions.starts.assign(functions.slopes.size(), no_node);
+  return {std::move(functions), std::move(model.graph), model.parameters};
 }
 
 }  // namespace covey::passes
