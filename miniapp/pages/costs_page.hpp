@@ -5,8 +5,8 @@
 
 namespace covey::app {
 
-/// A table for each suite, and for each cost of the ladder, with columns for each file. docs/benchmark/costs.md
-/// explains the rows.
+/// A table for each suite, and for each cost of the ladder, with columns for each file.
+/// docs/benchmark/costs.md explains the rows.
 Page costs_page(const std::vector<BenchmarkRows>& files);
 
 }  // namespace covey::app

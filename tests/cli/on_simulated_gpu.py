@@ -109,4 +109,19 @@ def test_a_built_in_model_takes_a_symplectic_method(covey):
     changes = ["ensemble.samples=4", "values.e=0", "values.t_end=6.283185307179586"]
     covey.write("orbit.toml", (INPUTS / "kepler.toml").read_text().partition("[solver]")[0])
     rows = covey.rows("run", "orbit.toml", *settings(*changes, "solver.method=symplectic4", "solver.dt=0.01"))
-    assert [math.hypot(*(float(row[axis]) for axis in "xyz")) for row in rows] == pytest.approx([1] * 4, abs=1e-9)
+    assert [math.hypot(*(float(row[axis]) for axis in "xyz")) for row in rows] == pytest.approx(
+        [1] * 4, abs=1e-9
+    )
+
+
+def test_a_saved_time_is_right_where_its_shorter_step_has_no_safe_pivot(covey):
+    """Each block is stable, but 1 / (gamma h) equals its first diagonal entry at some of these times."""
+    equations = "x[i in 0..4]' = x[i] - 2 * y[i] + a * t; y[i in 0..4]' = 2 * x[i] - 3 * y[i]"
+    times = [100 + k / 40 for k in range(2000)]
+    sections = {
+        "solver": {"precision": "float32", "rtol": 1e-3, "atol": 1e-3, "max_dt": 30},
+        "output": {"times": times, "sensitivities": ["a"]},
+        "accuracy": {"check": False},
+    }
+    row = solve(covey, equations, {"x": -5, "y": -4, "a": 1, "t_end": 200}, "rodas4", **sections)
+    assert [row[f"x[0]@{t:.6g}"] for t in times] == pytest.approx([3 * t - 5 for t in times], rel=1e-3)

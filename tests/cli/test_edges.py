@@ -117,14 +117,19 @@ def test_an_output_takes_the_root_of_what_has_decayed(covey, tolerance):
 
 
 def test_an_output_has_no_root_of_what_is_clearly_negative(covey):
-    assert solve(covey, "x' = -1; E = sqrt(x)", {"x": 1, "t_end": 1.001}, "auto", output={"values": ["E"]})["E"] is None
+    assert (
+        solve(covey, "x' = -1; E = sqrt(x)", {"x": 1, "t_end": 1.001}, "auto", output={"values": ["E"]})["E"]
+        is None
+    )
 
 
 def test_a_trace_is_right_where_it_is_magnified(covey):
     row = solve(covey, "x' = -15 * x; L = log(x)", {"x": 1, "t_end": 10}, "auto", output={"values": ["L"]})
     assert row["L"] == pytest.approx(-150, rel=1e-5)
     event = [{"name": "gain", "at": 10, "do": "x = x * exp(70)"}]
-    assert solve(covey, "x' = -7 * x", {"x": 1, "t_end": 10}, "auto", event=event)["x"] == pytest.approx(1, rel=1e-3)
+    assert solve(covey, "x' = -7 * x", {"x": 1, "t_end": 10}, "auto", event=event)["x"] == pytest.approx(
+        1, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(("voltage", "values"), [("", {"V": -40}), ("V = t < 0 ? -65 : -40", {})])

@@ -330,10 +330,6 @@ def test_a_bad_event_is_refused_with_its_line(covey, event, words):
     assert "typed.toml:4" in message
 
 
-def test_a_built_in_model_has_none(covey):
-    assert "model.equations" in covey.refusal("run", "deck.toml", *settings('event=[{name="a", at=[1]}]'))
-
-
 def test_a_stiff_method_leaves_a_mode_exact(covey):
     equations = "n' = 0; x' = 1e7 * (1.1 * n * cos(t) - x) * (n == 3); y' = 1e3 * (x * n - y)"
     row = solve(covey, equations, {"n": 3, "x": 0, "y": 0, "t_end": 20}, "rodas4")

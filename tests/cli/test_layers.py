@@ -9,12 +9,15 @@ from conftest import ROOT
 
 def layers(heading):
     """The folders of the table under a heading, from the lowest."""
-    section = (ROOT / "docs/developer/architecture.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    section = (
+        (ROOT / "docs/developer/architecture.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    )
     return re.findall(r"^\| `(\w+)/` \|", section, re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    ("heading", "top", "prefix"), [("The library", "src/covey/detail", "covey/detail/"), ("The command", "miniapp", "")]
+    ("heading", "top", "prefix"),
+    [("The library", "src/covey/detail", "covey/detail/"), ("The command", "miniapp", "")],
 )
 def test_a_folder_includes_only_those_before_it(heading, top, prefix):
     order = layers(heading)
@@ -40,6 +43,8 @@ def test_the_python_modules_import_each_other_in_no_circle():
     needs = {}
     for module in (ROOT / "src/python/covey").glob("_[a-z]*.py"):
         imports = re.findall(r"^\s*from covey(?:\.(\w+))? import (.*)", module.read_text(), re.MULTILINE)
-        needs[module.stem] = [name for one, several in imports for name in ([one] if one else several.split(", "))]
+        needs[module.stem] = [
+            name for one, several in imports for name in ([one] if one else several.split(", "))
+        ]
     order = list(graphlib.TopologicalSorter(needs).static_order())
     assert order.index("_tables") < order.index("_plots") < order.index("_result")

@@ -76,15 +76,23 @@ stepwise::SampleIo<double> without_samples() {
   return std::bit_cast<stepwise::SampleIo<double>>(std::array<char, sizeof(stepwise::SampleIo<double>)>{});
 }
 
-template <int N, Scheme Method>
+/// Its features take memory, and are never called.
+template <int N, Scheme Method, int Processes, int Algebraic>
 struct KnownDecays : CodeOf<Decays<N>> {
   static constexpr Scheme scheme = Method;
   static constexpr bool saves_times = true;
+  static constexpr Shape shape = [] {
+    Shape own = shape_of<Decays<N>>();
+    own.features.processes = Processes;
+    own.features.algebraic = Algebraic;
+    own.features.conditions = own.features.events = Processes + Algebraic;
+    return own;
+  }();
 };
 
-template <int N, Scheme Method>
+template <int N, Scheme Method, int Processes = 0, int Algebraic = 0>
 void expect_stack_as_estimated() {
-  using Code = KnownDecays<N, Method>;
+  using Code = KnownDecays<N, Method, Processes, Algebraic>;
   using Task = stepwise::ThreadTask<Code, double, needs_jacobian(Method)>;
   const stepwise::SampleIo<double> no_samples = without_samples();
   Arena<double> counting;
@@ -101,6 +109,8 @@ TEST(Device, KnowsAThreadsStackBeforeItCompiles) {
   expect_stack_as_estimated<50, Scheme::rkf78>();
   expect_stack_as_estimated<50, Scheme::rodas4>();
   expect_stack_as_estimated<200, Scheme::automatic>();
+  expect_stack_as_estimated<200, Scheme::euler, 1>();
+  expect_stack_as_estimated<20, Scheme::rodas5p, 0, 1>();
 }
 
 template <class Body>

@@ -1,4 +1,4 @@
-"""The forms of a deck's [values]. The library checks and draws them; docs/reference/deck.md says what each gives."""
+"""The forms of a deck's [values]. The library checks and draws them; see docs/reference/deck.md."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The terms of a gradient, as the library's inputs `weight(...)` and `data(...)`. See docs/guide/derivatives.md."""
+"""The terms of a gradient, as the inputs `weight(...)` and `data(...)`. See docs/guide/derivatives.md."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple

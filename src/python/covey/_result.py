@@ -168,7 +168,7 @@ class Result:
 
     @_property
     def statistics(self) -> Mapping[str, dict[str, Any]]:
-        """For each state, saved value, output and sensitivity, what a report has. See docs/reference/reports.md."""
+        """For each state, saved value, output and sensitivity, what docs/reference/reports.md lists."""
         statistics = self._summarised()["statistics"]
         return statistics if isinstance(statistics, _statistics.OnDemand) else dict(statistics)
 

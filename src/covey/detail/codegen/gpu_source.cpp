@@ -101,6 +101,22 @@ std::string functions_text(const Programs& programs, bool float32) {
                     calls);
 }
 
+/// The rows for each state that the parts of WatchedStepper need for a model's features.
+int rows_of_features(const Shape& shape) {
+  const Features& features = shape.features;
+  const bool has_noise = features.processes > 0;
+  const int of_quiet_steps = shape.has_quiet_steps ? 2 : 0;
+  const int of_tangents = shape.directions > 0 ? 3 : 0;
+  const int of_roots = features.conditions > 0 ? (has_noise ? 2 : 1) : 0;
+  const int of_events = features.events > 0 ? 2 : 0;
+  const int of_helpers = features.helpers > 0 ? 1 : 0;
+  const int of_algebraic_states = features.algebraic > 0 ? 4 : 0;
+  const int of_noise = has_noise ? 2 : 0;
+  const int of_walls = has_noise && features.events > 0 ? 7 : 0;
+  return of_quiet_steps + of_tangents + of_roots + of_events + of_helpers + of_algebraic_states + of_noise +
+         of_walls;
+}
+
 void refuse_large_stack(const Shape& shape, const passes::Purpose& purpose) {
   const std::int64_t stack = gpu_stack_bytes(shape, purpose);
   const StackLimit limit = gpu_stack_limit();
@@ -137,7 +153,7 @@ std::int64_t gpu_stack_bytes(const Shape& shape, const passes::Purpose& purpose)
   std::int64_t rows = rows_beside_stages + tableau.stages + tableau.dense_stages;
   if (purpose.saves_times || features.looks_within_steps())
     rows += rows_beside_interpolant + dense_rows_of(purpose.scheme);
-  if (shape.has_quiet_steps) rows += 2;
+  rows += rows_of_features(shape);
   if (purpose.scheme == Scheme::automatic) rows += dense_rows_of(purpose.scheme);
   std::int64_t others =
       shape.parameters + shape.constants + features.memory_rows(features.helpers, shape.directions) +

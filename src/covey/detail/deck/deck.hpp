@@ -21,8 +21,8 @@ struct CallerValues {
   std::function<Uniform(const std::string& name)> bounds = {};
 };
 
-/// A run as the user has written it: docs/reference/deck.md has the keys. Every call throws InputError on a mistake,
-/// with the file and line, the key, the value and the cause. Those that read a file are collective.
+/// A run as the user has written it: docs/reference/deck.md has the keys. Every call throws InputError on a
+/// mistake, with the file and line, the key, the value and the cause. Those that read a file are collective.
 class Deck {
  public:
   static Deck from_file(const std::filesystem::path& path, const Ranks& ranks = {});

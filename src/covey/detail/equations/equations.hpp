@@ -9,8 +9,8 @@
 
 namespace covey {
 
-/// A model that is typed as text. docs/reference/equations.md has the language. A Plan takes it in place of a C++
-/// model.
+/// A model that is typed as text. docs/reference/equations.md has the language. A Plan takes it in place of a
+/// C++ model.
 class Equations {
  public:
   /// Throws InputError, with the place of the mistake.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The parts of a typed model beside its equations, as the user gave them. docs/guide/events.md has their meaning.
+// The parts of a typed model beside its equations, as the user gave them. docs/guide/events.md has their
+// meaning.
 
 #include <map>
 #include <optional>

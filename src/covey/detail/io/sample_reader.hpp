@@ -30,8 +30,8 @@ class SampleReader {
   Paths linked_files;
 };
 
-// These take the columns that are among `known`, in any of the forms that docs/reference/formats.md lists. They throw
-// InputError, with the place and the cause.
+// These take the columns that are among `known`, in any of the forms that docs/reference/formats.md lists.
+// They throw InputError, with the place and the cause.
 
 /// Parses and checks the whole file, once. A large one is kept as numbers in a temporary file.
 std::unique_ptr<SampleReader> open_samples_csv(const std::filesystem::path& path, const Names& known);

@@ -8,7 +8,7 @@
 
 namespace covey {
 
-/// Steps of any explicit tableau, which is read at run time. The caller puts the derivative at the start in
+/// Steps of any explicit tableau. The caller puts the derivative at the start in
 /// `first_slope`, and after `step` the one at the end in `last_slope`.
 template <class System>
 class ExplicitStepper {

@@ -3,6 +3,7 @@
 // The coefficients of the explicit Runge-Kutta methods.
 
 #include <initializer_list>
+#include <stdexcept>
 
 #include "covey/detail/methods/rk4.hpp"
 #include "covey/detail/methods/tableau.hpp"
@@ -256,7 +257,9 @@ constexpr ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
     case Scheme::dop853:
       return tableaux::dop853<Real>();
     default:
-      return takes_increments(scheme) ? tableaux::from_rows<Real>({0}, {}, {1}) : ExplicitTableau<Real>{};
+      if (takes_increments(scheme)) return tableaux::from_rows<Real>({0}, {}, {1});
+      return needs_jacobian(scheme) ? ExplicitTableau<Real>{}
+                                    : throw std::logic_error("covey: a method has no tableau");
   }
 }
 

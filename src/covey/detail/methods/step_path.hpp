@@ -76,12 +76,16 @@ class StepPath {
     return evaluate<cubic_rows>(step, theta);
   }
 
-  /// The same without an interpolant, in `out`. After it, only an interpolant that is written can be used.
+  /// The same by a step of that length, in `out`. Where that fails, as it does on an unsafe pivot or outside
+  /// the model's domain, the interpolant serves after all.
   KOKKOS_FUNCTION T* by_shorter_step(const Step<T>& step, const T& theta, T* out) {
+    // The shorter step overwrites the stages that it is made from.
+    interpolant(step);
     stepper_.shorter_step(step.from, theta, out);
-    const MaskOf<T> is_inside = theta > T(0) && theta < T(1) && all_finite<T>(out, system_.own_states());
-    for (int k = 0; k < system_.states(); ++k)
-      set_where(!is_inside, out[k], covey::select(theta < T(0.5), step.from.y[k], end[k]));
+    const MaskOf<T> is_sound = theta > T(0) && theta < T(1) && all_finite<T>(out, system_.own_states());
+    if (!covey::any_of(!is_sound)) return out;
+    const T* interpolated = at(step, theta);
+    for (int k = 0; k < system_.states(); ++k) set_where(!is_sound, out[k], interpolated[k]);
     return out;
   }
 

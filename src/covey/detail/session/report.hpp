@@ -1,7 +1,7 @@
 #pragma once
 
-// The part of a report that every front gives. docs/reference/reports.md describes the fields: add to them, and never
-// change or remove one.
+// The part of a report that every front gives. docs/reference/reports.md describes the fields: add to them,
+// and never change or remove one.
 
 #include "covey/detail/session/outcome.hpp"
 #include "covey/detail/session/statistics_report.hpp"

@@ -91,7 +91,11 @@ class Pool {
       pool.task_.sample_io.keep(pool.task_.system, pool.position_[lane], event, now,
                                 pool.watched_stepper_.lanes, lane);
     }
-    KOKKOS_FORCEINLINE_FUNCTION void note_peaks() const { pool.watched_stepper_.note_peaks(); }
+    /// A lone lane may work in the planes themselves, which must stay as they are for a sample that has
+    /// ended.
+    KOKKOS_FORCEINLINE_FUNCTION void note_peaks() const {
+      if (lanes > 1 || !pool.launch_.holds_ended || pool.runs(0)) pool.watched_stepper_.note_peaks();
+    }
   };
 
   KOKKOS_FUNCTION bool runs(int lane) const {
