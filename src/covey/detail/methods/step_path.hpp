@@ -108,9 +108,8 @@ class StepPath {
     if constexpr (Count <= Stepper::most_rows) {
       const int n = system_.states();
       // A store to a row may alias anything, so what the loop reads of its members is copied first.
-      const T share = theta;
-      const T rest = T(1) - share;
-      const MaskOf<T> is_inside = share < T(1);
+      const T rest = T(1) - theta;
+      const MaskOf<T> is_inside = theta < T(1);
       const T* const rows = rows_;
       const T* const first = step.from.y;
       const T* const last = end;
@@ -119,8 +118,8 @@ class StepPath {
         T sum = rows[(Count - 1) * n + k];
         COVEY_UNROLL
         for (int row = Count - 2; row >= 0; --row)
-          sum = covey::fma(row % 2 == 0 ? rest : share, sum, rows[row * n + k]);
-        between[k] = covey::select(is_inside, covey::fma(share, sum, first[k]), last[k]);
+          sum = covey::fma(row % 2 == 0 ? rest : theta, sum, rows[row * n + k]);
+        between[k] = covey::select(is_inside, covey::fma(theta, sum, first[k]), last[k]);
       }
     }
     return between_;

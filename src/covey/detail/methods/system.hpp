@@ -151,7 +151,7 @@ KOKKOS_FORCEINLINE_FUNCTION void call_for_event(const System& system, int event,
 
 /// Calls `visit(k)` for each state that has a derivative, and for its tangents.
 template <class System, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_differential(const System& system, Visit visit) {
+KOKKOS_FORCEINLINE_FUNCTION void for_each_differential(const System& system, const Visit& visit) {
   const int algebraic = system.features().algebraic;
   const int block = algebraic > 0 ? system.own_states() : system.states();
   for (int first = 0, end = system.states(); first < end; first += block) {

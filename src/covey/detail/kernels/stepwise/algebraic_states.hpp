@@ -82,12 +82,7 @@ class AlgebraicStates {
       const T size = correct(now, lanes_.y, correction_);
       const Mask stays =
           search == Search::along_branch && iteration == 0 ? size <= T(int{slack}) : nowhere<T>();
-      // A jump can leave the states beyond a fold, from where Newton's method leads to the other root. Going
-      // the opposite way takes them back over it.
-      const Mask is_beyond_fold =
-          search == Search::along_branch
-              ? !stays && size < T(HUGE_VAL) && stepper_.matrix().sign_of_determinant() != orientation_
-              : nowhere<T>();
+      const Mask is_beyond_fold = !stays && size < T(HUGE_VAL) && lies_beyond_fold(search);
       const Mask converges = (size <= T(1) || stays) && !is_beyond_fold;
       T share =
           covey::select(converges, T(1), damping(open && !converges && !is_beyond_fold, now, size, search));
@@ -103,6 +98,13 @@ class AlgebraicStates {
       open = open && !converges;
     }
     return has_failed || open;
+  }
+
+  /// A jump can leave the states beyond a fold, from where Newton's method leads to the other root. Going the
+  /// opposite way takes them back over it.
+  KOKKOS_FUNCTION Mask lies_beyond_fold(Search search) {
+    if (search != Search::along_branch) return nowhere<T>();
+    return stepper_.matrix().sign_of_determinant() != orientation_;
   }
 
   COVEY_CALLED_FUNCTION void linearise(const T& now) {
