@@ -17,33 +17,42 @@ struct Supply {
   bool has_warp = true;    ///< false in the plain loop, whose threads have no word with each other
 };
 
+/// Takes at most so many turns, while any thread of the warp has a sample. A warp takes as long as its
+/// slowest.
+template <class Task>
+KOKKOS_FORCEINLINE_FUNCTION void take_turns(Pool<Task>& pool, std::int64_t most, bool has_warp,
+                                            Tally& tally) {
+  const auto most_in_warp = [&](int own) { return has_warp ? warp::max(own) : own; };
+  for (std::int64_t turn = 0; turn < most && most_in_warp(pool.is_empty() ? 0 : 1) > 0; ++turn)
+    tally.executed_steps += most_in_warp(pool.is_empty() ? 0 : pool.turn());
+}
+
+/// One loop serves all ways to get a sample, so that the model's code is in it once.
+template <class Task>
+KOKKOS_FORCEINLINE_FUNCTION void work_through(const Supply& supply, Pool<Task>& pool, Tally& tally) {
+  // A thread may idle for some of the attempts between two refills, but a refill stalls its warp.
+  constexpr int attempts_between_refills = 4;
+  const bool refills = supply.counter != nullptr;
+  bool samples_remain = true;
+  int first = supply.entries.begin;
+  do {
+    const bool wants = pool.is_empty() && samples_remain;
+    const int entry =
+        refills ? WarpGroup(supply.rank, 1).take(supply.counter, int{wants}) : first + supply.rank;
+    if (wants && entry < supply.entries.end) pool.admit(entry);
+    if (wants) samples_remain = entry < supply.entries.end;
+    take_turns(pool, refills ? attempts_between_refills : INT64_MAX, supply.has_warp, tally);
+    if (!refills) first += supply.stride;
+  } while (refills ? warp::max(int{samples_remain || !pool.is_empty()}) > 0 : first < supply.entries.end);
+}
+
 /// Every kernel calls this one function, so that the model's code is compiled once. The task lies in the
 /// device's memory, since a kernel's arguments would be copied to each thread's stack.
 template <class Task>
 COVEY_NOT_INLINED KOKKOS_FUNCTION Tally advance_samples(const Task* task, Launch launch, Supply supply) {
-  // A thread may idle for some of the attempts between two refills, but a refill stalls its warp.
-  constexpr int attempts_between_refills = 4;
-  const auto most_in_warp = [&](int own) { return supply.has_warp ? warp::max(own) : own; };
-  const bool refills = supply.counter != nullptr;
   Tally tally;
   Arena<typename Task::System::T> unused;
-  with_pool(*task, launch, tally, unused, [&](Pool<Task>& pool) {
-    bool samples_remain = true;
-    int first = supply.entries.begin;
-    do {
-      const bool wants = pool.is_empty() && samples_remain;
-      const int entry =
-          refills ? WarpGroup(supply.rank, 1).take(supply.counter, wants ? 1 : 0) : first + supply.rank;
-      if (wants && entry < supply.entries.end) pool.admit(entry);
-      if (wants) samples_remain = entry < supply.entries.end;
-      // A warp takes as long as its slowest thread.
-      for (int turn = 0;
-           (turn < attempts_between_refills || !refills) && most_in_warp(pool.is_empty() ? 0 : 1) > 0; ++turn)
-        tally.executed_steps += most_in_warp(pool.is_empty() ? 0 : pool.turn());
-      if (!refills) first += supply.stride;
-    } while (refills ? warp::max(samples_remain || !pool.is_empty() ? 1 : 0) > 0
-                     : first < supply.entries.end);
-  });
+  with_pool(*task, launch, tally, unused, [&](Pool<Task>& pool) { work_through(supply, pool, tally); });
   return tally;
 }
 
