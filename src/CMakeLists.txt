@@ -86,8 +86,8 @@ covey_host_library(covey_host OBJECT
   covey/detail/passes/reverse_mode.cpp
   covey/detail/passes/hazards.cpp
   covey/detail/passes/increments.cpp
+  covey/detail/passes/model_graph.cpp
   covey/detail/passes/noise_pace.cpp
-  covey/detail/passes/pipeline.cpp
   covey/detail/passes/removable_zeros.cpp
   covey/detail/passes/rewriting.cpp
   covey/detail/passes/sliding.cpp
@@ -120,6 +120,7 @@ covey_host_library(covey_front OBJECT
   covey/detail/deck/extras.cpp
   covey/detail/deck/keys.cpp
   covey/detail/deck/model.cpp
+  covey/detail/deck/objective_keys.cpp
   covey/detail/deck/resolved_deck.cpp
   covey/detail/deck/rules.cpp
   covey/detail/deck/short_pulses.cpp
@@ -138,6 +139,7 @@ covey_host_library(covey_front OBJECT
   covey/detail/check/gradient_check.cpp
   covey/detail/check/review.cpp
   covey/detail/run/bindings.cpp
+  covey/detail/session/batch_objective.cpp
   covey/detail/session/capacity.cpp
   covey/detail/check/check_budget.cpp
   covey/detail/session/checkpoint.cpp
@@ -214,11 +216,10 @@ else()
   target_sources(covey_host PRIVATE covey/detail/io/hdf5/absent.cpp)
 endif()
 
-# These run the device's steps, models and rules of differentiation on the nodes of a graph, and only on the host.
+# These run the device's steps and rules of differentiation on the nodes of a graph, and only on the host.
 set(tracing_sources
   covey/detail/passes/forward_mode.cpp
   covey/detail/passes/function_graphs.cpp
-  covey/detail/passes/model_graph.cpp
   covey/detail/passes/steepness.cpp
   covey/detail/passes/steps.cpp)
 set(kokkos_sources
@@ -249,6 +250,8 @@ set(kokkos_sources
   covey/detail/loops/plan.cpp
   ${tracing_sources}
   covey/detail/direct/array_runner.cpp
+  covey/detail/direct/gradient_plan.cpp
+  covey/detail/equations/from_recording.cpp
   covey/detail/run/batch_runner.cpp
   covey/detail/run/host_columns.cpp
   covey/detail/run/model_code.cpp

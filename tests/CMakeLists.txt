@@ -15,6 +15,7 @@ target_link_libraries(covey_test_kernels PUBLIC covey)
 add_executable(covey_tests
   library/adaptive_test.cpp
   library/arrays_test.cpp
+  library/cpp_models_test.cpp
   library/device_test.cpp
   library/equations_test.cpp
   library/events_test.cpp
@@ -29,6 +30,7 @@ add_executable(covey_tests
   library/orders_test.cpp
   library/plan_test.cpp
   library/properties_test.cpp
+  library/quiet_banks_test.cpp
   library/rules_test.cpp
   library/sampling_test.cpp
   library/sensitivities_test.cpp
@@ -42,7 +44,7 @@ add_executable(covey_tests
   library/verification_test.cpp
   support/main.cpp)
 covey_own_target(covey_tests)
-covey_unity_build(covey_tests 14)
+covey_unity_build(covey_tests 15)
 target_compile_options(covey_tests PRIVATE -O0)
 target_link_libraries(covey_tests PRIVATE covey_test_kernels GTest::gmock GTest::gtest Random123::Random123)
 if(COVEY_HAS_KOKKOS_KERNELS)

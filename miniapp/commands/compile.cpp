@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/commands.hpp"
+#include "covey/detail/session/batch_objective.hpp"
 #include "output/console.hpp"
 
 namespace covey::app {
@@ -11,11 +12,12 @@ namespace covey::app {
 int compile(const RunOptions& options) {
   const RunSpec deck = options.read();
   print_problem(deck);
-  if (deck.needs_compiler()) {
-    print_field("compiled", printable(compile_equations(deck, compile_notice()).string()));
-  } else {
-    print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));
-  }
+  std::vector<RunSpec> runs{deck};
+  if (deck.layout.has_loss) runs.push_back(spec_of_objective(deck));
+  std::erase_if(runs, [](const RunSpec& run) { return !run.needs_compiler(); });
+  for (const RunSpec& run : runs)
+    print_field("compiled", printable(compile_equations(run, compile_notice()).string()));
+  if (runs.empty()) print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));
   return exit_done;
 }
 

@@ -1,7 +1,5 @@
 #include "machine/ceiling.hpp"
 
-#include "covey/detail/deck/builtin_models.hpp"
-#include "covey/detail/equations/operation_counts.hpp"
 #include "covey/detail/kernels/ceiling.hpp"
 #include "covey/detail/methods/sparse_pattern.hpp"
 #include "covey/detail/methods/tableaux.hpp"
@@ -9,16 +7,11 @@
 namespace covey::app {
 namespace {
 
-const BuiltinModel& builtin_model(const RunSpec& deck) {
-  return *std::ranges::find(builtin_models(), deck.model, &BuiltinModel::name);
-}
-
 /// The share of a step's instructions that are plain additions. The tangent of a sum is a sum, so
 /// sensitivities keep about the same share.
 double share_of_additions(const RunSpec& deck) {
   if (deck.method.linear) return 0;
-  const int of_derivative = deck.equations ? equations::derivative_additions(*deck.equations)
-                                           : builtin_model(deck).derivative_additions;
+  const int of_derivative = deck.derivative_additions();
   const int copies = 1 + static_cast<int>(deck.layout.sensitivities.size());
   const int additions =
       step_additions(deck.method.scheme, static_cast<int>(deck.layout.states.size()), of_derivative);
@@ -28,8 +21,7 @@ double share_of_additions(const RunSpec& deck) {
 }  // namespace
 
 int step_instructions(const RunSpec& deck) {
-  const int of_derivative = deck.equations ? equations::derivative_instructions(*deck.equations)
-                                           : builtin_model(deck).derivative_instructions;
+  const int of_derivative = deck.derivative_instructions();
   const auto states = static_cast<int>(deck.layout.states.size());
   const auto directions = static_cast<int>(deck.layout.sensitivities.size());
   if (deck.method.linear) return states * states;

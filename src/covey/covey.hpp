@@ -4,8 +4,8 @@
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/cluster/sharded.hpp"
-#include "covey/detail/codegen/typed_kernels.hpp"
-#include "covey/detail/loops/gradient_plan.hpp"
+#include "covey/detail/deck/compiled_code.hpp"
+#include "covey/detail/direct/gradient_plan.hpp"
 #include "covey/detail/loops/plan.hpp"
 #include "covey/detail/models/table.hpp"
 #include "covey/detail/sampling/sampling.hpp"

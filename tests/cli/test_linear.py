@@ -22,7 +22,7 @@ def test_the_report_names_the_option(covey):
     ("deck", "setting", "cause"),
     [
         ("pendulum", "solver.linear=true", "rate' is not linear"),
-        ("lorenz", "solver.linear=true", "the lorenz model is not linear"),
+        ("lorenz", "solver.linear=true", "y' is not linear"),
         ("typed_projectile", "solver.linear=true", "it is for rk4, not dopri5"),
         ("coupled", "output.times=[1]", "saved times"),
         ("coupled", 'output.sensitivities=["zeta"]', "sensitivities"),

@@ -131,16 +131,18 @@ TEST(Gradient, PassesThroughADerivedStart) {
               testing::Pointwise(testing::DoubleNear(1e-8), forward.sensitivities[1]));
 }
 
-TEST(Gradient, IsRefusedWhereThereIsNoReverseMode) {
-  const auto refusal = [](const char* text) {
-    return testing::ThrowsMessage<InputError>(testing::HasSubstr(text));
-  };
-  Trial<Forced> trial{{0, 1}, forced(1.0, 0, 0, 0, 1.0), Rodas4{}};
-  EXPECT_THAT([&] { gradient_of(trial, 1); }, refusal("rodas4 has no reverse mode"));
-  trial.method = Rk4{0.1};
-  EXPECT_THAT([&] { forced_gradient_plan(trial.method, trial.generate(), {}); }, refusal("needs a weight"));
-  trial.times = {0.5};
-  EXPECT_THAT([&] { gradient_of(trial, 1); }, refusal("saved times"));
+TEST(Gradient, ServesAnyMethod) {
+  const Trial<Forced> trial{{0, 10}, forced(Uniform{0.2, 0.6}, 0.7, 0, 0, 1.0), Rodas4{1e-9, 1e-9}, 1, {0.5}};
+  const auto end = trial.run().samples;
+  const ForcedGradient gradient = gradient_of(trial, -2);
+  for (int i = 0; i < 10; ++i) EXPECT_NEAR(gradient.by_square[i], -2 * std::pow(end.states[0][i], 2), 1e-6);
+  EXPECT_EQ(gradient.result.samples.states, trial.inputs().states);
+}
+
+TEST(Gradient, NeedsItsPlanes) {
+  const Trial<Forced> trial{{0, 1}, forced(1.0, 0, 0, 0, 1.0), Rk4{0.1}};
+  EXPECT_THAT(refusal([&] { forced_gradient_plan(trial.method, trial.generate(), {}); }),
+              testing::HasSubstr("needs a weight"));
 }
 
 }  // namespace

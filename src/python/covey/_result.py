@@ -224,6 +224,8 @@ class Result:
                 roles[name] = name
             elif name in self._outputs:
                 roles[name] = "output"
+            elif name.startswith("gradient(") or (name == "loss" and "objective" in (self.deck or {})):
+                roles[name] = "objective"
             elif "/" in name or "@" in name:
                 roles[name] = "sensitivity" if "/" in name else "saved"
             else:

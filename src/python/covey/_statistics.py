@@ -7,7 +7,7 @@ from typing import Any
 from covey import _core
 
 MOST_COLUMNS_KEPT = 10_000
-SUMMARISED_ROLES = ("state", "saved", "output", "sensitivity")
+SUMMARISED_ROLES = ("state", "saved", "output", "sensitivity", "objective")
 
 Entry = dict[str, Any]
 

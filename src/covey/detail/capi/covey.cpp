@@ -9,7 +9,7 @@
 #include "covey/detail/base/status.hpp"
 #include "covey/detail/capi/plan.hpp"
 #include "covey/detail/direct/objective.hpp"
-#include "covey/detail/equations/switches.hpp"
+#include "covey/detail/equations/suitability.hpp"
 
 using covey::Array;
 using covey::InputError;
@@ -89,14 +89,13 @@ void make_runner(covey_plan& plan, std::int64_t samples, bool reverses, const Ko
   if (reverses) check_gradient(plan.deck.settings());
   covey::RunSpec spec = plan.deck.resolve(plan.bindings.as_values(samples, bounds_on(turn)));
   if (spec.sample_file) throw InputError("a deck with ensemble.file is run by covey_run_deck");
+  if (spec.layout.has_loss) throw InputError("a deck with [objective] is run by covey_run_deck");
   validate(plan.bindings, spec, turn.device(), reverses);
   plan.pending_warnings = spec.warnings;
-  if (reverses && !spec.method.is_adaptive() &&
-      covey::equations::has_moving_switch(spec.equations->graph(), spec.equations->slopes())) {
-    plan.pending_warnings.emplace_back(
-        "the equations have a switch whose time moves with the inputs. If a right side jumps there, this "
-        "gradient lacks that shift: use an adaptive method, which includes it");
-  }
+  if (std::string warning =
+          reverses ? covey::equations::doubt_of_gradient(spec.arithmetic(), spec.method.scheme) : "";
+      !warning.empty())
+    plan.pending_warnings.push_back(std::move(warning));
   plan.runner_bindings = plan.bindings;
   plan.runner_samples = samples;
   plan.runner_reverses = reverses;

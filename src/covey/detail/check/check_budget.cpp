@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "covey/detail/base/limits.hpp"
-#include "covey/detail/deck/builtin_models.hpp"
-#include "covey/detail/equations/operation_counts.hpp"
 #include "covey/detail/methods/tableaux.hpp"
 
 namespace covey {
@@ -17,12 +15,8 @@ constexpr double least_budget = 1 << 29;
 /// An implicit step is counted with a dense matrix, so that a change to one is never costlier than it looks.
 double instructions_of_step(const RunSpec& spec) {
   constexpr int of_step_control = 100;
-  const int of_derivative =
-      spec.equations
-          ? equations::derivative_instructions(*spec.equations)
-          : std::ranges::find(builtin_models(), spec.model, &BuiltinModel::name)->derivative_instructions;
-  const double own =
-      step_instructions(spec.method.scheme, static_cast<int>(spec.layout.states.size()), of_derivative, -1);
+  const double own = step_instructions(spec.method.scheme, static_cast<int>(spec.layout.states.size()),
+                                       spec.derivative_instructions(), -1);
   return own * static_cast<double>(1 + spec.layout.sensitivities.size()) + of_step_control +
          condition_instructions * spec.layout.features().conditions;
 }

@@ -31,15 +31,8 @@ std::vector<Inputs> draw(const RunSpec& spec, const std::vector<Batch>& batches,
       Ensemble<Real>::allocate(space, layout, {0, std::ranges::max(batches, {}, &Batch::size).size});
   std::vector<Inputs> all;
   for (const Batch& batch : batches) {
-    Values values = spec.values;
-    for (auto& [name, value] : values) {
-      if (!std::holds_alternative<Column>(value)) continue;
-      const auto numbers = std::make_shared<std::vector<double>>();
-      for (std::int64_t i = 0; i < batch.size; ++i) numbers->push_back(read(name, batch.index_at(i)));
-      value = Column{numbers, batch};
-    }
     const Ensemble<Real> ensemble = storage.reused_for(batch);
-    draw_inputs(space, spec, ensemble, values);
+    draw_inputs(space, spec, ensemble, values_of(spec, batch, read));
     HostSamples<Real> host;
     host.batch = batch;
     const auto fetch = [&](const auto& planes, auto& columns) {
@@ -149,6 +142,17 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
 
 double start_time(const Layout& layout, const Inputs& inputs) {
   return layout.has_t0 ? inputs[inputs.size() - 2] : 0;
+}
+
+Values values_of(const RunSpec& spec, const Batch& batch, const ColumnReader& read) {
+  Values values = spec.values;
+  for (auto& [name, value] : values) {
+    if (!std::holds_alternative<Column>(value)) continue;
+    const auto numbers = std::make_shared<std::vector<double>>();
+    for (std::int64_t i = 0; i < batch.size; ++i) numbers->push_back(read(name, batch.index_at(i)));
+    value = Column{numbers, batch};
+  }
+  return values;
 }
 
 std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& batches,

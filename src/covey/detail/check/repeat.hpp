@@ -16,6 +16,9 @@ double start_time(const Layout& layout, const Inputs& inputs);
 /// A sample's number in a value that a file or an array gives.
 using ColumnReader = std::function<double(const std::string& name, std::int64_t index)>;
 
+/// The specification's values, with the numbers that a file or an array gives these samples.
+Values values_of(const RunSpec& spec, const Batch& batch, const ColumnReader& read);
+
 /// The inputs of the samples of these batches, in turn.
 std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& batches,
                               const ColumnReader& read);

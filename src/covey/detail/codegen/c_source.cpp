@@ -196,7 +196,8 @@ std::string c_source(const Programs& programs, const RowType& type) {
   Names functions;
   for (int number = 0; const Program& program : programs) {
     functions.push_back(fmt::format("f{}", number));
-    text += FunctionSource(program, type, number++).text();
+    text += FunctionSource(program, rows_of(number, type), number).text();
+    ++number;
   }
   return text + fmt::format("void (*const {}[])(V *const *, V *, Library, int, int, int) = {{{}}};\n",
                             c_entry_point, joined(functions));

@@ -20,11 +20,11 @@ struct SharedCode {
 
 std::string key_of(const Request& request, CompileMode mode) {
   const auto& [scheme, saves_times, linear, reverse, float32, is_for_gpu] = request.purpose;
-  std::string key = fmt::format("{} {} {} {} {} {} {}", request.builtin, name_of(scheme), saves_times,
-                                float32, linear, reverse, static_cast<int>(mode));
+  std::string key = fmt::format("{} {} {} {} {} {} {}", request.equations->fingerprint(), name_of(scheme),
+                                saves_times, float32, linear, reverse, static_cast<int>(mode));
   for (const int input : request.sensitivity_inputs) key += fmt::format(" {}", input);
   if (request.adjoint_parameters) key += fmt::format(" adjoint {}", *request.adjoint_parameters);
-  return request.equations == nullptr ? key : fmt::format("{}:{}", key, request.equations->fingerprint());
+  return key;
 }
 
 SharedCode make_code(const Request& request, CompileMode mode, std::string key) {

@@ -9,9 +9,7 @@ namespace covey::codegen {
 
 ModelPrograms programs_for(const Request& request) {
   const passes::Purpose& purpose = request.purpose;
-  passes::ModelGraph model = request.equations != nullptr
-                                 ? passes::graph_of(*request.equations, purpose.scheme, purpose.float32)
-                                 : passes::graph_of_builtin(request.builtin, purpose.scheme);
+  passes::ModelGraph model = passes::graph_of(*request.equations, purpose.scheme, purpose.float32);
   passes::add_tangents(model, request.sensitivity_inputs);
   if (request.adjoint_parameters)
     model = passes::adjoint_of(std::move(model), dense_rows_of(purpose.scheme), *request.adjoint_parameters);

@@ -13,7 +13,6 @@ namespace covey::codegen {
 /// All that a model's code depends on.
 struct Request {
   const Equations* equations = nullptr;
-  std::string builtin{};  ///< a model's name, in place of equations
   passes::Purpose purpose;
   std::vector<int> sensitivity_inputs{};
   /// Asks for the model's adjoint in its place, with weights for these parameters.

@@ -27,8 +27,8 @@ void Runnable::load(const Waiting& waiting) {
 
 void Runnable::take_over(const CachedModel& cached, const Waiting& waiting) {
   const auto* functions = static_cast<const CompiledFunction*>(cached.load(waiting));
-  for (const CompiledFunction* next = functions; const Program& program : *programs_) {
-    if (agrees_with_interpreter(*next++, program, type_)) continue;
+  for (std::size_t number = 0; number < programs_->size(); ++number) {
+    if (agrees_with_interpreter(functions[number], (*programs_)[number], rows_of(number, type_))) continue;
     throw CompilerError("the compiler changed their arithmetic; remove " + printable(cached.path().string()) +
                         ", and name another in COVEY_CC");
   }
@@ -47,7 +47,8 @@ std::string Runnable::take_warning() {
   return std::exchange(warning_, "");
 }
 
-void Runnable::interpret(const Program& program, const Arguments& arguments, const Turns& turns) {
+void Runnable::interpret(const Program& program, const RowType& type, const Arguments& arguments,
+                         const Turns& turns) {
   // In instructions. Less than some 20 ms of them is not worth a compiler's process.
   constexpr std::int64_t worth_compiling = 4'000'000;
   constexpr std::int64_t between_looks = 1 << 17;
@@ -58,7 +59,7 @@ void Runnable::interpret(const Program& program, const Arguments& arguments, con
     interpreted_work_ += std::exchange(uncounted, 0);
     if (interpreted_work_ >= worth_compiling && wants_compiler_) compile_in_background();
   }
-  type_.interpret(program, arguments, turns);
+  type.interpret(program, arguments, turns);
 }
 
 void Runnable::compile_in_background() {

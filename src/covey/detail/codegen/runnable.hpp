@@ -28,13 +28,14 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   ModelCode call(Function function, const Arguments& arguments, const Turns& turns) {
     const auto number = static_cast<std::size_t>(function);
     const Program& program = (*programs_)[number];
+    const RowType& type = rows_of(number, type_);
     const CompiledFunction* compiled = compiled_.load(std::memory_order_acquire);
     if (compiled == nullptr) {
-      interpret(program, arguments, turns);
+      interpret(program, type, arguments, turns);
       return ModelCode::interpreted;
     }
     void* scratch =
-        needs_scratch(program) ? scratch_memory(program.rows[scratch_group] * type_.bytes()) : nullptr;
+        needs_scratch(program) ? scratch_memory(program.rows[scratch_group] * type.bytes()) : nullptr;
     compiled[number](arguments.data(), scratch, type_.library, turns.from, turns.to, turns.packs);
     return ModelCode::compiled;
   }
@@ -48,7 +49,7 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   std::string take_warning();
 
  private:
-  void interpret(const Program& program, const Arguments& arguments, const Turns& turns);
+  void interpret(const Program& program, const RowType& type, const Arguments& arguments, const Turns& turns);
   void compile_in_background();
   void take_over(const CachedModel& cached, const Waiting& waiting);
   void give_up(const std::exception& cause);

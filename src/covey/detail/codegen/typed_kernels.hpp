@@ -49,8 +49,8 @@ std::unique_ptr<Kernels> make_kernels(const Space& space, const Equations& model
     if (!objection.empty()) throw InputError("solver.linear: " + objection);
   }
   const auto purpose = codegen::purpose_of(solver, ensemble.layout, std::is_same_v<Real, float>);
-  return kernels_on_request({&model, "", purpose, ensemble.layout.sensitivity_inputs()}, space, solver,
-                            ensemble, team_size, waiting);
+  return kernels_on_request({&model, purpose, ensemble.layout.sensitivity_inputs()}, space, solver, ensemble,
+                            team_size, waiting);
 }
 
 /// And this lets gradient_plan take them.
@@ -59,10 +59,10 @@ std::unique_ptr<Kernels> make_gradient_kernels(const Space& space, const Equatio
                                                const Solver& solver, const Ensemble<Real>& ensemble,
                                                const Gradient<Real>& gradient,
                                                const codegen::Waiting& waiting = {}) {
-  check_gradient(solver, ensemble, model.layout(), gradient);
+  check_gradient(ensemble, model.layout(), gradient);
   equations::require_suitable(model, solver.scheme, {});
   const passes::Purpose purpose{.reverse = true, .float32 = std::is_same_v<Real, float>};
-  return kernels_on_request({&model, "", purpose}, space, solver, ensemble, gradient, waiting);
+  return kernels_on_request({&model, purpose}, space, solver, ensemble, gradient, waiting);
 }
 
 }  // namespace covey

@@ -10,6 +10,7 @@
 #include "covey/detail/deck/distribution_forms.hpp"
 #include "covey/detail/deck/keys.hpp"
 #include "covey/detail/deck/model.hpp"
+#include "covey/detail/deck/objective_keys.hpp"
 #include "covey/detail/deck/rules.hpp"
 #include "covey/detail/deck/samples.hpp"
 
@@ -90,6 +91,12 @@ Deck Deck::of(std::string equations, std::vector<StopText> stops, std::string mo
   return deck;
 }
 
+Deck& Deck::use_cpp_model(std::shared_ptr<const CppModel> model) {
+  source_->given = {"", {}, std::move(model)};
+  source_->model.reset();
+  return *this;
+}
+
 Deck& Deck::set(const Override& setting) {
   if (is_key_of_model(apply_override(source_->table, setting))) source_->model.reset();
   return *this;
@@ -110,7 +117,8 @@ void Deck::set_checked(const std::string& key, const std::string& value) {
     toml::table trial = source_->table;
     apply_override(trial, setting);
     source_->model_in(trial);
-  } else if (known != nullptr) {
+  } else if (known != nullptr && known->section != "objective") {
+    // The objective's keys depend on others, and are checked with them.
     RunSpec trial = source_->with_model();
     known->read({root.section(known->section), known->name}, trial);
   } else if (is_value) {
@@ -126,12 +134,13 @@ void Deck::set_checked(const std::string& key, const std::string& value) {
 RunSpec Deck::outline() const {
   const Section root = source_->root();
   root.refuse_keys_but({"model", "stop", "event", "tables", "ensemble", "values", "correlation", "solver",
-                        "loop", "output", "statistics", "accuracy", "verification"},
+                        "loop", "output", "objective", "statistics", "accuracy", "verification"},
                        "section");
   RunSpec spec = source_->with_model();
   read_keys(root, spec);
   if (!spec.gives("solver.method")) spec.method.scheme = default_method(root, spec);
   choose_tolerances(spec);
+  if (root.has("objective")) settle_objective(root, spec);
   return spec;
 }
 

@@ -32,6 +32,12 @@ class Deck {
   /// `more` is the text of any other sections. A mistake in the model is refused now.
   static Deck of(std::string equations, std::vector<StopText> stops = {}, std::string more = {});
 
+  /// Gives a deck without [model] one in C++. That compiles the model for every method and precision.
+  template <class M>
+  Deck& use_model(const M& model) {
+    return use_cpp_model(cpp_model_of(model));
+  }
+
   /// Mistakes in the key and its value come to light later, as those of the text do.
   Deck& set(const Override& setting);
   /// Refuses an unknown key or a value of the wrong form now, and then changes nothing.
@@ -46,6 +52,7 @@ class Deck {
  private:
   struct Source;
   explicit Deck(Source source);
+  Deck& use_cpp_model(std::shared_ptr<const CppModel> model);
 
   std::unique_ptr<Source, void (*)(Source*)> source_;
 };

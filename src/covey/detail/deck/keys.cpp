@@ -9,6 +9,7 @@
 
 #include "covey/detail/base/limits.hpp"
 #include "covey/detail/deck/distribution_forms.hpp"
+#include "covey/detail/deck/objective_keys.hpp"
 
 namespace covey {
 namespace {
@@ -109,7 +110,9 @@ constexpr Key key_table[]{
     {"solver", "precision", [](In e, To s) { e.choose(s.precision, precision_names); },
      [](Of s) { return Json(name_of(s.precision)); }},
     {"solver", "gradient_mode", [](In e, To s) { e.choose(s.gradient_mode, gradient_mode_names); },
-     [](Of) { return Json(); }},  // it changes nothing in a deck's run
+     [](Of s) {
+       return only_if(s.layout.has_loss, gradient_mode_names.at(static_cast<int>(s.gradient_mode)));
+     }},
 
     {"loop", "variant",
      [](In e, To s) {
@@ -167,6 +170,12 @@ constexpr Key key_table[]{
     {"output", "saved_sensitivities",
      [](In e, To s) { s.layout.saves_sensitivities = e.section.boolean(e.key).value_or(true); },
      [](Of s) { return only_if(!s.layout.saves_sensitivities, false); }},
+
+    {"objective", "weights", read_weights, weights_json},
+    {"objective", "data", read_data, [](Of s) { return data_json(s, &ObjectiveTerm::datum); }},
+    {"objective", "sigma", read_sigma, [](Of s) { return data_json(s, &ObjectiveTerm::sigma); }},
+    {"objective", "by", read_gradient_inputs,
+     [](Of s) { return only_if(s.layout.has_loss, s.layout.gradient_inputs); }},
 
     {"accuracy", "check", [](In e, To s) { s.accuracy.check = e.section.boolean(e.key).value_or(true); },
      [](Of s) { return only_if(!s.accuracy.check, false); }},

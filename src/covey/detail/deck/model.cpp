@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "covey/detail/base/error.hpp"
-#include "covey/detail/deck/builtin_models.hpp"
+#include "covey/detail/deck/cpp_model.hpp"
 #include "covey/detail/deck/extras.hpp"
 #include "covey/detail/passes/equation_text.hpp"
 
@@ -49,19 +49,31 @@ std::vector<StopText> with_decks_stops(std::vector<StopText> stops, const Sectio
   return stops;
 }
 
-const BuiltinModel& builtin_in(const Section& model) {
+const std::shared_ptr<const CppModel>& builtin_in(const Section& model) {
   Names names;
-  for (const BuiltinModel& builtin : builtin_models()) names.push_back(builtin.name);
+  for (const auto& builtin : builtin_models()) names.push_back(builtin->name);
   const std::optional<std::size_t> index = model.choice("name", names);
   if (!index) model.fail_missing("name", "name one of " + joined(names) + ", or give model.equations");
   return builtin_models()[*index];
 }
 
-/// Whether the deck has parts that are written in the model's own names.
-bool extends_model(const Section& root) {
+/// The first part of the deck that is written in the model's own names; empty if it has none.
+std::pair<Section, std::string> extension_of_model(const Section& root) {
+  for (const char* key : {"stop", "event", "tables"}) {
+    if (root.has(key)) return {root, key};
+  }
   const Section output = root.section("output");
-  return root.section("model").has("parameters") || root.has("stop") || root.has("event") ||
-         root.has("tables") || output.has("values") || output.has("from");
+  for (const char* key : {"values", "from"}) {
+    if (output.has(key)) return {output, key};
+  }
+  const Section model = root.section("model");
+  return {model, model.has("parameters") ? "parameters" : ""};
+}
+
+void use_cpp_model(const std::shared_ptr<const CppModel>& model, RunSpec& spec) {
+  spec.cpp_model = model;
+  spec.model = model->name;
+  spec.layout = model->recording.layout();
 }
 
 }  // namespace
@@ -74,6 +86,13 @@ bool is_key_of_model(std::string_view path) {
 void read_model(const Section& root, const std::string& text, const DeckFolder& folder,
                 const std::optional<GivenModel>& given, RunSpec& spec) {
   const auto deck = std::make_shared<const std::string>(text);
+  const auto [extended, extension] = extension_of_model(root);
+  if (given && given->in_cpp) {
+    if (root.has("model")) root.fail("model", "the program gives this deck its model in C++");
+    if (!extension.empty())
+      extended.fail(extension, "a model in C++ declares its stops, events and outputs itself");
+    return use_cpp_model(given->in_cpp, spec);
+  }
   if (given) return use_equations({given->equations}, given->stops, root, deck, folder, spec);
   const Section model = root.section("model");
   model.refuse_keys_but({"name", "equations", "parameters"});
@@ -82,15 +101,10 @@ void read_model(const Section& root, const std::string& text, const DeckFolder& 
     std::vector<StopText> stops = with_decks_stops({}, root, deck);
     return use_equations(source_at(model, "equations", deck), std::move(stops), root, deck, folder, spec);
   }
-  const BuiltinModel& builtin = builtin_in(model);
-  if (extends_model(root)) {
-    passes::EquationText typed =
-        passes::text_of(passes::graph_of_builtin(builtin.name, Scheme::rk4), builtin.layout);
-    return use_equations({std::move(typed.equations)}, with_decks_stops(std::move(typed.stops), root, deck),
-                         root, deck, folder, spec);
-  }
-  spec.model = builtin.name;
-  spec.layout = builtin.layout;
+  if (extension.empty()) return use_cpp_model(builtin_in(model), spec);
+  passes::EquationText typed = passes::text_of(builtin_in(model)->recording);
+  use_equations({std::move(typed.equations)}, with_decks_stops(std::move(typed.stops), root, deck), root,
+                deck, folder, spec);
 }
 
 }  // namespace covey

@@ -4,10 +4,11 @@
 
 namespace covey {
 
-/// Equations and stops that stand in no deck.
+/// Equations and stops, or a model in C++, that stand in no deck.
 struct GivenModel {
   std::string equations;
   std::vector<StopText> stops;
+  std::shared_ptr<const CppModel> in_cpp = nullptr;
 };
 
 /// Whether `read_model` reads this key.

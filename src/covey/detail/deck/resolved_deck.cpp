@@ -62,6 +62,7 @@ std::string resolved_deck_text(const RunSpec& spec) {
   Json deck{{"model", {{"name", spec.model}}}, {"ensemble", Json::object()}, {"values", Json::object()}};
   write_keys(spec, deck);
   if (spec.equations) write_model(*spec.equations, deck);
+  if (spec.model == own_model_name) deck["model"]["digest"] = spec.arithmetic().text();
   for (const std::string& name : spec.layout.value_names()) {
     if (const Json value = distribution_json(spec.values.at(name)); !value.is_null())
       deck["values"][name] = value;

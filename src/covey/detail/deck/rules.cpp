@@ -38,16 +38,15 @@ void check_solver(const Section& solver, RunSpec& spec) {
 }
 
 void check_suitability(const Section& root, const RunSpec& spec) {
-  std::string objection = equations::objection_to_method(*spec.equations, spec.method.scheme);
+  std::string objection = equations::objection_to_method(spec.arithmetic(), spec.method.scheme);
   if (!objection.empty()) root.section("solver").fail("method", objection);
-  objection = equations::objection_to_derivatives(*spec.equations, spec.layout.sensitivities);
+  objection = equations::objection_to_derivatives(spec.arithmetic(), spec.layout.sensitivities);
   if (!objection.empty()) root.section("output").fail("sensitivities", objection);
 }
 
 void check_linear(const Section& solver, const RunSpec& spec) {
   std::string objection = objection_to(Trait::linear, spec.method, spec.layout);
-  if (objection.empty() && spec.equations) objection = equations::objection_to_linear(*spec.equations);
-  if (!spec.equations && spec.model != "oscillator") objection = "the " + spec.model + " model is not linear";
+  if (objection.empty()) objection = equations::objection_to_linear(spec.arithmetic());
   if (!objection.empty()) solver.fail("linear", objection);
 }
 
@@ -87,7 +86,7 @@ void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec
 }  // namespace
 
 Scheme default_method(const Section& root, const RunSpec& spec) {
-  if (!spec.layout.processes.empty()) return equations::best_method_for_noise(*spec.equations);
+  if (!spec.layout.processes.empty()) return equations::best_method_for_noise(spec.arithmetic());
   if (spec.layout.algebraic_states > 0) return Scheme::rodas5p;
   const bool has_tolerances =
       spec.gives("solver.rtol") || spec.gives("solver.atol") || spec.gives("solver.max_dt");
@@ -111,7 +110,7 @@ void choose_tolerances(RunSpec& spec) {
 
 void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   const Section solver = root.section("solver");
-  if (spec.equations) check_suitability(root, spec);
+  check_suitability(root, spec);
   check_solver(solver, spec);
   if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
     root.section("loop").fail("variant", refusal_of(Trait::binned, Trait::adaptive_method));

@@ -1,14 +1,22 @@
 #include "covey/detail/deck/run_spec.hpp"
 
-#include "covey/detail/deck/builtin_models.hpp"
 #include "covey/detail/ensemble/schema.hpp"
+#include "covey/detail/equations/operation_counts.hpp"
 #include "covey/detail/verify/verdict.hpp"
 
 namespace covey {
 
 bool RunSpec::needs_compiler() const {
-  return equations || method.linear || takes_increments(method.scheme) || !layout.sensitivities.empty() ||
-         !has_builtin_kernels();
+  return equations || !cpp_model->has_kernels || method.linear || takes_increments(method.scheme) ||
+         !layout.sensitivities.empty();
+}
+
+int RunSpec::derivative_instructions() const {
+  return equations ? equations::derivative_instructions(*equations) : cpp_model->derivative_instructions;
+}
+
+int RunSpec::derivative_additions() const {
+  return equations ? equations::derivative_additions(*equations) : cpp_model->derivative_additions;
 }
 
 double RunSpec::accuracy_tolerance() const {

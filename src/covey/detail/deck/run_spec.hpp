@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <set>
 
+#include "covey/detail/deck/cpp_model.hpp"
 #include "covey/detail/deck/sample_file.hpp"
-#include "covey/detail/equations/equations.hpp"
 #include "covey/detail/loops/options.hpp"
 #include "covey/detail/sampling/design.hpp"
 
@@ -29,6 +29,14 @@ struct AccuracyOptions {
   bool chaotic = false;
 };
 
+/// A result's part in a deck's loss: the weight times it, or times the square of its distance from the datum.
+struct ObjectiveTerm {
+  double weight = 0;
+  bool has_datum = false;
+  double datum = 0;  ///< NaN if it is missing
+  double sigma = 0;  ///< from which the weight of a datum follows
+};
+
 /// What the user asked for, checked and with every default filled in. A Deck makes it, for the command, C and
 /// Python alike. keys.cpp says which key sets which member.
 struct RunSpec {
@@ -39,9 +47,11 @@ struct RunSpec {
   Names unused_titles;  ///< of the columns of schedules that give nothing
   Paths input_files;    ///< every file that the run reads, which no output may replace; whole on the root
 
-  std::string model;                           ///< a built-in one, or "typed"
+  std::string model;                           ///< "typed", or the name of one in C++
   std::shared_ptr<const Equations> equations;  ///< only if it is typed
+  std::shared_ptr<const CppModel> cpp_model;   ///< only if it is not
   Layout layout;
+  std::map<std::string, ObjectiveTerm> objective;  ///< by the result's name
 
   Batch samples;  ///< all of them
   Sampling sampling;
@@ -68,8 +78,13 @@ struct RunSpec {
   /// A message about the whole run, after its name if it has one.
   std::string message(const std::string& text) const { return name.empty() ? text : name + ": " + text; }
   bool is_float32() const { return precision == Precision::float32; }
+  /// The equations, or the recording of a model in C++.
+  const Equations& arithmetic() const { return equations ? *equations : cpp_model->recording; }
   /// Whether its model is interpreted or compiled when it is first needed, rather than with covey.
   bool needs_compiler() const;
+  /// The multiplies, adds and FMAs in one derivative, and the plain additions among them.
+  int derivative_instructions() const;
+  int derivative_additions() const;
   /// The error, as a share of a value's size, beyond which a sample is in doubt.
   double accuracy_tolerance() const;
   /// Whether its model has a reference, with a bound on the error of its method.

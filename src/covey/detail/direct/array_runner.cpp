@@ -95,7 +95,7 @@ class ArrayRunnerOf final : public ArrayRunner {
       const Gradient<Real> gradient = place_gradient(bindings_);
       ensemble_.allocate_missing(space_);
       plan_ = std::make_unique<Plan>(
-          make_gradient_kernels(space_, *spec_.equations, spec_.method, ensemble_, gradient, waiting),
+          make_gradient_kernels(space_, spec_.arithmetic(), spec_.method, ensemble_, gradient, waiting),
           ensemble_, gradient_loop);
       return;
     }

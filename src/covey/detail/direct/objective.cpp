@@ -36,7 +36,7 @@ Objective::Route route_for(const Objective& objective, const Bindings& bindings,
   const bool is_linear =
       std::ranges::none_of(objective.terms, [](const auto& term) { return term.datum.has_value(); });
   if (is_linear && !bindings.outputs.contains(loss_name) && !contains(objective.by, "t0") &&
-      !contains(objective.by, "t_end") && objection_to(Trait::rk4_reverse, spec.method, spec.layout).empty())
+      !contains(objective.by, "t_end") && reverses_own_steps(spec.method, spec.layout))
     return fixed_step_reverse;
   const std::string objection = objection_to_adjoint(objective, spec);
   if (spec.gradient_mode == GradientMode::reverse && !objection.empty())
@@ -60,12 +60,21 @@ Objective::Objective(const Bindings& bindings, const RunSpec& spec) {
   for (const std::string& input : spec.layout.differentiable_inputs()) {
     if (bindings.outputs.contains(gradient_by(input))) by.push_back(input);
   }
-  equations::require_suitable(*spec.equations, spec.method.scheme, by);
+  equations::require_suitable(spec.arithmetic(), spec.method.scheme, by);
   route = route_for(*this, bindings, spec);
 }
 
+RunSpec Objective::spec_for(RunSpec spec) const {
+  if (route == Route::forward) spec.layout.sensitivities = by;
+  // The adjoint goes back over the steps of one solution.
+  if (route == Route::adjoint) spec.drop_refinement();
+  spec.layout.saves_sensitivities = true;
+  spec.layout.has_loss = false;
+  validate(spec.layout);
+  return spec;
+}
+
 void check_gradient(const RunSpec& spec) {
-  if (!spec.equations) throw InputError("a built-in model has no gradient: write it as model.equations");
   if (const std::string objection = objection_to(Trait::gradient, spec.method, spec.layout);
       !objection.empty())
     throw InputError(objection);

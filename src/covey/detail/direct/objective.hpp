@@ -25,6 +25,9 @@ struct Objective {
 
   /// From valid bindings. Throws InputError if the specification's mode cannot serve them.
   Objective(const Bindings& bindings, const RunSpec& spec);
+
+  /// The run that gives the terms.
+  RunSpec spec_for(RunSpec spec) const;
 };
 
 /// Throws InputError if the specification has no gradient at all.

@@ -9,15 +9,6 @@
 namespace covey {
 namespace {
 
-RunSpec spec_for(const Objective& objective, RunSpec spec) {
-  if (objective.route == Objective::Route::forward) spec.layout.sensitivities = objective.by;
-  // The adjoint goes back over the steps of one solution.
-  if (objective.route == Objective::Route::adjoint) spec.drop_refinement();
-  spec.layout.saves_sensitivities = true;
-  validate(spec.layout);
-  return spec;
-}
-
 std::int64_t capacity_for(const RunSpec& spec, const Objective& objective) {
   constexpr std::int64_t most_bytes = on_cpu ? 32 << 20 : 1 << 30;
   const std::int64_t bytes = spec.sample_bytes() + (std::ssize(objective.terms) + std::ssize(objective.by)) *
@@ -26,11 +17,11 @@ std::int64_t capacity_for(const RunSpec& spec, const Objective& objective) {
 }
 
 template <class Real>
-class ObjectiveRunner final : public ArrayRunner {
+class ObjectiveRunnerOf final : public ObjectiveRunner {
  public:
-  ObjectiveRunner(RunSpec spec, Objective objective, const Bindings& bindings)
+  ObjectiveRunnerOf(RunSpec spec, Objective objective, const Bindings& bindings)
       : objective_(std::move(objective)),
-        spec_(spec_for(objective_, std::move(spec))),
+        spec_(objective_.spec_for(std::move(spec))),
         bindings_(bindings),
         capacity_(capacity_for(spec_, objective_)),
         tile_(spec_, objective_, bindings_, capacity_) {}
@@ -38,37 +29,87 @@ class ObjectiveRunner final : public ArrayRunner {
   RunReport run(const Observer& observer) override try {
     wait_for_other_streams();
     findings.reset();
-    const Stopwatch stopwatch;
-    tile_.upload_arrays();
-    report_ = {.complete = true};
-    Notables notables;
-    typename ObjectiveTile<Real>::Gaps gaps;
-    for (std::int64_t done = 0; done < spec_.samples.size; done += capacity_) {
-      const Batch batch = spec_.samples.slice(done, std::min(capacity_, spec_.samples.size - done));
-      const Observer of_tile = observer ? share_of(observer, done, batch.size) : Observer();
-      tile_.load(batch);
-      const RunReport run = checked(tile_.evaluate(of_tile, waiting_for(observer)));
-      notables += find_notables(space_, tile_.ensemble());
-      if (is_adjoint()) checked(tile_.sweep_back(spec_.method, aside(observer), waiting_for(observer)));
-      const auto [without_loss, without_gradient] = tile_.conclude();
-      gaps = {gaps.without_loss + without_loss, gaps.without_gradient + without_gradient};
-      hand_over(done, batch.size);
-      report_.variant = run.variant;
-      report_.policy = run.policy;
-      report_.shape = run.shape;
-      report_.sample_steps += run.sample_steps;
+    rewind();
+    if (!evaluate(observer).complete) return {};
+    if (spec_.samples.size > 0) {
+      findings = review(notables, report_.sample_steps, gaps_, reader_of(bindings_, spec_.samples.first),
+                        aside(observer));
     }
-    report_.seconds = stopwatch.seconds();
-    // A sensitivity that has no weight does not matter here.
-    notables.with_non_finite_sensitivity = {};
-    if (spec_.samples.size > 0) review(notables, gaps, aside(observer));
     return report_;
   } catch (const RepeatInterrupted&) {
     return {};
   }
 
+  void rewind() override {
+    tile_.upload_arrays();
+    report_ = {.variant = gradient_loop.variant};
+    notables = {};
+    gaps_ = {};
+    done_ = 0;
+    has_dropped_tile_ = false;
+  }
+
+  RunReport evaluate(const Observer& observer) override {
+    const Stopwatch stopwatch;
+    try {
+      while (done_ < spec_.samples.size) {
+        evaluate_tile(has_dropped_tile_ ? Observer() : observer);
+        has_dropped_tile_ = false;
+        if (done_ < spec_.samples.size && observer && !observer({0, 0})) break;
+      }
+    } catch (const RepeatInterrupted&) {
+      has_dropped_tile_ = true;
+    }
+    report_.seconds += stopwatch.seconds();
+    report_.complete = done_ == spec_.samples.size;
+    return report_;
+  }
+
+  Findings review(const Notables& found, std::int64_t sample_steps, const Gaps& gaps,
+                  const ColumnReader& read, const Observer& observer) override {
+    const Review review(spec_, read);
+    Findings all = review.run(found, sample_steps, observer);
+    const auto warn_of = [&](std::int64_t count, const std::string& lack) {
+      if (count == 0) return;
+      all.accuracy.warnings.push_back(count_text(count) + " of " + count_text(spec_.samples.size) +
+                                      " samples have " + lack);
+    };
+    warn_of(gaps.without_loss,
+            "no loss and no gradient: a weight is NaN, or a value that has one is, as at a time outside the "
+            "sample's span or after its stop");
+    warn_of(gaps.without_gradient, std::string("a gradient that is not finite, ") + causes_of_infinity);
+    if (!is_adjoint() || !spec_.accuracy.check || spec_.samples.size == 0) return all;
+    const Batch typical = review.typical_samples();
+    CheckBudget budget = review.budget(found, sample_steps);
+    const Batch batch = typical.slice(
+        0, std::min({typical.size, capacity_, static_cast<std::int64_t>(budget.most_samples())}));
+    budget.spend(spec_, batch.size, found.most_steps_or(0));
+    check_adjoint(batch, finer_sweep(spec_, budget, batch.size), read, all.accuracy, observer);
+    return all;
+  }
+
  private:
   bool is_adjoint() const { return objective_.route == Objective::Route::adjoint; }
+
+  void evaluate_tile(const Observer& observer) {
+    const Batch batch = spec_.samples.slice(done_, std::min(capacity_, spec_.samples.size - done_));
+    tile_.load(batch, spec_.values);
+    const RunReport run = checked(
+        tile_.evaluate(observer ? share_of(observer, done_, batch.size) : Observer(), waiting_for(observer)));
+    Notables found = find_notables(space_, tile_.ensemble());
+    if (is_adjoint()) checked(tile_.sweep_back(spec_.method, aside(observer), waiting_for(observer)));
+    // A sensitivity that has no weight does not matter here.
+    found.with_non_finite_sensitivity = {};
+    notables += found;
+    const auto [without_loss, without_gradient] = tile_.conclude();
+    gaps_ = {gaps_.without_loss + without_loss, gaps_.without_gradient + without_gradient};
+    hand_over(done_, batch.size);
+    done_ += batch.size;
+    report_.variant = run.variant;
+    report_.policy = run.policy;
+    report_.shape = run.shape;
+    report_.sample_steps += run.sample_steps;
+  }
 
   /// For steps that are no part of the progress.
   static Observer aside(const Observer& observer) {
@@ -118,31 +159,8 @@ class ObjectiveRunner final : public ArrayRunner {
     wait_for(space_, "covey::objective::hand_over");
   }
 
-  void review(const Notables& notables, const typename ObjectiveTile<Real>::Gaps& gaps,
-              const Observer& observer) {
-    const Review review(spec_, reader_of(bindings_, spec_.samples.first));
-    findings = review.run(notables, report_.sample_steps, observer);
-    Names& warnings = findings->accuracy.warnings;
-    const auto warn_of = [&](std::int64_t count, const std::string& lack) {
-      if (count > 0)
-        warnings.push_back(count_text(count) + " of " + count_text(spec_.samples.size) + " samples have " +
-                           lack);
-    };
-    warn_of(gaps.without_loss,
-            "no loss and no gradient: a weight is NaN, or a value that has one is, as at a time outside the "
-            "sample's span or after its stop");
-    warn_of(gaps.without_gradient, std::string("a gradient that is not finite, ") + causes_of_infinity);
-    if (!is_adjoint() || !spec_.accuracy.check) return;
-    const Batch typical = review.typical_samples();
-    CheckBudget budget = review.budget(notables, report_.sample_steps);
-    const Batch batch = typical.slice(
-        0, std::min({typical.size, capacity_, static_cast<std::int64_t>(budget.most_samples())}));
-    budget.spend(spec_, batch.size, notables.most_steps_or(0));
-    check_adjoint(batch, finer_sweep(spec_, budget, batch.size), findings->accuracy, observer);
-  }
-
-  void check_adjoint(const Batch& batch, const std::optional<Solver>& finer, Accuracy& accuracy,
-                     const Observer& observer) {
+  void check_adjoint(const Batch& batch, const std::optional<Solver>& finer, const ColumnReader& read,
+                     Accuracy& accuracy, const Observer& observer) {
     if (!finer) return;
     const auto on_host = [&](const Plane<Real>& plane) {
       std::vector<Real> values;
@@ -157,12 +175,12 @@ class ObjectiveRunner final : public ArrayRunner {
       for (const Plane<Real>& gradient : tile_.gradients) all.push_back(on_host(gradient));
       return all;
     };
-    tile_.load(batch);
+    tile_.load(batch, values_of(spec_, batch, read));
     checked(tile_.evaluate(observer, {}));
-    compare_gradients(spec_,
-                      {batch, reader_of(bindings_, spec_.samples.first), on_host(tile_.size), objective_.by,
-                       gradients_by(spec_.method), gradients_by(*finer)},
-                      accuracy);
+    compare_gradients(
+        spec_,
+        {batch, read, on_host(tile_.size), objective_.by, gradients_by(spec_.method), gradients_by(*finer)},
+        accuracy);
   }
 
   Space space_;
@@ -172,15 +190,18 @@ class ObjectiveRunner final : public ArrayRunner {
   std::int64_t capacity_;
   ObjectiveTile<Real> tile_;
   RunReport report_;
+  Gaps gaps_;
+  std::int64_t done_ = 0;
+  bool has_dropped_tile_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayRunner> make_objective_runner(RunSpec spec, Objective objective,
-                                                   const Bindings& bindings) {
+std::unique_ptr<ObjectiveRunner> make_objective_runner(RunSpec spec, Objective objective,
+                                                       const Bindings& bindings) {
   if (spec.is_float32())
-    return std::make_unique<ObjectiveRunner<float>>(std::move(spec), std::move(objective), bindings);
-  return std::make_unique<ObjectiveRunner<double>>(std::move(spec), std::move(objective), bindings);
+    return std::make_unique<ObjectiveRunnerOf<float>>(std::move(spec), std::move(objective), bindings);
+  return std::make_unique<ObjectiveRunnerOf<double>>(std::move(spec), std::move(objective), bindings);
 }
 
 }  // namespace covey

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "covey/detail/base/transfer.hpp"
+#include "covey/detail/codegen/model_as_data.hpp"
 #include "covey/detail/kernels/reverse/adjoint_kernels.hpp"
 #include "covey/detail/loops/plan.hpp"
 #include "covey/detail/run/compile.hpp"
@@ -56,10 +57,9 @@ ObjectiveTile<Real>::ObjectiveTile(const RunSpec& spec, const Objective& objecti
                                    std::int64_t capacity)
     : spec_(spec),
       objective_(objective),
-      drawn_(spec.values),
+      bindings_(bindings),
       storage_(Ensemble<Real>::allocate(space_, spec.layout, {0, capacity})),
       ensemble_(storage_) {
-  std::erase_if(drawn_, [&](const auto& value) { return bindings.inputs.contains(value.first); });
   for (std::size_t k = 0; k < storage_.states.size(); ++k)
     add_input(bindings, spec.layout.states[k], storage_.states[k]);
   for (std::size_t k = 0; k < storage_.parameters.size(); ++k)
@@ -136,16 +136,20 @@ void ObjectiveTile<Real>::upload_arrays() {
 }
 
 template <class Real>
-void ObjectiveTile<Real>::load(const Batch& batch) {
+void ObjectiveTile<Real>::load(const Batch& batch, Values values) {
+  drawn_ = std::move(values);
+  std::erase_if(drawn_, [&](const auto& value) { return bindings_.inputs.contains(value.first); });
   ensemble_ = storage_.reused_for(batch);
   for (const auto& gather : gathers_) gather(kernel_view().samples);
-  if (!drawn_.empty()) draw_inputs(space_, spec_, ensemble_, drawn_);
+  if (!drawn_.empty() || spec_.layout.derives_states) draw_inputs(space_, spec_, ensemble_, drawn_);
 }
 
 template <class Real>
 objective::Tile<Real> ObjectiveTile<Real>::kernel_view() const {
   Batch samples = ensemble_.batch;
   samples.first -= spec_.samples.first;
+  // A tile of a striped batch is a run of its positions.
+  if (spec_.samples.gap > 0) samples = {spec_.samples.position_of(ensemble_.batch.first), samples.size};
   return {samples,
           ensemble_.timeline(spec_.method),
           terms_.data(),
@@ -176,7 +180,7 @@ RunReport ObjectiveTile<Real>::sweep_back([[maybe_unused]] const Solver& method,
                                           [[maybe_unused]] const Observer& observer,
                                           [[maybe_unused]] const codegen::Waiting& waiting) {
 #ifdef COVEY_ON_CPU
-  load(Batch(ensemble_.batch));
+  load(Batch(ensemble_.batch), drawn_);
   Ensemble<Real> untimed = ensemble_;
   untimed.layout.times.clear();
   untimed.saved.clear();
@@ -198,8 +202,8 @@ RunReport ObjectiveTile<Real>::sweep_back([[maybe_unused]] const Solver& method,
 }
 
 template <class Real>
-typename ObjectiveTile<Real>::Gaps ObjectiveTile<Real>::conclude() {
-  Gaps gaps;
+ObjectiveRunner::Gaps ObjectiveTile<Real>::conclude() {
+  ObjectiveRunner::Gaps gaps;
   const objective::Tile<Real> tile = kernel_view();
   Kokkos::parallel_reduce("covey::objective::conclude",
                           Items(space_, 0, divide_up(static_cast<int>(tile.samples.size), tile.run_length)),

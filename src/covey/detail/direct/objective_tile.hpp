@@ -1,8 +1,8 @@
 #pragma once
 
 #include "covey/detail/codegen/toolchain.hpp"
-#include "covey/detail/direct/objective.hpp"
 #include "covey/detail/direct/objective_kernels.hpp"
+#include "covey/detail/direct/objective_runner.hpp"
 
 namespace covey {
 
@@ -17,17 +17,15 @@ class ObjectiveTile {
 
   /// Copies the caller's arrays that are out of the device's reach, once for each run.
   void upload_arrays();
-  void load(const Batch& batch);
+  /// Draws those of the `values` that the bindings do not give.
+  void load(const Batch& batch, Values values);
 
   /// Integrates, and sets the loss; in forward mode the gradient too.
   RunReport evaluate(const Observer& observer, const codegen::Waiting& waiting);
   /// Sets the gradient by the adjoint, after `evaluate`. The ensemble then has the starts again.
   RunReport sweep_back(const Solver& method, const Observer& observer, const codegen::Waiting& waiting);
 
-  struct Gaps {
-    std::int64_t without_loss = 0, without_gradient = 0;
-  };
-  Gaps conclude();
+  ObjectiveRunner::Gaps conclude();
 
   const Ensemble<Real>& ensemble() const { return ensemble_; }
 
@@ -46,6 +44,7 @@ class ObjectiveTile {
   Space space_;
   const RunSpec& spec_;
   const Objective& objective_;
+  const Bindings& bindings_;
   Values drawn_;
   Ensemble<Real> storage_, ensemble_;
   std::vector<std::function<void()>> uploads_;

@@ -20,7 +20,6 @@ constexpr Conflict conflict_table[]{
     {Trait::algebraic_states, Trait::explicit_method,
      "{} cannot solve algebraic equations; take rodas5p or rodas4"},
     {Trait::noise, Trait::method_without_noise, "{} takes no noise"},
-    {Trait::cpp_model, Trait::increment_method, "{} needs typed equations: see covey::Equations"},
     {Trait::linear, Trait::other_than_rk4, "it is for rk4, not {}"},
     {Trait::linear, Trait::events, "it cannot be combined with events"},
     {Trait::linear, Trait::outputs, "it cannot be combined with outputs"},
@@ -32,17 +31,6 @@ constexpr Conflict conflict_table[]{
     {Trait::adjoint, Trait::increment_method, "{} has only forward mode"},
     {Trait::adjoint, Trait::algebraic_states, "algebraic states have only forward mode"},
     {Trait::adjoint, Trait::gpu, "on a GPU it is for the final states of plain rk4 alone"},
-    {Trait::rk4_reverse, Trait::other_than_rk4,
-     "{} has no reverse mode: use rk4, or ask for sensitivities, which every method has"},
-    {Trait::rk4_reverse, Trait::events, "there is no reverse mode with events"},
-    {Trait::rk4_reverse, Trait::outputs, "reverse mode weighs the final states alone: leave the outputs out"},
-    {Trait::rk4_reverse, Trait::stops,
-     "there is no reverse mode with stop conditions: ask for sensitivities, which follow the stop"},
-    {Trait::rk4_reverse, Trait::linear,
-     "there is no reverse mode with the one-step matrix: leave `linear` out"},
-    {Trait::rk4_reverse, Trait::saved_times,
-     "reverse mode weighs the final states alone: leave the saved times out"},
-    {Trait::rk4_reverse, Trait::sensitivities, "a run has sensitivities or a gradient, not both"},
 };
 
 struct TraitFacts {
@@ -74,10 +62,8 @@ constexpr TraitFacts trait_table[]{
     {Trait::linear, "`solver.linear`", COVEY_IF(method.linear)},
     {Trait::gpu, "a GPU", COVEY_IF(!is_built_for_cpu())},
     {Trait::gradient, "a gradient or a misfit"},
-    {Trait::rk4_reverse, "`gradient_plan` in C++"},
     {Trait::adjoint, "a gradient by the adjoint"},
     {Trait::binned, "the variant `binned`"},
-    {Trait::cpp_model, "a model in C++"},
 };
 
 #undef COVEY_IF
@@ -97,6 +83,11 @@ std::string objection_to(Trait subject, const Solver& method, const Layout& layo
   }
   if (subject != Trait::linear || layout.states.size() <= limits::linear_states) return "";
   return fmt::format("it is for at most {} states, not {}", limits::linear_states, layout.states.size());
+}
+
+bool reverses_own_steps(const Solver& method, const Layout& layout) {
+  return method.scheme == Scheme::rk4 && !method.linear && !layout.watches_steps() && layout.times.empty() &&
+         layout.sensitivities.empty();
 }
 
 std::string refusal_of(Trait subject, Trait obstacle) {

@@ -28,10 +28,8 @@ enum class Trait : std::uint8_t {
   gpu,
   // A run's solver and layout do not tell of these, so they are only asked about.
   gradient,
-  rk4_reverse,
   adjoint,
   binned,
-  cpp_model
 };
 
 struct Conflict {
@@ -49,5 +47,8 @@ std::string objection_to(Trait subject, const Solver& method, const Layout& layo
 
 /// What the table says of these two, which it must hold.
 std::string refusal_of(Trait subject, Trait obstacle);
+
+/// Whether a gradient of the final states can go back through rk4's own steps.
+bool reverses_own_steps(const Solver& method, const Layout& layout);
 
 }  // namespace covey

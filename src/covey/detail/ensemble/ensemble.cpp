@@ -61,6 +61,7 @@ void for_each_list(AnyEnsemble& ensemble, Visit visit) {
   visit(ensemble.outputs, Role::output);
   visit(ensemble.saved, Role::saved);
   visit(ensemble.sensitivities, Role::sensitivity);
+  visit(ensemble.objective, Role::objective);
   visit(ensemble.peaks, Role::peak);
   visit(ensemble.atol_shares, Role::atol_share);
   visit(ensemble.atol_floors, Role::atol_floor);
@@ -201,6 +202,7 @@ void Ensemble<Real>::copy_to(const Space& space, const Solver& method, HostSampl
   download_each(space, saved, host.saved);
   download_each(space, outputs, host.outputs);
   download_each(space, sensitivities, host.sensitivities);
+  download_each(space, objective, host.objective);
   download(space, global_error, host.global_error);
   std::vector<double> host_elapsed;
   download(space, elapsed, host_elapsed);

@@ -23,6 +23,8 @@ Layout layout_of() {
     layout.helpers.assign(M::helpers.begin(), M::helpers.end());
     for (const std::string_view output : M::outputs) layout.add_output(output);
   }
+  for (int process = 1; process <= model_parts::process_count<M>(); ++process)
+    layout.processes.push_back(process);
   return layout;
 }
 
@@ -57,6 +59,7 @@ struct Ensemble {
   std::vector<Plane<Real>> saved;          ///< by Layout::saved_names; NaN where a sample was not present
   std::vector<Plane<Real>> sensitivities;  ///< by Layout::sensitivity_names
   std::vector<Plane<Real>> outputs;        ///< by Layout::output_names
+  std::vector<Plane<Real>> objective;      ///< by Layout::objective_names
   std::vector<Plane<Real>> memory;         ///< the rows that Features lists, after the stops' values
   Plane<std::int32_t> stiffness;           ///< see SwitchingStepper
   Plane<std::int64_t> paths;               ///< the index that keys a sample's noise; a plan sets it

@@ -25,6 +25,7 @@ struct HostSamples {
   std::vector<std::vector<Real>> saved;          ///< by Layout::saved_names
   std::vector<std::vector<Real>> sensitivities;  ///< by Layout::sensitivity_names
   std::vector<std::vector<Real>> outputs;        ///< by Layout::output_names
+  std::vector<std::vector<Real>> objective;      ///< by Layout::objective_names
   std::vector<Real> global_error;                ///< empty unless the layout is refined
 };
 

@@ -125,6 +125,13 @@ std::size_t Layout::output_count() const {
   return count;
 }
 
+Names Layout::objective_names() const {
+  if (!has_loss) return {};
+  Names names{loss_name};
+  std::ranges::transform(gradient_inputs, std::back_inserter(names), gradient_by);
+  return names;
+}
+
 Names Layout::sensitivity_names() const {
   if (sensitivities.empty()) return {};
   const std::map<Role, Names> subjects{{Role::state, states},

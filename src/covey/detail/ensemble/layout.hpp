@@ -81,6 +81,8 @@ struct Layout {
   bool scales_atol = false;         ///< see Solver
   bool is_refined = false;          ///< each sample has an estimate of its error; see Refinement
   bool notes_peaks = false;         ///< of all its PeakRows, even if the method needs none
+  bool has_loss = false;            ///< the run has an objective
+  Names gradient_inputs = {};       ///< by which that is differentiated
 
   /// Gives it the planes that this method needs.
   void fit_to(const Solver& method) {
@@ -139,9 +141,16 @@ struct Layout {
     return sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1) + outputs.size() +
                                    (saves_sensitivities ? saved_count() : 0));
   }
-  /// The saved values, outputs and sensitivities, which have statistics as the states do.
-  std::size_t further_columns() const { return saved_count() + output_count() + sensitivity_count(); }
+  /// As in loss and gradient(c).
+  Names objective_names() const;
+  std::size_t objective_count() const { return has_loss ? 1 + gradient_inputs.size() : 0; }
+  /// The columns beside the states that have statistics.
+  std::size_t further_columns() const {
+    return saved_count() + output_count() + sensitivity_count() + objective_count();
+  }
   std::size_t summarised_columns() const { return states.size() + further_columns(); }
+  /// The first of those, which the kernels of a run write.
+  std::size_t integrated_columns() const { return summarised_columns() - objective_count(); }
   /// What there can be a derivative by: the states, the parameters, t0 and t_end.
   Names differentiable_inputs() const;
   /// The positions of the sensitivities' inputs among those.
@@ -149,6 +158,10 @@ struct Layout {
   /// The bytes of a sample in each plane of a Snapshot.
   std::vector<std::int64_t> snapshot_widths(int real_bytes) const;
 };
+
+/// The results of an objective. No value of a model can be named as a gradient is.
+inline const std::string loss_name = "loss";
+inline std::string gradient_by(const std::string& value) { return "gradient(" + value + ')'; }
 
 /// th for th[3]; empty for a name that is no element's.
 std::string_view array_of(std::string_view name);

@@ -37,7 +37,7 @@ std::vector<Measure> measures_of(const Layout& layout) {
   };
   add_states();
   std::map<Role, std::size_t> first{
-      {Role::state, 0}, {Role::saved, all.size()}, {Role::time, layout.summarised_columns()}};
+      {Role::state, 0}, {Role::saved, all.size()}, {Role::time, layout.integrated_columns()}};
   for (std::size_t time = 0; time < layout.times.size(); ++time) {
     add_states();
     for (const Output& output : layout.outputs) {

@@ -47,6 +47,9 @@ std::span<const ColumnKind> column_kinds() {
       {Role::sensitivity, "sensitivity", real, working | result | summarised,
        [](const Layout& l) { return l.sensitivity_count(); },
        [](const Layout& l) { return l.sensitivity_names(); }},
+      {Role::objective, "objective", real, working | result | summarised | hashed,
+       [](const Layout& l) { return l.objective_count(); },
+       [](const Layout& l) { return l.objective_names(); }},
       // No model can have this name, so it takes none from a user.
       {Role::global_error, "global-error", real, working | result, if_refined},
       // From here on they are the last in a snapshot, since those of older formats lack them.
@@ -60,7 +63,7 @@ std::span<const ColumnKind> column_kinds() {
       {Role::first_value, "first_value", real, working,
        [](const Layout& l) { return if_refined(l) * l.carried_count(); }},
       {Role::trial, "trial", real, working,
-       [](const Layout& l) { return if_refined(l) * l.summarised_columns(); }},
+       [](const Layout& l) { return if_refined(l) * l.integrated_columns(); }},
       {Role::kept_peak, "kept_peak", real, working, [](const Layout& l) { return if_refined(l) * peaks(l); }},
       {Role::kept_elapsed, "kept_elapsed", float64, working, if_refined},
       {Role::ledger, "ledger", int32, working, [](const Layout& l) { return if_refined(l) * ledger_rows; }},
@@ -79,6 +82,17 @@ Schema schema_of(const Layout& layout, unsigned use, bool float32) {
     if (kind.names != nullptr && position == 0) names = kind.names(layout);
     schema.push_back({kind.names != nullptr ? std::move(names[position]) : kind.label, kind.role, position,
                       kind.type_in(float32)});
+  });
+  return schema;
+}
+
+Schema differentiable_columns(const Layout& layout) {
+  Schema schema = schema_of(layout);
+  std::erase_if(schema, [&](const SchemaColumn& column) {
+    if (column.role == Role::time) return layout.stops.empty();
+    if (column.role != Role::output) return column.role != Role::state && column.role != Role::saved;
+    return column.position < layout.events.size() ||
+           column.position >= layout.events.size() + layout.outputs.size();
   });
   return schema;
 }

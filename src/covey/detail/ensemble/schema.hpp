@@ -27,6 +27,7 @@ enum class Role : std::uint8_t {
   saved,
   output,
   sensitivity,
+  objective,
   global_error,
   memory,
   stiffness,
@@ -114,6 +115,9 @@ using Schema = std::vector<SchemaColumn>;
 
 Schema schema_of(const Layout& layout, unsigned use = column_use::result, bool float32 = false);
 
+/// The results that can have weights and data: those that can have sensitivities.
+Schema differentiable_columns(const Layout& layout);
+
 /// What one sample takes in the columns that have this use.
 std::int64_t bytes_of_sample(const Layout& layout, unsigned use, bool float32);
 
@@ -166,6 +170,8 @@ void visit_column(Holder& holder, Role role, std::size_t position, Visit&& visit
       return visit(holder.outputs[position]);
     case Role::sensitivity:
       return visit(holder.sensitivities[position]);
+    case Role::objective:
+      return visit(holder.objective[position]);
     case Role::global_error:
       return visit(holder.global_error);
     case Role::start_time:

@@ -67,9 +67,14 @@ Equations::Equations(SourceText source, std::vector<StopText> stops, ModelExtras
   held_ = with_held_switches(graph_, live_, layout_.reduced_helpers());
   layout_.switch_conditions = static_cast<int>(held_.conditions.size() - live_.conditions.size());
   layout_.switch_modes = static_cast<int>(held_.modes.size());
+  take_fingerprint();
+}
+
+void Equations::take_fingerprint() {
   equations::NodeIds sizes = starts_;
-  sizes.insert(sizes.end(), {static_cast<int>(stops_.size()), static_cast<int>(layout_.stops.size()),
-                             layout_.switch_conditions});
+  sizes.insert(sizes.end(), {layout_.features().stops, static_cast<int>(layout_.stops.size()),
+                             layout_.switch_conditions, int{is_recorded_}});
+  for (const Watch& watch : live_.watches.conditions) sizes.push_back(static_cast<int>(watch.form));
   fingerprint_ = fingerprint_of(graph_, live_, sizes);
 }
 

@@ -9,6 +9,8 @@
 
 namespace covey {
 
+struct Recording;
+
 /// A model that is typed as text. docs/reference/equations.md has the language. A Plan takes it in place of a
 /// C++ model.
 class Equations {
@@ -17,7 +19,12 @@ class Equations {
   explicit Equations(SourceText source, std::vector<StopText> stops = {}, ModelExtras extras = {});
   explicit Equations(std::string text, std::vector<StopText> stops = {}, ModelExtras extras = {})
       : Equations(SourceText{std::move(text)}, std::move(stops), std::move(extras)) {}
+  /// Those of a model in C++, as `equations_of` makes them.
+  Equations(const Recording& recording, Layout layout, Watches watches);
 
+  /// True for a model in C++. Its switches and hazards are not watched, as they are not in its compiled code.
+  /// Its `text` is a digest, which changes with its arithmetic.
+  bool is_recorded() const { return is_recorded_; }
   /// The states in the order of their lines, and the parameters in the order of their first use.
   const Layout& layout() const { return layout_; }
   const std::string& text() const { return source_->text; }
@@ -45,6 +52,7 @@ class Equations {
  private:
   class Builder;
   void build();
+  void take_fingerprint();
 
   /// Where a name first stands.
   struct Mention {
@@ -65,6 +73,7 @@ class Equations {
   std::vector<equations::NodeId> starts_;
   std::vector<std::size_t> origins_;
   std::uint64_t fingerprint_ = 0;
+  bool is_recorded_ = false;
 };
 
 }  // namespace covey

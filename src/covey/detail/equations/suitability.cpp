@@ -119,6 +119,12 @@ std::string objection_to_derivatives(const Equations& model, const Names& inputs
                      is_noisy ? "noise" : "algebraic states", need, is_noisy ? " with the same seed" : "");
 }
 
+std::string doubt_of_gradient(const Equations& model, Scheme scheme) {
+  if (facts_of(scheme).is_adaptive || !has_moving_switch(model.graph(), model.slopes())) return "";
+  return "the equations have a switch whose time moves with the inputs. If a right side jumps there, this "
+         "gradient lacks that shift: use an adaptive method, which includes it";
+}
+
 void require_suitable(const Equations& model, Scheme scheme, const Names& inputs) {
   for (const std::string& objection :
        {objection_to_method(model, scheme), objection_to_derivatives(model, inputs)}) {

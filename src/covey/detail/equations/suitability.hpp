@@ -16,4 +16,7 @@ std::string objection_to_derivatives(const Equations& model, const Names& inputs
 /// Throws either as an InputError.
 void require_suitable(const Equations& model, Scheme scheme, const Names& inputs);
 
+/// The warning that goes with a gradient by this method; empty if it needs none.
+std::string doubt_of_gradient(const Equations& model, Scheme scheme);
+
 }  // namespace covey::equations

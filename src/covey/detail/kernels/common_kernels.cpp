@@ -186,8 +186,6 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model) {
 
 void check_compiled_for(const Solver& method, const Layout& layout, int directions) {
   if (method.linear) throw InputError("a C++ model takes covey::LinearRk4 itself, not a Solver made from it");
-  if (const std::string objection = objection_to(Trait::cpp_model, method, layout); !objection.empty())
-    throw InputError(objection);
   if (layout.sensitivities.size() * layout.states.size() > limits::sensitivities_in_cpp)
     throw InputError("a C++ model has at most " + std::to_string(limits::sensitivities_in_cpp) +
                      " sensitivities");
@@ -199,17 +197,13 @@ void check_compiled_for(const Solver& method, const Layout& layout, int directio
 }
 
 template <class Real>
-void check_gradient(const Solver& method, const Ensemble<Real>& ensemble, const Layout& model,
-                    const Gradient<Real>& gradient) {
-  if (const std::string objection = objection_to(Trait::rk4_reverse, method, ensemble.layout);
-      !objection.empty())
-    throw InputError(objection);
+void check_gradient(const Ensemble<Real>& ensemble, const Layout& model, const Gradient<Real>& gradient) {
   check_ensemble(ensemble, model);
   gradient.validate(ensemble);
 }
 
-template void check_gradient(const Solver&, const Ensemble<double>&, const Layout&, const Gradient<double>&);
-template void check_gradient(const Solver&, const Ensemble<float>&, const Layout&, const Gradient<float>&);
+template void check_gradient(const Ensemble<double>&, const Layout&, const Gradient<double>&);
+template void check_gradient(const Ensemble<float>&, const Layout&, const Gradient<float>&);
 template CommonKernels::CommonKernels(const Space&, const Ensemble<double>&, const Solver&, int);
 template CommonKernels::CommonKernels(const Space&, const Ensemble<float>&, const Solver&, int);
 template void check_ensemble(const Ensemble<double>&, const Layout&);

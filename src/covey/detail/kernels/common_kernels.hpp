@@ -84,10 +84,9 @@ void check_ensemble(const Ensemble<Real>& ensemble, const Layout& model);
 /// Throws InputError unless a C++ model that is compiled for so many directions can run like this.
 void check_compiled_for(const Solver& method, const Layout& layout, int directions);
 
-/// `check_ensemble`, and the same for a gradient and its method.
+/// `check_ensemble`, and the same for a gradient.
 template <class Real>
-void check_gradient(const Solver& method, const Ensemble<Real>& ensemble, const Layout& model,
-                    const Gradient<Real>& gradient);
+void check_gradient(const Ensemble<Real>& ensemble, const Layout& model, const Gradient<Real>& gradient);
 
 template <class Tableau, class M, class Real>
 Problem<M, Tableau, Real> make_problem(const M& model, const Ensemble<Real>& ensemble,

@@ -106,6 +106,8 @@ class Kernels {
   virtual int resident_lanes() const = 0;
   /// Whether they look at every step, for its error, a stop condition or a saved time.
   virtual bool watches_steps() const { return false; }
+  /// Whether a refill costs so little beside a step that sorting the samples would gain nothing.
+  virtual bool prefers_refills() const { return watches_steps(); }
   /// Whether each sample's steps, or a bound on them, are known before it starts.
   virtual bool knows_counts() const = 0;
   /// A rough multiple of the cost of a small model's RK4 step.

@@ -39,27 +39,6 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
   return make_stepwise_kernels<always_needs_jacobian<Method>>(space, model, solver, ensemble, team_size);
 }
 
-template <class M, class Method, class Real>
-std::unique_ptr<Kernels> make_kernels(const Space& space, const M& model, const Method& method,
-                                      const Ensemble<Real>& ensemble, int team_size) {
-  check_model<M>();
-  check_ensemble(ensemble, layout_of<M>());
-  check_compiled_for(method, ensemble.layout, 0);
-  return pick_kernels(space, model, method, ensemble, team_size);
-}
-
-template <class M, int Directions, class Method, class Real>
-std::unique_ptr<Kernels> make_kernels(const Space& space, const Differentiated<M, Directions>& model,
-                                      const Method& method, const Ensemble<Real>& ensemble, int team_size) {
-  check_model<M>();
-  static_assert(Directions > 0, "a model without sensitivities needs no `differentiated`");
-  check_ensemble(ensemble, layout_of<M>());
-  check_compiled_for(method, ensemble.layout, Directions);
-  return make_tangent_kernels<Directions, M>(space, model, ensemble, [&](const auto& larger) {
-    return pick_kernels(space, larger, method, ensemble, team_size);
-  });
-}
-
 // The built-in models are compiled once, in the library (builtin/). `Linkage` is `extern` or nothing.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define COVEY_KERNELS(Linkage, maker, M)                                                 \

@@ -17,8 +17,7 @@ Variant pick_variant(Kernels& kernels) {
   constexpr int threads_held_for_each_busy = 8;
   if (size <= kernels.resident_lanes() / (kernels.packed() ? 1 : threads_held_for_each_busy))
     return Variant::per_sample;
-  // Beside a step that is watched, a refill costs little, and it needs no counts.
-  if (kernels.watches_steps()) return Variant::persistent;
+  if (kernels.watches_steps()) return kernels.prefers_refills() ? Variant::persistent : Variant::binned;
   // A GPU sorts in less time than the host would wait for a survey.
   if (!kernels.packed()) return Variant::binned;
   // A few samples are enough to show a spread. Only all of them can show that there is none.

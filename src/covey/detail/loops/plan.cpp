@@ -75,7 +75,7 @@ void Plan::prepare() {
     throw InputError(refusal_of(Trait::binned, Trait::adaptive_method));
   kernels_->wish_for({options_.team_size, options_.vector_length, options_.chunk_size, options_.schedule});
   if (kernels_->loader) kernels_->loader->load(options_.variant == Variant::plain);
-  const bool never_sorts = options_.variant == Variant::automatic && kernels_->watches_steps();
+  const bool never_sorts = options_.variant == Variant::automatic && kernels_->prefers_refills();
   kernels_->reserve(never_sorts ? Workspace::none : loop_of(options_.variant).workspace);
   // Only a CPU's pick reads the samples, which need not be there yet, and a CPU rehearses nothing.
   if (options_.variant == Variant::automatic && kernels_->packed()) return;
@@ -96,6 +96,7 @@ RunReport Plan::resume(const Observer& observer) {
 }
 
 RunReport Plan::drive(const Observer& observer, From from) {
+  if (work_) return report_ = work_(observer, from != From::pause);
   // Work that the caller queued is not ours to time.
   kernels_->tally();
   const Kokkos::Timer timer;

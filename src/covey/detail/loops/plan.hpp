@@ -3,7 +3,8 @@
 #include <memory>
 #include <variant>
 
-#include "covey/detail/kernels/make_kernels.hpp"
+#include "covey/detail/ensemble/ensemble.hpp"
+#include "covey/detail/kernels/kernels.hpp"
 #include "covey/detail/loops/options.hpp"
 
 namespace covey {
@@ -12,7 +13,7 @@ namespace covey {
 /// It shares the ensemble's planes, and must be destroyed before Kokkos is finalised.
 class Plan {
  public:
-  /// Throws InputError on a bad argument.
+  /// Throws InputError on a bad argument. Each kind of model has its `make_kernels` in codegen/.
   template <class M, class Method, class Real>
   Plan(const Space& space, const M& model, const Method& method, const Ensemble<Real>& ensemble,
        const LoopOptions& options = {})
@@ -24,6 +25,10 @@ class Plan {
       : ensemble_(ensemble), kernels_(std::move(kernels)), options_(options) {
     prepare();
   }
+
+  /// For work that is several plans in turn. It goes on from a pause unless it `starts`.
+  using Work = std::function<RunReport(const Observer&, bool starts)>;
+  explicit Plan(Work work) : work_(std::move(work)) {}
 
   /// Takes every sample from t0 to its end, starting from the states in the ensemble and overwriting
   /// them. The work is complete on return.
@@ -44,6 +49,7 @@ class Plan {
 
   std::variant<Ensemble<double>, Ensemble<float>> ensemble_;  // keeps the kernels' pointers alive
   std::unique_ptr<Kernels> kernels_;
+  Work work_;
   LoopOptions options_;
   LoopOptions picked_;
   RunReport report_;

@@ -23,7 +23,6 @@ class CompiledTable final : public FunctionTable {
  private:
   using Member = void (CompiledTable::*)(const Arguments&, const Turns&) const;
   using Part = std::conditional_t<std::is_same_v<T, Real>, Real, Pack<Real>>;
-  static constexpr int parts = lanes_of<T> / lanes_of<Part>;
   static constexpr int states = shape_of<M>().states;
 
   template <std::size_t... Number>
@@ -34,15 +33,22 @@ class CompiledTable final : public FunctionTable {
   template <Function F>
   [[gnu::flatten]] void on_each_part([[maybe_unused]] const Arguments& given,
                                      [[maybe_unused]] const Turns& turns) const {
-    if constexpr (F != (Stiff ? Function::quiet_step : Function::jacobian)) {
-      // No store to a row can change this copy.
-      const Arguments arguments = given;
-      // Packs that take their steps in turn overlap in the processor. A lone one stays in its registers.
-      const int in_a_row = parts > 1 ? 1 : turns.to - turns.from;
-      for (int j = turns.from; j < turns.to; j += in_a_row) {
-        for (int part = 0; part < parts; ++part)
-          ModelOnRows<M, Part, parts>(model_, arguments, part).template call<F>({j, j + in_a_row});
-      }
+    if constexpr (F == Function::quiet_bank) {
+      if constexpr (!Stiff && lanes_of<T> > 1 && suits_quiet_banks(shape_of<M>()))
+        on_parts<Function::quiet_step, Wide<Real>::lanes / lanes_of<Part>>(given, turns);
+    } else if constexpr (F != (Stiff ? Function::quiet_step : Function::jacobian)) {
+      on_parts<F, lanes_of<T> / lanes_of<Part>>(given, turns);
+    }
+  }
+
+  /// The arguments are a copy, which no store to a row can change.
+  template <Function F, int Parts>
+  void on_parts(const Arguments arguments, const Turns& turns) const {
+    // Packs that take their steps in turn overlap in the processor. A lone one stays in its registers.
+    const int in_a_row = Parts > 1 ? 1 : turns.to - turns.from;
+    for (int j = turns.from; j < turns.to; j += in_a_row) {
+      for (int part = 0; part < Parts; ++part)
+        ModelOnRows<M, Part, Parts>(model_, arguments, part).template call<F>({j, j + in_a_row});
     }
   }
 

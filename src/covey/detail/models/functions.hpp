@@ -44,9 +44,11 @@ enum class Function : std::uint8_t {
   prepare_back,   ///< parameters, the weights of y and of c -> the weights of the parameters
   /// -> a quiet::ClockRow each; c; -> the states ahead, y; the normals, with Features::rows_of_normal each
   quiet_step,
-  modes,     ///< t, y, c -> what they are there, whatever c holds for them
-  helpers,   ///< t, y, c -> the rows that Features::helper_rows counts
-  schedule,  ///< the events' positions, y, c -> the time of each event, and then the ScheduleRows
+  quiet_bank,  ///< the same on Wide rows, whatever those of the other functions are; only where QuietBanks
+               ///< serves
+  modes,       ///< t, y, c -> what they are there, whatever c holds for them
+  helpers,     ///< t, y, c -> the rows that Features::helper_rows counts
+  schedule,    ///< the events' positions, y, c -> the time of each event, and then the ScheduleRows
   /// the event's number, t and its shift in each direction, the events' positions, y, c -> the states
   after_event,
 };
@@ -97,6 +99,11 @@ struct Shape {
   std::int64_t sparse_work = 0;  ///< the multiplications of a factorisation and a step's solutions
   bool has_lu = false;           ///< whether `factor` and `solve` are among the functions
 };
+
+/// Whether its quiet steps under rk4 may be those of QuietBanks.
+constexpr bool suits_quiet_banks(const Shape& shape) {
+  return shape.has_quiet_steps && shape.directions == 0 && !shape.features.has_instants();
+}
 
 /// A model's functions on one type of row, as a CPU's kernels take them. Those are compiled once, with covey.
 class FunctionTable {

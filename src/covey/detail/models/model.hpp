@@ -121,6 +121,23 @@ concept HasHelpers = requires(const M model, State<M, double> y, Constants<M, do
 };
 
 template <class M>
+concept HasDiffusion = requires(const M model, State<M, double> y, Constants<M, double> c) {
+  model.diffusion(0.0, y, c).values;
+};
+
+/// `diffusion` gives a factor for each state and Wiener process.
+template <class M>
+constexpr int process_count() {
+  if constexpr (HasDiffusion<M>) {
+    using Factors = decltype(std::declval<M>().diffusion(0.0, State<M, double>(), Constants<M, double>()));
+    static_assert(Factors::size % M::states.size() == 0, "diffusion gives as many factors for each state");
+    return Factors::size / static_cast<int>(M::states.size());
+  } else {
+    return 0;
+  }
+}
+
+template <class M>
 constexpr Features features_of() {
   Features features{stop_count<M>, stop_count<M> + crossing_event_count<M>};
   features.events = static_cast<int>(events_of<M>().size());

@@ -7,6 +7,7 @@
 
 #include "covey/detail/autodiff/dual.hpp"
 #include "covey/detail/autodiff/taped.hpp"
+#include "covey/detail/models/recorded.hpp"
 #include "covey/detail/models/trigger.hpp"
 
 namespace covey {

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "covey/detail/models/interpolation.hpp"
+#include "covey/detail/models/recorded.hpp"
 #include "covey/detail/simd/lookup.hpp"
 
 namespace covey {
@@ -26,17 +27,36 @@ class Table {
 
   template <class T>
   KOKKOS_FUNCTION T operator()(const T& x) const {
-    const T row = table_row(numbers_, x, 0, Rows);
-    const T distance = x - table_entry(numbers_, size, row, 0);
-    T sum = table_entry(numbers_, size, row, column(degree_));
-    for (int power = degree_ - 1; power >= 0; --power)
-      sum = fma(sum, distance, table_entry(numbers_, size, row, column(power)));
+    const T row = row_of(x);
+    const T distance = x - entry(row, 0);
+    T sum = entry(row, column(degree_));
+    for (int power = degree_ - 1; power >= 0; --power) sum = fma(sum, distance, entry(row, column(power)));
     return sum;
   }
 
  private:
   static constexpr int size = 5 * (Rows + 1);
   KOKKOS_FUNCTION static constexpr int column(int power) { return (power + 1) * (Rows + 1); }
+
+  template <class T>
+  KOKKOS_FUNCTION T row_of(const T& x) const {
+    if constexpr (std::is_same_v<T, Recorded>) {
+      int first = 0;
+      KOKKOS_IF_ON_HOST((first = Recording::add_table(numbers_);))
+      return Recorded::of("table row", x, first, Rows);
+    } else {
+      return table_row(numbers_, x, 0, Rows);
+    }
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION T entry(const T& row, int offset) const {
+    if constexpr (std::is_same_v<T, Recorded>) {
+      return Recorded::of("table entry", row, offset, row);
+    } else {
+      return table_entry(numbers_, size, row, offset);
+    }
+  }
 
   int degree_;
   /// The origins of the pieces, which after the first are the abscissae, and then their coefficients.

@@ -21,7 +21,9 @@ std::string expression_of(const Node& node, const Names& texts, const Layout& la
 
 }  // namespace
 
-EquationText text_of(const ModelGraph& model, const Layout& layout) {
+EquationText text_of(const Equations& recording) {
+  const ModelGraph model = graph_of(recording, Scheme::rk4, false);
+  const Layout& layout = recording.layout();
   // The built-in models are so small that a shared value can be written out at each use.
   Names texts;
   NodeIds results = concatenated(model.slopes, model.conditions);

@@ -10,7 +10,7 @@ struct EquationText {
   std::vector<StopText> stops;
 };
 
-/// For a graph that was recorded from a built-in model, whose names the layout has.
-EquationText text_of(const ModelGraph& model, const Layout& layout);
+/// For the recording of a built-in model.
+EquationText text_of(const Equations& recording);
 
 }  // namespace covey::passes

@@ -103,6 +103,8 @@ class FunctionWriter {
     shape_.has_quiet_steps =
         !facts_of(scheme).is_adaptive && shape_.has_steps && !(purpose_.is_for_gpu && model_.processes > 0);
     if (shape_.has_quiet_steps) add_quiet_step();
+    if (scheme == Scheme::rk4 && suits_quiet_banks(shape_) && !purpose_.is_for_gpu)
+      out_[Function::quiet_bank] = out_[Function::quiet_step];
   }
 
   void add_jacobian() {

@@ -59,4 +59,9 @@ Jacobian jacobian_of(ModelGraph& model, bool uses_time, bool may_be_sparse) {
   return jacobian;
 }
 
+bool has_sparse_jacobian(const Equations& equations) {
+  ModelGraph model = graph_of(equations, Scheme::rodas4, false);
+  return jacobian_of(model, false, true).pattern.has_value();
+}
+
 }  // namespace covey::passes

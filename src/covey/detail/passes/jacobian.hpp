@@ -15,4 +15,7 @@ struct Jacobian {
 /// It is sparse where that saves work. Throws InputError beyond limits::matrix_entries.
 Jacobian jacobian_of(ModelGraph& model, bool uses_time, bool may_be_sparse);
 
+/// Whether a stiff method would take the sparse LU for this model.
+bool has_sparse_jacobian(const Equations& equations);
+
 }  // namespace covey::passes

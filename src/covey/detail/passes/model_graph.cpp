@@ -2,50 +2,15 @@
 
 #include <unordered_map>
 
-#include "covey/detail/models/builtin.hpp"
 #include "covey/detail/passes/forward_mode.hpp"
+#include "covey/detail/passes/hazards.hpp"
 #include "covey/detail/passes/increments.hpp"
-#include "covey/detail/passes/pipeline.hpp"
+#include "covey/detail/passes/removable_zeros.hpp"
 #include "covey/detail/passes/reverse_mode.hpp"
+#include "covey/detail/passes/sliding.hpp"
 
 namespace covey::passes {
 namespace {
-
-/// A model calls its functions by their qualified names, which know Dual but not Traced.
-using Recorded = Dual<Traced>;
-
-template <class Values>
-Values recorded_inputs(Graph& graph, Node::Kind kind) {
-  Values values;
-  for (int k = 0; k < Values::size; ++k) values[k] = {Traced(graph, graph.input(kind, k)), 0};
-  return values;
-}
-
-template <int N>
-NodeIds recorded_nodes(Graph& graph, const Vec<Recorded, N>& values) {
-  NodeIds ids(N);
-  for (int k = 0; k < N; ++k) ids[k] = values[k].value.in(graph);
-  return ids;
-}
-
-template <class M>
-void record(const M& source, ModelGraph& model) {
-  using namespace model_parts;
-  Graph& graph = model.graph;
-  const auto p = recorded_inputs<Parameters<M, Recorded>>(graph, Node::Kind::parameter);
-  const auto y = recorded_inputs<State<M, Recorded>>(graph, Node::Kind::state);
-  const Recorded t(Traced(graph, model.time()), 0);
-  const auto c = constants(source, p);
-  model.parameters = p.size;
-  model.own_states = y.size;
-  model.slopes = recorded_nodes(graph, derivative(source, t, y, c));
-  model.starts.assign(y.size, no_node);
-  if constexpr (DerivesStates<M>) model.starts = recorded_nodes(graph, M::initial_state(p));
-  if constexpr (HasStops<M>) model.conditions = recorded_nodes(graph, source.conditions(t, y, c));
-  model.stops = stop_count<M>;
-  model.can_stop = can_stop<M>;
-  model.watches = watches_of<M>();
-}
 
 /// How these values change along a sample's path.
 Row rates_of(ModelGraph& model, const NodeIds& values) {
@@ -143,18 +108,15 @@ void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
 ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32) {
   ModelGraph model{equations.functions(facts_of(scheme).is_adaptive), equations.graph(),
                    static_cast<int>(equations.layout().parameters.size()),
-                   static_cast<int>(equations.stops().size()), !equations.layout().stops.empty()};
+                   equations.layout().features().stops, !equations.layout().stops.empty()};
   model.starts = equations.starts();
-  fit_to_method(model.graph, model, equations.layout().reduced_helpers(), scheme, float32);
-  return model;
-}
-
-ModelGraph graph_of_builtin(const std::string& name, Scheme scheme) {
-  ModelGraph model;
-  for_each_builtin_model([&](std::string_view candidate, const auto& source) {
-    if (candidate == name) record(source, model);
-  });
-  use_increments(model.graph, model, scheme, {});
+  const std::vector<int> reduced = equations.layout().reduced_helpers();
+  if (!equations.is_recorded()) {
+    if (facts_of(scheme).is_adaptive) guard_hazards(model.graph, model, reduced);
+    fill_removable_zeros(model.graph, model, float32);
+    allow_sliding(model.graph, model, float32);
+  }
+  use_increments(model.graph, model, scheme, reduced);
   return model;
 }
 

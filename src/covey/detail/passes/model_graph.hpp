@@ -8,7 +8,7 @@
 
 namespace covey::passes {
 
-/// A model as the passes see it, be it typed or built in.
+/// A model as the passes see it, be it typed or recorded.
 struct ModelGraph : equations::ModelFunctions {
   Graph graph;
   int parameters = 0;
@@ -42,9 +42,8 @@ struct ModelGraph : equations::ModelFunctions {
   NodeIds parameter_inputs() { return inputs_of(graph, Node::Kind::parameter, parameters); }
 };
 
+/// Runs the passes that fit a model to its method, on any machine.
 ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32);
-/// Records one of the models in models/.
-ModelGraph graph_of_builtin(const std::string& name, Scheme scheme);
 
 /// The states after the event of this `number`, which is one from `first` to `end`.
 Row after_event(ModelGraph& model, const Traced& number, int first, int end);

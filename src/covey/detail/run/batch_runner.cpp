@@ -46,6 +46,10 @@ class BatchRunnerOf final : public BatchRunner {
     const Plan plan(kernels_for(space_, spec_, one, options.team_size), one, options);
   }
 
+  Array objective_column(std::size_t position) override {
+    return array_on_device(batch_.objective.at(position));
+  }
+
   Snapshot snapshot() override { return batch_.snapshot(space_); }
   void restore(const Snapshot& snapshot) override { batch_.restore(space_, snapshot); }
 

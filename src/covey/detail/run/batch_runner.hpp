@@ -10,6 +10,7 @@
 #include "covey/detail/codegen/toolchain.hpp"
 #include "covey/detail/deck/run_spec.hpp"
 #include "covey/detail/ensemble/host_samples.hpp"
+#include "covey/detail/run/bindings.hpp"
 #include "covey/detail/statistics/notables.hpp"
 #include "covey/detail/statistics/summary.hpp"
 #include "covey/detail/verify/verdict.hpp"
@@ -39,6 +40,9 @@ class BatchRunner {
   /// Makes a plan for one sample and drops it. That throws InputError on a shape that cannot launch, and has
   /// a GPU reserve its threads' stacks, before any batch takes the memory.
   virtual void try_plan(const LoopOptions& options) = 0;
+
+  /// The plane of one of the layout's `objective_names`, which no plan fills.
+  virtual Array objective_column(std::size_t position) = 0;
 
   virtual Snapshot snapshot() = 0;
   virtual void restore(const Snapshot& snapshot) = 0;

@@ -131,17 +131,6 @@ void refuse_overlap(std::vector<Extent> extents) {
 
 }  // namespace
 
-Schema differentiable_columns(const Layout& layout) {
-  Schema schema = schema_of(layout);
-  std::erase_if(schema, [&](const SchemaColumn& column) {
-    if (column.role == Role::time) return layout.stops.empty();
-    if (column.role != Role::output) return column.role != Role::state && column.role != Role::saved;
-    return column.position < layout.events.size() ||
-           column.position >= layout.events.size() + layout.outputs.size();
-  });
-  return schema;
-}
-
 bool Bindings::is_in_place(const std::string& state) const {
   const auto input = inputs.find(state);
   const auto output = outputs.find(state);

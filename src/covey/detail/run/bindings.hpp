@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "covey/detail/base/build.hpp"
 #include "covey/detail/deck/deck.hpp"
 #include "covey/detail/ensemble/schema.hpp"
 
@@ -21,6 +22,12 @@ struct Array {
 
   bool operator==(const Array&) const = default;
 };
+
+/// A plane of covey's own as such an array, for code that does not validate it.
+template <class View>
+Array array_on_device(const View& plane) {
+  return {plane.data(), static_cast<std::int64_t>(plane.size()), -1, is_built_for_cpu() ? host_device : 0};
+}
 
 using Input = std::variant<double, Array>;
 
@@ -54,12 +61,6 @@ std::optional<Names> take_new_values(const Bindings& bindings, const DeviceBound
 /// The arrays of a gradient. No value of a model can have such a name.
 inline std::string weight_of(const std::string& column) { return "weight(" + column + ')'; }
 inline std::string data_of(const std::string& column) { return "data(" + column + ')'; }
-inline std::string gradient_by(const std::string& value) { return "gradient(" + value + ')'; }
-
-inline const std::string loss_name = "loss";
-
-/// The results that can have weights and data: those that can have sensitivities.
-Schema differentiable_columns(const Layout& layout);
 
 /// Throws InputError unless each array is for a value of the layout, fits it, and is written only where no
 /// other lies. `device` is where covey runs.

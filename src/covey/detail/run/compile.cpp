@@ -16,8 +16,8 @@ codegen::CachedModel cached_model_of(const RunSpec& spec) {
 }
 
 codegen::Request request_of(const RunSpec& spec) {
-  return {spec.equations ? &*spec.equations : nullptr, spec.equations ? "" : spec.model,
-          codegen::purpose_of(spec.method, spec.layout, spec.is_float32()), spec.layout.sensitivity_inputs()};
+  return {&spec.arithmetic(), codegen::purpose_of(spec.method, spec.layout, spec.is_float32()),
+          spec.layout.sensitivity_inputs()};
 }
 
 std::string source_of(const RunSpec& spec) { return codegen::gpu_source(request_of(spec)).text; }

@@ -197,7 +197,7 @@ std::map<std::string, std::string> settings_of(const RunSpec& spec) {
   const Json resolved = parse_json(resolved_deck_text(spec));
   std::map<std::string, std::string> settings;
   for (const std::string section : {"model", "stop", "event", "tables", "ensemble", "values", "correlation",
-                                    "solver", "output", "verification"}) {
+                                    "solver", "output", "objective", "verification"}) {
     if (!resolved.contains(section)) continue;
     for (const auto& [key, value] : resolved[section].items()) {
       if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();

@@ -45,7 +45,6 @@ void Outcome::add_batch(const RunReport& report, std::int64_t samples, BatchRunn
   if (const std::optional<Verdict> found = runner.verify()) verdict = verdict.value_or(Verdict{}) += *found;
   verify_seconds += verifying.seconds();
   summary += runner.summarize();
-  notables += runner.notables();
 }
 
 Outcome Outcome::over(const Ranks& all_ranks) const {

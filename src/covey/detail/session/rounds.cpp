@@ -5,6 +5,7 @@
 #include "covey/detail/base/interruption.hpp"
 #include "covey/detail/base/stopwatch.hpp"
 #include "covey/detail/cluster/halt.hpp"
+#include "covey/detail/session/batch_objective.hpp"
 #include "covey/detail/session/checkpoint.hpp"
 
 namespace covey {
@@ -64,11 +65,14 @@ class RoundLoop {
     const Batch share = round.share(spec_.ranks.rank());
     const Values values = spec_.values_for(round);
     BatchRunner::Runs plan;
+    std::optional<BatchObjective> objective;
     RunReport report;
     for (int repeat = 0; repeat < options_.repeats; ++repeat) {
       runner_.fill(share, values);
       if (paused != nullptr) runner_.restore(checkpoint_->load(*paused, share));
       if (!plan.run) plan = runner_.plan(loop_);
+      if (spec_.layout.has_loss && !objective)
+        plan = objective.emplace(spec_, share, values, runner_, plan).runs;
       own_.setup_seconds += setting_up.seconds();
       const std::optional<RunReport> done =
           advance(round, repeat, paused != nullptr ? plan.take_over : plan.run, plan.resume);
@@ -80,6 +84,7 @@ class RoundLoop {
       setting_up = {};
     }
     own_.add_batch(report, share.size, runner_);
+    own_.notables += objective ? objective->objective->notables : runner_.notables();
     if (checkpoint_ != nullptr) checkpoint_->add_finished(round, runner_);
     for (Sink* sink : options_.sinks) sink->take(round, runner_, {});
     // The first batch's pick holds for the rest, so that the report names what ran.

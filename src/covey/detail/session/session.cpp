@@ -7,6 +7,8 @@
 #include "covey/detail/base/build.hpp"
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/base/interruption.hpp"
+#include "covey/detail/run/compile.hpp"
+#include "covey/detail/session/batch_objective.hpp"
 #include "covey/detail/session/capacity.hpp"
 #include "covey/detail/session/checkpoint.hpp"
 #include "covey/detail/session/results_file.hpp"
@@ -55,6 +57,7 @@ Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(
   if (saves) shorten_batches_for_checkpoints(spec, options_.threads);
   // A refusal should not wait for a compiler.
   fit_batch_to_memory(spec, options_.ranks_on_host, options_.ranks_on_gpu);
+  if (spec.layout.has_loss) compile_before_run(spec_of_objective(spec), options_.while_compiling);
   runner_ = make_batch_runner(spec, options_.while_compiling);
   spec.ranks.on_all([&] { runner_->try_plan(spec.loop); });
   // A GPU has now reserved its threads' stacks.
@@ -125,8 +128,10 @@ std::optional<Findings> Session::review(const Outcome& outcome) const {
       if (observer && !observer({0, 0})) throw RepeatInterrupted();
     });
     try {
-      findings = Review(spec_, read, options_.command)
-                     .run(notables, outcome.summary.sample_steps, observer)
+      const Summary& summary = outcome.summary;
+      findings = (spec_.layout.has_loss
+                      ? review_objective(spec_, notables, summary, read, observer)
+                      : Review(spec_, read, options_.command).run(notables, summary.sample_steps, observer))
                      .packed();
     } catch (const RepeatInterrupted&) {
       findings.clear();

@@ -42,11 +42,7 @@ void SharedKernels::advance_persistent(const Launch& launch) {
 }
 
 void SharedKernels::advance_binned(const Launch& launch) {
-  const int groups = launcher().resident_groups(launch.policy);
-  const int tile = launcher().wish().chunk_size > 0 ? std::min(chunk_size(launcher(), launch, lanes_, 1),
-                                                               TileSort::largest_tile / lanes_ * lanes_)
-                                                    : tile_size(size(), groups, lanes_);
-  auto binned = kernel(Kind::binned, launch, tile, true);
+  auto binned = kernel(Kind::binned, launch, tile_size(launcher(), launch, lanes_), true);
   binned.scratch_bytes = sizeof(TileSort) + alignof(TileSort);
   launcher().launch(labels::binned, launch.policy, binned);
 }

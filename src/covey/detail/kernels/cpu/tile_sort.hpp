@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "covey/detail/kernels/launch/thread_group.hpp"
+#include "covey/detail/kernels/cpu/work_split.hpp"
 #include "covey/detail/methods/timeline.hpp"
 
 namespace covey::cpu {
@@ -127,6 +127,13 @@ inline int tile_size(int samples, int groups, int lanes) {
   const int largest = TileSort::largest_tile / lanes * lanes;
   const int tiles = divide_up(divide_up(samples, largest), groups) * groups;
   return divide_up(divide_up(samples, tiles), lanes) * lanes;
+}
+
+/// The same for a launch, unless a size is wished for.
+inline int tile_size(const Launcher& launcher, const Launch& launch, int lanes) {
+  if (launcher.wish().chunk_size == 0)
+    return tile_size(launch.samples.count, launcher.resident_groups(launch.policy), lanes);
+  return std::min(chunk_size(launcher, launch, lanes, 1), TileSort::largest_tile / lanes * lanes);
 }
 
 // In shared_kernels.cpp.

@@ -2,8 +2,10 @@
 
 #ifdef COVEY_ON_CPU
 
+#include "covey/detail/kernels/cpu/tile_sort.hpp"
 #include "covey/detail/kernels/cpu/work_split.hpp"
 #include "covey/detail/kernels/stepwise/cpu_kernels.hpp"
+#include "covey/detail/kernels/stepwise/quiet_banks.hpp"
 #include "covey/detail/kernels/stepwise/stepwise_kernels.hpp"
 
 namespace covey::stepwise {
@@ -28,6 +30,9 @@ struct Overtime {
   }
 };
 
+/// How samples reach a pool's lanes.
+enum class Feeding : std::uint8_t { by_banks, by_refills, after_quiet_banks };
+
 template <class Task>
 struct BankBody {
   using T = typename Task::System::T;
@@ -35,7 +40,7 @@ struct BankBody {
 
   Task task;
   Launch launch;
-  bool refills;
+  Feeding feeding;
   cpu::WorkSplit split;
   T* memory;
   std::size_t rows_per_thread;
@@ -49,9 +54,13 @@ struct BankBody {
     Overtime overtime{split.counters};
     const auto start_only = [&](Range chunk) { tally.ended += start(chunk.share(thread_group)); };
     with_pool(task, launch, tally, arena, [&](Pool<Task>& pool) {
-      split.for_each_chunk_in_time(
-          thread_group, launch,
-          [&](Range chunk) { feed(chunk.share(thread_group, lanes), pool, tally, overtime); }, start_only);
+      const auto advance = [&](Range chunk) {
+        const Range own = chunk.share(thread_group, lanes);
+        if (feeding == Feeding::after_quiet_banks)
+          return feed_after_quiet_banks(own, arena, pool, tally, overtime);
+        feed(own, pool, tally, overtime);
+      };
+      split.for_each_chunk_in_time(thread_group, launch, advance, start_only);
       while (!pool.is_empty()) turn(pool, tally, overtime);
     });
     split.counters->add(thread_group, tally);
@@ -69,9 +78,33 @@ struct BankBody {
     if (launch.starts) tally.ended += start(entries);
     for (int entry = entries.begin; entry < entries.end && !overtime.has_come; ++entry) {
       // Without refills, a bank of entries runs until its slowest is done.
-      const bool waits = !refills && (entry - entries.begin) % lanes == 0;
+      const bool waits = feeding == Feeding::by_banks && (entry - entries.begin) % lanes == 0;
       while (waits ? !pool.is_empty() : pool.is_full()) turn(pool, tally, overtime);
-      pool.admit_started(pool.sample_of(entry));
+      pool.admit_started(pool.sample_of(entry), launch.budget);
+    }
+  }
+
+  /// Sorts a tile, so that the samples of a bank end together.
+  [[gnu::noinline]] void feed_after_quiet_banks([[maybe_unused]] Range tile, [[maybe_unused]] Arena<T> arena,
+                                                Pool<Task>& pool, Tally& tally, Overtime& overtime) const {
+    if constexpr (!Task::Stepper::is_implicit) {
+      using Banks = QuietBanks<typename Task::System::Real>;
+      if (launch.starts) tally.ended += start(tile);
+      cpu::TileSort sort;
+      const auto [shortest, longest] =
+          sort.sort(WarpGroup(0, 1), task.sample_io.timeline, tile, launch.budget);
+      const std::uint16_t* order = shortest < longest ? sort.order() : nullptr;
+      Banks banks(task.system, *task.tableau, task.sample_io, arena);
+      for (int first = 0; first < tile.size() && !overtime.has_come; first += Banks::lanes) {
+        const typename Banks::Places places(tile.size() - first, [&](int k) {
+          return tile.begin + (order != nullptr ? order[first + k] : first + k);
+        });
+        banks.advance(places, launch.budget, tally, [&](int i, int steps) {
+          if (steps == launch.budget) return;
+          while (pool.is_full()) turn(pool, tally, overtime);
+          pool.admit_started(i, launch.budget - steps);
+        });
+      }
     }
   }
 
@@ -91,29 +124,41 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
       : StepwiseKernels<Work>(space, BankSystem<Real>(*model), model->shape.watches, solver, ensemble,
                               team_size),
         model_(model),
+        has_quiet_banks_(solver.scheme == Scheme::rk4 && suits_quiet_banks(model->shape) &&
+                         ensemble.layout.stops.empty() != ensemble.layout.times.empty() &&
+                         ensemble.layout.peak_count() == 0),
         rows_per_thread_(rows_needed(this->task())),
         memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
                 rows_per_thread_ * this->launcher().concurrency() * lanes) {}
 
   bool packed() const override { return true; }
+  bool prefers_refills() const override { return !has_quiet_banks_; }
   int resident_lanes() const override { return this->launcher().concurrency() * lanes; }
 
   void advance(const Launch& launch) override {
     constexpr int short_budget = 8;
     this->launcher().launch(labels::advance, launch.policy,
-                            kernel(launch, false, launch.budget > short_budget));
+                            kernel(launch, Feeding::by_banks, launch.budget > short_budget));
   }
 
   void record(const Launch& launch, int count) override {
-    this->record_graph(labels::advance, launch.policy, kernel(launch, false, false), count);
+    this->record_graph(labels::advance, launch.policy, kernel(launch, Feeding::by_banks, false), count);
   }
 
   void advance_persistent(const Launch& launch) override {
-    this->launcher().launch(labels::persistent, launch.policy, kernel(launch, true, true));
+    this->launcher().launch(labels::persistent, launch.policy, kernel(launch, Feeding::by_refills, true));
   }
 
-  // A watched step costs so much that a launch of its own for the sort does not show.
+  void reserve(Workspace workspace) override {
+    StepwiseKernels<Work>::reserve(has_quiet_banks_ && workspace == Workspace::bins ? Workspace::none
+                                                                                    : workspace);
+  }
+
   void advance_binned(const Launch& launch) override {
+    if (has_quiet_banks_)
+      return this->launcher().launch(labels::binned, launch.policy,
+                                     kernel(launch, Feeding::after_quiet_banks, true));
+    // A watched step costs so much that a launch of its own for the sort does not show.
     Launch sorted = launch;
     sorted.samples = this->sorter().sort(this->launcher(), this->timeline(), launch);
     advance(sorted);
@@ -122,9 +167,9 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
   bool advance_bank(int thread, Range samples, bool starts, int budget,
                     Tape<StepwiseRow<Real>>& tape) const override {
     const BankBody<Work> body{
-        this->task(), {.samples = {}, .budget = budget, .starts = starts, .holds_ended = true},
-        false,        {},
-        nullptr,      0};
+        this->task(),      {.samples = {}, .budget = budget, .starts = starts, .holds_ended = true},
+        Feeding::by_banks, {},
+        nullptr,           0};
     Tally tally;
     Arena<StepwiseRow<Real>> arena{rows() + rows_per_thread_ * thread};
     with_pool(body.task, body.launch, tally, arena, [&](Pool<Work>& pool) {
@@ -163,22 +208,28 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
     });
   }
 
-  static std::size_t rows_needed(const Work& work) {
+  std::size_t rows_needed(const Work& work) const {
     Arena<StepwiseRow<Real>> counting;
     Pool<Work>::Watched::make(work.system, *work.tableau, work.sample_io, counting, [](auto& /*stepper*/) {});
+    if constexpr (!Work::Stepper::is_implicit) {
+      if (has_quiet_banks_) QuietBanks<Real>(work.system, *work.tableau, work.sample_io, counting);
+    }
     // A gap keeps one thread's prefetches out of the next one's rows.
     return counting.used + 32;
   }
 
-  GroupKernel<BankBody<Work>> kernel(const Launch& launch, bool refills, bool on_demand) {
+  GroupKernel<BankBody<Work>> kernel(const Launch& launch, Feeding feeding, bool on_demand) {
     Launcher& launcher = this->launcher();
-    const cpu::WorkSplit split =
-        cpu::split_for(launcher, launch, cpu::chunk_size(launcher, launch, lanes, 8), on_demand);
-    return {{this->task(), launch, refills, split, rows(), rows_per_thread_},
+    const int chunk = feeding == Feeding::after_quiet_banks
+                          ? cpu::tile_size(launcher, launch, QuietBanks<Real>::lanes)
+                          : cpu::chunk_size(launcher, launch, lanes, 8);
+    const cpu::WorkSplit split = cpu::split_for(launcher, launch, chunk, on_demand);
+    return {{this->task(), launch, feeding, split, rows(), rows_per_thread_},
             split.groups(launcher, launch.policy)};
   }
 
   std::shared_ptr<const ModelTable> model_;
+  bool has_quiet_banks_;
   std::size_t rows_per_thread_;
   Plane<Real> memory_;
 };

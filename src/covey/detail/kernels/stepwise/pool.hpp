@@ -40,15 +40,15 @@ class Pool {
   KOKKOS_FUNCTION void admit(int entry) {
     const int i = sample_of(entry);
     if (launch_.starts) tally_.ended += task_.sample_io.start(i);
-    admit_started(i);
+    admit_started(i, launch_.budget);
   }
 
-  KOKKOS_FUNCTION void admit_started(int i) {
+  KOKKOS_FUNCTION void admit_started(int i, int budget) {
     if (task_.sample_io.timeline.status[i] != Status::running && !launch_.holds_ended) return;
     const int lane = lanes > 1 ? first_of(~busy_) : 0;
     busy_ |= std::uint64_t{1} << lane;
     position_[lane] = i;
-    budget_[lane] = launch_.budget;
+    budget_[lane] = budget;
     load(lane);
   }
 

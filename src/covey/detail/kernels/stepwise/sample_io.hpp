@@ -137,6 +137,15 @@ struct SampleIo {
     outputs(i).template keep<typename System::T>(i, event, earlier_firings, now, lanes.y, lane);
   }
 
+  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[k].data; }
+  KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }
+  KOKKOS_FUNCTION const Address<Real>* first_results() const {
+    return planes + parameter_count + memory_count;
+  }
+  KOKKOS_FUNCTION const Address<Real>* saved(int i, int time) const {
+    return outputs(i).planes + rules.output_planes + time * saved_width();
+  }
+
  private:
   /// Takes samples back to t0, but for their results.
   KOKKOS_FUNCTION void clear(int first, int end) const {
@@ -206,11 +215,6 @@ struct SampleIo {
     return ended;
   }
 
-  KOKKOS_FUNCTION Real* parameter(int k) const { return planes[k].data; }
-  KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }
-  KOKKOS_FUNCTION const Address<Real>* first_results() const {
-    return planes + parameter_count + memory_count;
-  }
   /// Those that the sample's present solution writes.
   KOKKOS_FUNCTION const Address<Real>* results(int i) const {
     return first_results() + (refinement.pass_of(i) > 0 ? refinement.column_count : 0);
@@ -222,9 +226,6 @@ struct SampleIo {
     return {rules, results(i) + state_count, state_count, direction_count, time_count};
   }
   KOKKOS_FUNCTION int saved_width() const { return state_count + rules.saved_helper_count; }
-  KOKKOS_FUNCTION const Address<Real>* saved(int i, int time) const {
-    return outputs(i).planes + rules.output_planes + time * saved_width();
-  }
 
   /// A GPU's compiler knows it, unless there are helpers.
   template <class System>
