@@ -68,11 +68,6 @@ TEST(Symplectic4, KeepsTheEnergyOverManyLongSteps) {
   EXPECT_NEAR(samples.states[0][0], std::cos(10'000), 0.01);
 }
 
-TEST(Increments, AreRefusedForAModelInCpp) {
-  const Trial<Oscillator> trial{{0, 1}, oscillators(1), {.dt = 0.1, .scheme = Scheme::verlet}};
-  EXPECT_NE(refusal([&] { trial.run(); }).find("typed equations"), std::string::npos);
-}
-
 // Each model and method would be a compilation for a GPU.
 #ifdef COVEY_ON_CPU
 

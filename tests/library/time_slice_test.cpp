@@ -10,6 +10,7 @@ namespace {
 // The plain loop's chunk is one sample, so it takes a launch for each and is given few.
 bool is_plain(Variant variant) { return variant == Variant::plain; }
 bool is_packed(Variant variant) { return !is_plain(variant); }
+bool sorts_tiles(Variant variant) { return variant == Variant::binned || variant == Variant::automatic; }
 
 /// With slices so short, a launch ends after the first chunk of each thread group.
 template <class M>
@@ -36,7 +37,10 @@ TEST(TimeSlices, CutEveryVariantShortToTheSameBits) {
   expect_same_bits_in_short_slices(Trial<Oscillator>{{0, 8192 * tiles}, oscillators(Uniform{0, 3})},
                                    is_packed);
   expect_same_bits_in_short_slices(
-      Trial<Oscillator>{{0, 200 * tiles}, oscillators(Uniform{0, 3}), Rk4{0.01}, 1, {0.01}});
+      Trial<Oscillator>{{0, 200 * tiles}, oscillators(Uniform{0, 3}), Rk4{0.01}, 1, {0.01}},
+      [](Variant variant) { return !sorts_tiles(variant); });
+  expect_same_bits_in_short_slices(
+      Trial<Oscillator>{{0, 8192 * tiles}, oscillators(Uniform{0, 3}), Rk4{0.01}, 1, {0.01}}, sorts_tiles);
   expect_same_bits_in_short_slices(
       Trial<Oscillator>{{0, 200 * tiles}, oscillators(Uniform{0, 0.1}, "t_end"), Rodas4{1e-3, 1e-3}});
 }

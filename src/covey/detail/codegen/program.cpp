@@ -46,6 +46,9 @@ class Scheduler {
     bind_arguments();
     measure_depths();
     count_readers();
+    for (NodeId id = 0; id < graph.size() && function.keeps_order; ++id) {
+      if (graph[id].operation != nullptr && values_[id].readers_left > 0) order_up_to(id);
+    }
     for (const Store& store : stores_) order_up_to(store.node);
     time_stores();
   }

@@ -131,6 +131,7 @@ class FunctionWriter {
                                                        most_growth, factors.data(), work.data());
     out_[Function::factor] = {
         {reading({shift}), reading(entries), writing(nodes(factors)), writing(nodes({is_unsafe}))}};
+    out_[Function::factor].keeps_order = true;
 
     const NodeIds stored = graph_.new_arguments(pattern.entries());
     const NodeIds side = graph_.new_arguments(pattern.size());

@@ -24,6 +24,8 @@ struct FunctionGraph {
   bool turns_in_a_row = false;
   /// The argument whose rows are read one further on in each turn, if there is one.
   int sliding_argument = -1;
+  /// Its nodes were made in an order in which few values wait, as by an elimination that goes row by row.
+  bool keeps_order = false;
 };
 
 /// What a run asks of its model: all of its settings that need functions of their own.

@@ -15,18 +15,20 @@ namespace {
 /// times that, so a thread also looks at the clock now and then, and stops once the launch is far overdue.
 struct Overtime {
   const Counters* counters;  ///< null for no limit
-  int turns = 0;
+  int steps = 0;
   bool has_come = false;
 
   template <class Task>
   int turn(Pool<Task>& pool) {
-    constexpr int turns_between_looks = 8;
-    if (++turns == turns_between_looks) {
-      turns = 0;
+    constexpr int steps_between_looks = 8;
+    if (steps >= steps_between_looks) {
+      steps = 0;
       has_come = has_come || (counters != nullptr && counters->is_far_overdue());
       if (has_come) pool.wind_down();
     }
-    return pool.turn();
+    const int taken = pool.turn(steps_between_looks);
+    steps += taken;
+    return taken;
   }
 };
 

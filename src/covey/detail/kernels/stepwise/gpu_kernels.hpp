@@ -24,7 +24,7 @@ KOKKOS_FORCEINLINE_FUNCTION void take_turns(Pool<Task>& pool, std::int64_t most,
                                             Tally& tally) {
   const auto most_in_warp = [&](int own) { return has_warp ? warp::max(own) : own; };
   for (std::int64_t turn = 0; turn < most && most_in_warp(pool.is_empty() ? 0 : 1) > 0; ++turn)
-    tally.executed_steps += most_in_warp(pool.is_empty() ? 0 : pool.turn());
+    tally.executed_steps += most_in_warp(pool.is_empty() ? 0 : pool.turn(1));
 }
 
 /// One loop serves all ways to get a sample, so that the model's code is in it once.

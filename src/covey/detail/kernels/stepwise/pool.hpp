@@ -59,16 +59,17 @@ class Pool {
         covey::min(watched_stepper_.lanes.allowed_steps, typename System::T(1));
   }
 
-  /// One attempt in every lane, after which those that need no more in this launch are free. Returns the
-  /// steps that were computed.
-  KOKKOS_FUNCTION int turn() {
+  /// Up to so many attempts in every lane, after which those that need no more in this launch are free.
+  /// Returns the steps that were computed.
+  KOKKOS_FUNCTION int turn(int most_attempts) {
     const Record record{*this};
     if (needs_priming_) watched_stepper_.prime(record);
     needs_priming_ = false;
     const bool computes =
         launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
-    const int steps = computes ? watched_stepper_.attempt(record) : 0;
-    record.note_peaks();
+    const int steps =
+        computes ? watched_stepper_.advance(launch_.holds_ended ? 1 : most_attempts, record) : 0;
+    if (!computes) record.note_peaks();
     if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
     watched_stepper_.prepare_to_store();
     for (std::uint64_t done = busy_ & zeros_of(watched_stepper_.lanes.allowed_steps); done != 0;

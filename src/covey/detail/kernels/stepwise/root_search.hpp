@@ -41,8 +41,8 @@ class RootSearch {
   /// Returns where the step may hold a root. `next_size` is the step that is planned after it, or 0 if that
   /// is fixed. What the states' `atols` do to a condition is not worth a shorter one.
   template <class Path>
-  KOKKOS_FUNCTION Mask glance(Path& path, const Step<T>& step, const T& next_size, const T* atols,
-                              const T* values) {
+  KOKKOS_FUNCTION Mask screen_for_roots(Path& path, const Step<T>& step, const T& next_size, const T* atols,
+                                        const T* values) {
     begin(step, values);
     evaluate(step, T(1), path.end, high_);
     evaluate(step, T(first_node), path.roughly_at(step, T(first_node)), first_);
@@ -54,7 +54,7 @@ class RootSearch {
     return is_in_doubt_ || fires_;
   }
 
-  /// After a glance: sets the step's `cut`, and moves `values` on to there.
+  /// After a screen_for_roots: sets the step's `cut`, and moves `values` on to there.
   template <class Path>
   KOKKOS_FUNCTION Found search(Path& path, Step<T>& step, const Mask& accepted, T* values) {
     Found found{accepted && fires_, nowhere<T>(), longest_step_};
@@ -256,7 +256,7 @@ class RootSearch {
   Rows<T, System::known_conditions> at_start_;  ///< as they really are, where some are on their roots
   Rows<T, (System::known_conditions != 0 ? System::known_states : 0)> nudged_;
   bool some_are_on_roots_ = false;
-  // What the last glance saw.
+  // What the last screen_for_roots saw.
   Mask is_in_doubt_ = nowhere<T>(), fires_ = nowhere<T>();
   T longest_step_{0};
 };
