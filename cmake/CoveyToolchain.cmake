@@ -71,6 +71,10 @@ function(covey_record_build folder)
   if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
     # nvcc optimises the device's code whatever this says, and the host's only launches it.
     string(REGEX REPLACE "-O[123]" "-O0" flags "${flags}")
+    if(Kokkos_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+      # ptxas then works on several kernels at once.
+      string(APPEND flags " -Xptxas --split-compile=0")
+    endif()
   endif()
   set(options "$<JOIN:$<FILTER:$<TARGET_PROPERTY:covey,COMPILE_OPTIONS>,EXCLUDE,^-W[a-z][a-z]>, >")
   file(GENERATE OUTPUT "${folder}/recorded_build.hpp" CONTENT "#pragma once

@@ -120,7 +120,8 @@ std::vector<SampleResult> integrate_again(RunSpec spec, const std::vector<Inputs
       return !observer || observer(progress);
     };
   }
-  Plan plan(kernels_for(space, spec, ensemble, 0), ensemble, loop);
+  // On a GPU, the run's own variant says which library was compiled.
+  Plan plan(kernels_for(space, spec, ensemble, {.variant = spec.loop.variant}), ensemble, loop);
   if (!spec.layout.processes.empty()) upload(space, options.indices, ensemble.paths);
   if (!plan.run(watcher).complete) throw RepeatInterrupted();
   for (std::size_t row = 0; row < peak_count; ++row) raise_row(space, ensemble.peaks[row], row, peaks);

@@ -62,9 +62,11 @@ std::string facts_text(const ModelPrograms& model, const passes::Purpose& purpos
   return fmt::format(
              "static constexpr covey::Shape shape{{{}}};\n"
              "static constexpr auto scheme = covey::Scheme({});\n"
-             "[[maybe_unused]] static constexpr bool saves_times = {}, is_linear = {};\n"
+             "[[maybe_unused]] static constexpr bool saves_times = {}, is_linear = {}, has_every_loop = {};\n"
              "[[maybe_unused]] static constexpr int started = {}, number_count = {};\n",
              shape_text(model.outline), static_cast<int>(purpose.scheme), purpose.saves_times, purpose.linear,
+             purpose.has_every_loop ||
+                 has_unwatched_steps(purpose.scheme, purpose.saves_times, model.outline.features),
              model.outline.started.size(), numbers.size()) +
          constant_array("double", "numbers", numbers) +
          constant_array("covey::MatrixEntry", "jacobian_entries", entries);

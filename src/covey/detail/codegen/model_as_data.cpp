@@ -19,7 +19,7 @@ struct SharedCode {
 };
 
 std::string key_of(const Request& request, CompileMode mode) {
-  const auto& [scheme, saves_times, linear, reverse, float32, is_for_gpu] = request.purpose;
+  const auto& [scheme, saves_times, linear, reverse, float32, is_for_gpu, has_every_loop] = request.purpose;
   std::string key = fmt::format("{} {} {} {} {} {} {}", request.equations->fingerprint(), name_of(scheme),
                                 saves_times, float32, linear, reverse, static_cast<int>(mode));
   for (const int input : request.sensitivity_inputs) key += fmt::format(" {}", input);

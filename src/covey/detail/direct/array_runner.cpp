@@ -102,8 +102,8 @@ class ArrayRunnerOf final : public ArrayRunner {
     place_results(bindings_);
     ensemble_.allocate_missing(space_);
     timeline_ = ensemble_.timeline(spec_.method);
-    plan_ = std::make_unique<Plan>(kernels_for(space_, spec_, ensemble_, spec_.loop.team_size, waiting),
-                                   ensemble_, spec_.loop);
+    plan_ = std::make_unique<Plan>(kernels_for(space_, spec_, ensemble_, spec_.loop, waiting), ensemble_,
+                                   spec_.loop);
   }
 
   /// New values may make samples fail, and that must not wait for the next review.

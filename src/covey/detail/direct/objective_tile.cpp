@@ -164,8 +164,7 @@ objective::Tile<Real> ObjectiveTile<Real>::kernel_view() const {
 template <class Real>
 RunReport ObjectiveTile<Real>::evaluate(const Observer& observer, const codegen::Waiting& waiting) {
   const RunReport report =
-      Plan(kernels_for(space_, spec_, ensemble_, spec_.loop.team_size, waiting), ensemble_, spec_.loop)
-          .run(observer);
+      Plan(kernels_for(space_, spec_, ensemble_, spec_.loop, waiting), ensemble_, spec_.loop).run(observer);
   if (!report.complete) return report;
   const objective::Tile<Real> tile = kernel_view();
   Kokkos::parallel_for("covey::objective::weigh",
@@ -186,7 +185,7 @@ RunReport ObjectiveTile<Real>::sweep_back([[maybe_unused]] const Solver& method,
   untimed.saved.clear();
   untimed.times_passed = {};
   const reverse::Seeds<Real> seeds = seeds_of(objective_, spec_.layout, seeds_, gradients);
-  codegen::Request request = request_of(spec_);
+  codegen::Request request = request_of(spec_, gradient_loop.variant);
   request.purpose.saves_times = request.purpose.saves_times || !method.is_adaptive();
   const codegen::ModelAsData model = codegen::model_as_data(request, waiting);
   request.adjoint_parameters = seeds.parameters(model.model->shape.states, model.model->shape.parameters);

@@ -38,6 +38,9 @@ struct Purpose {
   /// A GPU's kernels take their own RK4 steps, draw noise step by step, and have no blocks of events. All of
   /// a sparse LU must be among the functions.
   bool is_for_gpu = false;
+  /// Whether a GPU gets the kernels of the plain loop and of graphs too. Each has a copy of the model's code,
+  /// so they would double the time of compiling.
+  bool has_every_loop = true;
 };
 
 struct FunctionGraphs {

@@ -34,8 +34,7 @@ class BatchRunnerOf final : public BatchRunner {
   }
 
   Runs plan(const LoopOptions& options) override {
-    const auto made =
-        std::make_shared<Plan>(kernels_for(space_, spec_, batch_, options.team_size), batch_, options);
+    const auto made = std::make_shared<Plan>(kernels_for(space_, spec_, batch_, options), batch_, options);
     return {[made](const Observer& observer) { return made->run(observer); },
             [made](const Observer& observer) { return made->take_over(observer); },
             [made](const Observer& observer) { return made->resume(observer); }};
@@ -43,7 +42,7 @@ class BatchRunnerOf final : public BatchRunner {
 
   void try_plan(const LoopOptions& options) override {
     const auto one = Ensemble<Real>::allocate(space_, spec_.layout, {0, 1});
-    const Plan plan(kernels_for(space_, spec_, one, options.team_size), one, options);
+    const Plan plan(kernels_for(space_, spec_, one, options), one, options);
   }
 
   Array objective_column(std::size_t position) override {

@@ -9,18 +9,22 @@ namespace covey {
 
 codegen::CachedModel cached_model_of(const RunSpec& spec) {
 #if COVEY_HAS_INTERPRETER
-  return codegen::cached_model(request_of(spec), spec.loop.variant == Variant::plain);
+  return codegen::cached_model(request_of(spec, spec.loop.variant), spec.loop.variant == Variant::plain);
 #else
   return codegen::CachedModel(source_of(spec));
 #endif
 }
 
-codegen::Request request_of(const RunSpec& spec) {
-  return {&spec.arithmetic(), codegen::purpose_of(spec.method, spec.layout, spec.is_float32()),
-          spec.layout.sensitivity_inputs()};
+codegen::Request request_of(const RunSpec& spec, Variant variant) {
+  passes::Purpose purpose = codegen::purpose_of(spec.method, spec.layout, spec.is_float32());
+  purpose.has_every_loop =
+      variant == Variant::plain || variant == Variant::graph || variant == Variant::graph_while;
+  return {&spec.arithmetic(), purpose, spec.layout.sensitivity_inputs()};
 }
 
-std::string source_of(const RunSpec& spec) { return codegen::gpu_source(request_of(spec)).text; }
+std::string source_of(const RunSpec& spec) {
+  return codegen::gpu_source(request_of(spec, spec.loop.variant)).text;
+}
 
 std::filesystem::path compile_equations(const RunSpec& spec, const codegen::Waiting& waiting) {
   const codegen::CachedModel model = cached_model_of(spec);

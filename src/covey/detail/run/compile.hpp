@@ -6,7 +6,7 @@
 namespace covey {
 
 /// These two are for a run whose kernels are not built in. The C++ is what a GPU's build compiles.
-codegen::Request request_of(const RunSpec& spec);
+codegen::Request request_of(const RunSpec& spec, Variant variant);
 std::string source_of(const RunSpec& spec);
 
 codegen::CachedModel cached_model_of(const RunSpec& spec);

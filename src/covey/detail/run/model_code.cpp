@@ -15,10 +15,11 @@ const CompiledCode::In<Real>& code_of(const CppModel& model) {
 
 template <class Real>
 std::unique_ptr<Kernels> kernels_for(const Space& space, const RunSpec& spec, const Ensemble<Real>& ensemble,
-                                     int team_size, const codegen::Waiting& waiting) {
+                                     const LoopOptions& loop, const codegen::Waiting& waiting) {
   if (spec.needs_compiler())
-    return kernels_on_request(request_of(spec), space, spec.method, ensemble, team_size, waiting);
-  return code_of<Real>(*spec.cpp_model).make_kernels(space, spec.method, ensemble, team_size);
+    return kernels_on_request(request_of(spec, loop.variant), space, spec.method, ensemble, loop.team_size,
+                              waiting);
+  return code_of<Real>(*spec.cpp_model).make_kernels(space, spec.method, ensemble, loop.team_size);
 }
 
 template <class Real>
@@ -28,10 +29,10 @@ void draw_inputs(const Space& space, const RunSpec& spec, const Ensemble<Real>& 
   if (spec.cpp_model) code_of<Real>(*spec.cpp_model).derive_states(space, ensemble);
 }
 
-template std::unique_ptr<Kernels> kernels_for(const Space&, const RunSpec&, const Ensemble<double>&, int,
-                                              const codegen::Waiting&);
-template std::unique_ptr<Kernels> kernels_for(const Space&, const RunSpec&, const Ensemble<float>&, int,
-                                              const codegen::Waiting&);
+template std::unique_ptr<Kernels> kernels_for(const Space&, const RunSpec&, const Ensemble<double>&,
+                                              const LoopOptions&, const codegen::Waiting&);
+template std::unique_ptr<Kernels> kernels_for(const Space&, const RunSpec&, const Ensemble<float>&,
+                                              const LoopOptions&, const codegen::Waiting&);
 template void draw_inputs(const Space&, const RunSpec&, const Ensemble<double>&, const Values&, bool);
 template void draw_inputs(const Space&, const RunSpec&, const Ensemble<float>&, const Values&, bool);
 

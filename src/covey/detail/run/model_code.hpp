@@ -11,7 +11,7 @@ namespace covey {
 
 template <class Real>
 std::unique_ptr<Kernels> kernels_for(const Space& space, const RunSpec& spec, const Ensemble<Real>& ensemble,
-                                     int team_size, const codegen::Waiting& waiting = {});
+                                     const LoopOptions& loop, const codegen::Waiting& waiting = {});
 
 /// Draws these values, and then the states of a model that derives them.
 template <class Real>

@@ -113,7 +113,8 @@ std::unique_ptr<Kernels> make_printed_kernels(const Space& space, const Outline&
     kernels = std::make_unique<GpuFixedStepKernels<M, Method, Real>>(
         space, M{}, Method{solver.dt, solver.max_steps}, ensemble, last);
   } else {
-    kernels = std::make_unique<stepwise::GpuStepwiseKernels<Code, Real, needs_jacobian(Code::scheme)>>(
+    kernels = std::make_unique<
+        stepwise::GpuStepwiseKernels<Code, Real, needs_jacobian(Code::scheme), Code::has_every_loop>>(
         space, Code{}, outline.watches, solver, ensemble, last);
   }
   if constexpr (Code::started > 0) {

@@ -94,7 +94,8 @@ template <class Code, class Real, bool Stiff>
 using ThreadTask = std::conditional_t<Stiff, Task<ThreadSystem<Code, Real>, SwitchingStepper>,
                                       Task<ThreadSystem<Code, Real>, ExplicitStepper>>;
 
-template <class Code, class Real, bool Stiff>
+/// Without `HasEveryLoop` it can neither record a graph nor run the plain loop.
+template <class Code, class Real, bool Stiff, bool HasEveryLoop = true>
 class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<Code, Real, Stiff>> {
  public:
   GpuStepwiseKernels(const Space& space, const Code& code, const Watches& watches, const Solver& solver,
@@ -113,8 +114,10 @@ class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<Code, Real, S
     this->launcher().launch(labels::advance, launch.policy, in_order(launch));
   }
 
-  void record(const Launch& launch, int count) override {
-    this->record_graph(labels::advance, launch.policy, in_order(launch), count);
+  void record([[maybe_unused]] const Launch& launch, [[maybe_unused]] int count) override {
+    if constexpr (HasEveryLoop)
+      return this->record_graph(labels::advance, launch.policy, in_order(launch), count);
+    throw std::logic_error("covey: these kernels were compiled without graphs");
   }
 
   void advance_persistent(const Launch& launch) override {
@@ -139,7 +142,9 @@ class GpuStepwiseKernels final : public StepwiseKernels<ThreadTask<Code, Real, S
   const Work* device_task() const { return reinterpret_cast<const Work*>(task_bytes_.data()); }
 
   void launch_plain(const Launch& launch) override {
-    plain::for_each_sample(this->launcher(), launch, LoneThread<Work>{device_task()});
+    if constexpr (HasEveryLoop)
+      return plain::for_each_sample(this->launcher(), launch, LoneThread<Work>{device_task()});
+    CommonKernels::launch_plain(launch);
   }
 
   Kernel in_order(const Launch& launch) {

@@ -30,7 +30,8 @@ class StepJudge {
 
   /// From how fast the state and its derivative change, in units of the tolerance. It has no time scale of
   /// its own but the span. It is shorter if there are curves to watch, whose time scales are not known yet.
-  KOKKOS_FUNCTION T first_size(const T& now, bool has_curves) {
+  /// It overwrites the `spare` rows, one for each state, and so does the next function.
+  KOKKOS_FUNCTION T first_size(const T& now, bool has_curves, T* spare) {
     if (control_.first_size > 0) return T(control_.first_size);
     const T* slope = stepper_.first_slope();
     T* later_slope = stepper_.last_slope();
@@ -50,8 +51,8 @@ class StepJudge {
         own_scale, T(1e-4) * horizon);
 
     const T probe = T(0.01) * lanes_.direction * scale;
-    for (int k = 0; k < system_.states(); ++k) scratch_[k] = covey::fma(probe, slope[k], lanes_.y[k]);
-    call<Function::derivative>(system_, now + probe, scratch_, lanes_.constants, later_slope);
+    for (int k = 0; k < system_.states(); ++k) spare[k] = covey::fma(probe, slope[k], lanes_.y[k]);
+    call<Function::derivative>(system_, now + probe, spare, lanes_.constants, later_slope);
     const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
     const T change = T(100) * scale * covey::max(rate, bend);
     T size = covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
@@ -63,17 +64,17 @@ class StepJudge {
 
   /// A right side such as t^-0.5 or sin(t) / t has no value at t = 0, and yet an integral. These samples
   /// start a little later, if the states cannot have moved by then.
-  KOKKOS_FUNCTION void start_past_singularity(const Mask& where) {
+  KOKKOS_FUNCTION void start_past_singularity(const Mask& where, T* spare) {
     const T delay = T(std::is_same_v<Real, float> ? 1e-25 : 1e-100) * time_scale();
     const T later = lanes_.direction * delay;
-    call<Function::derivative>(system_, lanes_.origin + later, lanes_.y, lanes_.constants, scratch_);
+    call<Function::derivative>(system_, lanes_.origin + later, lanes_.y, lanes_.constants, spare);
     // Tangents that stay singular must not keep the states from starting.
-    Mask can_start = where && (all_finite<T>(scratch_, system_.states()) ||
+    Mask can_start = where && (all_finite<T>(spare, system_.states()) ||
                                !all_finite(stepper_.first_slope(), system_.own_states()));
     for (int k = 0; k < system_.own_states(); ++k)
-      can_start = can_start && delay * covey::abs(scratch_[k]) <= tolerances_.first_unit(k);
+      can_start = can_start && delay * covey::abs(spare[k]) <= tolerances_.first_unit(k);
     set_where(can_start, lanes_.elapsed, later);
-    for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.first_slope()[k], scratch_[k]);
+    for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.first_slope()[k], spare[k]);
   }
 
   /// It ends at t_end, or at the next instant whose time is known, if that is within reach.
@@ -182,6 +183,11 @@ class StepJudge {
   // Where stability limits an explicit step, their error builds up while the states' stays at the tolerance.
   static constexpr double most_tangent_error = 100;
 
+  /// A Rosenbrock method's error is one of its stages.
+  static constexpr bool needs_scratch = !KnowsRun<System> || may_interpolate<System> ||
+                                        !Stepper::is_implicit ||
+                                        scheme_or<System>(Scheme::automatic) == Scheme::automatic;
+
   /// The span, unless it is so long that it means "until the event".
   KOKKOS_FORCEINLINE_FUNCTION T time_scale() const {
     const T span = covey::abs(lanes_.span);
@@ -256,7 +262,7 @@ class StepJudge {
   const Rules& rules_;
   Stepper& stepper_;
   Lanes<System>& lanes_;
-  Rows<T, System::known_states> scratch_;
+  Rows<T, needs_scratch ? System::known_states : 0> scratch_;
   Rows<T, (System::known_directions != 0 ? System::known_own_states : 0)> per_unit_;
   T size_before_landing_{0};  ///< 0 where the last step had its planned size
 };

@@ -45,8 +45,8 @@ class WatchedStepper {
     ColdPath<System, Stepper> cold_path(system, rules, sample_io.time_count > 0, lanes, tolerances, stepper,
                                         path, judge, increments, noisy_steps, attempts, search, reductions,
                                         instants, saved_times, arena);
-    WatchedStepper whole{lanes,      tolerances, system,   rules,       stepper,  judge,
-                         increments, helpers,    attempts, quiet_steps, cold_path};
+    WatchedStepper whole{lanes, tolerances, system,  rules,    stepper,     path,
+                         judge, increments, helpers, attempts, quiet_steps, cold_path};
     use(whole);
   }
 
@@ -68,9 +68,9 @@ class WatchedStepper {
     attempts.find_first_slope();
     const Mask moves = is_new && lanes.span != T(0);
     const Mask is_singular = moves && !all_finite(stepper.first_slope(), system.states());
-    if (covey::any_of(is_singular)) judge.start_past_singularity(is_singular);
+    if (covey::any_of(is_singular)) judge.start_past_singularity(is_singular, path.end);
     lanes.end(moves && !all_finite(stepper.first_slope(), system.own_states()), Status::non_finite);
-    set_where(is_new, lanes.size, judge.first_size(now(), rules.has_curves));
+    set_where(is_new, lanes.size, judge.first_size(now(), rules.has_curves, path.end));
   }
 
   /// Returns the steps that the bank has computed: any that are quiet, and then up to `most_attempts` others.
@@ -112,6 +112,7 @@ class WatchedStepper {
   const System& system;
   const Rules& rules;
   Stepper& stepper;
+  StepPath<System, Stepper>& path;
   StepJudge<System, Stepper>& judge;
   Increments<System>& increments;
   HelperValues<System>& helpers;
