@@ -17,8 +17,8 @@ add_dependencies(covey_machine covey_revision)
 covey_host_library(covey_app STATIC
   $<TARGET_OBJECTS:covey_machine>
   card/accuracy.cpp
-  card/arms.cpp
-  card/cells.cpp
+  card/contenders.cpp
+  card/cases.cpp
   card/coupled_reference.cpp
   card/gpu_monitor.cpp
   card/measure.cpp

@@ -31,8 +31,9 @@ covey_host_library(covey_host OBJECT
   covey/detail/equations/builder.cpp
   covey/detail/codegen/cache_pruning.cpp
   covey/detail/codegen/compiler_process.cpp
-  covey/detail/equations/courses.cpp
+  covey/detail/equations/variations.cpp
   covey/detail/equations/equations.cpp
+  covey/detail/equations/from_recording.cpp
   covey/detail/equations/graph.cpp
   covey/detail/equations/halves.cpp
   covey/detail/equations/linearity.cpp
@@ -251,7 +252,6 @@ set(kokkos_sources
   ${tracing_sources}
   covey/detail/direct/array_runner.cpp
   covey/detail/direct/gradient_plan.cpp
-  covey/detail/equations/from_recording.cpp
   covey/detail/run/batch_runner.cpp
   covey/detail/run/host_columns.cpp
   covey/detail/run/model_code.cpp

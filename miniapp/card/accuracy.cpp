@@ -39,7 +39,7 @@ double largest_error(const VerifiedCase& verified, const StatePlanes& states) {
   double largest = 0;
   for (std::size_t k = 0; k < states.size(); ++k) {
     for (std::size_t i = 0; i < states[k].size(); ++i) {
-      const double error = std::abs(states[k][i] - verified.truth[k][i]);
+      const double error = std::abs(states[k][i] - verified.true_states[k][i]);
       largest = std::max(largest, std::isnan(error) ? HUGE_VAL : error);
     }
   }

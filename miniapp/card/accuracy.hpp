@@ -2,7 +2,7 @@
 
 // Adaptive solvers take different steps, so they are compared at equal accuracy.
 
-#include "card/arms.hpp"
+#include "card/contenders.hpp"
 
 namespace covey::app {
 
@@ -11,7 +11,7 @@ using StatePlanes = std::vector<std::vector<double>>;
 /// From Kepler's equation, or else from a run with tolerances 10,000 times as tight.
 StatePlanes true_final_states(const VerifiedCase& verified);
 
-/// The largest error in any state of any sample, against the case's `truth`. NaN counts as infinite.
+/// The largest error in any state of any sample, against the case's `true_states`. NaN counts as infinite.
 double largest_error(const VerifiedCase& verified, const StatePlanes& states);
 
 Json accuracy_fields(const Solver& tolerances, double error);

@@ -12,7 +12,7 @@ using CoupledState = std::array<double, 4>;
 struct CoupledPair {
   double omega1, omega2, zeta, spring, damper;
 
-  CoupledState slope(const CoupledState& y) const {
+  CoupledState derivative(const CoupledState& y) const {
     const auto [x1, v1, x2, v2] = y;
     const double pull = spring * (x2 - x1) + damper * (v2 - v1);
     return {v1, pull - omega1 * (omega1 * x1 + 2 * zeta * v1), v2,
@@ -24,10 +24,10 @@ struct CoupledPair {
       for (std::size_t k = 0; k < from.size(); ++k) from[k] += length * direction[k];
       return from;
     };
-    const CoupledState first = slope(y);
-    const CoupledState second = slope(along(y, dt / 2, first));
-    const CoupledState third = slope(along(y, dt / 2, second));
-    const CoupledState fourth = slope(along(y, dt, third));
+    const CoupledState first = derivative(y);
+    const CoupledState second = derivative(along(y, dt / 2, first));
+    const CoupledState third = derivative(along(y, dt / 2, second));
+    const CoupledState fourth = derivative(along(y, dt, third));
     return along(along(along(along(y, dt / 6, first), dt / 3, second), dt / 3, third), dt / 6, fourth);
   }
 };

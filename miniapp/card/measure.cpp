@@ -14,7 +14,7 @@ namespace covey::app {
 namespace {
 
 struct Entry {
-  std::unique_ptr<Arm> arm;
+  std::unique_ptr<CardContender> contender;
   int repeats = 1;
   bool timed_once = false;
   std::vector<double> seconds;
@@ -27,23 +27,25 @@ struct Entry {
     try {
       step();
     } catch (const std::exception& error) {
-      if (arm->row["peer"] == false) throw;
+      if (contender->row["peer"] == false) throw;
       failure = error.what();
     }
   }
 };
 
-/// The run that checked the arm was its first warm-up, and this is the second.
+/// The run that checked the contender was its first warm-up, and this is the second.
 void warm_up(Entry& entry, const TimingMethod& method) {
-  const double checked = entry.arm->row.value("checked_run_seconds", 0.0);
-  double seconds = checked > method.time_limit ? checked : entry.arm->run(1);
+  const double checked = entry.contender->row.value("checked_run_seconds", 0.0);
+  double seconds = checked > method.time_limit ? checked : entry.contender->run(1);
   entry.timed_once = seconds > method.time_limit;
   if (entry.timed_once) entry.seconds.push_back(seconds);
-  if (seconds < method.shortest_run / 100) seconds = entry.arm->run(10);  // one such run is too rough a guide
+  if (seconds < method.shortest_run / 100)
+    seconds = entry.contender->run(10);  // one such run is too rough a guide
   entry.repeats = static_cast<int>(std::clamp(std::ceil(method.shortest_run / seconds), 1.0, 1e6));
 }
 
-/// Times the arms in turn, so that a slow spell of a shared machine falls on all alike. Returns the ceiling.
+/// Times the contenders in turn, so that a slow spell of a shared machine falls on all alike. Returns the
+/// ceiling.
 double time_in_turn(std::vector<Entry>& entries, const VerifiedCase& verified, const Bench& bench) {
   const TimingMethod& method = bench.options.method;
   for (Entry& entry : entries) entry.attempt([&] { warm_up(entry, method); });
@@ -54,12 +56,13 @@ double time_in_turn(std::vector<Entry>& entries, const VerifiedCase& verified, c
     for (Entry& entry : entries) {
       if (entry.timed_once) continue;
       // The idle threads of one process spin for a while, and would slow the next.
-      if (std::exchange(elsewhere, entry.arm->in_own_process) || elsewhere) {
+      if (std::exchange(elsewhere, entry.contender->in_own_process) || elsewhere) {
         std::this_thread::sleep_for(std::chrono::duration<double>(method.shortest_run / 4));
       }
-      entry.attempt([&] { entry.seconds.push_back(entry.arm->run(entry.repeats)); });
+      entry.attempt([&] { entry.seconds.push_back(entry.contender->run(entry.repeats)); });
       if (round == TimingMethod::timed_runs / 2) {
-        if (const std::optional<double> clock = bench.gpu.clock_mhz()) entry.arm->row["clock_mhz"] = *clock;
+        if (const std::optional<double> clock = bench.gpu.clock_mhz())
+          entry.contender->row["clock_mhz"] = *clock;
       }
     }
     ceiling = std::max(ceiling, measure_ceiling(verified.deck, method.ramp_seconds / 10));
@@ -79,8 +82,9 @@ Json ratio(const Json& amount, double unit) {
   return amount.is_number() ? Json(amount.get<double>() / unit) : Json();
 }
 
-Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& cell, double bandwidth) {
-  Json row = entry.arm->row;
+Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& bench_case,
+                  double bandwidth) {
+  Json row = entry.contender->row;
   for (const char* field : {"variant", "policy", "launches", "slot_fill", "kernel_seconds", "bytes_moved",
                             "host_bytes", "device_bytes", "clock_mhz"}) {
     if (!row.contains(field)) row[field] = nullptr;
@@ -89,14 +93,14 @@ Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& 
   const RunSpec& deck = verified.deck;
   const double seconds = trimmed_mean(entry.seconds);
   const double rate = static_cast<double>(verified.summary.sample_steps) / seconds;
-  const double ceiling = row.value("ceiling", cell["ceiling"].get<double>());
+  const double ceiling = row.value("ceiling", bench_case["ceiling"].get<double>());
   const double peak_flops = 2 * ceiling * step_instructions(deck);
   // Such a peer's rate is covey's steps over its time: good for comparing, and no count of its own work.
   const bool takes_other_steps = row["peer"] == true && deck.method.is_adaptive();
   const std::optional<int> step_flops = useful_flops(deck);
   const Json flops = takes_other_steps || !step_flops ? Json() : Json(rate * *step_flops);
   const Json traffic = ratio(row["bytes_moved"], seconds);
-  const double minimum_bytes = cell["minimum_bytes"];
+  const double minimum_bytes = bench_case["minimum_bytes"];
   const auto [fastest, slowest] = std::ranges::minmax(entry.seconds);
   row.update({{"seconds", seconds},
               {"timings", entry.seconds},
@@ -104,7 +108,7 @@ Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& 
               {"repeats", entry.repeats},
               {"end_to_end_seconds", row["peer"] == true && !this_build().on_cpu
                                          ? Json()
-                                         : Json(seconds + cell["transfer_seconds"].get<double>())},
+                                         : Json(seconds + bench_case["transfer_seconds"].get<double>())},
               {"sample_steps_per_second", rate},
               {"figure_of_merit", verified.is_verified && row["peer"] == false ? Json(rate) : Json()},
               {"share_of_ceiling", takes_other_steps ? Json() : Json(rate / ceiling)},
@@ -136,28 +140,30 @@ std::int64_t minimum_bytes(const RunSpec& deck) {
 
 }  // namespace
 
-Json measure_cell(const Cell& cell, const Bench& bench) {
-  VerifiedCase verified(cell.read());
+Json measure_case(const Case& bench_case, const Bench& bench) {
+  VerifiedCase verified(bench_case.read());
   Json absent = Json::array();
   std::vector<Entry> entries;
-  for (const ArmSpec& spec : cell.arms) {
-    entries.emplace_back().arm = make_covey_arm(verified, cell, spec, bench.options.kokkos_options);
+  for (const ContenderSpec& spec : bench_case.contenders) {
+    entries.emplace_back().contender =
+        make_covey_contender(verified, bench_case, spec, bench.options.kokkos_options);
   }
-  if (cell.has_peers()) {
+  if (bench_case.has_peers()) {
     if (verified.deck.method.is_adaptive() && !bench.options.peer_program.empty()) {
-      verified.truth = true_final_states(verified);
+      verified.true_states = true_final_states(verified);
       for (Entry& entry : entries)
-        entry.arm->row.update(
+        entry.contender->row.update(
             accuracy_fields(verified.deck.method, largest_error(verified, verified.results.states)));
     }
-    for (auto& arm : bench.peers.arms_for(verified, absent)) entries.emplace_back().arm = std::move(arm);
+    for (auto& contender : bench.peers.contenders_for(verified, absent))
+      entries.emplace_back().contender = std::move(contender);
   }
   const double ceiling = time_in_turn(entries, verified, bench);
 
-  Json json{{"section", section_names[static_cast<std::size_t>(cell.section)]},
-            {"configuration", cell.deck},
-            {"samples", cell.samples},
-            {"precision", name_of(cell.precision)},
+  Json json{{"section", section_names[static_cast<std::size_t>(bench_case.section)]},
+            {"configuration", bench_case.deck},
+            {"samples", bench_case.samples},
+            {"precision", name_of(bench_case.precision)},
             {"sample_steps", verified.summary.sample_steps},
             {"checksum", checksum_text(verified.summary.checksum)},
             {"ceiling", ceiling},
@@ -169,7 +175,7 @@ Json measure_cell(const Cell& cell, const Bench& bench) {
     if (entry.failure.empty()) {
       rows.push_back(finished_row(entry, verified, json, bench.bandwidth));
     } else {
-      absent.push_back({{"arm", entry.arm->row["arm"]}, {"reason", entry.failure}});
+      absent.push_back({{"arm", entry.contender->row["arm"]}, {"reason", entry.failure}});
     }
   }
   add_speedups_over_plain(rows);

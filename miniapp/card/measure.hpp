@@ -5,7 +5,7 @@
 
 namespace covey::app {
 
-/// What all the cells of a card share.
+/// What all the cases of a card share.
 struct Bench {
   const CardOptions& options;
   const Peers& peers;
@@ -13,7 +13,7 @@ struct Bench {
   double bandwidth;
 };
 
-/// Checks and times every arm of a cell, and returns the cell's entry in the card.
-Json measure_cell(const Cell& cell, const Bench& bench);
+/// Checks and times every contender of a case, and returns the case's entry in the card.
+Json measure_case(const Case& bench_case, const Bench& bench);
 
 }  // namespace covey::app

@@ -16,9 +16,9 @@
 namespace covey::app {
 namespace {
 
-class PeerArm final : public Arm {
+class PeerContender final : public CardContender {
  public:
-  explicit PeerArm(const Names& command) : worker(command) { in_own_process = true; }
+  explicit PeerContender(const Names& command) : worker(command) { in_own_process = true; }
 
   double run(int repeats) override {
     const Json answer = worker.ask({{"op", "run"}, {"repeats", repeats}});
@@ -32,10 +32,10 @@ class PeerArm final : public Arm {
   Worker worker;
 };
 
-StatePlanes fetch_results(PeerArm& arm, const std::filesystem::path& path, std::size_t planes,
+StatePlanes fetch_results(PeerContender& contender, const std::filesystem::path& path, std::size_t planes,
                           std::size_t samples) {
   std::filesystem::remove(path);
-  arm.worker.ask({{"op", "results"}, {"path", path.string()}});
+  contender.worker.ask({{"op", "results"}, {"path", path.string()}});
   std::ifstream file(path, std::ios::binary);
   StatePlanes results(planes, std::vector<double>(samples));
   for (std::vector<double>& plane : results) {
@@ -122,18 +122,19 @@ Json Peers::audition(const VerifiedCase& cap) {
   return entries;
 }
 
-std::vector<std::unique_ptr<Arm>> Peers::arms_for(const VerifiedCase& verified, Json& absent) const {
-  std::vector<std::unique_ptr<Arm>> arms;
-  if (!names_.contains(verified.deck.model)) return arms;
+std::vector<std::unique_ptr<CardContender>> Peers::contenders_for(const VerifiedCase& verified,
+                                                                  Json& absent) const {
+  std::vector<std::unique_ptr<CardContender>> contenders;
+  if (!names_.contains(verified.deck.model)) return contenders;
   write_inputs(verified);
   for (const std::string& name : names_.at(verified.deck.model)) {
     try {
-      arms.push_back(start(name, verified));
+      contenders.push_back(start(name, verified));
     } catch (const std::exception& error) {
       absent.push_back({{"arm", name}, {"reason", error.what()}});
     }
   }
-  return arms;
+  return contenders;
 }
 
 void Peers::write_inputs(const VerifiedCase& verified) const {
@@ -152,13 +153,13 @@ void Peers::write_inputs(const VerifiedCase& verified) const {
     throw std::runtime_error("cannot write the peers' inputs in " + printable(folder_.string()));
 }
 
-std::unique_ptr<Arm> Peers::start(const std::string& name, const VerifiedCase& verified) const {
+std::unique_ptr<CardContender> Peers::start(const std::string& name, const VerifiedCase& verified) const {
   const RunSpec& deck = verified.deck;
   const std::filesystem::path cache = folder_ / fmt::format("cache-{:x}", std::hash<std::string>{}(name));
   const std::filesystem::path results = folder_ / "results";
   std::filesystem::create_directory(cache);
 
-  auto arm = std::make_unique<PeerArm>(Names{program_, "serve", name});
+  auto contender = std::make_unique<PeerContender>(Names{program_, "serve", name});
   Json load{{"op", "load"},
             {"problem", deck.model},
             {"inputs", (folder_ / "inputs").string()},
@@ -174,27 +175,27 @@ std::unique_ptr<Arm> Peers::start(const std::string& name, const VerifiedCase& v
                  {"rtol", deck.method.rtol},
                  {"atol", deck.method.atol}});
   }
-  const Json loaded = arm->worker.ask(load);
-  arm->row = {{"arm", name},
-              {"peer", true},
-              {"version", loaded.value("version", "")},
-              {"compile_seconds", loaded.value("compile_seconds", Json())}};
+  const Json loaded = contender->worker.ask(load);
+  contender->row = {{"arm", name},
+                    {"peer", true},
+                    {"version", loaded.value("version", "")},
+                    {"compile_seconds", loaded.value("compile_seconds", Json())}};
   const auto run_and_fetch = [&](std::size_t planes) {
-    const double seconds = arm->run(1);
-    arm->row["checked_run_seconds"] = seconds;
-    return fetch_results(*arm, results, planes, deck.samples.size);
+    const double seconds = contender->run(1);
+    contender->row["checked_run_seconds"] = seconds;
+    return fetch_results(*contender, results, planes, deck.samples.size);
   };
   if (!deck.method.is_adaptive()) {
     check_oscillators(run_and_fetch(3), verified);
-    return arm;
+    return contender;
   }
   double error = 0;
   const Solver matched = matching_tolerances(verified, [&](const Solver& trial) {
-    arm->worker.ask({{"op", "tolerances"}, {"rtol", trial.rtol}, {"atol", trial.atol}});
-    return error = largest_error(verified, run_and_fetch(verified.truth.size()));
+    contender->worker.ask({{"op", "tolerances"}, {"rtol", trial.rtol}, {"atol", trial.atol}});
+    return error = largest_error(verified, run_and_fetch(verified.true_states.size()));
   });
-  arm->row.update(accuracy_fields(matched, error));
-  return arm;
+  contender->row.update(accuracy_fields(matched, error));
+  return contender;
 }
 
 }  // namespace covey::app

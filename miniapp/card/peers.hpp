@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "card/arms.hpp"
+#include "card/contenders.hpp"
 
 namespace covey::app {
 
@@ -21,11 +21,12 @@ class Peers {
   Json audition(const VerifiedCase& cap);
 
   /// The peers of the case's model whose results match its own. The others are added to `absent`.
-  std::vector<std::unique_ptr<Arm>> arms_for(const VerifiedCase& verified, Json& absent) const;
+  std::vector<std::unique_ptr<CardContender>> contenders_for(const VerifiedCase& verified,
+                                                             Json& absent) const;
 
  private:
   void write_inputs(const VerifiedCase& verified) const;
-  std::unique_ptr<Arm> start(const std::string& name, const VerifiedCase& verified) const;
+  std::unique_ptr<CardContender> start(const std::string& name, const VerifiedCase& verified) const;
 
   std::string program_;
   std::map<std::string, Names> names_;  ///< by model

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "card/cells.hpp"
+#include "card/cases.hpp"
 #include "cli/parsing.hpp"
 
 namespace covey::app {
@@ -22,7 +22,7 @@ class CardArguments {
     add_option(command, "--variant", variants_, "LIST", "Only these variants");
     add_option(command, "--policy", policies_, "LIST", "Only these policies (default: range,team)");
     add_option(command, "--time-limit", time_limit_, "SECONDS",
-               "Time an arm only once if it takes longer (default: 10)");
+               "Time a contender only once if it takes longer (default: 10)");
     add_option(command, "--peers", peer_program_, "PROGRAM", "Add the peers that this program serves");
     add_option(command, "--peer", peers_, "LIST", "Only these peers");
   }

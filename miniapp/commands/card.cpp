@@ -22,7 +22,7 @@
 namespace covey::app {
 namespace {
 
-/// A card's four files. They are saved after every cell, so that an interrupted card keeps what it has.
+/// A card's four files. They are saved after every case, so that an interrupted card keeps what it has.
 class CardFiles {
  public:
   explicit CardFiles(std::filesystem::path stem) {
@@ -65,21 +65,23 @@ class CardFiles {
   std::string partial_stem_;
 };
 
-void check_memory(const Cell& cell, const Machine& machine) {
-  // Beside its batch, a cell keeps the inputs, the results, a bookmark, each arm's maps and a worker's batch.
+void check_memory(const Case& bench_case, const Machine& machine) {
+  // Beside its batch, a case keeps the inputs, the results, a bookmark, each contender's maps and a worker's
+  // batch.
   constexpr int batches = 6;
-  const std::string objection =
-      objection_to_batch(cell.read(), machine.ranks_on_host, machine.ranks_on_gpu, cell.samples, batches);
-  if (!objection.empty()) throw InputError(fmt::format("--sizes {}: a cell {}", cell.samples, objection));
+  const std::string objection = objection_to_batch(bench_case.read(), machine.ranks_on_host,
+                                                   machine.ranks_on_gpu, bench_case.samples, batches);
+  if (!objection.empty())
+    throw InputError(fmt::format("--sizes {}: a case {}", bench_case.samples, objection));
 }
 
-/// The linear cell needs, on a GPU, a compiler or a filled cache. The card does not.
-bool can_run(const Cell& cell) {
-  if (cell.section != CardSection::linear) return true;
+/// The linear case needs, on a GPU, a compiler or a filled cache. The card does not.
+bool can_run(const Case& bench_case) {
+  if (bench_case.section != CardSection::linear) return true;
   std::string failure;
   world().on_root([&] {
     try {
-      const RunSpec deck = cell.read();
+      const RunSpec deck = bench_case.read();
       cached_model_of(deck).prepare();
     } catch (const std::exception& error) {
       failure = error.what();
@@ -89,13 +91,14 @@ bool can_run(const Cell& cell) {
   return !world().any(!failure.empty());
 }
 
-/// No timing counts until every arm has passed this.
-void check_cap_fixture(VerifiedCase& cap, const std::vector<Cell>& cells) {
+/// No timing counts until every contender has passed this.
+void check_cap_fixture(VerifiedCase& cap, const std::vector<Case>& cases) {
   if (cap.summary.count_of(Status::finished) != 4088) throw std::runtime_error("the cap fixture failed");
   std::set<std::string> checked;
-  for (const Cell& cell : cells) {
-    for (const ArmSpec& arm : cell.arms) {
-      if (checked.insert(arm.name).second) check_arm(cap, cap.runner->plan(arm.options).run, arm.name);
+  for (const Case& bench_case : cases) {
+    for (const ContenderSpec& contender : bench_case.contenders) {
+      if (checked.insert(contender.name).second)
+        check_contender(cap, cap.runner->plan(contender.options).run, contender.name);
     }
   }
 }
@@ -111,19 +114,20 @@ int card(CardOptions options) {
   const Runtime runtime(options.kokkos_options);
   options.kokkos_options = runtime.kokkos_options();
   const Machine& machine = runtime.machine();
-  std::vector<Cell> cells = cells_of(options, is_alone && this_build().on_cpu && machine.threads > 1);
-  std::erase_if(cells, [](const Cell& cell) { return !can_run(cell); });
-  if (cells.empty()) throw InputError("these options leave no cell to measure");
-  for (const Cell& cell : cells) check_memory(cell, machine);
+  std::vector<Case> cases = cases_of(options, is_alone && this_build().on_cpu && machine.threads > 1);
+  std::erase_if(cases, [](const Case& bench_case) { return !can_run(bench_case); });
+  if (cases.empty()) throw InputError("these options leave no case to measure");
+  for (const Case& bench_case : cases) check_memory(bench_case, machine);
   Peers peers(options, machine);
   warn_of_slow_setup(machine);
   const Bench bench{options, peers, GpuMonitor(machine.nvidia_bus_id),
                     measure_bandwidth(machine.ranks_on_host)};
 
   VerifiedCase cap(cap_fixture());
-  check_cap_fixture(cap, cells);
-  const bool has_oscillator_peers = std::ranges::any_of(
-      cells, [](const Cell& cell) { return cell.has_peers() && cell.read().model == "oscillator"; });
+  check_cap_fixture(cap, cases);
+  const bool has_oscillator_peers = std::ranges::any_of(cases, [](const Case& bench_case) {
+    return bench_case.has_peers() && bench_case.read().model == "oscillator";
+  });
   Json card = report_heading("card", machine);
   card.update({{"complete", false},
                {"method",
@@ -136,11 +140,11 @@ int card(CardOptions options) {
                {"peers", has_oscillator_peers ? peers.audition(cap) : Json::array()},
                {"cells", Json::array()}});
   const Stopwatch elapsed;
-  for (const Cell& cell : cells) {
-    card["cells"].push_back(measure_cell(cell, bench));
+  for (const Case& bench_case : cases) {
+    card["cells"].push_back(measure_case(bench_case, bench));
     files.save_partial(card);
-    warn(fmt::format("cell {} of {} is done, after {:.0f} s: {}", card["cells"].size(), cells.size(),
-                     elapsed.seconds(), cell_title(card["cells"].back())));
+    warn(fmt::format("case {} of {} is done, after {:.0f} s: {}", card["cells"].size(), cases.size(),
+                     elapsed.seconds(), case_title(card["cells"].back())));
   }
   card["complete"] = true;
   files.save_whole(card);

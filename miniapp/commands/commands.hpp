@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "card/cells.hpp"
+#include "card/cases.hpp"
 #include "cluster/signals.hpp"
 #include "compare/sweep.hpp"
 #include "covey/detail/session/session.hpp"

@@ -1,7 +1,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "card/arms.hpp"
+#include "card/contenders.hpp"
 #include "commands/commands.hpp"
 #include "machine/ceiling.hpp"
 #include "machine/probes.hpp"
@@ -31,16 +31,16 @@ class Server {
   }
 
  private:
-  /// Runs the arm once, to measure its memory and to give its checksum.
+  /// Runs the contender once, to measure its memory and to give its checksum.
   Json load(const Json& request) {
-    const LoadRequest arm = from_load_request(request);
-    deck_ = arm.cell.read();
+    const LoadRequest contender = from_load_request(request);
+    deck_ = contender.bench_case.read();
     const std::int64_t before = peak_resident_bytes();
     RunReport report;
     const std::optional<std::int64_t> on_device = device_bytes([&] {
       runner_ = make_batch_runner(deck_, compile_notice());
-      runner_->fill(arm.share, deck_.values);
-      plan_ = runner_->plan(arm.options).run;
+      runner_->fill(contender.share, deck_.values);
+      plan_ = runner_->plan(contender.options).run;
       report = plan_({});
     });
     Json row{{"variant", name_of(report.variant)},
@@ -51,7 +51,7 @@ class Server {
              {"device_bytes", on_device ? Json(*on_device) : Json()}};
     row.update(shape_json(report.shape));
     row["checksum"] = checksum_text(runner_->summarize().checksum);
-    runner_->fill(arm.share, deck_.values);
+    runner_->fill(contender.share, deck_.values);
     runner_->bookmark();
     return row;
   }

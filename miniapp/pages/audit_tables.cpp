@@ -54,14 +54,15 @@ void add_audit(const Json& card, Page& page) {
   if (audit.is_null()) return;
   Table environment{"Environment", {"variable", "value"}, {}, 2, true};
   add_facts(audit["environment"], environment);
-  Table work{"Checksums", {"cell", "checksum", "sample-steps"}, {}, 2, true};
-  Table timings{"Raw timings", {"cell", "arm", "timings"}, {}, 3, true};
-  for (const Json& cell : card["cells"]) {
-    work.rows.push_back({cell_title(cell), cell["checksum"], count_text(cell["sample_steps"])});
-    for (const Json& row : cell["rows"]) {
+  Table work{"Checksums", {"case", "checksum", "sample-steps"}, {}, 2, true};
+  Table timings{"Raw timings", {"case", "contender", "timings"}, {}, 3, true};
+  for (const Json& bench_case : card["cells"]) {
+    work.rows.push_back(
+        {case_title(bench_case), bench_case["checksum"], count_text(bench_case["sample_steps"])});
+    for (const Json& row : bench_case["rows"]) {
       Names raw;
       for (const double seconds : row["timings"]) raw.push_back(seconds_text(seconds));
-      timings.rows.push_back({cell_title(cell), row["arm"], joined(raw)});
+      timings.rows.push_back({case_title(bench_case), row["arm"], joined(raw)});
     }
   }
   page.blocks.insert(page.blocks.end(),

@@ -44,10 +44,10 @@ const std::array<Figure, 15> figures{{{"spread", "spread", percent},
                                       {"launches", "launches", whole},
                                       {"clock, MHz", "clock_mhz", whole}}};
 
-Table full_table(const Json& cell) {
-  Table table{cell_title(cell), {"arm", "wall", "range"}, {}, 1, true};
+Table full_table(const Json& bench_case) {
+  Table table{case_title(bench_case), {"contender", "wall", "range"}, {}, 1, true};
   for (const Figure& each : figures) table.columns.emplace_back(each.column);
-  for (const Json& row : cell["rows"]) {
+  for (const Json& row : bench_case["rows"]) {
     const std::vector<double> timings = row["timings"];
     const auto [least, most] = std::ranges::minmax(timings);
     Names line{row["arm"], seconds_text(row["seconds"]),
@@ -58,10 +58,11 @@ Table full_table(const Json& cell) {
   return table;
 }
 
-/// Describes a cell whose arms were matched in accuracy.
-Table accuracy_table(const Json& cell) {
-  Table table{"At equal accuracy", {"arm", "version", "wall", "rtol", "largest error", "compile"}, {}, 2};
-  for (const Json& row : cell["rows"]) {
+/// Describes a case whose contenders were matched in accuracy.
+Table accuracy_table(const Json& bench_case) {
+  Table table{
+      "At equal accuracy", {"contender", "version", "wall", "rtol", "largest error", "compile"}, {}, 2};
+  for (const Json& row : bench_case["rows"]) {
     if (!row.contains("largest_error") ||
         (row["peer"] == false && !row["arm"].get<std::string>().starts_with("auto")))
       continue;
@@ -74,9 +75,9 @@ Table accuracy_table(const Json& cell) {
 
 /// The fastest row of those that `wanted` accepts, or an empty one.
 template <class Wanted>
-Json fastest(const Json& cell, Wanted wanted) {
+Json fastest(const Json& bench_case, Wanted wanted) {
   Json best = Json::object();
-  for (const Json& row : cell["rows"]) {
+  for (const Json& row : bench_case["rows"]) {
     if (wanted(row) && (best.empty() || row["seconds"] < best["seconds"])) best = row;
   }
   return best;
@@ -84,16 +85,17 @@ Json fastest(const Json& cell, Wanted wanted) {
 
 Table fastest_table(const Json& card) {
   const auto is_peer = [](const Json& row) { return row["peer"] == true; };
-  const bool has_peers = std::any_of(card["cells"].begin(), card["cells"].end(),
-                                     [&](const Json& cell) { return !fastest(cell, is_peer).empty(); });
-  Table table{"", {"cell", "fastest", "wall", "auto", "auto, of ceiling", "auto, over plain"}, {}, 2};
+  const bool has_peers = std::any_of(card["cells"].begin(), card["cells"].end(), [&](const Json& bench_case) {
+    return !fastest(bench_case, is_peer).empty();
+  });
+  Table table{"", {"case", "fastest", "wall", "auto", "auto, of ceiling", "auto, over plain"}, {}, 2};
   if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its wall", "peer / auto"});
-  for (const Json& cell : card["cells"]) {
-    const Json best = fastest(cell, [](const Json& /*row*/) { return true; });
-    const Json picked =
-        fastest(cell, [](const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); });
-    const Json peer = fastest(cell, is_peer);
-    Names line{cell_title(cell),
+  for (const Json& bench_case : card["cells"]) {
+    const Json best = fastest(bench_case, [](const Json& /*row*/) { return true; });
+    const Json picked = fastest(
+        bench_case, [](const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); });
+    const Json peer = fastest(bench_case, is_peer);
+    Names line{case_title(bench_case),
                best["arm"],
                seconds_text(best["seconds"]),
                figure(picked, "seconds", seconds_text),
@@ -111,29 +113,31 @@ Table fastest_table(const Json& card) {
 }
 
 /// Cells that differ in their size alone.
-Chart chart_of(const std::vector<Json>& cells) {
+Chart chart_of(const std::vector<Json>& cases) {
   Chart chart{"Sample-steps a second", {}, {}, 0.0};
-  for (const Json& cell : cells) {
-    chart.ceiling = std::max(chart.ceiling.value_or(0), cell["ceiling"].get<double>());
+  for (const Json& bench_case : cases) {
+    chart.ceiling = std::max(chart.ceiling.value_or(0), bench_case["ceiling"].get<double>());
     Chart::Series& series = chart.series.emplace_back();
-    series.name = "N = " + count_text(cell["samples"]);
-    for (const Json& row : cell["rows"]) {
-      const std::string arm = row["arm"].get<std::string>() + (row["peer"] == true ? " (peer)" : "");
-      if (!contains(chart.categories, arm)) chart.categories.push_back(arm);
+    series.name = "N = " + count_text(bench_case["samples"]);
+    for (const Json& row : bench_case["rows"]) {
+      const std::string contender = row["arm"].get<std::string>() + (row["peer"] == true ? " (peer)" : "");
+      if (!contains(chart.categories, contender)) chart.categories.push_back(contender);
       series.values.resize(chart.categories.size());
-      series.values[std::ranges::find(chart.categories, arm) - chart.categories.begin()] =
+      series.values[std::ranges::find(chart.categories, contender) - chart.categories.begin()] =
           row["sample_steps_per_second"].get<double>();
     }
   }
   return chart;
 }
 
-/// Each variant's fastest arm, of those whose FLOP and bytes are counted.
-Roofline roofline_of(const Json& cell, double bandwidth) {
-  Roofline roofline{
-      "Roofline at N = " + count_text(cell["samples"]), cell["peak_flops_per_second"], bandwidth, {}};
+/// Each variant's fastest contender, of those whose FLOP and bytes are counted.
+Roofline roofline_of(const Json& bench_case, double bandwidth) {
+  Roofline roofline{"Roofline at N = " + count_text(bench_case["samples"]),
+                    bench_case["peak_flops_per_second"],
+                    bandwidth,
+                    {}};
   for (const std::string_view variant : all_variant_names) {
-    const Json best = fastest(cell, [&](const Json& row) {
+    const Json best = fastest(bench_case, [&](const Json& row) {
       return row["variant"] == variant && row["flops_per_second"].is_number() &&
              row["bytes_per_second"].is_number();
     });
@@ -144,14 +148,14 @@ Roofline roofline_of(const Json& cell, double bandwidth) {
   return roofline;
 }
 
-std::string group_title(const Json& cell) {
+std::string group_title(const Json& bench_case) {
   static const std::map<std::string, std::string> prefixes{{"cadence", "Cadence of the stop guard, "},
                                                            {"float32", "float32, "},
                                                            {"linear", "One-step matrix, not like for like, "},
                                                            {"overhead", "Fixed overhead, "},
                                                            {"threads", "One thread and all, "}};
-  const auto prefix = prefixes.find(cell["section"].get<std::string>());
-  return (prefix != prefixes.end() ? prefix->second : "") + cell["configuration"].get<std::string>();
+  const auto prefix = prefixes.find(bench_case["section"].get<std::string>());
+  return (prefix != prefixes.end() ? prefix->second : "") + bench_case["configuration"].get<std::string>();
 }
 
 void add_peers(const Json& card, Page& page) {
@@ -159,16 +163,16 @@ void add_peers(const Json& card, Page& page) {
   Table absent{"Not run", {"peer", "where", "reason"}, {}, 3};
   for (const Json& peer : card["peers"]) {
     if (peer.contains("absent")) {
-      absent.rows.push_back({peer["name"], "every cell", peer["absent"]});
+      absent.rows.push_back({peer["name"], "every case", peer["absent"]});
     } else {
       present.rows.push_back({peer["name"], peer["version"],
                               figure(peer, "cold_compile_seconds", seconds_text),
                               figure(peer, "warm_compile_seconds", seconds_text)});
     }
   }
-  for (const Json& cell : card["cells"]) {
-    for (const Json& arm : cell["absent"])
-      absent.rows.push_back({arm["arm"], cell_title(cell), arm["reason"]});
+  for (const Json& bench_case : card["cells"]) {
+    for (const Json& contender : bench_case["absent"])
+      absent.rows.push_back({contender["arm"], case_title(bench_case), contender["reason"]});
   }
   if (!present.rows.empty()) page.blocks.insert(page.blocks.end(), {Heading{"Peers"}, present});
   if (!absent.rows.empty()) page.blocks.emplace_back(absent);
@@ -176,13 +180,13 @@ void add_peers(const Json& card, Page& page) {
 
 }  // namespace
 
-std::string cell_title(const Json& cell) {
-  const std::string section = cell.at("section");
+std::string case_title(const Json& bench_case) {
+  const std::string section = bench_case.at("section");
   const bool says_more =
-      section != "main" && section != "float32" && cell.at("configuration") != Json(section);
+      section != "main" && section != "float32" && bench_case.at("configuration") != Json(section);
   return fmt::format("{}{}, N = {}, {}", says_more ? section + ": " : "",
-                     cell.at("configuration").get<std::string>(), count_text(cell.at("samples")),
-                     cell.at("precision").get<std::string>());
+                     bench_case.at("configuration").get<std::string>(), count_text(bench_case.at("samples")),
+                     bench_case.at("precision").get<std::string>());
 }
 
 std::string machine_text(const Json& saved) {
@@ -203,20 +207,20 @@ Page card_page(const Json& card) {
       Paragraph{fmt::format("Memory bandwidth {:.3g} GB/s. Start-up {}. {} marks a figure that is not known.",
                             card["bandwidth"].get<double>() / 1e9, seconds_text(card["startup_seconds"]),
                             absent_mark)},
-      Heading{"The fastest of each cell"}, fastest_table(card)};
-  const Json& cells = card["cells"];
-  for (std::size_t first = 0; first < cells.size();) {
-    const std::string title = group_title(cells[first]);
+      Heading{"The fastest of each case"}, fastest_table(card)};
+  const Json& cases = card["cells"];
+  for (std::size_t first = 0; first < cases.size();) {
+    const std::string title = group_title(cases[first]);
     std::vector<Json> group;
-    for (; first < cells.size() && group_title(cells[first]) == title; ++first) group.push_back(cells[first]);
+    for (; first < cases.size() && group_title(cases[first]) == title; ++first) group.push_back(cases[first]);
     page.blocks.insert(page.blocks.end(), {Heading{title}, chart_of(group)});
     // The largest is the one that the caches help least.
     if (Roofline roofline = roofline_of(group.back(), card["bandwidth"]); roofline.points.size() > 1)
       page.blocks.emplace_back(std::move(roofline));
-    for (const Json& cell : group) {
-      if (Table matched = accuracy_table(cell); !matched.rows.empty())
+    for (const Json& bench_case : group) {
+      if (Table matched = accuracy_table(bench_case); !matched.rows.empty())
         page.blocks.emplace_back(std::move(matched));
-      page.blocks.emplace_back(full_table(cell));
+      page.blocks.emplace_back(full_table(bench_case));
     }
   }
   add_peers(card, page);

@@ -8,7 +8,7 @@ namespace covey::app {
 Page card_page(const Json& card);
 
 /// As in "spread100, N = 1,000, float64", after the section if that is not the main one.
-std::string cell_title(const Json& cell);
+std::string case_title(const Json& bench_case);
 
 /// The device, back end and threads of any saved card or report.
 std::string machine_text(const Json& saved);

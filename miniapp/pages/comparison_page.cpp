@@ -75,22 +75,26 @@ Page comparison_page(const std::vector<Measurements>& files) {
     legend.rows.push_back({number, file.name, file.machine});
     empty_chart.series.push_back({number + ' ' + std::filesystem::path(file.name).stem().string(), {}});
   }
-  Table overview = empty_table("", "cell", files.size());
+  Table overview = empty_table("", "case", files.size());
   Chart overview_chart = empty_chart;
-  Page cells;
-  for (const std::string& cell : distinct(files, [](const Timing& timing) { return timing.cell; })) {
+  Page cases;
+  for (const std::string& bench_case :
+       distinct(files, [](const Timing& timing) { return timing.bench_case; })) {
     const auto is_covey = [&](const Timing& timing) {
-      return timing.cell == cell && !timing.arm.ends_with("(peer)");
+      return timing.bench_case == bench_case && !timing.contender.ends_with("(peer)");
     };
-    add_row(cell, best_of_each(files, is_covey), overview, overview_chart);
-    Table table = empty_table("", "arm", files.size());
+    add_row(bench_case, best_of_each(files, is_covey), overview, overview_chart);
+    Table table = empty_table("", "contender", files.size());
     Chart chart = empty_chart;
-    for (const std::string& arm :
-         distinct(files, [&](const Timing& timing) { return timing.cell == cell ? timing.arm : ""; })) {
-      const auto is_arm = [&](const Timing& timing) { return timing.cell == cell && timing.arm == arm; };
-      add_row(arm, best_of_each(files, is_arm), table, chart);
+    for (const std::string& contender : distinct(files, [&](const Timing& timing) {
+           return timing.bench_case == bench_case ? timing.contender : "";
+         })) {
+      const auto is_contender = [&](const Timing& timing) {
+        return timing.bench_case == bench_case && timing.contender == contender;
+      };
+      add_row(contender, best_of_each(files, is_contender), table, chart);
     }
-    cells.blocks.insert(cells.blocks.end(), {Heading{cell}, chart, table});
+    cases.blocks.insert(cases.blocks.end(), {Heading{bench_case}, chart, table});
   }
   Page page{"covey report", {legend}};
   for (const std::string& difference : differences_in_work(files))
@@ -103,8 +107,8 @@ Page comparison_page(const std::vector<Measurements>& files) {
         "timed once has no range. ! marks different work."});
   }
   page.blocks.insert(page.blocks.end(),
-                     {Heading{"covey's fastest arm in each cell"}, overview, overview_chart});
-  page.blocks.insert(page.blocks.end(), cells.blocks.begin(), cells.blocks.end());
+                     {Heading{"covey's fastest contender in each case"}, overview, overview_chart});
+  page.blocks.insert(page.blocks.end(), cases.blocks.begin(), cases.blocks.end());
   return page;
 }
 

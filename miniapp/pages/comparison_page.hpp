@@ -5,7 +5,7 @@
 
 namespace covey::app {
 
-/// Each arm's time in each file, and its speed-up over the first file.
+/// Each contender's time in each file, and its speed-up over the first file.
 Page comparison_page(const std::vector<Measurements>& files);
 
 }  // namespace covey::app

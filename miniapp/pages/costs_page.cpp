@@ -12,7 +12,7 @@
 namespace covey::app {
 namespace {
 
-/// A row's name is SUITE/OPERATION/SIZE/THREADS, which is its case, and then its arm.
+/// A row's name is SUITE/OPERATION/SIZE/THREADS, which is its case, and then its contender.
 constexpr std::size_t case_parts = 4;
 
 /// A layer: the row that has a keyword, less the one that has `without` in its place, or nothing.
@@ -69,7 +69,7 @@ std::string words_of(const Names& name, std::size_t from, std::size_t to) {
 }
 
 Table table_for(std::size_t files, const char* first_figure, const char* second_figure) {
-  Table table{"", {"case", "arm"}, {}, 2};
+  Table table{"", {"case", "contender"}, {}, 2};
   for (std::size_t k = 1; k <= files; ++k) {
     table.columns.push_back(fmt::format("{} [{}]", first_figure, k));
     table.columns.push_back(fmt::format("{} [{}]", second_figure, k));

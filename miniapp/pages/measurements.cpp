@@ -24,17 +24,18 @@ std::string model_text(const Json& deck) {
 Timing timing_of_run(const Json& run, const Json& deck) {
   const auto text = [](const Json& json, const char* field) { return json.at(field).get<std::string>(); };
   // The count of steps tells apart the decks of one model and size.
-  std::string cell = fmt::format("{}, N = {}, {} steps, {}", model_text(deck), count_text(run.at("samples")),
-                                 count_text(run.at("sample_steps")), text(deck.at("solver"), "precision"));
+  std::string bench_case =
+      fmt::format("{}, N = {}, {} steps, {}", model_text(deck), count_text(run.at("samples")),
+                  count_text(run.at("sample_steps")), text(deck.at("solver"), "precision"));
   const std::string variant = run.value("requested_variant", text(deck.at("loop"), "variant"));
   const bool all_picked =
       !run.contains("requested_variant") && variant == "auto" && deck["loop"].at("policy") == "auto";
-  std::string arm = all_picked ? variant : variant + ", " + text(run, "policy");
+  std::string contender = all_picked ? variant : variant + ", " + text(run, "policy");
   const Json sweep = run.value("sweep", Json::object());
   for (const auto& [key, value] : sweep.items())
-    (key.starts_with("loop.") ? arm : cell) += ", " + key + '=' + value.get<std::string>();
-  return {cell,
-          arm,
+    (key.starts_with("loop.") ? contender : bench_case) += ", " + key + '=' + value.get<std::string>();
+  return {bench_case,
+          contender,
           run.at("seconds").at("integrate"),
           run.at("sample_steps_per_second"),
           run.at("seconds").at("repeats"),
@@ -50,7 +51,7 @@ Measurements::Run scaling_run(const Json& report, const Timing& timing) {
   deck.at("loop").erase("batch_size");
   const Json& build = report.at("build");
   const std::string description =
-      fmt::format("{}, {}; {}, {}, threads a rank: {}", model_text(deck), timing.arm,
+      fmt::format("{}, {}; {}, {}, threads a rank: {}", model_text(deck), timing.contender,
                   build.at("device").get<std::string>(), build.at("backend").get<std::string>(),
                   report.at("threads").get<int>());
   return {deck.dump() + build.dump() + description,
@@ -61,22 +62,22 @@ Measurements::Run scaling_run(const Json& report, const Timing& timing) {
           timing.rate};
 }
 
-Timing timing_of_arm(const Json& cell, const Json& row) {
-  return {cell_title(cell),
+Timing timing_of_contender(const Json& bench_case, const Json& row) {
+  return {case_title(bench_case),
           row.at("arm").get<std::string>() + (row.at("peer") == true ? " (peer)" : ""),
           row.at("seconds"),
           row.at("sample_steps_per_second"),
           row.at("timings"),
-          cell.at("samples"),
-          cell.at("sample_steps"),
-          cell.value("checksum", ""),
+          bench_case.at("samples"),
+          bench_case.at("sample_steps"),
+          bench_case.value("checksum", ""),
           row};
 }
 
-std::map<std::string, const Timing*> cells_in(const Measurements& file) {
-  std::map<std::string, const Timing*> cells;
-  for (const Timing& timing : file.timings) cells.try_emplace(timing.cell, &timing);
-  return cells;
+std::map<std::string, const Timing*> cases_in(const Measurements& file) {
+  std::map<std::string, const Timing*> cases;
+  for (const Timing& timing : file.timings) cases.try_emplace(timing.bench_case, &timing);
+  return cases;
 }
 
 }  // namespace
@@ -98,8 +99,8 @@ Measurements::Measurements(std::string file_name, const Json& saved)
     : name(std::move(file_name)), machine(machine_text(saved)) {
   const std::string kind = saved.at("kind");
   if (kind == "card") {
-    for (const Json& cell : saved.at("cells")) {
-      for (const Json& row : cell.at("rows")) timings.push_back(timing_of_arm(cell, row));
+    for (const Json& bench_case : saved.at("cells")) {
+      for (const Json& row : bench_case.at("rows")) timings.push_back(timing_of_contender(bench_case, row));
     }
   } else if (kind == "run" || kind == "compare") {
     for (const Json& entry : kind == "run" ? Json::array({saved}) : saved.at("runs")) {
@@ -114,15 +115,15 @@ Measurements::Measurements(std::string file_name, const Json& saved)
 
 Names differences_in_work(const std::vector<Measurements>& files) {
   Names differences;
-  std::map<std::string, std::pair<const Measurements*, const Timing*>> first_of_cell;
-  const auto first_cells = files.empty() ? std::map<std::string, const Timing*>{} : cells_in(files[0]);
+  std::map<std::string, std::pair<const Measurements*, const Timing*>> first_of_case;
+  const auto first_cases = files.empty() ? std::map<std::string, const Timing*>{} : cases_in(files[0]);
   for (const Measurements& file : files) {
-    const auto cells = cells_in(file);
-    for (const auto& [cell, timing] : cells) {
-      const auto [earlier, its_timing] = first_of_cell.try_emplace(cell, &file, timing).first->second;
+    const auto cases = cases_in(file);
+    for (const auto& [bench_case, timing] : cases) {
+      const auto [earlier, its_timing] = first_of_case.try_emplace(bench_case, &file, timing).first->second;
       if (const std::string difference = timing->difference_from(*its_timing); !difference.empty()) {
         differences.push_back(fmt::format("{} and {} did different work in {}: {}", file.name, earlier->name,
-                                          cell, difference));
+                                          bench_case, difference));
       }
     }
     // The runs of a weak scaling study are meant to differ in size.
@@ -133,11 +134,11 @@ Names differences_in_work(const std::vector<Measurements>& files) {
         std::ranges::any_of(files, [&](const auto& other) {
           return other.run && other.run->study == run->study && other.run->ranks != run->ranks;
         });
-    const auto shared =
-        std::ranges::count_if(cells, [&](const auto& cell) { return first_cells.contains(cell.first); });
-    const auto all = std::ssize(cells) + std::ssize(first_cells) - shared;
-    if (shared < all && !is_scaling && !cells.empty() && !first_cells.empty()) {
-      differences.push_back(fmt::format("{} and {} did different work: they share {} of their {} cells",
+    const auto shared = std::ranges::count_if(
+        cases, [&](const auto& bench_case) { return first_cases.contains(bench_case.first); });
+    const auto all = std::ssize(cases) + std::ssize(first_cases) - shared;
+    if (shared < all && !is_scaling && !cases.empty() && !first_cases.empty()) {
+      differences.push_back(fmt::format("{} and {} did different work: they share {} of their {} cases",
                                         file.name, files[0].name, shared, all));
     }
   }

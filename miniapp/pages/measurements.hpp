@@ -7,8 +7,8 @@ namespace covey::app {
 /// What one saved card or report measured.
 struct Measurements {
   struct Timing {
-    std::string cell;
-    std::string arm;
+    std::string bench_case;
+    std::string contender;
     double seconds;
     double rate;
     std::vector<double> raw_seconds;

@@ -19,7 +19,7 @@ constexpr std::array saved_fields{
     "schedule", "figure_of_merit",  "share_of_ceiling", "speedup_over_plain", "slot_fill",
     "launches", "flops_per_second", "bytes_per_second"};
 
-std::string cell_of(const Json& value) {
+std::string case_of(const Json& value) {
   if (value.is_number()) return value.dump();
   if (!value.is_string()) return "";
   // A swept value is saved as it was typed, and -1 is no formula.
@@ -42,10 +42,10 @@ Names swept_keys(const std::vector<Measurements>& files) {
   return keys;
 }
 
-/// Its speed over that of the same arm in the first file, and whether that is within the noise.
+/// Its speed over that of the same contender in the first file, and whether that is within the noise.
 std::string against_first(const Timing& timing, const Measurements& first_file) {
   const auto first = std::ranges::find_if(first_file.timings, [&](const Timing& other) {
-    return other.cell == timing.cell && other.arm == timing.arm;
+    return other.bench_case == timing.bench_case && other.contender == timing.contender;
   });
   if (first == first_file.timings.end() || &*first == &timing || !(timing.seconds > 0)) return ",,";
   return fmt::format("{},{},{}", first->seconds / timing.seconds, timing.is_within_noise_of(*first),
@@ -65,12 +65,12 @@ std::string timings_csv(const std::vector<Measurements>& files) {
       fmt::join(saved_fields, ","));
   for (const Measurements& file : files) {
     for (const Timing& timing : file.timings) {
-      Names row{file.name, file.machine, timing.cell, timing.arm};
-      for (std::string& cell : row) cell = csv_text_cell(cell);
-      for (const std::string& key : keys) row.push_back(cell_of(sweep_of(timing).value(key, Json())));
+      Names row{file.name, file.machine, timing.bench_case, timing.contender};
+      for (std::string& bench_case : row) bench_case = csv_text_cell(bench_case);
+      for (const std::string& key : keys) row.push_back(case_of(sweep_of(timing).value(key, Json())));
       row.push_back(fmt::format("{},{},{},{},{}", timing.samples, timing.sample_steps,
                                 csv_text_cell(timing.checksum), timing.seconds, timing.rate));
-      for (const char* field : saved_fields) row.push_back(cell_of(timing.row.value(field, Json())));
+      for (const char* field : saved_fields) row.push_back(case_of(timing.row.value(field, Json())));
       row.push_back(against_first(timing, files[0]));
       text += fmt::format("{},{}\n", fmt::join(row, ","), fmt::join(timing.raw_seconds, " "));
     }

@@ -14,14 +14,14 @@
 namespace covey::app {
 namespace {
 
-struct Piece {
+struct PendingText {
   int stream;
   std::string text;
 };
 
 std::mutex mutex;
 /// One queue for both streams, which so keep their order.
-std::deque<Piece> backlog;
+std::deque<PendingText> backlog;
 int output_error = 0;
 
 /// Returns true once the backlog is empty, and false if a stream has no room for so many milliseconds.

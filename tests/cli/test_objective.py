@@ -51,7 +51,10 @@ def test_a_built_in_model_has_the_gradient_of_its_sensitivities(covey):
 @pytest.mark.parametrize("mode", ["forward", "reverse"])
 def test_it_is_the_same_on_any_layout(covey, decay, mode):
     covey.write("rates.csv", "k\n" + "\n".join(str(0.5 + k / 1500) for k in range(3000)))
-    covey.write("decay.toml", DECAY.replace("samples = 300", 'file = "rates.csv"').replace("k = { uniform = [0.5, 2] },", ""))
+    covey.write(
+        "decay.toml",
+        DECAY.replace("samples = 300", 'file = "rates.csv"').replace("k = { uniform = [0.5, 2] },", ""),
+    )
     run = [*decay, *settings(f"solver.gradient_mode={mode}")]
     alone = covey.report(*run, "--output", "alone.csv")
     shared = covey.report(*run, *settings("loop.batch_size=700"), "--output", "shared.csv", ranks=3)

@@ -14,7 +14,7 @@ void check_agreement(double tolerance) {
     Trial<Forced, Real> trial{{0, 53}, forced(Uniform{-1, 1}, 0.3, 2, 0, Linspace{-6, 6, 13}), method};
     trial.method.max_steps = 60;
     trial.times = {-1.5, 0, 0.25, 0.26, 4};
-    const auto result = run_all_arms(trial, {.steps_per_launch = 3});
+    const auto result = run_all_loops(trial, {.steps_per_launch = 3});
     EXPECT_GT(result.summary.count_of(Status::finished), 10);
     EXPECT_LT(result.summary.count_of(Status::finished), 53);
     EXPECT_GT(result.summary.rejected_steps, 0);
@@ -102,7 +102,7 @@ TEST(Adaptive, ResumesFromASnapshotToTheSameBits) {
     const Trial<Projectile> trial{{0, 50}, values, method, 1, {0.1, 1, 3}};
     auto ensemble = trial.generate();
     const Observer pause = [](const Progress&) { return false; };
-    const Arm briefly{{.variant = Variant::reordered, .steps_per_launch = 2, .compact_every = 2}};
+    const LoopChoice briefly{{.variant = Variant::reordered, .steps_per_launch = 2, .compact_every = 2}};
     int restarts = 0;
     for (bool done = trial.plan(ensemble, briefly).run(pause).complete; !done; ++restarts) {
       const Snapshot snapshot = ensemble.snapshot(Space());

@@ -10,15 +10,15 @@ namespace {
 
 TEST(Device, LoopsByItselfOrSaysWhyNot) {
   const Trial<Oscillator> trial{{0, 3000}, oscillators(LogUniform{1, 100})};
-  const Arm arm{{.variant = Variant::graph_while, .launches_per_graph = 10}};
+  const LoopChoice loop{{.variant = Variant::graph_while, .launches_per_graph = 10}};
   if (!objection_to(Variant::graph_while).empty()) {
-    EXPECT_THAT(refusal([&] { trial.run(arm); }), testing::HasSubstr("needs CUDA"));
+    EXPECT_THAT(refusal([&] { trial.run(loop); }), testing::HasSubstr("needs CUDA"));
     EXPECT_THAT(variants_of_this_build(), testing::Not(testing::Contains(Variant::graph_while)));
     return;
   }
   const auto ensemble = trial.generate();
   int looks = 0;
-  const RunReport report = trial.plan(ensemble, arm).run([&](const Progress&) { return ++looks > 0; });
+  const RunReport report = trial.plan(ensemble, loop).run([&](const Progress&) { return ++looks > 0; });
   EXPECT_TRUE(same_results(trial.result(ensemble), trial.run()));
   EXPECT_EQ(looks, 1);
   EXPECT_EQ(report.launches, 3 + 10 * 11)
@@ -53,11 +53,11 @@ TEST(Device, EndsAFailedLaunchWithItsError) {
 
 TEST(Device, EndsAFailedLaunchWithItsError) {
   const Trial<Oscillator> trial{{0, 100}, oscillators(5)};
-  for (const Arm& arm : all_arms()) {
-    Plan plan = trial.plan(trial.generate(), arm);
+  for (const LoopChoice& loop : all_loops()) {
+    Plan plan = trial.plan(trial.generate(), loop);
     simulated::fail_next_launch("out of stacks");
     EXPECT_THAT([&] { plan.run(); }, testing::ThrowsMessage<DeviceError>(testing::HasSubstr("out of stacks")))
-        << arm.name();
+        << loop.name();
   }
 }
 

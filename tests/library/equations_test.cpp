@@ -24,7 +24,7 @@ std::string function_in(const std::string& source, Function function) {
   return source.substr(start, source.find("\n}", start) - start);
 }
 
-/// The slopes as nested calls, which do not depend on the order in which their nodes were made.
+/// The derivatives as nested calls, which do not depend on the order in which their nodes were made.
 Names trees_of(const std::string& text) {
   const Equations model(text);
   Names trees;
@@ -37,14 +37,14 @@ Names trees_of(const std::string& text) {
                         ? std::string(node.operation->name) + "(" + joined(parts) + ")"
                         : testing::PrintToString(std::tuple(int(node.kind), node.index, node.value)));
   }
-  Names slopes;
-  for (const equations::NodeId id : model.slopes()) slopes.push_back(trees[id]);
-  return slopes;
+  Names derivatives;
+  for (const equations::NodeId id : model.derivatives()) derivatives.push_back(trees[id]);
+  return derivatives;
 }
 
 double constant_value(const std::string& expression) {
   const Equations model("x' = " + expression);
-  const equations::Node& slope = model.graph()[model.slopes()[0]];
+  const equations::Node& slope = model.graph()[model.derivatives()[0]];
   EXPECT_EQ(slope.kind, equations::Node::Kind::constant) << expression;
   return slope.value;
 }
@@ -266,10 +266,10 @@ TEST(TypedKernels, GiveTheBuiltInOscillatorsBits) {
   const Trial<Oscillator> trial{{0, 1000}, oscillators(LogUniform{1, 300})};
   const Result<double> expected = trial.run();
   const Equations model(typed_oscillator);
-  for (const Arm& arm : all_arms()) {
+  for (const LoopChoice& loop : all_loops()) {
     const Ensemble<double> ensemble = trial.generate();
-    const RunReport report = Plan(Space(), model, trial.method, ensemble, arm.options).run();
-    EXPECT_TRUE(same_results(trial.result(ensemble, report), expected)) << arm.name();
+    const RunReport report = Plan(Space(), model, trial.method, ensemble, loop.options).run();
+    EXPECT_TRUE(same_results(trial.result(ensemble, report), expected)) << loop.name();
   }
   EXPECT_THROW(Plan(Space(), Equations("y' = 1"), trial.method, trial.generate()), InputError);
 }

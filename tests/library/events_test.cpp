@@ -82,7 +82,7 @@ TEST(Events, GiveTheSameBitsInEveryVariant) {
                                  {"drag", Uniform{0, 1}},
                                  {"t_end", Uniform{0, 2}}});
   for (const Solver& method : all_methods(1e-5, 0.05)) {
-    const auto result = run_all_arms(Trial<Ball>{{0, 40}, values, method, 1, {0.5, 1}});
+    const auto result = run_all_loops(Trial<Ball>{{0, 40}, values, method, 1, {0.5, 1}});
     EXPECT_GT(result.summary.count_of(Status::chattering), 0);
     EXPECT_GT(result.summary.count_of(Status::finished), 0);
   }

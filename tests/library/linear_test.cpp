@@ -29,7 +29,7 @@ TEST(Linear, AgreesWithTheGeneralStepperInEveryVariant) {
     omegas[8] = 1e5;  // overflows on the way
     values["omega"] = column(omegas);
     const auto general = Trial<Oscillator>{{0, 130}, values}.run().samples;
-    const auto linear = run_all_arms(Trial<LinearOscillator>{{0, 130}, values}).samples;
+    const auto linear = run_all_loops(Trial<LinearOscillator>{{0, 130}, values}).samples;
     EXPECT_EQ(linear.status, general.status);
     for (int i = 0; i < 130; ++i) {
       if (i == 8) continue;

@@ -33,8 +33,8 @@ TEST(Noise, IsFoundBetweenStepsInEveryVariantAndSlice) {
   // The ends of the steps alone would give 1.13.
   EXPECT_NEAR(average(all.t), 1, 0.06);
   const std::vector<double> expected(all.t.begin() + 100, all.t.begin() + 170);
-  for (const Arm& arm : all_arms())
-    EXPECT_EQ(solved(model, method, values, {100, 70}, arm.options).t, expected) << arm.name();
+  for (const LoopChoice& loop : all_loops())
+    EXPECT_EQ(solved(model, method, values, {100, 70}, loop.options).t, expected) << loop.name();
 }
 
 TEST(AlgebraicStates, StartConsistentlyOrSayThatTheyCannot) {
@@ -51,7 +51,7 @@ TEST(Auto, ChangesOnlyTheStiffSamplesInEveryVariant) {
   values["omega"] = 1;
   values["zeta"] = LogUniform{0.01, 1e5};
   const auto under = [&](const Solver& method) { return Trial<Oscillator>{{0, 40}, values, method, 1, {5}}; };
-  const auto changing = run_all_arms(under(Auto{})).samples;
+  const auto changing = run_all_loops(under(Auto{})).samples;
   const auto stiff = under(Rodas5p{}).run().samples;
   for (std::size_t i = 0; i < stiff.steps.size(); ++i) {
     EXPECT_NEAR(changing.states[0][i], stiff.states[0][i], 1e-5);

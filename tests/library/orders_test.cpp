@@ -178,7 +178,7 @@ Vector local_errors(const Tableau& tableau, double t, double h) {
   const auto error_of = [&](const double* y, double end) {
     return std::hypot(y[0] - M::at(end)[0], y[1] - M::at(end)[1]);
   };
-  call<Function::derivative>(system, t, start.data(), nullptr, stepper.first_slope());
+  call<Function::derivative>(system, t, start.data(), nullptr, stepper.start_derivative());
   path.take(step);
   auto scratch = start;
   const double* errors = stepper.error(step.from, scratch.data());
@@ -252,9 +252,9 @@ TEST(Dual, DifferentiatesEveryFunction) {
   for (const double x : {0.2, 0.7, 1.3}) {
     const Dual<double> result = all(Dual<double>(x, 1));
     EXPECT_EQ(result.value, all(x));
-    EXPECT_NEAR(result.slope, (all(x + 1e-6) - all(x - 1e-6)) / 2e-6, 1e-7);
+    EXPECT_NEAR(result.tangent, (all(x + 1e-6) - all(x - 1e-6)) / 2e-6, 1e-7);
   }
-  EXPECT_EQ(covey::sqrt(Dual<double>(0)).slope, 0);
+  EXPECT_EQ(covey::sqrt(Dual<double>(0)).tangent, 0);
 }
 
 }  // namespace

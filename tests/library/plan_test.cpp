@@ -53,15 +53,15 @@ TEST(Plan, RefusesValuesThatDoNotFitTheModel) {
 
 TEST(Plan, RunsAgainOnWhatTheEnsembleThenHolds) {
   const Trial<Oscillator> trial{{0, 300}, oscillators(LogUniform{1, 200})};
-  for (const Arm& arm : all_arms()) {
+  for (const LoopChoice& loop : all_loops()) {
     const auto ensemble = trial.generate();
-    Plan plan = trial.plan(ensemble, arm);
+    Plan plan = trial.plan(ensemble, loop);
     fill(Space(), ensemble, oscillators(LogUniform{1, 90}), 99);
     plan.run();
     fill(Space(), ensemble, trial.values, trial.seed);
     const auto again = trial.result(ensemble, plan.run());
-    EXPECT_TRUE(same_results(again, trial.run())) << arm.name();
-    EXPECT_EQ(again.report.sample_steps, again.summary.sample_steps) << arm.name();
+    EXPECT_TRUE(same_results(again, trial.run())) << loop.name();
+    EXPECT_EQ(again.report.sample_steps, again.summary.sample_steps) << loop.name();
   }
 }
 
@@ -128,7 +128,7 @@ TEST(Labels, NameEveryKernelViewAndPhase) {
   if (on_simulated_gpu) GTEST_SKIP() << "the simulated GPU is itself a Kokkos tool";
   const Trial<Oscillator> trial{{0, 300}, oscillators(LogUniform{1, 200})};
   const Tool tool;
-  for (const Arm& arm : all_arms()) trial.run(arm);
+  for (const LoopChoice& loop : all_loops()) trial.run(loop);
   EXPECT_THAT(ours(Tool::kernels), Each(StartsWith("covey::")));
   EXPECT_THAT(ours(Tool::views), Each(StartsWith("covey::")));
   EXPECT_THAT(Tool::kernels, Contains("covey::kernels::persistent"));
@@ -141,15 +141,15 @@ TEST(Labels, NameEveryKernelViewAndPhase) {
 TEST(Labels, ShowThatARunAllocatesNothingAndCountsItsLaunches) {
   if (on_simulated_gpu) GTEST_SKIP() << "the simulated GPU is itself a Kokkos tool";
   const Trial<Oscillator> trial{{0, 5000}, oscillators(LogUniform{1, 200})};
-  for (const Arm& arm : all_arms()) {
+  for (const LoopChoice& loop : all_loops()) {
     const auto ensemble = trial.generate();
-    Plan plan = trial.plan(ensemble, arm);
+    Plan plan = trial.plan(ensemble, loop);
     const Tool tool;
     const RunReport report = plan.run();
-    EXPECT_THAT(ours(Tool::views), testing::IsEmpty()) << arm.name();
+    EXPECT_THAT(ours(Tool::views), testing::IsEmpty()) << loop.name();
     // Tools do not see the nodes of a graph.
-    if (on_cpu && arm.options.variant != Variant::graph) {
-      EXPECT_EQ(report.launches, Tool::launches) << arm.name();
+    if (on_cpu && loop.options.variant != Variant::graph) {
+      EXPECT_EQ(report.launches, Tool::launches) << loop.name();
     }
   }
 }

@@ -35,12 +35,12 @@ Trial<Oscillator, Real> any_trial() {
   return trial;
 }
 
-Arm any_arm() {
+LoopChoice any_arm() {
   const LoopOptions options{.steps_per_launch = between(0, 40),
                             .compact_every = between(0, 70),
                             .launches_per_graph = between(1, 20)};
-  const std::vector<Arm> arms = all_arms(options);
-  return arms[between(0, static_cast<int>(arms.size()) - 1)];
+  const std::vector<LoopChoice> loops = all_loops(options);
+  return loops[between(0, static_cast<int>(loops.size()) - 1)];
 }
 
 template <class Real>

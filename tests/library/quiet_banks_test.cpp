@@ -5,8 +5,8 @@
 namespace covey::test {
 namespace {
 
-const Arm binned{{.variant = Variant::binned}};
-const Arm refilled{{.variant = Variant::persistent}};
+const LoopChoice binned{{.variant = Variant::binned}};
+const LoopChoice refilled{{.variant = Variant::persistent}};
 
 template <class M, class Real>
 void expect_banks_agree(const Trial<M, Real>& trial) {
@@ -17,7 +17,7 @@ void expect_banks_agree(const Trial<M, Real>& trial) {
   // Either loop can go on where the other has paused.
   for (const auto& [first, second] : {std::pair{binned, refilled}, std::pair{refilled, binned}}) {
     const Ensemble<Real> ensemble = trial.generate();
-    Arm fused = first;
+    LoopChoice fused = first;
     if (first.options.variant == Variant::persistent)
       fused.options = {.variant = Variant::fused, .steps_per_launch = 37};
     trial.plan(ensemble, fused).run([](const Progress& progress) { return progress.sample_steps == 0; });

@@ -23,17 +23,17 @@ template <class Function>
 void check_rules(const char* name, Function function, double a, double b) {
   using D = Dual<double>;
   constexpr double h = 1e-6;
-  const auto slope = [&](double at) { return function(D(at, 1), D(b)).slope; };
+  const auto tangent = [&](double at) { return function(D(at, 1), D(b)).tangent; };
   const D by_b = function(D(a), D(b, 1));
   EXPECT_EQ(by_b.value, function(a, b)) << name;
-  EXPECT_NEAR(slope(a), (function(a + h, b) - function(a - h, b)) / (2 * h), 1e-8) << name;
-  EXPECT_NEAR(by_b.slope, (function(a, b + h) - function(a, b - h)) / (2 * h), 1e-8) << name;
-  EXPECT_NEAR(function(Dual<D>(D(a, 1), D(1)), Dual<D>(b)).slope.slope,
-              (slope(a + h) - slope(a - h)) / (2 * h), 1e-7)
+  EXPECT_NEAR(tangent(a), (function(a + h, b) - function(a - h, b)) / (2 * h), 1e-8) << name;
+  EXPECT_NEAR(by_b.tangent, (function(a, b + h) - function(a, b - h)) / (2 * h), 1e-8) << name;
+  EXPECT_NEAR(function(Dual<D>(D(a, 1), D(1)), Dual<D>(b)).tangent.tangent,
+              (tangent(a + h) - tangent(a - h)) / (2 * h), 1e-7)
       << name;
   const Vec<double, 2> gradient = taped_gradient(function, a, b);
-  EXPECT_NEAR(gradient[0], slope(a), 1e-14) << name;
-  EXPECT_NEAR(gradient[1], by_b.slope, 1e-14) << name;
+  EXPECT_NEAR(gradient[0], tangent(a), 1e-14) << name;
+  EXPECT_NEAR(gradient[1], by_b.tangent, 1e-14) << name;
 }
 
 #define COVEY_CHECK_RULES(expression, at) \
@@ -49,7 +49,7 @@ TEST(Rules, EveryFunctionHasItsDerivative) {
   COVEY_CHECK_RULES(covey::min(a, b) * covey::max(a * a, b) + covey::abs(a), -0.7);
 }
 
-TEST(Rules, ASlopeOfZeroMayStillChange) { COVEY_CHECK_RULES(covey::exp(a * a * b), 0.0); }
+TEST(Rules, ATangentOfZeroMayStillChange) { COVEY_CHECK_RULES(covey::exp(a * a * b), 0.0); }
 
 TEST(Rules, ABranchThatIsNotTakenHasNoSay) {
   const auto guarded = [](const auto& a, const auto& b) {
@@ -63,8 +63,8 @@ TEST(Rules, ABranchThatIsNotTakenHasNoSay) {
 TEST(Rules, AreFiniteWhereARootOrAPowerMeetsZero) {
   const auto speed = [](const auto& a, const auto& b) { return covey::sqrt(a * a + b * b) + a; };
   EXPECT_EQ(taped_gradient(speed, 0, 0)[0], 1);
-  EXPECT_EQ(speed(Dual<double>(0, 1), Dual<double>(0)).slope, 1);
-  EXPECT_EQ(covey::pow(Dual<double>(0), Dual<double>(2.5, 1)).slope, 0);
+  EXPECT_EQ(speed(Dual<double>(0, 1), Dual<double>(0)).tangent, 1);
+  EXPECT_EQ(covey::pow(Dual<double>(0), Dual<double>(2.5, 1)).tangent, 0);
 }
 
 }  // namespace

@@ -57,16 +57,16 @@ TEST(Sensitivities, LeaveEveryOtherBitAsItWas) {
 }
 
 TEST(Sensitivities, HaveTheSameBitsInEveryVariant) {
-  run_all_arms(Trial<ForcedByTwo>{
+  run_all_loops(Trial<ForcedByTwo>{
       {0, 130}, forced(Uniform{-1, 2}, 1, 0.5, 0.1, Uniform{-1, 1}), Rk4{0.02}, 1, {}, {"wave", "y"}});
   for (const Solver& method : std::vector<Solver>{Dopri5{1e-4, 1e-4}, Rodas4{1e-2, 1e-2}})
-    run_all_arms(Trial<ProjectileByTwo>{{0, 60}, throws(Uniform{0, 0.1}), method, 1, {}, {"c", "w"}});
+    run_all_loops(Trial<ProjectileByTwo>{{0, 60}, throws(Uniform{0, 0.1}), method, 1, {}, {"c", "w"}});
 }
 
 TEST(Sensitivities, SurviveAPauseAndASecondRun) {
   const Trial<ForcedByTwo> trial{{0, 60},      forced(Uniform{-1, 0}, 1, 0.5, 0.1, 1.0), Rk4{0.01}, 1, {},
                                  {"wave", "y"}};
-  const Arm fused{{.variant = Variant::fused}};
+  const LoopChoice fused{{.variant = Variant::fused}};
   const auto paused = trial.generate();
   ASSERT_FALSE(trial.plan(paused, fused).run([](const Progress&) { return false; }).complete);
   const auto resumed = trial.generate();

@@ -17,15 +17,15 @@ const std::vector<LoopOptions> odd_shapes{
 TEST(Shapes, ChangeNoBitOfFixedSteps) {
   Trial<Oscillator> trial{{0, 1300}, oscillators(Uniform{-0.2, 0.3}, "t_end")};
   trial.values["t0"] = Uniform{0, 0.1};
-  for (const LoopOptions& shape : odd_shapes) run_all_arms(trial, shape);
+  for (const LoopOptions& shape : odd_shapes) run_all_loops(trial, shape);
 }
 
 TEST(Shapes, ChangeNoBitOfWatchedSteps) {
   for (const LoopOptions& shape : odd_shapes) {
-    run_all_arms(Trial<Oscillator>{{0, 700}, oscillators(Uniform{0, 0.2}, "t_end"), Rk4{0.01}, 1, {0.05}},
-                 shape);
-    run_all_arms(Trial<Oscillator>{{0, 700}, oscillators(Uniform{0, 0.5}, "t_end"), Dopri5{1e-5, 1e-5}},
-                 shape);
+    run_all_loops(Trial<Oscillator>{{0, 700}, oscillators(Uniform{0, 0.2}, "t_end"), Rk4{0.01}, 1, {0.05}},
+                  shape);
+    run_all_loops(Trial<Oscillator>{{0, 700}, oscillators(Uniform{0, 0.5}, "t_end"), Dopri5{1e-5, 1e-5}},
+                  shape);
   }
 }
 

@@ -82,13 +82,13 @@ TEST(Snapshot, LetsAnyVariantTakeOverToTheSameBits) {
         trial.plan(paused, {{.variant = Variant::reordered}}).run([](const Progress&) { return false; });
     ASSERT_FALSE(before.complete);
     const Snapshot snapshot = paused.snapshot(Space());
-    for (const Arm& arm : all_arms()) {
+    for (const LoopChoice& loop : all_loops()) {
       const auto ensemble = trial.generate();
       ensemble.restore(Space(), snapshot);
-      const RunReport after = trial.plan(ensemble, arm).take_over();
-      EXPECT_TRUE(after.complete) << arm.name();
-      EXPECT_EQ(before.sample_steps + after.sample_steps, whole.report.sample_steps) << arm.name();
-      EXPECT_TRUE(same_results(trial.result(ensemble), whole)) << arm.name();
+      const RunReport after = trial.plan(ensemble, loop).take_over();
+      EXPECT_TRUE(after.complete) << loop.name();
+      EXPECT_EQ(before.sample_steps + after.sample_steps, whole.report.sample_steps) << loop.name();
+      EXPECT_TRUE(same_results(trial.result(ensemble), whole)) << loop.name();
     }
     EXPECT_THROW(paused.slice(0, 7).restore(Space(), snapshot), InputError);
   }

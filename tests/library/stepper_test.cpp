@@ -87,7 +87,7 @@ TEST(Rk4, CountsTheInstructionsOfTheCeiling) {
 TEST(FloatMode, FlushesSubnormalsOnEveryThread) {
   if (!on_cpu) GTEST_SKIP() << "a GPU computes subnormals at full speed";
   const Values decaying{{"x", 1e-300}, {"v", 0}, {"omega", 10}, {"zeta", 1}, {"steps", 1000}};
-  const auto result = run_all_arms(Trial<Oscillator>{{0, 200}, decaying});
+  const auto result = run_all_loops(Trial<Oscillator>{{0, 200}, decaying});
   for (const double v : result.samples.states[1]) {
     ASSERT_NE(std::fpclassify(v), FP_SUBNORMAL);
     ASSERT_LT(std::abs(v), 1e-305);

@@ -46,13 +46,13 @@ TEST_P(EachMethod, VariantsAgree) {
                                {"mark", Uniform{-1, 3}},
                                {"limit", Uniform{-3, -0.5}},
                                {"t_end", Uniform{-1, 1}}});
-  const auto result = run_all_arms(Trial<Gated>{{0, 100}, values, method(), 1, {-0.5, 0, 0.1, 0.7}});
+  const auto result = run_all_loops(Trial<Gated>{{0, 100}, values, method(), 1, {-0.5, 0, 0.1, 0.7}});
   for (const std::int64_t count : result.summary.stop_counts) EXPECT_GT(count, 0);
   EXPECT_GT(result.summary.count_of(Status::finished), 0);
   Solver rough = method();
   rough.rtol = rough.atol = 1e-6;
   EXPECT_EQ(
-      run_all_arms(Trial<Projectile>{{0, 30}, thrown(Uniform{0.1, 4}, 0.5), rough}).summary.stop_counts[0],
+      run_all_loops(Trial<Projectile>{{0, 30}, thrown(Uniform{0.1, 4}, 0.5), rough}).summary.stop_counts[0],
       30);
 }
 

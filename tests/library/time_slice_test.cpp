@@ -16,17 +16,17 @@ bool sorts_tiles(Variant variant) { return variant == Variant::binned || variant
 template <class M>
 void expect_same_bits_in_short_slices(const Trial<M>& trial, bool (*is_tried)(Variant) = nullptr) {
   const auto whole = trial.run();
-  for (const Arm& arm : all_arms({.steps_per_launch = 1000, .seconds_between_looks = 1e-9})) {
-    if (trial.method.is_adaptive() && arm.options.variant == Variant::binned) continue;
-    if (is_tried != nullptr && !is_tried(arm.options.variant)) continue;
+  for (const LoopChoice& loop : all_loops({.steps_per_launch = 1000, .seconds_between_looks = 1e-9})) {
+    if (trial.method.is_adaptive() && loop.options.variant == Variant::binned) continue;
+    if (is_tried != nullptr && !is_tried(loop.options.variant)) continue;
     const auto ensemble = trial.generate();
-    Plan plan = trial.plan(ensemble, arm);
+    Plan plan = trial.plan(ensemble, loop);
     const RunReport first = plan.run([](const Progress&) { return false; });
-    EXPECT_FALSE(first.complete) << arm.name();
-    EXPECT_LT(first.sample_steps, whole.report.sample_steps) << arm.name();
+    EXPECT_FALSE(first.complete) << loop.name();
+    EXPECT_LT(first.sample_steps, whole.report.sample_steps) << loop.name();
     const auto sliced = trial.result(ensemble, plan.resume([](const Progress&) { return true; }));
-    EXPECT_TRUE(same_results(sliced, whole)) << arm.name();
-    EXPECT_EQ(sliced.report.sample_steps, whole.report.sample_steps) << arm.name();
+    EXPECT_TRUE(same_results(sliced, whole)) << loop.name();
+    EXPECT_EQ(sliced.report.sample_steps, whole.report.sample_steps) << loop.name();
   }
 }
 

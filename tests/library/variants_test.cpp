@@ -21,7 +21,7 @@ void check_sizes() {
         32, 33, 47, 48, 49, 95, 96, 97, 1023, 1024, 1025, 4032, 4033, 4079, 4080, 4081, 4096, 4097, 8161}) {
     SCOPED_TRACE(size);
     const Trial<Oscillator, Real> trial{{0, size}, oscillators(Uniform{0, size < 100 ? 150.0 : 20.0})};
-    expect_verified(trial, run_all_arms(trial));
+    expect_verified(trial, run_all_loops(trial));
   }
 }
 
@@ -30,7 +30,7 @@ TEST(Variants, AgreeAroundEveryWidthInFloat32) { check_sizes<float>(); }
 
 TEST(Variants, LeaveSamplesOfZeroStepsAsTheyWere) {
   const Trial<Oscillator> trial{{0, 50}, oscillators(0)};
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_EQ(result.summary.count_of(Status::finished), 50);
   EXPECT_EQ(result.samples.states, trial.inputs().states);
 }
@@ -39,7 +39,7 @@ TEST(Variants, MeetTheCapFixture) {
   std::vector<double> steps(4096);
   for (int i = 0; i < 4096; ++i) steps[i] = i % 585 == 0 ? 256 : 1 + 37 * i % 128;
   const Trial<Oscillator> trial{{0, 4096}, oscillators(column(steps)), {.dt = 0.01, .max_steps = 128}};
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_EQ(result.summary.count_of(Status::finished), 4088);
   EXPECT_EQ(result.summary.count_of(Status::max_steps), 8);
   for (int i = 0; i < 4096; ++i) ASSERT_EQ(result.samples.steps[i], std::min(steps[i], 128.0)) << i;
@@ -54,14 +54,14 @@ TEST(Variants, AgreeOnLorenz) {
                       {"rho", Linspace{0, 28, 70}},
                       {"beta", 8.0 / 3},
                       {"steps", LogUniform{10, 500}}};
-  EXPECT_EQ(run_all_arms(Trial<Lorenz>{{0, 70}, values}).summary.count_of(Status::finished), 70);
+  EXPECT_EQ(run_all_loops(Trial<Lorenz>{{0, 70}, values}).summary.count_of(Status::finished), 70);
 }
 
 TEST(Variants, AgreeOnSpansThatRunEitherWay) {
   Trial<Oscillator> trial{{0, 333}, oscillators(Uniform{-1, 1}, "t_end")};
   trial.values["t0"] = Uniform{-0.5, 0.5};
   trial.method.max_steps = 100;
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_GT(result.summary.count_of(Status::max_steps), 0);
   expect_verified(trial, result);
 }
@@ -71,7 +71,7 @@ void check_time_across_blocks() {
   const Values values{{"y", Uniform{-1, 1}}, {"square", 0},         {"wave", 1},
                       {"drift", 0},          {"t0", Uniform{0, 1}}, {"t_end", Uniform{-50, 90}}};
   const Trial<Forced, Real> trial{{0, 11}, values};
-  const auto result = run_all_arms(trial, {.steps_per_launch = 7});
+  const auto result = run_all_loops(trial, {.steps_per_launch = 7});
   const auto inputs = trial.inputs();
   EXPECT_GT(std::ranges::max(result.samples.steps), Timeline::block);
   for (int i = 0; i < 11; ++i) {
@@ -92,7 +92,7 @@ TEST(Variants, KeepBadSamplesFromHarmingOthers) {
   starts[500] = 1;  // y = 1 / (1 - t) blows up at t = 1
   trial.values["y"] = column(starts);
 
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_NEAR(clean, 0.5, 1e-10);
   EXPECT_EQ(std::ranges::count(result.samples.states[0], clean), 998);
   EXPECT_EQ(result.samples.status[17], Status::non_finite);
@@ -107,7 +107,7 @@ TEST(Variants, KeepBadSamplesFromHarmingOthers) {
 TEST(Variants, EndAnUnstableSampleAtItsLastFiniteStep) {
   Trial<Oscillator> trial{{0, 60}, oscillators(6000)};
   trial.values["omega"] = Linspace{250, 600, 60};
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_GT(result.summary.count_of(Status::non_finite), 30);
   EXPECT_GT(result.summary.count_of(Status::finished), 0);
   expect_verified(trial, result);
@@ -116,7 +116,7 @@ TEST(Variants, EndAnUnstableSampleAtItsLastFiniteStep) {
 TEST(Variants, EndShortUnstableSamplesAmongSoundOnes) {
   Trial<Oscillator> trial{{0, 3000}, oscillators(Uniform{0, 300})};
   trial.values["omega"] = LogUniform{1, 1e4};
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_GT(result.summary.count_of(Status::non_finite), 100);
   expect_verified(trial, result);
 }
@@ -124,7 +124,7 @@ TEST(Variants, EndShortUnstableSamplesAmongSoundOnes) {
 TEST(Variants, EndSamplesWithANanParameterEvenAtZeroSteps) {
   Trial<Oscillator> trial{{0, 4}, oscillators(column({0, 2e9, 5, 5}))};
   trial.values["zeta"] = column({NAN, NAN, INFINITY, 0.1});
-  const auto result = run_all_arms(trial);
+  const auto result = run_all_loops(trial);
   EXPECT_EQ(result.samples.status,
             (std::vector{Status::non_finite, Status::non_finite, Status::non_finite, Status::finished}));
   EXPECT_EQ(result.samples.steps, (std::vector{0, 0, 0, 5}));
@@ -134,9 +134,9 @@ TEST(Variants, EndSamplesWithANanParameterEvenAtZeroSteps) {
 TEST(Variants, PauseAndResumeToTheSameBits) {
   const Trial<Oscillator> trial{{0, 200}, oscillators(LogUniform{1, 400})};
   const auto whole = trial.run();
-  for (const Arm& arm : all_arms()) {
+  for (const LoopChoice& loop : all_loops()) {
     const auto ensemble = trial.generate();
-    Plan plan = trial.plan(ensemble, arm);
+    Plan plan = trial.plan(ensemble, loop);
     std::int64_t seen = 0;
     const Observer pause = [&](const Progress& progress) {
       EXPECT_GE(progress.sample_steps, std::exchange(seen, progress.sample_steps));
@@ -145,10 +145,10 @@ TEST(Variants, PauseAndResumeToTheSameBits) {
     };
     RunReport report = plan.run(pause);
     for (; !report.complete; report = plan.resume(pause)) {
-      ASSERT_EQ(trial.result(ensemble).samples.parameters, whole.samples.parameters) << arm.name();
+      ASSERT_EQ(trial.result(ensemble).samples.parameters, whole.samples.parameters) << loop.name();
     }
-    EXPECT_TRUE(same_results(trial.result(ensemble), whole)) << arm.name();
-    EXPECT_EQ(report.sample_steps, whole.report.sample_steps) << arm.name();
+    EXPECT_TRUE(same_results(trial.result(ensemble), whole)) << loop.name();
+    EXPECT_EQ(report.sample_steps, whole.report.sample_steps) << loop.name();
   }
 }
 

@@ -17,7 +17,7 @@ inline constexpr bool on_simulated_gpu = false;
 #endif
 
 /// One way to loop.
-struct Arm {
+struct LoopChoice {
   LoopOptions options;
 
   std::string name() const {
@@ -27,19 +27,19 @@ struct Arm {
 };
 
 /// Every variant under each policy; on a CPU also in teams of two threads.
-inline std::vector<Arm> all_arms(LoopOptions options = {}) {
-  std::vector<Arm> arms;
+inline std::vector<LoopChoice> all_loops(LoopOptions options = {}) {
+  std::vector<LoopChoice> loops;
   for (const Variant variant : variants_of_this_build()) {
     options.variant = variant;
     options.team_size = 0;
     for (const Policy policy : {Policy::range, Policy::team}) {
       options.policy = policy;
-      arms.push_back({options});
+      loops.push_back({options});
     }
     options.team_size = 2;
-    if (on_cpu && Space().concurrency() >= 2) arms.push_back({options});
+    if (on_cpu && Space().concurrency() >= 2) loops.push_back({options});
   }
-  return arms;
+  return loops;
 }
 
 /// The message with which a call is refused.
@@ -74,8 +74,8 @@ struct Trial {
     return covey::generate<M, Real>(Space(), method, batch, values, seed, times, sensitivities);
   }
 
-  Plan plan(const Ensemble<Real>& ensemble, const Arm& arm) const {
-    return {Space(), M{}, method, ensemble, arm.options};
+  Plan plan(const Ensemble<Real>& ensemble, const LoopChoice& loop) const {
+    return {Space(), M{}, method, ensemble, loop.options};
   }
 
   Result<Real> result(const Ensemble<Real>& ensemble, const RunReport& report = {}) const {
@@ -86,9 +86,9 @@ struct Trial {
 
   HostSamples<Real> inputs() const { return result(generate()).samples; }
 
-  Result<Real> run(const Arm& arm = {}) const {
+  Result<Real> run(const LoopChoice& loop = {}) const {
     const Ensemble<Real> ensemble = generate();
-    return result(ensemble, plan(ensemble, arm).run());
+    return result(ensemble, plan(ensemble, loop).run());
   }
 };
 
@@ -144,17 +144,17 @@ testing::AssertionResult same_results(const Result<Real>& a, const Result<Real>&
   return testing::AssertionSuccess();
 }
 
-/// Checks that all arms agree, and that each counts its steps right. Returns their result.
+/// Checks that all loops agree, and that each counts its steps right. Returns their result.
 template <class M, class Real>
-Result<Real> run_all_arms(const Trial<M, Real>& trial, const LoopOptions& options = {}) {
+Result<Real> run_all_loops(const Trial<M, Real>& trial, const LoopOptions& options = {}) {
   Result<Real> first = trial.run();
-  for (const Arm& arm : all_arms(options)) {
-    if (trial.method.is_adaptive() && arm.options.variant == Variant::binned) continue;
-    const Result<Real> result = trial.run(arm);
-    EXPECT_TRUE(same_results(result, first)) << arm.name();
-    EXPECT_TRUE(result.report.complete) << arm.name();
-    EXPECT_EQ(result.report.sample_steps, result.summary.sample_steps) << arm.name();
-    EXPECT_GE(result.report.executed_steps, result.report.sample_steps) << arm.name();
+  for (const LoopChoice& loop : all_loops(options)) {
+    if (trial.method.is_adaptive() && loop.options.variant == Variant::binned) continue;
+    const Result<Real> result = trial.run(loop);
+    EXPECT_TRUE(same_results(result, first)) << loop.name();
+    EXPECT_TRUE(result.report.complete) << loop.name();
+    EXPECT_EQ(result.report.sample_steps, result.summary.sample_steps) << loop.name();
+    EXPECT_GE(result.report.executed_steps, result.report.sample_steps) << loop.name();
   }
   return first;
 }

@@ -76,7 +76,7 @@ typedef struct covey_accuracy {
 /* A column of results. */
 typedef struct covey_column {
   const char* name;
-  const char* role; /* "state", "parameter", "saved", "output" or "sensitivity"; else the column's name */
+  const char* role; /* "state", "parameter", "saved", "output", "sensitivity", "objective", or its name */
   int type;
   const void* data; /* only for covey_summarize */
 } covey_column;

@@ -23,15 +23,15 @@ bool seems_linear(const M& model) {
     y[column] = (column % 2 == 0 ? -1.7 : 2.3) - 0.1 * column;
     State unit{};
     unit[column] = 1;
-    const State slopes = model_parts::derivative(model, 0.0, unit, constants);
+    const State derivatives = model_parts::derivative(model, 0.0, unit, constants);
     for (int row = 0; row < State::size; ++row) {
-      sum[row] += slopes[row] * y[column];
-      scale[row] += std::abs(slopes[row] * y[column]);
+      sum[row] += derivatives[row] * y[column];
+      scale[row] += std::abs(derivatives[row] * y[column]);
     }
   }
-  const State slopes = model_parts::derivative(model, 0.7, y, constants);
+  const State derivatives = model_parts::derivative(model, 0.7, y, constants);
   for (int row = 0; row < State::size; ++row) {
-    if (std::abs(slopes[row] - sum[row]) > 1e-9 * scale[row]) return false;
+    if (std::abs(derivatives[row] - sum[row]) > 1e-9 * scale[row]) return false;
   }
   return true;
 }

@@ -23,7 +23,7 @@ enum class Link : std::uint8_t {
 
 /// The links of one evaluation, of which it keeps the first `Capacity`.
 template <class T, int Inputs, int Capacity>
-struct Tape {
+struct OperationTape {
   using Number = T;
 
   struct Entry {
@@ -195,7 +195,7 @@ COVEY_BINARY_FUNCTIONS(COVEY_TAPED_BINARY)
 template <int Capacity, class Function, class T, int Inputs, int Results>
 KOKKOS_FORCEINLINE_FUNCTION int pull_back(const Function& function, const Vec<T, Inputs>& inputs,
                                           const Vec<T, Results>& weights, Vec<T, Inputs>& sums) {
-  using OnTape = Tape<T, Inputs, Capacity>;
+  using OnTape = OperationTape<T, Inputs, Capacity>;
   OnTape tape;
   Vec<Taped<OnTape>, Inputs> recorded;
   COVEY_UNROLL

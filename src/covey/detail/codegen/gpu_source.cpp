@@ -34,8 +34,8 @@ std::string constant_array(std::string_view type, std::string_view name, const N
 }
 
 std::string shape_text(const Shape& shape) {
-  const auto& [stops, conditions, modes, events, helpers, algebraic, processes, step_inputs, loadings,
-               has_hazards] = shape.features;
+  const auto& [stops, conditions, modes, events, helpers, algebraic, processes, step_inputs,
+               condition_diffusion, has_hazards] = shape.features;
   const auto& [states, own_states, directions, parameters, constants, features, derivative_cost, uses_time,
                has_steps, has_quiet_steps, has_event_blocks, step_constants, weighted_constants,
                jacobian_entries, factor_entries, sparse_work, has_lu] = shape;
@@ -43,7 +43,7 @@ std::string shape_text(const Shape& shape) {
   return listed(states, own_states, directions, parameters, constants,
                 '{' +
                     listed(stops, conditions, modes, events, helpers, algebraic, processes, step_inputs,
-                           loadings, has_hazards) +
+                           condition_diffusion, has_hazards) +
                     '}',
                 derivative_cost, uses_time, has_steps, has_quiet_steps, has_event_blocks, step_constants,
                 weighted_constants, jacobian_entries, factor_entries, sparse_work, has_lu);

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "covey/detail/autodiff/slopes.hpp"
+#include "covey/detail/autodiff/tangent_vector.hpp"
 #include "covey/detail/codegen/row_type.hpp"
 #include "covey/detail/simd/lookup.hpp"
 #include "covey/detail/simd/rows.hpp"

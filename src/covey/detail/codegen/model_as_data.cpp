@@ -58,9 +58,9 @@ std::shared_ptr<const SharedCode> code_for(const Request& request) {
 }
 
 /// Notes which code one plan has used.
-class WatchedTable final : public FunctionTable {
+class CountingTable final : public FunctionTable {
  public:
-  explicit WatchedTable(std::shared_ptr<Runnable> functions) : runnable(std::move(functions)) {}
+  explicit CountingTable(std::shared_ptr<Runnable> functions) : runnable(std::move(functions)) {}
 
   void call(Function function, const Arguments& arguments, const Turns& turns) const override {
     const auto code = static_cast<unsigned>(runnable->call(function, arguments, turns));
@@ -78,7 +78,7 @@ class WatchedTable final : public FunctionTable {
 
 class TableLoader final : public ModelLoader {
  public:
-  TableLoader(std::shared_ptr<WatchedTable> bank, std::shared_ptr<WatchedTable> lone, Waiting waiting)
+  TableLoader(std::shared_ptr<CountingTable> bank, std::shared_ptr<CountingTable> lone, Waiting waiting)
       : bank_(std::move(bank)), lone_(std::move(lone)), waiting_(std::move(waiting)) {}
 
   void load(bool for_plain_loop) override {
@@ -94,8 +94,8 @@ class TableLoader final : public ModelLoader {
   std::string take_warning() override { return table_->runnable->take_warning(); }
 
  private:
-  std::shared_ptr<WatchedTable> bank_, lone_;
-  WatchedTable* table_ = bank_.get();
+  std::shared_ptr<CountingTable> bank_, lone_;
+  CountingTable* table_ = bank_.get();
   Waiting waiting_;
 };
 
@@ -103,8 +103,8 @@ class TableLoader final : public ModelLoader {
 
 ModelAsData model_as_data(const Request& request, const Waiting& waiting) {
   const auto code = code_for(request);
-  const auto bank = std::make_shared<WatchedTable>(code->bank);
-  const auto lone = std::make_shared<WatchedTable>(code->lone);
+  const auto bank = std::make_shared<CountingTable>(code->bank);
+  const auto lone = std::make_shared<CountingTable>(code->lone);
   return {std::make_shared<ModelTable>(ModelTable{code->shape, bank, lone}),
           std::make_shared<TableLoader>(bank, lone, waiting)};
 }

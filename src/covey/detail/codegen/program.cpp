@@ -75,7 +75,8 @@ class Scheduler {
     int step = -1;       ///< its position in the order
     int last_read = -1;  ///< the step of its last reader
     int stores_left = 0;
-    /// Of the readers that are not yet in the order. The exclusive or of their numbers names the last.
+    /// The count of its readers that are not yet in the order, and the exclusive or of their numbers. Once
+    /// one is left, that is its number.
     int readers_left = 0;
     NodeId readers_xor = 0;
   };

@@ -31,7 +31,7 @@ struct Place {
 struct Instruction {
   Opcode opcode;
   std::uint8_t arity;
-  /// Of a function, in equations::function_names().
+  /// For a call, the function's position in equations::function_names().
   std::uint8_t function;
   Place result;
   /// A literal has its position among the program's as the row of the first. A table's opcodes have their

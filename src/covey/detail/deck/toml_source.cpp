@@ -63,12 +63,12 @@ std::size_t offset_of(std::string_view text, const toml::source_position& positi
   return at;
 }
 
-struct Piece {
+struct TextPiece {
   std::size_t written, meant;  ///< in bytes
 };
 
 /// The escape that opens `text`.
-Piece escape_at(std::string_view text) {
+TextPiece escape_at(std::string_view text) {
   if (const std::size_t end = text.find_first_not_of(" \t\n", 1); end > 1)
     return {std::min(end, text.size()), 0};
   if (text[1] != 'u' && text[1] != 'U') return {2, 1};
@@ -208,7 +208,7 @@ std::size_t offset_in_deck(std::string_view deck, const toml::source_position& s
   at += has_lines ? 3 : 1;
   if (has_lines && deck.at(at) == '\n') ++at;
   for (std::size_t offset = 0; at < deck.size();) {
-    const Piece piece = quote == '"' && deck[at] == '\\' ? escape_at(deck.substr(at)) : Piece{1, 1};
+    const TextPiece piece = quote == '"' && deck[at] == '\\' ? escape_at(deck.substr(at)) : TextPiece{1, 1};
     offset += piece.meant;
     if (offset > offset_in_value) break;
     at += piece.written;

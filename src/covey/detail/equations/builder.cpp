@@ -32,8 +32,8 @@ class Equations::Builder final : public equations::Scope {
     const equations::NodeIds residuals = lower_helpers_and_constraints();
     for (const auto& [definition, index] : states_) {
       const int constraint = definition->constraint;
-      model_.live_.slopes.push_back(constraint >= 0 ? residuals[constraint]
-                                                    : number_from(*definition, index));
+      model_.live_.derivatives.push_back(constraint >= 0 ? residuals[constraint]
+                                                         : number_from(*definition, index));
     }
     model_.live_.algebraic = model_.layout_.algebraic_states = static_cast<int>(residuals.size());
     model_.starts_.assign(states_.size(), equations::no_node);

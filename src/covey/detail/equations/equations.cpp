@@ -45,7 +45,7 @@ std::uint64_t fingerprint_of(const equations::Graph& graph, const equations::Mod
     numbers.insert(numbers.end(), more.begin(), more.end());
     numbers.push_back(static_cast<int>(more.size()));
   };
-  for (const auto* results : {&model.slopes, &model.conditions, &model.helpers}) add(*results);
+  for (const auto* results : {&model.derivatives, &model.conditions, &model.helpers}) add(*results);
   for (const Watch& watch : model.watches.conditions) add({static_cast<int>(watch.trigger)});
   for (const equations::EventNodes& event : model.events) {
     add({event.time});

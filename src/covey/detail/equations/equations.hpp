@@ -6,10 +6,9 @@
 #include "covey/detail/ensemble/layout.hpp"
 #include "covey/detail/equations/model_functions.hpp"
 #include "covey/detail/equations/texts.hpp"
+#include "covey/detail/models/recording.hpp"
 
 namespace covey {
-
-struct Recording;
 
 /// A model that is typed as text. docs/reference/equations.md has the language. A Plan takes it in place of a
 /// C++ model.
@@ -36,7 +35,7 @@ class Equations {
   void require_values(const Names& given) const;
 
   const equations::Graph& graph() const { return graph_; }
-  const std::vector<equations::NodeId>& slopes() const { return live_.slopes; }
+  const std::vector<equations::NodeId>& derivatives() const { return live_.derivatives; }
   const std::vector<equations::NodeId>& conditions() const { return live_.conditions; }
   /// An adaptive method holds the switches during a step, and rk4 does not.
   const equations::ModelFunctions& functions(bool holds_switches) const {

@@ -5,7 +5,6 @@
 #include "covey/detail/base/bytes.hpp"
 #include "covey/detail/base/hash.hpp"
 #include "covey/detail/equations/equations.hpp"
-#include "covey/detail/models/recorded.hpp"
 
 namespace covey {
 namespace {
@@ -55,7 +54,7 @@ Equations::Equations(const Recording& recording, Layout layout, Watches watches)
     for (int& position : positions) position = nodes[position];
     return positions;
   };
-  live_.slopes = nodes_at(recording.derivative);
+  live_.derivatives = nodes_at(recording.derivative);
   live_.conditions = nodes_at(recording.conditions);
   live_.helpers = nodes_at(recording.helpers);
   live_.watches = std::move(watches);

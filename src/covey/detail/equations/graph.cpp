@@ -18,7 +18,7 @@ Graph::Key Graph::key_of(const Node& node) {
   const auto [a, b, c] = node.operand_slots;
   return {node.operation != nullptr ? reinterpret_cast<std::uintptr_t>(node.operation)
                                     : std::bit_cast<std::uint64_t>(node.value),
-          pair(a, b), pair(c + node.index, 2 * static_cast<int>(node.kind) + (node.is_truth ? 1 : 0))};
+          pair(a, b), pair(c + node.index, 2 * static_cast<int>(node.kind) + (node.is_boolean ? 1 : 0))};
 }
 
 std::size_t Graph::HashOfKey::operator()(const Key& key) const {
@@ -36,8 +36,8 @@ NodeId Graph::intern(const Node& node) {
   return entry->second;
 }
 
-NodeId Graph::constant(double value, bool is_truth) {
-  return intern({.kind = Node::Kind::constant, .value = value, .is_truth = is_truth});
+NodeId Graph::constant(double value, bool is_boolean) {
+  return intern({.kind = Node::Kind::constant, .value = value, .is_boolean = is_boolean});
 }
 
 NodeId Graph::input(Node::Kind kind, int index) {
@@ -88,11 +88,11 @@ std::uint64_t Graph::fingerprint() const {
 NodeId Graph::exact(const Operation& operation, std::array<NodeId, 3> operands) {
   std::fill(operands.begin() + operation.arity(), operands.end(), 0);
   Node node{Node::Kind::operation, &operation, operands};
-  node.is_truth = operation.gives_truth();
+  node.is_boolean = operation.gives_boolean();
   node.moves = std::ranges::any_of(node.operands(), [&](NodeId id) { return nodes_[id].moves; });
   const auto [a, b, c] = operands;
   if (std::ranges::all_of(node.operands(), [&](NodeId id) { return nodes_[id].is_constant(); }))
-    return constant(value_of(node, nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_truth);
+    return constant(value_of(node, nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_boolean);
   return intern(node);
 }
 
@@ -101,7 +101,7 @@ NodeId Graph::plain(std::string_view name, NodeId a, NodeId b, NodeId c) {
 }
 
 NodeId Graph::as_number(NodeId id) {
-  if (!nodes_[id].is_truth) return id;
+  if (!nodes_[id].is_boolean) return id;
   const NodeId one = constant(1);
   return plain("if", id, one, constant(0));
 }

@@ -27,7 +27,7 @@ struct Node {
   std::array<NodeId, 3> operand_slots{};
   double value = 0;  ///< of a constant
   int index = 0;     ///< of a parameter, a state, a mode or a noise
-  bool is_truth = false;
+  bool is_boolean = false;
   bool moves = false;  ///< depends on more than parameters; the rest is computed once a sample
 
   bool is_constant() const { return kind == Kind::constant; }
@@ -51,7 +51,7 @@ struct Node {
 /// expression does not depend on where else it is used.
 class Graph {
  public:
-  NodeId constant(double value, bool is_truth = false);
+  NodeId constant(double value, bool is_boolean = false);
   NodeId input(Node::Kind kind, int index = 0);
   /// So many inputs that no other node stands for.
   NodeIds new_arguments(int count);

@@ -29,32 +29,33 @@ class Partition {
   bool is_contradictory_ = false;
 };
 
-bool is_moving_state(const Graph& graph, const NodeIds& slopes, const Node& node) {
+bool is_moving_state(const Graph& graph, const NodeIds& derivatives, const Node& node) {
   if (node.kind != Node::Kind::state) return false;
-  const Node& slope = graph[slopes[node.index]];
-  return !slope.is_constant() || slope.value != 0;
+  const Node& derivative = graph[derivatives[node.index]];
+  return !derivative.is_constant() || derivative.value != 0;
 }
 
 }  // namespace
 
-Halves halves_of(const Graph& graph, const NodeIds& slopes) {
-  const auto states = static_cast<int>(slopes.size());
-  Partition partition(slopes.size());
+Halves halves_of(const Graph& graph, const NodeIds& derivatives) {
+  const auto states = static_cast<int>(derivatives.size());
+  Partition partition(derivatives.size());
   std::vector<int> used_half(graph.size(), none);
   std::vector<bool> is_seen(graph.size());
   for (int k = 0; k < states; ++k) {
-    for (const NodeId id : needed_for(graph, {slopes[k]}, Reach::moving_nodes)) {
+    for (const NodeId id : needed_for(graph, {derivatives[k]}, Reach::moving_nodes)) {
       if (is_seen[id]) continue;
       is_seen[id] = true;
-      if (is_moving_state(graph, slopes, graph[id])) used_half[id] = 2 * graph[id].index;
+      if (is_moving_state(graph, derivatives, graph[id])) used_half[id] = 2 * graph[id].index;
       for (const NodeId operand : graph[id].operands())
         used_half[id] = partition.join(used_half[id], used_half[operand]);
     }
-    partition.join(2 * k + 1, used_half[slopes[k]]);
+    partition.join(2 * k + 1, used_half[derivatives[k]]);
     if (partition.is_contradictory()) return {{}, k};
   }
-  // What it costs to compute the slopes that use each half. Of two equal ones the later state's is kicked.
-  std::vector<std::pair<std::int64_t, int>> costs(2 * slopes.size(), {0, 0});
+  // What it costs to compute the derivatives that use each half. Of two equal ones the later state's is
+  // kicked.
+  std::vector<std::pair<std::int64_t, int>> costs(2 * derivatives.size(), {0, 0});
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (used_half[id] != none && graph[id].operation != nullptr)
       costs[partition.half_of(used_half[id])].first += graph[id].operation->cost;

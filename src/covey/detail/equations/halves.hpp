@@ -4,14 +4,14 @@
 
 namespace covey::equations {
 
-/// The states of a separable model, in two halves such as positions and velocities. The slopes of each half
-/// use only states of the other, and those that never change.
+/// The states of a separable model, in two halves such as positions and velocities. The derivatives of each
+/// half use only states of the other, and those that never change.
 struct Halves {
-  /// By state; empty if the model is not separable. The kicked half has the costlier slopes.
+  /// By state; empty if the model is not separable. The kicked half has the costlier derivatives.
   std::vector<bool> is_kicked;
-  int first_misfit = 0;  ///< if not, the state whose slope rules it out
+  int first_misfit = 0;  ///< if not, the state whose derivative rules it out
 };
 
-Halves halves_of(const Graph& graph, const NodeIds& slopes);
+Halves halves_of(const Graph& graph, const NodeIds& derivatives);
 
 }  // namespace covey::equations

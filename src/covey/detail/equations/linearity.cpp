@@ -61,8 +61,8 @@ std::string objection_to_linear(const Equations& model) {
   is_linear.reserve(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id)
     is_linear.push_back(is_linear_node(graph, graph[id], is_linear));
-  for (std::size_t k = 0; k < model.slopes().size(); ++k) {
-    if (is_linear[model.slopes()[k]]) continue;
+  for (std::size_t k = 0; k < model.derivatives().size(); ++k) {
+    if (is_linear[model.derivatives()[k]]) continue;
     return fmt::format("{}' is not linear: each of its terms must be one state times parameters, without t",
                        model.layout().states[k]);
   }
@@ -78,23 +78,23 @@ std::vector<int> linear_states(const Equations& model) {
                     std::ranges::any_of(graph[id].operands(), [&](NodeId each) { return has_state[each]; });
     is_linear[id] = !has_state[id] || is_linear_node(graph, graph[id], is_linear);
   }
-  std::vector<bool> is_watched(model.slopes().size());
+  std::vector<bool> is_watched(model.derivatives().size());
   for (const NodeId id : needed_for(graph, model.functions(true).conditions, Reach::moving_nodes)) {
     if (graph[id].kind == Node::Kind::state) is_watched[graph[id].index] = true;
   }
   mark_states_in(graph, magnified_values(graph, model.functions(true)), is_watched);
   std::vector<int> states;
-  for (int k = 0; k < std::ssize(model.slopes()); ++k) {
-    if (is_linear[model.slopes()[k]] && !is_watched[k]) states.push_back(k);
+  for (int k = 0; k < std::ssize(model.derivatives()); ++k) {
+    if (is_linear[model.derivatives()[k]] && !is_watched[k]) states.push_back(k);
   }
   return states;
 }
 
 std::vector<int> still_states(const Equations& model) {
   std::vector<int> states;
-  for (int k = 0; k < std::ssize(model.slopes()); ++k) {
-    const Node& slope = model.graph()[model.slopes()[k]];
-    if (slope.is_constant() && slope.value == 0) states.push_back(k);
+  for (int k = 0; k < std::ssize(model.derivatives()); ++k) {
+    const Node& derivative = model.graph()[model.derivatives()[k]];
+    if (derivative.is_constant() && derivative.value == 0) states.push_back(k);
   }
   return states;
 }

@@ -185,9 +185,9 @@ void Lowering::apply(const Term& term, const Operation& operation) {
   std::array<NodeId, 3> operands{};
   for (int k = operation.arity() - 1; k >= 0; --k) {
     const NodeId given = pop();
-    if (operation.takes_truth(k) && !graph_[given].is_truth)
+    if (operation.takes_boolean(k) && !graph_[given].is_boolean)
       fail(term, "this needs a comparison, such as x > 0, and has a number");
-    operands.at(k) = operation.takes_truth(k) ? given : graph_.as_number(given);
+    operands.at(k) = operation.takes_boolean(k) ? given : graph_.as_number(given);
   }
   const auto [test, yes, no] = operands;
   const bool is_settled = operation.name == "if" && graph_[test].is_constant();

@@ -28,9 +28,9 @@ NodeId distance_of(Graph& graph, const Node& comparison) {
   return comparison.is("!=") ? apart : graph.plain("negative", apart);
 }
 
-Both margins_of(Graph& graph, Courses& courses, NodeId id, const std::vector<Both>& known) {
+Both margins_of(Graph& graph, Variations& variations, NodeId id, const std::vector<Both>& known) {
   const Node node = graph[id];
-  if (courses[id].is_still) {
+  if (variations[id].is_still) {
     // So large that it hides nothing of the other operand's shape.
     const NodeId large = graph.constant(1e30);
     const NodeId value = graph.plain("if", id, large, graph.constant(-1e30));
@@ -67,18 +67,18 @@ NodeId raised_at_zero(Graph& graph, NodeId distance, NodeId holds_at_zero) {
   return graph.plain("if", is_raised, graph.plain("+", distance, graph.constant(2.0 * FLT_MIN)), distance);
 }
 
-Margin margin_of(Graph& graph, Courses& courses, NodeId boolean) {
+Margin margin_of(Graph& graph, Variations& variations, NodeId boolean) {
   const Node whole = graph[boolean];
   if (whole.is("<") || whole.is(">")) {
     const NodeId distance = distance_of(graph, whole);
-    return {distance, courses[distance].form};
+    return {distance, variations[distance].form};
   }
   std::vector<Both> known(boolean + 1);
   for (const NodeId id : needed_for(graph, {boolean}, Reach::moving_nodes)) {
-    if (graph[id].is_truth) known[id] = margins_of(graph, courses, id, known);
+    if (graph[id].is_boolean) known[id] = margins_of(graph, variations, id, known);
   }
   return {known[boolean].of_truth,
-          is_inequality(whole) ? courses[distance_of(graph, whole)].form : Form::any};
+          is_inequality(whole) ? variations[distance_of(graph, whole)].form : Form::any};
 }
 
 }  // namespace covey::equations

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/detail/equations/courses.hpp"
+#include "covey/detail/equations/variations.hpp"
 
 namespace covey::equations {
 
@@ -20,6 +20,6 @@ NodeId excess_of(Graph& graph, const Node& inequality, NodeId left, NodeId right
 NodeId raised_at_zero(Graph& graph, NodeId distance, NodeId holds_at_zero);
 
 /// It serves any boolean. `and` takes the least of its operands' margins, and `or` the greatest.
-Margin margin_of(Graph& graph, Courses& courses, NodeId boolean);
+Margin margin_of(Graph& graph, Variations& variations, NodeId boolean);
 
 }  // namespace covey::equations

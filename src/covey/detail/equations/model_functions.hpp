@@ -20,7 +20,7 @@ struct NoiseTerm {
 
 /// What a run calls of a model, as nodes of its graph. models/functions.hpp describes each.
 struct ModelFunctions {
-  NodeIds slopes, conditions, helpers;
+  NodeIds derivatives, conditions, helpers;
   Watches watches;
   std::vector<EventNodes> events;
   NodeId reductions_from = no_node;
@@ -36,11 +36,11 @@ struct ModelFunctions {
   NodeIds probes;  ///< arguments: the time of each Probe, and then the states at each
   NodeId safe_share = no_node;
 
-  int algebraic = 0;  ///< the last of the slopes are the residuals of so many algebraic equations
+  int algebraic = 0;  ///< the last of the derivatives are the residuals of so many algebraic equations
   int processes = 0;
-  std::vector<NoiseTerm> noise;  ///< the slopes are without it
-  // These are empty unless its slopes are those of an increment method.
-  NodeIds step_inputs, loadings, pace;
+  std::vector<NoiseTerm> noise;  ///< the derivatives are without it
+  // These are empty unless its derivatives are those of an increment method.
+  NodeIds step_inputs, condition_diffusion, pace;
 
   /// The first of its constants, which the kernels write.
   const NodeIds& held_inputs() const { return step_inputs.empty() ? modes : step_inputs; }

@@ -81,15 +81,15 @@ bool has_noise(const Graph& graph, const NodeIds& results) {
 std::vector<int> split_noise(Graph& graph, ModelFunctions& model, const std::function<void(NodeId)>& refuse) {
   NoiseSplitter splitter(graph);
   std::vector<int> numbers;
-  for (const NodeId id : needed_for(graph, model.slopes, Reach::moving_nodes)) {
+  for (const NodeId id : needed_for(graph, model.derivatives, Reach::moving_nodes)) {
     if (graph[id].kind == Node::Kind::noise) numbers.push_back(graph[id].index);
     if (!splitter.add(id)) refuse(id);
   }
   std::ranges::sort(numbers);
   model.processes = static_cast<int>(numbers.size());
-  for (int state = 0; state < std::ssize(model.slopes); ++state) {
-    const Parts parts = splitter.parts_of(model.slopes[state]);
-    model.slopes[state] = parts.contains(drift) ? parts.at(drift) : graph.constant(0);
+  for (int state = 0; state < std::ssize(model.derivatives); ++state) {
+    const Parts parts = splitter.parts_of(model.derivatives[state]);
+    model.derivatives[state] = parts.contains(drift) ? parts.at(drift) : graph.constant(0);
     for (const auto& [number, factor] : parts) {
       const auto process = static_cast<int>(std::ranges::lower_bound(numbers, number) - numbers.begin());
       if (number != drift) model.noise.push_back({state, process, factor});

@@ -15,7 +15,7 @@ class Replay {
         graph_(model.graph()),
         point_(point),
         values_(graph_.size()),
-        slopes_(point.states.size()) {}
+        derivatives_(point.states.size()) {}
 
   std::string explain() {
     if (std::string found = fault_at(0); !found.empty()) return found;
@@ -30,9 +30,9 @@ class Replay {
       return "";
     }
     // The shortest step along the tangent that fails.
-    const std::vector<double> tangent = slopes_;
+    const std::vector<double> tangent = derivatives_;
     for (int halvings = 60; halvings >= 0; --halvings) {
-      slopes_ = tangent;
+      derivatives_ = tangent;
       if (std::string found = fault_at(std::ldexp(point_.step, -halvings)); !found.empty()) return found;
     }
     return "";
@@ -59,17 +59,18 @@ class Replay {
       if (node.kind == Node::Kind::time) value = point_.t + ahead;
       if (node.kind == Node::Kind::parameter) value = point_.parameters[node.index];
       if (node.kind == Node::Kind::state)
-        value = std::fma(ahead, slopes_[node.index], point_.states[node.index]);
+        value = std::fma(ahead, derivatives_[node.index], point_.states[node.index]);
       if (node.operation != nullptr) value = graph_.value_of(node, values_[a], values_[b], values_[c]);
       values_[id] = point_.is_float32 ? static_cast<float>(value) : value;
     }
   }
 
-  /// At so much time along the last slopes, which it replaces.
+  /// At so much time along the last derivatives, which it replaces.
   std::string fault_at(double ahead) {
-    evaluate(model_.slopes(), ahead);
-    std::ranges::transform(model_.slopes(), slopes_.begin(), [&](NodeId id) { return values_[id]; });
-    return first_fault(model_.slopes());
+    evaluate(model_.derivatives(), ahead);
+    std::ranges::transform(model_.derivatives(), derivatives_.begin(),
+                           [&](NodeId id) { return values_[id]; });
+    return first_fault(model_.derivatives());
   }
 
   std::string first_fault(const NodeIds& results) const {
@@ -108,7 +109,7 @@ class Replay {
   const Equations& model_;
   const Graph& graph_;
   const LastPoint& point_;
-  std::vector<double> values_, slopes_;
+  std::vector<double> values_, derivatives_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace {
 int count_operations(const Equations& model, std::initializer_list<std::string_view> names) {
   const Graph& graph = model.graph();
   return static_cast<int>(
-      std::ranges::count_if(needed_for(graph, model.slopes(), Reach::moving_nodes),
+      std::ranges::count_if(needed_for(graph, model.derivatives(), Reach::moving_nodes),
                             [&](NodeId id) { return graph[id].moves && graph[id].is_any_of(names); }));
 }
 

@@ -18,8 +18,8 @@ struct Operation {
   int cost = 1;
 
   int arity() const { return static_cast<int>(types.size()) - 1; }
-  bool takes_truth(int operand) const { return types[operand] == 't'; }
-  bool gives_truth() const { return types.back() == 't'; }
+  bool takes_boolean(int operand) const { return types[operand] == 't'; }
+  bool gives_boolean() const { return types.back() == 't'; }
 };
 
 /// An operator or a function; null if there is none. Negation is called "negative". Only a pass can

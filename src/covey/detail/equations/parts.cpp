@@ -33,7 +33,7 @@ void sort_nodes(Graph& graph, NodeIds& ids) {
 class PartsBuilder {
  public:
   PartsBuilder(Scope& scope, Graph& graph, ModelFunctions& model, Layout& layout)
-      : scope_(scope), graph_(graph), model_(model), layout_(layout), courses_(graph, model.slopes) {}
+      : scope_(scope), graph_(graph), model_(model), layout_(layout), variations_(graph, model.derivatives) {}
 
   void add_stop(const StopText& stop) {
     if (layout_.stops.size() == limits::stops)
@@ -87,7 +87,7 @@ class PartsBuilder {
         helpers_.try_emplace({node, reduction != Reduction::none}, model_.helpers.size());
     if (is_new) {
       model_.helpers.push_back(node);
-      model_.watches.helpers.push_back(courses_[node].form);
+      model_.watches.helpers.push_back(variations_[node].form);
       layout_.helpers.emplace_back(argument);
     }
     layout_.outputs.push_back({name, reduction, entry->second});
@@ -112,12 +112,12 @@ class PartsBuilder {
   void watch(const SourceText& source, Trigger trigger, std::string_view key_of_comparison,
              std::string_view advice) {
     const auto [node, offset] = scope_.expression(source);
-    if (trigger == Trigger::when && !graph_[node].is_truth)
+    if (trigger == Trigger::when && !graph_[node].is_boolean)
       source.fail(
           offset,
           fmt::format("`{}` needs a comparison, such as x <= 0; a number that passes zero is a `crossing`",
                       key_of_comparison));
-    if (trigger != Trigger::when && graph_[node].is_truth)
+    if (trigger != Trigger::when && graph_[node].is_boolean)
       source.fail(offset,
                   fmt::format("`crossing` needs a number that passes zero, such as x - 1; {}", advice));
     if (const NodeId wave = zigzag_for(node); wave != no_node && trigger != Trigger::when) {
@@ -125,8 +125,8 @@ class PartsBuilder {
       model_.watches.conditions.push_back({Trigger::crossing, Form::any});
       return;
     }
-    const Margin margin =
-        trigger == Trigger::when ? margin_of(graph_, courses_, node) : Margin{node, courses_[node].form};
+    const Margin margin = trigger == Trigger::when ? margin_of(graph_, variations_, node)
+                                                   : Margin{node, variations_[node].form};
     model_.conditions.push_back(margin.value);
     model_.watches.conditions.push_back({trigger, margin.form});
   }
@@ -203,7 +203,7 @@ class PartsBuilder {
   Graph& graph_;
   ModelFunctions& model_;
   Layout& layout_;
-  Courses courses_;
+  Variations variations_;
   std::map<std::pair<NodeId, bool>, int> helpers_;
 };
 

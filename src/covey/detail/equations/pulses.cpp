@@ -25,7 +25,7 @@ PulseFinder::PulseFinder(const Equations& model) : graph_(model.graph()), held_(
   }
   // Those that only a reduction has are no matter for rk4.
   NodeIds present;
-  for (const NodeId id : needed_for(graph_, held_.slopes, Reach::moving_nodes)) {
+  for (const NodeId id : needed_for(graph_, held_.derivatives, Reach::moving_nodes)) {
     const Node& node = graph_[id];
     if (node.kind != Node::Kind::mode || uses_states[id] || !graph_[held_.present_modes[node.index]].moves)
       continue;

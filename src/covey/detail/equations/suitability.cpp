@@ -22,7 +22,7 @@ NoiseKind kind_of_noise(const Graph& graph, const ModelFunctions& model) {
   const auto merged = [](int a, int b) {
     return a >= several && b >= several && a != b ? several : std::max(a, b);
   };
-  std::vector<int> of_state(model.slopes.size(), no_process);
+  std::vector<int> of_state(model.derivatives.size(), no_process);
   NodeIds factors;
   for (const NoiseTerm& term : model.noise) {
     of_state[term.state] = merged(of_state[term.state], term.process);
@@ -75,7 +75,7 @@ std::string need_of_rates(const Equations& model, const Names& inputs) {
     if (node.kind == Node::Kind::parameter && contains(inputs, layout.parameters[node.index]))
       return fmt::format("by {}, which sets a time", in_quotes(layout.parameters[node.index]));
   }
-  NodeIds sides = parts.slopes;
+  NodeIds sides = parts.derivatives;
   for (const NoiseTerm& term : parts.noise) sides.push_back(term.factor);
   for (const int helper : layout.reduced_helpers()) sides.push_back(parts.helpers[helper]);
   return has_moving_switch(model.graph(), sides) ? "through a switch that moves with the inputs" : "";
@@ -102,7 +102,7 @@ std::string objection_to_method(const Equations& model, Scheme scheme) {
         name_of(scheme), count_text(layout.switch_conditions), count_text(limits::switches));
   }
   if (!is_symplectic(scheme)) return "";
-  const Halves halves = halves_of(model.graph(), model.slopes());
+  const Halves halves = halves_of(model.graph(), model.derivatives());
   if (!halves.is_kicked.empty()) return "";
   return fmt::format(
       "{} needs a separable model: two halves of the states, such as positions and velocities, whose right "
@@ -120,7 +120,7 @@ std::string objection_to_derivatives(const Equations& model, const Names& inputs
 }
 
 std::string doubt_of_gradient(const Equations& model, Scheme scheme) {
-  if (facts_of(scheme).is_adaptive || !has_moving_switch(model.graph(), model.slopes())) return "";
+  if (facts_of(scheme).is_adaptive || !has_moving_switch(model.graph(), model.derivatives())) return "";
   return "the equations have a switch whose time moves with the inputs. If a right side jumps there, this "
          "gradient lacks that shift: use an adaptive method, which includes it";
 }

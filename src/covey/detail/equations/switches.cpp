@@ -14,22 +14,22 @@ class SwitchFinder {
   SwitchFinder(Graph& graph, const ModelFunctions& model)
       : graph_(graph),
         model_(model),
-        courses_(graph, model.slopes),
+        variations_(graph, model.derivatives),
         images_(graph.size()),
         is_held_row_(graph.size()) {}
 
   ModelFunctions find(const std::vector<int>& reduced) && {
-    NodeIds results = model_.slopes;
+    NodeIds results = model_.derivatives;
     for (const int helper : reduced) results.push_back(model_.helpers[helper]);
     const NodeIds order = needed_for(graph_, results, Reach::moving_nodes);
     can_unfreeze_ = std::ranges::any_of(order, [&](NodeId id) { return graph_[id].has_limited_domain(); });
     for (const NodeId id : order) images_[id] = image_of(id);
     if (model_.modes.empty()) return std::move(model_);
-    for (NodeId& slope : model_.slopes) slope = images_[slope].guarded;
+    for (NodeId& slope : model_.derivatives) slope = images_[slope].guarded;
     for (const int helper : reduced) {
       const Image image = images_[model_.helpers[helper]];
       model_.helpers[helper] = image.guarded;
-      model_.watches.helpers[helper] = courses_[image.held].form;
+      model_.watches.helpers[helper] = variations_[image.held].form;
     }
     add_switch_times();
     return std::move(model_);
@@ -52,12 +52,12 @@ class SwitchFinder {
     if (node.is("table entry") && is_held_row_[node.operand_slots[0]]) return hold(id);
     const auto [a, b, c] = node.operand_slots;
     const Image same = applied(node.operation->name, images_[a], images_[b], images_[c]);
-    const Course course = courses_[same.held];
-    if (course.is_still) return same;
+    const Variation variation = variations_[same.held];
+    if (variation.is_still) return same;
     if (is_inequality(node)) return hold_inequality(id);
     if (node.is("floor") || node.is("ceil")) return hold_whole_number(id);
     if (node.is("table row")) return hold_row(id);
-    return course.uses_states ? same : hold_corner(node, same);
+    return variation.uses_states ? same : hold_corner(node, same);
   }
 
   NodeId add_mode(NodeId present) {
@@ -76,11 +76,11 @@ class SwitchFinder {
 
   /// It is the switch of the last `modes` that were added.
   void watch(NodeId distance, NodeId fires_at_zero, int modes = 1) {
-    const Course course = courses_[distance];
-    if (course.form == Form::straight && !course.uses_states) timed_.push_back(distance);
+    const Variation variation = variations_[distance];
+    if (variation.form == Form::straight && !variation.uses_states) timed_.push_back(distance);
     model_.conditions.push_back(raised_at_zero(graph_, distance, fires_at_zero));
     const auto end = static_cast<int>(model_.modes.size());
-    model_.watches.conditions.push_back({Trigger::when, course.form, end - modes, end});
+    model_.watches.conditions.push_back({Trigger::when, variation.form, end - modes, end});
   }
 
   /// x must stay between two bounds, of which one belongs to the range.
@@ -144,7 +144,7 @@ class SwitchFinder {
   Line line_of(NodeId id, const std::vector<Line>& lines) {
     const Node node = graph_[id];
     const NodeId zero = graph_.constant(0);
-    if (courses_[id].is_still) return {id, zero};
+    if (variations_[id].is_still) return {id, zero};
     if (node.kind == Node::Kind::time) return {zero, graph_.constant(1)};
     const auto [first, second, third] = node.operand_slots;
     const auto [a, b, c] = std::array{lines[first], lines[second], lines[third]};
@@ -153,7 +153,7 @@ class SwitchFinder {
     if (node.is("/")) return {at_zero, graph_.plain("/", a.slope, second)};
     if (!node.is("*") && !node.is("fma"))
       return {at_zero, graph_.exact(*node.operation, {a.slope, b.slope, 0})};
-    const bool scales_second = courses_[first].is_still;
+    const bool scales_second = variations_[first].is_still;
     return {at_zero, graph_.exact(*node.operation, {scales_second ? first : a.slope,
                                                     scales_second ? b.slope : second, c.slope})};
   }
@@ -178,7 +178,7 @@ class SwitchFinder {
 
   Graph& graph_;
   ModelFunctions model_;
-  Courses courses_;
+  Variations variations_;
   std::vector<Image> images_;
   std::vector<bool> is_held_row_;
   NodeIds timed_;  ///< the distances that are straight in the time alone
@@ -187,9 +187,9 @@ class SwitchFinder {
 
 }  // namespace
 
-bool has_moving_switch(const Graph& graph, const NodeIds& slopes) {
+bool has_moving_switch(const Graph& graph, const NodeIds& derivatives) {
   std::vector<bool> has_input(graph.size());
-  for (const NodeId id : needed_for(graph, slopes, Reach::all_nodes)) {
+  for (const NodeId id : needed_for(graph, derivatives, Reach::all_nodes)) {
     const Node& node = graph[id];
     has_input[id] = node.kind == Node::Kind::state || node.kind == Node::Kind::parameter ||
                     std::ranges::any_of(node.operands(), [&](NodeId operand) { return has_input[operand]; });

@@ -12,6 +12,6 @@ namespace covey::equations {
 ModelFunctions with_held_switches(Graph& graph, const ModelFunctions& model, const std::vector<int>& reduced);
 
 /// Whether a right side has a comparison or a whole number that both moves and depends on an input.
-bool has_moving_switch(const Graph& graph, const NodeIds& slopes);
+bool has_moving_switch(const Graph& graph, const NodeIds& derivatives);
 
 }  // namespace covey::equations

@@ -24,12 +24,12 @@ constexpr std::string_view prefix = "round-";
 constexpr std::int64_t block_bytes = 1 << 20;
 
 /// Consecutive samples, at position `from` of a saved share and `to` of the batch that is read.
-struct Piece {
+struct SavedRun {
   std::int64_t from, to, count;
 };
 
-std::map<int, std::vector<Piece>> pieces_by_owner(const Round& round, const Batch& batch) {
-  std::map<int, std::vector<Piece>> pieces;
+std::map<int, std::vector<SavedRun>> pieces_by_owner(const Round& round, const Batch& batch) {
+  std::map<int, std::vector<SavedRun>> pieces;
   for (std::int64_t to = 0; to < batch.size;) {
     const int owner = round.owner_of(batch.index_at(to));
     const Batch share = round.share(owner);
@@ -124,7 +124,7 @@ Snapshot SnapshotFolder::read(const SavedRound& saved, const Batch& batch) const
     std::int64_t position = 0;
     for (std::size_t k = 0; k < stored_widths(saved).size(); ++k) {
       const std::int64_t width = widths_[k];
-      for (const Piece& piece : pieces) {
+      for (const SavedRun& piece : pieces) {
         // A seek empties the buffer, even where it does not move.
         const std::int64_t start = plane_start + piece.from * width;
         if (start != std::exchange(position, start + piece.count * width)) file.seekg(start);

@@ -14,7 +14,7 @@ struct SeedTangents {
   Problem<M, Rk4Tableau, Real> problem;
 
   KOKKOS_FUNCTION void operator()(int i) const {
-    const auto start = problem.model.first_slopes(problem.template read<Real>(problem.parameters, i));
+    const auto start = problem.model.first_tangents(problem.template read<Real>(problem.parameters, i));
     for (int k = M::own_states; k < M::state_count; ++k) problem.states[k][i] = start[k];
   }
 };

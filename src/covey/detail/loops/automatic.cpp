@@ -21,8 +21,8 @@ Variant pick_variant(Kernels& kernels) {
   // A GPU sorts in less time than the host would wait for a survey.
   if (!kernels.packed()) return Variant::binned;
   // A few samples are enough to show a spread. Only all of them can show that there is none.
-  constexpr int glance = 256;
-  if (size > glance && worth_sorting(kernels.survey(glance))) return Variant::binned;
+  constexpr int few_samples = 256;
+  if (size > few_samples && worth_sorting(kernels.survey(few_samples))) return Variant::binned;
   return worth_sorting(kernels.survey(size)) ? Variant::binned : Variant::per_sample;
 }
 

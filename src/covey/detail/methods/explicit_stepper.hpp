@@ -9,7 +9,7 @@
 namespace covey {
 
 /// Steps of any explicit tableau. The caller puts the derivative at the start in
-/// `first_slope`, and after `step` the one at the end in `last_slope`.
+/// `start_derivative`, and after `step` the one at the end in `end_derivative`.
 template <class System>
 class ExplicitStepper {
  public:
@@ -23,20 +23,20 @@ class ExplicitStepper {
   KOKKOS_FUNCTION ExplicitStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
       : system_(system),
         tableau_(tableau),
-        slopes_(arena, (tableau.stages + 1 + tableau.dense_stages) * system.states()),
+        stages_(arena, (tableau.stages + 1 + tableau.dense_stages) * system.states()),
         scratch_(arena, system.states()) {}
 
-  KOKKOS_FUNCTION T* first_slope() { return slope(0); }
-  KOKKOS_FUNCTION T* last_slope() { return slope(tableau_->stages); }
-  KOKKOS_FUNCTION const T* last_stage() { return slope(tableau_->stages - 1); }
+  KOKKOS_FUNCTION T* start_derivative() { return stage_rows(0); }
+  KOKKOS_FUNCTION T* end_derivative() { return stage_rows(tableau_->stages); }
+  KOKKOS_FUNCTION const T* last_stage() { return stage_rows(tableau_->stages - 1); }
 
   KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
     if (system_.shape().has_steps)
-      return call<Function::explicit_step>(system_, from.t, from.h, from.y, from.constants, slopes_, out);
+      return call<Function::explicit_step>(system_, from.t, from.h, from.y, from.constants, stages_, out);
     const auto derivative = [&](const T& t, const T* y, T* stage) {
       call<Function::derivative>(system_, t, y, from.constants, stage);
     };
-    on_rows::explicit_step<0, 0, T>(system_.states(), derivative, *tableau_, from.t, from.h, from.y, slopes_,
+    on_rows::explicit_step<0, 0, T>(system_.states(), derivative, *tableau_, from.t, from.h, from.y, stages_,
                                     out);
   }
 
@@ -48,7 +48,8 @@ class ExplicitStepper {
     // first sees nothing but rounding.
     const T rounding = T(64 * epsilon) * covey::abs(from.h);
     const auto is_blind = [&](int k) {
-      return covey::abs(out[k]) <= rounding * (covey::abs(first_slope()[k]) + covey::abs(last_slope()[k]));
+      return covey::abs(out[k]) <=
+             rounding * (covey::abs(start_derivative()[k]) + covey::abs(end_derivative()[k]));
     };
     MaskOf<T> some_are_blind = is_blind(0);
     for (int k = 1; k < system_.own_states(); ++k) some_are_blind = some_are_blind || is_blind(k);
@@ -83,10 +84,10 @@ class ExplicitStepper {
     const int n = system_.states();
     for (int k = 0; k < n; ++k) {
       const T change = end[k] - from.y[k];
-      const T lead = covey::fma(from.h, slope(0)[k], -change);
+      const T lead = covey::fma(from.h, stage_rows(0)[k], -change);
       rows[k] = change;
       rows[n + k] = lead;
-      rows[2 * n + k] = covey::fma(-from.h, slope(tableau_->end_stage)[k], change) - lead;
+      rows[2 * n + k] = covey::fma(-from.h, stage_rows(tableau_->end_stage)[k], change) - lead;
     }
   }
 
@@ -97,7 +98,7 @@ class ExplicitStepper {
       combine(tableau_->rows[stage], from.h, scratch_);
       for (int k = 0; k < n; ++k) scratch_[k] = scratch_[k] + from.y[k];
       call<Function::derivative>(system_, covey::fma(T(tableau_->nodes[stage]), from.h, from.t), scratch_,
-                                 from.constants, slope(stage));
+                                 from.constants, stage_rows(stage));
     }
     for (int row = cubic_rows; row < tableau_->dense_rows; ++row)
       combine(tableau_->beyond_cubic[row - cubic_rows], from.h, rows + row * n);
@@ -110,7 +111,7 @@ class ExplicitStepper {
   /// `h` times a weighted sum of the last step's stages.
   KOKKOS_FORCEINLINE_FUNCTION void combine(const Combination<typename System::Real>& row, const T& h,
                                            T* out) {
-    on_rows::combine<KnowsRun<System> ? most_stages : 0, T>(system_.states(), row, slopes_, h, out);
+    on_rows::combine<KnowsRun<System> ? most_stages : 0, T>(system_.states(), row, stages_, h, out);
   }
 
  private:
@@ -120,11 +121,11 @@ class ExplicitStepper {
   static constexpr bool needs_scratch =
       largest.dense_stages + largest.quadrature_error.terms + largest.coarse_error.terms > 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION T* slope(int stage) { return slopes_ + stage * system_.states(); }
+  KOKKOS_FORCEINLINE_FUNCTION T* stage_rows(int stage) { return stages_ + stage * system_.states(); }
 
   const System& system_;
   TableauOf<System, Tableau> tableau_;
-  Rows<T, System::if_known(known_stages* System::known_states)> slopes_;
+  Rows<T, System::if_known(known_stages* System::known_states)> stages_;
   Rows<T, System::if_known(needs_scratch ? System::known_states : 0)> scratch_;
 };
 

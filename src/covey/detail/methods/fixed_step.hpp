@@ -29,16 +29,16 @@ struct FixedStep {
     return rk4_step(model, t, rk4_lengths_of(h), y, constants);
   }
 
-  /// `step`, to the same bits, on a pack that lies in memory. `cells` has `states<N>(first)`,
+  /// `step`, to the same bits, on a pack that lies in memory. `rows` has `states<N>(first)`,
   /// `constants<N>(first)` and `set_states(first, values)`.
-  template <class T, class Cells>
+  template <class T, class PackRows>
   KOKKOS_FORCEINLINE_FUNCTION static void advance(const M& model, const T& t, const T& h, int /*steps*/,
-                                                  const Cells& cells) {
+                                                  const PackRows& rows) {
     if constexpr (goes_by_direction()) {
-      advance_by_direction(model, t, h, cells);
+      advance_by_direction(model, t, h, rows);
     } else {
-      cells.set_states(0, step(model, t, h, cells.template states<model_parts::State<M, T>::size>(0),
-                               cells.template constants<Constants<T>::size>(0)));
+      rows.set_states(0, step(model, t, h, rows.template states<model_parts::State<M, T>::size>(0),
+                              rows.template constants<Constants<T>::size>(0)));
     }
   }
 
@@ -54,21 +54,21 @@ struct FixedStep {
   }
 
   /// The model's own stages are the same in each turn, and the compiler computes them once.
-  template <class T, class Cells>
+  template <class T, class PackRows>
   KOKKOS_FORCEINLINE_FUNCTION static void advance_by_direction(const M& model, const T& t, const T& h,
-                                                               const Cells& cells) {
+                                                               const PackRows& rows) {
     constexpr int n = M::own_states;
     constexpr int c = M::own_constants;
     const typename M::InOneDirection single{{}, model.model, {}};
-    const Vec<T, n> y = cells.template states<n>(0);
-    const Vec<T, c> constants = cells.template constants<c>(0);
+    const Vec<T, n> y = rows.template states<n>(0);
+    const Vec<T, c> constants = rows.template constants<c>(0);
     COVEY_UNROLL_FEW
     for (int d = 1; d <= M::directions; ++d) {
       const auto next =
-          rk4_step(single, t, rk4_lengths_of(h), side_by_side(y, cells.template states<n>(d * n)),
-                   side_by_side(constants, cells.template constants<c>(d * c)));
-      cells.set_states(d * n, part_of<n>(next, n));
-      if (d == M::directions) cells.set_states(0, part_of<n>(next, 0));
+          rk4_step(single, t, rk4_lengths_of(h), side_by_side(y, rows.template states<n>(d * n)),
+                   side_by_side(constants, rows.template constants<c>(d * c)));
+      rows.set_states(d * n, part_of<n>(next, n));
+      if (d == M::directions) rows.set_states(0, part_of<n>(next, 0));
     }
   }
 };

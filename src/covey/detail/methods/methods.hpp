@@ -27,7 +27,7 @@ enum class Scheme : std::uint8_t {
 };
 
 /// Which stepper reads a method's tableau. An `increment` method has none: a pass turns the model's right
-/// sides into the mean slopes of a whole step.
+/// sides into the mean derivatives of a whole step.
 enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock, increment };
 
 struct MethodFacts {

@@ -46,13 +46,13 @@ struct FixedStep<OneStepMatrix, M> {
     return add_product(y, constants.values, y);
   }
 
-  template <class T, class Cells>
+  template <class T, class PackRows>
   KOKKOS_FORCEINLINE_FUNCTION static void advance(const M& /*model*/, const T& /*t*/, const T& /*h*/,
-                                                  int steps, const Cells& cells) {
-    const Vec<T, step_slot> matrix = cells.template constants<step_slot>(0);
-    Vec<T, n> y = cells.template states<n>(0);
+                                                  int steps, const PackRows& rows) {
+    const Vec<T, step_slot> matrix = rows.template constants<step_slot>(0);
+    Vec<T, n> y = rows.template states<n>(0);
     for (int j = 0; j < steps; ++j) y = add_product(y, matrix.values, y);
-    cells.set_states(0, y);
+    rows.set_states(0, y);
   }
 };
 

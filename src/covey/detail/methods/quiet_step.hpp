@@ -1,8 +1,8 @@
 #pragma once
 
 // Under a fixed step most steps hold no root, saved time or event. Such a quiet step is taken by the model's
-// own code, with a glance at its conditions. Every lane runs ahead through a whole burst of them, so that no
-// step waits for that glance, and keeps the state before its first step that is not quiet. Calls are
+// own code, with a look at its conditions. Every lane runs ahead through a whole burst of them, so that no
+// step waits for that look, and keeps the state before its first step that is not quiet. Calls are
 // unqualified, so that T may be a node of a graph.
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace covey::quiet {
 
 /// The rows of a lane's clock. A turn's step starts at `origin + (offset + turn) * size`, and is kept if the
 /// turn is below `limit`, which a condition may lower. The size is followed by its half and its sixth.
-enum ClockRow : std::uint8_t { origin_row, offset_row, limit_row, size_row, half_row, sixth_row, clock_rows };
+enum BurstRow : std::uint8_t { origin_row, offset_row, limit_row, size_row, half_row, sixth_row, clock_rows };
 
 /// Whether a condition keeps far from zero, by its values at the start, at the second stage and at the end.
 template <class T>

@@ -102,7 +102,7 @@ struct Rk4Adjoint {
   /// Returns the weights of a stage's argument, from those of the stage itself, and adds to those of the
   /// constants.
   KOKKOS_FORCEINLINE_FUNCTION static State through_derivative(const M& model, const T& t, const State& y,
-                                                              const Constants& c, const State& of_slope,
+                                                              const Constants& c, const State& of_stage,
                                                               Constants& of_constants) {
     Vec<T, n + Constants::size> inputs;
     Vec<T, n + Constants::size> sums;
@@ -116,7 +116,7 @@ struct Rk4Adjoint {
       inputs[n + k] = c[k];
       sums[n + k] = of_constants[k];
     }
-    pull_back<capacity>(Deriving{model, t}, inputs, of_slope, sums);
+    pull_back<capacity>(Deriving{model, t}, inputs, of_stage, sums);
     of_constants = part_of<Constants::size>(sums, n);
     return part_of<n>(sums, 0);
   }

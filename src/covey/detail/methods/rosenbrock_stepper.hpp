@@ -18,13 +18,13 @@ class RosenbrockStepper {
   KOKKOS_FUNCTION RosenbrockStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
       : system_(system),
         tableau_(tableau),
-        slopes_(arena, 2 * system.states()),
+        derivatives_(arena, 2 * system.states()),
         increments_(arena, tableau.stage_count * system.states()),
         coupling_(arena, system.states()),
         matrix_(system, arena) {}
 
-  KOKKOS_FUNCTION T* first_slope() { return slopes_; }
-  KOKKOS_FUNCTION T* last_slope() { return slopes_ + system_.states(); }
+  KOKKOS_FUNCTION T* start_derivative() { return derivatives_; }
+  KOKKOS_FUNCTION T* end_derivative() { return derivatives_ + system_.states(); }
 
   KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
     matrix_.evaluate(from);
@@ -98,7 +98,7 @@ class RosenbrockStepper {
     const int n = system_.states();
     T* side = increment(stage);
     if (stage == 0) {
-      for (int k = 0; k < n; ++k) side[k] = slopes_[k];
+      for (int k = 0; k < n; ++k) side[k] = derivatives_[k];
     } else {
       sum_earlier_stages(stage, from.y, argument);
       call<Function::derivative>(system_, covey::fma(T(tableau_->nodes[stage]), from.h, from.t), argument,
@@ -149,7 +149,7 @@ class RosenbrockStepper {
 
   const System& system_;
   TableauOf<System, Tableau> tableau_;
-  Rows<T, 2 * known> slopes_;
+  Rows<T, 2 * known> derivatives_;
   Rows<T, System::if_known(known_stages* known)> increments_;
   Rows<T, known> coupling_;  ///< the sum of the c_ij k_j of the present stage
   StageMatrix<System> matrix_;

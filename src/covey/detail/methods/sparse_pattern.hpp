@@ -23,7 +23,7 @@ struct SparsePattern {
   std::vector<int> order;
   /// Row i has the entries from `first[i]` to `first[i + 1]`, by rising column.
   std::vector<int> first, diagonal;
-  /// Of each entry: its column's place, and its position in `jacobian`, or -1.
+  /// For each entry of the factors: its column's place in the order, and its position in `jacobian`, or -1.
   std::vector<int> column, source;
   /// The multiplies that one factorisation takes.
   std::int64_t work = 0;

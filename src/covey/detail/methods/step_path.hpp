@@ -40,7 +40,7 @@ class StepPath {
 
   /// For a caller who has set the `end`.
   KOKKOS_FORCEINLINE_FUNCTION void close(const Step<T>& step) {
-    call<Function::derivative>(system_, step.end_time, end, step.from.constants, stepper_.last_slope());
+    call<Function::derivative>(system_, step.end_time, end, step.from.constants, stepper_.end_derivative());
     rows_written_ = 0;
   }
 

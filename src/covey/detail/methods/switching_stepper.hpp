@@ -9,9 +9,7 @@ namespace covey {
 /// explicit steps until a fast decay limits them, and again once it no longer would. A bank computes each
 /// kind of step only if some lane wants it.
 ///
-/// A lane's `stiffness` counts the evidence, and from `stiff_count` on its steps are implicit.
-/// Below 0 it counts the steps of a pause, which keeps a marginal sample from changing to and fro. Its
-/// multiples of `discount_unit` lower the gainful reach, for a lane whose explicit steps had been short.
+/// A lane's `stiffness` is its Counters, as the one number that its plane and a checkpoint hold.
 template <class System>
 class SwitchingStepper {
  public:
@@ -47,14 +45,18 @@ class SwitchingStepper {
     return has_stiff_ ? active : active && !is_stiff_;
   }
 
-  KOKKOS_FUNCTION T* first_slope() { return switches() ? cheap_.first_slope() : stiff_.first_slope(); }
-  KOKKOS_FUNCTION T* last_slope() { return switches() ? cheap_.last_slope() : stiff_.last_slope(); }
+  KOKKOS_FUNCTION T* start_derivative() {
+    return switches() ? cheap_.start_derivative() : stiff_.start_derivative();
+  }
+  KOKKOS_FUNCTION T* end_derivative() {
+    return switches() ? cheap_.end_derivative() : stiff_.end_derivative();
+  }
   KOKKOS_FUNCTION int dense_rows() const { return stiff_.dense_rows(); }
   KOKKOS_FUNCTION StageMatrix<System>& matrix() { return stiff_.matrix(); }
 
   KOKKOS_FUNCTION void step(const StepStart<T>& from, T* out) {
     for (int k = 0; k < system_.states() && has_stiff_ && switches(); ++k)
-      stiff_.first_slope()[k] = cheap_.first_slope()[k];
+      stiff_.start_derivative()[k] = cheap_.start_derivative()[k];
     merge(out, 0, 1, [&](T* rows) { stiff_.step(from, rows); }, [&](T* rows) { cheap_.step(from, rows); });
   }
 
@@ -96,23 +98,27 @@ class SwitchingStepper {
   /// A lane's stiffness after the step that it has just attempted. A rejected one is evidence too.
   template <class Tolerances>
   KOKKOS_FUNCTION T stiffness_after(const StepStart<T>& from, const T& stiffness, Tolerances& tolerances) {
-    constexpr int count = stiff_count;
+    const Counters before = Counters::of(stiffness);
+    const T implicit_start(2 * stiff_count);
     T next = stiffness;
     if (has_cheap_) {
       const auto [reach, weight] = evidence(from, tolerances);
-      const Mask pauses = stiffness < T(0) && weight <= T(4);
-      const T counted = covey::select(pauses, stiffness + T(1), covey::max(stiffness + weight, T(0)));
+      const Mask pauses = before.pause > T(0) && weight <= T(4);
+      const T counted = covey::max(before.evidence - before.pause + weight, T(0));
       const T shortfall = covey::floor(T(gainful_reach - 0.5) - T(int{cost_in_cheap_steps}) * reach);
-      const T discount = covey::select(shortfall > T(0), T(int{discount_unit}) * shortfall, T(0));
-      next = covey::select(counted < T(count), counted, discount + T(2 * count));
+      const Counters turned_implicit{T(0), implicit_start, covey::select(shortfall > T(0), shortfall, T(0))};
+      next = covey::select(counted < T(int{stiff_count}), counted, turned_implicit.packed());
+      set_where(pauses, next, Counters{before.pause - T(1), T(0), T(0)}.packed());
     }
     if (has_stiff_) {
-      const T shortfall = covey::floor(stiffness * T(1.0 / discount_unit));
-      const T discount = T(int{discount_unit}) * shortfall;
       // It takes a long run of short steps, since each jump of a relaxation oscillation has some.
-      const Mask is_short = stays_within(T(double{gainful_reach}) - shortfall, from, tolerances);
-      const T counted = covey::select(is_short, stiffness - T(1), discount + T(2 * count));
-      set_where(is_stiff_, next, covey::select(counted > discount + T(count), counted, T(-count)));
+      const Mask is_short = stays_within(T(double{gainful_reach}) - before.discount, from, tolerances);
+      const Counters implicit{T(0), covey::select(is_short, before.evidence - T(1), implicit_start),
+                              before.discount};
+      const Counters turned_explicit{T(int{stiff_count}), T(0), T(0)};
+      set_where(is_stiff_, next,
+                covey::select(implicit.evidence > T(int{stiff_count}), implicit.packed(),
+                              turned_explicit.packed()));
     }
     return next;
   }
@@ -123,9 +129,27 @@ class SwitchingStepper {
   };
   static constexpr bool may_switch = scheme_or<System>(Scheme::automatic) == Scheme::automatic;
   static constexpr int stiff_count = 32;
-  static constexpr int discount_unit = 4 * stiff_count;
+
+  struct Counters {
+    T pause;     ///< the steps to wait after a change to explicit ones, so that a marginal sample stays put
+    T evidence;  ///< of stiffness; from `stiff_count` on, the steps are implicit
+    T discount;  ///< on the gainful reach, for a lane whose explicit steps had been short
+
+    /// The evidence stays below this, and a lane in a pause has neither of the others.
+    static constexpr int discount_unit = 4 * stiff_count;
+
+    KOKKOS_FORCEINLINE_FUNCTION static Counters of(const T& stiffness) {
+      const T counted = covey::max(stiffness, T(0));
+      const T units = covey::floor(counted * T(1.0 / discount_unit));
+      return {counted - stiffness, counted - T(int{discount_unit}) * units, units};
+    }
+    KOKKOS_FORCEINLINE_FUNCTION T packed() const {
+      return T(int{discount_unit}) * discount + evidence - pause;
+    }
+  };
+
   static constexpr int cost_in_cheap_steps = 2;
-  // Of the step times the largest rate of decay or oscillation. tsit5 is stable up to 3.5.
+  // A step's reach is its size times the largest rate of decay or oscillation. tsit5 is stable up to 3.5.
   static constexpr double stiff_reach = 1;
   /// Below this, explicit steps are cheaper than an implicit one.
   static constexpr double gainful_reach = 3;
@@ -150,19 +174,19 @@ class SwitchingStepper {
     cheap_.combine(tableau_->last_gap, from.h, other_);
     T rise(0);
     T run(0);
-    T slope(0);
+    T speed(0);
     T bend(0);
     for (int k = 0; k < system_.own_states(); ++k) {
       const T size = covey::abs(from.y[k]);
       const T weight = T(1) / tolerances.unit(size, k);
-      rise = covey::fma(weight, covey::abs(cheap_.last_slope()[k] - cheap_.last_stage()[k]), rise);
+      rise = covey::fma(weight, covey::abs(cheap_.end_derivative()[k] - cheap_.last_stage()[k]), rise);
       run =
           covey::fma(weight, covey::fma(T(4 * StepControl<Real>::epsilon), size, covey::abs(other_[k])), run);
-      slope = covey::fma(weight, covey::abs(cheap_.last_slope()[k]), slope);
-      bend = covey::fma(weight, covey::abs(cheap_.last_slope()[k] - cheap_.first_slope()[k]), bend);
+      speed = covey::fma(weight, covey::abs(cheap_.end_derivative()[k]), speed);
+      bend = covey::fma(weight, covey::abs(cheap_.end_derivative()[k] - cheap_.start_derivative()[k]), bend);
     }
     const T reach = covey::select(rise == T(0), T(0), covey::abs(from.h) * rise / run);
-    const T while_stable = covey::select(reach * slope > T(double{stiff_ratio}) * bend, T(1), T(-4));
+    const T while_stable = covey::select(reach * speed > T(double{stiff_ratio}) * bend, T(1), T(-4));
     const T otherwise = covey::select(reach <= T(2 * gainful_reach), T(4), T(int{stiff_count}));
     return {reach, covey::select(reach <= T(double{stiff_reach}), while_stable, otherwise)};
   }

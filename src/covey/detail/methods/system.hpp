@@ -39,7 +39,7 @@ struct KnownSizes {
   static constexpr int known_algebraic = is_known ? known.features.algebraic : -1;
   static constexpr int known_processes = is_known ? known.features.processes : -1;
   static constexpr int known_step_inputs = is_known ? known.features.step_inputs : -1;
-  static constexpr int known_loadings = is_known ? known.features.loadings : -1;
+  static constexpr int known_condition_diffusion = is_known ? known.features.condition_diffusion : -1;
   static constexpr int known_schedule = is_known ? known.features.events + schedule_rows : -1;
   static constexpr int known_memory =
       is_known ? known.features.memory_rows(known.features.helpers, known.directions) : -1;

@@ -54,11 +54,11 @@ struct Features {
   int modes = 0;       ///< they are also the first of the model's constants
   int events = 0;
   int helpers = 0;
-  int algebraic = 0;         ///< the last of the model's own states. Their right sides are residuals
-  int processes = 0;         ///< of the noise
-  int step_inputs = 0;       ///< see StepInput
-  int loadings = 0;          ///< the rows of Function::loadings
-  bool has_hazards = false;  ///< see passes/hazards.hpp
+  int algebraic = 0;            ///< the last of the model's own states. Their right sides are residuals
+  int processes = 0;            ///< of the noise
+  int step_inputs = 0;          ///< see StepInput
+  int condition_diffusion = 0;  ///< the rows of Function::condition_diffusion
+  bool has_hazards = false;     ///< see passes/hazards.hpp
 
   constexpr bool has_instants() const { return events + modes + helpers + algebraic > 0; }
   constexpr bool looks_within_steps() const {

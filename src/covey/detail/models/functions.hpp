@@ -24,7 +24,7 @@ enum class Function : std::uint8_t {
   conditions,  ///< t, y, c -> their values
   /// t, y, c -> for each condition and then each reduced helper, what each process adds to it in this step if
   /// its normal number is 1
-  loadings,
+  condition_diffusion,
   pace,  ///< t, y, c -> the PaceRows
   /// t, y, c, the times of the Probes, the states at each -> 1 if the step passes no hazard, and else the
   /// share of it to try
@@ -42,7 +42,7 @@ enum class Function : std::uint8_t {
   masked_step,    ///< the same, in the lanes that are not held
   step_back,      ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
   prepare_back,   ///< parameters, the weights of y and of c -> the weights of the parameters
-  /// -> a quiet::ClockRow each; c; -> the states ahead, y; the normals, with Features::rows_of_normal each
+  /// -> a quiet::BurstRow each; c; -> the states ahead, y; the normals, with Features::rows_of_normal each
   quiet_step,
   quiet_bank,  ///< the same on Wide rows, whatever those of the other functions are; only where QuietBanks
                ///< serves

@@ -251,10 +251,10 @@ KOKKOS_FORCEINLINE_FUNCTION State<M, T> jacobian_column(const M& model, int colu
   COVEY_UNROLL
   for (int k = 0; k < Constants<M, T>::size; ++k) still[k] = {constants[k], T(0)};
   const auto result = derivative(model, Dual<T>(t, T(column == states ? 1 : 0)), moving, still);
-  State<M, T> slopes;
+  State<M, T> entries;
   COVEY_UNROLL
-  for (int k = 0; k < states; ++k) slopes[k] = result[k].slope;
-  return slopes;
+  for (int k = 0; k < states; ++k) entries[k] = result[k].tangent;
+  return entries;
 }
 
 }  // namespace model_parts

@@ -36,7 +36,7 @@ struct Tangents : StopsOf<M> {
   template <class T>
   using Constants = Vec<T, (1 + Directions) * own_constants>;
   template <class T>
-  using Moving = Dual<T, Slopes<T, Directions>>;
+  using Moving = Dual<T, TangentVector<T, Directions>>;
 
   M model;
   /// The input that each direction follows, as Layout::sensitivity_inputs has it.
@@ -44,12 +44,12 @@ struct Tangents : StopsOf<M> {
 
   /// The tangents at t0. The model's own states are left at 0.
   template <class T>
-  KOKKOS_FUNCTION State<T> first_slopes([[maybe_unused]] const model_parts::Parameters<M, T>& p) const {
+  KOKKOS_FUNCTION State<T> first_tangents([[maybe_unused]] const model_parts::Parameters<M, T>& p) const {
     model_parts::State<M, Moving<T>> start;
     for (int k = 0; k < own_states; ++k) start[k] = seeded(T(0), k);
     if constexpr (model_parts::DerivesStates<M>) {
       const auto derived = M::initial_state(seeded(p));
-      for (int k = 0; k < own_states; ++k) start[k].slope = start[k].slope + derived[k].slope;
+      for (int k = 0; k < own_states; ++k) start[k].tangent = start[k].tangent + derived[k].tangent;
     }
     return laid_out<State<T>>(start);
   }
@@ -77,9 +77,9 @@ struct Tangents : StopsOf<M> {
   template <class T>
   KOKKOS_FUNCTION Vec<T, Directions> shifts_of_root(int condition, const T& t, const State<T>& y,
                                                     const Constants<T>& c) const {
-    const T by_time = model.conditions(Dual<T>(t, T(1)), onward(t, y, c), unmoved(c))[condition].slope;
+    const T by_time = model.conditions(Dual<T>(t, T(1)), onward(t, y, c), unmoved(c))[condition].tangent;
     const auto by_inputs =
-        model.conditions(still(t), moving<own_states>(y), moving<own_constants>(c))[condition].slope;
+        model.conditions(still(t), moving<own_states>(y), moving<own_constants>(c))[condition].tangent;
     Vec<T, Directions> shifts;
     for (int d = 0; d < Directions; ++d) {
       shifts[d] = covey::chain(T(-1) / by_time, by_inputs.along[d]);
@@ -91,13 +91,13 @@ struct Tangents : StopsOf<M> {
 
   template <class T>
   KOKKOS_FUNCTION Vec<T, Directions> shifts_of_event(int event, const T& n, const Constants<T>& c) const {
-    return slopes_of(model.event_time(event, still(n), moving<own_constants>(c)));
+    return tangents_of(model.event_time(event, still(n), moving<own_constants>(c)));
   }
 
   template <class T>
     requires requires(const M own, model_parts::Constants<M, T> c) { own.reductions_from(c); }
   KOKKOS_FUNCTION Vec<T, Directions> shifts_of_from(const Constants<T>& c) const {
-    return slopes_of(model.reductions_from(moving<own_constants>(c)));
+    return tangents_of(model.reductions_from(moving<own_constants>(c)));
   }
 
   /// The rows that Features::helper_rows counts.
@@ -107,7 +107,7 @@ struct Tangents : StopsOf<M> {
     auto rows = laid_out<Vec<T, (2 + Directions) * helpers>>(
         model.helper_values(still(t), moving<own_states>(y), moving<own_constants>(c)));
     const auto rates = model.helper_values(Dual<T>(t, T(1)), onward(t, y, c), unmoved(c));
-    for (int k = 0; k < helpers; ++k) rows[(1 + Directions) * helpers + k] = rates[k].slope;
+    for (int k = 0; k < helpers; ++k) rows[(1 + Directions) * helpers + k] = rates[k].tangent;
     return rows;
   }
 
@@ -139,20 +139,20 @@ struct Tangents : StopsOf<M> {
   }
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Vec<T, Directions> slopes_of(const Moving<T>& value) {
-    Vec<T, Directions> slopes;
-    for (int d = 0; d < Directions; ++d) slopes[d] = value.slope.along[d];
-    return slopes;
+  KOKKOS_FORCEINLINE_FUNCTION static Vec<T, Directions> tangents_of(const Moving<T>& value) {
+    Vec<T, Directions> tangents;
+    for (int d = 0; d < Directions; ++d) tangents[d] = value.tangent.along[d];
+    return tangents;
   }
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static Moving<T> still(const T& value) {
-    return {value, Slopes<T, Directions>(0)};
+    return {value, TangentVector<T, Directions>(0)};
   }
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Moving<T> seeded(const T& value, int input) const {
-    return {value, Slopes<T, Directions>::from([&](int d) { return T(inputs[d] == input ? 1 : 0); })};
+    return {value, TangentVector<T, Directions>::from([&](int d) { return T(inputs[d] == input ? 1 : 0); })};
   }
 
   template <class T, int N>
@@ -167,7 +167,7 @@ struct Tangents : StopsOf<M> {
     Vec<Moving<T>, N> values;
     COVEY_UNROLL
     for (int k = 0; k < N; ++k)
-      values[k] = {flat[k], Slopes<T, Directions>::from([&](int d) { return flat[(1 + d) * N + k]; })};
+      values[k] = {flat[k], TangentVector<T, Directions>::from([&](int d) { return flat[(1 + d) * N + k]; })};
     return values;
   }
 
@@ -179,7 +179,7 @@ struct Tangents : StopsOf<M> {
     for (int k = 0; k < N; ++k) {
       flat[k] = values[k].value;
       COVEY_UNROLL_FEW
-      for (int d = 0; d < Directions; ++d) flat[(1 + d) * N + k] = values[k].slope.along[d];
+      for (int d = 0; d < Directions; ++d) flat[(1 + d) * N + k] = values[k].tangent.along[d];
     }
     for (int k = (1 + Directions) * N; k < Flat::size; ++k) flat[k] = T(0);
     return flat;

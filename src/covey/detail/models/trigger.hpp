@@ -18,8 +18,8 @@ enum class Form : std::uint8_t {
 /// Where a state may slide along a switch, the mode that stands for that.
 enum class Sliding : std::uint8_t {
   never,
-  between_truths,  ///< between 0 and 1
-  below,           ///< between the present whole number and the one below
+  between_booleans,  ///< between 0 and 1
+  below,             ///< between the present whole number and the one below
   above
 };
 

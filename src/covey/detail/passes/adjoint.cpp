@@ -19,10 +19,10 @@ class AdjointWriter {
 
   NodeIds rows() const { return rows_; }
 
-  /// The weights change against the pull of the slopes.
-  NodeIds slopes() {
+  /// The weights change against the pull of the derivatives.
+  NodeIds derivatives() {
     const NodeIds weights = graph_.new_arguments(inputs_.states);
-    const Row pull = pull_back(graph_, model_.slopes, traced(graph_, weights), differentiated_,
+    const Row pull = pull_back(graph_, model_.derivatives, traced(graph_, weights), differentiated_,
                                Row(differentiated_.size()), Reach::all_nodes);
     const Traced since_start(graph_, model_.time());
     const Row path = values(inputs_.path(), inputs_.point());
@@ -79,10 +79,10 @@ class AdjointWriter {
 ModelGraph adjoint_of(ModelGraph model, int dense_rows, const std::vector<int>& parameters) {
   AdjointWriter writer(model, dense_rows, parameters);
   equations::ModelFunctions functions;
-  functions.slopes = writer.slopes();
+  functions.derivatives = writer.derivatives();
   functions.helpers = writer.pulled_back_at_point();
   functions.modes = writer.rows();
-  functions.starts.assign(functions.slopes.size(), no_node);
+  functions.starts.assign(functions.derivatives.size(), no_node);
   return {std::move(functions), std::move(model.graph), model.parameters};
 }
 

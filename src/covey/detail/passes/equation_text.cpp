@@ -26,7 +26,7 @@ EquationText text_of(const Equations& recording) {
   const Layout& layout = recording.layout();
   // The built-in models are so small that a shared value can be written out at each use.
   Names texts;
-  NodeIds results = concatenated(model.slopes, model.conditions);
+  NodeIds results = concatenated(model.derivatives, model.conditions);
   std::ranges::remove_copy(model.starts, std::back_inserter(results), no_node);
   texts.resize(model.graph.size());
   for (const NodeId id : needed_for(model.graph, results, Reach::all_nodes))
@@ -34,7 +34,7 @@ EquationText text_of(const Equations& recording) {
 
   EquationText text;
   for (int k = 0; k < model.states(); ++k) {
-    text.equations += fmt::format("{}' = {}\n", layout.states[k], texts[model.slopes[k]]);
+    text.equations += fmt::format("{}' = {}\n", layout.states[k], texts[model.derivatives[k]]);
     if (model.starts[k] != no_node)
       text.equations += fmt::format("{}(t0) = {}\n", layout.states[k], texts[model.starts[k]]);
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <queue>
 
-#include "covey/detail/autodiff/slopes.hpp"
+#include "covey/detail/autodiff/tangent_vector.hpp"
 #include "covey/detail/base/interruption.hpp"
 #include "covey/detail/passes/steepness.hpp"
 
@@ -40,7 +40,7 @@ ForwardMode::ForwardMode(Graph& graph, const NodeIds& results, Reach reach, Quot
       tangents_(graph.size()),
       may_overflow_(graph.size()) {
   for (const NodeId id : needed_for(graph, results, reach)) {
-    if (graph[id].is_truth) continue;
+    if (graph[id].is_boolean) continue;
     may_overflow_[id] =
         is_exponential(graph[id]) ||
         std::ranges::any_of(graph[id].operands(), [&](NodeId operand) { return may_overflow_[operand]; });

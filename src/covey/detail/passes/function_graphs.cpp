@@ -31,7 +31,7 @@ class FunctionWriter {
   void write() {
     describe();
     add_start();
-    out_[Function::derivative] = at_state(model_.slopes);
+    out_[Function::derivative] = at_state(model_.derivatives);
     if (has_unwatched_steps(purpose_.scheme, purpose_.saves_times, shape_.features)) {
       add_fixed_steps();
     } else {
@@ -46,7 +46,7 @@ class FunctionWriter {
     constexpr std::int64_t most_cost = 1 << 22;  // a step's cost is an int
     std::int64_t operations = 0;
     std::int64_t cost = 1;
-    for (const NodeId id : needed_for(graph_, model_.slopes, Reach::moving_nodes)) {
+    for (const NodeId id : needed_for(graph_, model_.derivatives, Reach::moving_nodes)) {
       const Node& node = graph_[id];
       shape_.uses_time = shape_.uses_time || node.kind == Node::Kind::time;
       if (!node.moves || node.operation == nullptr) continue;
@@ -83,7 +83,8 @@ class FunctionWriter {
 
   void add_watched_steps(Scheme scheme) {
     out_[Function::conditions] = at_state(model_.conditions);
-    if (!model_.loadings.empty()) out_[Function::loadings] = at_state(model_.loadings);
+    if (!model_.condition_diffusion.empty())
+      out_[Function::condition_diffusion] = at_state(model_.condition_diffusion);
     if (!model_.pace.empty()) out_[Function::pace] = at_state(model_.pace);
     if (model_.safe_share != no_node) add_safe_share();
     if (!model_.shifts_of_causes.empty()) out_[Function::time_shifts] = shifts_of(causes_in_no_block());
@@ -334,7 +335,7 @@ class FunctionWriter {
   NodeId h_ = graph_.new_arguments(1)[0];
   NodeIds states_ = model_.state_inputs();
   NodeIds parameters_ = model_.parameter_inputs();
-  NodeIds constants_ = constants_for(graph_, model_.slopes);
+  NodeIds constants_ = constants_for(graph_, model_.derivatives);
 };
 
 }  // namespace

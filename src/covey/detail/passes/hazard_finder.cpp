@@ -6,11 +6,12 @@
 namespace covey::passes {
 namespace {
 
-using equations::Courses;
+using equations::Variations;
 
 class HazardFinder {
  public:
-  HazardFinder(Graph& graph, Courses& courses) : graph_(graph), courses_(courses), shapes_(graph.size()) {
+  HazardFinder(Graph& graph, Variations& variations)
+      : graph_(graph), variations_(variations), shapes_(graph.size()) {
     for (NodeId id = 0; id < graph.size(); ++id) shapes_[id] = shape_of(id);
   }
 
@@ -20,7 +21,7 @@ class HazardFinder {
       const Node node = graph_[id];
       const auto [a, b, unused] = node.operand_slots;
       if (node.is("/")) add_denominator(b, a);
-      if (node.is("pow") && !shapes_[b].is_never_negative && !courses_[a].is_still)
+      if (node.is("pow") && !shapes_[b].is_never_negative && !variations_[a].is_still)
         found.insert({pole, select(Traced(graph_, b) < 0, Traced(graph_, a), 1).in(graph_)});
       if (node.is("tan")) found.insert({pole, graph_.plain("cos", a)});
       if (node.is_any_of({"tanh", "atan", "erf"})) found.insert({front, a});
@@ -48,7 +49,7 @@ class HazardFinder {
     for (const NodeId id : changing(conditions)) {
       const Node node = graph_[id];
       const NodeId a = node.operand_slots[0];
-      if (node.operation == nullptr || courses_[a].is_still) continue;
+      if (node.operation == nullptr || variations_[a].is_still) continue;
       const Traced x(graph_, a);
       if (node.is("floor")) found.insert({tooth, a});
       if (node.is("ceil")) found.insert({tooth, (-x).in(graph_)});
@@ -64,7 +65,7 @@ class HazardFinder {
     const auto may_reach_edge = [&](NodeId id) {
       const Node& node = graph_[id];
       const auto [a, b, unused] = node.operand_slots;
-      return (node.is("sqrt") || (node.is("pow") && !graph_[b].moves)) && courses_[a].uses_states &&
+      return (node.is("sqrt") || (node.is("pow") && !graph_[b].moves)) && variations_[a].uses_states &&
              !shapes_[a].is_never_negative;
     };
     if (std::ranges::none_of(ids, may_reach_edge)) return;
@@ -99,25 +100,25 @@ class HazardFinder {
     if (node.is_any_of({"*", "/"})) shape.is_never_negative = has_positive_product;
     if (node.is("fma")) shape.is_never_negative = has_positive_product && is_positive(c);
     if (node.is("+")) shape.is_never_negative = is_positive(a) && is_positive(b);
-    if (courses_[id].is_still) return shape;
+    if (variations_[id].is_still) return shape;
     const auto any_operand = [&](bool Shape::* has) {
       return std::ranges::any_of(node.operands(), [&](NodeId each) { return shapes_[each].*has; });
     };
-    const bool squares = is_square(graph_, courses_, node);
+    const bool squares = is_square(graph_, variations_, node);
     shape.squarings = squares ? shapes_[a].squarings + 1 : 0;
     shape.may_turn =
         squares || node.is_any_of({"abs", "cosh", "hypot", "sin", "cos"}) || any_operand(&Shape::may_turn);
     const bool scales = node.is_any_of({"*", "fma", "/"}) &&
-                        (courses_[b].is_still || (courses_[a].is_still && !node.is("/")));
+                        (variations_[b].is_still || (variations_[a].is_still && !node.is("/")));
     const bool stays_straight = scales || node.is_any_of({"+", "-", "negative", "if", "min", "max", "abs"});
-    shape.is_curved = !node.is_truth && !node.is_any_of({"floor", "ceil"}) &&
+    shape.is_curved = !node.is_boolean && !node.is_any_of({"floor", "ceil"}) &&
                       (!stays_straight || any_operand(&Shape::is_curved));
     return shape;
   }
 
   NodeIds changing(const NodeIds& results) {
     NodeIds ids = needed_for(graph_, results, Reach::moving_nodes);
-    std::erase_if(ids, [&](NodeId id) { return courses_[id].is_still; });
+    std::erase_if(ids, [&](NodeId id) { return variations_[id].is_still; });
     return ids;
   }
 
@@ -148,7 +149,7 @@ class HazardFinder {
     const Node node = graph_[id];
     const auto [a, b, unused] = node.operand_slots;
     if (node.is_any_of({"exp", "expm1"})) return a;
-    if (!node.is("pow") || !courses_[a].is_still) return no_node;
+    if (!node.is("pow") || !variations_[a].is_still) return no_node;
     return (log(Traced(graph_, a)) * Traced(graph_, b)).in(graph_);
   }
 
@@ -156,7 +157,7 @@ class HazardFinder {
   std::vector<int> count_sharp_uses(const NodeIds& results, const NodeIds& ids) {
     std::vector<int> uses(graph_.size());
     for (const NodeId id : results) ++uses[id];
-    const auto bare = [&](NodeId id) { return unscaled(graph_, courses_, id); };
+    const auto bare = [&](NodeId id) { return unscaled(graph_, variations_, id); };
     for (const NodeId id : ids) {
       const Node& node = graph_[id];
       for (const NodeId operand : node.operands()) ++uses[operand];
@@ -178,7 +179,7 @@ class HazardFinder {
       const NodeId id = left.back();
       left.pop_back();
       const Node node = graph_[id];
-      if (courses_[id].is_still || !seen.insert(id).second) continue;
+      if (variations_[id].is_still || !seen.insert(id).second) continue;
       if (node.is("*")) left.push_back(node.operand_slots[1]);
       if (node.is_any_of({"*", "/", "negative", "abs", "sqrt", "pow"})) {
         left.push_back(node.operand_slots[0]);
@@ -202,13 +203,13 @@ class HazardFinder {
     // Near the zero of x / (exp(x) - 1) the quotient is mere rounding, so no step may be drawn there.
     const bool may_cancel = terms.size() == 1 && graph_[terms[0]].is_any_of(
                                                      {"exp", "expm1", "log", "log1p", "sin", "sinh", "tanh"});
-    const bool has_numerator = numerator != no_node && !courses_[numerator].is_still;
+    const bool has_numerator = numerator != no_node && !variations_[numerator].is_still;
     found.insert({pole, id, may_cancel && has_numerator ? numerator : no_node});
   }
 
   /// The terms of a sum that change during a step, each without its factors that do not.
   NodeIds changing_terms(NodeId sum) {
-    const auto changes = [&](NodeId operand) { return !courses_[operand].is_still; };
+    const auto changes = [&](NodeId operand) { return !variations_[operand].is_still; };
     NodeIds terms;
     std::set<NodeId> seen;
     for (NodeIds left{sum}; !left.empty();) {
@@ -228,7 +229,7 @@ class HazardFinder {
   }
 
   Graph& graph_;
-  Courses& courses_;
+  Variations& variations_;
   std::vector<Shape> shapes_;
   /// Many quotients may share one long sum, which is then looked through only once.
   std::set<NodeId> settled_factors_;
@@ -242,14 +243,14 @@ Traced has_edge(Graph& graph, NodeId root) {
   return 0 < power && floor(power) < power;
 }
 
-std::set<Hazard> hazards_of(Graph& graph, Courses& courses, const equations::ModelFunctions& model,
+std::set<Hazard> hazards_of(Graph& graph, Variations& variations, const equations::ModelFunctions& model,
                             const std::vector<int>& reduced) {
-  HazardFinder finder(graph, courses);
-  NodeIds results = concatenated(model.slopes, model.conditions);
+  HazardFinder finder(graph, variations);
+  NodeIds results = concatenated(model.derivatives, model.conditions);
   for (const int helper : reduced) results.push_back(model.helpers[helper]);
   finder.find_smooth_ones(results);
-  finder.find_corners(model.slopes);
-  finder.find_edges(model.slopes);
+  finder.find_corners(model.derivatives);
+  finder.find_edges(model.derivatives);
   finder.find_breaks(model.conditions);
   return std::move(finder.found);
 }

@@ -35,7 +35,7 @@ struct Hazard {
 Traced has_edge(Graph& graph, NodeId root);
 
 /// Those of the right sides, the conditions and the `reduced` helpers. It may add their values to the graph.
-std::set<Hazard> hazards_of(Graph& graph, equations::Courses& courses, const equations::ModelFunctions& model,
-                            const std::vector<int>& reduced);
+std::set<Hazard> hazards_of(Graph& graph, equations::Variations& variations,
+                            const equations::ModelFunctions& model, const std::vector<int>& reduced);
 
 }  // namespace covey::passes

@@ -129,8 +129,8 @@ Traced safe_share_of(const Hazard& hazard, const StepValues& values) {
 }  // namespace
 
 void guard_hazards(Graph& graph, equations::ModelFunctions& model, const std::vector<int>& reduced) {
-  equations::Courses courses(graph, model.slopes);
-  const std::set<Hazard> hazards = hazards_of(graph, courses, model, reduced);
+  equations::Variations variations(graph, model.derivatives);
+  const std::set<Hazard> hazards = hazards_of(graph, variations, model, reduced);
   if (hazards.empty()) return;
 
   NodeIds watched;
@@ -142,8 +142,8 @@ void guard_hazards(Graph& graph, equations::ModelFunctions& model, const std::ve
     watched.push_back(hazard.is_used);
     roots.insert(hazard.root);
   }
-  model.probes = graph.new_arguments(probe_count * (1 + static_cast<int>(model.slopes.size())));
-  StepValues values(graph, courses, model.probes);
+  model.probes = graph.new_arguments(probe_count * (1 + static_cast<int>(model.derivatives.size())));
+  StepValues values(graph, variations, model.probes);
   values.evaluate(watched);
   Traced share = 1;
   for (const Hazard& hazard : hazards) share = min(share, safe_share_of(hazard, values));

@@ -35,15 +35,15 @@ class IncrementWriter {
   }
 
   Row euler() const {
-    Row slopes = traced(graph_, model_.slopes);
+    Row derivatives = traced(graph_, model_.derivatives);
     for (const auto& [state, process, factor] : model_.noise)
-      slopes[state] = plus_scaled(slopes[state], value(factor), per_root_ * normal(process));
-    return slopes;
+      derivatives[state] = plus_scaled(derivatives[state], value(factor), per_root_ * normal(process));
+    return derivatives;
   }
 
   /// In Platen's form, which takes a difference of the noise's factors in place of their derivative.
   Row milstein() const {
-    Row slopes = euler();
+    Row derivatives = euler();
     const Row further = at(factors_, t_, shaken([](int /*process*/) { return true; }));
     for (std::size_t k = 0; k < further.size(); ++k) {
       const auto& [state, process, factor] = model_.noise[k];
@@ -53,16 +53,16 @@ class IncrementWriter {
       // Close to the edge of a root the correction is none, and would only push the state out.
       if (has_limited_domain(factor))
         difference = select(abs(difference) < 0.25 * abs(value(factor)), difference, 0);
-      slopes[state] = fma(difference, excess, slopes[state]);
+      derivatives[state] = fma(difference, excess, derivatives[state]);
     }
-    return slopes;
+    return derivatives;
   }
 
   /// Rößler's, from SIAM J. Numer. Anal. 48 (2010). Without noise it is Ralston's method of order 2.
   Row sra1() const {
     const Row at_end = at(factors_, t_ + h_, y_);
     Row lead;
-    for (const NodeId slope : model_.slopes) lead.push_back(0.75 * value(slope));
+    for (const NodeId derivative : model_.derivatives) lead.push_back(0.75 * value(derivative));
     Row of_noise(y_.size());
     for (std::size_t k = 0; k < at_end.size(); ++k) {
       const auto& [state, process, factor] = model_.noise[k];
@@ -76,49 +76,50 @@ class IncrementWriter {
     }
     const Traced later = fma(0.75, h_, t_);
     const Row stage = moved_by(lead);
-    Row slopes = at(model_.slopes, later, stage);
-    for (std::size_t k = 0; k < slopes.size(); ++k)
-      slopes[k] = fma(2.0 / 3, slopes[k], plus_scaled(of_noise[k], 1.0 / 3, value(model_.slopes[k])));
-    if (!has_poles() && !has_edges()) return slopes;
+    Row derivatives = at(model_.derivatives, later, stage);
+    for (std::size_t k = 0; k < derivatives.size(); ++k)
+      derivatives[k] =
+          fma(2.0 / 3, derivatives[k], plus_scaled(of_noise[k], 1.0 / 3, value(model_.derivatives[k])));
+    if (!has_poles() && !has_edges()) return derivatives;
     // A stage may lie outside the domain, or so near a pole that it throws the path to where nothing looks
     // amiss.
     const Row pace = at(model_.pace, later, stage);
     const Traced is_sound = pace[side_row] == value(model_.pace[side_row]) && pace[rate_row] * h_ * h_ <= 4;
-    return unless(is_sound, slopes, euler());
+    return unless(is_sound, derivatives, euler());
   }
 
   /// Beside a pole even the shortest piece of a step may be unstable. Its drift is then cut down to a stable
   /// one.
-  Row tamed(const Row& slopes) const {
-    if (!has_poles()) return slopes;
+  Row tamed(const Row& derivatives) const {
+    if (!has_poles()) return derivatives;
     const Traced excess = abs(h_) * sqrt(value(model_.pace[rate_row]));
     Row cut_down = euler();
     for (std::size_t k = 0; k < cut_down.size(); ++k)
-      cut_down[k] = fma(1 / excess - 1, value(model_.slopes[k]), cut_down[k]);
-    return unless(excess <= 2, slopes, cut_down);
+      cut_down[k] = fma(1 / excess - 1, value(model_.derivatives[k]), cut_down[k]);
+    return unless(excess <= 2, derivatives, cut_down);
   }
 
   /// Each half sees the time that the other has reached.
   Row splitting(Scheme scheme) const {
-    const equations::Halves halves = equations::halves_of(graph_, model_.slopes);
+    const equations::Halves halves = equations::halves_of(graph_, model_.derivatives);
     if (halves.is_kicked.empty())
       throw InputError(std::string(name_of(scheme)) + " needs a separable model, and this is none");
-    Row slopes(y_.size());
+    Row derivatives(y_.size());
     std::array<double, 2> reached{};
     for (int half = 0; const double share : splitting_of(scheme)) {
       const double clock = reached.at(1 - half);
-      const Row stage = at(model_.slopes, clock == 0 ? t_ : fma(clock, h_, t_), moved_by(slopes));
-      for (std::size_t k = 0; k < slopes.size(); ++k) {
+      const Row stage = at(model_.derivatives, clock == 0 ? t_ : fma(clock, h_, t_), moved_by(derivatives));
+      for (std::size_t k = 0; k < derivatives.size(); ++k) {
         if (halves.is_kicked[k] == (half == 1) && !stage[k].is(0))
-          slopes[k] = plus_scaled(slopes[k], share, stage[k]);
+          derivatives[k] = plus_scaled(derivatives[k], share, stage[k]);
       }
       reached.at(half) += share;
       half = 1 - half;
     }
-    return slopes;
+    return derivatives;
   }
 
-  NodeIds loadings(const NodeIds& results) const {
+  NodeIds condition_diffusion(const NodeIds& results) const {
     const std::size_t processes = model_.processes;
     NodeIds all(results.size() * processes);
     for (int p = 0; p < model_.processes && !all.empty(); ++p) {
@@ -144,9 +145,10 @@ class IncrementWriter {
 
   bool has_edges() const { return model_.processes > 0 && graph_[model_.pace[bounded_row]].value != 0; }
 
-  static Row unless(const Traced& is_sound, Row slopes, const Row& otherwise) {
-    for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] = select(is_sound, slopes[k], otherwise[k]);
-    return slopes;
+  static Row unless(const Traced& is_sound, Row derivatives, const Row& otherwise) {
+    for (std::size_t k = 0; k < derivatives.size(); ++k)
+      derivatives[k] = select(is_sound, derivatives[k], otherwise[k]);
+    return derivatives;
   }
 
   bool has_limited_domain(NodeId result) const {
@@ -159,9 +161,10 @@ class IncrementWriter {
                     results)(concatenated({t}, y));
   }
 
-  Row moved_by(const Row& slopes) const {
+  Row moved_by(const Row& derivatives) const {
     Row y = y_;
-    for (std::size_t k = 0; k < y.size(); ++k) y[k] = slopes[k].is(0) ? y[k] : fma(h_, slopes[k], y[k]);
+    for (std::size_t k = 0; k < y.size(); ++k)
+      y[k] = derivatives[k].is(0) ? y[k] : fma(h_, derivatives[k], y[k]);
     return y;
   }
 
@@ -179,7 +182,7 @@ class IncrementWriter {
   const equations::ModelFunctions& model_;
   int normals_each_;
   Traced t_ = value(graph_.input(Node::Kind::time));
-  Row y_ = traced(graph_, inputs_of(graph_, Node::Kind::state, static_cast<int>(model_.slopes.size())));
+  Row y_ = traced(graph_, inputs_of(graph_, Node::Kind::state, static_cast<int>(model_.derivatives.size())));
   Traced h_, per_root_;
   NodeIds factors_;
 };
@@ -193,14 +196,14 @@ void use_increments(Graph& graph, equations::ModelFunctions& model, Scheme schem
   if (model.processes > 0) {
     NodeIds shaken = model.conditions;
     for (const int helper : reduced) shaken.push_back(model.helpers[helper]);
-    model.loadings = writer.loadings(shaken);
+    model.condition_diffusion = writer.condition_diffusion(shaken);
     model.pace = writer.pace();
   }
-  const Row slopes = is_symplectic(scheme)        ? writer.splitting(scheme)
-                     : scheme == Scheme::sra1     ? writer.sra1()
-                     : scheme == Scheme::milstein ? writer.milstein()
-                                                  : writer.euler();
-  model.slopes = nodes_of(graph, writer.tamed(slopes));
+  const Row derivatives = is_symplectic(scheme)        ? writer.splitting(scheme)
+                          : scheme == Scheme::sra1     ? writer.sra1()
+                          : scheme == Scheme::milstein ? writer.milstein()
+                                                       : writer.euler();
+  model.derivatives = nodes_of(graph, writer.tamed(derivatives));
 }
 
 }  // namespace covey::passes

@@ -22,12 +22,12 @@ Jacobian jacobian_of(ModelGraph& model, bool uses_time, bool may_be_sparse) {
   Graph& graph = model.graph;
   const NodeIds states = model.state_inputs();
   const std::int64_t own = model.own_states;
-  ForwardMode forward(graph, model.slopes, Reach::moving_nodes, ForwardMode::Quotients::divided);
+  ForwardMode forward(graph, model.derivatives, Reach::moving_nodes, ForwardMode::Quotients::divided);
   std::vector<MatrixEntry> entries;
   Jacobian jacobian;
   for (int column = 0; column < own; ++column) {
     // A counter or a mode never moves. Without its column, no exchange of rows can round it either.
-    if (Traced(graph, model.slopes[column]).is(0)) continue;
+    if (Traced(graph, model.derivatives[column]).is(0)) continue;
     for (const auto& [row, value] : forward.sparse({{states[column], 1}})) {
       entries.push_back({row, column});
       jacobian.rows.push_back(value.in(graph));

@@ -17,7 +17,7 @@ Row rates_of(ModelGraph& model, const NodeIds& values) {
   const NodeIds states = model.state_inputs();
   std::vector<ForwardMode::Seed> onward{{model.time(), 1}};
   for (int k = 0; k < model.own_states; ++k)
-    onward.push_back({states[k], Traced(model.graph, model.slopes[k])});
+    onward.push_back({states[k], Traced(model.graph, model.derivatives[k])});
   return ForwardMode(model.graph, values, Reach::moving_nodes, ForwardMode::Quotients::divided).dense(onward);
 }
 
@@ -150,7 +150,7 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
   const NodeId zero = graph.constant(0);
   NodeIds starts = model.starts;
   std::ranges::replace(starts, no_node, zero);
-  TangentsOf of_results(model, concatenated(concatenated(model.slopes, starts), causes_of(model)));
+  TangentsOf of_results(model, concatenated(concatenated(model.derivatives, starts), causes_of(model)));
 
   std::vector<Row> of_causes;
   std::vector<Seeds> directions(model.directions);
@@ -162,13 +162,13 @@ void add_tangents(ModelGraph& model, const std::vector<int>& inputs) {
       seeds.push_back({graph.input(Node::Kind::parameter, inputs[d] - own), 1});
     const Row tangents = of_results.along(seeds);
     for (int k = 0; k < own; ++k) {
-      model.slopes.push_back(tangents[k].in(graph));
+      model.derivatives.push_back(tangents[k].in(graph));
       model.starts.push_back((Traced(inputs[d] == k ? 1 : 0) + tangents[own + k]).in(graph));
     }
     of_causes.emplace_back(tangents.begin() + own + own, tangents.end());
   }
   if (model.can_stop) {
-    model.slopes.insert(model.slopes.end(), model.directions, zero);
+    model.derivatives.insert(model.derivatives.end(), model.directions, zero);
     model.starts.insert(model.starts.end(), model.directions, zero);
   }
   if (!of_causes[0].empty()) add_shifts(model, of_causes);

@@ -16,7 +16,7 @@ struct ModelGraph : equations::ModelFunctions {
   bool can_stop = false;  ///< by an event too
 
   int directions = 0;
-  int own_states = static_cast<int>(slopes.size());
+  int own_states = static_cast<int>(derivatives.size());
   /// With tangents: for each direction, how the time of each of `causes_of` shifts.
   std::vector<NodeIds> shifts_of_causes = {};
   /// With tangents: the shifts that an event is given.
@@ -24,7 +24,7 @@ struct ModelGraph : equations::ModelFunctions {
   /// With tangents: the rows after the helpers' values, as Features has them.
   NodeIds helper_tangents = {};
 
-  int states() const { return static_cast<int>(slopes.size()); }
+  int states() const { return static_cast<int>(derivatives.size()); }
   Features features() const {
     return {stops,
             static_cast<int>(conditions.size()),
@@ -34,7 +34,7 @@ struct ModelGraph : equations::ModelFunctions {
             algebraic,
             processes,
             static_cast<int>(step_inputs.size()),
-            static_cast<int>(loadings.size()),
+            static_cast<int>(condition_diffusion.size()),
             safe_share != no_node};
   }
   NodeId time() { return graph.input(Node::Kind::time); }

@@ -14,7 +14,7 @@ namespace {
 
 /// A state that only the noise drives is not still.
 NodeIds movers_of(const equations::ModelFunctions& model) {
-  NodeIds movers = model.slopes;
+  NodeIds movers = model.derivatives;
   for (const equations::NoiseTerm& term : model.noise) movers[term.state] = term.factor;
   return movers;
 }
@@ -22,7 +22,7 @@ NodeIds movers_of(const equations::ModelFunctions& model) {
 class PaceWriter {
  public:
   PaceWriter(Graph& graph, const equations::ModelFunctions& model)
-      : graph_(graph), model_(model), courses_(graph, movers_of(model)), sides_(model.slopes) {
+      : graph_(graph), model_(model), variations_(graph, movers_of(model)), sides_(model.derivatives) {
     for (const equations::NoiseTerm& term : model.noise) sides_.push_back(term.factor);
     is_limited_.resize(graph.size());
     for (const NodeId id : needed_for(graph, sides_, Reach::moving_nodes)) {
@@ -36,7 +36,7 @@ class PaceWriter {
   /// other state. Unlike a norm of the Jacobian, that does not depend on the states' units.
   Traced squared_rate() {
     constexpr std::size_t most_entries_a_state = 16;
-    const auto states = static_cast<int>(model_.slopes.size());
+    const auto states = static_cast<int>(model_.derivatives.size());
     ForwardMode forward(graph_, sides_, Reach::moving_nodes, ForwardMode::Quotients::divided);
     std::vector<std::map<int, Traced>> columns(states);
     Row squares;
@@ -51,7 +51,7 @@ class PaceWriter {
       }
     }
     const bool has_edges =
-        std::ranges::any_of(model_.slopes, [&](NodeId drift) { return is_limited_[drift]; });
+        std::ranges::any_of(model_.derivatives, [&](NodeId drift) { return is_limited_[drift]; });
     Traced fastest;
     for (int state = 0; state < states; ++state) {
       Traced& square = squares[state];
@@ -77,11 +77,11 @@ class PaceWriter {
 
   Traced side_of_poles() {
     equations::ModelFunctions bare;
-    bare.slopes = sides_;
+    bare.derivatives = sides_;
     Traced side = 1;
-    for (const Hazard& hazard : hazards_of(graph_, courses_, bare, {})) {
+    for (const Hazard& hazard : hazards_of(graph_, variations_, bare, {})) {
       if (hazard.kind == Hazard::Kind::pole && hazard.numerator == no_node &&
-          courses_[hazard.value].uses_states)
+          variations_[hazard.value].uses_states)
         side = select(value(hazard.value) < 0, -side, side);
     }
     return side;
@@ -91,13 +91,13 @@ class PaceWriter {
     NodeIds switches;
     bool has_curves = false;
     for (const NodeId id : needed_for(graph_, sides_, Reach::moving_nodes)) {
-      if (courses_[id].is_still || courses_[id].uses_states) continue;
+      if (variations_[id].is_still || variations_[id].uses_states) continue;
       const NodeId branch = branch_taken_at(id);
       if (branch == no_node) continue;
       switches.push_back(graph_.as_number(branch));
       const Node node = graph_[id];
       has_curves = has_curves || std::ranges::any_of(node.operands(), [&](NodeId operand) {
-                     return courses_[operand].form == Form::smooth;
+                     return variations_[operand].form == Form::smooth;
                    });
     }
     const NodeId time = graph_.input(Node::Kind::time);
@@ -114,7 +114,7 @@ class PaceWriter {
   Traced value(NodeId id) const { return {graph_, id}; }
 
   Traced own_rate(int state, const std::vector<ForwardMode::Tangent>& tangents) const {
-    const auto states = static_cast<int>(model_.slopes.size());
+    const auto states = static_cast<int>(model_.derivatives.size());
     Traced own;
     for (const auto& [row, value] : tangents) {
       if (row == state) own = abs(value);
@@ -136,7 +136,7 @@ class PaceWriter {
 
   Graph& graph_;
   const equations::ModelFunctions& model_;
-  equations::Courses courses_;
+  equations::Variations variations_;
   NodeIds sides_;                 ///< the drifts, and then the factors of the noise
   std::vector<bool> is_limited_;  ///< by node: whether a function with a limited domain enters it
 };

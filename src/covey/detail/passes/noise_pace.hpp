@@ -5,7 +5,7 @@
 
 namespace covey::passes {
 
-/// The PaceRows of a model whose slopes are still its drifts, for a step of the length `h`.
+/// The PaceRows of a model whose derivatives are still its drifts, for a step of the length `h`.
 NodeIds pace_of(Graph& graph, const equations::ModelFunctions& model, const Traced& h);
 
 }  // namespace covey::passes

@@ -15,7 +15,7 @@ class Weights {
     for (const NodeId id : inputs) is_active_[id] = true;
     for (const NodeId id : order) {
       if (std::ranges::any_of(graph[id].operands(), [&](NodeId operand) { return is_active_[operand]; }))
-        is_active_[id] = !graph[id].is_truth;
+        is_active_[id] = !graph[id].is_boolean;
     }
   }
 

@@ -12,7 +12,8 @@ void rewrite_functions(Graph& graph, equations::ModelFunctions& model, Reach rea
   const auto add = [&](NodeIds& group) {
     std::ranges::transform(group, std::back_inserter(results), [](NodeId& id) { return &id; });
   };
-  for (NodeIds* group : {&model.slopes, &model.conditions, &model.helpers, &model.present_modes}) add(*group);
+  for (NodeIds* group : {&model.derivatives, &model.conditions, &model.helpers, &model.present_modes})
+    add(*group);
   for (equations::EventNodes& event : model.events) add(event.after);
   std::ranges::transform(model.noise, std::back_inserter(results), [](auto& term) { return &term.factor; });
   for (NodeId& start : model.starts) {

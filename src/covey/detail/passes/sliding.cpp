@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "covey/detail/equations/courses.hpp"
 #include "covey/detail/equations/margins.hpp"
+#include "covey/detail/equations/variations.hpp"
 #include "covey/detail/models/features.hpp"
 #include "covey/detail/passes/forward_mode.hpp"
 
@@ -30,7 +30,10 @@ struct Surface {
 class SlidingWriter {
  public:
   SlidingWriter(Graph& graph, equations::ModelFunctions& model, bool float32)
-      : graph_(graph), model_(model), margin_(float32 ? 1e-4 : 1e-10), courses_(graph, model.slopes) {}
+      : graph_(graph),
+        model_(model),
+        margin_(float32 ? 1e-4 : 1e-10),
+        variations_(graph, model.derivatives) {}
 
   void write() {
     // Surfaces that all act on each other double the right sides, one after the other.
@@ -54,7 +57,7 @@ class SlidingWriter {
     std::map<std::pair<NodeId, NodeId>, Surface> found;
     for (int k = 0; k < std::ssize(model_.conditions); ++k) {
       const Watch& watch = model_.watches.conditions[k];
-      if (watch.end_mode != watch.first_mode + 1 || !courses_[model_.conditions[k]].uses_states) continue;
+      if (watch.end_mode != watch.first_mode + 1 || !variations_[model_.conditions[k]].uses_states) continue;
       const NodeId present = model_.present_modes[watch.first_mode];
       const bool is_whole_number = graph_[present].is_any_of({"floor", "ceil"});
       const NodeId test = is_whole_number ? present : test_of(present);
@@ -75,7 +78,7 @@ class SlidingWriter {
   }
 
   NodeId test_of(NodeId present) const {
-    const NodeId test = graph_[present].is_truth ? present : graph_[present].operand_slots[0];
+    const NodeId test = graph_[present].is_boolean ? present : graph_[present].operand_slots[0];
     return equations::is_inequality(graph_[test]) ? test : no_node;
   }
 
@@ -116,13 +119,13 @@ class SlidingWriter {
 
   /// A switch or an algebraic state that depends on this one would need two values at once.
   bool stands_alone(const Surface& surface) const {
-    NodeIds others(model_.slopes.end() - model_.algebraic, model_.slopes.end());
+    NodeIds others(model_.derivatives.end() - model_.algebraic, model_.derivatives.end());
     for (int k = 0; k < std::ssize(model_.conditions); ++k) {
       if (std::ranges::find(surface.conditions, k) == surface.conditions.end())
         others.push_back(model_.conditions[k]);
     }
     const std::vector<bool> is_reached = reached_by(modes_of(surface), others);
-    const NodeIds states = inputs_of(graph_, Node::Kind::state, static_cast<int>(model_.slopes.size()));
+    const NodeIds states = inputs_of(graph_, Node::Kind::state, static_cast<int>(model_.derivatives.size()));
     return std::ranges::none_of(others, [&](NodeId id) { return is_reached[id]; }) &&
            !reached_by({states.end() - model_.algebraic, states.end()}, {surface.height})[surface.height];
   }
@@ -130,7 +133,8 @@ class SlidingWriter {
   std::vector<int> states_in(NodeId height) {
     std::vector<int> states;
     for (const NodeId id : needed_for(graph_, {height}, Reach::moving_nodes)) {
-      if (graph_[id].kind == Node::Kind::state && !courses_[id].is_still) states.push_back(graph_[id].index);
+      if (graph_[id].kind == Node::Kind::state && !variations_[id].is_still)
+        states.push_back(graph_[id].index);
     }
     return states;
   }
@@ -145,7 +149,7 @@ class SlidingWriter {
     std::vector<ForwardMode::Seed> onward{{graph_.input(Node::Kind::time), 1}};
     for (const int state : states_in(height)) {
       if (state != left_out)
-        onward.push_back({graph_.input(Node::Kind::state, state), value(model_.slopes[state])});
+        onward.push_back({graph_.input(Node::Kind::state, state), value(model_.derivatives[state])});
     }
     return along(height, onward);
   }
@@ -198,7 +202,7 @@ class SlidingWriter {
       const auto [a, b, c] = node.operand_slots;
       if (is_linear(node, sides)) {
         means[id] = graph_.exact(*node.operation, {mean_of(a), mean_of(b), mean_of(c)});
-      } else if (!node.is_truth) {
+      } else if (!node.is_boolean) {
         const Traced lower = value(sides.at(id)[0]);
         means[id] = select(slides, fma(weight, value(sides.at(id)[1]) - lower, lower), value(id)).in(graph_);
       }
@@ -223,7 +227,7 @@ class SlidingWriter {
     const auto replace = [&](NodeIds& results, bool reads_tests) {
       blend(results, sides_of(surface, results, reads_tests), surface.slides(), weight);
     };
-    replace(model_.slopes, false);
+    replace(model_.derivatives, false);
     replace(rates_, false);
     replace(model_.helpers, true);
     for (equations::EventNodes& event : model_.events) replace(event.after, true);
@@ -257,7 +261,8 @@ class SlidingWriter {
   }
 
   /// The mean keeps a state on its surface only to rounding, which the steps would chase where that state is
-  /// 0. So one state of each flat surface takes its slope from the others, starting where those are settled.
+  /// 0. So one state of each flat surface takes its derivative from the others, starting where those are
+  /// settled.
   void pin_states(std::vector<Surface> left) {
     std::set<int> settled;
     const auto free_states = [&](const Surface& surface) {
@@ -269,11 +274,11 @@ class SlidingWriter {
       const auto next =
           std::ranges::min_element(left, {}, [&](const Surface& one) { return free_states(one).size(); });
       const std::vector<int> states = free_states(*next);
-      if (!states.empty() && courses_[next->height].form == Form::straight) {
+      if (!states.empty() && variations_[next->height].form == Form::straight) {
         const Traced steepness = along(next->height, {{graph_.input(Node::Kind::state, states[0]), 1}});
         const Traced pinned = -rate_of(next->height, states[0]) / steepness;
-        NodeId& slope = model_.slopes[states[0]];
-        slope = select(next->slides() && 0 < abs(steepness), pinned, value(slope)).in(graph_);
+        NodeId& derivative = model_.derivatives[states[0]];
+        derivative = select(next->slides() && 0 < abs(steepness), pinned, value(derivative)).in(graph_);
         settled.insert(states[0]);
       }
       left.erase(next);
@@ -302,7 +307,7 @@ class SlidingWriter {
       Watch& watch = model_.watches.conditions[k];
       watch.form = Form::any;
       const Sliding of_whole_number = k == surface.conditions[0] ? Sliding::below : Sliding::above;
-      watch.sliding = surface.is_whole_number ? of_whole_number : Sliding::between_truths;
+      watch.sliding = surface.is_whole_number ? of_whole_number : Sliding::between_booleans;
     }
   }
 
@@ -311,7 +316,7 @@ class SlidingWriter {
   /// A side lets go once it pulls away by this share of the jump, so that rounding cannot send the state
   /// back.
   double margin_;
-  equations::Courses courses_;
+  equations::Variations variations_;
   NodeIds rates_;  ///< of each sliding surface's height, on its two sides. Later surfaces change them
 };
 

@@ -6,14 +6,14 @@
 
 namespace covey::passes {
 
-NodeId unscaled(const Graph& graph, equations::Courses& courses, NodeId id) {
+NodeId unscaled(const Graph& graph, equations::Variations& variations, NodeId id) {
   while (true) {
     const Node& node = graph[id];
     const auto [a, b, unused] = node.operand_slots;
     const bool scales = node.is("*") || node.is("/");
-    if (node.is("negative") || (scales && courses[b].is_still)) {
+    if (node.is("negative") || (scales && variations[b].is_still)) {
       id = a;
-    } else if (node.is("*") && courses[a].is_still) {
+    } else if (node.is("*") && variations[a].is_still) {
       id = b;
     } else {
       return id;
@@ -21,10 +21,10 @@ NodeId unscaled(const Graph& graph, equations::Courses& courses, NodeId id) {
   }
 }
 
-bool is_square(const Graph& graph, equations::Courses& courses, const Node& node) {
+bool is_square(const Graph& graph, equations::Variations& variations, const Node& node) {
   if (!node.is("*") && !node.is("fma")) return false;
   const auto [a, b, unused] = node.operand_slots;
-  return !courses[a].is_still && unscaled(graph, courses, a) == unscaled(graph, courses, b);
+  return !variations[a].is_still && unscaled(graph, variations, a) == unscaled(graph, variations, b);
 }
 
 Traced changes_sign(const Traced& a, const Traced& b) { return min(a, b) < 0 && 0 < max(a, b); }
@@ -33,7 +33,7 @@ void StepValues::evaluate(const NodeIds& nodes) {
   images_.resize(graph_.size());
   for (const NodeId id : needed_for(graph_, nodes, Reach::moving_nodes)) {
     const Node node = graph_[id];
-    if (courses_[id].is_still) {
+    if (variations_[id].is_still) {
       images_[id] = {id, id, {id, id}};
     } else {
       images_[id] = node.operation != nullptr ? of_operation(node) : of_input(node);
@@ -72,7 +72,7 @@ std::array<NodeId, 3> StepValues::inner_operands(const Node& node, int which) {
   std::array<NodeId, 3> operands = node.operand_slots;
   for (NodeId& operand : operands) operand = images_[operand].inner.at(which);
   const auto [a, b, unused] = node.operand_slots;
-  if (node.is("abs") || node.is("cosh") || node.is("hypot") || is_square(graph_, courses_, node))
+  if (node.is("abs") || node.is("cosh") || node.is("hypot") || is_square(graph_, variations_, node))
     operands[0] = nearest_to_zero(a, which).in(graph_);
   if (node.is("hypot")) operands[1] = nearest_to_zero(b, which).in(graph_);
   if (node.is("sin") || node.is("cos"))
@@ -83,7 +83,7 @@ std::array<NodeId, 3> StepValues::inner_operands(const Node& node, int which) {
 Traced StepValues::nearest_to_zero(NodeId id, int which) const {
   const StepValue value = (*this)[id];
   const Traced& inner = value.inner.at(which);
-  if (courses_[id].is_still) return inner;
+  if (variations_[id].is_still) return inner;
   return select(changes_sign(value.start, value.end) || changes_sign(value.start, inner), 0, inner);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covey/detail/equations/courses.hpp"
+#include "covey/detail/equations/variations.hpp"
 #include "covey/detail/passes/traced.hpp"
 
 namespace covey::passes {
@@ -20,8 +20,8 @@ struct StepValue {
 class StepValues {
  public:
   /// `probes` are as ModelFunctions has them.
-  StepValues(Graph& graph, equations::Courses& courses, NodeIds probes)
-      : graph_(graph), courses_(courses), probes_(std::move(probes)) {}
+  StepValues(Graph& graph, equations::Variations& variations, NodeIds probes)
+      : graph_(graph), variations_(variations), probes_(std::move(probes)) {}
 
   /// Has to come first, with all the nodes that will be asked for.
   void evaluate(const NodeIds& nodes);
@@ -41,16 +41,16 @@ class StepValues {
   Traced nearest_to_crest(NodeId angle, double crest, int which) const;
 
   Graph& graph_;
-  equations::Courses& courses_;
+  equations::Variations& variations_;
   NodeIds probes_;
   std::vector<Images> images_;
 };
 
 /// The value without its sign, and without the factors and divisors that stay the same during a step.
-NodeId unscaled(const Graph& graph, equations::Courses& courses, NodeId id);
+NodeId unscaled(const Graph& graph, equations::Variations& variations, NodeId id);
 
 /// Whether it multiplies a value by itself, apart from factors that stay the same during a step.
-bool is_square(const Graph& graph, equations::Courses& courses, const Node& node);
+bool is_square(const Graph& graph, equations::Variations& variations, const Node& node);
 
 /// Whether the two lie on different sides of zero.
 Traced changes_sign(const Traced& a, const Traced& b);

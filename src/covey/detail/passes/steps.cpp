@@ -20,7 +20,7 @@ Row along(Row from, const Traced& length, const Row& direction) {
 Steps::Steps(ModelGraph& model)
     : model_(model),
       time_and_states_(concatenated({model.time()}, model.state_inputs())),
-      derivative_(model.graph, time_and_states_, model.slopes) {}
+      derivative_(model.graph, time_and_states_, model.derivatives) {}
 
 Row Steps::rk4_lengths(const Traced& h) {
   Row lengths(on_rows::rk4_lengths);
@@ -40,41 +40,43 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
   const Traced t = fma(clock[quiet::offset_row] + turn, h, clock[quiet::origin_row]);
   const Row y = ahead;
   const NodeIds drawn(model_.step_inputs.end() - std::ssize(normals), model_.step_inputs.end());
-  const Subgraph slopes_with(model_.graph, concatenated(time_and_states_, drawn), model_.slopes);
-  const Row slopes = slopes_with(concatenated(concatenated({t}, y), normals));
+  const Subgraph derivatives_with(model_.graph, concatenated(time_and_states_, drawn), model_.derivatives);
+  const Row derivatives = derivatives_with(concatenated(concatenated({t}, y), normals));
   ahead = model_.step_inputs.empty() ? rk4(t, {h, clock[quiet::half_row], clock[quiet::sixth_row]}, y)
-                                     : along(y, h, slopes);
+                                     : along(y, h, derivatives);
   Traced& limit = clock[quiet::limit_row];
   const auto hold_unless = [&](const Traced& is_quiet) {
     limit = select(is_quiet, limit, select(turn < limit, turn, limit));
   };
-  if (!model_.conditions.empty()) hold_unless(stays_quiet(t, clock, y, slopes, ahead));
+  if (!model_.conditions.empty()) hold_unless(stays_quiet(t, clock, y, derivatives, ahead));
   if (model_.processes > 0) hold_unless(keeps_pace(t, h, y, ahead));
   if (model_.processes > 0 && model_.graph[model_.pace[bounded_row]].value != 0) {
     Row opposite = concatenated({t}, y);
     for (const Traced& normal : normals) opposite.push_back(-normal);
     const Subgraph rate(model_.graph, time_and_states_, {model_.pace[rate_row]});
-    hold_unless(0 <= rate(concatenated({h + t}, along(y, h, slopes_with(opposite))))[0]);
+    hold_unless(0 <= rate(concatenated({h + t}, along(y, h, derivatives_with(opposite))))[0]);
   }
   for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
 }
 
-Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
+Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& derivatives,
                           const Row& next) const {
   const Traced& h = clock[quiet::size_row];
   const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
   const Row first = conditions(concatenated({t}, y));
-  const Row second = conditions(concatenated({fma(0.5, h, t)}, along(y, clock[quiet::half_row], slopes)));
+  const Row second =
+      conditions(concatenated({fma(0.5, h, t)}, along(y, clock[quiet::half_row], derivatives)));
   const Row last = conditions(concatenated({h + t}, next));
   Traced is_far = quiet::stays_far(first[0], second[0], last[0]);
   for (std::size_t k = 1; k < first.size(); ++k)
     is_far = is_far && quiet::stays_far(first[k], second[k], last[k]);
   if (model_.processes == 0) return is_far;
-  const Row loadings = Subgraph(model_.graph, time_and_states_, model_.loadings)(concatenated({t}, y));
-  auto loading = loadings.begin();
+  const Row diffusion =
+      Subgraph(model_.graph, time_and_states_, model_.condition_diffusion)(concatenated({t}, y));
+  auto factor = diffusion.begin();
   for (std::size_t k = 0; k < first.size(); ++k) {
     Traced variance;
-    for (int p = 0; p < model_.processes; ++p, ++loading) variance = fma(*loading, *loading, variance);
+    for (int p = 0; p < model_.processes; ++p, ++factor) variance = fma(*factor, *factor, variance);
     is_far = is_far && quiet::has_not_touched(first[k], last[k], variance);
   }
   return is_far;
@@ -94,12 +96,12 @@ Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const Nod
                     const Row& weights) const {
   Graph& graph = model_.graph;
   const int n = model_.states();
-  const NodeIds of_slopes = graph.new_arguments(n);
+  const NodeIds of_derivatives = graph.new_arguments(n);
   const NodeIds sums = graph.new_arguments(static_cast<int>(constants.size()));
-  const Row pulled = pull_back(graph, model_.slopes, traced(graph, of_slopes),
+  const Row pulled = pull_back(graph, model_.derivatives, traced(graph, of_derivatives),
                                concatenated(model_.state_inputs(), constants),
                                concatenated(Row(n), traced(graph, sums)), Reach::moving_nodes);
-  const Subgraph pull(graph, concatenated(concatenated(time_and_states_, of_slopes), sums),
+  const Subgraph pull(graph, concatenated(concatenated(time_and_states_, of_derivatives), sums),
                       nodes_of(graph, pulled));
 
   Row of_state(weights.begin(), weights.begin() + n);
@@ -113,9 +115,9 @@ Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const Nod
   const Traced& h = lengths[0];
   const Traced& half = lengths[1];
   const Traced middle = fma(0.5, h, t);
-  const Row second = along(y, half, slopes_at(t, y));
-  const Row third = along(y, half, slopes_at(middle, second));
-  const Row fourth = along(y, h, slopes_at(middle, third));
+  const Row second = along(y, half, derivatives_at(t, y));
+  const Row third = along(y, half, derivatives_at(middle, second));
+  const Row fourth = along(y, h, derivatives_at(middle, third));
   Row sixths;
   Row thirds;
   for (const Traced& weight : of_state) {

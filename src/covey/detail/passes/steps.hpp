@@ -32,14 +32,14 @@ class Steps {
   Row explicit_step(Scheme scheme, const Traced& t, const Traced& h, const Row& y, Row& stages) const;
 
  private:
-  Traced stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& slopes,
+  Traced stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& derivatives,
                      const Row& next) const;
   Traced keeps_pace(const Traced& t, const Traced& h, const Row& y, const Row& next) const;
-  Row slopes_at(const Traced& t, const Row& y) const { return derivative_(concatenated({t}, y)); }
+  Row derivatives_at(const Traced& t, const Row& y) const { return derivative_(concatenated({t}, y)); }
   /// In the form that on_rows takes.
   auto derivative() const {
     return [this](const Traced& t, const Traced* y, Traced* out) {
-      std::ranges::copy(slopes_at(t, Row(y, y + model_.states())), out);
+      std::ranges::copy(derivatives_at(t, Row(y, y + model_.states())), out);
     };
   }
 

@@ -12,10 +12,10 @@ namespace {
 
 using Wide = long double;
 
-/// The matrix `identity * I + slope * A`. Every polynomial in a 2x2 matrix A has this form.
+/// The matrix `identity * I + of_a * A`. Every polynomial in a 2x2 matrix A has this form.
 struct Matrix {
   Wide identity = 1;
-  Wide slope = 0;
+  Wide of_a = 0;
 };
 
 /// y' = A y, with A = [[0, 1], [-stiffness, -damping]].
@@ -25,16 +25,16 @@ struct System {
 
   /// By A^2 = -stiffness I - damping A.
   Matrix product(const Matrix& a, const Matrix& b) const {
-    const Wide squares = a.slope * b.slope;
+    const Wide squares = a.of_a * b.of_a;
     return {a.identity * b.identity - stiffness * squares,
-            a.identity * b.slope + a.slope * b.identity - damping * squares};
+            a.identity * b.of_a + a.of_a * b.identity - damping * squares};
   }
 
   /// I + hA + (hA)^2/2 + (hA)^3/6 + (hA)^4/24
   Matrix rk4_step(Wide h) const {
     Matrix step;
     for (const Wide part : {h * 0.25L, h * (1.0L / 3), h * 0.5L, h}) {
-      step = {1 - part * stiffness * step.slope, part * (step.identity - damping * step.slope)};
+      step = {1 - part * stiffness * step.of_a, part * (step.identity - damping * step.of_a)};
     }
     return step;
   }
@@ -53,7 +53,7 @@ struct System {
 
   /// The largest modulus of an eigenvalue, or up to 41% more.
   Wide gain(const Matrix& m, Wide root_of_discriminant) const {
-    return std::abs(m.identity - damping * m.slope / 2) + std::abs(m.slope) * root_of_discriminant;
+    return std::abs(m.identity - damping * m.of_a / 2) + std::abs(m.of_a) * root_of_discriminant;
   }
 };
 
@@ -155,9 +155,9 @@ class SampleCheck {
     const std::int32_t whole_steps = reached_t_end() ? steps_ - 1 : steps_;
     Matrix total = system.power(step, whole_steps);
     if (reached_t_end()) total = system.product(total, system.rk4_step(span_ - Wide{h_} * whole_steps));
-    const Wide expected_x = total.identity * x0_ + total.slope * v0_;
+    const Wide expected_x = total.identity * x0_ + total.of_a * v0_;
     const Wide expected_v =
-        total.identity * v0_ - total.slope * (system.stiffness * x0_ + system.damping * v0_);
+        total.identity * v0_ - total.of_a * (system.stiffness * x0_ + system.damping * v0_);
     expected_x_ = static_cast<double>(expected_x);
     expected_v_ = static_cast<double>(expected_v);
 
@@ -168,7 +168,7 @@ class SampleCheck {
     const Wide root = std::sqrt(std::abs(system.discriminant()));
     const Wide step_gain = std::max<Wide>(system.gain(step, root), epsilon);
     const Wide transient = 1 + (rate + std::abs(system.damping) / 2) /
-                                   std::max(step_gain / (steps_ * std::abs(step.slope)), root);
+                                   std::max(step_gain / (steps_ * std::abs(step.of_a)), root);
     const Wide growth = system.gain(total, root) * transient * transient;
     const Wide cancellation = std::max(stage_growth / step_gain, Wide{1});
     const Wide start = std::abs(x0_) + std::abs(v0_) / rate;

@@ -23,25 +23,25 @@ KOKKOS_FORCEINLINE_FUNCTION Lanes load_lanes(const double* from) { return *from;
 KOKKOS_FORCEINLINE_FUNCTION void store_lanes(const Lanes& value, double* to) { *to = value; }
 #endif
 
-/// The matrix `identity * I + slope * A`, where y' = A y with A = [[0, 1], [-stiffness, -damping]].
+/// The matrix `identity * I + of_a * A`, where y' = A y with A = [[0, 1], [-stiffness, -damping]].
 struct LaneMatrix {
-  Lanes identity, slope;
+  Lanes identity, of_a;
 };
 
 struct LaneSystem {
   Lanes stiffness, damping;
 
   KOKKOS_FORCEINLINE_FUNCTION LaneMatrix product(const LaneMatrix& a, const LaneMatrix& b) const {
-    const Lanes minus_squares = -(a.slope * b.slope);
+    const Lanes minus_squares = -(a.of_a * b.of_a);
     return {covey::fma(stiffness, minus_squares, a.identity * b.identity),
-            covey::fma(damping, minus_squares, covey::fma(a.identity, b.slope, a.slope * b.identity))};
+            covey::fma(damping, minus_squares, covey::fma(a.identity, b.of_a, a.of_a * b.identity))};
   }
 
   /// RK4's one-step matrix less I, which keeps the digits that adding 1 would round away.
   KOKKOS_FORCEINLINE_FUNCTION LaneMatrix rk4_change(const Lanes& h) const {
     LaneMatrix change{0.0, h * 0.25};
     const auto nest = [&](const Lanes& part) {
-      change = {-(part * stiffness * change.slope), part * (1.0 + change.identity - damping * change.slope)};
+      change = {-(part * stiffness * change.of_a), part * (1.0 + change.identity - damping * change.of_a)};
     };
     nest(h * (1.0 / 3));
     nest(h * 0.5);
@@ -52,11 +52,11 @@ struct LaneSystem {
   /// m times (I + change)
   KOKKOS_FORCEINLINE_FUNCTION LaneMatrix stepped(const LaneMatrix& m, const LaneMatrix& change) const {
     const LaneMatrix more = product(m, change);
-    return {m.identity + more.identity, m.slope + more.slope};
+    return {m.identity + more.identity, m.of_a + more.of_a};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Lanes gain(const LaneMatrix& m, const Lanes& root) const {
-    return covey::abs(m.identity - damping * m.slope * 0.5) + covey::abs(m.slope) * root;
+    return covey::abs(m.identity - damping * m.of_a * 0.5) + covey::abs(m.of_a) * root;
   }
 };
 
@@ -197,7 +197,7 @@ struct Screen {
         const auto has_bit = left[p] >= amount;
         left[p] = covey::select(has_bit, left[p] - amount, left[p]);
         powers[p] = {covey::select(has_bit, further.identity, squared.identity),
-                     covey::select(has_bit, further.slope, squared.slope)};
+                     covey::select(has_bit, further.of_a, squared.of_a)};
       }
     }
     for (int p = 0; p < packs; ++p) {
@@ -216,9 +216,9 @@ struct Screen {
     const Lanes steps = load_lanes(rows.steps + at);
     const Lanes omega = covey::abs(load_lanes(rows.omega + at));
     const Lanes dt = inputs.timeline.dt;
-    const Lanes miss_x = load_lanes(rows.x + at) - (total.identity * x0 + total.slope * v0);
+    const Lanes miss_x = load_lanes(rows.x + at) - (total.identity * x0 + total.of_a * v0);
     const Lanes miss_v = load_lanes(rows.v + at) -
-                         (total.identity * v0 - total.slope * (system.stiffness * x0 + system.damping * v0));
+                         (total.identity * v0 - total.of_a * (system.stiffness * x0 + system.damping * v0));
 
     const Lanes z = dt * (omega + covey::abs(system.damping));
     const Lanes stage_growth = 1.0 + z * (1.0 + z * (0.5 + z * (1.0 / 6 + z * (1.0 / 24))));
@@ -227,10 +227,10 @@ struct Screen {
     const Lanes per_rate = 1.0 / rate;
     const Lanes root = covey::sqrt(covey::abs(system.damping * system.damping * 0.25 - system.stiffness));
     const Lanes step_gain =
-        covey::max(system.gain({1.0 + change.identity, change.slope}, root), Lanes(epsilon));
-    const Lanes step_slope = covey::abs(change.slope);
-    const Lanes transient = 1.0 + (rate + covey::abs(system.damping) * 0.5) * step_slope /
-                                      covey::max(step_gain * per_step, root * step_slope);
+        covey::max(system.gain({1.0 + change.identity, change.of_a}, root), Lanes(epsilon));
+    const Lanes step_of_a = covey::abs(change.of_a);
+    const Lanes transient = 1.0 + (rate + covey::abs(system.damping) * 0.5) * step_of_a /
+                                      covey::max(step_gain * per_step, root * step_of_a);
     const Lanes growth = system.gain(total, root) * transient * transient;
     const Lanes cancellation = covey::max(stage_growth / step_gain, Lanes(1.0));
     const Lanes start = covey::abs(x0) + covey::abs(v0) * per_rate;

@@ -122,7 +122,7 @@ class Equations:
                 continue
             name = self.held(quantity).text
             if not quantity.is_algebraic:
-                self.states.append(f"{name}' = {self._slope(quantity, False).text}")
+                self.states.append(f"{name}' = {self._derivative(quantity, False).text}")
             start = self._start(quantity, self._name(quantity, quantity.is_held_as_concentration, True))
             self.states.append(f"{name}(t0) = {start.text}")
 
@@ -146,7 +146,7 @@ class Equations:
             self._parameters.add(source)
         return self.define(name, lambda: self.converted(quantity, Text(source), not is_concentration, True))
 
-    def _slope(self, quantity: Quantity, at_start: bool) -> Text:
+    def _derivative(self, quantity: Quantity, at_start: bool) -> Text:
         if quantity.assignment is not None or quantity.is_algebraic:
             raise UnsupportedError(
                 f"the rate of what an assignment or algebraic rule sets is not supported, and that of "
@@ -181,12 +181,12 @@ class Equations:
 
     def _rate_of_value(self, quantity: Quantity, at_start: bool) -> Text:
         def rate() -> Text:
-            slope = self._slope(quantity, at_start)
+            derivative = self._derivative(quantity, at_start)
             if quantity.is_concentration == quantity.is_held_as_concentration:
-                return slope
-            growth = self._slope(self.quantities[quantity.compartment or ""], at_start)
+                return derivative
+            growth = self._derivative(self.quantities[quantity.compartment or ""], at_start)
             dilution = chain("*", Binding.PRODUCT, [self.value(quantity, at_start), growth])
-            return self.converted(quantity, chain("-", Binding.SUM, [slope, dilution]), True, at_start)
+            return self.converted(quantity, chain("-", Binding.SUM, [derivative, dilution]), True, at_start)
 
         name = self.names("rate_of_{}_0" if at_start else "rate_of_{}", quantity.id)
         return self.define(name, rate, quantity.element)

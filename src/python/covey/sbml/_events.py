@@ -16,9 +16,9 @@ MODULUS, MULTIPLIER = 2**31 - 1, 48271
 
 
 class Event:
-    """`room` is the length of its queue."""
+    """`capacity` is the length of its queue."""
 
-    def __init__(self, equations: Equations, element: Any, label: str, room: int) -> None:
+    def __init__(self, equations: Equations, element: Any, label: str, capacity: int) -> None:
         self.equations, self.element, self.label = equations, element, label
         self.has_delay, self.has_priority = (
             bool(with_math([part])) for part in (element.getDelay(), element.getPriority())
@@ -36,7 +36,7 @@ class Event:
             kept = self.name(f"new_{variable}")
             self.entries[kept] = value.within(Binding.OR)
             self.values[variable] = Text(f"{kept}[0]")
-        self.room = room if self.entries else None
+        self.capacity = capacity if self.entries else None
         self.count = self.name("queued")
         self.is_ready = f"{self.name('is_due') if self.has_delay else self.count} > 0.5"
 
@@ -66,7 +66,9 @@ class Event:
         """The NaN ends the sample, and the event's count tells why."""
         lines = [f"{self.count} = 0 / 0"]
         return (
-            [_event(self.name("overflows"), f"{self.count} > {self.room + 0.5}", lines)] if self.room else []
+            [_event(self.name("overflows"), f"{self.count} > {self.capacity + 0.5}", lines)]
+            if self.capacity
+            else []
         )
 
     def end_of_delay(self) -> list[dict[str, str]]:
@@ -78,12 +80,12 @@ class Event:
         lines = [*self._assignments(), f"{self.count} = {self.count} - 1", *more]
         if self.has_delay:
             lines.append(f"{self.name('is_due')} = 0")
-        if self.room and self.room > 1:
-            lines += [f"{entry}[i in 0..{self.room - 2}] = {entry}[i + 1]" for entry in self.entries]
+        if self.capacity and self.capacity > 1:
+            lines += [f"{entry}[i in 0..{self.capacity - 2}] = {entry}[i + 1]" for entry in self.entries]
         return _event(self.equations.names("{}", self.label), test, lines)
 
     def _all(self, entry: str) -> str:
-        return f"{entry}[i in 0..{(self.room or 1) - 1}]"
+        return f"{entry}[i in 0..{(self.capacity or 1) - 1}]"
 
     def _insertion(self, entry: str, rises: str) -> str:
         """The queue is in the order of the times that are due."""
@@ -97,7 +99,7 @@ class Event:
             )
             return f"{place} < {self.count}{is_earlier}"
 
-        moved = new if self.room == 1 else f"i == 0 ? {new} : {stays('i - 1')} ? {new} : {entry}[i - 1]"
+        moved = new if self.capacity == 1 else f"i == 0 ? {new} : {stays('i - 1')} ? {new} : {entry}[i - 1]"
         return f"{self._all(entry)} = not {rises} or {stays('i')} ? {entry}[i] : {moved}"
 
     def _assignments(self) -> list[str]:
@@ -118,13 +120,15 @@ class Event:
         return lines
 
 
-def add_events(equations: Equations, rooms: dict[str, int]) -> tuple[list[dict[str, str]], dict[str, str]]:
+def add_events(
+    equations: Equations, capacities: dict[str, int]
+) -> tuple[list[dict[str, str]], dict[str, str]]:
     """The keys of each [[event]], and by label the one that tells of a full queue."""
     events = []
     for position, element in enumerate(equations.model.getListOfEvents()):
         label = element.getId() or f"event.{position + 1}"
         if with_math([element.getTrigger()]):
-            events.append(Event(equations, element, label, rooms.get(label, 1)))
+            events.append(Event(equations, element, label, capacities.get(label, 1)))
     for event in events:
         equations.states += event.states()
     overflows = {event.label: keys for event in events for keys in event.overflow()}

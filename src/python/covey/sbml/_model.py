@@ -63,7 +63,7 @@ class Model:
         self._text = _document.read_text(path)
         self._document = _document.parse(self._text, path, is_validated=False)
         self._names = Names([*self._quantities, *(event.getId() for event in self._model.getListOfEvents())])
-        self._rooms: dict[str, int] = {}
+        self._capacities: dict[str, int] = {}
         self._last_plan: tuple[str, Plan] | None = None
         self.ids = tuple(self._quantities)
         self.species = tuple(species.getId() for species in self._model.getListOfSpecies())
@@ -226,7 +226,7 @@ class Model:
         equations = self._equations(given)
         equations.add_states()
         equations.states += [f"0 = {equations.math(rule).text}" for rule in algebraic_rules(self._model)]
-        translation = Translation(equations, *add_events(equations, self._rooms))
+        translation = Translation(equations, *add_events(equations, self._capacities))
         if not equations.states:
             equations.states.append(self._clock())
         # So that results have a column for each that is drawn, and a feature that covey lacks shows at once.
@@ -281,24 +281,24 @@ class Model:
         return solver
 
     def _size_queues(self, given: dict[str, Any], times: Any, options: dict[str, Any]) -> None:
-        """Where the trial cannot take all the samples, the rest get twice the room that it needed."""
+        """Where the trial cannot take all the samples, the rest get twice the capacity that it needed."""
         is_partial = options.get("samples", 0) > TRIAL_SAMPLES
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", _warnings.CoveyWarning)
             self.solve(given, times=times, **options | ({"samples": TRIAL_SAMPLES} if is_partial else {}))
         for label in self._translated(given).overflows if is_partial else ():
-            self._rooms[label] = min(2 * self._rooms.get(label, 1), MOST_QUEUED)
+            self._capacities[label] = min(2 * self._capacities.get(label, 1), MOST_QUEUED)
 
     def _lengthen_full_queues(self, translation: Translation, result: Result) -> bool:
         full = [
             label for label, name in translation.overflows.items() if (result[f"count({name})"] > 0).any()
         ]
         for label in full:
-            if self._rooms.get(label) == MOST_QUEUED:
+            if self._capacities.get(label) == MOST_QUEUED:
                 raise UnsupportedError(
                     f"the event {label!r} has more firings waiting than the limit of {MOST_QUEUED}"
                 )
-            self._rooms[label] = min(4 * self._rooms.get(label, 1), MOST_QUEUED)
+            self._capacities[label] = min(4 * self._capacities.get(label, 1), MOST_QUEUED)
         return bool(full)
 
     def _measure(self, equations: Equations, key: str) -> str:

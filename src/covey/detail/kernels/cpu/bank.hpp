@@ -127,7 +127,7 @@ struct Bank {
 
   /// One pack's rows, as FixedStep takes them.
   template <bool Masked>
-  struct Cells {
+  struct PackRows {
     Bank& bank;
     int lane;
     Lanes step;
@@ -166,13 +166,13 @@ struct Bank {
       const Lanes step(j);
       const int steps = std::min(in_a_row, to - j);
       for (int lane = 0; lane < width; lane += Lanes::lanes) {
-        const Cells<Masked> cells{*this, lane, step};
+        const PackRows<Masked> rows{*this, lane, step};
         if constexpr (OwnClocks) {
           const Lanes size = Lanes::load(h + lane);
           const Lanes t = covey::fma(Lanes::load(offset + lane) + step, size, Lanes::load(base + lane));
-          P::Step::advance(problem.model, t, size, steps, cells);
+          P::Step::advance(problem.model, t, size, steps, rows);
         } else {
-          P::Step::advance(problem.model, Lanes(0), dt, steps, cells);
+          P::Step::advance(problem.model, Lanes(0), dt, steps, rows);
         }
       }
     }

@@ -54,7 +54,7 @@ class Lockstep {
 
   template <class Places>
   [[gnu::noinline]] void advance_bank(const Places& places) {
-    if (!find_room(places) && !holds_ended_) return;
+    if (!find_allowed_steps(places) && !holds_ended_) return;
     bank_.load(problem_, places);
     do {
       run_segments(places);
@@ -63,7 +63,7 @@ class Lockstep {
 
   /// Sets `allowed_steps_`, and returns whether any lane has some.
   template <class Places>
-  bool find_room(const Places& places) {
+  bool find_allowed_steps(const Places& places) {
     const Timeline timeline = problem_.timeline;
     const int budget = budget_;
     places.gather(timeline.status, status_);

@@ -24,7 +24,7 @@ class ShortTileKernel {
       : bank_(problem),
         problem_(problem),
         order_(sort.order()),
-        rooms_(sort.rooms()),
+        allowed_steps_(sort.allowed_steps()),
         origin_(tile.begin),
         tally_(tally) {}
 
@@ -33,24 +33,24 @@ class ShortTileKernel {
   void advance(Range entries, Lockstep<P>& general) {
     if (entries.size() == lanes && try_bank(order_ + entries.begin)) return;
     general.advance(entries, order_, origin_);
-    for (int entry = entries.begin; entry < entries.end; ++entry) rooms_[order_[entry]] = 0;
+    for (int entry = entries.begin; entry < entries.end; ++entry) allowed_steps_[order_[entry]] = 0;
   }
 
   /// Counts the steps of the samples at these offsets, once all banks are done.
   [[gnu::noinline]] void settle(Range offsets) {
     const Timeline timeline = problem_.timeline;
-    const std::int32_t* __restrict rooms = rooms_;
+    const std::int32_t* __restrict allowed_steps = allowed_steps_;
     const std::int32_t* __restrict requested = timeline.requested + origin_;
     std::int32_t* __restrict taken = timeline.taken + origin_;
     Status* __restrict status = timeline.status + origin_;
     int useful = 0;
     int ended = 0;
     for (int k = offsets.begin; k < offsets.end; ++k) {
-      taken[k] += rooms[k];
+      taken[k] += allowed_steps[k];
       // Only a running sample has room, and `running` is 0. As a select, this would not vectorise.
-      const int change = std::min(rooms[k], 1) * timeline.status_at<int>(taken[k], requested[k]);
+      const int change = std::min(allowed_steps[k], 1) * timeline.status_at<int>(taken[k], requested[k]);
       status[k] = static_cast<Status>(static_cast<int>(status[k]) | change);
-      useful += rooms[k];
+      useful += allowed_steps[k];
       ended += change != 0 ? 1 : 0;
     }
     tally_.useful_steps += useful;
@@ -66,15 +66,15 @@ class ShortTileKernel {
     int shortest = Timeline::block;
     int longest = 0;
     for (int lane = 0; lane < lanes; ++lane) {
-      shortest = std::min(shortest, rooms_[offsets[lane]]);
-      longest = std::max(longest, rooms_[offsets[lane]]);
+      shortest = std::min(shortest, allowed_steps_[offsets[lane]]);
+      longest = std::max(longest, allowed_steps_[offsets[lane]]);
     }
     if (longest == 0) return true;
     bank_.load_sorted(problem_, origin_, offsets);
     if (shortest > 0) bank_.template run<false>(problem_, 0, shortest, lanes);
     if (shortest < longest) {
       for (int lane = 0; lane < lanes; lane += Lanes::lanes) {
-        Lanes::gather(rooms_, offsets + lane).store(bank_.stop + lane);
+        Lanes::gather(allowed_steps_, offsets + lane).store(bank_.stop + lane);
       }
       bank_.template run<true>(problem_, shortest, longest, lanes);
     }
@@ -99,7 +99,7 @@ class ShortTileKernel {
   Bank<P> bank_;
   const P& problem_;
   const std::uint16_t* order_;
-  std::int32_t* rooms_;
+  std::int32_t* allowed_steps_;
   int origin_;
   Tally& tally_;
 };

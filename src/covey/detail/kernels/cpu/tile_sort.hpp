@@ -28,22 +28,22 @@ class TileSort {
   /// Offsets into the tile.
   const std::uint16_t* order() const { return order_; }
   /// The steps that each sample takes in this launch, by its offset.
-  std::int32_t* rooms() { return rooms_; }
+  std::int32_t* allowed_steps() { return allowed_steps_; }
 
  private:
-  static constexpr int cells = 1024;
+  static constexpr int counters = 1024;
 
   struct Binning {
     int longest;
     unsigned shift;
   };
 
-  Extremes find_rooms(const Timeline timeline, int origin, Range own, int budget) {
+  Extremes find_allowed_steps(const Timeline timeline, int origin, Range own, int budget) {
     int shortest = INT32_MAX;
     int longest = 0;
     for (int k = own.begin; k < own.end; ++k) {
       const int allowed_steps = timeline.allowed_steps(origin + k, budget);
-      rooms_[k] = allowed_steps;
+      allowed_steps_[k] = allowed_steps;
       shortest = std::min(shortest, allowed_steps);
       longest = std::max(longest, allowed_steps);
     }
@@ -64,7 +64,8 @@ class TileSort {
   [[gnu::always_inline]] void take_group(int first, Binning binning, std::uint32_t* row) {
     std::uint32_t numbers[Size];
     COVEY_UNROLL
-    for (int j = 0; j < Size; ++j) numbers[j] = (binning.longest - rooms_[first + j]) >> binning.shift;
+    for (int j = 0; j < Size; ++j)
+      numbers[j] = (binning.longest - allowed_steps_[first + j]) >> binning.shift;
     COVEY_UNROLL
     for (int j = 0; j < Size; ++j) numbers[j] = row[numbers[j]]++;
     if constexpr (Places) {
@@ -88,22 +89,22 @@ class TileSort {
     }
   }
 
-  std::int32_t rooms_[largest_tile];
+  std::int32_t allowed_steps_[largest_tile];
   std::uint16_t order_[largest_tile];
-  std::uint32_t counts_[cells];
+  std::uint32_t counts_[counters];
 };
 
 template <class ThreadGroup>
 TileSort::Extremes TileSort::sort(const ThreadGroup& thread_group, const Timeline& timeline, Range tile,
                                   int budget) {
   const Range own = Range{0, tile.size()}.share(thread_group);
-  const Extremes own_extremes = find_rooms(timeline, tile.begin, own, budget);
+  const Extremes own_extremes = find_allowed_steps(timeline, tile.begin, own, budget);
   const int longest = thread_group.max(own_extremes.longest);
   const int shortest = -thread_group.max(-own_extremes.shortest);
   if (shortest == longest) return {shortest, longest};
 
   // Bins are equally wide: what is lost within them is small beside the longest sample's own steps.
-  const int most_bins = std::clamp(tile.size(), 2, cells / thread_group.size());
+  const int most_bins = std::clamp(tile.size(), 2, counters / thread_group.size());
   unsigned shift = 0;
   while ((longest - shortest) >> shift >= most_bins) ++shift;
   const int bins = ((longest - shortest) >> shift) + 1;

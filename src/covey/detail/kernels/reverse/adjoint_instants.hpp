@@ -42,9 +42,10 @@ class AdjointInstants {
       call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, other_);
       lanes_.set_modes(asked_modes);
       lanes_.settle_modes(t);
-      call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, lanes_.slope);
+      call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, lanes_.derivative);
       for (int k = 0; k < lanes_.inputs.states; ++k)
-        set_where(where, of_shift, of_shift + lanes_.times(lanes_.weights[k], other_[k] - lanes_.slope[k]));
+        set_where(where, of_shift,
+                  of_shift + lanes_.times(lanes_.weights[k], other_[k] - lanes_.derivative[k]));
     }
     hand_to_roots(where, root);
   }
@@ -53,10 +54,10 @@ class AdjointInstants {
   void undo_flip(int condition, const Mask& where, const T& t, const T& sign, const T* earlier_modes) {
     call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, other_);
     lanes_.set_modes(earlier_modes);
-    call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, lanes_.slope);
+    call<Function::derivative>(lanes_.model, t, lanes_.point(), lanes_.model_constants, lanes_.derivative);
     T gain(0);
     for (int k = 0; k < lanes_.inputs.states; ++k)
-      gain = gain + lanes_.times(lanes_.weights[k], lanes_.slope[k] - other_[k]);
+      gain = gain + lanes_.times(lanes_.weights[k], lanes_.derivative[k] - other_[k]);
     set_where(where, of_roots_[condition], covey::fma(sign, gain, of_roots_[condition]));
   }
 
@@ -66,14 +67,14 @@ class AdjointInstants {
     lanes_.constants[inputs.event()] = T(event);
     call_for_event<Function::after_event>(lanes_.model, event, T(event), t, positions_, lanes_.point(),
                                           lanes_.model_constants, other_);
-    T gain = -lanes_.along_slope(t, other_, lanes_.weights);
+    T gain = -lanes_.along_derivative(t, other_, lanes_.weights);
     for (int k = 0; k < inputs.states; ++k) {
       lanes_.constants[inputs.of_state_after_event(k)] = lanes_.weights[k];
       set_where(where, lanes_.weights[k], T(0));
     }
     gain = gain + lanes_.pull_back(t);
     lanes_.add_pulled(where);
-    set_where(where, of_shift, of_shift + gain + lanes_.along_slope(t, lanes_.point(), lanes_.weights));
+    set_where(where, of_shift, of_shift + gain + lanes_.along_derivative(t, lanes_.point(), lanes_.weights));
     if (!events_[event].is_scheduled) return hand_to_root(where && takes_root, conditions_[event]);
     lanes_.constants[inputs.of_event_time(event)] = of_shift;
     lanes_.pull_back(t);
@@ -87,7 +88,7 @@ class AdjointInstants {
     T& of_root = of_roots_[condition];
     lanes_.constants[lanes_.inputs.of_condition(condition)] = T(1);
     const T by_time = lanes_.pull_back(t);
-    const T rate = by_time + lanes_.along_slope(t, lanes_.point(), lanes_.pulled);
+    const T rate = by_time + lanes_.along_derivative(t, lanes_.point(), lanes_.pulled);
     // A value that jumps does not tell how the time of its stop shifts.
     const T factor = covey::select(condition < lanes_.inputs.features.stops ? rate == T(0) : nowhere<T>(),
                                    unknown_shift, -of_root / rate);

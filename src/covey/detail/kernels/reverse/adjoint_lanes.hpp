@@ -22,7 +22,7 @@ struct AdjointLanes {
   Rows<T, -1> constants;  ///< the adjoint's, which open with the AdjointInputs
   Rows<T, -1> parameters, model_constants;
   Rows<T, -1> pulled;  ///< see `pull_back`
-  Rows<T, -1> slope;
+  Rows<T, -1> derivative;
 
   AdjointLanes(const System& model_system, const System& adjoint_system, int dense_rows, Arena<T>& arena)
       : model(model_system),
@@ -33,7 +33,7 @@ struct AdjointLanes {
         parameters(arena, model.shape().parameters),
         model_constants(arena, model.shape().constants),
         pulled(arena, adjoint.states() + 1),
-        slope(arena, model.states()) {}
+        derivative(arena, model.states()) {}
 
   /// Comes after the parameters are set.
   void begin() {
@@ -63,11 +63,11 @@ struct AdjointLanes {
     }
   }
 
-  /// The sum of `of_states` times the states' slopes at `y`. It leaves those in `slope`.
-  T along_slope(const T& t, const T* y, const T* of_states) {
-    call<Function::derivative>(model, t, y, model_constants, slope);
+  /// The sum of `of_states` times the states' derivatives at `y`. It leaves those in `derivative`.
+  T along_derivative(const T& t, const T* y, const T* of_states) {
+    call<Function::derivative>(model, t, y, model_constants, derivative);
     T sum(0);
-    for (int k = 0; k < inputs.states; ++k) sum = sum + times(of_states[k], slope[k]);
+    for (int k = 0; k < inputs.states; ++k) sum = sum + times(of_states[k], derivative[k]);
     return sum;
   }
 

@@ -53,7 +53,7 @@ class AdjointStepper {
     open = still_open(open, at, goal);
     if (covey::any_of(open))
       call<Function::derivative>(lanes_.adjoint, at, lanes_.weights, lanes_.constants,
-                                 stepper_.first_slope());
+                                 stepper_.start_derivative());
     for (std::int64_t turn = 0; covey::any_of(open); ++turn) {
       const T left = goal - at;
       const T size = covey::max(size_, shortest_);
@@ -61,11 +61,12 @@ class AdjointStepper {
       const T reached = covey::select(lands, goal, at + covey::select(left < T(0), -size, size));
       const StepStart<T> from{at, reached - at, lanes_.weights, lanes_.constants};
       stepper_.step(from, trial_);
-      call<Function::derivative>(lanes_.adjoint, reached, trial_, lanes_.constants, stepper_.last_slope());
+      call<Function::derivative>(lanes_.adjoint, reached, trial_, lanes_.constants,
+                                 stepper_.end_derivative());
       const Mask accepted = solver_.is_adaptive() ? judge(from, open, lands) : open;
       for (int k = 0; k < count(); ++k) {
         set_where(accepted, lanes_.weights[k], trial_[k]);
-        set_where(accepted, stepper_.first_slope()[k], stepper_.last_slope()[k]);
+        set_where(accepted, stepper_.start_derivative()[k], stepper_.end_derivative()[k]);
       }
       set_where(accepted, at, reached);
       if (turn >= solver_.max_steps) set_where(open && at != goal, lanes_.weights[0], T(NAN));

@@ -56,7 +56,7 @@ class AdjointSweep {
     seed_of_time_ = T(0);
     for (int lane = 0; lane < T::lanes; ++lane) add_seeds(problem_.seeds.at_end, lane);
     T of_end = seed_of_time_ + pull_back_helpers(end, is_sound_);
-    of_end = of_end + lanes_.along_slope(end, lanes_.point(), lanes_.weights);
+    of_end = of_end + lanes_.along_derivative(end, lanes_.point(), lanes_.weights);
     instants_.unknown_shift = covey::select(seed_of_time_ != T(0), T(NAN), T(0));
     instants_.of_shift = covey::select(has_stopped, of_end, T(0));
     of_t_end_ = covey::select(has_stopped, T(0), of_end);
@@ -97,7 +97,7 @@ class AdjointSweep {
     for (int k = 0; k < states(); ++k) lanes_.constants[lanes_.inputs.of_start(k)] = lanes_.weights[k];
     lanes_.pull_back(t0_);
     lanes_.add_pulled(is_sound_);
-    T by_t0 = instants_.of_shift - lanes_.along_slope(t0_, lanes_.point(), lanes_.weights);
+    T by_t0 = instants_.of_shift - lanes_.along_derivative(t0_, lanes_.point(), lanes_.weights);
     if (problem_.timeline.t_end == nullptr) by_t0 = by_t0 + of_t_end_;
     const int first_time = states() + problem_.model.shape().parameters;
     for (int next_parameter = states(); const auto& [input, gradient] : problem_.seeds.results) {

@@ -69,8 +69,8 @@ class Attempts {
       lanes_.add_to_tape(system_, Tape<T>::Kind::step, 0, accepted, path_.interpolant(step),
                          stepper_.dense_rows() * system_.states(), step.from.t, step.from.h,
                          covey::min(step.cut, T(1)), lanes_.origin, lanes_.elapsed);
-    T* first = stepper_.first_slope();
-    const T* last = stepper_.last_slope();
+    T* first = stepper_.start_derivative();
+    const T* last = stepper_.end_derivative();
     T* const y = lanes_.y;
     const T* const end = path_.end;
     const Mask where = accepted;
@@ -89,11 +89,11 @@ class Attempts {
     set_where(accepted, lanes_.pieces, covey::select(counts, T(0), lanes_.pieces + T(1)));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void find_first_slope() {
-    if (has_first_slope) return;
+  KOKKOS_FORCEINLINE_FUNCTION void find_start_derivative() {
+    if (has_start_derivative) return;
     call<Function::derivative>(system_, lanes_.now(is_adaptive()), lanes_.y, lanes_.constants,
-                               stepper_.first_slope());
-    has_first_slope = true;
+                               stepper_.start_derivative());
+    has_start_derivative = true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const {
@@ -106,7 +106,7 @@ class Attempts {
 
   /// Whether the stepper's first stage is the derivative at the lanes' states. Whatever else moves them
   /// resets it.
-  bool has_first_slope = false;
+  bool has_start_derivative = false;
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Attempt try_step(Mask active) {
@@ -124,7 +124,7 @@ class Attempts {
 
   /// Leaves `active` true in the lanes that have attempted the step.
   KOKKOS_FORCEINLINE_FUNCTION void take(Step<T>& step, Mask& active) {
-    if (!has_noise()) find_first_slope();
+    if (!has_noise()) find_start_derivative();
     if constexpr (Stepper::is_implicit) {
       if (stepper_.switches()) active = stepper_.choose(lanes_.stiffness, active);
     } else {

@@ -80,7 +80,7 @@ class ColdPath {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void follow_quiet_steps(const Mask& moved) {
-    attempts_.has_first_slope = false;
+    attempts_.has_start_derivative = false;
     evaluate_conditions(moved);
     if (features().has_instants()) set_where(moved, lanes_.memory[features().mark(crowding_row)], T(0));
   }
@@ -147,7 +147,7 @@ class ColdPath {
   KOKKOS_FUNCTION void pass_instant(const typename Instants<System, Stepper>::Arrival& arrival,
                                     const Record& record) {
     record.note_peaks();
-    instants_.pass(arrival, stepper_.first_slope(), record);
+    instants_.pass(arrival, stepper_.start_derivative(), record);
     instants_.schedule.plan_after_instant();
   }
 
@@ -200,7 +200,7 @@ class ColdPath {
     if (covey::any_of(is_cut)) {
       const T* at_cut = path_.at(step, covey::min(step.cut, T(1)));
       for (int k = 0; k < system_.states(); ++k) path_.end[k] = at_cut[k];
-      attempts_.has_first_slope = false;
+      attempts_.has_start_derivative = false;
       if (is_adaptive()) judge_.follow_cut(step, is_cut && !found.at_once);
     }
     step.reached = reached;
@@ -255,7 +255,7 @@ class ColdPath {
     pass_instant({here, nowhere<T>(), found.root, found.at_once, search_.before(), lanes_.now(is_adaptive()),
                   step.from.h},
                  record);
-    attempts_.has_first_slope = true;
+    attempts_.has_start_derivative = true;
     set_where(here, lanes_.ideal, T(0));
     if (features().modes > 0 && rules_.may_slide) judge_.follow_crowding(here);
   }

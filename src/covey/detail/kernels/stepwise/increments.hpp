@@ -11,8 +11,8 @@ constexpr int known_with_noise(int rows) {
   return System::known_processes > 0 ? rows : System::known_processes;
 }
 
-/// Steps of an increment method. While the StepInputs are set, the model's right sides are the mean slopes of
-/// the whole step.
+/// Steps of an increment method. While the StepInputs are set, the model's right sides are the mean
+/// derivatives of the whole step.
 template <class System>
 class Increments {
  public:
@@ -56,10 +56,10 @@ class Increments {
     path.close(step);
   }
 
-  /// The variance in this step of what has these loadings.
-  KOKKOS_FUNCTION T variance_of(const T* loadings) const {
+  /// The variance in this step of what has these diffusion factors.
+  KOKKOS_FUNCTION T variance_of(const T* diffusion) const {
     T variance(0);
-    for (int p = 0; p < processes(); ++p) variance = covey::fma(loadings[p], loadings[p], variance);
+    for (int p = 0; p < processes(); ++p) variance = covey::fma(diffusion[p], diffusion[p], variance);
     return variance;
   }
 

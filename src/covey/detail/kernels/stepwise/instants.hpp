@@ -58,10 +58,10 @@ class Instants {
     algebraic_.solve(where, now, is_start, [&](const Mask& moved) { settle_modes(moved, now); });
   }
 
-  /// Leaves the new derivative in `slope`. `record.keep(event, lane, now)` is told of a firing that is kept,
-  /// and `record.note_peaks()` of each new state.
+  /// Leaves the new derivative in `derivative`. `record.keep(event, lane, now)` is told of a firing that is
+  /// kept, and `record.note_peaks()` of each new state.
   template <class Record>
-  COVEY_CALLED_FUNCTION void pass(const Arrival& arrival, T* slope, const Record& record) {
+  COVEY_CALLED_FUNCTION void pass(const Arrival& arrival, T* derivative, const Record& record) {
     const T switch_overshoot = overshoot_of_switches(arrival);
     algebraic_.note_branch(arrival.now);
     find_shifts(arrival.located, arrival.before, arrival.now);
@@ -70,21 +70,21 @@ class Instants {
     if (sliding_.exist()) sliding_.note_before_events(arrival.now);
     const bool may_turn = features().events > 0 && fire_events(arrival, record);
     if (may_turn) {
-      call<Function::derivative>(system_, arrival.now, earlier_y_, lanes_.constants, slope);
-      measure_rates(arrival, earlier_y_, slope, approach_);
+      call<Function::derivative>(system_, arrival.now, earlier_y_, lanes_.constants, derivative);
+      measure_rates(arrival, earlier_y_, derivative, approach_);
     }
     const Mask stop_has_root = arrival.located && lanes_.outcome == T(0);
     if (sliding_.exist())
       sliding_.ask(arrival.here, arrival.now, [&](int k) { return was_located(arrival, k); });
-    before_settling(arrival, stop_has_root, slope);
+    before_settling(arrival, stop_has_root, derivative);
     if (sliding_.exist()) lanes_.hand_over_modes(features());
     settle(arrival.here, arrival.now);
-    call<Function::derivative>(system_, arrival.now, lanes_.y, lanes_.constants, slope);
-    if (may_turn) hold_those_that_turn(arrival, slope);
+    call<Function::derivative>(system_, arrival.now, lanes_.y, lanes_.constants, derivative);
+    if (may_turn) hold_those_that_turn(arrival, derivative);
     if (features().conditions > 0) renew_values(arrival, switch_overshoot);
     lanes_.end(arrival.here && lanes_.stop > T(0), Status::stopped);
     count_crowding(arrival);
-    if (shifts.are_needed() && features().modes > 0) shifts.jump_to(arrival.here, slope);
+    if (shifts.are_needed() && features().modes > 0) shifts.jump_to(arrival.here, derivative);
     if (reductions_.exist()) reductions_.note_instant(arrival.here, arrival.now);
     if (shifts.are_needed()) {
       if (reductions_.exist()) reductions_.after_change(arrival.here, shifts.when());
@@ -93,11 +93,11 @@ class Instants {
     }
     const Mask starts = arrival.starts && lanes_.outcome == T(0);
     if (single_switches_.matter() && covey::any_of(starts)) {
-      single_switches_.flip_those_at_start(starts, arrival.now, slope);
+      single_switches_.flip_those_at_start(starts, arrival.now, derivative);
       lanes_.hand_over_modes(features());
     }
     if (shifts.are_needed() || lanes_.is_taped())
-      call<Function::derivative>(system_, arrival.now, lanes_.y, lanes_.constants, slope);
+      call<Function::derivative>(system_, arrival.now, lanes_.y, lanes_.constants, derivative);
   }
 
   /// Comes after `shifts.begin`.
@@ -160,12 +160,14 @@ class Instants {
     reductions_.start(starts, shifts.when());
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void before_settling(const Arrival& arrival, const Mask& takes_root, T* slope) {
+  KOKKOS_FORCEINLINE_FUNCTION void before_settling(const Arrival& arrival, const Mask& takes_root,
+                                                   T* derivative) {
     if (!shifts.are_needed() && !lanes_.is_taped()) return;
     const auto has_root = [&](int k) { return takes_root && was_located(arrival, k); };
     shifts.take_root(takes_root);
-    const T last =
-        single_switches_.matter() ? single_switches_.flip_all_but_last(arrival.now, has_root, slope) : T(-1);
+    const T last = single_switches_.matter()
+                       ? single_switches_.flip_all_but_last(arrival.now, has_root, derivative)
+                       : T(-1);
     if (lanes_.is_taped()) {
       T first(-1);
       for (int k = features().conditions - 1; k >= 0; --k) set_where(has_root(k), first, T(k));
@@ -174,7 +176,7 @@ class Instants {
                          covey::select(last < T(0), first, last), first);
     }
     if (!shifts.are_needed()) return;
-    if (features().modes > 0) shifts.note_slope();
+    if (features().modes > 0) shifts.note_derivative();
     if (reductions_.exist()) reductions_.before_change(arrival.here, shifts.when());
   }
 
@@ -352,9 +354,9 @@ class Instants {
   }
 
   /// How the conditions change along the tangent of the path, by a central difference.
-  KOKKOS_FUNCTION void measure_rates(const Arrival& arrival, const T* y, const T* slope, T* out) {
+  KOKKOS_FUNCTION void measure_rates(const Arrival& arrival, const T* y, const T* derivative, T* out) {
     const auto evaluate = [&](const T& ahead, T* values) {
-      for (int k = 0; k < system_.states(); ++k) other_y_[k] = covey::fma(ahead, slope[k], y[k]);
+      for (int k = 0; k < system_.states(); ++k) other_y_[k] = covey::fma(ahead, derivative[k], y[k]);
       call<Function::conditions>(system_, arrival.now + ahead, other_y_, lanes_.constants, values);
     };
     evaluate(T(-0.0625) * arrival.h, probed_);
@@ -365,11 +367,11 @@ class Instants {
   }
 
   /// A ball that has bounced lies a rounding error below the floor, and must count as above it.
-  KOKKOS_FUNCTION void hold_those_that_turn(const Arrival& arrival, const T* slope) {
+  KOKKOS_FUNCTION void hold_those_that_turn(const Arrival& arrival, const T* derivative) {
     for (int event = 0; event < features().events; ++event) {
       if (rules_.events[event].condition >= 0) set_where(!is_still_on_root(event), came_from_[event], T(0));
     }
-    measure_rates(arrival, lanes_.y, slope, departure_);
+    measure_rates(arrival, lanes_.y, derivative, departure_);
     for (int event = 0; event < features().events; ++event) {
       const int k = rules_.events[event].condition;
       if (k < 0) continue;

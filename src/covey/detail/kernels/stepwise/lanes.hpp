@@ -22,7 +22,7 @@ struct Lanes {
   Rows<T, System::known_memory> memory;  ///< see Features
   // These two are set when a lane is to be stored, and the second only if its end may move.
   Rows<T, System::known_helper_rows> helpers;
-  Rows<T, (System::known_directions != 0 ? System::known_states : 0)> slope;
+  Rows<T, (System::known_directions != 0 ? System::known_states : 0)> derivative;
 
   /// The model's time is `origin + elapsed`. The origin is t0, or under a fixed step the Segment's base.
   T origin{0}, elapsed{0};
@@ -59,7 +59,7 @@ struct Lanes {
         constants(arena, system.shape().constants),
         memory(arena, system.features().memory_rows(system.features().helpers, system.directions())),
         helpers(arena, system.features().helper_rows(system.directions())),
-        slope(arena, system.directions() > 0 ? system.states() : 0) {}
+        derivative(arena, system.directions() > 0 ? system.states() : 0) {}
 
   KOKKOS_FORCEINLINE_FUNCTION T now(bool is_adaptive) const {
     return is_adaptive ? origin + elapsed : covey::fma(offset, size, origin) + part;

@@ -21,7 +21,7 @@ class NoisyConditions {
         lanes_(lanes),
         increments_(increments),
         walls_(system, lanes, increments, arena),
-        loadings_(arena, system.features().loadings),
+        diffusion_(arena, system.features().condition_diffusion),
         at_start_(arena, count()),
         at_end_(arena, count()),
         probed_(arena, count()),
@@ -31,14 +31,14 @@ class NoisyConditions {
         point_(arena, count() > 0 ? system.states() : 0) {}
 
   /// Those of the reduced helpers follow those of the conditions.
-  KOKKOS_FORCEINLINE_FUNCTION const T* loadings(int k) { return loadings_ + k * increments_.processes(); }
+  KOKKOS_FORCEINLINE_FUNCTION const T* diffusion(int k) { return diffusion_ + k * increments_.processes(); }
 
   /// Comes first for each piece, with its StepInputs set. Only a sample's first contact with a wall is a
   /// firing.
   KOKKOS_FUNCTION void reflect_at_walls(const StepStart<T>& from, const T& end_time, T* end,
                                         const Mask& active) {
-    if (system_.features().loadings == 0) return;
-    call<Function::loadings>(system_, from.t, from.y, from.constants, loadings_);
+    if (system_.features().condition_diffusion == 0) return;
+    call<Function::condition_diffusion>(system_, from.t, from.y, from.constants, diffusion_);
     if (count() == 0) return;
     call<Function::conditions>(system_, end_time, end, from.constants, at_end_);
     for (int k = 0; k < count(); ++k) {
@@ -82,7 +82,7 @@ class NoisyConditions {
     Mask has_mirrored = nowhere<T>();
     for (int k = 0; k < count(); ++k) {
       const T& start = at_start_[k];
-      const T variance = increments_.variance_of(loadings(k));
+      const T variance = increments_.variance_of(diffusion(k));
       const Mask is_near = open && is_left_alone_[k] == T(0) &&
                            fires<T>(rules_.watches[k].trigger, start, -at_end_[k]) &&
                            !quiet::has_not_touched(start, at_end_[k], variance);
@@ -114,7 +114,7 @@ class NoisyConditions {
   KOKKOS_FUNCTION void reflect_at(int event, const StepStart<T>& from, const T& end_time, T* end,
                                   const Mask& active) {
     const int k = rules_.events[event].condition;
-    const T variance = increments_.variance_of(loadings(k));
+    const T variance = increments_.variance_of(diffusion(k));
     const Mask stands = active && stands_on_root(k, variance * lanes_.size / from.h);
     set_where(stands && lanes_.pieces > T(0), is_left_alone_[k], T(1));
     const T side = side_before_firing(k, stands);
@@ -124,7 +124,7 @@ class NoisyConditions {
     const Mask is_near = (stands || (active && firings > T(0) && first > T(0))) &&
                          !quiet::has_not_touched(first, last, variance);
     if (rules_.events[event].stop > 0 || !covey::any_of(is_near)) return;
-    const Mask is_wall = walls_.push_back({event, k, side, loadings(k)}, from, end_time, end, is_near);
+    const Mask is_wall = walls_.push_back({event, k, side, diffusion(k)}, from, end_time, end, is_near);
     if (!covey::any_of(is_wall)) return;
     set_where(is_wall, is_left_alone_[k], T(1));
     set_where(is_wall, is_wall_[k], T(1));
@@ -169,7 +169,7 @@ class NoisyConditions {
   KOKKOS_FUNCTION void shift(int condition, const Mask& where, const T& factor) {
     for (int p = 0; p < increments_.processes(); ++p) {
       T& normal = increments_.normal(p);
-      set_where(where, normal, covey::fma(factor, loadings(condition)[p], normal));
+      set_where(where, normal, covey::fma(factor, diffusion(condition)[p], normal));
     }
   }
 
@@ -203,7 +203,7 @@ class NoisyConditions {
   Lanes<System>& lanes_;
   Increments<System>& increments_;
   Walls<System> walls_;
-  Rows<T, System::known_loadings> loadings_;
+  Rows<T, System::known_condition_diffusion> diffusion_;
   Rows<T, known_conditions> at_start_, at_end_, probed_, came_from_, is_wall_;
   Rows<T, known_conditions> is_left_alone_;  ///< 1 for a wall, or on its root, which it would touch for ever
   Rows<T, (known_conditions != 0 ? System::known_states : 0)> point_;

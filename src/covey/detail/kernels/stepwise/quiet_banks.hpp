@@ -199,7 +199,8 @@ class QuietBanks {
                          .reached = T(burst.offset + 1) * size,
                          .end_time = covey::fma(T(burst.offset + 1), size, T(burst.base)),
                          .cut = T(2)};
-      call<Function::derivative>(system_, start, step.from.y, step.from.constants, stepper_.first_slope());
+      call<Function::derivative>(system_, start, step.from.y, step.from.constants,
+                                 stepper_.start_derivative());
       path_.take(step);
       const T is_finite = covey::select(all_finite<T>(path_.end, system_.states()), T(1), T(0));
       const Range own = Range{0, lanes}.part(part, T::lanes);

@@ -37,13 +37,13 @@ class QuietSteps {
     const T limit =
         covey::select(is_barred || lanes_.part != T(0) || is_in_pieces(), T(0), first_loud_step());
     // In this order a lane that has had no sample, and whose limit is NaN, gets 0.
-    const T room = covey::max(T(0), covey::min(limit - lanes_.offset, lanes_.allowed_steps));
+    const T most_steps = covey::max(T(0), covey::min(limit - lanes_.offset, lanes_.allowed_steps));
     // The generator gives the noise of four steps at once.
     const int planned = burst_;
     const int usual = increments_.has_noise() && burst_ > 4 ? burst_ / 4 * 4 : burst_;
-    const int length = covey::any_of(room >= T(usual)) ? usual : greatest_of(room);
+    const int length = covey::any_of(most_steps >= T(usual)) ? usual : greatest_of(most_steps);
     if (length == 0) return {0, nowhere<T>(), lanes_.allowed_steps > T(0)};
-    T moved = run(length, room);
+    T moved = run(length, most_steps);
     Mask is_held = moved < T(length) || lanes_.offset + moved >= limit;
     const Mask has_failed = !all_finite<T>(lanes_.y, system_.own_states());
     if (covey::any_of(has_failed)) {
@@ -57,7 +57,8 @@ class QuietSteps {
     lanes_.accepted = lanes_.accepted + moved;
     lanes_.allowed_steps = lanes_.allowed_steps - moved;
     set_where(moved > T(0), lanes_.elapsed, lanes_.offset * lanes_.size);
-    if (length == usual && burst_ == planned) adapt(covey::select(room > T(0), T(length) - moved, T(0)));
+    if (length == usual && burst_ == planned)
+      adapt(covey::select(most_steps > T(0), T(length) - moved, T(0)));
     return {length, moved > T(0), lanes_.allowed_steps > T(0) && is_held};
   }
 
@@ -82,10 +83,10 @@ class QuietSteps {
   }
 
   /// Returns the steps that each lane has taken.
-  KOKKOS_FUNCTION T run(int length, const T& room) {
+  KOKKOS_FUNCTION T run(int length, const T& most_steps) {
     clock_[quiet::origin_row] = lanes_.origin;
     clock_[quiet::offset_row] = lanes_.offset;
-    clock_[quiet::limit_row] = covey::min(room, T(length));
+    clock_[quiet::limit_row] = covey::min(most_steps, T(length));
     clock_[quiet::size_row] = lanes_.size;
     clock_[quiet::half_row] = lanes_.size * T(0.5);
     clock_[quiet::sixth_row] = lanes_.size * T(1.0 / 6);

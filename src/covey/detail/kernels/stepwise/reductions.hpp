@@ -177,8 +177,8 @@ class Reductions {
   KOKKOS_FUNCTION void note_excursion(int r, int sign, const Step<T>& step, Mask open,
                                       Increments<System>& increments, NoisySteps<System>& noisy) {
     const int conditions = system_.features().conditions;
-    const T* loadings = noisy.conditions.loadings(conditions + r);
-    const T variance = increments.variance_of(loadings);
+    const T* diffusion = noisy.conditions.diffusion(conditions + r);
+    const T variance = increments.variance_of(diffusion);
     const T first = T(sign) * value(0, r);
     const T last = T(sign) * value(3, r);
     const T record = T(sign) * total(r, sign > 0 ? greatest_row : least_row);
@@ -192,7 +192,7 @@ class Reductions {
     T reach = T(sign) * (height - theta * rise) / variance;
     open = open && first + height > record && theta > T(0) && theta < T(1);
     for (int round = 0; round < 6 && covey::any_of(open); ++round, reach = T(0.5) * reach) {
-      const Mask is_reached = open && noisy.visit(step, theta, [&](int p) { return reach * loadings[p]; });
+      const Mask is_reached = open && noisy.visit(step, theta, [&](int p) { return reach * diffusion[p]; });
       helpers_.evaluate(step.time_at(theta), noisy.visited(), step.from.constants, point(1));
       const Mask counts = is_reached && !is_nan(value(1, r));
       note(r, counts, step.time_at(theta), 1);

@@ -31,9 +31,9 @@ class SingleSwitches {
   }
 
   /// Flips all but the last of the switches that `was_located(k)`, and takes the shift of that one. Returns
-  /// its number, or -1. `slope` is free to be used.
+  /// its number, or -1. `derivative` is free to be used.
   template <class WasLocated>
-  KOKKOS_FUNCTION T flip_all_but_last(const T& now, WasLocated was_located, T* slope) {
+  KOKKOS_FUNCTION T flip_all_but_last(const T& now, WasLocated was_located, T* derivative) {
     T last(-1);
     for (int k = rules_.first_switch; k < features().conditions; ++k) set_where(was_located(k), last, T(k));
     bool has_goal = false;
@@ -50,8 +50,8 @@ class SingleSwitches {
       if (rules_.watches[k].sliding != Sliding::never)
         has_begun_to_slide = has_begun_to_slide || (where && goal != covey::floor(goal));
       if (has_reductions()) reductions_.before_change(where, shifts_.when());
-      flip(k, where, now, was_located, slope);
-      if (shifts_.are_needed()) shifts_.jump_to(where, slope);
+      flip(k, where, now, was_located, derivative);
+      if (shifts_.are_needed()) shifts_.jump_to(where, derivative);
       if (has_reductions()) reductions_.after_change(where, shifts_.when());
       add_to_tape(k, where, now, 1);
     }
@@ -59,7 +59,7 @@ class SingleSwitches {
   }
 
   /// A switch that flips at t0 itself counts as flipping just after it, as it would if its time moved on.
-  KOKKOS_FUNCTION void flip_those_at_start(const Mask& starts, const T& now, T* slope) {
+  KOKKOS_FUNCTION void flip_those_at_start(const Mask& starts, const T& now, T* derivative) {
     if (features().algebraic > 0) return;
     const T instant = covey::fma(T(4 * std::numeric_limits<Real>::epsilon()), covey::abs(now), T(1e-25));
     call<Function::modes>(system_, now - lanes_.direction * instant, lanes_.y, lanes_.constants, goal_);
@@ -71,8 +71,8 @@ class SingleSwitches {
       if (!covey::any_of(where)) continue;
       take_own_shift(k, where, now);
       if (has_reductions()) reductions_.before_going_back(shifts_.when());
-      flip(k, where, now, [&](int /*other*/) { return nowhere<T>(); }, slope);
-      if (shifts_.are_needed()) shifts_.jump_from(where, slope);
+      flip(k, where, now, [&](int /*other*/) { return nowhere<T>(); }, derivative);
+      if (shifts_.are_needed()) shifts_.jump_from(where, derivative);
       if (has_reductions()) reductions_.after_going_back(where, shifts_.when());
       add_to_tape(k, where, now, -1);
     }
@@ -107,12 +107,12 @@ class SingleSwitches {
   }
 
   /// A later switch that this takes off its side follows at once, as `mod(t, 24) < 1` follows its `floor`,
-  /// unless it `has_own_root`. Leaves the new derivative in `slope`.
+  /// unless it `has_own_root`. Leaves the new derivative in `derivative`.
   template <class HasOwnRoot>
   KOKKOS_FUNCTION void flip(int condition, const Mask& where, const T& now, HasOwnRoot has_own_root,
-                            T* slope) {
+                            T* derivative) {
     for (int mode = 0; mode < features().modes; ++mode) earlier_[mode] = lanes_.constants[mode];
-    if (shifts_.are_needed()) shifts_.note_slope();
+    if (shifts_.are_needed()) shifts_.note_derivative();
     for (int k = condition; k < features().conditions; ++k) {
       const Mask flips =
           k == condition ? where : where && distances_[k] > T(0) && !has_own_root(k) && differs_from_goal(k);
@@ -121,7 +121,7 @@ class SingleSwitches {
         set_where(flips, lanes_.constants[mode], goal_[mode]);
       call<Function::conditions>(system_, now, lanes_.y, lanes_.constants, distances_);
     }
-    call<Function::derivative>(system_, now, lanes_.y, lanes_.constants, slope);
+    call<Function::derivative>(system_, now, lanes_.y, lanes_.constants, derivative);
   }
 
   KOKKOS_FUNCTION void add_to_tape(int condition, const Mask& where, const T& now, int sign) {

@@ -36,9 +36,9 @@ class SlidingSwitches {
       const Watch& watch = rules_.watches[k];
       if (watch.sliding == Sliding::never) continue;
       T& mode = lanes_.memory[features().mode(watch.first_mode)];
-      const T lower = watch.sliding == Sliding::between_truths ? T(0)
-                      : watch.sliding == Sliding::below        ? mode - T(1)
-                                                               : mode;
+      const T lower = watch.sliding == Sliding::between_booleans ? T(0)
+                      : watch.sliding == Sliding::below          ? mode - T(1)
+                                                                 : mode;
       const T asked = lower + covey::select(lanes_.direction > T(0), T(sliding_forward), T(sliding_backward));
       set_where(was_located(k) && mode == covey::floor(mode), mode, asked);
       if (has_events()) set_where(here && after_[k] != before_[k], mode, covey::floor(mode));

@@ -33,8 +33,8 @@ class StepJudge {
   /// It overwrites the `spare` rows, one for each state, and so does the next function.
   KOKKOS_FUNCTION T first_size(const T& now, bool has_curves, T* spare) {
     if (control_.first_size > 0) return T(control_.first_size);
-    const T* slope = stepper_.first_slope();
-    T* later_slope = stepper_.last_slope();
+    const T* derivative = stepper_.start_derivative();
+    T* later_derivative = stepper_.end_derivative();
     const auto in_units = [&](auto value) {
       T largest(0);
       for (int k = 0; k < system_.own_states(); ++k)
@@ -44,16 +44,16 @@ class StepJudge {
     const T span = covey::abs(lanes_.span);
     const T horizon = time_scale();
     const T magnitude = in_units([&](int k) { return lanes_.y[k]; });
-    const T rate = in_units([&](int k) { return slope[k]; });
+    const T rate = in_units([&](int k) { return derivative[k]; });
     const T own_scale = covey::min(span, magnitude / rate);
     const T scale = covey::select(
         magnitude > T(1e-5) && rate > T(0) && own_scale > T(StepControl<Real>::tiny / epsilon / epsilon),
         own_scale, T(1e-4) * horizon);
 
     const T probe = T(0.01) * lanes_.direction * scale;
-    for (int k = 0; k < system_.states(); ++k) spare[k] = covey::fma(probe, slope[k], lanes_.y[k]);
-    call<Function::derivative>(system_, now + probe, spare, lanes_.constants, later_slope);
-    const T bend = T(100) * in_units([&](int k) { return later_slope[k] - slope[k]; });
+    for (int k = 0; k < system_.states(); ++k) spare[k] = covey::fma(probe, derivative[k], lanes_.y[k]);
+    call<Function::derivative>(system_, now + probe, spare, lanes_.constants, later_derivative);
+    const T bend = T(100) * in_units([&](int k) { return later_derivative[k] - derivative[k]; });
     const T change = T(100) * scale * covey::max(rate, bend);
     T size = covey::min(scale * covey::min(T(1), control_.ratio(change * change)), T(control_.max_size));
     // A state close to a rest hardly moves, and only its derivative shows how fast it may leave.
@@ -70,11 +70,11 @@ class StepJudge {
     call<Function::derivative>(system_, lanes_.origin + later, lanes_.y, lanes_.constants, spare);
     // Tangents that stay singular must not keep the states from starting.
     Mask can_start = where && (all_finite<T>(spare, system_.states()) ||
-                               !all_finite(stepper_.first_slope(), system_.own_states()));
+                               !all_finite(stepper_.start_derivative(), system_.own_states()));
     for (int k = 0; k < system_.own_states(); ++k)
       can_start = can_start && delay * covey::abs(spare[k]) <= tolerances_.first_unit(k);
     set_where(can_start, lanes_.elapsed, later);
-    for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.first_slope()[k], spare[k]);
+    for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.start_derivative()[k], spare[k]);
   }
 
   /// It ends at t_end, or at the next instant whose time is known, if that is within reach.
@@ -102,7 +102,7 @@ class StepJudge {
   KOKKOS_FORCEINLINE_FUNCTION Mask judge(Path& path, const Step<T>& step, const Mask& active,
                                          bool is_searched) {
     const int states = system_.own_states();
-    tolerances_.follow(stepper_.first_slope(), path.end, step.from.t, time_scale(), step.from.h);
+    tolerances_.follow(stepper_.start_derivative(), path.end, step.from.t, time_scale(), step.from.h);
     const T* errors =
         stepper_.error(step.from, scratch_, [&](const T* each) { return squared_sum(each, path.end); });
     T sum = squared_sum(errors, path.end);
@@ -111,7 +111,7 @@ class StepJudge {
       if (is_searched) sum = covey::max(sum, interpolant_squared_sum(path, step));
     }
     // A trial that leaves the model's domain is only a step too long.
-    const Mask is_sound = all_finite<T>(path.end, states) && all_finite(stepper_.last_slope(), states);
+    const Mask is_sound = all_finite<T>(path.end, states) && all_finite(stepper_.end_derivative(), states);
     T squared_error = covey::select(is_sound, sum * T(Real(1) / Real(states)), T(HUGE_VAL));
     if (system_.directions() > 0) {
       const T allowed = covey::min(T(control_.tangent_lead * control_.tangent_lead) * squared_error,

@@ -41,7 +41,7 @@ struct TangentIo {
       }
       for (int k = 0; k < states && shift != 0; ++k) {
         Real& tangent = planes[d * states + k].data[i];
-        tangent = shifted(tangent, lane_of(lanes.slope[k], lane), shift);
+        tangent = shifted(tangent, lane_of(lanes.derivative[k], lane), shift);
       }
       for (int k = 0; k < rules.output_count; ++k) {
         const Real value = outputs.planes[features.events + k].data[i];

@@ -21,7 +21,7 @@ class TimeShifts {
         of_root_(arena, directions()),
         found_(arena, directions()),
         of_conditions_(arena, directions() * system.features().conditions),
-        slope_(arena, directions() > 0 ? system.states() : 0) {}
+        derivative_(arena, directions() > 0 ? system.states() : 0) {}
 
   KOKKOS_FORCEINLINE_FUNCTION bool are_needed() const { return directions() > 0; }
   /// The time, and then its shifts.
@@ -68,12 +68,13 @@ class TimeShifts {
     for (int d = 0; d < directions(); ++d) set_where(where, shift(d), T(d == rules_.t0_direction ? 1 : 0));
   }
 
-  /// A sample that starts later is behind by its slope.
+  /// A sample that starts later is behind by its derivative.
   KOKKOS_FUNCTION void seed_t0(const Mask& where) {
     if (rules_.t0_direction < 0) return;
-    note_slope();
+    note_derivative();
     const int n = system_.own_states();
-    for (int k = 0; k < n; ++k) set_where(where, lanes_.y[(1 + rules_.t0_direction) * n + k], -slope_[k]);
+    for (int k = 0; k < n; ++k)
+      set_where(where, lanes_.y[(1 + rules_.t0_direction) * n + k], -derivative_[k]);
   }
 
   /// One past the last event stands for the start of the reductions.
@@ -83,21 +84,21 @@ class TimeShifts {
 
   /// Turns the tangents at a fixed time into those at the time that moves, or with a `sign` of -1 back.
   KOKKOS_FUNCTION void follow(const Mask& where, int sign) {
-    note_slope();
-    add(where, [&](int k) { return T(sign) * slope_[k]; });
+    note_derivative();
+    add(where, [&](int k) { return T(sign) * derivative_[k]; });
   }
 
   /// These two go around a change of the switches.
-  KOKKOS_FUNCTION void note_slope() {
-    call<Function::derivative>(system_, when_[0], lanes_.y, lanes_.constants, slope_);
+  KOKKOS_FUNCTION void note_derivative() {
+    call<Function::derivative>(system_, when_[0], lanes_.y, lanes_.constants, derivative_);
   }
-  KOKKOS_FUNCTION void jump_to(const Mask& where, const T* slope) {
-    add(where, [&](int k) { return slope_[k] - slope[k]; });
+  KOKKOS_FUNCTION void jump_to(const Mask& where, const T* derivative) {
+    add(where, [&](int k) { return derivative_[k] - derivative[k]; });
   }
 
-  /// The same for a change from the present modes to those that `note_slope` saw.
-  KOKKOS_FUNCTION void jump_from(const Mask& where, const T* slope) {
-    add(where, [&](int k) { return slope[k] - slope_[k]; });
+  /// The same for a change from the present modes to those that `note_derivative` saw.
+  KOKKOS_FUNCTION void jump_from(const Mask& where, const T* derivative) {
+    add(where, [&](int k) { return derivative[k] - derivative_[k]; });
   }
 
   /// Keeps the shifts of these samples' stops, for TangentIo.
@@ -138,7 +139,7 @@ class TimeShifts {
   Rows<T, (known_directions < 0 ? -1 : 1 + known_directions)> when_;
   Rows<T, known_directions> of_root_, found_;
   Rows<T, (known_directions < 0 ? -1 : known_directions * System::known_conditions)> of_conditions_;
-  Rows<T, (known_directions != 0 ? System::known_states : 0)> slope_;
+  Rows<T, (known_directions != 0 ? System::known_states : 0)> derivative_;
   Mask has_root_ = nowhere<T>();
 };
 

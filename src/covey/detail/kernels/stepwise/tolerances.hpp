@@ -89,9 +89,9 @@ class Tolerances {
     for (int k = 0; k < system_.own_states(); ++k) atols_[k] = T(control_.atol_of(k));
   }
 
-  /// Sets them for a step of length `h` from the time `now`, which starts with this slope and ends in these
-  /// states.
-  KOKKOS_FORCEINLINE_FUNCTION void follow(const T* slope, const T* end, const T& now, const T& span,
+  /// Sets them for a step of length `h` from the time `now`, which starts with this derivative and ends in
+  /// these states.
+  KOKKOS_FORCEINLINE_FUNCTION void follow(const T* derivative, const T* end, const T& now, const T& span,
                                           const T& h) {
     if (!scales_.exist()) return;
     T largest(0);
@@ -107,13 +107,13 @@ class Tolerances {
         const T move = covey::abs(end[k]);
         const T share =
             covey::max(per_change, covey::select(follows_largest, usual_share_ * covey::abs(span / h), T(0)));
-        set_where(usual == T(0) && covey::abs(h * slope[k]) < T(0.5) * move, floor,
+        set_where(usual == T(0) && covey::abs(h * derivative[k]) < T(0.5) * move, floor,
                   covey::max(floor, share * move));
       }
       // A trace that runs out is followed no further than the clock can tell its time.
       const T change = covey::abs(end[k] - lanes_.y[k]);
       if constexpr (std::is_same_v<Real, float>) {
-        // The slope of a state that sets out at a late time is mostly the rounding of that time.
+        // The derivative of a state that sets out at a late time is mostly the rounding of that time.
         const T blur = covey::min(T(1.0 / 256) * per_change, T(0.01)) * change;
         set_where(covey::abs(end[k]) > T(1.1) * peaks_[k], floor, covey::max(floor, blur));
       }
@@ -122,7 +122,8 @@ class Tolerances {
           covey::fma(T(1024 * StepControl<Real>::epsilon), peaks_[k], covey::fma(per_change, change, floor));
       caps_[k] = covey::select(
           follows_traces(),
-          covey::fma(per_move_, change + covey::abs(h * slope[k]), noise + T(Real{least_atol})), T(HUGE_VAL));
+          covey::fma(per_move_, change + covey::abs(h * derivative[k]), noise + T(Real{least_atol})),
+          T(HUGE_VAL));
       atols_[k] = covey::max(covey::select(usual > floor, trace, floor), T(Real{least_atol}));
     }
     largest_ = largest;

@@ -20,7 +20,7 @@ class Walls {
   struct Candidate {
     int event, condition;
     T side;  ///< the sign of the values from which it fires
-    const T* loadings;
+    const T* diffusion;
   };
 
   KOKKOS_FUNCTION Walls(const System& system, Lanes<System>& lanes, Increments<System>& increments,
@@ -46,7 +46,7 @@ class Walls {
   COVEY_CALLED_FUNCTION Mask push_back(const Candidate& wall, const StepStart<T>& from, const T& t, T* end,
                                        Mask where) {
     const T share = from.h / lanes_.size;
-    find_inward(wall, from, wall.side / covey::sqrt(share * increments_.variance_of(wall.loadings)));
+    find_inward(wall, from, wall.side / covey::sqrt(share * increments_.variance_of(wall.diffusion)));
     const Surface surface{T(wall.condition), wall.side, tried_inward_};
     const T last = distance_of(surface, t, end, where);
     where = where && is_wall(wall.event, surface, t, end, last, where);
@@ -105,7 +105,7 @@ class Walls {
     increments_.advance(from, moved_);
     for (int p = 0; p < increments_.processes(); ++p) {
       unshifted_[p] = increments_.normal(p);
-      increments_.normal(p) = covey::fma(factor, wall.loadings[p], unshifted_[p]);
+      increments_.normal(p) = covey::fma(factor, wall.diffusion[p], unshifted_[p]);
     }
     increments_.advance(from, tried_inward_);
     for (int p = 0; p < increments_.processes(); ++p) increments_.normal(p) = unshifted_[p];

@@ -61,15 +61,15 @@ class WatchedStepper {
     const Mask is_new = lanes.is_new > T(0);
     lanes.is_new = T(0);
     cold_path.begin(is_new, now(), record);
-    attempts.has_first_slope = false;
+    attempts.has_start_derivative = false;
     if (!is_adaptive || !covey::any_of(is_new)) return;
     note_peaks();
     tolerances.prime();
-    attempts.find_first_slope();
+    attempts.find_start_derivative();
     const Mask moves = is_new && lanes.span != T(0);
-    const Mask is_singular = moves && !all_finite(stepper.first_slope(), system.states());
+    const Mask is_singular = moves && !all_finite(stepper.start_derivative(), system.states());
     if (covey::any_of(is_singular)) judge.start_past_singularity(is_singular, path.end);
-    lanes.end(moves && !all_finite(stepper.first_slope(), system.own_states()), Status::non_finite);
+    lanes.end(moves && !all_finite(stepper.start_derivative(), system.own_states()), Status::non_finite);
     set_where(is_new, lanes.size, judge.first_size(now(), rules.has_curves, path.end));
   }
 
@@ -104,7 +104,7 @@ class WatchedStepper {
   KOKKOS_FORCEINLINE_FUNCTION void prepare_to_store() {
     evaluate_helpers();
     if (system.directions() > 0 && rules.may_move_end())
-      call<Function::derivative>(system, now(), lanes.y, lanes.constants, lanes.slope);
+      call<Function::derivative>(system, now(), lanes.y, lanes.constants, lanes.derivative);
   }
 
   Lanes<System>& lanes;

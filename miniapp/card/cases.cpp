@@ -1,4 +1,4 @@
-#include "card/cells.hpp"
+#include "card/cases.hpp"
 
 #include <fmt/format.h>
 
@@ -14,55 +14,56 @@ bool picked(const std::vector<T>& list, T value) {
   return list.empty() || std::ranges::find(list, value) != list.end();
 }
 
-/// Those of these arms that the options pick, under each of their policies.
-std::vector<ArmSpec> picked_arms(const CardOptions& options, const std::vector<ArmSpec>& arms) {
-  std::vector<ArmSpec> result;
-  for (ArmSpec arm : arms) {
-    if (!picked(options.variants, arm.options.variant)) continue;
+/// Those of these contenders that the options pick, under each of their policies.
+std::vector<ContenderSpec> picked_contenders(const CardOptions& options,
+                                             const std::vector<ContenderSpec>& contenders) {
+  std::vector<ContenderSpec> result;
+  for (ContenderSpec contender : contenders) {
+    if (!picked(options.variants, contender.options.variant)) continue;
     // `auto` picks its own policy, unless only one is asked for.
-    const bool picks = arm.options.variant == Variant::automatic && options.policies.size() > 1;
+    const bool picks = contender.options.variant == Variant::automatic && options.policies.size() > 1;
     for (const Policy policy : picks ? std::vector{Policy::automatic} : options.policies) {
-      arm.options.policy = policy;
-      result.push_back(arm);
+      contender.options.policy = policy;
+      result.push_back(contender);
       if (policy != Policy::automatic) result.back().name += fmt::format(", {}", name_of(policy));
     }
   }
   return result;
 }
 
-std::vector<ArmSpec> every_variant() {
-  std::vector<ArmSpec> arms;
+std::vector<ContenderSpec> every_variant() {
+  std::vector<ContenderSpec> contenders;
   for (const Variant variant : variants_of_this_build()) {
-    arms.push_back({std::string(name_of(variant)), {.variant = variant}});
+    contenders.push_back({std::string(name_of(variant)), {.variant = variant}});
     if (variant == Variant::fused) {
-      arms.push_back({"fused K=auto", {.variant = variant, .steps_per_launch = LoopOptions::adaptive}});
+      contenders.push_back({"fused K=auto", {.variant = variant, .steps_per_launch = LoopOptions::adaptive}});
     }
     if (variant == Variant::compacted) {
-      arms.push_back(
+      contenders.push_back(
           {"compacted K=1 E=16", {.variant = variant, .steps_per_launch = 1, .compact_every = 16}});
     }
   }
-  return arms;
+  return contenders;
 }
 
-std::vector<ArmSpec> adaptive_variants() {
-  std::vector<ArmSpec> arms;
+std::vector<ContenderSpec> adaptive_variants() {
+  std::vector<ContenderSpec> contenders;
   for (const Variant variant :
        {Variant::plain, Variant::compacted, Variant::per_sample, Variant::persistent, Variant::automatic}) {
-    arms.push_back({std::string(name_of(variant)), {.variant = variant}});
+    contenders.push_back({std::string(name_of(variant)), {.variant = variant}});
   }
-  return arms;
+  return contenders;
 }
 
-std::vector<ArmSpec> cadences() {
-  std::vector<ArmSpec> arms;
+std::vector<ContenderSpec> cadences() {
+  std::vector<ContenderSpec> contenders;
   for (const int steps : {8, 16, 32}) {
-    arms.push_back({fmt::format("every {} steps, no map", steps),
-                    {.variant = Variant::graph, .launches_per_graph = steps}});
-    arms.push_back({fmt::format("every {} steps, index map", steps),
-                    {.variant = Variant::compacted, .steps_per_launch = 1, .compact_every = steps}});
+    contenders.push_back({fmt::format("every {} steps, no map", steps),
+                          {.variant = Variant::graph, .launches_per_graph = steps}});
+    contenders.push_back({fmt::format("every {} steps, index map", steps),
+                          {.variant = Variant::compacted, .steps_per_launch = 1, .compact_every = steps}});
   }
-  return arms;
+  return contenders;
 }
 
 /// The side sections leave out the smallest sizes.
@@ -82,12 +83,12 @@ CardOptions CardOptions::quick() {
   return options;
 }
 
-bool Cell::has_peers() const {
+bool Case::has_peers() const {
   return section != CardSection::cadence && section != CardSection::threads &&
          section != CardSection::lorenz && section != CardSection::linear;
 }
 
-RunSpec Cell::read() const {
+RunSpec Case::read() const {
   RunSpec result = read_builtin_deck(deck);
   result.samples.size = result.batch_size = samples;
   result.precision = precision;
@@ -97,52 +98,54 @@ RunSpec Cell::read() const {
   return result;
 }
 
-std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_threads) {
+std::vector<Case> cases_of(const CardOptions& options, bool has_several_cpu_threads) {
   std::vector<std::int64_t> sizes = options.sizes;
   std::ranges::sort(sizes);
   sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
 
-  std::vector<Cell> cells;
+  std::vector<Case> cases;
   const auto add = [&](CardSection section, const std::vector<Configuration>& configurations,
-                       const std::vector<std::int64_t>& counts, const std::vector<ArmSpec>& arms) {
-    if (!picked(options.sections, section) || arms.empty()) return;
+                       const std::vector<std::int64_t>& counts,
+                       const std::vector<ContenderSpec>& contenders) {
+    if (!picked(options.sections, section) || contenders.empty()) return;
     const Precision precision = section == CardSection::float32 ? Precision::float32 : Precision::float64;
     for (const Configuration configuration : configurations) {
       if (!picked(options.configurations, configuration)) continue;
       const std::string deck(configuration_names[static_cast<std::size_t>(configuration)]);
-      for (const std::int64_t count : counts) cells.push_back({section, deck, count, precision, arms});
+      for (const std::int64_t count : counts) cases.push_back({section, deck, count, precision, contenders});
     }
   };
   using enum Configuration;
-  const std::vector<ArmSpec> variants = picked_arms(options, every_variant());
+  const std::vector<ContenderSpec> variants = picked_contenders(options, every_variant());
   add(CardSection::main, {spread100, spread1000, uniform1000}, sizes, variants);
-  add(CardSection::cadence, {spread1000}, largest(sizes, 2), picked_arms(options, cadences()));
+  add(CardSection::cadence, {spread1000}, largest(sizes, 2), picked_contenders(options, cadences()));
   add(CardSection::float32, {spread1000, uniform1000}, largest(sizes, 3), variants);
   add(CardSection::overhead, {spread100}, {64}, variants);
   if (has_several_cpu_threads) {
     add(CardSection::threads, {spread100, spread1000, uniform1000}, largest(sizes, 1),
-        picked_arms(options, {{"auto", {}}, {"auto, one thread", {}, true}}));
+        picked_contenders(options, {{"auto", {}}, {"auto, one thread", {}, true}}));
   }
-  const auto add_model = [&](CardSection section, std::int64_t count, const std::vector<ArmSpec>& arms) {
-    if (!picked(options.sections, section) || !options.configurations.empty() || arms.empty()) return;
+  const auto add_model = [&](CardSection section, std::int64_t count,
+                             const std::vector<ContenderSpec>& contenders) {
+    if (!picked(options.sections, section) || !options.configurations.empty() || contenders.empty()) return;
     const std::string_view deck =
         section == CardSection::linear ? "coupled" : section_names[static_cast<std::size_t>(section)];
-    cells.push_back({section, std::string(deck), count, Precision::float64, arms});
+    cases.push_back({section, std::string(deck), count, Precision::float64, contenders});
   };
-  add_model(CardSection::lorenz, sizes.back(), picked_arms(options, {{"auto", {}}}));
+  add_model(CardSection::lorenz, sizes.back(), picked_contenders(options, {{"auto", {}}}));
   for (const CardSection section : {CardSection::kepler, CardSection::robertson}) {
     add_model(section, std::min(sizes.back(), options.most_adaptive_samples),
-              picked_arms(options, adaptive_variants()));
+              picked_contenders(options, adaptive_variants()));
   }
-  add_model(CardSection::linear, sizes.back(), picked_arms(options, {{"auto", {}}}));
-  return cells;
+  add_model(CardSection::linear, sizes.back(), picked_contenders(options, {{"auto", {}}}));
+  return cases;
 }
 
 RunSpec cap_fixture() {
   constexpr int samples = 4096;
   auto steps = std::make_shared<std::vector<double>>();
   for (int i = 0; i < samples; ++i) steps->push_back(i % 585 == 0 ? 256 : 1 + 37 * i % 128);
-  RunSpec deck = Cell{CardSection::main, "spread100", samples, Precision::float64, {}}.read();
+  RunSpec deck = Case{CardSection::main, "spread100", samples, Precision::float64, {}}.read();
   deck.values["steps"] = Column{steps};
   deck.method.max_steps = 128;
   return deck;

@@ -1,4 +1,4 @@
-#include "card/arms.hpp"
+#include "card/contenders.hpp"
 
 #include <fmt/format.h>
 
@@ -54,7 +54,7 @@ void total_over_ranks(const VerifiedCase& verified, Json& row) {
   row.erase("executed_steps");
 }
 
-class InProcess final : public Arm {
+class InProcess final : public CardContender {
  public:
   InProcess(BatchRunner& runner, BatchRunner::Run plan) : runner_(runner), plan_(std::move(plan)) {}
   double run(int repeats) override { return time_runs(runner_, plan_, repeats); }
@@ -64,7 +64,7 @@ class InProcess final : public Arm {
   BatchRunner::Run plan_;
 };
 
-class InWorker final : public Arm {
+class InWorker final : public CardContender {
  public:
   explicit InWorker(std::unique_ptr<Worker> worker) : worker_(std::move(worker)) { in_own_process = true; }
   double run(int repeats) override {
@@ -77,8 +77,8 @@ class InWorker final : public Arm {
 
 }  // namespace
 
-VerifiedCase::VerifiedCase(RunSpec cell_deck)
-    : deck(std::move(cell_deck)),
+VerifiedCase::VerifiedCase(RunSpec case_deck)
+    : deck(std::move(case_deck)),
       share(deck.round(deck.samples.first, deck.samples.end()).share(world().rank())),
       runner(make_batch_runner(deck, compile_notice())) {
   runner->fill(share, deck.values);
@@ -106,7 +106,7 @@ double time_runs(BatchRunner& runner, const BatchRunner::Run& run, int repeats) 
   return world().max(seconds) / repeats;
 }
 
-RunReport check_arm(VerifiedCase& verified, const BatchRunner::Run& run, const std::string& name) {
+RunReport check_contender(VerifiedCase& verified, const BatchRunner::Run& run, const std::string& name) {
   verified.runner->rewind();
   const RunReport report = run({});
   if (verified.runner->summarize().checksum != verified.own_checksum) {
@@ -116,35 +116,35 @@ RunReport check_arm(VerifiedCase& verified, const BatchRunner::Run& run, const s
   return report;
 }
 
-std::unique_ptr<Arm> make_covey_arm(VerifiedCase& verified, const Cell& cell, const ArmSpec& spec,
-                                    const Names& kokkos_options) {
+std::unique_ptr<CardContender> make_covey_contender(VerifiedCase& verified, const Case& bench_case,
+                                                    const ContenderSpec& spec, const Names& kokkos_options) {
   auto worker = std::make_unique<Worker>(serve_command(kokkos_options, spec.one_thread));
   Json row{{"arm", spec.name}, {"peer", false}};
-  row.update(worker->ask(load_request(cell, verified.share, spec.options)));
+  row.update(worker->ask(load_request(bench_case, verified.share, spec.options)));
   if (row["checksum"] != checksum_text(verified.own_checksum)) {
     throw std::runtime_error(spec.name + " gave other bits in a process of its own");
   }
   row.erase("checksum");
   total_over_ranks(verified, row);
 
-  std::unique_ptr<Arm> arm;
+  std::unique_ptr<CardContender> contender;
   if (spec.one_thread) {
     row.update(worker->ask({{"op", "ceiling"}}));
-    arm = std::make_unique<InWorker>(std::move(worker));
+    contender = std::make_unique<InWorker>(std::move(worker));
   } else {
     worker.reset();
     const BatchRunner::Run plan = verified.runner->plan(spec.options).run;
-    const RunReport report = check_arm(verified, plan, spec.name);
+    const RunReport report = check_contender(verified, plan, spec.name);
     row["bytes_moved"] = bytes_moved(verified, spec.options, report);
     verified.runner->rewind();
     const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
     // Tools do not see the nodes of a graph.
     const double slowest = world().max(in_kernels.value_or(0));
     if (in_kernels && !is_graph(report.variant)) row["kernel_seconds"] = slowest;
-    arm = std::make_unique<InProcess>(*verified.runner, plan);
+    contender = std::make_unique<InProcess>(*verified.runner, plan);
   }
-  arm->row = std::move(row);
-  return arm;
+  contender->row = std::move(row);
+  return contender;
 }
 
 double measure_startup(const Names& kokkos_options) {
@@ -154,12 +154,12 @@ double measure_startup(const Names& kokkos_options) {
   return stopwatch.seconds();
 }
 
-Json load_request(const Cell& cell, const Batch& share, const LoopOptions& options) {
+Json load_request(const Case& bench_case, const Batch& share, const LoopOptions& options) {
   return {{"op", "load"},
-          {"deck", cell.deck},
-          {"samples", cell.samples},
+          {"deck", bench_case.deck},
+          {"samples", bench_case.samples},
           {"share", {share.first, share.size, share.stripe, share.gap}},
-          {"precision", cell.precision},
+          {"precision", bench_case.precision},
           {"variant", options.variant},
           {"policy", options.policy},
           {"steps_per_launch", options.steps_per_launch},

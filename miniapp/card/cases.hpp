@@ -29,7 +29,7 @@ struct TimingMethod {
   static constexpr int timed_runs = 5;
   double ramp_seconds = 0.5;
   double shortest_run = 0.1;  ///< a shorter run is repeated to fill this time
-  double time_limit = 10;     ///< an arm that takes longer is timed once
+  double time_limit = 10;     ///< a contender that takes longer is timed once
 };
 
 /// An empty list means all.
@@ -49,27 +49,27 @@ struct CardOptions {
   static CardOptions quick();
 };
 
-/// One way for covey to run a cell.
-struct ArmSpec {
+/// One way for covey to run a case.
+struct ContenderSpec {
   std::string name;
   LoopOptions options;
   bool one_thread = false;
 };
 
-/// One ensemble, and the arms that are timed on it in turn.
-struct Cell {
+/// One ensemble, and the contenders that are timed on it in turn.
+struct Case {
   CardSection section;
   std::string deck;
   std::int64_t samples;
   Precision precision = Precision::float64;
-  std::vector<ArmSpec> arms;
+  std::vector<ContenderSpec> contenders;
 
   bool has_peers() const;
   /// Its deck, with all samples in one batch.
   RunSpec read() const;
 };
 
-std::vector<Cell> cells_of(const CardOptions& options, bool has_several_cpu_threads);
+std::vector<Case> cases_of(const CardOptions& options, bool has_several_cpu_threads);
 
 /// 4096 samples under a cap of 128 steps, of which eight ask for 256.
 RunSpec cap_fixture();
