@@ -82,7 +82,7 @@ bool can_run(const Case& bench_case) {
   world().on_root([&] {
     try {
       const RunSpec deck = bench_case.read();
-      cached_model_of(deck).prepare();
+      cached_model_of(request_of(deck, deck.loop.variant), deck.loop.variant).prepare();
     } catch (const std::exception& error) {
       failure = error.what();
       warn("warning: the card leaves out the linear section: " + failure);

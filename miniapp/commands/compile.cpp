@@ -12,12 +12,16 @@ namespace covey::app {
 int compile(const RunOptions& options) {
   const RunSpec deck = options.read();
   print_problem(deck);
-  std::vector<RunSpec> runs{deck};
-  if (deck.layout.has_loss) runs.push_back(spec_of_objective(deck));
-  std::erase_if(runs, [](const RunSpec& run) { return !run.needs_compiler(); });
-  for (const RunSpec& run : runs)
-    print_field("compiled", printable(compile_equations(run, compile_notice()).string()));
-  if (runs.empty()) print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));
+  std::vector<codegen::Request> requests = requests_of_objective(deck);
+  if (deck.needs_compiler()) requests.insert(requests.begin(), request_of(deck, deck.loop.variant));
+  Names files;
+  for (const codegen::Request& request : requests) {
+    const codegen::CachedModel model = cached_model_of(request, deck.loop.variant);
+    model.prepare(deck.ranks, compile_notice());
+    if (!contains(files, model.path().string())) files.push_back(model.path().string());
+  }
+  for (const std::string& file : files) print_field("compiled", printable(file));
+  if (files.empty()) print_field("compiled", fmt::format("nothing: the {} model is built in", deck.model));
   return exit_done;
 }
 

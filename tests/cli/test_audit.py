@@ -111,4 +111,4 @@ def test_report_marks_noise_and_warns_of_other_work(covey, card):
     assert (ratio, row["same_work"]) == ("!1.00x", "false")
     assert "did different work in spread100, N = 100, float64: checksum 0000" in warnings
     assert "7 steps against" in against_first(lambda cell: cell.update(sample_steps=7))[1]
-    assert "share 0 of their 2 cells" in against_first(lambda cell: cell.update(samples=7))[1]
+    assert "share 0 of their 2 cases" in against_first(lambda cell: cell.update(samples=7))[1]

@@ -94,11 +94,11 @@ def test_card_has_every_section(covey):
 
 
 @pytest.mark.parametrize("older", [False, True])
-def test_an_interrupted_card_keeps_its_cells_and_an_older_card(covey, older):
+def test_an_interrupted_card_keeps_its_cases_and_an_older_card(covey, older):
     if older:
         covey.write("card.json", "older")
     with covey.start("card", "--sizes", "100", "--variant", "auto", stderr=subprocess.PIPE) as process:
-        while b"cell 1 of" not in process.stderr.readline() and process.poll() is None:
+        while b"case 1 of" not in process.stderr.readline() and process.poll() is None:
             pass
         process.send_signal(signal.SIGTERM)
     card = json.loads(covey.read("card.partial.json" if older else "card.json"))
@@ -169,7 +169,7 @@ def test_only_peers_that_match_covey_are_timed(covey):
     [
         ("--sizes 1e3,0", "'0'"),
         ("--configuration spread", "did you mean 'spread100'"),
-        ("--section cadence --variant binned", "no cell"),
+        ("--section cadence --variant binned", "no case"),
         ("--output absent/card", "cannot write it"),
         ("--peers ./absent", "cannot start ./absent"),
         ("--quik", "did you mean '--quick'"),

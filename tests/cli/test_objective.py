@@ -2,10 +2,11 @@
 
 import json
 import math
+import os
 import signal
 
 import pytest
-from conftest import INPUTS, essence, long_case, needs_mpi, settings, wait_until
+from conftest import INPUTS, essence, long_case, needs_cpu, needs_mpi, settings, wait_until
 
 DECAY = """
 model.equations = "x' = -k * x"
@@ -79,6 +80,16 @@ def test_the_reports_deck_keeps_a_missing_datum(covey, decay):
     first = covey.report(*decay)
     data = json.dumps(first["deck"]["objective"]["data"]["x"])
     assert covey.report(*decay, *settings(f"objective.data.x={data}"))["checksum"] == first["checksum"]
+
+
+@needs_cpu
+@pytest.mark.parametrize("mode", ["forward", "reverse"])
+def test_compile_leaves_nothing_for_the_run_to_compile(covey, mode):
+    covey.write("decay.toml", DECAY)
+    deck = ["decay.toml", *settings(f"solver.gradient_mode={mode}")]
+    environment = os.environ | {"COVEY_CACHE_DIR": str(covey.folder / "cache"), "COVEY_COMPILE": "always"}
+    covey("compile", *deck, env=environment)
+    assert covey.report("run", *deck, env=environment | {"COVEY_CC": "false"})["warnings"] == []
 
 
 def test_samples_that_end_before_a_datum_are_counted(covey, decay):

@@ -24,7 +24,7 @@ int main(int argc, char** argv) try {
   covey::Plan plan(space, Pendulum{}, method, ensemble);
   const covey::RunReport report = plan.run();
 
-  const covey::Statistics angle = covey::summarize(space, ensemble, method).states[0].statistics();
+  const covey::Statistics angle = covey::summarize(space, ensemble, method).statistics(0);
   std::cout << report.sample_steps << " steps, mean angle " << angle.mean << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -127,6 +127,7 @@ TEST(SessionOfACppModel, ResumesFromItsCheckpoint) {
   RunSpec spec = deck_of_balls().use_model(Ball{}).resolve();
   const Outcome whole = Session(spec).run().value();
   EXPECT_EQ(whole.run.model_code, ModelCode::built_in);
+  EXPECT_EQ(whole.summary.statistics(0).count, 300);
   EXPECT_EQ(whole.findings->accuracy.checked, 300);
 
   double done = 0;

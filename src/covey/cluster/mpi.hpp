@@ -12,7 +12,7 @@ namespace covey {
 /// Collective. Throws InputError unless MPI is initialised.
 Ranks ranks_of(MPI_Comm communicator);
 
-/// That duplicate. `ranks` must come from `ranks_of`.
+/// The duplicate that these ranks talk on. `ranks` must come from `ranks_of`.
 MPI_Comm communicator_of(const Ranks& ranks);
 
 }  // namespace covey

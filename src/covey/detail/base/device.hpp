@@ -55,7 +55,7 @@ struct DeviceMemory {
   double total;
 };
 
-/// In bytes. Empty on a CPU, or if the back end cannot tell.
+/// The sizes are in bytes. It is empty on a CPU, or if the back end cannot tell.
 std::optional<DeviceMemory> device_memory();
 
 }  // namespace covey

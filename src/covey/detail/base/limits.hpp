@@ -59,7 +59,7 @@ inline constexpr int operations = 1'000'000;
 /// Those on indices and other numbers, which are done when the text is read.
 inline constexpr int constant_operations = 4'000'000;
 inline constexpr int largest_index = 1'000'000'000;
-/// With those of its derivatives.
+/// This counts the nodes of a model's derivatives too.
 inline constexpr int graph_nodes = 10'000'000;
 /// Beyond it a GPU's compiler would take hours.
 inline constexpr int operations_on_gpu = 200'000;

@@ -19,7 +19,7 @@ std::string in_quotes(std::string_view text);
 /// The shortest text that reads back to the same number.
 std::string number_text(double value);
 
-/// With commas between the thousands.
+/// Writes a count with commas between the thousands.
 std::string count_text(std::int64_t count);
 
 /// Whether a byte of UTF-8 is any but the first of its character.

@@ -16,7 +16,7 @@ struct Findings {
   Names failures;  ///< a message for each status
   double seconds = 0;
 
-  /// For the other ranks.
+  /// The findings as text, which the root sends to the other ranks.
   std::string packed() const;
   static Findings unpack(const std::string& text);
 };
@@ -36,7 +36,7 @@ class Review {
 
   CheckBudget budget(const Notables& notables, std::int64_t sample_steps) const;
 
-  /// Those that are checked whatever their results.
+  /// The samples that are checked whatever their results.
   Batch typical_samples() const;
 
  private:

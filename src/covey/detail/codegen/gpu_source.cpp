@@ -72,7 +72,7 @@ std::string facts_text(const ModelPrograms& model, const passes::Purpose& purpos
          constant_array("covey::MatrixEntry", "jacobian_entries", entries);
 }
 
-/// Its Functions, and `call`, which picks one.
+/// The model's Functions as C++, and `call`, which picks one.
 std::string functions_text(const Programs& programs, bool float32) {
   std::string text;
   std::string calls;

@@ -27,7 +27,7 @@ class CachedModel {
  public:
   /// Makes the cache's folder if need be. Throws InputError if it cannot be made, or is not the user's own.
   CachedModel(std::string source, Language language);
-  /// For Kokkos C++.
+  /// The source is in Kokkos C++, for a GPU.
   explicit CachedModel(std::string source);
 
   const std::filesystem::path& path() const { return path_; }

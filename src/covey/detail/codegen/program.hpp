@@ -52,7 +52,7 @@ struct Program {
 /// It follows one result at a time to its end, so that few values wait, and reuses their rows.
 Program program_of(const equations::Graph& graph, const passes::FunctionGraph& function);
 
-/// In the order of Function.
+/// A model's programs stand in the order of Function.
 using Programs = std::vector<Program>;
 
 }  // namespace covey::codegen

@@ -37,7 +37,7 @@ struct Key {
 
 Json amount_json(const Amount& amount);
 
-/// By a path such as "solver.dt"; null if there is none.
+/// Finds a key by a path such as "solver.dt". Returns null if there is none.
 const Key* find_key(std::string_view path);
 Names key_paths();
 

@@ -89,7 +89,7 @@ struct RunSpec {
   double accuracy_tolerance() const;
   /// Whether its model has a reference, with a bound on the error of its method.
   bool can_verify() const;
-  /// In the planes of an ensemble.
+  /// The memory that one sample takes in the planes of an ensemble.
   std::int64_t sample_bytes() const;
   bool is_in_file(const std::string& value) const;
   SummaryOptions summary_options() const { return {bins, subsample, samples.size, may_keep_values}; }

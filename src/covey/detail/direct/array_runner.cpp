@@ -150,7 +150,7 @@ class ArrayRunnerOf final : public ArrayRunner {
     return array != nullptr && (on_cpu || array->device != host_device);
   }
 
-  /// That variant moves samples about, inputs and all.
+  /// `reordered` moves samples about, so it cannot work in the caller's inputs.
   bool shares_inputs() const { return spec_.loop.variant != Variant::reordered; }
 
   void place_times(const Bindings& bindings) {

@@ -8,6 +8,7 @@
 #include "covey/detail/base/limits.hpp"
 #include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/equations/suitability.hpp"
+#include "covey/detail/run/compile.hpp"
 
 namespace covey {
 namespace {
@@ -72,6 +73,18 @@ RunSpec Objective::spec_for(RunSpec spec) const {
   spec.layout.has_loss = false;
   validate(spec.layout);
   return spec;
+}
+
+std::array<codegen::Request, 2> Objective::requests_of_adjoint(const RunSpec& spec) const {
+  codegen::Request forward = request_of(spec, Variant::automatic);
+  // Only the watched kernels write a tape.
+  forward.purpose.saves_times = forward.purpose.saves_times || !spec.method.is_adaptive();
+  codegen::Request backward = forward;
+  std::vector<int>& parameters = backward.adjoint_parameters.emplace();
+  for (int k = 0; k < std::ssize(spec.layout.parameters); ++k) {
+    if (contains(by, spec.layout.parameters[k])) parameters.push_back(k);
+  }
+  return {forward, backward};
 }
 
 void check_gradient(const RunSpec& spec) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/detail/codegen/request.hpp"
 #include "covey/detail/run/bindings.hpp"
 
 namespace covey {
@@ -28,6 +29,8 @@ struct Objective {
 
   /// The run that gives the terms.
   RunSpec spec_for(RunSpec spec) const;
+  /// The model that is taped, and its adjoint. They refer to the specification's model.
+  std::array<codegen::Request, 2> requests_of_adjoint(const RunSpec& spec) const;
 };
 
 /// Throws InputError if the specification has no gradient at all.

@@ -74,9 +74,10 @@ class ObjectiveRunnerOf final : public ObjectiveRunner {
       all.accuracy.warnings.push_back(count_text(count) + " of " + count_text(spec_.samples.size) +
                                       " samples have " + lack);
     };
-    warn_of(gaps.without_loss,
-            "no loss and no gradient: a weight is NaN, or a value that has one is, as at a time outside the "
-            "sample's span or after its stop");
+    warn_of(
+        gaps.without_loss,
+        "no loss and no gradient: a value that has a datum or a weight is absent, as at a time outside the "
+        "sample's span or after its stop, or a weight is NaN");
     warn_of(gaps.without_gradient, std::string("a gradient that is not finite, ") + causes_of_infinity);
     if (!is_adjoint() || !spec_.accuracy.check || spec_.samples.size == 0) return all;
     const Batch typical = review.typical_samples();
@@ -111,7 +112,7 @@ class ObjectiveRunnerOf final : public ObjectiveRunner {
     report_.sample_steps += run.sample_steps;
   }
 
-  /// For steps that are no part of the progress.
+  /// An observer for steps that are no part of the progress.
   static Observer aside(const Observer& observer) {
     if (!observer) return {};
     return [&observer](const Progress& /*progress*/) { return observer({0, 0}); };

@@ -25,7 +25,7 @@ class ObjectiveRunner : public ArrayRunner {
   Notables notables;  ///< of the tiles that are done
 };
 
-/// For any route but `fixed_step_reverse`.
+/// The objective may have any route but `fixed_step_reverse`.
 std::unique_ptr<ObjectiveRunner> make_objective_runner(RunSpec spec, Objective objective,
                                                        const Bindings& bindings);
 

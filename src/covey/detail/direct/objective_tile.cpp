@@ -185,11 +185,9 @@ RunReport ObjectiveTile<Real>::sweep_back([[maybe_unused]] const Solver& method,
   untimed.saved.clear();
   untimed.times_passed = {};
   const reverse::Seeds<Real> seeds = seeds_of(objective_, spec_.layout, seeds_, gradients);
-  codegen::Request request = request_of(spec_, gradient_loop.variant);
-  request.purpose.saves_times = request.purpose.saves_times || !method.is_adaptive();
-  const codegen::ModelAsData model = codegen::model_as_data(request, waiting);
-  request.adjoint_parameters = seeds.parameters(model.model->shape.states, model.model->shape.parameters);
-  const codegen::ModelAsData adjoint = codegen::model_as_data(request, waiting);
+  const auto [forward, backward] = objective_.requests_of_adjoint(spec_);
+  const codegen::ModelAsData model = codegen::model_as_data(forward, waiting);
+  const codegen::ModelAsData adjoint = codegen::model_as_data(backward, waiting);
   model.loader->load(false);
   std::unique_ptr<Kernels> kernels =
       reverse::make_adjoint_kernels(space_, model.model, adjoint.model, method, untimed, seeds);

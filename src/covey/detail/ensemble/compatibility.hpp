@@ -39,7 +39,7 @@ struct Conflict {
 
 std::span<const Conflict> conflicts();
 
-/// As the manual names it.
+/// The words for a trait in the manual's table.
 std::string_view description_of(Trait trait);
 
 /// Why this run cannot have the subject; empty if it can.

@@ -12,7 +12,7 @@ struct Gradient {
   std::vector<Plane<Real>> by_states;
   std::vector<Plane<Real>> by_parameters;
 
-  /// With weights of 0.
+  /// Its weights start at 0.
   static Gradient allocate(const Space& space, const Ensemble<Real>& ensemble);
 
   /// Throws InputError if a plane is missing or has the wrong length.

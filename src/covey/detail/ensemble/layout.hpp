@@ -141,7 +141,7 @@ struct Layout {
     return sensitivities.size() * (states.size() + (stops.empty() ? 0 : 1) + outputs.size() +
                                    (saves_sensitivities ? saved_count() : 0));
   }
-  /// As in loss and gradient(c).
+  /// The objective's columns, such as loss and gradient(c).
   Names objective_names() const;
   std::size_t objective_count() const { return has_loss ? 1 + gradient_inputs.size() : 0; }
   /// The columns beside the states that have statistics.

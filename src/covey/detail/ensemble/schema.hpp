@@ -76,7 +76,7 @@ struct ColumnKind {
   }
 };
 
-/// In the order of Role.
+/// The kinds stand in the order of Role.
 std::span<const ColumnKind> column_kinds();
 inline const ColumnKind& kind_of(Role role) { return column_kinds()[static_cast<std::size_t>(role)]; }
 

@@ -18,7 +18,7 @@ class Equations {
   explicit Equations(SourceText source, std::vector<StopText> stops = {}, ModelExtras extras = {});
   explicit Equations(std::string text, std::vector<StopText> stops = {}, ModelExtras extras = {})
       : Equations(SourceText{std::move(text)}, std::move(stops), std::move(extras)) {}
-  /// Those of a model in C++, as `equations_of` makes them.
+  /// `equations_of` calls this for a model in C++.
   Equations(const Recording& recording, Layout layout, Watches watches);
 
   /// True for a model in C++. Its switches and hazards are not watched, as they are not in its compiled code.

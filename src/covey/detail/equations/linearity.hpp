@@ -11,7 +11,7 @@ std::string objection_to_linear(const Equations& model);
 /// traces matter are left out: a condition reads them, or an output or an event can magnify them.
 std::vector<int> linear_states(const Equations& model);
 
-/// Those whose right side is 0.
+/// The states whose right side is 0.
 std::vector<int> still_states(const Equations& model);
 
 }  // namespace covey::equations

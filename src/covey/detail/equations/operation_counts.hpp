@@ -6,7 +6,7 @@ namespace covey::equations {
 
 /// The multiplies, adds and FMAs in one evaluation of the right sides.
 int derivative_instructions(const Equations& model);
-/// Those of them that are plain additions or subtractions.
+/// How many of those instructions are plain additions or subtractions.
 int derivative_additions(const Equations& model);
 
 }  // namespace covey::equations

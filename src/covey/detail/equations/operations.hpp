@@ -27,7 +27,7 @@ struct Operation {
 const Operation* find_operation(std::string_view name);
 /// One that must exist.
 const Operation& operation(std::string_view name);
-/// Those that are called by name.
+/// The operations that equations call by name.
 const Names& function_names();
 /// What a call of this name means unless the model has a function or a table of that name; else null.
 const Operation* overridable_function(std::string_view name);

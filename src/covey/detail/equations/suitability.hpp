@@ -9,7 +9,7 @@ namespace covey::equations {
 /// The one of the highest order that suits their noise.
 Scheme best_method_for_noise(const Equations& model);
 
-/// These two are empty if there is none.
+/// These two say why a model cannot have a method or derivatives, and are empty if it can.
 std::string objection_to_method(const Equations& model, Scheme scheme);
 std::string objection_to_derivatives(const Equations& model, const Names& inputs);
 

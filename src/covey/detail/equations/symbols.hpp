@@ -19,7 +19,7 @@ struct Quantity {
 /// What a name stands for.
 struct Symbol {
   enum class Kind : std::uint8_t { number, array, function };
-  /// In place of an index, for what is no array.
+  /// The index of a quantity that is in no array.
   static constexpr int alone = -1;
 
   Kind kind;
@@ -30,7 +30,7 @@ struct Symbol {
 
 using Symbols = std::unordered_map<std::string_view, Symbol>;
 
-/// As in th[3].
+/// The name with its index, as in th[3].
 inline std::string quantity_name(std::string_view name, int index) {
   return std::string(name) + (index == Symbol::alone ? "" : '[' + std::to_string(index) + ']');
 }

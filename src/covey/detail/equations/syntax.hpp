@@ -46,7 +46,7 @@ struct Definition {
   /// An algebraic state has no line of its own, and this algebraic equation stands for its derivative.
   int constraint = -1;
 
-  /// As in 0 = x + y - 1.
+  /// True for an algebraic equation, such as 0 = x + y - 1.
   bool is_constraint() const { return name == "0"; }
   bool is_indexed() const { return !first.empty(); }
 };

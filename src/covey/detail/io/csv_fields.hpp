@@ -9,7 +9,7 @@
 
 namespace covey::csv {
 
-/// As a delimiter, any run of spaces and tabs.
+/// This delimiter stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
 
 using Fields = std::vector<std::string_view>;
@@ -25,14 +25,14 @@ enum class DecimalMark : std::uint8_t { none, point, comma };
 struct Number {
   double value;
   DecimalMark mark;
-  /// As in 1,234: the mark could as well separate thousands.
+  /// True if the decimal mark could as well separate thousands, as in 1,234.
   bool may_be_grouped;
 };
 
 /// Reads C's and Fortran's forms, with a decimal point or comma, and nan and inf.
 std::optional<Number> parse_number(std::string_view text);
 
-/// Without the blanks and no-break spaces at its ends.
+/// The field without the blanks and no-break spaces at its ends.
 std::string_view cleaned(std::string_view field);
 
 }  // namespace covey::csv

@@ -80,7 +80,8 @@ std::string results_csv_rows(const Layout& layout, const HostSamples<Real>& samp
       return;
     }
     const Role subject = kind.role == Role::sensitivity ? subjects[position] : kind.role;
-    const bool may_be_absent = subject == Role::saved || subject == Role::output;
+    const bool may_be_absent =
+        subject == Role::saved || subject == Role::output || subject == Role::objective;
     visit_column(samples, kind.role, position, [&](const auto& values) {
       writers.push_back(writer_of(values.data(), kind.role, may_be_absent, stops));
     });

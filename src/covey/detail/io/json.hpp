@@ -11,7 +11,7 @@ std::string json_text(const Json& json);
 
 /// Throws Json::exception, or InputError on nesting that could exhaust the stack.
 Json parse_json(const std::string& text);
-/// Its message without the library's code.
+/// The error's message without the library's code.
 std::string cause_of(const Json::exception& error);
 
 }  // namespace covey

@@ -27,7 +27,7 @@ class Driver {
   /// observer asks for a pause.
   bool keep_going();
 
-  /// As of the last `keep_going`.
+  /// The samples that were running at the last `keep_going`.
   int running() const { return running_; }
 
   /// `steps_per_launch`, or if that is adaptive, its value at this point of the run.

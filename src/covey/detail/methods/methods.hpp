@@ -40,7 +40,7 @@ struct MethodFacts {
   int tangent_lead = 1000;
 };
 
-/// In the order of Scheme.
+/// The rows stand in the order of Scheme.
 inline constexpr std::array method_table{
     MethodFacts{"rk4", StepperKind::runge_kutta, false, 4, 10},
     MethodFacts{"dopri5", StepperKind::runge_kutta, true, 5, 10},

@@ -104,22 +104,19 @@ class ModelOnRows {
       const T turn(number);
       const T t = covey::fma(row(0, quiet::offset_row) + turn, h, row(0, quiet::origin_row));
       const State next = rk4_step(model_, t, {h, half, row(0, quiet::sixth_row)}, state, constants);
-      if constexpr (model_parts::condition_count<Own> > 0) {
-        State middle = model_parts::derivative(model_, t, state, constants);
-        COVEY_UNROLL
-        for (int k = 0; k < OwnState::size; ++k) middle[k] = covey::fma(half, middle[k], state[k]);
-        const auto values_at = [&](const T& time, const State& at) {
-          return own().conditions(time, part_of<OwnState::size>(at, 0),
-                                  part_of<OwnConstants::size>(constants, 0));
+      if constexpr (constexpr int count = model_parts::condition_count<Own>; count > 0) {
+        const auto conditions = [&](const T& time, const T* y, T* out) {
+          OwnState at;
+          for_each_index<OwnState::size>(at.size, [&](int k) { at[k] = y[k]; });
+          const auto found = own().conditions(time, at, part_of<OwnConstants::size>(constants, 0));
+          for_each_index<count>(count, [&](int k) { out[k] = found[k]; });
         };
-        const auto first = values_at(t, state);
-        const auto second = values_at(covey::fma(T(0.5), h, t), middle);
-        const auto last = values_at(h + t, next);
-        auto is_far = quiet::stays_far(first[0], second[0], last[0]);
-        COVEY_UNROLL
-        for (int k = 1; k < first.size; ++k)
-          is_far = is_far && quiet::stays_far(first[k], second[k], last[k]);
-        limit = covey::select(is_far, limit, covey::min(limit, turn));
+        State rate = model_parts::derivative(model_, t, state, constants);
+        Vec<T, 3 * count> values;
+        const auto is_far =
+            quiet::stays_far<OwnState::size, count>(OwnState::size, count, conditions, t, h, half,
+                                                    state.values, next.values, rate.values, values.values);
+        limit = quiet::limit_after(is_far, turn, limit);
       }
       state = next;
       COVEY_UNROLL

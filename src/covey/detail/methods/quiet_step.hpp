@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "covey/detail/simd/math.hpp"
+#include "covey/detail/simd/rows.hpp"
 
 namespace covey::quiet {
 
@@ -15,10 +15,31 @@ namespace covey::quiet {
 /// turn is below `limit`, which a condition may lower. The size is followed by its half and its sixth.
 enum BurstRow : std::uint8_t { origin_row, offset_row, limit_row, size_row, half_row, sixth_row, clock_rows };
 
-/// Whether a condition keeps far from zero, by its values at the start, at the second stage and at the end.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION auto stays_far(const T& start, const T& middle, const T& end) {
-  return fma(T(2), abs(end - start), abs(middle - start)) <= abs(start);
+/// Whether all conditions keep far from zero in a step, by their values at its start, at its second stage and
+/// at its end. It leaves those in the 3 `count` rows of `values`, and that stage's argument in `rate`, which
+/// comes as the derivative at the start. N and Count are as in steps_on_rows.hpp, and `conditions(t, y, out)`
+/// is the model's.
+template <int N, int Count, class T, class Conditions>
+KOKKOS_FORCEINLINE_FUNCTION auto stays_far(int n, int count, const Conditions& conditions, const T& t,
+                                           const T& h, const T& half, const T* y, const T* next, T* rate,
+                                           T* values) {
+  for_each_index<N>(n, [&](int k) { rate[k] = fma(half, rate[k], y[k]); });
+  conditions(t, y, values);
+  conditions(fma(T(0.5), h, t), rate, values + count);
+  conditions(h + t, next, values + 2 * count);
+  const auto is_far = [&](int k) {
+    return fma(T(2), abs(values[2 * count + k] - values[k]), abs(values[count + k] - values[k])) <=
+           abs(values[k]);
+  };
+  auto all_are_far = is_far(0);
+  for_each_index<Count>(count - 1, [&](int k) { all_are_far = all_are_far && is_far(k + 1); });
+  return all_are_far;
+}
+
+/// The limit of a lane after this turn.
+template <class Mask, class T>
+KOKKOS_FORCEINLINE_FUNCTION T limit_after(const Mask& is_quiet, const T& turn, const T& limit) {
+  return select(is_quiet, limit, min(limit, turn));
 }
 
 /// Between two values of one sign, a Brownian path has touched zero with the probability exp(-2 start end /

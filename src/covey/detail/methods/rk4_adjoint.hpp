@@ -1,11 +1,10 @@
 #pragma once
 
-#include "covey/detail/models/model.hpp"
+#include "covey/detail/methods/rk4_step.hpp"
 
 namespace covey {
 
-/// Reverse mode for a model's functions and for its RK4 step. A weight is the derivative of the final sum by
-/// the value that it belongs to.
+/// Reverse mode for a C++ model's functions and for its RK4 step.
 template <class M, class T>
 struct Rk4Adjoint {
   using State = model_parts::State<M, T>;
@@ -18,27 +17,9 @@ struct Rk4Adjoint {
   KOKKOS_FORCEINLINE_FUNCTION static void step_back(const M& model, const T& t, const T& h, const State& y,
                                                     const Constants& c, State& of_state,
                                                     Constants& of_constants) {
-    const T half = h * T(0.5);
-    const T middle = covey::fma(T(0.5), h, t);
-    const State second = along(y, half, model_parts::derivative(model, t, y, c));
-    const State third = along(y, half, model_parts::derivative(model, middle, second, c));
-    const State fourth = along(y, h, model_parts::derivative(model, middle, third, c));
-
-    State sixths;
-    State thirds;
-    COVEY_UNROLL
-    for (int k = 0; k < n; ++k) {
-      sixths[k] = h * T(1.0 / 6) * of_state[k];
-      thirds[k] = sixths[k] + sixths[k];
-    }
-    const State of_fourth = through_derivative(model, t + h, fourth, c, sixths, of_constants);
-    const State of_third =
-        through_derivative(model, middle, third, c, along(thirds, h, of_fourth), of_constants);
-    const State of_second =
-        through_derivative(model, middle, second, c, along(thirds, half, of_third), of_constants);
-    const State of_first = through_derivative(model, t, y, c, along(sixths, half, of_second), of_constants);
-    COVEY_UNROLL
-    for (int k = 0; k < n; ++k) of_state[k] += of_fourth[k] + of_third[k] + of_second[k] + of_first[k];
+    Vec<T, 7 * n> spare;
+    on_rows::rk4_step_back<n>(n, DerivativeOnRows<M, T>{model, c}, PullBackOnRows{model, c, of_constants}, t,
+                              rk4_lengths_of(h).values, y.values, of_state.values, spare.values);
   }
 
   /// The weights of the parameters, from those of the constants and of the state at t0.
@@ -92,34 +73,27 @@ struct Rk4Adjoint {
     }
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION static State along(const State& from, const T& length, const State& direction) {
-    State to;
-    COVEY_UNROLL
-    for (int k = 0; k < n; ++k) to[k] = covey::fma(length, direction[k], from[k]);
-    return to;
-  }
+  /// It also adds to the weights of the constants.
+  struct PullBackOnRows {
+    const M& model;
+    const Constants& c;
+    Constants& of_constants;
 
-  /// Returns the weights of a stage's argument, from those of the stage itself, and adds to those of the
-  /// constants.
-  KOKKOS_FORCEINLINE_FUNCTION static State through_derivative(const M& model, const T& t, const State& y,
-                                                              const Constants& c, const State& of_stage,
-                                                              Constants& of_constants) {
-    Vec<T, n + Constants::size> inputs;
-    Vec<T, n + Constants::size> sums;
-    COVEY_UNROLL
-    for (int k = 0; k < n; ++k) {
-      inputs[k] = y[k];
-      sums[k] = T(-0.0);
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(const T& t, const T* y, const T* of_stage, T* out) const {
+      State state;
+      State weights;
+      State zeros;
+      for_each_index<n>(n, [&](int k) {
+        state[k] = y[k];
+        weights[k] = of_stage[k];
+        zeros[k] = T(-0.0);
+      });
+      auto sums = side_by_side(zeros, of_constants);
+      pull_back<capacity>(Deriving{model, t}, side_by_side(state, c), weights, sums);
+      of_constants = part_of<Constants::size>(sums, n);
+      for_each_index<n>(n, [&](int k) { out[k] = sums[k]; });
     }
-    COVEY_UNROLL
-    for (int k = 0; k < Constants::size; ++k) {
-      inputs[n + k] = c[k];
-      sums[n + k] = of_constants[k];
-    }
-    pull_back<capacity>(Deriving{model, t}, inputs, of_stage, sums);
-    of_constants = part_of<Constants::size>(sums, n);
-    return part_of<n>(sums, 0);
-  }
+  };
 };
 
 }  // namespace covey

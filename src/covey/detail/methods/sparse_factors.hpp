@@ -70,7 +70,7 @@ class SparseFactors<BankSystem<Real, T>> {
     return sign;
   }
 
-  /// In the last factorisation.
+  /// How many lanes needed row exchanges in the last factorisation.
   int lanes_with_pivoting() const { return static_cast<int>(pivoted_.size()); }
 
  private:

@@ -10,7 +10,7 @@ namespace covey {
 /// in sample-steps a second, is the FMA rate over this. `sparse_work` is that of a sparse
 /// factorisation and its solutions; without it they are dense.
 int step_instructions(Scheme scheme, int states, int derivative_instructions, std::int64_t sparse_work = 0);
-/// Those of them that are plain additions.
+/// How many of those instructions are plain additions.
 int step_additions(Scheme scheme, int states, int derivative_additions);
 /// What watching one condition adds to a step, roughly.
 inline constexpr int condition_instructions = 20;

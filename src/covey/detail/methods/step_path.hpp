@@ -38,7 +38,7 @@ class StepPath {
     close(step);
   }
 
-  /// For a caller who has set the `end`.
+  /// Takes the derivative at the `end`, which the caller has set.
   KOKKOS_FORCEINLINE_FUNCTION void close(const Step<T>& step) {
     call<Function::derivative>(system_, step.end_time, end, step.from.constants, stepper_.end_derivative());
     rows_written_ = 0;
@@ -54,7 +54,7 @@ class StepPath {
     rows_written_ = cubic_rows;
   }
 
-  /// Its rows, as tableaux.hpp has them.
+  /// The rows of the step's interpolant, as tableaux.hpp describes them.
   KOKKOS_FORCEINLINE_FUNCTION const T* interpolant(const Step<T>& step) {
     write_cubic(step);
     if (rows_written_ < stepper_.dense_rows()) stepper_.write_beyond_cubic(step.from, rows_);

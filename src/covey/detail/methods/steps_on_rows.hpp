@@ -45,6 +45,40 @@ KOKKOS_FORCEINLINE_FUNCTION T* rk4_step(int n, const Derivative& derivative, con
   return sum;
 }
 
+/// Takes the `weights` of the states from after the RK4 step that starts at `y` to before it. A weight is the
+/// derivative of the final sum by the value that it belongs to. `pull_back(t, y, of_stage, out)` writes the
+/// weights of a stage's argument from those of the stage. `spare` has 7 n rows.
+template <int N, class T, class Derivative, class PullBack>
+KOKKOS_FORCEINLINE_FUNCTION void rk4_step_back(int n, const Derivative& derivative, const PullBack& pull_back,
+                                               const T& t, const T* lengths, const T* y, T* weights,
+                                               T* spare) {
+  T* const of_stage = spare + 3 * n;
+  T* const of_argument = of_stage + n;
+  T* const sixths = of_argument + n;
+  T* const sum = sixths + n;
+  const T middle = fma(T(0.5), lengths[0], t);
+  const T times[]{t, middle, middle, lengths[0] + t};
+  const T* const arguments[]{y, spare, spare + n, spare + 2 * n};
+  // How far the argument of the stage after this one lies along it.
+  const auto reach = [&](int stage) { return lengths[stage == 2 ? 0 : 1]; };
+  for_each_index<3>(3, [&](int stage) {
+    derivative(times[stage], arguments[stage], of_stage);
+    for_each_index<N>(n, [&](int k) { spare[stage * n + k] = fma(reach(stage), of_stage[k], y[k]); });
+  });
+  for_each_index<N>(n, [&](int k) { sixths[k] = lengths[2] * weights[k]; });
+  pull_back(times[3], arguments[3], sixths, of_argument);
+  for_each_index<N>(n, [&](int k) { sum[k] = of_argument[k]; });
+  for_each_index<3>(3, [&](int later_stages) {
+    const int stage = 2 - later_stages;
+    for_each_index<N>(n, [&](int k) {
+      of_stage[k] = fma(reach(stage), of_argument[k], stage == 0 ? sixths[k] : sixths[k] + sixths[k]);
+    });
+    pull_back(times[stage], arguments[stage], of_stage, of_argument);
+    for_each_index<N>(n, [&](int k) { sum[k] = sum[k] + of_argument[k]; });
+  });
+  for_each_index<N>(n, [&](int k) { weights[k] = weights[k] + sum[k]; });
+}
+
 /// If the row is a constant, `Stages` bounds its terms, and is else 0.
 template <int Stages, class T, class Real>
 KOKKOS_FORCEINLINE_FUNCTION T weighted_sum(int n, const Combination<Real>& row, const T* stages) {

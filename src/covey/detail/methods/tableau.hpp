@@ -62,7 +62,7 @@ template <class Real>
 struct RosenbrockTableau {
   static constexpr int most_stages = 8;
   static constexpr int most_rows = cubic_rows + 1;
-  /// Those of rodas4.
+  /// This is the number of stages of rodas4.
   static constexpr int stages = 6;
 
   Real gamma;

@@ -75,7 +75,7 @@ struct Features {
   constexpr int mark(Mark which) const { return conditions + which; }
   constexpr int mode(int k) const { return mark(mark_rows) + k; }
   constexpr int count(int event) const { return mode(modes) + event; }
-  /// In the event's schedule: of the firing that comes next.
+  /// The row that says which firing of the event's schedule comes next.
   constexpr int position(int event) const { return count(events) + event; }
   constexpr int total(int reduced, Total which) const {
     return position(events) + reduced * total_rows + which;

@@ -10,7 +10,7 @@ struct EquationText {
   std::vector<StopText> stops;
 };
 
-/// For the recording of a built-in model.
+/// It serves only the recording of a built-in model, which has no events or tables.
 EquationText text_of(const Equations& recording);
 
 }  // namespace covey::passes

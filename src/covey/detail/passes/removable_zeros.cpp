@@ -32,7 +32,7 @@ std::set<NodeId> nodes_in(const Graph& graph, NodeId result, IsLeaf is_leaf) {
   return found;
 }
 
-/// Those that depend on `input`, which may be any node.
+/// The nodes of a result that depend on `input`, which may be any node.
 std::set<NodeId> dependents_in(const Graph& graph, NodeId result, NodeId input) {
   const auto is_leaf = [&](NodeId id) { return id <= input || (graph[input].moves && !graph[id].moves); };
   std::set<NodeId> found;

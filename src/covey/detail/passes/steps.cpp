@@ -45,9 +45,7 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
   ahead = model_.step_inputs.empty() ? rk4(t, {h, clock[quiet::half_row], clock[quiet::sixth_row]}, y)
                                      : along(y, h, derivatives);
   Traced& limit = clock[quiet::limit_row];
-  const auto hold_unless = [&](const Traced& is_quiet) {
-    limit = select(is_quiet, limit, select(turn < limit, turn, limit));
-  };
+  const auto hold_unless = [&](const Traced& is_quiet) { limit = quiet::limit_after(is_quiet, turn, limit); };
   if (!model_.conditions.empty()) hold_unless(stays_quiet(t, clock, y, derivatives, ahead));
   if (model_.processes > 0) hold_unless(keeps_pace(t, h, y, ahead));
   if (model_.processes > 0 && model_.graph[model_.pace[bounded_row]].value != 0) {
@@ -59,25 +57,25 @@ void Steps::quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& 
   for (std::size_t k = 0; k < y.size(); ++k) kept[k] = select(turn < limit, ahead[k], kept[k]);
 }
 
-Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& derivatives,
+Traced Steps::stays_quiet(const Traced& t, const Row& clock, const Row& y, Row derivatives,
                           const Row& next) const {
-  const Traced& h = clock[quiet::size_row];
-  const Subgraph conditions(model_.graph, time_and_states_, model_.conditions);
-  const Row first = conditions(concatenated({t}, y));
-  const Row second =
-      conditions(concatenated({fma(0.5, h, t)}, along(y, clock[quiet::half_row], derivatives)));
-  const Row last = conditions(concatenated({h + t}, next));
-  Traced is_far = quiet::stays_far(first[0], second[0], last[0]);
-  for (std::size_t k = 1; k < first.size(); ++k)
-    is_far = is_far && quiet::stays_far(first[k], second[k], last[k]);
+  const Subgraph of_states(model_.graph, time_and_states_, model_.conditions);
+  const auto conditions = [&](const Traced& time, const Traced* at, Traced* out) {
+    std::ranges::copy(of_states(concatenated({time}, Row(at, at + y.size()))), out);
+  };
+  const auto count = static_cast<int>(model_.conditions.size());
+  Row values(3 * model_.conditions.size());
+  Traced is_far = quiet::stays_far<0, 0>(model_.states(), count, conditions, t, clock[quiet::size_row],
+                                         clock[quiet::half_row], y.data(), next.data(), derivatives.data(),
+                                         values.data());
   if (model_.processes == 0) return is_far;
   const Row diffusion =
       Subgraph(model_.graph, time_and_states_, model_.condition_diffusion)(concatenated({t}, y));
   auto factor = diffusion.begin();
-  for (std::size_t k = 0; k < first.size(); ++k) {
+  for (int k = 0; k < count; ++k) {
     Traced variance;
     for (int p = 0; p < model_.processes; ++p, ++factor) variance = fma(*factor, *factor, variance);
-    is_far = is_far && quiet::has_not_touched(first[k], last[k], variance);
+    is_far = is_far && quiet::has_not_touched(values[k], values[2 * count + k], variance);
   }
   return is_far;
 }
@@ -106,30 +104,16 @@ Row Steps::rk4_back(const Traced& t, const Row& lengths, const Row& y, const Nod
 
   Row of_state(weights.begin(), weights.begin() + n);
   Row of_constants(weights.begin() + n, weights.end());
-  const auto through_derivative = [&](const Traced& at, const Row& argument, const Row& of_stage) {
-    const Row all = pull(concatenated(concatenated(concatenated({at}, argument), of_stage), of_constants));
+  const auto through_derivative = [&](const Traced& at, const Traced* argument, const Traced* of_stage,
+                                      Traced* out) {
+    const Row point = concatenated({at}, Row(argument, argument + n));
+    const Row all = pull(concatenated(concatenated(point, Row(of_stage, of_stage + n)), of_constants));
     of_constants.assign(all.begin() + n, all.end());
-    return Row(all.begin(), all.begin() + n);
+    std::copy_n(all.begin(), n, out);
   };
-
-  const Traced& h = lengths[0];
-  const Traced& half = lengths[1];
-  const Traced middle = fma(0.5, h, t);
-  const Row second = along(y, half, derivatives_at(t, y));
-  const Row third = along(y, half, derivatives_at(middle, second));
-  const Row fourth = along(y, h, derivatives_at(middle, third));
-  Row sixths;
-  Row thirds;
-  for (const Traced& weight : of_state) {
-    sixths.push_back(lengths[2] * weight);
-    thirds.push_back(sixths.back() + sixths.back());
-  }
-  const Row of_fourth = through_derivative(h + t, fourth, sixths);
-  const Row of_third = through_derivative(middle, third, along(thirds, h, of_fourth));
-  const Row of_second = through_derivative(middle, second, along(thirds, half, of_third));
-  const Row of_first = through_derivative(t, y, along(sixths, half, of_second));
-  for (int k = 0; k < n; ++k)
-    of_state[k] = of_state[k] + (of_fourth[k] + of_third[k] + of_second[k] + of_first[k]);
+  Row spare(7 * y.size());
+  on_rows::rk4_step_back<0>(n, derivative(), through_derivative, t, lengths.data(), y.data(), of_state.data(),
+                            spare.data());
   return concatenated(of_state, of_constants);
 }
 

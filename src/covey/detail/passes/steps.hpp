@@ -1,6 +1,6 @@
 #pragma once
 
-// Whole steps as graphs. Each does the operations of the stepper that it names, in the same order.
+// Whole steps as graphs, from the texts in methods/steps_on_rows.hpp and quiet_step.hpp.
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ class Steps {
   /// One turn of ModelOnRows::quiet_steps, or of Increments with these normals.
   void quiet_step(const Traced& turn, const Row& normals, Row& clock, Row& ahead, Row& kept) const;
 
-  /// As Rk4Adjoint. The weights are those of the states, and then of these constants.
+  /// The weights are those of the states, and then of these constants.
   Row rk4_back(const Traced& t, const Row& lengths, const Row& y, const NodeIds& constants,
                const Row& weights) const;
 
@@ -32,11 +32,10 @@ class Steps {
   Row explicit_step(Scheme scheme, const Traced& t, const Traced& h, const Row& y, Row& stages) const;
 
  private:
-  Traced stays_quiet(const Traced& t, const Row& clock, const Row& y, const Row& derivatives,
-                     const Row& next) const;
+  Traced stays_quiet(const Traced& t, const Row& clock, const Row& y, Row derivatives, const Row& next) const;
   Traced keeps_pace(const Traced& t, const Traced& h, const Row& y, const Row& next) const;
   Row derivatives_at(const Traced& t, const Row& y) const { return derivative_(concatenated({t}, y)); }
-  /// In the form that on_rows takes.
+  /// The model's derivative, in the form that on_rows takes.
   auto derivative() const {
     return [this](const Traced& t, const Traced* y, Traced* out) {
       std::ranges::copy(derivatives_at(t, Row(y, y + model_.states())), out);

@@ -147,7 +147,7 @@ class BatchRunnerOf final : public BatchRunner {
 }  // namespace
 
 std::unique_ptr<BatchRunner> make_batch_runner(const RunSpec& spec, const codegen::Waiting& waiting) {
-  compile_before_run(spec, waiting);
+  if (spec.needs_compiler()) compile_before_run(spec, request_of(spec, spec.loop.variant), waiting);
   if (spec.is_float32()) return std::make_unique<BatchRunnerOf<float>>(spec);
   return std::make_unique<BatchRunnerOf<double>>(spec);
 }

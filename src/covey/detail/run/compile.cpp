@@ -7,11 +7,11 @@
 
 namespace covey {
 
-codegen::CachedModel cached_model_of(const RunSpec& spec) {
+codegen::CachedModel cached_model_of(const codegen::Request& request, [[maybe_unused]] Variant variant) {
 #if COVEY_HAS_INTERPRETER
-  return codegen::cached_model(request_of(spec, spec.loop.variant), spec.loop.variant == Variant::plain);
+  return codegen::cached_model(request, variant == Variant::plain && !request.adjoint_parameters);
 #else
-  return codegen::CachedModel(source_of(spec));
+  return codegen::CachedModel(codegen::gpu_source(request).text);
 #endif
 }
 
@@ -26,22 +26,16 @@ std::string source_of(const RunSpec& spec) {
   return codegen::gpu_source(request_of(spec, spec.loop.variant)).text;
 }
 
-std::filesystem::path compile_equations(const RunSpec& spec, const codegen::Waiting& waiting) {
-  const codegen::CachedModel model = cached_model_of(spec);
-  model.prepare(spec.ranks, waiting);
-  return model.path();
-}
-
-void compile_before_run(const RunSpec& spec, const codegen::Waiting& waiting) {
+void compile_before_run(const RunSpec& spec, const codegen::Request& request,
+                        const codegen::Waiting& waiting) {
   const codegen::CompileMode mode = codegen::compile_mode();
-  if (!spec.needs_compiler()) return;
 #if COVEY_HAS_INTERPRETER
   if (!spec.ranks.any(mode == codegen::CompileMode::always)) return;
   // A rank that is left without the code finds that out again when it makes its plan, and warns.
   std::optional<codegen::CachedModel> model;
   spec.ranks.on_all([&] {
     try {
-      model = cached_model_of(spec);
+      model = cached_model_of(request, spec.loop.variant);
       if (spec.ranks.is_root()) model->prepare(waiting);
     } catch (const codegen::CacheIsUnavailable&) {
       model.reset();
@@ -53,7 +47,7 @@ void compile_before_run(const RunSpec& spec, const codegen::Waiting& waiting) {
   });
   if (!spec.ranks.any(!model) && model) model->share(spec.ranks);
 #else
-  const codegen::CachedModel model = cached_model_of(spec);
+  const codegen::CachedModel model = cached_model_of(request, spec.loop.variant);
   if (spec.ranks.any(mode == codegen::CompileMode::never && spec.ranks.is_root() && !model.is_ready()))
     throw InputError(
         "COVEY_COMPILE is never, but a GPU cannot interpret equations, and these are not in the cache");

@@ -9,12 +9,11 @@ namespace covey {
 codegen::Request request_of(const RunSpec& spec, Variant variant);
 std::string source_of(const RunSpec& spec);
 
-codegen::CachedModel cached_model_of(const RunSpec& spec);
+codegen::CachedModel cached_model_of(const codegen::Request& request, Variant variant);
 
-/// Collective. Puts the run's equations in every rank's cache, unless they are there, and returns their file.
-std::filesystem::path compile_equations(const RunSpec& spec, const codegen::Waiting& waiting = {});
-
-/// Collective. The same if the run is to wait for the compiler: on a GPU, or under COVEY_COMPILE=always.
-void compile_before_run(const RunSpec& spec, const codegen::Waiting& waiting);
+/// Collective. Puts the code of a request in every rank's cache, if the run is to wait for the compiler: on a
+/// GPU, or under COVEY_COMPILE=always.
+void compile_before_run(const RunSpec& spec, const codegen::Request& request,
+                        const codegen::Waiting& waiting);
 
 }  // namespace covey

@@ -15,7 +15,7 @@ Uniform bounds_of(const Distribution& distribution);
 
 bool is_random(const Distribution& distribution);
 
-/// Its points, if it is an axis of the grid; otherwise 0.
+/// The number of its points if it is an axis of the grid, and otherwise 0.
 std::int64_t axis_length(const Distribution& distribution);
 
 /// The value at one point of an axis.

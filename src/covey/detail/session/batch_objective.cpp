@@ -1,5 +1,7 @@
 #include "covey/detail/session/batch_objective.hpp"
 
+#include "covey/detail/run/compile.hpp"
+
 namespace covey {
 namespace {
 
@@ -42,13 +44,22 @@ BatchObjective::BatchObjective(const RunSpec& spec, const Batch& batch, const Va
   runs = {followed(plain.run, true), followed(plain.take_over, true), followed(plain.resume, false)};
 }
 
-RunSpec spec_of_objective(const RunSpec& spec) { return Objective(bindings_of(spec), spec).spec_for(spec); }
+std::vector<codegen::Request> requests_of_objective(const RunSpec& spec) {
+  if (!spec.layout.has_loss) return {};
+  const Objective objective(bindings_of(spec), spec);
+  if (objective.route == Objective::Route::adjoint) {
+    const auto [forward, backward] = objective.requests_of_adjoint(spec);
+    return {forward, backward};
+  }
+  if (objective.by.empty()) return {};
+  return {request_of(objective.spec_for(spec), spec.loop.variant)};
+}
 
 Findings review_objective(const RunSpec& spec, const Notables& notables, const Summary& summary,
                           const ColumnReader& read, const Observer& observer) {
   const Bindings bindings = bindings_of(spec);
   // Statistics count the finite values of the samples that have ended well.
-  const auto count_of = [&](std::size_t column) { return summary.describe(column, {}, 0).plain.count; };
+  const auto count_of = [&](std::size_t column) { return summary.statistics(column).count; };
   ObjectiveRunner::Gaps gaps;
   if (spec.samples.size > 0) {
     const std::size_t loss = spec.layout.integrated_columns();

@@ -14,8 +14,9 @@ struct BatchObjective {
   BatchRunner::Runs runs;
 };
 
-/// The specification whose model a run's objective integrates. Throws InputError if its mode cannot serve.
-RunSpec spec_of_objective(const RunSpec& spec);
+/// The code that a run's objective needs beside the run's own; none without one. Throws InputError if the
+/// gradient's mode cannot serve.
+std::vector<codegen::Request> requests_of_objective(const RunSpec& spec);
 
 /// What Review does for a run without an objective.
 Findings review_objective(const RunSpec& spec, const Notables& notables, const Summary& summary,

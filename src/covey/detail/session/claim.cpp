@@ -55,7 +55,7 @@ struct Pulse {
     return pulse;
   }
 
-  /// In place, so that no reader finds the file empty.
+  /// It writes in place, so that no reader finds the file empty.
   bool write(const fs::path& path) const {
     std::ofstream file(path, beats == 0 ? std::ios::out : std::ios::in | std::ios::out);
     file << fmt::format("{:20} {}\n{}\n{}\n", beats, process, table, description);

@@ -12,7 +12,7 @@ inline constexpr int report_format = 1;
 
 std::string checksum_text(std::uint64_t checksum);
 
-/// Its four fields, with null for one that had no meaning.
+/// The shape's four fields, with null for one that had no meaning.
 Json shape_json(const LaunchShape& shape);
 
 /// Its field `statistics` is left empty, for a StatisticsReport.

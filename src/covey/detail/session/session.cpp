@@ -57,7 +57,8 @@ Session::Session(RunSpec& spec, SessionOptions options) : spec_(spec), options_(
   if (saves) shorten_batches_for_checkpoints(spec, options_.threads);
   // A refusal should not wait for a compiler.
   fit_batch_to_memory(spec, options_.ranks_on_host, options_.ranks_on_gpu);
-  if (spec.layout.has_loss) compile_before_run(spec_of_objective(spec), options_.while_compiling);
+  for (const codegen::Request& request : requests_of_objective(spec))
+    compile_before_run(spec, request, options_.while_compiling);
   runner_ = make_batch_runner(spec, options_.while_compiling);
   spec.ranks.on_all([&] { runner_->try_plan(spec.loop); });
   // A GPU has now reserved its threads' stacks.

@@ -15,7 +15,7 @@ using TextSink = std::function<void(std::string_view)>;
 class StatisticsReport {
  public:
   StatisticsReport(const RunSpec& spec, const Summary& summary);
-  /// With the default quantiles and bins.
+  /// This one has the default quantiles and bins.
   StatisticsReport(Names columns, const Summary& summary);
 
   /// Throws InputError if there is no such column.

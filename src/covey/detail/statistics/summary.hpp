@@ -103,6 +103,8 @@ struct Summary {
   KeptValues kept = {};
 
   Summary& operator+=(const Summary& other);
+  /// Unlike `states`, it serves a summary that keeps its values too.
+  Statistics statistics(std::size_t column) const { return describe(column, {}, 0).plain; }
   /// The least value of a state that has this share of the samples at or below it; NaN if there are no
   /// samples. docs/reference/reports.md says how close it is. Throws InputError unless the share is 0 to 1.
   double quantile(std::size_t state, double share) const { return estimate_quantile(state, share).value; }

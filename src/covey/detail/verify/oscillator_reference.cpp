@@ -23,7 +23,7 @@ struct System {
   Wide stiffness;
   Wide damping;
 
-  /// By A^2 = -stiffness I - damping A.
+  /// The product has this form too, since A^2 = -stiffness I - damping A.
   Matrix product(const Matrix& a, const Matrix& b) const {
     const Wide squares = a.of_a * b.of_a;
     return {a.identity * b.identity - stiffness * squares,

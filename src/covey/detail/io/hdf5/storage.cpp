@@ -73,7 +73,7 @@ std::vector<Mapping> mappings_of(hid_t dataset) {
   return mappings;
 }
 
-/// In the order in which HDF5 tries them.
+/// The paths at which HDF5 looks for a source file, in the order in which it tries them.
 std::vector<fs::path> places_of(fs::path source, const fs::path& own_file) {
   if (source == ".") return {own_file};
   std::vector<fs::path> places;

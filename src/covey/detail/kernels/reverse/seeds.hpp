@@ -25,7 +25,7 @@ struct Seeds {
   std::vector<Time> at_times;  ///< in rising order
   std::vector<Result> results;
 
-  /// Those among the results, in their order.
+  /// The parameters by which there is a gradient, in the order of the results.
   std::vector<int> parameters(int state_count, int parameter_count) const {
     std::vector<int> numbers;
     for (const Result& result : results) {

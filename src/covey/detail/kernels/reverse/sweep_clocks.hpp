@@ -30,7 +30,7 @@ struct SweepClocks {
     }
   }
 
-  /// That of the Segment which holds this step.
+  /// The base time of the Segment which holds this step.
   KOKKOS_FORCEINLINE_FUNCTION double base(const Timeline& timeline, int lane, int step) const {
     const int i = positions[lane];
     return Kokkos::fma(double(step - index_of(step)), timeline.signed_step(i), timeline.start_time(i));

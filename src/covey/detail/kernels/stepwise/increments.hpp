@@ -47,7 +47,7 @@ class Increments {
     for (int k = 0; k < system_.states(); ++k) end[k] = covey::fma(from.h, end[k], from.y[k]);
   }
 
-  /// In place of StepPath::take, without noise.
+  /// Takes a step that has no noise, in place of StepPath::take.
   template <class Path>
   KOKKOS_FUNCTION void take(Path& path, const Step<T>& step) {
     set_length(step.from.h);

@@ -281,7 +281,7 @@ class NoisySteps {
     return fits;
   }
 
-  /// For the shortest piece, if it passes a pole.
+  /// This is the last resort, for a piece that cannot be split and still passes a pole.
   KOKKOS_FUNCTION void turn_back(const StepStart<T>& from, T* end, const Mask& where) {
     for (int p = 0; p < processes(); ++p) set_where(where, increments_.normal(p), -increments_.normal(p));
     increments_.advance(from, visited_);

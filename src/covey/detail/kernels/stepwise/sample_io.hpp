@@ -215,7 +215,7 @@ struct SampleIo {
     return ended;
   }
 
-  /// Those that the sample's present solution writes.
+  /// The planes of results that the sample's present solution writes.
   KOKKOS_FUNCTION const Address<Real>* results(int i) const {
     return first_results() + (refinement.pass_of(i) > 0 ? refinement.column_count : 0);
   }

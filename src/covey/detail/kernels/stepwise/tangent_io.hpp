@@ -12,7 +12,7 @@ struct TangentIo {
   const Address<Real>* planes;
   int states, directions, time_count;
 
-  /// Those that a lane carries as states.
+  /// How many sensitivities a lane carries as states.
   KOKKOS_FUNCTION int carried() const { return directions * (states + (rules.can_stop ? 1 : 0)); }
 
   template <class T>

@@ -88,7 +88,7 @@ class TimeShifts {
     add(where, [&](int k) { return T(sign) * derivative_[k]; });
   }
 
-  /// These two go around a change of the switches.
+  /// This is called before a change of the switches, and `jump_to` after it.
   KOKKOS_FUNCTION void note_derivative() {
     call<Function::derivative>(system_, when_[0], lanes_.y, lanes_.constants, derivative_);
   }

@@ -28,7 +28,7 @@ class FixedStepKernels final : public cpu::SharedKernels {
     return cpu::body_for(problem_, kind, launch, split);
   }
 
-  /// As plain::FixedSteps.
+  /// This does for a table what plain::FixedSteps does for a model in C++.
   void launch_plain(const Launch& launch) override {
     plain::for_each_sample(launcher(), launch, [&](int i, bool starts, int budget) {
       if (starts) problem_.start({i, i + 1});
