@@ -52,6 +52,8 @@ TEST(SparseLu, SolvesLanesWhosePivotsAreSmallOrZero) {
   model.shape.pattern = pattern;
   const BankSystem<double, T> system(model);
   SparseFactors<BankSystem<double, T>> factors(system, arena);
+  factors.factor(T(HUGE_VAL), jacobian.data());
+  EXPECT_EQ(factors.lanes_with_pivoting(), 0) << "for a step of length 0";
   factors.factor(T(1), jacobian.data());
   EXPECT_EQ(factors.lanes_with_pivoting(), T::lanes / 3 * 2);
   std::vector<T> x = sides;

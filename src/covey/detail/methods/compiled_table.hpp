@@ -35,7 +35,7 @@ class CompiledTable final : public FunctionTable {
                                      [[maybe_unused]] const Turns& turns) const {
     if constexpr (F == Function::quiet_bank) {
       if constexpr (!Stiff && lanes_of<T> > 1 && suits_quiet_banks(shape_of<M>()))
-        on_parts<Function::quiet_step, Wide<Real>::lanes / lanes_of<Part>>(given, turns);
+        on_parts<F, Wide<Real>::lanes / lanes_of<Part>>(given, turns);
     } else if constexpr (F != (Stiff ? Function::quiet_step : Function::jacobian)) {
       on_parts<F, lanes_of<T> / lanes_of<Part>>(given, turns);
     }

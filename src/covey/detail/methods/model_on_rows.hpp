@@ -45,8 +45,9 @@ class ModelOnRows {
       put(model_.helper_values(row(0), get<State>(1), get<Constants>(2)), 3);
     } else if constexpr (F == Function::jacobian) {
       jacobian();
-    } else if constexpr (F == Function::quiet_step && shape_of<M>().has_quiet_steps) {
-      quiet_steps(turns);
+    } else if constexpr ((F == Function::quiet_step || F == Function::quiet_bank) &&
+                         shape_of<M>().has_quiet_steps) {
+      quiet_steps<(F == Function::quiet_step || condition_count<Own> > 0)>(turns);
     } else if constexpr (F == Function::schedule) {
       schedule();
     } else if constexpr (F == Function::after_event && HasEvents<Own>) {
@@ -92,7 +93,8 @@ class ModelOnRows {
     }
   }
 
-  /// See quiet_step.hpp.
+  /// See quiet_step.hpp. Unless it `Keeps`, it writes only the states ahead.
+  template <bool Keeps>
   KOKKOS_FORCEINLINE_FUNCTION void quiet_steps(const Turns& turns) const {
     const T h = row(0, quiet::size_row);
     const T half = row(0, quiet::half_row);
@@ -123,8 +125,10 @@ class ModelOnRows {
       for (int k = 0; k < State::size; ++k) kept[k] = covey::select(turn < limit, next[k], kept[k]);
     }
     put(state, 2);
-    put(kept, 3);
-    row(0, quiet::limit_row) = limit;
+    if constexpr (Keeps) {
+      put(kept, 3);
+      row(0, quiet::limit_row) = limit;
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void schedule() const {

@@ -55,6 +55,8 @@ class SparseFactors<BankSystem<Real, T>> {
       is_unsafe = lu::factor_sparse<T>(pattern(), shift, jacobian, T(lu::most_growth<T>), factors_, work_);
     }
     pivoted_.clear();
+    // A lane that waits for the others takes a step of length 0, whose shift is infinite and of no use.
+    set_where(!all_finite(&shift, 1), is_unsafe, T(0));
     if (covey::any_of(is_unsafe > T(0))) factor_with_pivoting(is_unsafe, shift, jacobian);
   }
 

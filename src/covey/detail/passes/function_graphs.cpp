@@ -104,8 +104,14 @@ class FunctionWriter {
     shape_.has_quiet_steps =
         !facts_of(scheme).is_adaptive && shape_.has_steps && !(purpose_.is_for_gpu && model_.processes > 0);
     if (shape_.has_quiet_steps) add_quiet_step();
-    if (scheme == Scheme::rk4 && suits_quiet_banks(shape_) && !purpose_.is_for_gpu)
-      out_[Function::quiet_bank] = out_[Function::quiet_step];
+    if (scheme == Scheme::rk4 && suits_quiet_banks(shape_) && !purpose_.is_for_gpu) add_quiet_bank();
+  }
+
+  /// Without conditions it writes only the states ahead, since QuietBanks then knows where each lane ends.
+  void add_quiet_bank() {
+    constexpr int kept_states = 3;
+    FunctionGraph& function = out_[Function::quiet_bank] = out_[Function::quiet_step];
+    if (shape_.features.conditions == 0) function.arguments.resize(kept_states);
   }
 
   void add_jacobian() {

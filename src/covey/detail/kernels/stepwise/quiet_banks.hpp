@@ -253,8 +253,11 @@ class QuietBanks {
     for (int lane = 0; lane < lanes; ++lane)
       clock_[quiet::limit_row][lane] = static_cast<Real>(std::min(steps_left_[lane], length));
     for (int k = 0; k < system_.states(); ++k) before_.rows()[k] = ahead_.rows()[k] = y[k];
-    system_.template call<Function::quiet_bank>({clock, constants_.rows(), ahead_.rows(), y}, {0, length},
-                                                -1);
+    if (system_.features().conditions > 0) {
+      take_steps({0, length});
+    } else {
+      run_ahead(length);
+    }
     tally.executed_steps += std::int64_t{length} * lanes;
 
     Wide<Real>& moved = clock[quiet::limit_row];
@@ -268,6 +271,23 @@ class QuietBanks {
       const auto steps = static_cast<int>(clock_[quiet::limit_row][lane]);
       taken_[lane] += steps;
       steps_left_[lane] = steps == length ? steps_left_[lane] - steps : 0;
+    }
+  }
+
+  void take_steps(const Turns& turns) {
+    system_.template call<Function::quiet_bank>({clock_.rows(), constants_.rows(), ahead_.rows(), y_.rows()},
+                                                turns, -1);
+  }
+
+  /// Without conditions no step needs a mask. The lanes take the states ahead wherever one of them ends.
+  void run_ahead(int length) {
+    for (int done = 0; done < length;) {
+      int next_end = length;
+      for (const int left : steps_left_) next_end = std::min(next_end, left > done ? left : length);
+      take_steps({done, next_end});
+      const auto has_moved = Wide<Real>(done) < clock_.rows()[quiet::limit_row];
+      for (int k = 0; k < system_.states(); ++k) set_where(has_moved, y_.rows()[k], ahead_.rows()[k]);
+      done = next_end;
     }
   }
 
