@@ -1,7 +1,8 @@
 """What watching steps costs, and three studies with events beside their peers. Run scripts/bench-events.
 
-Each time is a median of rounds in which the arms take turns; one of over 15 s is timed once. A peer runs at
-the loosest tolerance at which its error is within twice covey's, and its results are checked against covey's.
+Each time is a median of rounds in which the contenders take turns; one of over 15 s is timed once. A peer
+runs at the loosest tolerance at which its error is within twice covey's, and its results are checked against
+covey's.
 """
 
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from figures import duration, number, publish
 from typed import PROGRAMS, ROOT, medians, output_of
 
 import covey
@@ -47,12 +49,13 @@ def solve(deck: dict[str, Any], rtol: float, atol: float, **arguments: Any) -> t
 def watching() -> None:
     deck = deck_of("typed_oscillator")
     equations = deck["model"]["equations"]
-    for name, steps in (("1000 steps", 1000), ("10 to 1000 steps", deck["values"]["steps"])):
+    rows = []
+    for name, steps in (("1000", 1000), ("10 to 1000", deck["values"]["steps"])):
         drawn = covey.solve(equations, deck["values"] | {"steps": 0}, dt=0.01, samples=10**6)
         values = {key: drawn[key] for key in ("x", "v", "omega", "zeta")}
         values["steps"] = covey.solve("x' = 0", x=0, steps=steps, dt=1, samples=10**6).steps
 
-        def arm(values: dict[str, Any] = values, **options: Any) -> Callable[[], float]:
+        def contender(values: dict[str, Any] = values, **options: Any) -> Callable[[], float]:
             bound = covey.Plan(equations, dt=0.01, **options).bind(values)
 
             def seconds() -> float:
@@ -64,41 +67,40 @@ def watching() -> None:
             return seconds
 
         plain, saved, crossing = medians(
-            arm(), arm(times=[0.505]), arm(stops=[covey.crossing("far", "x - 100")])
+            contender(), contender(times=[0.505]), contender(stops=[covey.crossing("far", "x - 100")])
         )
-        print(
-            f"rk4, {name}: {1e3 * plain:.0f} ms; one time {saved / plain:.2f}, a stop {crossing / plain:.2f}"
-        )
+        rows.append([name, duration(plain), number(saved / plain), number(crossing / plain)])
+    header = ["steps of a sample", "plain", "with one saved time, over plain", "with a crossing, over plain"]
+    publish("watching", header, rows)
 
 
 def compare(
     title: str,
     tolerance: float,
-    arms: dict[str, Callable[..., Run]],
+    contenders: dict[str, Callable[..., Run]],
     error_of: Callable[[Any], float],
     check: Callable[[Any, Any], str],
 ) -> None:
-    """An arm takes a tolerance, and `few=True` for the samples on which errors are measured."""
-    own_error = error_of(arms["covey"](tolerance, few=True)[1])
+    """A contender takes a tolerance, and `few=True` for the samples on which errors are measured."""
+    own_error = error_of(contenders["covey"](tolerance, few=True)[1])
     tolerances = {"covey": tolerance}
-    for name in list(arms)[1:]:
+    for name in list(contenders)[1:]:
         # Rounding may keep a peer from that error. It then runs at the last of these.
         for tried in tolerance * np.logspace(1, -2, 7):
             tolerances[name] = tried
-            if error_of(arms[name](tried, few=True)[1]) <= 2 * own_error:
+            if error_of(contenders[name](tried, few=True)[1]) <= 2 * own_error:
                 break
-    rounds = [{name: arm(tolerances[name]) for name, arm in arms.items()}]
-    quick = [name for name in arms if rounds[0][name][0] < 15]
-    rounds += [{name: arms[name](tolerances[name]) for name in quick} for _ in range(2)]
-    seconds = {name: float(np.median([one[name][0] for one in rounds if name in one])) for name in arms}
-    for name, arm in arms.items():
+    rounds = [{name: contender(tolerances[name]) for name, contender in contenders.items()}]
+    quick = [name for name in contenders if rounds[0][name][0] < 15]
+    rounds += [{name: contenders[name](tolerances[name]) for name in quick} for _ in range(2)]
+    seconds = {name: float(np.median([one[name][0] for one in rounds if name in one])) for name in contenders}
+    rows = []
+    for name, contender in contenders.items():
         agreement = check(rounds[0]["covey"][1], rounds[0][name][1])
-        error = error_of(arm(tolerances[name], few=True)[1])
-        print(
-            f"{title}, {name} at {tolerances[name]:.1e}: {seconds[name]:.3g} s, "
-            f"{seconds[name] / seconds['covey']:.2f} times covey's; error {error:.1e}; {agreement}",
-            flush=True,
-        )
+        error = error_of(contender(tolerances[name], few=True)[1])
+        timing = [duration(seconds[name]), number(seconds[name] / seconds["covey"], 2)]
+        rows.append([name, number(tolerances[name], 2), number(error, 2), *timing, agreement])
+    publish(title, ["solver", "tolerance", "error", "time", "over covey's", "agreement with covey"], rows)
 
 
 def dosing() -> None:
@@ -124,14 +126,14 @@ def dosing() -> None:
 
     def check(first: Any, second: Any) -> str:
         assert difference(first, second) < 1e-4
-        return f"within {difference(first, second):.1e} of covey"
+        return f"within {number(difference(first, second), 2)}"
 
     compare(
         "dosing", 1e-6, {"covey": own, "rxode2": rxode2}, partial(difference, own(1e-13, few=True)[1]), check
     )
 
 
-def sweep(title: str, name: str, values: Any, own: Callable[[float, Any], Run]) -> None:
+def sweep(name: str, values: Any, own: Callable[[float, Any], Run]) -> None:
     """Some samples are chaotic, and no two solvers agree on them. So the error is the median."""
     few_values = values[:: len(values) // 32]
 
@@ -142,17 +144,21 @@ def sweep(title: str, name: str, values: Any, own: Callable[[float, Any], Run]) 
         )
         return seconds, np.array(results)
 
-    def arm(solver: Callable[[float, Any], Run]) -> Callable[..., Run]:
+    def contender(solver: Callable[[float, Any], Run]) -> Callable[..., Run]:
         return lambda tolerance, few=False: solver(tolerance, few_values if few else values)
 
     def check(first: Any, second: Any) -> str:
         share = np.mean(abs(first - second) < 1e-5)
         assert share > 0.75
-        return f"{100 * share:.0f}% within 1e-5 of covey"
+        return f"{100 * share:.0f}% within 1e-5"
 
     exact = peer("heyoka", 1e-16, few_values)[1]
-    arms = {"covey": arm(own), "heyoka": arm(partial(peer, "heyoka")), "Odeint": arm(partial(peer, "odeint"))}
-    compare(title, 1e-10, arms, lambda results: float(np.median(abs(results - exact))), check)
+    contenders = {
+        "covey": contender(own),
+        "heyoka": contender(partial(peer, "heyoka")),
+        "Odeint": contender(partial(peer, "odeint")),
+    }
+    compare(name, 1e-10, contenders, lambda results: float(np.median(abs(results - exact))), check)
 
 
 def bubble() -> None:
@@ -161,7 +167,7 @@ def bubble() -> None:
         seconds, result = solve(deck_of("keller_miksis"), tolerance, tolerance, **options)
         return seconds, result["max(y)"]
 
-    sweep("Keller-Miksis", "bubble", np.geomspace(20e3, 1000e3, 256), own)
+    sweep("bubble", np.geomspace(20e3, 1000e3, 256), own)
 
 
 def valve() -> None:
@@ -169,7 +175,7 @@ def valve() -> None:
         seconds, result = solve(deck_of("relief_valve"), tolerance, tolerance, values={"q": values})
         return seconds, result.y
 
-    sweep("relief valve", "valve", np.linspace(0.2, 10, 7680), own)
+    sweep("valve", np.linspace(0.2, 10, 7680), own)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numba
 import numpy as np
+from figures import duration, number, publish
 from numpy.typing import NDArray
 
 import covey
@@ -33,7 +34,7 @@ def swing(start: Array, length: Array, damping: Array, end: Array) -> None:
 
 
 def seconds_of(run: Callable[[], object]) -> float:
-    time.sleep(0.2)  # for the other arm's threads to stop spinning
+    time.sleep(0.2)  # for the other contender's threads to stop spinning
     start = time.perf_counter()
     run()
     return time.perf_counter() - start
@@ -50,10 +51,11 @@ def main() -> None:
     peer(start, length, damping, end)
     np.testing.assert_allclose(end, result.angle, rtol=0, atol=1e-9)
 
-    arms = [lambda: plan.run(values, out=result), lambda: peer(start, length, damping, end)]
-    rounds = [[seconds_of(arm) for arm in arms] for _ in range(ROUNDS)]
+    contenders = [lambda: plan.run(values, out=result), lambda: peer(start, length, damping, end)]
+    rounds = [[seconds_of(contender) for contender in contenders] for _ in range(ROUNDS)]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-    print(f"covey {ours:.3f} s; Numba {numba.__version__} {theirs:.3f} s; ratio {theirs / ours:.2f}")
+    row = [duration(ours), duration(theirs), number(theirs / ours, 2)]
+    publish("pendulum", ["covey", f"Numba {numba.__version__} with `prange`", "over covey's"], [row])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What typed equations cost. Each figure is a median of rounds in which the arms take turns.
+"""What typed equations cost. Each figure is a median of rounds in which the contenders take turns.
 
 Needs the covey package, and the command and CVODE's peer in build/bin.
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from figures import duration, number, publish
 
 import covey
 
@@ -41,8 +42,8 @@ def lorenz96(states: int) -> str:
     return f"n = {states}; x[i in 0..n-1]' = (x[mod(i+1, n)] - x[mod(i-2, n)]) * x[mod(i-1, n)] - x[i] + F"
 
 
-def medians(*arms: Callable[[], float]) -> list[float]:
-    rounds = [[arm() for arm in arms] for _ in range(ROUNDS)]
+def medians(*contenders: Callable[[], float]) -> list[float]:
+    rounds = [[contender() for contender in contenders] for _ in range(ROUNDS)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
@@ -59,25 +60,37 @@ def with_empty_cache(*command: object) -> tuple[str, float]:
 
 
 def timed(mode: str, equations: str, values: dict[str, Any], **options: Any) -> Callable[[], float]:
-    def arm() -> float:
+    def contender() -> float:
         os.environ["COVEY_COMPILE"] = mode
         report = covey.solve(equations, values, **options).report
         assert report is not None
         assert report.model_code == {"never": "interpreted", "always": "compiled"}[mode]
         return report.seconds
 
-    return arm
+    return contender
 
 
-def first_solve() -> None:
-    (seconds,) = medians(lambda: float(with_empty_cache(sys.executable, "-c", FIRST_SOLVE)[0]))
-    print(f"a first solve of 100 pendulums: {1e3 * seconds:.1f} ms")
+def first_solve_and_oscillator() -> None:
+    def seconds_of(deck: str) -> float:
+        with tempfile.NamedTemporaryFile(suffix=".json") as file:
+            command = [PROGRAMS / "covey", "run", ROOT / f"inputs/{deck}.toml", "--report", file.name]
+            output_of(*command, "--repeat", 3, env=os.environ | {"COVEY_COMPILE": "always"})
+            return float(json.loads(Path(file.name).read_text())["seconds"]["integrate"])
+
+    (first,) = medians(lambda: float(with_empty_cache(sys.executable, "-c", FIRST_SOLVE)[0]))
+    typed, built_in = medians(partial(seconds_of, "typed_oscillator"), partial(seconds_of, "spread1000"))
+    rows = [
+        ["a first `covey.solve` of 100 pendulums, after the import and with an empty cache", duration(first)],
+        ["the typed oscillator on `spread1000`, compiled, over the built-in one", number(typed / built_in)],
+    ]
+    publish("typed", ["figure", "value"], rows)
 
 
 def compiling() -> None:
     def seconds_of(deck: Path) -> float:
         return with_empty_cache(PROGRAMS / "covey", "compile", deck)[1]
 
+    rows = []
     for states in (4, 30, 200):
         with tempfile.TemporaryDirectory() as folder:
             decks = [Path(folder, f"{method}.toml") for method in ("rk4", "dopri5", "rodas4")]
@@ -87,8 +100,8 @@ def compiling() -> None:
                     f'values = {{ x = 1, F = 8, t_end = 1 }}\nsolver = {{ method = "{deck.stem}", dt = 0.1 }}'
                 )
             times = medians(*(partial(seconds_of, deck) for deck in decks))
-        listed = ", ".join(f"{deck.stem} {seconds:.2f} s" for deck, seconds in zip(decks, times, strict=True))
-        print(f"covey compile, Lorenz 96 with {states} states: {listed}")
+        rows.append([states, *map(duration, times)])
+    publish("compiling", ["states of Lorenz 96", "`rk4`", "`dopri5`", "`rodas4`"], rows)
 
 
 def interpreting() -> None:
@@ -96,34 +109,28 @@ def interpreting() -> None:
     weather = {"x": covey.normal(0, 1), "F": 8, "t_end": 2}
     models: dict[str, tuple[str, dict[str, Any], int]] = {"a pendulum": (PENDULUM, swing, 20_000)}
     models |= {f"Lorenz 96 with {n} states": (lorenz96(n), weather, 400_000 // n) for n in (4, 30, 200)}
+    rows = []
     for name, (equations, values, samples) in models.items():
+        rows.append([name])
         for method in ("rk4", "dopri5"):
             options = {"method": method, "dt": 0.01, "samples": samples}
             slow, fast = medians(*(timed(mode, equations, values, **options) for mode in ("never", "always")))
-            print(f"{name}, {method}: compiled {1e3 * fast:.1f} ms; interpreted {slow / fast:.1f} times that")
-
-
-def oscillator() -> None:
-    def seconds_of(deck: str) -> float:
-        with tempfile.NamedTemporaryFile(suffix=".json") as file:
-            command = [PROGRAMS / "covey", "run", ROOT / f"inputs/{deck}.toml", "--report", file.name]
-            output_of(*command, "--repeat", 3, env=os.environ | {"COVEY_COMPILE": "always"})
-            return float(json.loads(Path(file.name).read_text())["seconds"]["integrate"])
-
-    typed, built_in = medians(partial(seconds_of, "typed_oscillator"), partial(seconds_of, "spread1000"))
-    print(f"the typed oscillator: {1e3 * typed:.0f} ms, {typed / built_in:.2f} times the built-in one")
+            rows[-1].append(number(slow / fast, 2))
+    publish("interpreting", ["model", "`rk4`", "`dopri5`"], rows)
 
 
 def sensitivities() -> None:
     names = ["ka", "ke", "k12", "k21", "vmax", "km"]
     values = {"gut": 10, "blood": 0, "tissue": 0, "t_end": 10} | dict.fromkeys(names, covey.uniform(0.5, 2))
+    ratios = {}
     for method in ("rk4", "dopri5", "rodas4"):
         options = {"method": method, "dt": 0.01, "samples": 20_000}
         plain, forward = medians(
             timed("always", THREE_STATES, values, **options),
             timed("always", THREE_STATES, values, sensitivities=names, **options),
         )
-        print(f"six sensitivities, {method}: {forward / plain:.1f} plain runs of {1e3 * plain:.1f} ms")
+        ratios[f"`{method}`"] = number(forward / plain, 2)
+    publish("sensitivities", list(ratios), [list(ratios.values())])
 
 
 def brusselator() -> None:
@@ -133,26 +140,37 @@ def brusselator() -> None:
 
     exact = run(method="rkf78", rtol=1e-13, atol=1e-13)
 
-    def covey_arm() -> tuple[float, float]:
+    def covey_contender() -> tuple[float, float]:
         result = run()
         assert result.report is not None
         return result.report.seconds, abs(result.u - exact.u).max()
 
-    def cvode_arm(tolerance: float) -> tuple[float, float]:
+    def cvode_contender(tolerance: float) -> tuple[float, float]:
         request = " ".join(map(str, [tolerance, *exact.B]))
         seconds, *u = map(float, output_of(PROGRAMS / "covey_peer_cvode_banded", input=request).split())
         return seconds, abs(np.reshape(u, exact.u.shape) - exact.u).max()
 
-    error = covey_arm()[1]
-    matched = next(tolerance for tolerance in np.logspace(-6, -12, 25) if cvode_arm(tolerance)[1] <= error)
-    arms: dict[str, Callable[[], tuple[float, float]]] = {"covey at 1e-06": covey_arm}
-    arms |= {f"CVODE at {tolerance:.2g}": partial(cvode_arm, tolerance) for tolerance in (1e-6, matched)}
-    times = medians(*(partial(lambda timed_arm: timed_arm()[0], arm) for arm in arms.values()))
-    for (name, arm), seconds in zip(arms.items(), times, strict=True):
-        print(f"Brusselator, {name}: {1e3 * seconds / len(exact.B):.3f} ms a sample, error {arm()[1]:.1e}")
+    error = covey_contender()[1]
+    matched = next(
+        tolerance for tolerance in np.logspace(-6, -12, 25) if cvode_contender(tolerance)[1] <= error
+    )
+    contenders: dict[str, Callable[[], tuple[float, float]]] = {"covey `rodas4` at 1e-6": covey_contender}
+    for tolerance in (1e-6, matched):
+        contenders[f"CVODE, banded, at {number(tolerance, 2)}"] = partial(cvode_contender, tolerance)
+    times = medians(
+        *(
+            partial(lambda timed_contender: timed_contender()[0], contender)
+            for contender in contenders.values()
+        )
+    )
+    rows = [
+        [name, duration(seconds / len(exact.B)), number(contender()[1], 2)]
+        for (name, contender), seconds in zip(contenders.items(), times, strict=True)
+    ]
+    publish("brusselator", ["solver and tolerances", "a sample", "error"], rows)
 
 
-SECTIONS = [first_solve, compiling, interpreting, oscillator, sensitivities, brusselator]
+SECTIONS = [first_solve_and_oscillator, compiling, interpreting, sensitivities, brusselator]
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

@@ -191,7 +191,7 @@ run_beside_peers() {
   read -ra packages <<<"$1"
   install_python_package python3 "$venv"
   quietly "$venv/bin/pip" install --constraint "$root/bench/peers/requirements.txt" "${packages[@]}"
-  COVEY_COMPILE=${COVEY_COMPILE:-always} NUMBA_CACHE_DIR=$venv/cache PYTHONDONTWRITEBYTECODE=1 \
+  COVEY_COMPILE=${COVEY_COMPILE:-always} NUMBA_CACHE_DIR=$venv/cache PYTHONPATH=$root/bench PYTHONDONTWRITEBYTECODE=1 \
     "$venv/bin/python" "$root/$2" "${@:3}"
 }
 

@@ -10,7 +10,7 @@
 /// On memory of the device, and complete on return. They return 0, or 1 on failure.
 extern "C" {
 int cost_add(std::int64_t length, float* a, float* b, float* sum);
-/// Of square matrices, stored row by row.
+/// The matrices are square, and stored row by row.
 int cost_product(std::int64_t side, float* a, float* b, float* product);
 /// For a caller that has no Kokkos of its own.
 int cost_start();

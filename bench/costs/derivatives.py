@@ -1,6 +1,7 @@
 """The oscillator's derivatives beside JAX, and the one-step matrix beside the general stepper."""
 
 import os
+import statistics
 import tomllib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from figures import duration, number, publish
 from timing import OSCILLATOR, Call, Method, Row
 
 import covey
@@ -47,7 +49,7 @@ def integrate(x: Any, v: Any, omega: Any, zeta: Any, checkpoints: int = 0) -> An
 
 
 def jax_forward(directions: tuple[str, ...], *planes: Any) -> Any:
-    """The final states, and their slopes in each direction."""
+    """The final states, and their tangents in each direction."""
     values = dict(zip(NAMES, planes, strict=True))
 
     def moved(*moving: Any) -> Any:
@@ -57,8 +59,8 @@ def jax_forward(directions: tuple[str, ...], *planes: Any) -> Any:
         tangents = [seed * jax.numpy.ones_like(planes[0]) for seed in seeds]
         return jax.jvp(moved, [values[name] for name in directions], tangents)
 
-    states, slopes = jax.vmap(along, out_axes=(None, 0))(jax.numpy.eye(len(directions)))
-    return *(slope[d] for d in range(len(directions)) for slope in slopes), *states
+    states, results = jax.vmap(along, out_axes=(None, 0))(jax.numpy.eye(len(directions)))
+    return *(result[d] for d in range(len(directions)) for result in results), *states
 
 
 def jax_reverse(checkpoints: int, *planes: Any) -> Any:
@@ -76,17 +78,17 @@ def on_all_cores(function: Callable[..., Any], values: dict[str, Any]) -> Call:
     return lambda: jax.block_until_ready(compiled(*planes))
 
 
-def covey_arms(values: dict[str, Any]) -> dict[str, Call]:
+def covey_contenders(values: dict[str, Any]) -> dict[str, Call]:
     def forward(directions: tuple[str, ...]) -> Call:
         bound = covey.Plan(OSCILLATOR, dt=DT, sensitivities=directions).bind(values)
         names = [f"d{state}/d{name}" for name in directions for state in "xv"] + ["x", "v"]
         return lambda: list(map(bound.run().__getitem__, names))
 
     plan = covey.Plan(OSCILLATOR, dt=DT)
-    arms = {"plain": forward(()), "forward-1": forward(("omega",)), "forward-4": forward(NAMES)}
-    arms["reverse"] = lambda: list(plan.gradient(values, weights={"x": 1}).values())
-    np.testing.assert_allclose(arms["reverse"](), arms["forward-4"]()[0:8:2], rtol=0, atol=1e-10)
-    return arms
+    contenders = {"plain": forward(()), "forward-1": forward(("omega",)), "forward-4": forward(NAMES)}
+    contenders["reverse"] = lambda: list(plan.gradient(values, weights={"x": 1}).values())
+    np.testing.assert_allclose(contenders["reverse"](), contenders["forward-4"]()[0:8:2], rtol=0, atol=1e-10)
+    return contenders
 
 
 def oscillator_rows(method: Method, samples: int, longest: int | None) -> Iterator[Row]:
@@ -97,8 +99,8 @@ def oscillator_rows(method: Method, samples: int, longest: int | None) -> Iterat
         name: random.uniform(*span, count) for name, span in zip(NAMES, SPANS, strict=True)
     }
     values["steps"] = np.ceil(longest * 100 ** -random.random(count)).astype("int32") if longest else STEPS
-    ours = covey_arms(values)
-    arms = {f"covey/{mode}": arm for mode, arm in ours.items()}
+    ours = covey_contenders(values)
+    contenders = {f"covey/{mode}": contender for mode, contender in ours.items()}
     peers: dict[str, Callable[..., Any]] = {
         "plain": integrate,
         "forward-1": partial(jax_forward, ("omega",)),
@@ -107,9 +109,13 @@ def oscillator_rows(method: Method, samples: int, longest: int | None) -> Iterat
         "reverse/two-levels": partial(jax_reverse, 2),
     }
     for mode, function in {} if longest else peers.items():
-        arms[f"jax/{mode}"] = on_all_cores(function, values)
-        np.testing.assert_allclose(arms[f"jax/{mode}"](), ours[mode.split("/")[0]](), rtol=0, atol=1e-10)
-    yield from method.rows(f"derivatives/{f'spread{longest}' if longest else 'uniform1000'}/{samples}", arms)
+        contenders[f"jax/{mode}"] = on_all_cores(function, values)
+        np.testing.assert_allclose(
+            contenders[f"jax/{mode}"](), ours[mode.split("/")[0]](), rtol=0, atol=1e-10
+        )
+    yield from method.rows(
+        f"derivatives/{f'spread{longest}' if longest else 'uniform1000'}/{samples}", contenders
+    )
 
 
 def linear_rows(method: Method, samples: int, steps: int) -> Iterator[Row]:
@@ -125,8 +131,8 @@ def linear_rows(method: Method, samples: int, steps: int) -> Iterator[Row]:
         for choice in (True, False)
     )
     np.testing.assert_allclose(linear.run().x2, general.run().x2, rtol=0, atol=1e-13)
-    arms = {"covey/one-step-matrix": linear.run, "covey/general": general.run}
-    yield from method.rows(f"linear/coupled{steps}/{samples}", arms)
+    contenders = {"covey/one-step-matrix": linear.run, "covey/general": general.run}
+    yield from method.rows(f"linear/coupled{steps}/{samples}", contenders)
 
 
 def rows(method: Method) -> Iterator[Row]:
@@ -135,3 +141,28 @@ def rows(method: Method) -> Iterator[Row]:
         yield from oscillator_rows(method, samples, longest)
     for steps in (1000, 100):
         yield from linear_rows(method, 200_000, steps)
+
+
+def main() -> None:
+    timings: dict[tuple[str, str, str], dict[str, list[float]]] = {}
+    for row in rows(Method(repetitions=5, least_seconds=0.05)):
+        _, case, samples, _, library, mode = row["name"].split("/", 5)
+        timings.setdefault((case, samples, library), {}).setdefault(mode, []).append(1e-9 * row["real_time"])
+    derivatives, linear = [], []
+    for (case, samples, library), by_mode in timings.items():
+        times = list(map(statistics.median, by_mode.values()))
+        if "general" in by_mode:
+            linear.append(
+                [case.removeprefix("coupled"), *map(duration, times), number(times[1] / times[0], 2)]
+            )
+        else:
+            # JAX has two forms of reverse mode.
+            figures = map(duration, [*times[:3], min(times[3:])])
+            derivatives.append([f"`{case}`", f"{int(samples):,}", library, *figures])
+    modes = ["plain", "1 direction", "4 directions", "reverse"]
+    publish("rk4 derivatives", ["configuration", "samples", "library", *modes], derivatives)
+    publish("linear", ["steps", "one-step matrix", "general stepper", "gain"], linear)
+
+
+if __name__ == "__main__":
+    main()

@@ -178,12 +178,13 @@ void add_ladder_rows() {
                                  "given/launched/graph", "given/sensitivities"}) {
     // The host cannot loop over a GPU's memory.
     if (rung == "bare" && !on_cpu) continue;
-    const std::string arm = "covey/c++/" + rung;
-    add_row("ladder/run", 1, arm, [=](benchmark::State& state) { time_run(state, rung); });
+    const std::string contender = "covey/c++/" + rung;
+    add_row("ladder/run", 1, contender, [=](benchmark::State& state) { time_run(state, rung); });
     if (rung == "given/sensitivities") continue;
-    add_row("ladder/add", 1, arm, [=](benchmark::State& state) { time_add(state, rung); });
+    add_row("ladder/add", 1, contender, [=](benchmark::State& state) { time_add(state, rung); });
     for (const std::int64_t side : {64, 256})
-      add_row("ladder/product", side, arm, [=](benchmark::State& state) { time_product(state, rung, side); });
+      add_row("ladder/product", side, contender,
+              [=](benchmark::State& state) { time_product(state, rung, side); });
   }
 }
 

@@ -7,10 +7,10 @@
 
 namespace covey::costs {
 
-void add_row(const std::string& operation, std::int64_t size, const std::string& arm,
+void add_row(const std::string& operation, std::int64_t size, const std::string& contender,
              const std::function<void(benchmark::State&)>& row) {
   const char* threads = Space().concurrency() == 1 ? "/one-thread/" : "/all-threads/";
-  const std::string name = operation + '/' + std::to_string(size) + threads + arm;
+  const std::string name = operation + '/' + std::to_string(size) + threads + contender;
   benchmark::RegisterBenchmark(name.c_str(), row)->UseRealTime();
 }
 

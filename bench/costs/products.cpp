@@ -59,19 +59,19 @@ void simd_saxpy(const Space& space, const Plane<float>& x, const Plane<float>& y
 }  // namespace
 
 void add_product_rows() {
-  std::vector<std::pair<const char*, Saxpy>> arms{
+  std::vector<std::pair<const char*, Saxpy>> contenders{
       {"covey/c++/simd/threads", simd_saxpy<arrays::Threads::automatic>},
       {"kokkosblas/c++", [](const Space& space, const Plane<float>& x, const Plane<float>& y) {
          blas_axpy(space, factor, x, y);
        }}};
   if (on_cpu)
-    arms.insert(arms.begin(),
-                {{"covey/c++/scalar", scalar_saxpy}, {"covey/c++/simd", simd_saxpy<arrays::Threads::one>}});
+    contenders.insert(contenders.begin(), {{"covey/c++/scalar", scalar_saxpy},
+                                           {"covey/c++/simd", simd_saxpy<arrays::Threads::one>}});
   for (const std::int64_t length : {1001, 800'000}) {
     const std::size_t offset = length % 2;
-    for (const auto& arm : arms) {
-      add_row(offset == 0 ? "products/saxpy" : "products/saxpy-unaligned", length, arm.first,
-              [=](benchmark::State& state) { time_saxpy(state, length, offset, arm.second); });
+    for (const auto& contender : contenders) {
+      add_row(offset == 0 ? "products/saxpy" : "products/saxpy-unaligned", length, contender.first,
+              [=](benchmark::State& state) { time_saxpy(state, length, offset, contender.second); });
     }
   }
   for (const std::int64_t count : {1, 100'000})

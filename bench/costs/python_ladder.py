@@ -39,7 +39,7 @@ def product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return torch.mm(a, b)
 
 
-def torch_arms(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) -> dict[str, Call | Loop]:
+def torch_contenders(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) -> dict[str, Call | Loop]:
     forms: dict[str, Any] = {"add": (torch.add, add), "product": (torch.mm, product), "run": (step, step)}
     eager, whole = forms[operation]
     compiled = torch.compile(whole, dynamic=False, fullgraph=True)
@@ -64,7 +64,7 @@ def torch_arms(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) ->
     }
     for call in calls.values():
         verify(call())
-    arms: dict[str, Call | Loop] = {f"pytorch/python/{rung}": call for rung, call in calls.items()}
+    contenders: dict[str, Call | Loop] = {f"pytorch/python/{rung}": call for rung, call in calls.items()}
 
     def from_cpp(rung: str) -> Loop:
         operands = leaves if rung.startswith("new/") else (a, b)
@@ -72,31 +72,33 @@ def torch_arms(operation: str, a: Any, b: Any, verify: Callable[[Any], None]) ->
         return Loop(lambda count: torch.ops.ladder.time_rung(operation, rung, count, *operands)[0])
 
     rungs = ["bare"] * (operation != "run") + ["given", "new", "new/recording", "new/backward"]
-    return arms | {f"pytorch/c++/{rung}": from_cpp(rung) for rung in rungs}
+    return contenders | {f"pytorch/c++/{rung}": from_cpp(rung) for rung in rungs}
 
 
-def covey_arms(function: Any, size: int, a: Any, b: Any, verify: Callable[[Any], None]) -> dict[str, Call]:
+def covey_contenders(
+    function: Any, size: int, a: Any, b: Any, verify: Callable[[Any], None]
+) -> dict[str, Call]:
     function.argtypes = [ctypes.c_int64, *[ctypes.c_void_p] * 3]
     result = torch.empty_like(a)
 
     def into(array: Any) -> Any:
         return function(size, a.data_ptr(), b.data_ptr(), array.data_ptr()) or array
 
-    arms: dict[str, Call] = {
+    contenders: dict[str, Call] = {
         "covey/python/given": lambda: into(result),
         "covey/python/new": lambda: into(torch.empty_like(a)),
     }
-    for arm in arms.values():
-        verify(arm())
-    return arms
+    for contender in contenders.values():
+        verify(contender())
+    return contenders
 
 
-def plan_arms() -> dict[str, Call]:
+def plan_contenders() -> dict[str, Call]:
     values = {"x": np.ones(1), "v": np.zeros(1), "omega": np.full(1, 2.0), "zeta": np.zeros(1), "steps": 1}
     plan = covey.Plan(OSCILLATOR, accuracy=False, dt=0.01)
     other = covey.Plan(OSCILLATOR, accuracy=False, dt=0.01)
     result = other.run(values)
-    arms: dict[str, Call] = {
+    contenders: dict[str, Call] = {
         "covey/python/given": plan.bind(values).run,
         "covey/python/given/sensitivities": covey.Plan(
             OSCILLATOR, accuracy=False, dt=0.01, sensitivities=["omega"]
@@ -106,10 +108,10 @@ def plan_arms() -> dict[str, Call]:
         "covey/python/given/unbound": lambda: other.run(values, out=result),
         "covey/python/new/unbound": lambda: plan.run(values),
     }
-    for arm in arms.values():
-        stepped = arm()
+    for contender in contenders.values():
+        stepped = contender()
         np.testing.assert_allclose([*stepped.x, *stepped.v], STEPPED, rtol=1e-8)
-    return arms
+    return contenders
 
 
 def array_rows(method: Method, calls: Any, operation: str, size: int) -> Iterator[Row]:
@@ -119,10 +121,10 @@ def array_rows(method: Method, calls: Any, operation: str, size: int) -> Iterato
     def verify(found: Any) -> None:
         check(found, expected, size)
 
-    arms = covey_arms(getattr(calls, f"cost_{operation}"), size, a, b, verify) | torch_arms(
+    contenders = covey_contenders(getattr(calls, f"cost_{operation}"), size, a, b, verify) | torch_contenders(
         operation, a, b, verify
     )
-    yield from method.rows(f"ladder/{operation}/{size}", arms)
+    yield from method.rows(f"ladder/{operation}/{size}", contenders)
 
 
 def rows(method: Method) -> Iterator[Row]:
@@ -135,7 +137,8 @@ def rows(method: Method) -> Iterator[Row]:
     start = torch.tensor([1, 0], dtype=torch.float64)
     matrix = torch.tensor([[0, 1], [-4, 0]], dtype=torch.float64)
     yield from method.rows(
-        "ladder/run/1", plan_arms() | torch_arms("run", start, matrix, lambda y: check(y, STEPPED))
+        "ladder/run/1",
+        plan_contenders() | torch_contenders("run", start, matrix, lambda y: check(y, STEPPED)),
     )
 
     calls = ctypes.CDLL(str(BUILD / "lib/libcovey_cost_module.so"))

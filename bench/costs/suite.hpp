@@ -16,7 +16,7 @@ namespace covey::costs {
 
 using Floats = std::vector<float>;
 
-/// Of either sign, and away from zero, so that they can divide.
+/// The numbers have either sign, and keep away from zero, so that they can divide.
 inline Floats random_floats(std::size_t count, unsigned seed) {
   std::mt19937 random(seed);
   Floats values(count);
@@ -53,7 +53,7 @@ void check_and_time(benchmark::State& state, Work work, IsRight is_right, int ca
 }
 
 /// As SUITE/OPERATION/SIZE/THREADS/LIBRARY/KEYWORDS.
-void add_row(const std::string& operation, std::int64_t size, const std::string& arm,
+void add_row(const std::string& operation, std::int64_t size, const std::string& contender,
              const std::function<void(benchmark::State&)>& row);
 
 void add_elementwise_rows();

@@ -16,7 +16,7 @@ THREADS = "one-thread" if os.environ.get("OMP_NUM_THREADS") == "1" else "all-thr
 
 @dataclass(frozen=True)
 class Loop:
-    """An arm that times itself: `seconds(count)` is the time of so many calls."""
+    """A contender that times itself: `seconds(count)` is the time of so many calls."""
 
     seconds: Callable[[int], float]
 
@@ -28,21 +28,21 @@ class Method:
     pause: float = 0
     """Before each timing, for another library's threads to stop spinning."""
 
-    def rows(self, case: str, arms: Mapping[str, Call | Loop]) -> Iterator[Row]:
-        """Times the arms in turn. The caller has checked their results."""
+    def rows(self, case: str, contenders: Mapping[str, Call | Loop]) -> Iterator[Row]:
+        """Times the contenders in turn. The caller has checked their results."""
         loops = {
-            arm: work.seconds if isinstance(work, Loop) else timeit.Timer(work).timeit
-            for arm, work in arms.items()
+            contender: work.seconds if isinstance(work, Loop) else timeit.Timer(work).timeit
+            for contender, work in contenders.items()
         }
-        counts = {arm: self._count_for(loop) for arm, loop in loops.items()}
+        counts = {contender: self._count_for(loop) for contender, loop in loops.items()}
         for _ in range(self.repetitions):
-            for arm, loop in loops.items():
+            for contender, loop in loops.items():
                 time.sleep(self.pause)
                 yield {
-                    "name": f"{case}/{THREADS}/{arm}",
+                    "name": f"{case}/{THREADS}/{contender}",
                     "run_type": "iteration",
-                    "iterations": counts[arm],
-                    "real_time": 1e9 * loop(counts[arm]) / counts[arm],
+                    "iterations": counts[contender],
+                    "real_time": 1e9 * loop(counts[contender]) / counts[contender],
                     "time_unit": "ns",
                 }
 

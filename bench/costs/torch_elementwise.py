@@ -53,8 +53,8 @@ def operation_rows(method: Method, name: str, side: int) -> Iterator[Row]:
         backward()
         for leaf, slope in zip(leaves, slopes, strict=True):
             check(leaf.grad, times * weights.double().numpy() * slope)
-    arms = {"pytorch/python/fresh": fresh, "pytorch/python/accumulated": accumulated}
-    yield from method.rows(f"elementwise/{name}-backward/{side}", arms)
+    contenders = {"pytorch/python/fresh": fresh, "pytorch/python/accumulated": accumulated}
+    yield from method.rows(f"elementwise/{name}-backward/{side}", contenders)
 
 
 def rows(method: Method) -> Iterator[Row]:

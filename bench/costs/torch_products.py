@@ -25,15 +25,15 @@ def load_covey() -> Any:
 def saxpy_rows(method: Method, library: Any, length: int) -> Iterator[Row]:
     offset = length % 2
     x, y = (random_floats(length + offset)[offset:] for _ in range(2))
-    arms: dict[str, Call] = {
+    contenders: dict[str, Call] = {
         "covey/python": lambda: library.covey_saxpy(length, FACTOR, x.data_ptr(), y.data_ptr(), HOST) or y,
         "pytorch/python/expression": lambda: FACTOR * x + y,
         "pytorch/python/in-place": lambda: y.add_(x, alpha=FACTOR),
     }
-    for arm in arms.values():
+    for contender in contenders.values():
         expected = FACTOR * x.double().numpy() + y.double().numpy()
-        check(arm(), expected)
-    yield from method.rows(f"products/saxpy{'-unaligned' * offset}/{length}", arms)
+        check(contender(), expected)
+    yield from method.rows(f"products/saxpy{'-unaligned' * offset}/{length}", contenders)
 
 
 def matvec_rows(method: Method, library: Any, count: int) -> Iterator[Row]:
@@ -51,16 +51,16 @@ def matvec_rows(method: Method, library: Any, count: int) -> Iterator[Row]:
         )
         return code or products
 
-    arms: dict[str, Call] = {"covey/python": ours}
+    contenders: dict[str, Call] = {"covey/python": ours}
     if count == 1:
-        arms["pytorch/python/mv"] = lambda: torch.mv(matrix, vector, out=product)
+        contenders["pytorch/python/mv"] = lambda: torch.mv(matrix, vector, out=product)
     else:
-        arms["pytorch/python/bmm"] = lambda: torch.bmm(matrices, columns, out=products)
-        arms["pytorch/python/sum"] = lambda: (matrices * rows_of_vectors).sum(2)
-    for arm in arms.values():
+        contenders["pytorch/python/bmm"] = lambda: torch.bmm(matrices, columns, out=products)
+        contenders["pytorch/python/sum"] = lambda: (matrices * rows_of_vectors).sum(2)
+    for contender in contenders.values():
         products.zero_()
-        check(arm().ravel(), (matrices.double().numpy() @ columns.double().numpy()).ravel(), 16)
-    yield from method.rows(f"products/matvec4/{count}", arms)
+        check(contender().ravel(), (matrices.double().numpy() @ columns.double().numpy()).ravel(), 16)
+    yield from method.rows(f"products/matvec4/{count}", contenders)
 
 
 def rows(method: Method) -> Iterator[Row]:

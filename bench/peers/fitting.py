@@ -1,7 +1,8 @@
 """The loss and gradient of a dosing model beside diffrax's, and both modes' cost. Run scripts/bench-fitting.
 
-Each time is a median of rounds in which the arms take turns. diffrax runs in the fastest of several forms, at
-the loosest tolerance at which its error is within twice covey's. No arm's compilation is timed.
+Each time is a median of rounds in which the contenders take turns. diffrax runs in the fastest of several
+forms, at the loosest tolerance at which its error is within twice covey's. No contender's compilation is
+timed.
 """
 
 import itertools
@@ -19,6 +20,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from diffrax_peer import WHOLE_LOOPS
+from figures import duration, number, publish
 
 import covey
 
@@ -46,8 +48,8 @@ def seconds_of(call: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(rounds: int, *arms: Callable[[], object]) -> list[float]:
-    times = [[seconds_of(arm) for arm in arms] for _ in range(rounds)]
+def medians(rounds: int, *contenders: Callable[[], object]) -> list[float]:
+    times = [[seconds_of(contender) for contender in contenders] for _ in range(rounds)]
     return [statistics.median(each) for each in zip(*times, strict=True)]
 
 
@@ -164,8 +166,11 @@ def dosing() -> None:
     rows = fastest()
     assert np.allclose(rows[:, 0], own_misfit(plan, data, sets)[:, 0], rtol=1e-3)
     own, theirs = medians(5, partial(own_misfit, plan, data, sets), fastest)
-    print(f"covey at 1e-6, with its check: {own:.3g} s, error {own_error:.1e}")
-    print(f"diffrax {name}: {theirs:.3g} s, error {error_of(rows):.1e}; {theirs / own:.1f} times covey's")
+    table = [
+        ["covey `dopri5`, forward, rtol 1e-6, with its check", number(own_error, 2), duration(own), ""],
+        [f"diffrax {name}", number(error_of(rows), 2), duration(theirs), number(theirs / own, 2)],
+    ]
+    publish("fitting", ["solver", "error", "time", "over covey's"], table)
 
 
 def modes() -> None:
@@ -173,10 +178,11 @@ def modes() -> None:
     ring = "u[i in 0..31]' = w[i] * (u[mod(i + 1, 32)] - u[i]) + (u[mod(i - 1, 32)] - u[i]^3)"
     rng = np.random.default_rng(1)
     values = {"u": rng.uniform(-1, 1, (2000, 32)), "w": rng.uniform(1, 2, (2000, 32)), "t_end": 10}
+    rows: dict[int, list[str]] = {}
     for method, count in itertools.product(("dopri5", "rodas4"), (2, 6, 32)):
         by = [f"w[{k}]" for k in range(count)]
         settings: Any = {"method": method, "times": [5], "accuracy": False}
-        arms = [partial(covey.Plan(ring, **settings).run, values)] + [
+        contenders = [partial(covey.Plan(ring, **settings).run, values)] + [
             partial(
                 covey.Plan(ring, gradient_mode=mode, **settings).gradient,
                 values,
@@ -185,10 +191,11 @@ def modes() -> None:
             )
             for mode in ("forward", "reverse")
         ]
-        found: list[Any] = [arm() for arm in arms]
+        found: list[Any] = [contender() for contender in contenders]
         assert np.allclose(found[1][by[-1]], found[2][by[-1]], atol=1e-3)
-        plain, forward, reverse = medians(5, *arms)
-        print(f"{method}, {count} inputs: forward {forward / plain:.1f}, reverse {reverse / plain:.1f} runs")
+        plain, forward, reverse = medians(5, *contenders)
+        rows.setdefault(count, [str(count)]).extend(number(each / plain, 2) for each in (forward, reverse))
+    publish("modes", ["inputs", "`dopri5` forward", "reverse", "`rodas4` forward", "reverse"], rows.values())
 
 
 if __name__ == "__main__":

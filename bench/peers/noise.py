@@ -1,11 +1,11 @@
 """Euler-Maruyama beside a Numba loop and diffrax, on the same threads. Run scripts/bench-noise.
 
-Each time is that of the whole call, and a median of rounds in which the arms take turns. A peer runs in the
-fastest of several forms. No arm's compilation is timed.
+Each time is that of the whole call, and a median of rounds in which the contenders take turns. A peer runs in
+the fastest of several forms. No contender's compilation is timed.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,11 +16,12 @@ import jax.numpy as jnp
 import numba
 import numpy as np
 from diffrax_peer import WHOLE_LOOPS
+from figures import duration, number, publish
 from fitting import THREADS, medians
 
 import covey
 
-Arm = Callable[[int], Any]  # from a number of samples to the end of their first state
+Contender = Callable[[int], Any]  # from a number of samples to the end of their first state
 
 
 class Problem(NamedTuple):
@@ -52,12 +53,12 @@ PROBLEMS = {
 }  # fmt: skip
 
 
-def own(problem: Problem) -> Arm:
+def own(problem: Problem) -> Contender:
     plan = covey.Plan(problem.equations, method="euler", dt=problem.dt, precision=problem.precision)
     return lambda samples: plan.run(x=problem.start, steps=problem.steps, samples=samples)["x[0]"]
 
 
-def numba_loop(problem: Problem, bits: Any, block: int) -> Arm:
+def numba_loop(problem: Problem, bits: Any, block: int) -> Contender:
     """A generator for each thread. The samples of a block take their steps together, which hides latency."""
     real = np.dtype(problem.precision).type
     drift, diffusion = (numba.njit(fastmath=True)(part) for part in (problem.drift, problem.diffusion))
@@ -80,7 +81,7 @@ def numba_loop(problem: Problem, bits: Any, block: int) -> Arm:
     return run
 
 
-def diffrax_euler(problem: Problem, chunk: int) -> Arm:
+def diffrax_euler(problem: Problem, chunk: int) -> Contender:
     """A chunk of samples is one system with diagonal noise, which is faster than a vmap of samples."""
     start = jnp.full(chunk * problem.states, problem.start, problem.precision)
 
@@ -110,7 +111,7 @@ def diffrax_euler(problem: Problem, chunk: int) -> Arm:
     return run
 
 
-def fastest(forms: dict[str, Arm]) -> dict[str, Arm]:
+def fastest(forms: dict[str, Contender]) -> dict[str, Contender]:
     trials = {name: partial(form, 2**15) for name, form in forms.items()}
     for trial in trials.values():
         trial()
@@ -118,25 +119,25 @@ def fastest(forms: dict[str, Arm]) -> dict[str, Arm]:
     return {name: forms[name]}
 
 
-def compare(title: str, problem: Problem) -> None:
-    arms = {"covey": own(problem)}
-    arms |= fastest(
+def compare(title: str, problem: Problem) -> Iterator[list[str]]:
+    contenders = {"covey": own(problem)}
+    contenders |= fastest(
         {
             f"Numba, {bits.__name__}, blocks of {block}": numba_loop(problem, bits, block)
             for bits in (np.random.PCG64, np.random.SFC64)
             for block in (1, 16, 256)
         }
     )
-    arms |= fastest(
+    contenders |= fastest(
         {f"diffrax, chunks of {chunk}": diffrax_euler(problem, chunk) for chunk in (64, 1024, 8192)}
     )
-    ends = [arm(problem.samples).astype(float) for arm in arms.values()]
-    times = medians(3, *(partial(arm, problem.samples) for arm in arms.values()))
-    for name, end, seconds in zip(arms, ends, times, strict=True):
+    ends = [contender(problem.samples).astype(float) for contender in contenders.values()]
+    times = medians(3, *(partial(contender, problem.samples) for contender in contenders.values()))
+    for name, end, seconds in zip(contenders, ends, times, strict=True):
         assert (
             abs(end.mean() - ends[0].mean()) < 0.01 * end.std() and abs(end.std() / ends[0].std() - 1) < 0.01
         )
-        print(f"{title}, {name}: {seconds:.3g} s, {seconds / times[0]:.1f} times covey's", flush=True)
+        yield [title, name, duration(seconds), number(seconds / times[0], 2)]
 
 
 if __name__ == "__main__":
@@ -144,5 +145,5 @@ if __name__ == "__main__":
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_num_cpu_devices", THREADS)
-    for named in PROBLEMS.items():
-        compare(*named)
+    rows = [row for named in PROBLEMS.items() for row in compare(*named)]
+    publish("noise", ["problem", "solver", "time", "over covey's"], rows)

@@ -1,7 +1,7 @@
 """The whole call, from equations to statistics: covey beside the fastest peers, with NumPy around them.
 
-Each arm draws its own samples, integrates them, and gives the mean, deviation, extremes, seven quantiles and
-a histogram of both states. Compiling is left out of every time. Needs the covey package.
+Each contender draws its own samples, integrates them, and gives the mean, deviation, extremes, seven
+quantiles and a histogram of both states. Compiling is left out of every time. Needs the covey package.
 """
 
 import math
@@ -13,6 +13,7 @@ from functools import partial
 
 import numpy as np
 from eagle_peer import Eagle
+from figures import duration, publish
 from jax_peer import ShardedJax
 from numba_peer import Numba
 from problem import Peer, Problem
@@ -65,23 +66,22 @@ def with_peer(make: Callable[[Problem], Peer], fewest: int, most: int) -> Timing
     return time.perf_counter() - start - (peer.compile_seconds or 0), float(figures[0][0])
 
 
-def after_a_rest(arm: Callable[[], Timing]) -> Timing:
-    time.sleep(0.2)  # for the last arm's threads to stop spinning
-    return arm()
+def after_a_rest(contender: Callable[[], Timing]) -> Timing:
+    time.sleep(0.2)  # for the last contender's threads to stop spinning
+    return contender()
 
 
 def main() -> None:
+    rows = []
     for configuration, span in CONFIGURATIONS.items():
-        arms: dict[str, Callable[[], Timing]] = {"covey": partial(with_covey, *span)}
-        arms |= {peer.version: partial(with_peer, peer, *span) for peer in (Numba, Eagle, ShardedJax)}
-        deviations = [arm()[1] for arm in arms.values()]
+        contenders: dict[str, Callable[[], Timing]] = {"covey": partial(with_covey, *span)}
+        contenders |= {peer.version: partial(with_peer, peer, *span) for peer in (Numba, Eagle, ShardedJax)}
+        deviations = [contender()[1] for contender in contenders.values()]
         np.testing.assert_allclose(deviations, deviations[0], rtol=0.01)
-        rounds = [[after_a_rest(arm)[0] for arm in arms.values()] for _ in range(ROUNDS)]
+        rounds = [[after_a_rest(contender)[0] for contender in contenders.values()] for _ in range(ROUNDS)]
         medians = list(map(statistics.median, zip(*rounds, strict=True)))
-        for name, seconds in zip(arms, medians, strict=True):
-            print(
-                f"{configuration:<11} {name:<26} {seconds:7.3f} s {seconds / medians[0]:6.1f} times covey's"
-            )
+        rows.append([f"`{configuration}`", *map(duration, medians)])
+    publish("whole call", ["configuration", *contenders], rows)
 
 
 if __name__ == "__main__":

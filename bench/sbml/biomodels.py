@@ -19,6 +19,7 @@ from typing import Any
 import libsbml
 import numpy as np
 import roadrunner
+from figures import duration, number, publish
 
 import covey
 
@@ -128,7 +129,7 @@ def agreement(paths: list[Path]) -> None:
     )
 
 
-def race(path: Path, pool: ProcessPoolExecutor) -> float:
+def race(path: Path, pool: ProcessPoolExecutor) -> tuple[float, list[object]]:
     """The peer has a process on each core, at the loosest tolerance whose error is within twice covey's."""
     model = covey.from_sbml(path)
     keys = states_of(model)
@@ -162,12 +163,8 @@ def race(path: Path, pool: ProcessPoolExecutor) -> float:
         own = seconds_of(partial(model.solve, dict(zip(names, sets.T, strict=True)), times=TIMES))
         rounds.append([own, seconds_of(lambda: list(pool.map(run_share, np.array_split(sets, 8 * THREADS))))])
     own, theirs = map(float, np.median(rounds, 0))
-    print(
-        f"{path.stem}: {len(model.species)} species, error {error:.1e}; covey {own:.3g} s, "
-        f"libRoadRunner {theirs:.3g} s at rtol {tolerances[0]:.1e}: {theirs / own:.1f} times",
-        flush=True,
-    )
-    return theirs / own
+    row = [int(path.stem[5:]), len(model.species), number(error, 2), duration(own), duration(theirs)]
+    return theirs / own, [*row, number(theirs / own, 2)]
 
 
 def seconds_of(call: Any) -> float:
@@ -182,17 +179,19 @@ def speed(paths: list[Path]) -> None:
         document = libsbml.readSBMLFromFile(str(path))
         return int(document.getModel().getNumSpecies()) if document.getModel() else 0
 
-    ratios = []
+    races = []
     with ProcessPoolExecutor(THREADS) as pool:
         pool.submit(int).result()  # the workers must be forked before covey has threads
         for least in SPECIES:
             for path in (path for path in paths if least <= species_in(path) <= 1.2 * least):
                 try:
-                    ratios.append(race(path, pool))
+                    races.append(race(path, pool))
                     break
                 except (ValueError, RuntimeError) as error:
                     print(f"{path.stem} is passed over: {str(error)[:100]}", flush=True)
-    print(f"geometric mean of {len(ratios)}: {statistics.geometric_mean(ratios):.1f} times")
+    ratios, rows = zip(*races, strict=True)
+    mean = ["geometric mean", "", "", "", "", number(statistics.geometric_mean(ratios), 2)]
+    publish("sbml", ["BioModel", "species", "error", "covey", "libRoadRunner", "over covey's"], [*rows, mean])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,201 @@
+"""The figures that the command and its card give. Run scripts/measure."""
+
+import json
+import os
+import platform
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from figures import ABSENT, PAGES, ROOT, block_of, duration, number, publish, table
+
+PROGRAMS = ROOT / "build/bin"
+CONFIGURATIONS = {"spread100": "1 to 100", "spread1000": "10 to 1000", "uniform1000": "1000"}
+Json = dict[str, Any]
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(list(map(str, command)), check=True, text=True, stdout=subprocess.PIPE).stdout
+
+
+def report_of(deck: str, *settings: str, launcher: tuple[str, ...] = (), repeats: int = 1) -> Json:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "report.json")
+        options = [word for setting in settings for word in ("--set", setting)]
+        run = [PROGRAMS / "covey", "run", ROOT / f"inputs/{deck}.toml", *options]
+        output_of(*launcher, *run, "--repeat", repeats, "--report", path)
+        report: Json = json.loads(path.read_text())
+        return report
+
+
+def median_seconds(*runs: tuple[str, ...]) -> list[dict[str, float]]:
+    """Each phase of each run, over five rounds in which the runs take turns."""
+    rounds = [[report_of(*run)["seconds"] for run in runs] for _ in range(5)]
+    phases = ("setup", "integrate", "verify", "accuracy", "total")
+    return [
+        {phase: statistics.median(each[phase] for each in own) for phase in phases}
+        for own in zip(*rounds, strict=True)
+    ]
+
+
+def machine_table() -> tuple[list[str], list[list[object]]]:
+    facts = {entry["field"]: entry["data"] for entry in json.loads(output_of("lscpu", "--json"))["lscpu"]}
+    flags = facts.get("Flags:", "").split()
+    vectors = next(
+        (name for name in ("avx512f", "avx2", "sve", "asimd") if name in flags), platform.machine()
+    )
+    processor = f"{facts['Model name:']}, family {facts.get('CPU family:', '?')}, with {vectors}"
+    _, kokkos, compiler = output_of(PROGRAMS / "covey", "--version").splitlines()
+    build = f"{kokkos.split(';')[0]}; {compiler.split(' -')[0]}"
+    return ["processor", "cores", "build"], [[processor, len(os.sched_getaffinity(0)), build]]
+
+
+def machine() -> None:
+    publish("machine", *machine_table())
+
+
+def same_machine() -> None:
+    block = block_of("machine", PAGES[0].read_text())
+    if block is None or block[0] != table(*machine_table()):
+        sys.exit("covey: the page's other figures are from another machine or build, so measure all of them")
+
+
+def cases_of(*options: str) -> list[Json]:
+    with tempfile.TemporaryDirectory() as folder:
+        card = Path(folder, "card")
+        output_of(ROOT / "scripts/peers", "--time-limit", 1, "--policy", "range", "--output", card, *options)
+        cases: list[Json] = json.loads(card.with_suffix(".json").read_text())["cells"]
+        return cases
+
+
+def row_of(case: Json, contender: str) -> Json:
+    return next(row for row in case["rows"] if not row["peer"] and row["arm"].startswith(contender))
+
+
+def best_peer(case: Json) -> Json:
+    peers: list[Json] = [row for row in case["rows"] if row["peer"]]
+    return min(peers, key=lambda row: row["seconds"])
+
+
+def headline() -> None:
+    million = cases_of("--section", "main", "--sizes", "1000000")
+    smaller = cases_of(
+        *("--section", "main,overhead", "--sizes", "1000,10000,100000"),
+        *("--variant", "plain,auto", "--peer", "numba,eagle"),
+    )
+    by_size, summary = [], []
+    for case in sorted(smaller + million, key=lambda case: (case["configuration"], case["samples"])):
+        own, peer = row_of(case, "auto"), best_peer(case)
+        figures = [duration(own["seconds"]), f"{own['share_of_ceiling']:.0%}"]
+        lead = number(peer["seconds"] / own["seconds"])
+        plain = number(row_of(case, "plain")["seconds"] / own["seconds"])
+        by_size.append(
+            [f"`{case['configuration']}`", f"{case['samples']:,}", *figures, plain, peer["arm"], lead]
+        )
+        if case in million:
+            summary.append([CONFIGURATIONS[case["configuration"]], *figures, f"{lead} times"])
+    header = [
+        "configuration",
+        "samples",
+        "`auto`",
+        "share of the ceiling",
+        "`plain` over `auto`",
+        "best peer",
+    ]
+    publish("sizes", [*header, "its time over `auto`'s"], by_size)
+    publish(
+        "headline", ["steps of a sample", "time", "share of the ceiling", "lead over the best peer"], summary
+    )
+    times = [{row["arm"]: duration(row["seconds"]) for row in case["rows"]} for case in million]
+    names = {
+        row["arm"]: row["arm"].removesuffix(", range") + " (peer)" * row["peer"] for row in million[0]["rows"]
+    }
+    rows = [[title, *(own.get(name, ABSENT) for own in times)] for name, title in names.items()]
+    publish("contenders", ["contender", *(f"`{case['configuration']}`" for case in million)], rows)
+
+
+def adaptive() -> None:
+    rows = []
+    for case in cases_of("--section", "kepler,robertson", "--sizes", "100000", "--variant", "auto"):
+        own = row_of(case, "auto")
+        for row in sorted(case["rows"], key=lambda row: row["seconds"]):
+            name = f"{row['arm']}: {row['version']}" if row["peer"] else "covey"
+            ratio = number(row["seconds"] / own["seconds"], 2) if row["peer"] else ""
+            share = "" if row["peer"] else f"{row['share_of_ceiling']:.0%}"
+            accuracy = [number(row["rtol"], 2), number(row["largest_error"], 2)]
+            rows.append([case["configuration"], name, duration(row["seconds"]), ratio, *accuracy, share])
+    header = ["problem", "contender", "time", "over covey's", "rtol", "largest error", "share of the ceiling"]
+    publish("adaptive", header, rows)
+
+
+def whole_command() -> None:
+    sizes = {"spread100": "2e7", "spread1000": "1e7", "kepler": "1e5", "robertson": "1e5"}
+    times = median_seconds(*((deck, f"ensemble.samples={size}") for deck, size in sizes.items()))
+    rows = [
+        [f"`{deck}`", size, *map(duration, phases.values())]
+        for (deck, size), phases in zip(sizes.items(), times, strict=True)
+    ]
+    publish("command", ["deck", "samples", *(f"`{phase}`" for phase in times[0])], rows)
+
+
+def other_runs() -> None:
+    once = ("solver.rtol=1e-6", "solver.atol=1e-9")
+    pairs = {
+        "`uniform1000` in float32": ("uniform1000", ("solver.precision=float32",), ()),
+        "`dosing` with no tolerance, over one solution at rtol 1e-6": ("dosing", (), once),
+    }
+    rows = []
+    for title, (deck, changed, usual) in pairs.items():
+        first, second = (each["integrate"] for each in median_seconds((deck, *changed), (deck, *usual)))
+        rows.append([title, duration(first), number(first / second, 2)])
+    publish("settings", ["run", "integrating", "over the same without"], rows)
+
+
+def size() -> None:
+    """A process's peak of memory never falls, so the smaller run comes first."""
+    rows = []
+    for samples in (10**7, 10**9):
+        report = report_of("spread100", f"ensemble.samples={samples}")
+        each = [duration(report["seconds"][phase] / samples) for phase in ("integrate", "total")]
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        rows.append([number(samples, 1), f"{peak:.0f} MiB", *each])
+    publish("size", ["samples of `spread100`", "memory", "a sample takes to integrate", "in all"], rows)
+
+
+def ranks() -> None:
+    cores = len(os.sched_getaffinity(0))
+    launcher = ("env", "OMP_NUM_THREADS=1", "mpiexec", "-n", str(cores))
+    ratios = [
+        report_of("spread1000", repeats=9)["seconds"]["integrate"]
+        / report_of("spread1000", launcher=launcher, repeats=9)["seconds"]["integrate"]
+        for _ in range(3)
+    ]
+    sweep = report_of("spread1000", "values.steps={linspace=[10,1000,1000000]}", launcher=launcher, repeats=3)
+    seconds = [rank["seconds"] for rank in sweep["per_rank"]]
+    rows = [
+        [f"the rate of {cores} ranks of one thread, over one rank's", number(statistics.median(ratios))],
+        [
+            "the slowest rank's time on a sorted sweep, over the mean",
+            number(max(seconds) / statistics.mean(seconds)),
+        ],
+    ]
+    publish("ranks", ["figure", "value"], rows)
+
+
+def lu() -> None:
+    results = json.loads(output_of(PROGRAMS / "covey_bench_lu", "--benchmark_format=json"))["benchmarks"]
+    rates = {result["name"]: number(result["items_per_second"], 2) for result in results}
+    rows = [[n, rates[f"across_lanes/{n}"], rates[f"kokkos_kernels/{n}"]] for n in (3, 8, 30)]
+    publish("lu", ["states", "covey, across lanes", "Kokkos Kernels' `SerialGetrf` and `SerialGetrs`"], rows)
+
+
+SECTIONS = [machine, same_machine, headline, adaptive, whole_command, other_runs, size, ranks, lu]
+
+if __name__ == "__main__":
+    by_name = {section.__name__: section for section in SECTIONS}
+    for chosen in sys.argv[1:]:
+        by_name[chosen]()
