@@ -73,7 +73,8 @@ def cases_of(*options: str) -> list[Json]:
 
 
 def row_of(case: Json, contender: str) -> Json:
-    return next(row for row in case["rows"] if not row["peer"] and row["arm"].startswith(contender))
+    found: Json = next(row for row in case["rows"] if not row["peer"] and row["arm"].startswith(contender))
+    return found
 
 
 def best_peer(case: Json) -> Json:

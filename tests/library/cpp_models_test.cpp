@@ -122,27 +122,34 @@ Deck deck_of_balls() {
                          "balls.toml");
 }
 
+/// One that has halted has no samples.
+Outcome outcome_of(Session session) { return session.run().value_or(Outcome{}); }
+
+Accuracy accuracy_of(const Outcome& outcome) {
+  return outcome.findings ? outcome.findings->accuracy : Accuracy{};
+}
+
 TEST(SessionOfACppModel, ResumesFromItsCheckpoint) {
   const std::filesystem::path folder = testing::TempDir() + "covey_balls_" + std::to_string(getpid());
   RunSpec spec = deck_of_balls().use_model(Ball{}).resolve();
-  const Outcome whole = Session(spec).run().value();
+  const Outcome whole = outcome_of(Session(spec));
   EXPECT_EQ(whole.run.model_code, ModelCode::built_in);
   EXPECT_EQ(whole.summary.statistics(0).count, 300);
-  EXPECT_EQ(whole.findings->accuracy.checked, 300);
+  EXPECT_EQ(accuracy_of(whole).checked, 300);
 
   double done = 0;
   const SessionOptions halting{.checkpoint = folder,
                                .progress = [&](double share) { done = share; },
                                .wants_stop = [&] { return done > 0.3; }};
   EXPECT_FALSE(Session(spec, halting).run());
-  EXPECT_EQ(Session(spec, {.checkpoint = folder}).run().value().summary.checksum, whole.summary.checksum);
+  EXPECT_EQ(outcome_of(Session(spec, {.checkpoint = folder})).summary.checksum, whole.summary.checksum);
   std::filesystem::remove_all(folder);
 }
 
 TEST(SessionOfACppModel, IsCheckedAsAnyRunIs) {
   RunSpec spec =
       deck_of_balls().use_model(Ball{}).set({"solver.dt", "0.5", ""}).set({"values.drag", "3", ""}).resolve();
-  EXPECT_GT(Session(spec).run().value().findings->accuracy.doubtful, 0);
+  EXPECT_GT(accuracy_of(outcome_of(Session(spec))).doubtful, 0);
 }
 
 struct Scaled : Forced {

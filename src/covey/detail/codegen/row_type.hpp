@@ -33,6 +33,7 @@ const RowType& row_type(bool is_float32, RowKind kind);
 /// The rows of the function with this number, in a table whose usual ones are of this type.
 inline const RowType& rows_of(std::size_t function, const RowType& usual) {
   const bool is_wide = function == static_cast<std::size_t>(Function::quiet_bank) && usual.registers > 1;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every RowType is static.
   return is_wide ? row_type(usual.is_float32, RowKind::fixed_steps) : usual;
 }
 
