@@ -31,6 +31,7 @@ covey_host_library(covey_app STATIC
   commands/card.cpp
   commands/compare.cpp
   commands/compile.cpp
+  commands/emit.cpp
   commands/report.cpp
   commands/run.cpp
   commands/serve.cpp

@@ -167,7 +167,11 @@ int dispatch(Names words) {
   add_compare_options(compare_command, arguments);
   CLI::App& compile_command = *covey.add_subcommand("compile", "Compile a deck's equations ahead of time");
   add_settings(compile_command, arguments);
-  for (CLI::App* command : {&run_command, &compare_command, &compile_command}) {
+  CLI::App& emit_command = *covey.add_subcommand("emit", "Write a deck's equations as a C++ header");
+  add_settings(emit_command, arguments);
+  add_option(emit_command, "--output", arguments.output, "FILE.hpp", "The header");
+  emit_command.get_option("--output")->required();
+  for (CLI::App* command : {&run_command, &compare_command, &compile_command, &emit_command}) {
     command->add_option("DECK", arguments.deck, "A TOML deck")->type_name("")->required()->check(not_empty);
     command->set_version_flag("--version", version_text());
   }
@@ -202,7 +206,8 @@ int dispatch(Names words) {
   join_job(words, complaint, !arguments.checkpoint.empty());
   refuse_extras(covey);
   for (const CLI::App* command : covey.get_subcommands()) refuse_extras(*command);
-  const bool has_own_options = card_command.parsed() || report_command.parsed() || compile_command.parsed();
+  const bool has_own_options =
+      card_command.parsed() || report_command.parsed() || compile_command.parsed() || emit_command.parsed();
   if (has_own_options && !covey.parse_order().empty()) {
     throw InputError(covey.parse_order().front()->get_name() + " has no effect before this command");
   }
@@ -211,6 +216,7 @@ int dispatch(Names words) {
     return with_console_checked(report(files, html, arguments.csv), !html.empty() || !arguments.csv.empty());
   if (compile_command.parsed())
     return with_console_checked(compile(options_from(arguments, kokkos_options)), true);
+  if (emit_command.parsed()) return with_console_checked(emit(options_from(arguments, kokkos_options)), true);
   if (serve_command.parsed()) return serve(kokkos_options);
   const int status = (compare_command.parsed() ? start_compare : start_run)(arguments, kokkos_options);
   return with_console_checked(status, !arguments.output.empty() || !arguments.report.empty() ||

@@ -86,6 +86,7 @@ covey_host_library(covey_host OBJECT
   covey/detail/passes/jacobian.cpp
   covey/detail/passes/reverse_mode.cpp
   covey/detail/passes/hazards.cpp
+  covey/detail/passes/hubs.cpp
   covey/detail/passes/increments.cpp
   covey/detail/passes/model_graph.cpp
   covey/detail/passes/noise_pace.cpp
@@ -98,6 +99,7 @@ covey_host_library(covey_host OBJECT
   covey/detail/methods/sparse_pattern.cpp
   covey/detail/methods/step_cost.cpp
   covey/detail/codegen/compile_mode.cpp
+  covey/detail/codegen/emitted_header.cpp
   covey/detail/codegen/gpu_source.cpp
   covey/detail/codegen/printer.cpp
   covey/detail/codegen/program.cpp
@@ -222,7 +224,8 @@ set(tracing_sources
   covey/detail/passes/forward_mode.cpp
   covey/detail/passes/function_graphs.cpp
   covey/detail/passes/steepness.cpp
-  covey/detail/passes/steps.cpp)
+  covey/detail/passes/steps.cpp
+  covey/detail/passes/taylor.cpp)
 set(kokkos_sources
   covey/detail/arrays/products.cpp
   covey/detail/base/build.cpp

@@ -77,6 +77,24 @@ else()
   set_tests_properties(CInterface PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endif()
 
+# The command of a real GPU's build does not start without the driver, which a build machine may lack.
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
+  add_executable(covey_emitted_tests library/emitted_test.cpp support/main.cpp)
+  foreach(deck IN ITEMS tests/examples/reactors.toml inputs/pendulum.toml)
+    get_filename_component(name "${deck}" NAME_WE)
+    add_custom_command(OUTPUT emitted/${name}.hpp DEPENDS covey_command "${PROJECT_SOURCE_DIR}/${deck}"
+      COMMAND "${CMAKE_COMMAND}" -E make_directory emitted
+      COMMAND covey_command emit "${PROJECT_SOURCE_DIR}/${deck}" --output emitted/${name}.hpp)
+    target_sources(covey_emitted_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/emitted/${name}.hpp")
+  endforeach()
+  covey_own_target(covey_emitted_tests)
+  target_include_directories(covey_emitted_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/emitted")
+  target_compile_definitions(covey_emitted_tests PRIVATE "COVEY_SOURCES=\"${PROJECT_SOURCE_DIR}\"")
+  target_compile_options(covey_emitted_tests PRIVATE -O0)
+  target_link_libraries(covey_emitted_tests PRIVATE covey::covey GTest::gtest)
+  gtest_discover_tests(covey_emitted_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT "${model_cache}")
+endif()
+
 set(cli_environment "COVEY=$<TARGET_FILE:covey_command>" "COVEY_BUILD=${PROJECT_BINARY_DIR}"
   "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" "${model_cache}" PYTHONDONTWRITEBYTECODE=1)
 function(covey_command_tests file)

@@ -40,6 +40,7 @@ struct CompareOptions {
 int run(const RunOptions& options);
 int compare(const RunOptions& options, const CompareOptions& comparison);
 int compile(const RunOptions& options);
+int emit(const RunOptions& options);
 int card(CardOptions options);
 int report(const Names& files, std::filesystem::path html, std::filesystem::path csv);
 /// Serves a card's requests from standard input (card/worker.hpp).

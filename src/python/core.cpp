@@ -266,9 +266,11 @@ class Plan {
     if (report_.variant == nullptr) return nb::none();
     covey_shape shape{};
     check(covey_last_shape(plan_.get(), &shape));
+    std::int64_t lu_fallbacks = 0;
+    check(covey_last_lu_fallbacks(plan_.get(), &lu_fallbacks));
     return nb::make_tuple(report_.sample_steps, report_.seconds, report_.variant, report_.policy,
                           shape.team_size, shape.vector_length, shape.chunk_size, shape.schedule,
-                          model_code().kind);
+                          model_code().kind, lu_fallbacks);
   }
 
  private:

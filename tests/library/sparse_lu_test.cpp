@@ -53,9 +53,9 @@ TEST(SparseLu, SolvesLanesWhosePivotsAreSmallOrZero) {
   const BankSystem<double, T> system(model);
   SparseFactors<BankSystem<double, T>> factors(system, arena);
   factors.factor(T(HUGE_VAL), jacobian.data());
-  EXPECT_EQ(factors.lanes_with_pivoting(), 0) << "for a step of length 0";
+  EXPECT_EQ(factors.fallbacks, 0) << "for a step of length 0";
   factors.factor(T(1), jacobian.data());
-  EXPECT_EQ(factors.lanes_with_pivoting(), T::lanes / 3 * 2);
+  EXPECT_EQ(factors.fallbacks, T::lanes / 3 * 2);
   std::vector<T> x = sides;
   factors.solve(x.data());
   for (std::size_t k = 0; k < jacobian.size(); ++k) {

@@ -153,12 +153,14 @@ int covey_run_gradient(covey_plan* plan, int64_t samples, covey_progress progres
 int covey_method(const covey_plan* plan, const char** name);
 /* Fails, as covey_run_gradient would, if the plan has no gradient. */
 int covey_check_gradient(const covey_plan* plan);
-/* These five are of the plan's last complete run. The first gives a reason to doubt its results, or null
+/* These six are of the plan's last complete run. The first gives a reason to doubt its results, or null
  * beyond the last; that is valid until the next run. */
 const char* covey_last_warning(const covey_plan* plan, int index);
 int covey_last_accuracy(const covey_plan* plan, covey_accuracy* accuracy);
 /* How many of the samples that were picked the check's budget had no room for. */
 int covey_last_unchecked(const covey_plan* plan, int64_t* samples);
+/* How many sparse factorisations had unsafe pivots, and took the slow way. */
+int covey_last_lu_fallbacks(const covey_plan* plan, int64_t* count);
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 

@@ -15,7 +15,7 @@ from covey._result import Accuracy, Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
 from covey._versions import VersionCounters
 
-AdaptiveMethod = Literal["dopri5", "tsit5", "rkf78", "dop853", "rodas4", "rodas5p", "auto"]
+AdaptiveMethod = Literal["dopri5", "tsit5", "rkf78", "dop853", "taylor", "rodas4", "rodas5p", "auto"]
 FixedMethod = Literal["rk4", "euler", "milstein", "sra1", "verlet", "symplectic4"]
 Method = FixedMethod | AdaptiveMethod
 FIXED_METHODS = get_args(FixedMethod)

@@ -36,6 +36,8 @@ class Report:
     schedule: str = "auto"
     model_code: str = "compiled"
     """Whether the equations were "interpreted", "compiled" or "both", or the model is "built-in"."""
+    lu_fallbacks: int = 0
+    """How many sparse factorisations had unsafe pivots, and took the slow way."""
 
 
 FAILURES = {

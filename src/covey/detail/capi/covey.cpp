@@ -289,6 +289,12 @@ int covey_last_unchecked(const covey_plan* plan, int64_t* samples) {
       [&] { *required(samples, "the place for the answer") = required(plan, "the plan")->unchecked; });
 }
 
+int covey_last_lu_fallbacks(const covey_plan* plan, int64_t* count) {
+  return guarded([&] {
+    *required(count, "the place for the answer") = required(plan, "the plan")->last_run.lu_fallbacks;
+  });
+}
+
 int covey_last_shape(const covey_plan* plan, covey_shape* shape) {
   return guarded([&] {
     const covey::LaunchShape& used = required(plan, "the plan")->last_run.shape;

@@ -11,9 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It bounds the time that a compiler takes.
-constexpr std::int64_t most_compiled_instructions = 200'000;
-
 /// One that the user names is the only one tried.
 Names candidates() {
   for (const char* variable : {"COVEY_CC", "COVEY_CXX"}) {
@@ -25,13 +22,18 @@ Names candidates() {
 
 fs::path compile_c(const Names& flags, const std::string& source, const fs::path& folder, const fs::path& log,
                    const Waiting& waiting) {
-  write_file(folder / "model.c", source);
+  Names files;
+  for (const std::string& unit : units_of(source)) {
+    files.push_back((folder / (files.empty() ? "model.c" : fmt::format("model{}.c", files.size()))).string());
+    write_file(files.back(), unit);
+  }
   fs::path library = folder / "model.so";
   const Names compilers = candidates();
   std::string failed;
   for (const std::string& compiler : compilers) {
     Names command = passes::concatenated({compiler}, flags);
-    command.insert(command.end(), {"-x", "c", (folder / "model.c").string(), "-o", library.string()});
+    command.insert(command.end(), {"-o", library.string(), "-x", "c"});
+    command.insert(command.end(), files.begin(), files.end());
     try {
       if (run_compiler(command, {}, folder, folder / "compiler.log", waiting) && fs::exists(library))
         return library;
@@ -47,19 +49,13 @@ fs::path compile_c(const Names& flags, const std::string& source, const fs::path
         "node that has one",
         printable(joined(compilers))));
   }
-  fs::rename(folder / "model.c", fs::path(log).replace_extension(".c"));
+  write_file(fs::path(log).replace_extension(".c"), source);
   throw compiler_failure(failed, log);
 }
 
 }  // namespace
 
 CachedModel cached_in_c(const Programs& programs, const RowType& type) {
-  std::int64_t instructions = 0;
-  for (const Program& program : programs) instructions += std::ssize(program.instructions);
-  if (instructions > most_compiled_instructions) {
-    throw CompilerError(fmt::format("they take {} instructions, and at most {} are compiled",
-                                    count_text(instructions), count_text(most_compiled_instructions)));
-  }
   const Names flags = c_flags(type);
   // A cache may serve several kinds of machine. The compiler is left out, since the node that runs may have
   // none.

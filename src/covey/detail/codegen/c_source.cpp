@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "covey/detail/codegen/printer.hpp"
+#include <utility>
 
 namespace covey::codegen {
 namespace {
 
-constexpr int piece_length = 400;
+constexpr int pieces_in_unit = 64;
+/// It follows the preamble, which each unit needs, and parts the units.
+constexpr std::string_view unit_mark = "// next unit\n";
 /// Up to this length a function has too little work in one register's lanes to hide its latency.
 constexpr int longest_in_two_ways = 160;
 constexpr int longest_in_whole_banks = 400;
@@ -116,15 +117,24 @@ class FunctionSource {
         ways_(ways_of(program, type)),
         printer_(program, {Dialect::c, type.is_float32, type.has_fma, type.registers, ways_}) {}
 
-  std::string text() && {
+  /// Its pieces, if it has several, may go into any unit.
+  std::vector<std::string> pieces;
+
+  /// The function itself.
+  std::string text() {
     const int size = static_cast<int>(program_.instructions.size());
     const int length = needs_scratch(program_) ? piece_length : longest_whole;
     Names arguments;
     for (int group = 0; group < scratch_group; ++group)
       arguments.push_back(fmt::format("a[{}]{}", group, printer_.slide_of(group)));
     std::string calls;
+    std::string declarations;
     for (int first = 0; first < size; first += length) {
       write_piece(first, std::min(first + length, size));
+      if (!is_one_loop()) {
+        pieces.push_back(std::exchange(text_, ""));
+        declarations += head_of_piece(first) + ";\n";
+      }
       calls += fmt::format(" f{}_{}({}, s, lib, j, {}, {});", number_, first, joined(arguments),
                            is_one_loop() ? "to" : "j + 1",
                            type_.registers > pack_registers ? "2 * packs" : std::to_string(type_.registers));
@@ -133,7 +143,7 @@ class FunctionSource {
         "static void f{}(V *const *a, V *s, Library lib, int from, int to, int packs) {{ int j = from; "
         "{}{{{} }} }}",
         number_, is_one_loop() ? "" : "for (; j < to; ++j) ", calls);
-    return std::move(text_);
+    return declarations + text_;
   }
 
  private:
@@ -168,12 +178,16 @@ class FunctionSource {
     return text;
   }
 
+  std::string head_of_piece(int first) const {
+    std::string text = fmt::format(
+        "{} void f{}_{}(", is_one_loop() ? "static" : R"(__attribute__((noinline, visibility("hidden"))))",
+        number_, first);
+    for (int group = 0; group <= scratch_group; ++group) text += fmt::format("V *__restrict rows{}, ", group);
+    return text + "Library lib, int from, int to, int registers)";
+  }
+
   void write_piece(int first, int end) {
-    text_ += is_one_loop() ? "static " : "static __attribute__((noinline)) ";
-    text_ += fmt::format("void f{}_{}(", number_, first);
-    for (int group = 0; group <= scratch_group; ++group)
-      text_ += fmt::format("V *__restrict rows{}, ", group);
-    line("Library lib, int from, int to, int registers) {{");
+    line("{} {{", head_of_piece(first));
     const std::string turns = "for (int j = from; j < to; ++j) {";
     line("{}", takes_turns_in_a_row() ? lane_loop() + turns : turns + lane_loop());
     text_ += printer_.statements(first, end);
@@ -193,14 +207,32 @@ class FunctionSource {
 std::string c_source(const Programs& programs, const RowType& type) {
   std::string text = preamble(type);
   if (programs[0].numbers) text += tables(*programs[0].numbers, type);
+  text += unit_mark;
   Names functions;
+  std::string last_unit;
+  int pieces = 0;
   for (int number = 0; const Program& program : programs) {
     functions.push_back(fmt::format("f{}", number));
-    text += FunctionSource(program, rows_of(number, type), number).text();
+    FunctionSource source(program, rows_of(number, type), number);
+    last_unit += source.text();
+    for (const std::string& piece : source.pieces)
+      text.append(piece).append(++pieces % pieces_in_unit == 0 ? unit_mark : "");
     ++number;
   }
-  return text + fmt::format("void (*const {}[])(V *const *, V *, Library, int, int, int) = {{{}}};\n",
-                            c_entry_point, joined(functions));
+  return text + last_unit +
+         fmt::format("void (*const {}[])(V *const *, V *, Library, int, int, int) = {{{}}};\n", c_entry_point,
+                     joined(functions));
+}
+
+std::vector<std::string> units_of(std::string_view source) {
+  std::vector<std::string> units;
+  const std::string preamble(source.substr(0, source.find(unit_mark)));
+  for (std::size_t first = preamble.size(); first != std::string_view::npos;) {
+    const std::size_t end = source.find(unit_mark, first + 1);
+    units.push_back(preamble + std::string(source.substr(first, end - first)));
+    first = end;
+  }
+  return units;
 }
 
 Names c_flags(const RowType& type) {

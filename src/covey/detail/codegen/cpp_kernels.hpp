@@ -75,7 +75,7 @@ std::optional<Equations> recording_for([[maybe_unused]] const M& model,
                                        [[maybe_unused]] const Method& method) {
   constexpr bool is_any = std::is_same_v<Method, Solver>;
   if constexpr (is_any) {
-    if (takes_increments(method.scheme)) return equations_of(model);
+    if (needs_graph(method.scheme)) return equations_of(model);
   }
   // On a GPU the recording would need a compiler, which the dense LU does not.
   if constexpr (on_cpu && M::states.size() >= fewest_sparse_states_in_cpp &&
@@ -94,7 +94,7 @@ std::unique_ptr<Kernels> recorded_or_compiled(const Space& space, const M& model
   check_model<M>();
   check_ensemble(ensemble, layout_of<M>());
   check_compiled_for(method, ensemble.layout, directions);
-  if constexpr (model_parts::HasDiffusion<M>) {
+  if constexpr (model_parts::HasDiffusion<M> || std::is_same_v<Method, Taylor>) {
     return make_kernels(space, equations_of(model), method, ensemble, team_size);
   } else {
     const std::optional<Equations> recording = recording_for(model, method);

@@ -4,6 +4,7 @@
 
 #include "covey/detail/base/build.hpp"
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/base/hash.hpp"
 #include "covey/detail/codegen/printer.hpp"
 #include "covey/detail/codegen/toolchain.hpp"
 #include "covey/detail/methods/tableaux.hpp"
@@ -15,30 +16,13 @@ namespace {
 /// compile.
 constexpr std::size_t longest_inlined = 1200;
 
-constexpr std::string_view kokkos_dialect = R"(typedef int M;
-#define ALL(x) V(x)
-#define SELECT(m, a, b) ((m) ? (a) : (b))
-#define FMA covey::fma
-#define SQRT covey::sqrt
-#define ABS covey::abs
-#define ROW(a, first, count) covey::table_row(numbers(), a, first, count)
-#define ENTRY(a, offset) covey::table_entry(numbers(), number_count, a, offset)
-)";
-
-/// A function that gives the address of a constant array, which is how a GPU can read one.
-std::string constant_array(std::string_view type, std::string_view name, const Names& values) {
-  if (values.empty()) return "";
-  return fmt::format(
-      "KOKKOS_FUNCTION static const {0}* {1}() {{ static constexpr {0} all[]{{{2}}}; return all; }}\n", type,
-      name, joined(values));
-}
-
 std::string shape_text(const Shape& shape) {
   const auto& [stops, conditions, modes, events, helpers, algebraic, processes, step_inputs,
                condition_diffusion, has_hazards] = shape.features;
   const auto& [states, own_states, directions, parameters, constants, features, derivative_cost, uses_time,
                has_steps, has_quiet_steps, has_event_blocks, step_constants, weighted_constants,
-               jacobian_entries, factor_entries, sparse_work, has_lu] = shape;
+               jacobian_entries, factor_entries, sparse_work, has_lu, hubs, taylor_order, taylor_values] =
+      shape;
   const auto listed = [](const auto&... values) { return joined(Names{fmt::to_string(values)...}); };
   return listed(states, own_states, directions, parameters, constants,
                 '{' +
@@ -46,14 +30,12 @@ std::string shape_text(const Shape& shape) {
                            condition_diffusion, has_hazards) +
                     '}',
                 derivative_cost, uses_time, has_steps, has_quiet_steps, has_event_blocks, step_constants,
-                weighted_constants, jacobian_entries, factor_entries, sparse_work, has_lu);
+                weighted_constants, jacobian_entries, factor_entries, sparse_work, has_lu, hubs, taylor_order,
+                taylor_values);
 }
 
 /// The members of a Code that say what it is for.
 std::string facts_text(const ModelPrograms& model, const passes::Purpose& purpose) {
-  Names numbers;
-  for (const double number : *model.programs[0].numbers)
-    numbers.push_back(number_literal(number, purpose.float32));
   Names entries;
   if (model.outline.pattern) {
     for (const auto& [row, column] : model.outline.pattern->jacobian)
@@ -63,12 +45,12 @@ std::string facts_text(const ModelPrograms& model, const passes::Purpose& purpos
              "static constexpr covey::Shape shape{{{}}};\n"
              "static constexpr auto scheme = covey::Scheme({});\n"
              "[[maybe_unused]] static constexpr bool saves_times = {}, is_linear = {}, has_every_loop = {};\n"
-             "[[maybe_unused]] static constexpr int started = {}, number_count = {};\n",
+             "[[maybe_unused]] static constexpr int started = {};\n",
              shape_text(model.outline), static_cast<int>(purpose.scheme), purpose.saves_times, purpose.linear,
              purpose.has_every_loop ||
                  has_unwatched_steps(purpose.scheme, purpose.saves_times, model.outline.features),
-             model.outline.started.size(), numbers.size()) +
-         constant_array("double", "numbers", numbers) +
+             model.outline.started.size()) +
+         table_members(model.programs, purpose.float32) +
          constant_array("covey::MatrixEntry", "jacobian_entries", entries);
 }
 
@@ -160,6 +142,8 @@ std::int64_t gpu_stack_bytes(const Shape& shape, const passes::Purpose& purpose)
   std::int64_t others =
       shape.parameters + shape.constants + features.memory_rows(features.helpers, shape.directions) +
       std::int64_t{rows_of_condition} * features.conditions + std::int64_t{rows_of_event} * features.events;
+  rows += shape.taylor_order;
+  others += 2 * shape.taylor_values + shape.hubs;
   if (needs_jacobian(purpose.scheme)) {
     // Two derivatives and a sum go with the stages.
     rows += rosenbrock_tableau<double>(purpose.scheme).stage_count + 3;
@@ -169,22 +153,27 @@ std::int64_t gpu_stack_bytes(const Shape& shape, const passes::Purpose& purpose)
   return (rows * shape.states + others) * (purpose.float32 ? 4 : 8) + fixed_bytes;
 }
 
+std::string gpu_class(const ModelPrograms& model, const passes::Purpose& purpose) {
+  return fmt::format("struct Code {{\nusing V = {};\n{}{}}};\n", purpose.float32 ? "float" : "double",
+                     facts_text(model, purpose), functions_text(model.programs, purpose.float32));
+}
+
 GpuSource gpu_source(Request request) {
   passes::Purpose& purpose = request.purpose;
   purpose.is_for_gpu = true;
   ModelPrograms model = programs_for(request);
   refuse_large_stack(model.outline, purpose);
   refuse_long_programs(model.programs);
+  const std::string code = gpu_class(model, purpose);
   std::string text = fmt::format(
       "#include \"covey/detail/kernels/gpu/printed_kernels.hpp\"\n"
-      "namespace {{\ntypedef {0} V;\n{1}struct Code {{\n{2}{3}}};\n}}\n"
-      "extern \"C\" covey::Kernels* {4}(const covey::Space& space, const covey::Outline& outline,\n"
-      "    const covey::Solver& solver, const covey::Ensemble<{0}>& ensemble, const {5}& last) {{\n"
+      "namespace {{\n{1}}}\n"
+      "extern \"C\" covey::Kernels* {2}(const covey::Space& space, const covey::Outline& outline,\n"
+      "    const covey::Solver& solver, const covey::Ensemble<{0}>& ensemble, const {3}& last) {{\n"
       "  return covey::make_printed_kernels<Code>(space, outline, solver, ensemble, last).release();\n}}\n",
-      purpose.float32 ? "float" : "double", kokkos_dialect, facts_text(model, purpose),
-      functions_text(model.programs, purpose.float32), entry_point,
-      purpose.reverse ? "covey::Gradient<V>" : "int");
-  return {std::move(text), std::move(model.outline)};
+      purpose.float32 ? "float" : "double", code, entry_point,
+      purpose.reverse ? "covey::Gradient<Code::V>" : "int");
+  return {std::move(text), std::move(model.outline), content_hash(code)};
 }
 
 }  // namespace covey::codegen

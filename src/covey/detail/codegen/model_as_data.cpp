@@ -7,6 +7,8 @@
 #include <deque>
 #include <utility>
 
+#include "covey/detail/base/hash.hpp"
+#include "covey/detail/codegen/emitted_header.hpp"
 #include "covey/detail/codegen/runnable.hpp"
 
 namespace covey::codegen {
@@ -19,9 +21,11 @@ struct SharedCode {
 };
 
 std::string key_of(const Request& request, CompileMode mode) {
-  const auto& [scheme, saves_times, linear, reverse, float32, is_for_gpu, has_every_loop] = request.purpose;
-  std::string key = fmt::format("{} {} {} {} {} {} {}", request.equations->fingerprint(), name_of(scheme),
-                                saves_times, float32, linear, reverse, static_cast<int>(mode));
+  const auto& [scheme, taylor_order, saves_times, linear, reverse, float32, is_for_gpu, has_every_loop] =
+      request.purpose;
+  std::string key = fmt::format("{} {} {} {} {} {} {} {}", request.equations->fingerprint(), name_of(scheme),
+                                taylor_order, saves_times, float32, linear, reverse, static_cast<int>(mode));
+  key += fmt::format(" {}", request.equations->emitted().entry);
   for (const int input : request.sensitivity_inputs) key += fmt::format(" {}", input);
   if (request.adjoint_parameters) key += fmt::format(" adjoint {}", *request.adjoint_parameters);
   return key;
@@ -30,13 +34,17 @@ std::string key_of(const Request& request, CompileMode mode) {
 SharedCode make_code(const Request& request, CompileMode mode, std::string key) {
   const passes::Purpose& purpose = request.purpose;
   ModelPrograms model = programs_for(request);
+  const EmittedCode& emitted = request.equations->emitted();
+  const bool is_emitted = emitted.entry != nullptr && emitted.hash == content_hash(cpu_class(model, purpose));
   const auto programs = std::make_shared<const Programs>(std::move(model.programs));
   const RowKind bank = has_unwatched_steps(purpose.scheme, purpose.saves_times, model.outline.features)
                            ? RowKind::fixed_steps
                            : RowKind::stepwise;
-  return {std::move(key), std::move(model.outline),
-          std::make_shared<Runnable>(programs, row_type(purpose.float32, bank), mode),
-          std::make_shared<Runnable>(programs, row_type(purpose.float32, RowKind::lone), mode)};
+  SharedCode code{std::move(key), std::move(model.outline),
+                  std::make_shared<Runnable>(programs, row_type(purpose.float32, bank), mode),
+                  std::make_shared<Runnable>(programs, row_type(purpose.float32, RowKind::lone), mode)};
+  if (is_emitted) code.bank->use_emitted(static_cast<const CompiledFunction*>(emitted.entry));
+  return code;
 }
 
 /// A program that solves one model again and again so pays once for the passes, and earns a compilation.

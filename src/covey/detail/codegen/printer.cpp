@@ -11,34 +11,35 @@ namespace {
 
 /// The types are those of the operands and then of the result: `n` for a number and `t` for a boolean.
 struct Spelling {
-  std::string_view types, code;
+  std::string_view types, in_c;
+  std::string_view in_cpp = in_c;
 };
 
 const Spelling& spelling_of(Opcode opcode) {
   using enum Opcode;
-  static const auto* const spellings =
-      new std::map<Opcode, Spelling>{{copy, {"nn", "{}"}},
-                                     {add, {"nnn", "{} + {}"}},
-                                     {subtract, {"nnn", "{} - {}"}},
-                                     {multiply, {"nnn", "{} * {}"}},
-                                     {divide, {"nnn", "{} / {}"}},
-                                     {negative, {"nn", "-{}"}},
-                                     {fma, {"nnnn", "FMA({}, {}, {})"}},
-                                     {abs, {"nn", "ABS({})"}},
-                                     {sqrt, {"nn", "SQRT({})"}},
-                                     {min, {"nnn", "SELECT({1} < {0}, {1}, {0})"}},
-                                     {max, {"nnn", "SELECT({0} < {1}, {1}, {0})"}},
-                                     {chain, {"nnn", "SELECT({1} == ALL(0), ALL(0), {0} * {1})"}},
-                                     {less, {"nnt", "{} < {}"}},
-                                     {less_or_equal, {"nnt", "{} <= {}"}},
-                                     {greater, {"nnt", "{} > {}"}},
-                                     {greater_or_equal, {"nnt", "{} >= {}"}},
-                                     {equal, {"nnt", "{} == {}"}},
-                                     {unequal, {"nnt", "{} != {}"}},
-                                     {both, {"ttt", "{} & {}"}},
-                                     {either, {"ttt", "{} | {}"}},
-                                     {opposite, {"tt", "{} == 0"}},
-                                     {choose, {"tnnn", "SELECT({}, {}, {})"}}};
+  static const auto* const spellings = new std::map<Opcode, Spelling>{
+      {copy, {"nn", "{}"}},
+      {add, {"nnn", "{} + {}"}},
+      {subtract, {"nnn", "{} - {}"}},
+      {multiply, {"nnn", "{} * {}"}},
+      {divide, {"nnn", "{} / {}"}},
+      {negative, {"nn", "-{}"}},
+      {fma, {"nnnn", "FMA({}, {}, {})", "covey::fma({}, {}, {})"}},
+      {abs, {"nn", "ABS({})", "covey::abs({})"}},
+      {sqrt, {"nn", "SQRT({})", "covey::sqrt({})"}},
+      {min, {"nnn", "SELECT({1} < {0}, {1}, {0})", "covey::min({}, {})"}},
+      {max, {"nnn", "SELECT({0} < {1}, {1}, {0})", "covey::max({}, {})"}},
+      {chain, {"nnn", "SELECT({1} == ALL(0), ALL(0), {0} * {1})", "covey::chain({}, {})"}},
+      {less, {"nnt", "{} < {}"}},
+      {less_or_equal, {"nnt", "{} <= {}"}},
+      {greater, {"nnt", "{} > {}"}},
+      {greater_or_equal, {"nnt", "{} >= {}"}},
+      {equal, {"nnt", "{} == {}"}},
+      {unequal, {"nnt", "{} != {}"}},
+      {both, {"ttt", "{} & {}", "{} && {}"}},
+      {either, {"ttt", "{} | {}", "{} || {}"}},
+      {opposite, {"tt", "{} == 0", "!{}"}},
+      {choose, {"tnnn", "SELECT({}, {}, {})", "covey::select({}, {}, {})"}}};
   return spellings->at(opcode);
 }
 
@@ -59,6 +60,20 @@ std::string number_literal(double exact, bool is_float32) {
   if (std::isnan(value)) return "__builtin_nan(\"\")";
   if (std::isinf(value)) return value > 0 ? "__builtin_inf()" : "-__builtin_inf()";
   return fmt::format("{:a}", value);
+}
+
+std::string constant_array(std::string_view type, std::string_view name, const Names& values) {
+  if (values.empty()) return "";
+  return fmt::format(
+      "KOKKOS_FUNCTION static const {0}* {1}() {{ static constexpr {0} all[]{{{2}}}; return all; }}\n", type,
+      name, joined(values));
+}
+
+std::string table_members(const Programs& programs, bool is_float32) {
+  Names numbers;
+  for (const double number : *programs[0].numbers) numbers.push_back(number_literal(number, is_float32));
+  return fmt::format("[[maybe_unused]] static constexpr int number_count = {};\n", numbers.size()) +
+         constant_array("double", "numbers", numbers);
 }
 
 Printer::Printer(const Program& program, const Style& style) : program_(program), style_(style) {
@@ -92,16 +107,19 @@ Printer::Variable Printer::compute(const Instruction& instruction) {
   for (int k = 0; k < instruction.arity; ++k) operands.at(k) = read(instruction.operands.at(k));
   if (instruction.opcode == Opcode::literal) {
     return define(false, [&](int /*way*/) {
-      return "ALL(" + number_literal(program_.literals[instruction.operands[0].row], style_.is_float32) + ")";
+      return number(number_literal(program_.literals[instruction.operands[0].row], style_.is_float32));
     });
   }
   if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
     const std::uint32_t first = instruction.operands[1].row;
     const std::uint32_t count = instruction.operands[2].row;
     return define(false, [&](int way) {
-      return instruction.opcode == Opcode::table_row
-                 ? fmt::format("ROW({}, {}, {})", as('n', operands[0], way), first, count)
-                 : fmt::format("ENTRY({}, {})", as('n', operands[0], way), first);
+      const std::string place = as('n', operands[0], way);
+      if (instruction.opcode == Opcode::table_row)
+        return fmt::format("{}{}, {}, {})", is_c() ? "ROW(" : "covey::table_row(numbers(), ", place, first,
+                           count);
+      return fmt::format("{}{}, {})", is_c() ? "ENTRY(" : "covey::table_entry(numbers(), number_count, ",
+                         place, first);
     });
   }
   if (is_call(instruction, style_.has_fma)) return call(instruction, operands);
@@ -110,20 +128,21 @@ Printer::Variable Printer::compute(const Instruction& instruction) {
     const auto operand = [&](int k) {
       return k < instruction.arity ? as(spelling.types[k], operands.at(k), way) : "";
     };
-    return fmt::format(fmt::runtime(spelling.code), operand(0), operand(1), operand(2));
+    return fmt::format(fmt::runtime(is_c() ? spelling.in_c : spelling.in_cpp), operand(0), operand(1),
+                       operand(2));
   });
 }
 
 Printer::Variable Printer::call(const Instruction& instruction, const std::array<Variable, 3>& operands) {
-  if (style_.dialect == Dialect::kokkos) {
+  if (!is_c()) {
     Names each;
     for (int k = 0; k < instruction.arity; ++k) each.push_back(as('n', operands.at(k), 0));
     return define(false, [&](int /*way*/) {
       return fmt::format("covey::{}({})", equations::function_names().at(instruction.function), joined(each));
     });
   }
-  const int number = next_number_;
-  add_line(text_, "V r{}[{}];", number, style_.ways);
+  const int result = next_number_;
+  add_line(text_, "V r{}[{}];", result, style_.ways);
   for (int first = 0; first < style_.ways; first += pack_registers) {
     Names addresses(3, "0");
     for (int k = 0; k < instruction.arity; ++k) {
@@ -132,9 +151,9 @@ Printer::Variable Printer::call(const Instruction& instruction, const std::array
         each.push_back(as('n', operands.at(k), way));
       addresses[k] = fmt::format("(V[]){{{}}}", joined(each));
     }
-    add_line(text_, "lib[{}](r{} + {}, {});", instruction.function, number, first, joined(addresses));
+    add_line(text_, "lib[{}](r{} + {}, {});", instruction.function, result, first, joined(addresses));
   }
-  return define(false, [&](int way) { return fmt::format("r{}[{}]", number, way); });
+  return define(false, [&](int way) { return fmt::format("r{}[{}]", result, way); });
 }
 
 Printer::Variable Printer::read(Place place) {
@@ -145,20 +164,28 @@ Printer::Variable Printer::read(Place place) {
 
 template <class Code>
 Printer::Variable Printer::define(bool is_boolean, Code code) {
+  const char* const statement = !is_boolean ? "V v{}_{} = {};"
+                                : is_c()    ? "M v{}_{} = (M)({});"
+                                            : "auto v{}_{} = {};";
   for (int way = 0; way < style_.ways; ++way)
-    add_line(text_, is_boolean ? fmt::runtime("M v{}_{} = (M)({});") : fmt::runtime("V v{}_{} = {};"),
-             next_number_, way, code(way));
+    add_line(text_, fmt::runtime(statement), next_number_, way, code(way));
   return {next_number_++, is_boolean};
 }
 
-std::string Printer::as(char type, Variable variable, int way) {
+std::string Printer::number(const std::string& text) const { return (is_c() ? "ALL(" : "V(") + text + ")"; }
+
+std::string Printer::as(char type, Variable variable, int way) const {
   std::string name = fmt::format("v{}_{}", variable.number, way);
   if (variable.is_boolean == (type == 't')) return name;
+  if (!is_c())
+    return variable.is_boolean ? "covey::select(" + name + ", V(1), V(0))" : "(" + name + " != V(0))";
   return variable.is_boolean ? "SELECT(" + name + ", ALL(1), ALL(0))" : "(M)(" + name + " != ALL(0))";
 }
 
 std::string Printer::memory(Place place, int way) const {
-  if (place.group == turn_group) return "ALL(j)";
+  if (place.group == turn_group) return number("j");
+  if (style_.has_stride)
+    return fmt::format("a{}[{} * S]", static_cast<int>(place.group), static_cast<int>(place.row));
   return fmt::format("a{}[{}{}]", static_cast<int>(place.group),
                      static_cast<int>(place.row) * style_.registers + way, slide_of(place.group));
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-// Spells a program's instructions out as statements. The dialects differ only in how they call a function.
-// Each defines the types V, for a register, and M, for the result of a comparison, and the macros that the
-// statements use: ALL, SELECT, FMA, SQRT, ABS, ROW and ENTRY.
+// Spells a program's instructions out as statements, on the number type V. In C that is a register, and
+// c_source.cpp defines the macros that the statements use. In Kokkos C++ it is a lone number or a Pack.
 
 #include <map>
 #include <string>
@@ -16,7 +15,20 @@ enum class Dialect : std::uint8_t { c, kokkos };
 /// The library's functions take a pack, which has so many registers.
 inline constexpr int pack_registers = 2;
 
+/// A compiler's time grows faster than the length of a function, so a longer program is cut into pieces.
+inline constexpr int longest_whole = 1200;
+inline constexpr int piece_length = 400;
+
+/// Whether a program is cut into pieces, which hand values on in its scratch rows.
+inline bool needs_scratch(const Program& program) { return program.instructions.size() > longest_whole; }
+
 std::string number_literal(double exact, bool is_float32);
+
+/// A C++ function that gives the address of a constant array, which is how a GPU can read one.
+std::string constant_array(std::string_view type, std::string_view name, const Names& values);
+
+/// The members `numbers` and `number_count` of a C++ class, from which its statements read tables.
+std::string table_members(const Programs& programs, bool is_float32);
 
 /// The rows of group k are `a<k>`, and the turn is `j`. Each instruction's result is a variable for each way,
 /// which is a register that is worked on side by side.
@@ -28,6 +40,8 @@ class Printer {
     bool has_fma = true;  ///< otherwise that is a call too
     int registers = 1;    ///< in a row
     int ways = 1;
+    /// In place of `registers`, the constant S of the code around the statements says how far apart rows lie.
+    bool has_stride = false;
   };
 
   Printer(const Program& program, const Style& style);
@@ -43,12 +57,14 @@ class Printer {
     bool is_boolean;
   };
 
+  bool is_c() const { return style_.dialect == Dialect::c; }
   Variable compute(const Instruction& instruction);
   Variable call(const Instruction& instruction, const std::array<Variable, 3>& operands);
   Variable read(Place place);
   template <class Code>
   Variable define(bool is_boolean, Code code);
-  static std::string as(char type, Variable variable, int way);
+  std::string as(char type, Variable variable, int way) const;
+  std::string number(const std::string& text) const;
   std::string memory(Place place, int way) const;
 
   const Program& program_;

@@ -21,6 +21,7 @@ struct Request {
 
 inline passes::Purpose purpose_of(const Solver& solver, const Layout& layout, bool float32) {
   return {.scheme = solver.scheme,
+          .taylor_order = solver.taylor_order(),
           .saves_times = layout.watches_times(),
           .linear = solver.linear,
           .float32 = float32};

@@ -25,15 +25,25 @@ void Runnable::load(const Waiting& waiting) {
   }
 }
 
-void Runnable::take_over(const CachedModel& cached, const Waiting& waiting) {
-  const auto* functions = static_cast<const CompiledFunction*>(cached.load(waiting));
+bool Runnable::take_over(const CompiledFunction* functions) {
   for (std::size_t number = 0; number < programs_->size(); ++number) {
-    if (agrees_with_interpreter(functions[number], (*programs_)[number], rows_of(number, type_))) continue;
-    throw CompilerError("the compiler changed their arithmetic; remove " + printable(cached.path().string()) +
-                        ", and name another in COVEY_CC");
+    if (!agrees_with_interpreter(functions[number], (*programs_)[number], rows_of(number, type_)))
+      return false;
   }
   wants_compiler_ = false;
   compiled_.store(functions, std::memory_order_release);
+  return true;
+}
+
+void Runnable::take_over(const CachedModel& cached, const Waiting& waiting) {
+  if (take_over(static_cast<const CompiledFunction*>(cached.load(waiting)))) return;
+  throw CompilerError("the compiler changed their arithmetic; remove " + printable(cached.path().string()) +
+                      ", and name another in COVEY_CC");
+}
+
+void Runnable::use_emitted(const CompiledFunction* functions) {
+  if (!take_over(functions))
+    give_up(CompilerError("the compiler changed the arithmetic of the emitted header, as -ffast-math does"));
 }
 
 void Runnable::give_up(const std::exception& cause) {

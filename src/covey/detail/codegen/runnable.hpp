@@ -24,6 +24,9 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   /// `waiting` throws, and InputError if the cache is not safe.
   void load(const Waiting& waiting);
 
+  /// Takes code that was compiled with the program, unless the compiler has changed its arithmetic.
+  void use_emitted(const CompiledFunction* functions);
+
   /// Returns which code it was.
   ModelCode call(Function function, const Arguments& arguments, const Turns& turns) {
     const auto number = static_cast<std::size_t>(function);
@@ -43,7 +46,6 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   ModelCode present_code() const {
     return compiled_ != nullptr ? ModelCode::compiled : ModelCode::interpreted;
   }
-  /// Throws as cached_in_c does.
   CachedModel cached() const;
   /// Why it stays interpreted, for the first who asks.
   std::string take_warning();
@@ -52,6 +54,7 @@ class Runnable : public std::enable_shared_from_this<Runnable> {
   void interpret(const Program& program, const RowType& type, const Arguments& arguments, const Turns& turns);
   void compile_in_background();
   void take_over(const CachedModel& cached, const Waiting& waiting);
+  bool take_over(const CompiledFunction* functions);
   void give_up(const std::exception& cause);
 
   std::shared_ptr<const Programs> programs_;

@@ -28,7 +28,11 @@ std::unique_ptr<Kernels> kernels_on_request(const codegen::Request& request, con
 #else
   using Entry = Kernels*(const Space&, const Outline&, const Solver&, const Ensemble<Real>&, const Last&);
   codegen::GpuSource source = codegen::gpu_source(request);
-  auto* entry = reinterpret_cast<Entry*>(codegen::CachedModel(std::move(source.text)).load(waiting));
+  const EmittedCode& emitted = request.equations->emitted();
+  const bool is_emitted = emitted.hash == source.hash && !request.purpose.reverse;
+  auto* entry =
+      reinterpret_cast<Entry*>(is_emitted ? const_cast<void*>(emitted.entry)
+                                          : codegen::CachedModel(std::move(source.text)).load(waiting));
   std::unique_ptr<Kernels> kernels(entry(space, source.outline, solver, ensemble, last));
   kernels->loader = std::make_shared<ModelLoader>();
   return kernels;

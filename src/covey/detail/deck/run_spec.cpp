@@ -7,7 +7,7 @@
 namespace covey {
 
 bool RunSpec::needs_compiler() const {
-  return equations || !cpp_model->has_kernels || method.linear || takes_increments(method.scheme) ||
+  return equations || !cpp_model->has_kernels || method.linear || needs_graph(method.scheme) ||
          !layout.sensitivities.empty();
 }
 

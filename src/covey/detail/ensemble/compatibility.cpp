@@ -29,6 +29,7 @@ constexpr Conflict conflict_table[]{
     {Trait::gradient, Trait::linear, "there is no gradient with the one-step matrix: leave `linear` out"},
     {Trait::gradient, Trait::sensitivities, "a run has sensitivities or a gradient, not both"},
     {Trait::adjoint, Trait::increment_method, "{} has only forward mode"},
+    {Trait::adjoint, Trait::taylor_method, "{} has only forward mode"},
     {Trait::adjoint, Trait::algebraic_states, "algebraic states have only forward mode"},
     {Trait::adjoint, Trait::gpu, "on a GPU it is for the final states of plain rk4 alone"},
 };
@@ -49,6 +50,7 @@ constexpr TraitFacts trait_table[]{
     {Trait::explicit_method, "an explicit method", COVEY_IF(!needs_jacobian(method.scheme))},
     {Trait::increment_method, "a symplectic method, or one for noise",
      COVEY_IF(takes_increments(method.scheme))},
+    {Trait::taylor_method, "`taylor`", COVEY_IF(method.scheme == Scheme::taylor)},
     {Trait::method_without_noise, "a method that is not for noise",
      COVEY_IF(!takes_increments(method.scheme) || is_symplectic(method.scheme))},
     {Trait::stops, "stop conditions", COVEY_IF(!layout.stops.empty())},

@@ -15,6 +15,7 @@ enum class Trait : std::uint8_t {
   adaptive_method,
   explicit_method,
   increment_method,
+  taylor_method,
   method_without_noise,
   stops,
   events,

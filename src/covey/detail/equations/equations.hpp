@@ -10,6 +10,13 @@
 
 namespace covey {
 
+/// What a program has compiled of a model ahead of time, from the header that `covey emit` wrote.
+struct EmittedCode {
+  std::uint64_t hash = 0;  ///< of its source. It serves only a run whose source would be the same
+  /// On a CPU the first of its CompiledFunctions, and on a GPU the function that makes its kernels.
+  const void* entry = nullptr;
+};
+
 /// A model that is typed as text. docs/reference/equations.md has the language. A Plan takes it in place of a
 /// C++ model.
 class Equations {
@@ -18,6 +25,7 @@ class Equations {
   explicit Equations(SourceText source, std::vector<StopText> stops = {}, ModelExtras extras = {});
   explicit Equations(std::string text, std::vector<StopText> stops = {}, ModelExtras extras = {})
       : Equations(SourceText{std::move(text)}, std::move(stops), std::move(extras)) {}
+  Equations(Equations typed, const EmittedCode& code) : Equations(std::move(typed)) { emitted_ = code; }
   /// `equations_of` calls this for a model in C++.
   Equations(const Recording& recording, Layout layout, Watches watches);
 
@@ -29,6 +37,7 @@ class Equations {
   const std::string& text() const { return source_->text; }
   const std::vector<StopText>& stops() const { return stops_; }
   const ModelExtras& extras() const { return extras_; }
+  const EmittedCode& emitted() const { return emitted_; }
 
   /// Throws InputError at the first parameter or state that is not among `given`, by its own name or its
   /// array's.
@@ -72,6 +81,7 @@ class Equations {
   std::vector<equations::NodeId> starts_;
   std::vector<std::size_t> origins_;
   std::uint64_t fingerprint_ = 0;
+  EmittedCode emitted_;
   bool is_recorded_ = false;
 };
 

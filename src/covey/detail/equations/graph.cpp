@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "covey/detail/base/bytes.hpp"
 #include "covey/detail/base/error.hpp"
@@ -50,6 +51,15 @@ NodeIds Graph::new_arguments(int count) {
   return ids;
 }
 
+void Graph::mark_smooth(NodeId id) {
+  for (NodeIds waiting{id}; !waiting.empty();) {
+    Node& node = nodes_[waiting.back()];
+    waiting.pop_back();
+    if (std::exchange(node.is_smooth, true)) continue;
+    waiting.insert(waiting.end(), node.operands().begin(), node.operands().end());
+  }
+}
+
 void Graph::number_parameters(const NodeIds& parameters) {
   for (const NodeId id : parameters) known_.erase(key_of(nodes_[id]));
   for (int index = 0; const NodeId id : parameters) {
@@ -80,7 +90,10 @@ double Graph::value_of(const Node& node, double a, double b, double c) const {
 std::uint64_t Graph::fingerprint() const {
   std::vector<Key> keys;
   keys.reserve(nodes_.size());
-  for (const Node& node : nodes_) keys.push_back(key_of(node));
+  for (const Node& node : nodes_) {
+    keys.push_back(key_of(node));
+    if (node.is_smooth) keys.emplace_back();
+  }
   return content_hash(bytes::of(keys.data(), keys.size()),
                       content_hash(bytes::of(numbers_.data(), numbers_.size())));
 }

@@ -28,7 +28,8 @@ struct Node {
   double value = 0;  ///< of a constant
   int index = 0;     ///< of a parameter, a state, a mode or a noise
   bool is_boolean = false;
-  bool moves = false;  ///< depends on more than parameters; the rest is computed once a sample
+  bool moves = false;      ///< depends on more than parameters; the rest is computed once a sample
+  bool is_smooth = false;  ///< stands within smooth(), so it is neither a switch nor a hazard
 
   bool is_constant() const { return kind == Kind::constant; }
   bool is(std::string_view name) const { return operation != nullptr && operation->name == name; }
@@ -62,6 +63,8 @@ class Graph {
   NodeId plain(std::string_view name, NodeId a, NodeId b = 0, NodeId c = 0);
   /// A boolean as 1 or 0; a number as it is.
   NodeId as_number(NodeId id);
+  /// Marks this node as smooth, with all that it is computed from.
+  void mark_smooth(NodeId id);
   /// Gives each of these parameters its position among them as its index.
   void number_parameters(const NodeIds& parameters);
 

@@ -118,11 +118,12 @@ void Lowering::refer_to(const Term& term, int index) {
 
 bool Lowering::is_built_in(const Term& call) const {
   const auto named = symbols_.find(call.name);
-  return (call.name == "noise" || overridable_function(call.name) != nullptr) &&
+  return (call.name == "noise" || call.name == "smooth" || overridable_function(call.name) != nullptr) &&
          (named == symbols_.end() || named->second.kind != Symbol::Kind::function);
 }
 
 void Lowering::call(const Term& term) {
+  if (is_built_in(term) && term.name == "smooth") return graph_.mark_smooth(operands_.back());
   if (is_built_in(term) && term.name != "noise") return apply(term, *overridable_function(term.name));
   count(term, true);
   if (is_built_in(term)) {

@@ -18,7 +18,8 @@ class Lowering {
   int lower_index(const Expression& expression, const SourceText* other = nullptr);
   void lower_helper(Quantity& helper, int index);
 
-  /// Whether a call is of covey's own noise(k) or gamma(x), which give way to any function of that name.
+  /// Whether a call is of covey's own noise(k), smooth(x) or gamma(x), which give way to any function of that
+  /// name.
   bool is_built_in(const Term& call) const;
   bool has_met_noise = false;
 

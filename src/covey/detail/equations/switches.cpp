@@ -48,7 +48,7 @@ class SwitchFinder {
 
   Image image_of(NodeId id) {
     const Node node = graph_[id];
-    if (node.operation == nullptr || !node.moves) return {id, id};
+    if (node.operation == nullptr || !node.moves || node.is_smooth) return {id, id};
     if (node.is("table entry") && is_held_row_[node.operand_slots[0]]) return hold(id);
     const auto [a, b, c] = node.operand_slots;
     const Image same = applied(node.operation->name, images_[a], images_[b], images_[c]);
@@ -194,7 +194,7 @@ bool has_moving_switch(const Graph& graph, const NodeIds& derivatives) {
     has_input[id] = node.kind == Node::Kind::state || node.kind == Node::Kind::parameter ||
                     std::ranges::any_of(node.operands(), [&](NodeId operand) { return has_input[operand]; });
     const bool may_jump = is_inequality(node) || node.is("floor") || node.is("ceil") || node.is("table row");
-    if (may_jump && node.moves && has_input[id]) return true;
+    if (may_jump && node.moves && !node.is_smooth && has_input[id]) return true;
   }
   return false;
 }

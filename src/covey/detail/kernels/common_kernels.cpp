@@ -154,9 +154,9 @@ std::int64_t CommonKernels::take_over() {
   return steps;
 }
 
-Tally CommonKernels::tally() {
+FullTally CommonKernels::tally() {
   const Counters counters = launcher_.read();
-  return {counters.ended, counters.useful_steps, counters.executed_steps};
+  return {{counters.ended, counters.useful_steps, counters.executed_steps}, counters.lu_fallbacks};
 }
 
 std::int64_t CommonKernels::launches() const {

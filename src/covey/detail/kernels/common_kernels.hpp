@@ -41,7 +41,7 @@ class CommonKernels : public Kernels {
   void reset_counts() override;
   void start() override;
   std::int64_t take_over() override;
-  Tally tally() override;
+  FullTally tally() override;
   std::int64_t launches() const override;
   LaunchShape shape() const override { return launcher_.shape(); }
 

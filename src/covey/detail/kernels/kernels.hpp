@@ -50,6 +50,11 @@ struct Tally {
   std::int64_t executed_steps = 0;  ///< by all lanes, idle ones included
 };
 
+/// The same, with what is too rare for each thread to carry.
+struct FullTally : Tally {
+  std::int64_t lu_fallbacks = 0;
+};
+
 /// The step counts that samples ask for, after the cap. Under an adaptive method, an estimate from how far
 /// the samples have come, once they have started.
 struct Survey {
@@ -158,7 +163,7 @@ class Kernels {
   /// Resets the counts for samples that another run has started. Returns the steps that they have taken.
   virtual std::int64_t take_over() = 0;
   /// Waits for the launches so far.
-  virtual Tally tally() = 0;
+  virtual FullTally tally() = 0;
   virtual std::int64_t launches() const = 0;
   /// The shape of the first launch that advanced samples since the counts were reset.
   virtual LaunchShape shape() const { return {}; }

@@ -99,6 +99,7 @@ struct RunReport {
   LaunchShape shape = {};  ///< of the first launch that advanced samples
   ModelCode model_code = ModelCode::built_in;
   std::string compiler_warning = {};  ///< why typed equations could not be compiled; given once in a process
+  std::int64_t lu_fallbacks = 0;      ///< the sparse factorisations whose pivots on the diagonal were unsafe
 
   double slot_fill() const {
     return executed_steps > 0 ? static_cast<double>(sample_steps) / static_cast<double>(executed_steps) : 1;

@@ -116,7 +116,8 @@ RunReport Plan::drive(const Observer& observer, From from) {
     Driver driver(*kernels_, picked_, observer, from == From::start, earlier_steps_);
     loop.schedule(driver);
   }
-  const Tally tally = kernels_->tally();
+  const FullTally tally = kernels_->tally();
+  report_.lu_fallbacks = tally.lu_fallbacks;
   report_.complete = tally.ended == kernels_->size();
   report_.sample_steps = tally.useful_steps;
   report_.executed_steps = tally.executed_steps;

@@ -18,6 +18,9 @@ class ExplicitStepper {
   /// Whether the error control of a step leaves its interpolant unchecked.
   static constexpr bool has_loose_interpolant = false;
   static constexpr bool is_implicit = false;
+  static constexpr StepperKind kind = StepperKind::runge_kutta;
+  /// What writes `start_derivative` and `end_derivative`, which have `derivative_rows` each.
+  static constexpr Function derivative_function = Function::derivative;
   static constexpr int most_rows = dense_rows_of(scheme_or<System>(Scheme::rkf78));
 
   KOKKOS_FUNCTION ExplicitStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
@@ -26,6 +29,7 @@ class ExplicitStepper {
         stages_(arena, (tableau.stages + 1 + tableau.dense_stages) * system.states()),
         scratch_(arena, system.states()) {}
 
+  KOKKOS_FORCEINLINE_FUNCTION int derivative_rows() const { return system_.states(); }
   KOKKOS_FUNCTION T* start_derivative() { return stage_rows(0); }
   KOKKOS_FUNCTION T* end_derivative() { return stage_rows(tableau_->stages); }
   KOKKOS_FUNCTION const T* last_stage() { return stage_rows(tableau_->stages - 1); }

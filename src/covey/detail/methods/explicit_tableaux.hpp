@@ -241,7 +241,7 @@ constexpr ExplicitTableau<Real> rkf78() {
 
 }  // namespace tableaux
 
-/// `auto` has that of its explicit steps. A Rosenbrock method has one without stages.
+/// `auto` has that of its explicit steps. A Rosenbrock or Taylor method has one without stages.
 template <class Real>
 constexpr ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
   switch (scheme) {
@@ -258,8 +258,9 @@ constexpr ExplicitTableau<Real> explicit_tableau(Scheme scheme) {
       return tableaux::dop853<Real>();
     default:
       if (takes_increments(scheme)) return tableaux::from_rows<Real>({0}, {}, {1});
-      return needs_jacobian(scheme) ? ExplicitTableau<Real>{}
-                                    : throw std::logic_error("covey: a method has no tableau");
+      return facts_of(scheme).stepper != StepperKind::runge_kutta
+                 ? ExplicitTableau<Real>{}
+                 : throw std::logic_error("covey: a method has no tableau");
   }
 }
 

@@ -23,18 +23,19 @@ enum class Scheme : std::uint8_t {
   milstein,
   sra1,
   verlet,
-  symplectic4
+  symplectic4,
+  taylor
 };
 
 /// Which stepper reads a method's tableau. An `increment` method has none: a pass turns the model's right
-/// sides into the mean derivatives of a whole step.
-enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock, increment };
+/// sides into the mean derivatives of a whole step. Nor has `taylor`, whose series is a pass too.
+enum class StepperKind : std::uint8_t { runge_kutta, rosenbrock, increment, taylor };
 
 struct MethodFacts {
   std::string_view name;
   StepperKind stepper;
   bool is_adaptive;
-  int error_power;  ///< of the step size in the error estimate
+  int error_power;  ///< of the step size in the error estimate; 0 if it follows the tolerance
   int most_growth;  ///< the largest factor by which a step may be longer than the last
   /// By which the tangents' error must exceed the states' to reject a step. rkf78's estimate runs low.
   int tangent_lead = 1000;
@@ -55,6 +56,7 @@ inline constexpr std::array method_table{
     MethodFacts{"sra1", StepperKind::increment, false, 2, 1},
     MethodFacts{"verlet", StepperKind::increment, false, 2, 1},
     MethodFacts{"symplectic4", StepperKind::increment, false, 4, 1},
+    MethodFacts{"taylor", StepperKind::taylor, true, 0, 10},
 };
 
 /// Throws std::out_of_range for a value that has no row.
@@ -64,6 +66,8 @@ constexpr const MethodFacts& facts_of(Scheme scheme) {
 constexpr std::string_view name_of(Scheme scheme) { return facts_of(scheme).name; }
 constexpr bool needs_jacobian(Scheme scheme) { return facts_of(scheme).stepper == StepperKind::rosenbrock; }
 constexpr bool takes_increments(Scheme scheme) { return facts_of(scheme).stepper == StepperKind::increment; }
+/// Whether its steps come from a pass over the graph, so that a model in C++ must be recorded.
+constexpr bool needs_graph(Scheme scheme) { return takes_increments(scheme) || scheme == Scheme::taylor; }
 constexpr bool is_symplectic(Scheme scheme) {
   return scheme == Scheme::verlet || scheme == Scheme::symplectic4;
 }

@@ -40,6 +40,8 @@ struct Solver {
   double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
   double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }
   constexpr bool is_adaptive() const { return facts_of(scheme).is_adaptive; }
+  /// The degree of a step's polynomial under `taylor`, and else 0.
+  int taylor_order() const;
 };
 
 /// A stiff problem under an explicit method creeps on for ever, so the cap is lower than for a fixed step.
@@ -63,6 +65,7 @@ using Rodas4 = Adaptive<Scheme::rodas4>;
 using Tsit5 = Adaptive<Scheme::tsit5>;
 using Dop853 = Adaptive<Scheme::dop853>;
 using Rodas5p = Adaptive<Scheme::rodas5p>;
+using Taylor = Adaptive<Scheme::taylor>;
 using Auto = Adaptive<Scheme::automatic>;
 
 /// A setting that cannot be used, and why.

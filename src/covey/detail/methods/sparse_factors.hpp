@@ -18,6 +18,7 @@ class SparseFactors {
 
   KOKKOS_FORCEINLINE_FUNCTION void factor(const T& shift, const T* jacobian) {
     call<Function::factor>(system_, shift, jacobian, factors_, is_unsafe_);
+    if (is_unsafe_ > T(0) && all_finite(&shift, 1)) ++fallbacks;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void solve(T* x) {
@@ -27,6 +28,8 @@ class SparseFactors {
 
   /// Only algebraic states need it, and on a GPU their matrix is dense.
   KOKKOS_FUNCTION static T sign_of_determinant() { return T(NAN); }
+
+  int fallbacks = 0;  ///< how many factorisations were unsafe
 
  private:
   const System& system_;
@@ -44,7 +47,7 @@ class SparseFactors<BankSystem<Real, T>> {
   SparseFactors(const BankSystem<Real, T>& system, Arena<T>& arena)
       : system_(system),
         factors_(arena, system.shape().factor_entries),
-        work_(arena, system.pattern != nullptr ? 2 * system.own_states() : 0) {}
+        work_(arena, system.pattern != nullptr ? 2 * system.pattern->size() : 0) {}
 
   /// `jacobian` has the pattern's entries.
   void factor(const T& shift, const T* jacobian) {
@@ -72,8 +75,7 @@ class SparseFactors<BankSystem<Real, T>> {
     return sign;
   }
 
-  /// How many lanes needed row exchanges in the last factorisation.
-  int lanes_with_pivoting() const { return static_cast<int>(pivoted_.size()); }
+  std::int64_t fallbacks = 0;  ///< how many factorisations of a lane have needed row exchanges
 
  private:
   struct PivotedLane {
@@ -103,6 +105,7 @@ class SparseFactors<BankSystem<Real, T>> {
         }
         for (auto& entry : rows[row]) entry.value /= sizes[row];
       }
+      ++fallbacks;
       pivoted_.push_back({lane, std::move(sizes), lu::PivotedLu<Real>(std::move(rows))});
     }
   }
@@ -112,13 +115,14 @@ class SparseFactors<BankSystem<Real, T>> {
     for (const auto& [lane, sizes, factors] : pivoted_) {
       std::vector<Real> side(pattern().size());
       for (int row = 0; row < pattern().size(); ++row)
-        side[row] = lane_of(x[pattern().order[row]], lane) / sizes[row];
+        side[row] = pattern().is_hub(row) ? 0 : lane_of(x[pattern().order[row]], lane) / sizes[row];
       solutions.push_back(factors.solve(std::move(side)));
     }
     solve_on_diagonal(x);
     for (std::size_t k = 0; k < pivoted_.size(); ++k) {
-      for (int row = 0; row < pattern().size(); ++row)
-        set_lane(x[pattern().order[row]], pivoted_[k].lane, solutions[k][row]);
+      for (int row = 0; row < pattern().size(); ++row) {
+        if (!pattern().is_hub(row)) set_lane(x[pattern().order[row]], pivoted_[k].lane, solutions[k][row]);
+      }
     }
   }
 

@@ -13,13 +13,14 @@ namespace covey::lu {
 template <class T>
 [[gnu::always_inline]] inline T sparse_entry(const SparsePattern& pattern, int row, int k, const T& shift,
                                              const T* jacobian) {
+  if (k == pattern.diagonal[row] && pattern.is_hub(row)) return T(1);
   const bool is_shifted = k == pattern.diagonal[row] && pattern.order[row] < pattern.shifted_rows;
   if (pattern.source[k] < 0) return is_shifted ? shift : T(0);
   return is_shifted ? shift - jacobian[pattern.source[k]] : -jacobian[pattern.source[k]];
 }
 
 /// Writes the factors, with the diagonal inverted. Returns 1 where they are unsafe, and else 0. `work` has
-/// two rows for each state.
+/// two rows for each of the pattern's.
 ///
 /// An elimination is unsafe if it adds `most_growth` times a row's size to that row, and also swamps the
 /// row's diagonal. The first test alone would depend on the states' units, and the second would refuse every
@@ -65,23 +66,25 @@ T factor_sparse(const SparsePattern& pattern, const T& shift, const T* jacobian,
   return is_unsafe;
 }
 
-/// Replaces the right-hand side `x` by the solution. `work` has a row for each state.
+/// Replaces the right-hand side `x` by the solution. `work` has a row for each of the pattern's.
 template <class T>
 void solve_sparse(const SparsePattern& pattern, const T* factors, T* x, T* work) {
   const int size = pattern.size();
+  const int states = pattern.states;
   const int* const order = pattern.order.data();
   const int* const first = pattern.first.data();
   const int* const diagonal = pattern.diagonal.data();
   const int* const column = pattern.column.data();
   for (int row = 0; row < size; ++row) {
-    T sum = x[order[row]];
+    T sum = order[row] < states ? x[order[row]] : T(0);
     for (int k = first[row]; k < diagonal[row]; ++k) sum = fma(factors[k], work[column[k]], sum);
     work[row] = sum;
   }
   for (int row = size - 1; row >= 0; --row) {
     T rest = -work[row];
     for (int k = diagonal[row] + 1; k < first[row + 1]; ++k) rest = fma(factors[k], work[column[k]], rest);
-    x[order[row]] = work[row] = -rest * factors[diagonal[row]];
+    work[row] = -rest * factors[diagonal[row]];
+    if (order[row] < states) x[order[row]] = work[row];
   }
 }
 

@@ -21,6 +21,7 @@ class StageMatrix {
         jacobian_(arena, jacobian_rows(system.shape())),
         dense_(arena, is_sparse() ? 0 : own() * own()),
         pivots_(arena, is_sparse() ? 0 : own()),
+        hubs_(arena, system.shape().hubs),
         sparse_(system, arena) {}
 
   KOKKOS_FUNCTION void evaluate(const StepStart<T>& from) {
@@ -57,6 +58,8 @@ class StageMatrix {
     add_product(0, own(), vector, out);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t fallbacks() const { return sparse_.fallbacks; }
+
   KOKKOS_FORCEINLINE_FUNCTION const T* by_time() { return jacobian_ + entries_of(system_.shape()); }
 
  private:
@@ -88,9 +91,13 @@ class StageMatrix {
 
   /// Adds the Jacobian's product with `vector` to the rows of `out` from `first` to `end`.
   KOKKOS_FORCEINLINE_FUNCTION void add_product(int first, int end, const T* vector, T* out) {
+    const int n = system_.states();
+    for (int k = 0; k < system_.shape().hubs; ++k) hubs_[k] = T(0);
     for (int k = 0; k < system_.shape().jacobian_entries; ++k) {
       const auto [row, column] = system_.jacobian_entry(k);
-      if (row >= first && row < end) out[row] = covey::fma(jacobian_[k], vector[column], out[row]);
+      if (row < first || (row >= end && row < n)) continue;
+      T& sum = row < n ? out[row] : hubs_[row - n];
+      sum = covey::fma(jacobian_[k], column < n ? vector[column] : hubs_[column - n], sum);
     }
     for (int column = 0; column < own() && !is_sparse(); ++column) {
       const T* entries = dense_column(column);
@@ -102,6 +109,7 @@ class StageMatrix {
   Rows<T, System::if_known(jacobian_rows(System::known))> jacobian_;  ///< as Function::jacobian writes it
   Rows<T, System::if_known(known_dense* known_dense)> dense_;
   Rows<T, known_dense> pivots_;
+  Rows<T, System::if_known(System::known.hubs)> hubs_;  ///< how they change along a vector
   SparseFactors<System> sparse_;
 };
 

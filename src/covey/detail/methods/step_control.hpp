@@ -44,7 +44,8 @@ struct StepControl {
         atol(std::max(static_cast<Real>(solver.atol), tiny)),
         first_size(static_cast<Real>(solver.dt)),
         max_size(static_cast<Real>(std::min<double>(solver.max_dt, std::numeric_limits<Real>::max()))),
-        root(1 / static_cast<float>(error_power(solver.scheme))),
+        root(1 / static_cast<float>(solver.scheme == Scheme::taylor ? solver.taylor_order() + 1
+                                                                    : error_power(solver.scheme))),
         most_growth(static_cast<Real>(facts_of(solver.scheme).most_growth)),
         most_credible_ratio(rough_power(100, root)),
         tangent_lead(static_cast<Real>(facts_of(solver.scheme).tangent_lead)),
@@ -55,8 +56,13 @@ struct StepControl {
   /// The factor on a step's size that would have brought its squared error to 1. NaN counts as a huge error.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T ratio(const T& squared_error) const {
-    const T bounded = covey::max(covey::min(T(1e30), squared_error), T(1e-30));
-    const float exponent = -root / 2;
+    return power(squared_error, -root / 2);
+  }
+
+  /// rough_power of any number.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T power(const T& base, float exponent) {
+    const T bounded = covey::max(covey::min(T(1e30), base), T(1e-30));
     return covey::each_lane([=](Real x) { return Real(rough_power(static_cast<float>(x), exponent)); },
                             bounded);
   }

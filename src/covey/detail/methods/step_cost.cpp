@@ -23,6 +23,10 @@ int step_instructions(Scheme scheme, int states, int derivative_instructions, st
     const int stages = rosenbrock_tableau<double>(scheme).stage_count;
     const std::int64_t dense_work = n * (n * n - 1) / 3 + stages * n * n;
     count = stages * (derivative + n * stages) + (sparse_work == 0 ? dense_work : sparse_work);
+  } else if (scheme == Scheme::taylor) {
+    // At the usual orders a series costs about as much as this many derivatives.
+    constexpr int derivatives = 12;
+    count = derivatives * (derivative + 3 * n);
   } else {
     const ExplicitTableau<double> tableau = explicit_tableau<double>(scheme);
     count = tableau.stages * derivative + n * terms_in(tableau);

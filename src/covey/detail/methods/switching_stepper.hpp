@@ -19,6 +19,8 @@ class SwitchingStepper {
   using Tableau = SwitchingTableau<Real>;
   static constexpr bool has_loose_interpolant = true;
   static constexpr bool is_implicit = true;
+  static constexpr StepperKind kind = StepperKind::rosenbrock;
+  static constexpr Function derivative_function = Function::derivative;
   static constexpr int most_rows = RosenbrockStepper<System>::most_rows;
 
   KOKKOS_FUNCTION SwitchingStepper(const System& system, const Tableau& tableau, Arena<T>& arena)
@@ -45,6 +47,7 @@ class SwitchingStepper {
     return has_stiff_ ? active : active && !is_stiff_;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION int derivative_rows() const { return system_.states(); }
   KOKKOS_FUNCTION T* start_derivative() {
     return switches() ? cheap_.start_derivative() : stiff_.start_derivative();
   }

@@ -77,6 +77,9 @@ struct RosenbrockTableau {
   int dense_terms = stages - 1;
 };
 
+/// A Taylor method has no coefficients of its own.
+struct NoTableau {};
+
 /// A stiff method, and under `auto` the explicit one that a sample takes while it can.
 template <class Real>
 struct SwitchingTableau {

@@ -27,6 +27,8 @@ constexpr Tableau tableau_of(Scheme scheme) {
     return explicit_tableau<Real>(scheme);
   } else if constexpr (std::is_same_v<Tableau, RosenbrockTableau<Real>>) {
     return rosenbrock_tableau<Real>(scheme);
+  } else if constexpr (std::is_same_v<Tableau, NoTableau>) {
+    return {};
   } else {
     return switching_tableau<Real>(scheme);
   }

@@ -37,11 +37,14 @@ enum class Function : std::uint8_t {
   factor,         ///< the shift, the Jacobian's entries -> the sparse factors; 1 if a pivot is unsafe
   solve,          ///< those factors -> the right-hand side, which becomes the solution
   explicit_step,  ///< t, h, y, c -> the stages, of which it reads the first; the solution
-  fit,            ///< h, c -> d
-  step,           ///< clock, c and d -> y
-  masked_step,    ///< the same, in the lanes that are not held
-  step_back,      ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
-  prepare_back,   ///< parameters, the weights of y and of c -> the weights of the parameters
+  taylor_values,  ///< t, y, c -> y', and then the values of the costly functions that its series needs
+  /// t, a length H, y, c, those values -> for each state, its coefficients of (time / H)^k from k = 1 up
+  taylor_series,
+  fit,           ///< h, c -> d
+  step,          ///< clock, c and d -> y
+  masked_step,   ///< the same, in the lanes that are not held
+  step_back,     ///< clock, c and d, y -> the weights of y and of c, in the lanes that are not held
+  prepare_back,  ///< parameters, the weights of y and of c -> the weights of the parameters
   /// -> a quiet::BurstRow each; c; -> the states ahead, y; the normals, with Features::rows_of_normal each
   quiet_step,
   quiet_bank,  ///< the same on Wide rows, whatever those of the other functions are; only where QuietBanks
@@ -98,6 +101,11 @@ struct Shape {
   int factor_entries = 0;
   std::int64_t sparse_work = 0;  ///< the multiplications of a factorisation and a step's solutions
   bool has_lu = false;           ///< whether `factor` and `solve` are among the functions
+  int hubs = 0;                  ///< see SparsePattern
+
+  // These are 0 unless the method is `taylor`.
+  int taylor_order = 0;
+  int taylor_values = 0;  ///< the rows that Function::taylor_values writes
 };
 
 /// Whether its quiet steps under rk4 may be those of QuietBanks.

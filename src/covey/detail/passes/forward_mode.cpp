@@ -10,16 +10,6 @@
 namespace covey::passes {
 namespace {
 
-Traced plus(const Traced& a, const Traced& b) {
-  if (a.is(0)) return b;
-  return b.is(0) ? a : a + b;
-}
-
-Traced plus_product(const Traced& factor, const Traced& tangent, const Traced& sum) {
-  if (factor.is(0) || tangent.is(0)) return sum;
-  return sum.is(0) ? factor * tangent : fma(factor, tangent, sum);
-}
-
 bool is_exponential(const Node& node) {
   return node.is("exp") || node.is("expm1") || node.is("sinh") || node.is("cosh") || node.is("pow");
 }
@@ -38,7 +28,8 @@ ForwardMode::ForwardMode(Graph& graph, const NodeIds& results, Reach reach, Quot
       users_(graph.size()),
       positions_(graph.size()),
       tangents_(graph.size()),
-      may_overflow_(graph.size()) {
+      may_overflow_(graph.size()),
+      is_stop_(graph.size()) {
   for (const NodeId id : needed_for(graph, results, reach)) {
     if (graph[id].is_boolean) continue;
     may_overflow_[id] =
@@ -49,10 +40,15 @@ ForwardMode::ForwardMode(Graph& graph, const NodeIds& results, Reach reach, Quot
   for (int k = 0; k < result_count_; ++k) positions_[results[k]].push_back(k);
 }
 
+void ForwardMode::stop_at(const NodeIds& results) {
+  for (const NodeId id : results) is_stop_[id] = true;
+}
+
 std::vector<ForwardMode::Tangent> ForwardMode::sparse(const std::vector<Seed>& seeds) {
   allow_interruption();
   std::priority_queue<NodeId, NodeIds, std::greater<>> waiting;
   NodeIds changed;
+  std::vector<Tangent> found;
   const auto set = [&](NodeId id, const Traced& tangent) {
     if (tangent.is(0) || id >= std::ssize(tangents_)) return;
     tangents_[id] = tangent;
@@ -63,9 +59,13 @@ std::vector<ForwardMode::Tangent> ForwardMode::sparse(const std::vector<Seed>& s
   while (!waiting.empty()) {
     const NodeId id = waiting.top();
     while (!waiting.empty() && waiting.top() == id) waiting.pop();
-    set(id, tangent_of(id));
+    const Traced tangent = tangent_of(id);
+    if (!is_stop_[id]) {
+      set(id, tangent);
+    } else if (!tangent.is(0)) {
+      found.push_back({positions_[id].back(), tangent});
+    }
   }
-  std::vector<Tangent> found;
   for (const NodeId id : changed) {
     for (const int position : positions_[id]) found.push_back({position, tangents_[id]});
     tangents_[id] = 0;

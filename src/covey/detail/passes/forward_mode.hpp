@@ -25,6 +25,10 @@ class ForwardMode {
 
   ForwardMode(Graph& graph, const NodeIds& results, Reach reach, Quotients quotients);
 
+  /// From now on a change that reaches one of these results goes no further, unless it is a seed. If a node
+  /// is several results, only the last gets that change.
+  void stop_at(const NodeIds& results);
+
   /// Those that are not always zero, in the order of the results.
   std::vector<Tangent> sparse(const std::vector<Seed>& seeds);
   Row dense(const std::vector<Seed>& seeds);
@@ -40,6 +44,7 @@ class ForwardMode {
   std::vector<std::vector<int>> users_, positions_;
   Row tangents_;
   std::vector<bool> may_overflow_;  ///< by node: whether an exponential enters it
+  std::vector<bool> is_stop_;
 };
 
 }  // namespace covey::passes

@@ -10,6 +10,7 @@
 #include "covey/detail/passes/jacobian.hpp"
 #include "covey/detail/passes/reverse_mode.hpp"
 #include "covey/detail/passes/steps.hpp"
+#include "covey/detail/passes/taylor.hpp"
 
 namespace covey::passes {
 namespace {
@@ -61,8 +62,8 @@ class FunctionWriter {
     shape_.watches = model_.watches;
     shape_.has_event_blocks = !purpose_.is_for_gpu && shape_.features.events > events_in_block;
     shape_.derivative_cost = static_cast<int>(std::min(cost, most_cost));
-    if (needs_jacobian(purpose_.scheme) && purpose_.scheme != Scheme::automatic) return;
     const std::int64_t stages = explicit_tableau<double>(purpose_.scheme).stages;
+    if (stages == 0) return;
     shape_.has_steps =
         purpose_.linear || stages * (operations + stages * model_.states() / 2) <= largest_whole_step;
   }
@@ -89,6 +90,7 @@ class FunctionWriter {
     if (model_.safe_share != no_node) add_safe_share();
     if (!model_.shifts_of_causes.empty()) out_[Function::time_shifts] = shifts_of(causes_in_no_block());
     if (needs_jacobian(scheme)) add_jacobian();
+    if (scheme == Scheme::taylor) add_taylor_series();
     if (shape_.has_steps && !takes_increments(scheme)) {
       const NodeIds first = graph_.new_arguments(model_.states());
       Row stages = values(first);
@@ -114,6 +116,16 @@ class FunctionWriter {
     if (shape_.features.conditions == 0) function.arguments.resize(kept_states);
   }
 
+  void add_taylor_series() {
+    const auto [values, coefficients] = taylor_series_of(model_, h_, purpose_.taylor_order);
+    shape_.taylor_order = purpose_.taylor_order;
+    shape_.taylor_values = static_cast<int>(values.size());
+    out_[Function::taylor_values] = at_state(values);
+    out_[Function::taylor_series] = {
+        {reading({time_}), reading({h_}), reading(states_), {}, reading(values), writing(coefficients)}, 3};
+    out_[Function::taylor_series].keeps_order = true;
+  }
+
   void add_jacobian() {
     // Without row exchanges, an algebraic equation that lacks its own state could never be solved.
     const bool may_be_sparse = !purpose_.is_for_gpu || model_.algebraic == 0;
@@ -122,6 +134,7 @@ class FunctionWriter {
     if (!jacobian.pattern) return;
     const SparsePattern& pattern = shape_.pattern.emplace(std::move(*jacobian.pattern));
     shape_.jacobian_entries = static_cast<int>(pattern.jacobian.size());
+    shape_.hubs = jacobian.hubs;
     shape_.factor_entries = pattern.entries();
     shape_.sparse_work = pattern.work + std::int64_t{6} * pattern.entries();
     shape_.has_lu = purpose_.is_for_gpu || shape_.sparse_work <= largest_written_lu;
@@ -141,7 +154,7 @@ class FunctionWriter {
     out_[Function::factor].keeps_order = true;
 
     const NodeIds stored = graph_.new_arguments(pattern.entries());
-    const NodeIds side = graph_.new_arguments(pattern.size());
+    const NodeIds side = graph_.new_arguments(pattern.states);
     Row solution = values(side);
     lu::solve_sparse(pattern, values(stored).data(), solution.data(), work.data());
     out_[Function::solve] = {{reading(stored), {side, nodes(solution)}}};

@@ -31,6 +31,7 @@ struct FunctionGraph {
 /// What a run asks of its model: all of its settings that need functions of their own.
 struct Purpose {
   Scheme scheme = Scheme::rk4;
+  int taylor_order = 0;
   bool saves_times = false;
   bool linear = false;
   bool reverse = false;

@@ -118,7 +118,7 @@ class HazardFinder {
 
   NodeIds changing(const NodeIds& results) {
     NodeIds ids = needed_for(graph_, results, Reach::moving_nodes);
-    std::erase_if(ids, [&](NodeId id) { return variations_[id].is_still; });
+    std::erase_if(ids, [&](NodeId id) { return variations_[id].is_still || graph_[id].is_smooth; });
     return ids;
   }
 

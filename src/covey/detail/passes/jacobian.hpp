@@ -10,6 +10,7 @@ namespace covey::passes {
 struct Jacobian {
   NodeIds rows;  ///< as Function::jacobian writes them
   std::optional<SparsePattern> pattern;
+  int hubs = 0;
 };
 
 /// It is sparse where that saves work. Throws InputError beyond limits::matrix_entries.

@@ -103,6 +103,17 @@ inline Traced plus_scaled(const Traced& sum, const Traced& factor, const Traced&
   return sum.is(0) ? factor * term : fma(factor, term, sum);
 }
 
+// These two leave out a term that is the literal 0, even where its other factor is not finite.
+
+inline Traced plus(const Traced& a, const Traced& b) {
+  if (a.is(0)) return b;
+  return b.is(0) ? a : a + b;
+}
+
+inline Traced plus_product(const Traced& a, const Traced& b, const Traced& sum) {
+  return a.is(0) || b.is(0) ? sum : plus_scaled(sum, a, b);
+}
+
 using Row = std::vector<Traced>;
 
 Row traced(Graph& graph, const NodeIds& ids);

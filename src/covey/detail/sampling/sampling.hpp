@@ -54,6 +54,20 @@ void derive_states([[maybe_unused]] const Space& space, [[maybe_unused]] const E
   }
 }
 
+/// Allocates and fills an ensemble for typed equations with this layout.
+template <class Real = double>
+Ensemble<Real> generate(const Space& space, const Layout& of_model, const Solver& method, const Batch& batch,
+                        const Values& values, std::uint64_t seed = 0, const std::vector<double>& times = {},
+                        const Names& sensitivities = {}) {
+  Layout layout = with_times(of_model, values);
+  layout.fit_to(method);
+  layout.times = times;
+  layout.sensitivities = sensitivities;
+  auto ensemble = Ensemble<Real>::allocate(space, layout, batch);
+  fill(space, ensemble, values, seed);
+  return ensemble;
+}
+
 /// Allocates and fills a batch of a model's samples, with room for a method, for states saved at `times`, and
 /// for the sensitivities to the inputs that are named.
 template <class M, class Real = double>
@@ -61,12 +75,7 @@ Ensemble<Real> generate(const Space& space, const Solver& method, const Batch& b
                         std::uint64_t seed = 0, const std::vector<double>& times = {},
                         const Names& sensitivities = {}) {
   check_model<M>();
-  Layout layout = with_times(layout_of<M>(), values);
-  layout.fit_to(method);
-  layout.times = times;
-  layout.sensitivities = sensitivities;
-  auto ensemble = Ensemble<Real>::allocate(space, layout, batch);
-  fill(space, ensemble, values, seed);
+  auto ensemble = generate<Real>(space, layout_of<M>(), method, batch, values, seed, times, sensitivities);
   derive_states<M>(space, ensemble);
   return ensemble;
 }

@@ -37,6 +37,7 @@ void Outcome::add_batch(const RunReport& report, std::int64_t samples, BatchRunn
   if (run.shape == LaunchShape{}) run.shape = report.shape;
   run.sample_steps += report.sample_steps;
   run.executed_steps += report.executed_steps;
+  run.lu_fallbacks += report.lu_fallbacks;
   run.launches += report.launches;
   run.model_code = run.model_code | report.model_code;
   if (run.compiler_warning.empty()) run.compiler_warning = report.compiler_warning;
@@ -54,6 +55,7 @@ Outcome Outcome::over(const Ranks& all_ranks) const {
   all.run.seconds = median(all.repeat_seconds);
   all.run.sample_steps = all_ranks.sum(run.sample_steps);
   all.run.executed_steps = all_ranks.sum(run.executed_steps);
+  all.run.lu_fallbacks = all_ranks.sum(run.lu_fallbacks);
   all.run.launches = all_ranks.fold(run.launches, std::ranges::max);
   all.run.model_code = all_ranks.fold(run.model_code, std::bit_or<>());
   all.run.compiler_warning = all_ranks.first_text(run.compiler_warning);

@@ -54,6 +54,7 @@ Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
             {"resumed_sample_steps", outcome.resumed_steps()},
             {"rejected_steps", outcome.summary.rejected_steps},
             {"launches", outcome.run.launches},
+            {"lu_fallbacks", outcome.run.lu_fallbacks},
             {"slot_fill", outcome.run.slot_fill()},
             {"checksum", checksum_text(outcome.summary.checksum)},
             {"verification", verification_json(outcome.verdict)},

@@ -48,6 +48,7 @@ struct Publish {
     to->ended = from->ended;
     to->useful_steps = from->useful_steps;
     to->executed_steps = from->executed_steps;
+    to->lu_fallbacks = from->lu_fallbacks;
     to->next = from->next;
     to->device_loop_launches = from->device_loop_launches;
   }

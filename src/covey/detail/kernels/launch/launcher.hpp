@@ -29,6 +29,7 @@ struct Counters {
   std::int64_t useful_steps;
   char gap_after_useful[spacing];
   std::int64_t executed_steps;
+  std::int64_t lu_fallbacks;
   char gap_after_executed[spacing];
   int next;  ///< the shared counter from which one launch deals out its work
   char gap_after_next[spacing];

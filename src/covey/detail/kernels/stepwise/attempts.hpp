@@ -65,19 +65,19 @@ class Attempts {
 
   /// `counts` is where this is one of the sample's steps, and not a piece of one.
   KOKKOS_FORCEINLINE_FUNCTION void keep(const Step<T>& step, const Mask& accepted, const Mask& counts) {
-    if (lanes_.is_taped())
-      lanes_.add_to_tape(system_, Tape<T>::Kind::step, 0, accepted, path_.interpolant(step),
-                         stepper_.dense_rows() * system_.states(), step.from.t, step.from.h,
-                         covey::min(step.cut, T(1)), lanes_.origin, lanes_.elapsed);
+    if constexpr (!is_taylor) {
+      if (lanes_.is_taped())
+        lanes_.add_to_tape(system_, Tape<T>::Kind::step, 0, accepted, path_.interpolant(step),
+                           stepper_.dense_rows() * system_.states(), step.from.t, step.from.h,
+                           covey::min(step.cut, T(1)), lanes_.origin, lanes_.elapsed);
+    }
     T* first = stepper_.start_derivative();
     const T* last = stepper_.end_derivative();
     T* const y = lanes_.y;
     const T* const end = path_.end;
     const Mask where = accepted;
-    for (int k = 0, n = system_.states(); k < n; ++k) {
-      set_where(where, y[k], end[k]);
-      set_where(where, first[k], last[k]);
-    }
+    for (int k = 0, n = system_.states(); k < n; ++k) set_where(where, y[k], end[k]);
+    for (int k = 0, n = stepper_.derivative_rows(); k < n; ++k) set_where(where, first[k], last[k]);
     const T moved = covey::select(counts, T(1), T(0));
     set_where(accepted, lanes_.elapsed, step.reached);
     lanes_.accepted = lanes_.accepted + moved;
@@ -91,17 +91,19 @@ class Attempts {
 
   KOKKOS_FORCEINLINE_FUNCTION void find_start_derivative() {
     if (has_start_derivative) return;
-    call<Function::derivative>(system_, lanes_.now(is_adaptive()), lanes_.y, lanes_.constants,
-                               stepper_.start_derivative());
+    call<Stepper::derivative_function>(system_, lanes_.now(is_adaptive()), lanes_.y, lanes_.constants,
+                                       stepper_.start_derivative());
     has_start_derivative = true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const {
     constexpr bool is_known_so = facts_of(scheme_or<System>(Scheme::rk4)).is_adaptive;
-    return KnowsRun<System> ? is_known_so : Stepper::is_implicit || timeline_.is_adaptive();
+    return KnowsRun<System> ? is_known_so : !is_runge_kutta || timeline_.is_adaptive();
   }
 
-  static constexpr bool may_have_noise = !Stepper::is_implicit && System::known_processes != 0;
+  static constexpr bool is_runge_kutta = Stepper::kind == StepperKind::runge_kutta;
+  static constexpr bool is_taylor = Stepper::kind == StepperKind::taylor;
+  static constexpr bool may_have_noise = is_runge_kutta && System::known_processes != 0;
   KOKKOS_FORCEINLINE_FUNCTION bool has_noise() const { return may_have_noise && increments_.has_noise(); }
 
   /// Whether the stepper's first stage is the derivative at the lanes' states. Whatever else moves them
@@ -110,9 +112,11 @@ class Attempts {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Attempt try_step(Mask active) {
+    const Controller before{lanes_.size, lanes_.ideal, lanes_.allowed_steps, lanes_.stiffness};
+    if (!has_noise()) find_start_derivative();
+    if constexpr (is_taylor) judge_.fit_size_to_series(active);
     Step<T> step = is_adaptive() ? judge_.next_step() : next_fixed_step();
     take(step, active);
-    const Controller before{lanes_.size, lanes_.ideal, lanes_.allowed_steps, lanes_.stiffness};
     const Mask accepted = is_adaptive() ? judge(step, active) : judge_fixed(active);
     if constexpr (Stepper::is_implicit) {
       if (stepper_.switches())
@@ -124,10 +128,9 @@ class Attempts {
 
   /// Leaves `active` true in the lanes that have attempted the step.
   KOKKOS_FORCEINLINE_FUNCTION void take(Step<T>& step, Mask& active) {
-    if (!has_noise()) find_start_derivative();
     if constexpr (Stepper::is_implicit) {
       if (stepper_.switches()) active = stepper_.choose(lanes_.stiffness, active);
-    } else {
+    } else if constexpr (is_runge_kutta) {
       if constexpr (may_have_noise) {
         if (has_noise()) return noisy_steps_.take(path_, step, active);
       }

@@ -255,7 +255,7 @@ class ColdPath {
     pass_instant({here, nowhere<T>(), found.root, found.at_once, search_.before(), lanes_.now(is_adaptive()),
                   step.from.h},
                  record);
-    attempts_.has_start_derivative = true;
+    attempts_.has_start_derivative = Stepper::derivative_function == Function::derivative;
     set_where(here, lanes_.ideal, T(0));
     if (features().modes > 0 && rules_.may_slide) judge_.follow_crowding(here);
   }

@@ -89,7 +89,7 @@ struct BankBody {
   /// Sorts a tile, so that the samples of a bank end together.
   [[gnu::noinline]] void feed_after_quiet_banks([[maybe_unused]] Range tile, [[maybe_unused]] Arena<T> arena,
                                                 Pool<Task>& pool, Tally& tally, Overtime& overtime) const {
-    if constexpr (!Task::Stepper::is_implicit) {
+    if constexpr (Task::Stepper::kind == StepperKind::runge_kutta) {
       using Banks = QuietBanks<typename Task::System::Real>;
       if (launch.starts) tally.ended += start(tile);
       cpu::TileSort sort;
@@ -191,7 +191,8 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
 
   void launch_plain(const Launch& launch) override {
     using LoneWork = Task<BankSystem<Real, Real>, Stepper>;
-    const LoneWork task{BankSystem<Real, Real>(*model_), this->task().tableau, this->task().sample_io};
+    const LoneWork task{BankSystem<Real, Real>(*model_), this->task().tableau, this->task().sample_io,
+                        this->task().lu_fallbacks};
     plain::for_each_sample(this->launcher(), launch, [&](int i, bool starts, int budget) {
       thread_local std::vector<Real> rows;
       if (rows.size() < rows_per_thread_) rows = std::vector<Real>(rows_per_thread_);
@@ -213,7 +214,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
   std::size_t rows_needed(const Work& work) const {
     Arena<StepwiseRow<Real>> counting;
     Pool<Work>::Watched::make(work.system, *work.tableau, work.sample_io, counting, [](auto& /*stepper*/) {});
-    if constexpr (!Work::Stepper::is_implicit) {
+    if constexpr (Work::Stepper::kind == StepperKind::runge_kutta) {
       if (has_quiet_banks_) QuietBanks<Real>(work.system, *work.tableau, work.sample_io, counting);
     }
     // A gap keeps one thread's prefetches out of the next one's rows.
@@ -246,6 +247,9 @@ std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const std::shared_
     return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble,
                                                                         team_size);
   }
+  if (solver.scheme == Scheme::taylor)
+    return std::make_unique<CpuStepwiseKernels<Real, TaylorStepper>>(space, model, solver, ensemble,
+                                                                     team_size);
   return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble,
                                                                      team_size);
 }

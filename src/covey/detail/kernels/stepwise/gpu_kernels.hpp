@@ -91,8 +91,10 @@ struct LoneThread {
 };
 
 template <class Code, class Real, bool Stiff>
-using ThreadTask = std::conditional_t<Stiff, Task<ThreadSystem<Code, Real>, SwitchingStepper>,
-                                      Task<ThreadSystem<Code, Real>, ExplicitStepper>>;
+using ThreadTask = std::conditional_t<
+    Stiff, Task<ThreadSystem<Code, Real>, SwitchingStepper>,
+    std::conditional_t<(Code::shape.taylor_order > 0), Task<ThreadSystem<Code, Real>, TaylorStepper>,
+                       Task<ThreadSystem<Code, Real>, ExplicitStepper>>>;
 
 /// Without `HasEveryLoop` it can neither record a graph nor run the plain loop.
 template <class Code, class Real, bool Stiff, bool HasEveryLoop = true>

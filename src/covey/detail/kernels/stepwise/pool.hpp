@@ -13,6 +13,7 @@ struct Task {
   System system;
   const typename Stepper::Tableau* tableau;
   SampleIo<typename System::Real> sample_io;
+  std::int64_t* lu_fallbacks;  ///< among the Counters
 };
 
 /// A thread's lanes, and which sample is in each.
@@ -138,6 +139,10 @@ KOKKOS_FORCEINLINE_FUNCTION void with_pool(const Task& task, const Launch& launc
   Pool<Task>::Watched::make(task.system, *task.tableau, task.sample_io, arena, [&](auto& watched_stepper) {
     Pool<Task> pool(task, launch, tally, watched_stepper);
     use(pool);
+    if constexpr (Task::Stepper::is_implicit) {
+      if (const std::int64_t fallbacks = watched_stepper.stepper.matrix().fallbacks(); fallbacks > 0)
+        Kokkos::atomic_add(task.lu_fallbacks, fallbacks);
+    }
   });
 }
 

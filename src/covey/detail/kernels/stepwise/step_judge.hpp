@@ -77,6 +77,17 @@ class StepJudge {
     for (int k = 0; k < system_.states(); ++k) set_where(can_start, stepper_.start_derivative()[k], spare[k]);
   }
 
+  /// Has a Taylor stepper make its series, and shortens the planned step to what that allows.
+  KOKKOS_FORCEINLINE_FUNCTION void fit_size_to_series(const Mask& active) {
+    // Those of the last step would be lost in a pause.
+    tolerances_.follow(lanes_.y, lanes_.y, T(0), T(0), T(1));
+    const T share =
+        stepper_.expand({lanes_.now(true), lanes_.direction * lanes_.size, lanes_.y, lanes_.constants},
+                        active, [&](int k) { return tolerances_.first_unit(k); });
+    is_fitted_ = active && share < T(1);
+    set_where(is_fitted_, lanes_.size, share * lanes_.size);
+  }
+
   /// It ends at t_end, or at the next instant whose time is known, if that is within reach.
   KOKKOS_FORCEINLINE_FUNCTION Step<T> next_step() {
     T goal = lanes_.span;
@@ -122,6 +133,13 @@ class StepJudge {
 
     T ideal = lanes_.ideal;
     T size = control_.next_size(covey::abs(step.from.h), squared_error, accepted, ideal);
+    if constexpr (Stepper::kind == StepperKind::taylor) {
+      // The next series will set the size again, so this is only a bound.
+      constexpr double growth = 3;
+      set_where(accepted && is_fitted_, size, covey::min(T(growth) * lanes_.size, T(control_.max_size)));
+      // At a corner the error falls far more slowly than the order suggests.
+      set_where(!accepted, size, covey::min(size, T(0.5) * covey::abs(step.from.h)));
+    }
     // A step that was cut short to land says little about the next.
     if (system_.features().has_instants()) set_where(accepted, size, covey::max(size, size_before_landing_));
     if (system_.features().modes > 0) set_where(unfreeze(active && !is_sound), size, lanes_.size);
@@ -264,7 +282,8 @@ class StepJudge {
   Lanes<System>& lanes_;
   Rows<T, needs_scratch ? System::known_states : 0> scratch_;
   Rows<T, (System::known_directions != 0 ? System::known_own_states : 0)> per_unit_;
-  T size_before_landing_{0};  ///< 0 where the last step had its planned size
+  T size_before_landing_{0};       ///< 0 where the last step had its planned size
+  Mask is_fitted_ = nowhere<T>();  ///< where a Taylor series has set the size
 };
 
 }  // namespace covey::stepwise

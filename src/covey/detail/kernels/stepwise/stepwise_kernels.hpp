@@ -7,6 +7,7 @@
 #include "covey/detail/kernels/stepwise/device_rules.hpp"
 #include "covey/detail/kernels/stepwise/pool.hpp"
 #include "covey/detail/methods/switching_stepper.hpp"
+#include "covey/detail/methods/taylor_stepper.hpp"
 
 namespace covey::stepwise {
 
@@ -50,7 +51,8 @@ class StepwiseKernels : public CommonKernels {
                ensemble.stiffness.data(),
                ensemble.paths.data(),
                refinement_.scales(),
-               refinement_.refinement()}},
+               refinement_.refinement()},
+              &launcher().counters()->lu_fallbacks},
         step_cost_(cost_of_step(system, solver)) {
     number_paths(space, ensemble.batch, ensemble.paths);
   }

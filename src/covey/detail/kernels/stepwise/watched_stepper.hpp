@@ -71,6 +71,7 @@ class WatchedStepper {
     if (covey::any_of(is_singular)) judge.start_past_singularity(is_singular, path.end);
     lanes.end(moves && !all_finite(stepper.start_derivative(), system.own_states()), Status::non_finite);
     set_where(is_new, lanes.size, judge.first_size(now(), rules.has_curves, path.end));
+    if (attempts.is_taylor && covey::any_of(is_singular)) attempts.has_start_derivative = false;
   }
 
   /// Returns the steps that the bank has computed: any that are quiet, and then up to `most_attempts` others.
