@@ -226,6 +226,10 @@ set(tracing_sources
   covey/detail/passes/steepness.cpp
   covey/detail/passes/steps.cpp
   covey/detail/passes/taylor.cpp)
+set(bank_sources
+  covey/detail/kernels/stepwise/explicit_banks.cpp
+  covey/detail/kernels/stepwise/stiff_banks.cpp
+  covey/detail/kernels/stepwise/taylor_banks.cpp)
 set(kokkos_sources
   covey/detail/arrays/products.cpp
   covey/detail/base/build.cpp
@@ -245,7 +249,7 @@ set(kokkos_sources
   covey/detail/kernels/cpu/shared_kernels.cpp
   covey/detail/kernels/plain_launch.cpp
   covey/detail/kernels/reverse/sliced_kernels.cpp
-  covey/detail/kernels/stepwise/cpu_kernels.cpp
+  ${bank_sources}
   covey/detail/kernels/stepwise/device_refinement.cpp
   covey/detail/kernels/stepwise/device_rules.cpp
   covey/detail/kernels/gpu/tile_sorter.cpp
@@ -276,7 +280,7 @@ if(has_builtin_kernels)
 endif()
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/detail/kernels/builtin/lorenz.cpp covey/detail/kernels/builtin/oscillator.cpp
-  covey/detail/kernels/stepwise/cpu_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  ${bank_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(Kokkos_DEVICES MATCHES "CUDA" AND CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   set_source_files_properties(${tracing_sources} PROPERTIES
@@ -285,7 +289,7 @@ endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   # Inlining its instrumented kernels would take four minutes.
-  set_source_files_properties(covey/detail/kernels/stepwise/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(${bank_sources} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 # A model as data: its two back ends, and the kernels that call its table.

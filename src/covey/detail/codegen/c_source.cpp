@@ -8,6 +8,7 @@
 namespace covey::codegen {
 namespace {
 
+int knob(const char* n, int d) { const char* v = std::getenv(n); return v ? std::atoi(v) : d; }
 constexpr int pieces_in_unit = 64;
 /// It follows the preamble, which each unit needs, and parts the units.
 constexpr std::string_view unit_mark = "// next unit\n";
@@ -97,10 +98,11 @@ std::string preamble(const RowType& type) {
   return text + "typedef void (*const *Library)(V *, const V *, const V *, const V *);\n";
 }
 
-/// How many registers a function works on side by side.
-int ways_of(const Program& program, const RowType& type) {
-  const bool calls = std::ranges::any_of(
-      program.instructions, [&](const Instruction& next) { return is_call(next, type.has_fma); });
+/// How many registers these instructions of a program work on side by side.
+int ways_of(const Program& program, int first, int end, const RowType& type) {
+  const bool calls = std::any_of(program.instructions.begin() + first, program.instructions.begin() + end,
+                                 [&](const Instruction& next) { return is_call(next, type.has_fma); });
+  if (!calls && needs_scratch(program) && knob("WAYS", 0)) return knob("WAYS", 0);
   // The library's functions take a pack. Calls for a whole bank in a row overlap in the processor.
   if (calls && program.instructions.size() <= longest_in_whole_banks) return type.registers;
   return std::min(calls || program.instructions.size() <= longest_in_two_ways ? pack_registers : 1,
@@ -114,8 +116,7 @@ class FunctionSource {
       : program_(program),
         type_(type),
         number_(number),
-        ways_(ways_of(program, type)),
-        printer_(program, {Dialect::c, type.is_float32, type.has_fma, type.registers, ways_}) {}
+        printer_(program, {Dialect::c, type.is_float32, type.has_fma, type.registers}) {}
 
   /// Its pieces, if it has several, may go into any unit.
   std::vector<std::string> pieces;
@@ -123,7 +124,7 @@ class FunctionSource {
   /// The function itself.
   std::string text() {
     const int size = static_cast<int>(program_.instructions.size());
-    const int length = needs_scratch(program_) ? piece_length : longest_whole;
+    const int length = needs_scratch(program_) ? knob("PIECE", piece_length) : longest_whole;
     Names arguments;
     for (int group = 0; group < scratch_group; ++group)
       arguments.push_back(fmt::format("a[{}]{}", group, printer_.slide_of(group)));
@@ -187,6 +188,10 @@ class FunctionSource {
   }
 
   void write_piece(int first, int end) {
+    ways_ = ways_of(program_, first, end, type_);
+    // Some of the processor's registers are left for what an instruction reads.
+    const int registers = knob("REGS", type_.unit == VectorUnit::avx512 ? 28 : 13);
+    printer_.set_ways(ways_, is_one_loop() ? 0 : registers / ways_);
     line("{} {{", head_of_piece(first));
     const std::string turns = "for (int j = from; j < to; ++j) {";
     line("{}", takes_turns_in_a_row() ? lane_loop() + turns : turns + lane_loop());
@@ -197,7 +202,7 @@ class FunctionSource {
   const Program& program_;
   const RowType& type_;
   int number_;
-  int ways_;
+  int ways_ = 1;
   Printer printer_;
   std::string text_;
 };
@@ -248,6 +253,7 @@ Names c_flags(const RowType& type) {
               "-shared",
               "-nostdlib",
               "-w"};
+  if (const char* v = std::getenv("XF")) flags.push_back(v);
   if (type.unit != VectorUnit::other) flags.insert(flags.end(), {"-mavx2", "-mfma"});
   if (type.unit == VectorUnit::avx512) flags.insert(flags.end(), {"-mavx512f", "-mavx512dq"});
   return flags;

@@ -87,9 +87,12 @@ std::string add_pieces(const Program& program, int number, const passes::Purpose
                        std::string& text) {
   const std::string stride = is_wide ? "packs_of_wide_row" : "packs_of_stepwise_row";
   Printer printer(program, {.dialect = Dialect::kokkos, .is_float32 = purpose.float32, .has_stride = true});
+  // A pack is two registers, of which a processor has 16 or 32.
+  constexpr int most_packs = 12;
+  if (needs_scratch(program)) printer.set_ways(1, most_packs);
   std::string rows;
   for (int group = 0; group <= scratch_group; ++group) {
-    if (program.rows.at(group) > 0) rows += fmt::format("[[maybe_unused]] V* const a{0} = a[{0}];\n", group);
+    if (program.rows.at(group) > 0) rows += fmt::format("[[maybe_unused]] V* a{0} = a[{0}];\n", group);
   }
   Names arguments{"V", stride, std::to_string(program.sliding_group)};
   const auto size = static_cast<int>(program.instructions.size());

@@ -49,6 +49,8 @@ void add_line(std::string& text, fmt::format_string<Values...> format, Values&&.
   text += '\n';
 }
 
+constexpr int never = INT32_MAX;
+
 std::pair<int, int> key_of(Place place) {
   return {static_cast<int>(place.group), static_cast<int>(place.row)};
 }
@@ -76,30 +78,84 @@ std::string table_members(const Programs& programs, bool is_float32) {
          constant_array("double", "numbers", numbers);
 }
 
-Printer::Printer(const Program& program, const Style& style) : program_(program), style_(style) {
-  std::vector<int> of_row(program_.rows[scratch_group], -1);
-  last_reads_.resize(program_.instructions.size());
-  for (int k = static_cast<int>(last_reads_.size()); k-- > 0;) {
+Printer::Printer(const Program& program, const Style& style)
+    : program_(program), style_(style), next_reads_(program.instructions.size()) {
+  std::map<Key, int> next_read;
+  const auto next_of = [&](Place place) -> int& { return next_read.try_emplace(key_of(place), never).first->second; };
+  for (int k = static_cast<int>(next_reads_.size()); k-- > 0;) {
     const Instruction& instruction = program_.instructions[k];
-    if (instruction.result.group == scratch_group)
-      last_reads_[k] = std::exchange(of_row[instruction.result.row], -1);
-    for (const Place operand : std::span(instruction.operands).first(instruction.arity)) {
-      if (operand.group == scratch_group) of_row[operand.row] = std::max(of_row[operand.row], k);
-    }
+    next_reads_[k][0] = std::exchange(next_of(instruction.result), never);
+    for (int j = 0; j < instruction.arity; ++j) next_reads_[k].at(1 + j) = next_of(instruction.operands.at(j));
+    for (int j = 0; j < instruction.arity; ++j) next_of(instruction.operands.at(j)) = k;
   }
 }
 
 std::string Printer::statements(int first, int end) {
-  variables_.clear();
-  for (int k = first; k < end; ++k) {
-    const Instruction& instruction = program_.instructions[k];
-    const Variable result = compute(instruction);
-    variables_[key_of(instruction.result)] = result;
-    if (instruction.result.group == scratch_group && last_reads_[k] < end) continue;
-    for (int way = 0; way < style_.ways; ++way)
-      add_line(text_, "{} = {};", memory(instruction.result, way), as('n', result, way));
-  }
+  for (int k = first; k < end; ++k) print(k, end);
+  keep_at_most(0);
+  forgotten_.clear();
   return std::exchange(text_, "");
+}
+
+void Printer::print(int position, int end) {
+  const Instruction& instruction = program_.instructions[position];
+  const Key key = key_of(instruction.result);
+  const bool is_scratch = instruction.result.group == scratch_group;
+  if (instruction.opcode == Opcode::literal && is_scratch) {
+    literals_[key] = program_.literals[instruction.operands[0].row];
+    return;
+  }
+  const bool limits_variables = most_variables_ > 0;
+  if (limits_variables && is_c() && is_call(instruction, style_.has_fma)) return print_call_on_rows(position);
+  Variable result = compute(instruction);
+  for (int k = 0; k < instruction.arity; ++k) {
+    const auto operand = variables_.find(key_of(instruction.operands.at(k)));
+    if (operand == variables_.end()) continue;
+    operand->second.next_read = next_reads_[position].at(1 + k);
+    if (operand->second.next_read == never) variables_.erase(operand);
+  }
+  result.next_read = next_reads_[position][0];
+  result.is_in_row = false;
+  if (!is_scratch || (result.next_read >= end && result.next_read != never)) store(instruction.result, result);
+  literals_.erase(key);
+  variables_.erase(key);
+  if (result.next_read < end) variables_[key] = result;
+  if (limits_variables) keep_at_most(most_variables_);
+}
+
+/// No register outlives a call, so its operands and its result may as well be in their rows.
+void Printer::print_call_on_rows(int position) {
+  const Instruction& instruction = program_.instructions[position];
+  keep_at_most(0);
+  for (int way = 0; way < style_.ways; way += pack_registers) {
+    Names addresses(3, "0");
+    for (int k = 0; k < instruction.arity; ++k) {
+      const Place operand = instruction.operands.at(k);
+      const auto literal = literals_.find(key_of(operand));
+      const bool has_row = literal == literals_.end() && operand.group != turn_group;
+      const std::string value = literal != literals_.end() ? number(number_literal(literal->second, style_.is_float32)) : memory(operand, way);
+      addresses[k] = has_row ? '&' + value : fmt::format("(V[]){{{0}, {0}}}", value);
+    }
+    add_line(text_, "lib[{}](&{}, {});", instruction.function, memory(instruction.result, way), joined(addresses));
+  }
+  literals_.erase(key_of(instruction.result));
+}
+
+void Printer::store(Place place, Variable& variable) {
+  for (int way = 0; way < style_.ways && !variable.is_in_row; ++way)
+    add_line(text_, "{} = {};", memory(place, way), as('n', variable, way));
+  variable.is_in_row = true;
+}
+
+/// Those that are read last leave first, which is Belady's rule.
+void Printer::keep_at_most(std::size_t count) {
+  while (variables_.size() > count) {
+    const auto leaving = count == 0 ? variables_.begin() : std::ranges::max_element(variables_, {}, [](const auto& entry) { return entry.second.next_read; });
+    const auto [group, row] = leaving->first;
+    store({static_cast<std::uint32_t>(group), static_cast<std::uint32_t>(row)}, leaving->second);
+    forgotten_.insert(leaving->first);
+    variables_.erase(leaving);
+  }
 }
 
 Printer::Variable Printer::compute(const Instruction& instruction) {
@@ -157,9 +213,16 @@ Printer::Variable Printer::call(const Instruction& instruction, const std::array
 }
 
 Printer::Variable Printer::read(Place place) {
-  const auto [known, is_new] = variables_.try_emplace(key_of(place));
-  if (is_new) known->second = define(false, [&](int way) { return memory(place, way); });
-  return known->second;
+  const Key key = key_of(place);
+  if (const auto literal = literals_.find(key); literal != literals_.end())
+    return define(false, [&](int /*way*/) { return number(number_literal(literal->second, style_.is_float32)); });
+  if (const auto known = variables_.find(key); known != variables_.end()) return known->second;
+  if (forgotten_.contains(key) && place.group != turn_group) {
+    // With an address that it cannot see through, the compiler must read the row again.
+    add_line(text_, R"(__asm__("" : "+r"(a{}));)", key.first);
+    forgotten_.erase(forgotten_.lower_bound({key.first, 0}), forgotten_.lower_bound({key.first + 1, 0}));
+  }
+  return variables_[key] = define(false, [&](int way) { return memory(place, way); });
 }
 
 template <class Code>

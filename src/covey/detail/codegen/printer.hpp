@@ -4,6 +4,7 @@
 // c_source.cpp defines the macros that the statements use. In Kokkos C++ it is a lone number or a Pack.
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "covey/detail/codegen/program.hpp"
@@ -48,6 +49,12 @@ class Printer {
 
   /// The instructions from `first` to `end`. What later ones need of them is left in the scratch rows.
   std::string statements(int first, int end);
+  /// For the statements from now on. Unless `most_variables` is 0, at most so many values are in variables at a
+  /// time, and the others wait in their rows. A compiler would copy those to its stack first.
+  void set_ways(int ways, int most_variables) {
+    style_.ways = ways;
+    most_variables_ = most_variables;
+  }
   /// What is added to the address of a group's rows in the turn `j`.
   std::string slide_of(int group) const;
 
@@ -55,12 +62,21 @@ class Printer {
   struct Variable {
     int number;
     bool is_boolean;
+    int next_read = INT32_MAX;  ///< the instruction
+    bool is_in_row = true;
   };
+  using Key = std::pair<int, int>;  ///< a group and a row
+  /// For an instruction's result and then each operand, the next instruction that reads that value.
+  using NextReads = std::array<int, 4>;
 
   bool is_c() const { return style_.dialect == Dialect::c; }
+  void print(int position, int end);
+  void print_call_on_rows(int position);
   Variable compute(const Instruction& instruction);
   Variable call(const Instruction& instruction, const std::array<Variable, 3>& operands);
   Variable read(Place place);
+  void store(Place place, Variable& variable);
+  void keep_at_most(std::size_t count);
   template <class Code>
   Variable define(bool is_boolean, Code code);
   std::string as(char type, Variable variable, int way) const;
@@ -69,9 +85,11 @@ class Printer {
 
   const Program& program_;
   Style style_;
-  /// For each instruction that writes a scratch row, the last that reads it.
-  std::vector<int> last_reads_;
-  std::map<std::pair<int, int>, Variable> variables_;
+  int most_variables_ = 0;
+  std::vector<NextReads> next_reads_;
+  std::map<Key, Variable> variables_;
+  std::map<Key, double> literals_;  ///< the scratch rows that stand for one, and are never written
+  std::set<Key> forgotten_;  ///< the rows whose values the compiler may still think of keeping
   int next_number_ = 0;
   std::string text_;
 };

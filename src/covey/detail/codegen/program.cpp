@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "covey/detail/base/interruption.hpp"
+#include "covey/detail/codegen/printer.hpp"
 
 namespace covey::codegen {
 namespace {
@@ -46,9 +47,10 @@ class Scheduler {
     bind_arguments();
     measure_depths();
     count_readers();
-    for (NodeId id = 0; id < graph.size() && function.keeps_order; ++id) {
-      if (graph[id].operation != nullptr && values_[id].readers_left > 0) order_up_to(id);
-    }
+    if (function.keeps_order) order_all([](const Node& /*node*/) { return true; });
+    // A call empties the registers, so a long program makes all of its calls together.
+    if (std::ranges::count_if(values_, [](const Value& value) { return value.readers_left > 0; }) > longest_whole && !std::getenv("NOHOIST"))
+      order_all([](const Node& node) { return instruction_for(*node.operation).opcode == Opcode::call; });
     for (const Store& store : stores_) order_up_to(store.node);
     time_stores();
   }
@@ -129,6 +131,13 @@ class Scheduler {
   }
 
   bool is_to_do(NodeId id) const { return !values_[id].place && values_[id].step < 0; }
+
+  template <class Test>
+  void order_all(const Test& is_wanted) {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].operation != nullptr && values_[id].readers_left > 0 && is_wanted(graph_[id])) order_up_to(id);
+    }
+  }
 
   /// The deepest operand goes first, so that the terms of a long sum do not all wait for it.
   void order_up_to(NodeId result) {

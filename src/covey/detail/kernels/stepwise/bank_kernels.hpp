@@ -1,3 +1,7 @@
+#pragma once
+
+// The stepwise kernels of a CPU. They are slow to compile, so each stepper has them in a file of its own.
+
 #include "covey/detail/base/space.hpp"
 
 #ifdef COVEY_ON_CPU
@@ -9,7 +13,6 @@
 #include "covey/detail/kernels/stepwise/stepwise_kernels.hpp"
 
 namespace covey::stepwise {
-namespace {
 
 /// A launch's budget rests on the usual cost of a step. One with many roots or saved times costs thousands of
 /// times that, so a thread also looks at the clock now and then, and stops once the launch is far overdue.
@@ -237,27 +240,17 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
   Plane<Real> memory_;
 };
 
-}  // namespace
-
-template <class Real>
-std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
-                                          const Solver& solver, const Ensemble<Real>& ensemble,
-                                          int team_size) {
-  if (needs_jacobian(solver.scheme)) {
-    return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble,
-                                                                        team_size);
+template <StepperKind Kind, class Real>
+std::unique_ptr<Kernels> make_bank_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
+                                          const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
+  if constexpr (Kind == StepperKind::rosenbrock) {
+    return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble, team_size);
+  } else if constexpr (Kind == StepperKind::taylor) {
+    return std::make_unique<CpuStepwiseKernels<Real, TaylorStepper>>(space, model, solver, ensemble, team_size);
+  } else {
+    return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble, team_size);
   }
-  if (solver.scheme == Scheme::taylor)
-    return std::make_unique<CpuStepwiseKernels<Real, TaylorStepper>>(space, model, solver, ensemble,
-                                                                     team_size);
-  return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble,
-                                                                     team_size);
 }
-
-template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
-                                                   const Solver&, const Ensemble<double>&, int);
-template std::unique_ptr<Kernels> make_cpu_kernels(const Space&, const std::shared_ptr<const ModelTable>&,
-                                                   const Solver&, const Ensemble<float>&, int);
 
 }  // namespace covey::stepwise
 
