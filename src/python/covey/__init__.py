@@ -13,9 +13,21 @@ from covey._run import run
 from covey._solve import solve
 from covey._stops import Stop, crossing, when
 from covey._warnings import CoveyWarning
+from covey.chemistry import from_cantera, from_musica
+from covey.imported import UnsupportedError
 from covey.sbml import from_sbml
 
-__all__ = ["BoundPlan", "CoveyWarning", "Event", "Plan", "Report", "Result", "Status", "Stop"]
-__all__ += ["crossing", "event", "from_sbml", "load", "run", "solve", "when"]
+__all__ = [
+    "BoundPlan",
+    "CoveyWarning",
+    "Event",
+    "Plan",
+    "Report",
+    "Result",
+    "Status",
+    "Stop",
+    "UnsupportedError",
+]
+__all__ += ["crossing", "event", "from_cantera", "from_musica", "from_sbml", "load", "run", "solve", "when"]
 __all__ += _distributions.__all__
 __version__ = version("covey")

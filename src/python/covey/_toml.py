@@ -34,14 +34,18 @@ def document(deck: Mapping[str, Any]) -> str:
 
 
 def for_people(deck: Mapping[str, Any]) -> str:
-    """With a heading for each section, and text of several lines as it stands. Keys must need no quotes."""
+    """With a heading for each section, and text of several lines as it stands."""
     blocks = []
     for name, section in deck.items():
         is_list = isinstance(section, list)
         for table in section if is_list else [section] if section else []:
-            lines = [f"{key} = {_in_lines(item, f'{name}.{key}')}" for key, item in table.items()]
+            lines = [f"{_key(key)} = {_in_lines(item, f'{name}.{key}')}" for key, item in table.items()]
             blocks.append("\n".join([f"[[{name}]]" if is_list else f"[{name}]", *lines, ""]))
     return "\n".join(blocks)
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else _quoted(name)
 
 
 def _in_lines(value: Any, key: str) -> str:

@@ -12,7 +12,7 @@ def warn(messages: Iterable[str]) -> None:
     """At the line that called covey."""
     level = 1
     frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_globals.get("__package__") == "covey":
+    while frame is not None and str(frame.f_globals.get("__package__")).partition(".")[0] == "covey":
         frame, level = frame.f_back, level + 1
     for message in messages:
         warnings.warn(message, CoveyWarning, stacklevel=level)

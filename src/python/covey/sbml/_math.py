@@ -7,10 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from covey._tables import optional
-
-
-class UnsupportedError(ValueError):
-    """The model is valid, but has something that covey cannot run exactly."""
+from covey.imported import UnsupportedError as UnsupportedError
 
 
 def describe(element: Any) -> str:
