@@ -73,6 +73,23 @@ def test_the_dosing_tutorial(tmp_path):
     assert (tmp_path / "dosing.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_ignition_tutorial(tmp_path):
+    pytest.importorskip("cantera")
+    pytest.importorskip("matplotlib")
+    delay, reaction = follow("tutorials/ignition.md", tmp_path).splitlines()
+    assert float(delay) == pytest.approx(3e-4, rel=0.1)
+    assert reaction == "H + O2 <=> O + OH"
+    assert (tmp_path / "ignition.png").read_bytes().startswith(b"\x89PNG")
+    assert {"t", "T0", "P0"} < set((tmp_path / "delays.csv").read_text().partition("\n")[0].split(","))
+
+
+def test_the_page_on_chemistry(tmp_path):
+    pytest.importorskip("cantera")
+    pytest.importorskip("musica")
+    assert "(100,) (100, 10)" in follow("guide/chemistry.md", tmp_path)
+    assert len((tmp_path / "cells.csv").read_text().splitlines()) == 101
+
+
 def test_the_page_on_noise(tmp_path):
     (tmp_path / "inputs").symlink_to(ROOT / "inputs")
     assert float(follow("guide/noise.md", tmp_path)) == pytest.approx(1, 0.01)
