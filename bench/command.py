@@ -177,7 +177,10 @@ def ranks() -> None:
     sweep = report_of("spread1000", "values.steps={linspace=[10,1000,1000000]}", launcher=launcher, repeats=3)
     seconds = [rank["seconds"] for rank in sweep["per_rank"]]
     rows = [
-        [f"the rate of {cores} ranks of one thread, over that of one rank with all", number(statistics.median(ratios))],
+        [
+            f"the rate of {cores} ranks of one thread, over that of one rank with all",
+            number(statistics.median(ratios)),
+        ],
         [
             "the slowest rank's time on a sorted sweep, over the mean",
             number(max(seconds) / statistics.mean(seconds)),
