@@ -3,6 +3,7 @@
 import json
 import pickle
 import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -113,7 +114,7 @@ def test_a_deck_and_a_pickle_give_the_same_bits(tmp_path, values):
         "t_end": 1e-3,
         "limit": 0.1,
         "rtol": 1e-6,
-        "atol": {"Y": 1e-12, "Y[OH]": 1e-15, "T": 1e-6},
+        "atol": {"Y": 1e-12, "Y[OH]": 1e-15, "HO2": 1e-14, "T": 1e-6},
         "times": [1e-6],
         "stops": [covey.crossing("wet", "X[H2O] - limit", "rising"), covey.when("cold", "T < 300")],
         "events": [covey.event("spark", at=1e-6, do="Y[H] = Y[H] + 1e-5")],
@@ -127,6 +128,8 @@ def test_a_deck_and_a_pickle_give_the_same_bits(tmp_path, values):
     np.testing.assert_allclose(result.saved["Y[H]"], 1e-5, rtol=0.01)
     assert result.statistics["max([OH])"]["max"] == result["max([OH])"].max() > 0
     gas.write_deck(tmp_path / "deck.toml", **call)
+    atol = tomllib.loads((tmp_path / "deck.toml").read_text())["solver"]["atol"]
+    assert (atol["Y_H"], atol["Y_OH"], atol["Y_HO2"]) == (1e-12, 1e-15, 1e-14)
     run(PROGRAM, "run", tmp_path / "deck.toml", "--report", tmp_path / "report.json")
     assert json.loads((tmp_path / "report.json").read_text())["checksum"] == result.checksum
     assert pickle.loads(pickle.dumps(gas)).solve(**call).checksum == result.checksum
@@ -140,6 +143,13 @@ def test_a_plan_pickles_and_a_result_keeps_its_own_parameters(gas):
     result = pickle.loads(pickle.dumps(gas.plan(**TOLERANCES))).run(START | {"P": pressures}, X=AIR)
     pressures *= 2
     np.testing.assert_allclose(result.concentrations.sum(1) * ct.gas_constant * result.T, [1e5, 2e5])
+
+
+def test_tensors_give_tensors(gas):
+    torch = pytest.importorskip("torch")
+    amounts = np.random.default_rng(2).uniform(size=(2, 10))
+    found = gas.solve(X=torch.tensor(amounts), **START, **TOLERANCES)
+    assert torch.equal(found.X, torch.tensor(gas.solve(X=amounts, **START, **TOLERANCES).X))
 
 
 def test_float32(gas):
@@ -187,6 +197,7 @@ def test_the_names_of_species_stay_text(tmp_path):
         ({"X": None}, "give the composition"),
         ({"Y": AIR}, "not both"),
         ({"density": 1}, "'density' cannot be given"),
+        ({"precision": "quad"}, "quad"),
         ({"rtoll": 1}, "the nearest is 'rtol'"),
         ({"t_eval": [1]}, "covey has times"),
         ({"stops": [covey.crossing("a", "Y[HO] - 1")]}, r"no id 'Y\[HO\]'; the nearest is"),

@@ -64,8 +64,8 @@ class Box(Translation[Form]):
         }
         names = {key: key for key in CONDITIONS} | self.parameters
         names |= {key: name for group in groups.values() for key, name in group.items()}
-        self.ids = Ids(names, {key: tuple(group) for key, group in groups.items()})
         self._concentration_ids = dict(zip(self.species, groups["concentrations"], strict=True))
+        self.ids = Ids(names, {key: tuple(group) for key, group in groups.items()}, self._concentration_ids)
         self._defaults = dict.fromkeys([*groups["concentrations"], *self.parameters], 0.0)
 
     def by_id(self, given: dict[str, Any]) -> dict[str, Any]:

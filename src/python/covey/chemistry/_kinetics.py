@@ -37,7 +37,9 @@ class Reaction:
     multiplier: float
 
     def progress(self, index: int, precision: str, multiplier: str | None) -> str:
-        is_safe = self.exponent_range < math.log(np.finfo(precision).max)
+        is_safe = self.exponent_range < math.log(
+            np.finfo(np.float32 if precision == "float32" else float).max
+        )
         reverse = self.factored if self.factored and is_safe else self.reverse
         net = f"({self.forward} - {reverse})" if reverse else self.forward
         return product(multiplier or number(self.multiplier), f"k{index}", net) + comment(self.equation)

@@ -1,5 +1,6 @@
 """The equations of an adiabatic reactor with an ideal gas, and their inputs."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,8 +50,8 @@ class Reactor(Translation[Form]):
         }
         names = {key: key for key in ("T", "P", "density", "heat_release")}
         names |= {key: name for group in groups.values() for key, name in group.items()}
-        self.ids = Ids(names, {key: tuple(group) for key, group in groups.items()})
         self._amount_ids = {basis: dict(zip(labels, groups[basis], strict=True)) for basis in "YX"}
+        self.ids = Ids(names, {key: tuple(group) for key, group in groups.items()}, self._amount_ids["Y"])
         self._label_of = {key: name[2:] for basis in "YX" for key, name in groups[basis].items()}
         self._multipliers = {
             key: one.multiplier
@@ -143,6 +144,13 @@ class Reactor(Translation[Form]):
             _arrays.common_shape({"P": pressure, "T": temperature, "the composition": on_host("Y", moles)})
             with np.errstate(all="ignore"):
                 inputs["density"] = np.divide(pressure, self._gas_constant * temperature * moles)
+        tensors = (values[key] for key in self._label_of if _arrays.is_tensor(values.get(key)))
+        if (tensor := next(tensors, None)) is not None:  # The results are then tensors, as those of any plan.
+            torch = sys.modules["torch"]
+            fractions = {
+                label: torch.as_tensor(np.array(one), device=tensor.device)
+                for label, one in fractions.items()
+            }
         return inputs | {f"Y_{label}": fractions.get(label, 0.0) for label in self._masses}
 
     def _mixture(self, form: Form) -> dict[str, str]:

@@ -40,6 +40,7 @@ class Ids:
 
     names: Mapping[str, str]
     groups: Mapping[str, Sequence[str]]
+    states: Mapping[str, str]  # by a species' bare name, the id of the state that holds it
 
     def expression(self, text: str) -> str:
         """With a name in the place of each id. Anything but text is left for the plan to refuse."""

@@ -16,6 +16,8 @@ from covey._result import Result
 from covey.imported._ids import Ids, unknown
 from covey.imported._translation import Equations
 
+MOST_OUTPUTS = 4096  # of one plan
+
 
 @dataclass(frozen=True)
 class Observer:
@@ -37,7 +39,9 @@ class Observer:
             raise KeyError(unknown("result", key, [*self.ids.groups, *self.ids.names, *stored]))
         names = [self.ids.names[one] for one in self.ids.expanded([key])]
         absent = [name for name in names if name not in stored]
-        found = {**stored, **self._computed(absent, stored, times())} if absent else stored
+        found = dict(stored)
+        for first in range(0, len(absent), MOST_OUTPUTS):
+            found |= self._computed(absent[first : first + MOST_OUTPUTS], stored, times())
         parts = [found[name] for name in names]
         if key not in self.ids.groups:
             return parts[0]
@@ -51,7 +55,7 @@ class Observer:
         known = {**self.parameters, **stored}
         for name in set(plan.parameters) - known.keys():
             raise KeyError(f"the run did not use {name!r}")
-        values = {name: _arrays.to_numpy(known[name]) for name in (*plan.states, *plan.parameters)}
+        values = {name: known[name] for name in (*plan.states, *plan.parameters)}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", _warnings.CoveyWarning)  # The run has told of failed samples.
             result = plan.run(values, t0=times, steps=0)

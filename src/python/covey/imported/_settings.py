@@ -73,9 +73,11 @@ def _event(event: Event, ids: Ids) -> Event:
 
 
 def _tolerances(by_id: Mapping[str, float], ids: Ids) -> dict[str, float]:
-    """An id wins over its group."""
-    for key in by_id.keys() - ids.names.keys() - ids.groups.keys() - {"default"}:
-        raise ValueError(f"in atol: {unknown('id', key, ids.names)}")
+    """An id wins over its group. A species' bare name will do, since only its state has a tolerance."""
+    known = {*ids.names, *ids.groups, "default"}
+    by_id = {key if key in known else ids.states.get(key, key): value for key, value in by_id.items()}
+    for key in by_id.keys() - known:
+        raise ValueError(f"in atol: {unknown('state', key, [*ids.states, *ids.states.values()])}")
     of_groups = {one: value for key, value in by_id.items() for one in ids.groups.get(key, ())}
     singles = {key: value for key, value in by_id.items() if key not in ids.groups}
     return {ids.names.get(key, key): value for key, value in (of_groups | singles).items()}
