@@ -23,7 +23,7 @@ from cvode_reactor import library_of
 from figures import duration, number, publish
 from integrators import CANTERA_FORMS, CVODE_FORMS, MICM_FORMS, OWN_FORMS, Form, Integrator
 
-CORES = len(os.sched_getaffinity(0))
+CORES = int(os.environ.get("OMP_NUM_THREADS", len(os.sched_getaffinity(0))))  # as many as covey takes
 # Tolerances are tried in half decades from 0.1 down, and then a quarter above the first that serves.
 QUARTER_DECADES = range(4, 41, 2)
 CELLS_A_TRIAL = 64

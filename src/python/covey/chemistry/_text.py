@@ -52,14 +52,4 @@ def used_helpers(helpers: dict[str, str], lines: Iterable[str]) -> list[str]:
             if name in helpers:
                 used.add(name)
                 pending.append(helpers[name])
-    return [f"{name} = {text}" for name, text in helpers.items() if name in used] + _scaffold()
-
-
-def _scaffold() -> list[str]:
-    from covey._plan import Plan
-
-    try:
-        Plan("x' = smooth(x)")
-    except ValueError:
-        return ["smooth(x) = x"]
-    return []
+    return [f"{name} = {text}" for name, text in helpers.items() if name in used]
