@@ -1,4 +1,4 @@
-"""What watching steps costs, and three studies with events beside their peers. Run scripts/bench-events.
+"""What watching steps costs, and four studies beside their peers. Run scripts/bench-events.
 
 Each time is a median of rounds in which the contenders take turns; one of over 15 s is timed once. A peer
 runs at the loosest tolerance at which its error is within twice covey's, and its results are checked against
@@ -86,7 +86,7 @@ def compare(
     tolerances = {"covey": tolerance}
     for name in list(contenders)[1:]:
         # Rounding may keep a peer from that error. It then runs at the last of these.
-        for tried in tolerance * np.logspace(1, -2, 7):
+        for tried in tolerance * np.logspace(2, -2, 9):
             tolerances[name] = tried
             if error_of(contenders[name](tried, few=True)[1]) <= 2 * own_error:
                 break
@@ -133,7 +133,13 @@ def dosing() -> None:
     )
 
 
-def sweep(name: str, values: Any, own: Callable[[float, Any], Run]) -> None:
+def sweep(
+    name: str,
+    values: Any,
+    own: Callable[[float, Any], Run],
+    peers: tuple[str, ...] = ("heyoka", "Odeint"),
+    tolerance: float = 1e-10,
+) -> None:
     """Some samples are chaotic, and no two solvers agree on them. So the error is the median."""
     few_values = values[:: len(values) // 32]
 
@@ -153,12 +159,8 @@ def sweep(name: str, values: Any, own: Callable[[float, Any], Run]) -> None:
         return f"{100 * share:.0f}% within 1e-5"
 
     exact = peer("heyoka", 1e-16, few_values)[1]
-    contenders = {
-        "covey": contender(own),
-        "heyoka": contender(partial(peer, "heyoka")),
-        "Odeint": contender(partial(peer, "odeint")),
-    }
-    compare(name, 1e-10, contenders, lambda results: float(np.median(abs(results - exact))), check)
+    contenders = {"covey": contender(own)} | {one: contender(partial(peer, one.lower())) for one in peers}
+    compare(name, tolerance, contenders, lambda results: float(np.median(abs(results - exact))), check)
 
 
 def bubble() -> None:
@@ -178,7 +180,21 @@ def valve() -> None:
     sweep("valve", np.linspace(0.2, 10, 7680), own)
 
 
+def forced() -> None:
+    deck = {
+        "model": {"equations": "x' = v; v' = -sin(x) - 0.1 * v + 0.3 * cos(w * t)"},
+        "values": {"x": 1, "v": 0, "t_end": 1000},
+        "solver": {"method": "taylor"},
+    }
+
+    def own(tolerance: float, values: Any) -> Run:
+        seconds, result = solve(deck, tolerance, tolerance, values={"w": values})
+        return seconds, result.x
+
+    sweep("forced", np.linspace(0.5, 2, 8192), own, ("heyoka",), 1e-12)
+
+
 if __name__ == "__main__":
-    by_name = {section.__name__: section for section in (watching, dosing, bubble, valve)}
+    by_name = {section.__name__: section for section in (watching, dosing, bubble, valve, forced)}
     for chosen in sys.argv[1:] or by_name:
         by_name[chosen]()

@@ -92,6 +92,7 @@ covey_host_library(covey_host OBJECT
   covey/detail/passes/noise_pace.cpp
   covey/detail/passes/removable_zeros.cpp
   covey/detail/passes/rewriting.cpp
+  covey/detail/passes/shared_rates.cpp
   covey/detail/passes/sliding.cpp
   covey/detail/passes/step_values.cpp
   covey/detail/passes/traced.cpp

@@ -1,6 +1,6 @@
-// heyoka: the bubble and the valve by its Taylor integrator in batch mode, with its own event detection. This
-// is C++, since a callback in Python would cost more than the steps. Neighbours in a batch have similar
-// values. The time leaves out the compilation of the integrators.
+// heyoka: the bubble, the valve and the pendulum by its Taylor integrator in batch mode, with its own event
+// detection. This is C++, since a callback in Python would cost more than the steps. Neighbours in a batch
+// have similar values. The time leaves out the compilation of the integrators.
 #include <heyoka/heyoka.hpp>
 
 #include "events.hpp"
@@ -11,8 +11,8 @@ namespace {
 namespace hy = heyoka;
 using Integrator = hy::taylor_adaptive_batch<double>;
 
-/// Wider batches are slower here, since their lanes wait for each other.
-const std::uint32_t lanes = hy::recommended_simd_size<double>();
+/// Wider batches are slower for the bubble and the valve, since their lanes wait for each other.
+std::uint32_t lanes = hy::recommended_simd_size<double>();
 
 /// Has `solve(integrators, values, results)` take each batch, with integrators that are its thread's own.
 template <class Integrators, class Solve>
@@ -100,8 +100,8 @@ void solve_valves(EventRequest& request) {
     double* state = integrator.get_state_data();
     histories.assign(lanes, {});
     std::ranges::copy(flows, integrator.get_pars_data());
-    // The root of p has no Taylor series at p = 0.
-    for (std::size_t k = 0; k < 3 * lanes; ++k) state[k] = std::array{0.2, 0.0, 1e-14}[k / lanes];
+    // The root of p has no Taylor series at p = 0, and loose tolerances fail from closer to it.
+    for (std::size_t k = 0; k < 3 * lanes; ++k) state[k] = std::array{0.2, 0.0, 1e-10}[k / lanes];
     integrator.set_time(0.0);
     integrator.reset_cooldowns();
     std::vector<double> longest(lanes, HUGE_VAL);
@@ -119,6 +119,22 @@ void solve_valves(EventRequest& request) {
   });
 }
 
+void solve_pendulums(EventRequest& request) {
+  lanes *= 4;
+  const auto [x, v] = hy::make_vars("x", "v");
+  const Integrator compiled(
+      {hy::prime(x) = v, hy::prime(v) = -sin(x) - 0.1 * v + 0.3 * cos(hy::par[0] * hy::time)},
+      std::vector<double>(2 * lanes, 1), lanes, hy::kw::tol = request.tolerance, hy::kw::fast_math = true);
+  solve_in_batches(request, compiled, [](Integrator& integrator, const auto& frequencies, auto& results) {
+    constexpr double end = 1000;
+    std::ranges::copy(frequencies, integrator.get_pars_data());
+    for (std::size_t k = 0; k < 2 * lanes; ++k) integrator.get_state_data()[k] = k < lanes ? 1 : 0;
+    integrator.set_time(0.0);
+    integrator.propagate_until(end);
+    std::copy_n(integrator.get_state_data(), lanes, results.begin());
+  });
+}
+
 }  // namespace
 }  // namespace covey::peers
 
@@ -126,5 +142,7 @@ int main() {
   using namespace covey::peers;
   heyoka::set_logger_level_err();  // its warnings would stand among the results
   EventRequest request;
-  (request.problem == "bubble" ? solve_bubbles : solve_valves)(request);
+  (request.problem == "bubble"  ? solve_bubbles
+   : request.problem == "valve" ? solve_valves
+                                : solve_pendulums)(request);
 }

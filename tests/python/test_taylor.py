@@ -14,12 +14,16 @@ CALLS += ["acosh(1 + u)", "u^p", "p^u", "u^(u + t)", "atan2(u, t)", "hypot(u, t)
 
 
 def both(equations, values, **options):
-    return [covey.solve(equations, values, method=method, **TIGHT | options) for method in ("taylor", "dop853")]
+    return [
+        covey.solve(equations, values, method=method, **TIGHT | options) for method in ("taylor", "dop853")
+    ]
 
 
 def test_every_function_has_a_series_of_the_full_order():
     sums = "".join(f"s[{k}]' = {call}; s[{k}](t0) = 0\n" for k, call in enumerate(CALLS))
-    own, other = both("u' = 0.3 * cos(3 * t) * (1 - u^2)\n" + sums, {"u": 0.5, "p": 1.7, "t0": 0.5, "t_end": 5})
+    own, other = both(
+        "u' = 0.3 * cos(3 * t) * (1 - u^2)\n" + sums, {"u": 0.5, "p": 1.7, "t0": 0.5, "t_end": 5}
+    )
     np.testing.assert_allclose(own.s, other.s, rtol=1e-10)
     # A wrong coefficient would only shorten the steps, since the defect controls them too.
     assert own.steps[0] < 0.7 * other.steps[0]
@@ -28,14 +32,18 @@ def test_every_function_has_a_series_of_the_full_order():
 
 @pytest.mark.parametrize("tolerance", [1e-4, 1e-8, 1e-12, 1e-15])
 def test_the_order_follows_the_tolerance(tolerance):
-    result = covey.solve("x' = v; v' = -x", x=1, v=0, t_end=50, method="taylor", rtol=tolerance, atol=tolerance)
+    result = covey.solve(
+        "x' = v; v' = -x", x=1, v=0, t_end=50, method="taylor", rtol=tolerance, atol=tolerance
+    )
     assert abs(result.x[0] - np.cos(50)) < 20 * tolerance
     assert result.steps[0] < 80
 
 
 @pytest.mark.parametrize(("precision", "unit"), [("float64", 1e-40), ("float64", 1e15), ("float32", 1e-9)])
 def test_the_unit_of_time_does_not_matter(precision, unit):
-    result = covey.solve("x' = -k * x^2", x=1, k=1 / unit, t_end=9 * unit, method="taylor", precision=precision)
+    result = covey.solve(
+        "x' = -k * x^2", x=1, k=1 / unit, t_end=9 * unit, method="taylor", precision=precision
+    )
     assert result.x[0] == pytest.approx(0.1, rel=1e-4)
     assert result.steps[0] < 100
 
@@ -55,10 +63,14 @@ def test_it_runs_backwards():
 def test_events_and_stops_are_located():
     bounce = covey.event("bounce", crossing="h", direction="falling", do="v = -0.5 * v", stop_after=3)
     height = np.linspace(1, 2, 20)
-    result = covey.solve("h' = v; v' = -2", h=height, v=0, t_end=np.inf, events=[bounce], method="taylor", **TIGHT)
+    result = covey.solve(
+        "h' = v; v' = -2", h=height, v=0, t_end=np.inf, events=[bounce], method="taylor", **TIGHT
+    )
     np.testing.assert_allclose(result.t, 2.5 * np.sqrt(height), rtol=1e-12)
     stop = covey.crossing("half", "x - 0.5")
-    result = covey.solve("x' = -k * x", x=1, k=2, t_end=9, stops=[stop], sensitivities=["k"], method="taylor", **TIGHT)
+    result = covey.solve(
+        "x' = -k * x", x=1, k=2, t_end=9, stops=[stop], sensitivities=["k"], method="taylor", **TIGHT
+    )
     assert [result.t[0], result["dt/dk"][0]] == pytest.approx([np.log(2) / 2, -np.log(2) / 4], rel=1e-10)
 
 
@@ -73,7 +85,9 @@ def test_events_and_stops_are_located():
     ],
 )
 def test_switches_and_corners_are_passed(equations, exact):
-    result = covey.solve("x' = v; v' = -x;" + equations, x=0, v=1, y=0, t_end=2 * np.pi, method="taylor", **TIGHT)
+    result = covey.solve(
+        "x' = v; v' = -x;" + equations, x=0, v=1, y=0, t_end=2 * np.pi, method="taylor", **TIGHT
+    )
     assert result.y[0] == pytest.approx(exact, abs=1e-9)
 
 
@@ -116,10 +130,14 @@ def test_gradients_are_by_forward_mode():
     plan = covey.Plan("x' = -k * x", method="taylor", **TIGHT)
     assert plan.gradient(x=1, k=2, t_end=1, weights={"x": 1})["k"][0] == pytest.approx(-np.exp(-2), rel=1e-10)
     with pytest.raises(ValueError, match="taylor has only forward mode"):
-        covey.Plan("x' = -k * x", method="taylor", gradient_mode="reverse").gradient(x=1, k=2, t_end=1, weights={"x": 1})
+        covey.Plan("x' = -k * x", method="taylor", gradient_mode="reverse").gradient(
+            x=1, k=2, t_end=1, weights={"x": 1}
+        )
 
 
-@pytest.mark.parametrize(("equations", "method"), [("x' = noise(1)", "sra1"), ("x' = z; 0 = z + x", "rodas5p")])
+@pytest.mark.parametrize(
+    ("equations", "method"), [("x' = noise(1)", "sra1"), ("x' = z; 0 = z + x", "rodas5p")]
+)
 def test_what_has_no_series_is_refused_with_a_method_that_serves(equations, method):
     with pytest.raises(ValueError, match=f"taylor .*{method}"):
         covey.solve(equations, x=1, t_end=1, method="taylor")

@@ -8,7 +8,6 @@
 namespace covey::codegen {
 namespace {
 
-int knob(const char* n, int d) { const char* v = std::getenv(n); return v ? std::atoi(v) : d; }
 constexpr int pieces_in_unit = 64;
 /// It follows the preamble, which each unit needs, and parts the units.
 constexpr std::string_view unit_mark = "// next unit\n";
@@ -102,7 +101,6 @@ std::string preamble(const RowType& type) {
 int ways_of(const Program& program, int first, int end, const RowType& type) {
   const bool calls = std::any_of(program.instructions.begin() + first, program.instructions.begin() + end,
                                  [&](const Instruction& next) { return is_call(next, type.has_fma); });
-  if (!calls && needs_scratch(program) && knob("WAYS", 0)) return knob("WAYS", 0);
   // The library's functions take a pack. Calls for a whole bank in a row overlap in the processor.
   if (calls && program.instructions.size() <= longest_in_whole_banks) return type.registers;
   return std::min(calls || program.instructions.size() <= longest_in_two_ways ? pack_registers : 1,
@@ -124,7 +122,7 @@ class FunctionSource {
   /// The function itself.
   std::string text() {
     const int size = static_cast<int>(program_.instructions.size());
-    const int length = needs_scratch(program_) ? knob("PIECE", piece_length) : longest_whole;
+    const int length = needs_scratch(program_) ? piece_length : longest_whole;
     Names arguments;
     for (int group = 0; group < scratch_group; ++group)
       arguments.push_back(fmt::format("a[{}]{}", group, printer_.slide_of(group)));
@@ -190,7 +188,7 @@ class FunctionSource {
   void write_piece(int first, int end) {
     ways_ = ways_of(program_, first, end, type_);
     // Some of the processor's registers are left for what an instruction reads.
-    const int registers = knob("REGS", type_.unit == VectorUnit::avx512 ? 28 : 13);
+    const int registers = type_.unit == VectorUnit::avx512 ? 28 : 13;
     printer_.set_ways(ways_, is_one_loop() ? 0 : registers / ways_);
     line("{} {{", head_of_piece(first));
     const std::string turns = "for (int j = from; j < to; ++j) {";
@@ -253,7 +251,6 @@ Names c_flags(const RowType& type) {
               "-shared",
               "-nostdlib",
               "-w"};
-  if (const char* v = std::getenv("XF")) flags.push_back(v);
   if (type.unit != VectorUnit::other) flags.insert(flags.end(), {"-mavx2", "-mfma"});
   if (type.unit == VectorUnit::avx512) flags.insert(flags.end(), {"-mavx512f", "-mavx512dq"});
   return flags;

@@ -49,7 +49,8 @@ class Scheduler {
     count_readers();
     if (function.keeps_order) order_all([](const Node& /*node*/) { return true; });
     // A call empties the registers, so a long program makes all of its calls together.
-    if (std::ranges::count_if(values_, [](const Value& value) { return value.readers_left > 0; }) > longest_whole && !std::getenv("NOHOIST"))
+    if (std::ranges::count_if(values_, [](const Value& value) { return value.readers_left > 0; }) >
+        longest_whole)
       order_all([](const Node& node) { return instruction_for(*node.operation).opcode == Opcode::call; });
     for (const Store& store : stores_) order_up_to(store.node);
     time_stores();
@@ -135,7 +136,8 @@ class Scheduler {
   template <class Test>
   void order_all(const Test& is_wanted) {
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (graph_[id].operation != nullptr && values_[id].readers_left > 0 && is_wanted(graph_[id])) order_up_to(id);
+      if (graph_[id].operation != nullptr && values_[id].readers_left > 0 && is_wanted(graph_[id]))
+        order_up_to(id);
     }
   }
 

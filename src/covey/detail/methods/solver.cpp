@@ -11,13 +11,12 @@ namespace covey {
 
 int Solver::taylor_order() const {
   if (scheme != Scheme::taylor) return 0;
-  // Jorba and Zou's order, 1 - ln(tolerance) / 2, minimises the series' own work. One more pays for the rest
+  // Jorba and Zou's order, 1 - ln(tolerance) / 2, minimises the series' own work. Two more pay for the rest
   // of a step. It is even, so that few tolerances need code of their own.
   constexpr double lowest = 6;
   constexpr double highest = 22;
   const double tolerance = rtol > 0 ? rtol : largest_atol();
-  if (const char* o = std::getenv("ORDER")) return std::atoi(o);
-  return static_cast<int>(std::clamp(2 * std::ceil(1 - std::log(tolerance) / 4), lowest, highest));
+  return static_cast<int>(std::clamp(2 * std::ceil(1.5 - std::log(tolerance) / 4), lowest, highest));
 }
 
 SolverFault fault_in(const Solver& solver, bool float32) {

@@ -28,8 +28,9 @@ class StageMatrix {
     call<Function::jacobian>(system_, from.t, from.y, from.constants, jacobian_);
     // Where a derivative is infinitely steep, as a root is at 0, the error control must cope without it.
     T* const entries = jacobian_;
-    for (int k = 0, count = jacobian_rows(system_.shape()); k < count; ++k)
-      entries[k] = covey::select(all_finite(entries + k, 1), entries[k], T(0));
+    const int count = jacobian_rows(system_.shape());
+    if (lanes_of<T> > 1 && !covey::any_of(!all_finite<T>(entries, count))) return;
+    for (int k = 0; k < count; ++k) entries[k] = covey::select(all_finite(entries + k, 1), entries[k], T(0));
   }
 
   KOKKOS_FUNCTION void factor(const T& per_step, const T& per_gamma) {

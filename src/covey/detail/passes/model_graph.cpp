@@ -2,11 +2,13 @@
 
 #include <unordered_map>
 
+#include "covey/detail/methods/sparse_pattern.hpp"
 #include "covey/detail/passes/forward_mode.hpp"
 #include "covey/detail/passes/hazards.hpp"
 #include "covey/detail/passes/increments.hpp"
 #include "covey/detail/passes/removable_zeros.hpp"
 #include "covey/detail/passes/reverse_mode.hpp"
+#include "covey/detail/passes/shared_rates.hpp"
 #include "covey/detail/passes/sliding.hpp"
 
 namespace covey::passes {
@@ -115,6 +117,7 @@ ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32) {
     if (facts_of(scheme).is_adaptive) guard_hazards(model.graph, model, reduced);
     fill_removable_zeros(model.graph, model, float32);
     allow_sliding(model.graph, model, float32);
+    if (needs_jacobian(scheme) && model.states() >= fewest_sparse_states) share_rates(model.graph, model);
   }
   use_increments(model.graph, model, scheme, reduced);
   return model;
