@@ -64,7 +64,7 @@ def test_launches_that_are_refused_end_the_run(covey, deck, reason, words):
     [(256, 1e12, "CUDA allows 524,288"), (100, 5e7, "512 threads, has memory for 97,656")],
 )
 def test_a_stack_that_cannot_launch_is_refused_before_the_compiler_runs(covey, states, memory, words):
-    equations = f"total = sum(j in 0..{states - 1}, x[j]); x[i in 0..{states - 1}]' = -x[i] * total"
+    equations = f"x[i in 0..{states - 1}]' = -sum(j in 0..{states - 1}, x[j] / (1 + i + j))"
     deck = write_deck(covey, equations, {"x": 1, "t_end": 1}, "rodas4")
     environment = os.environ | {"COVEY_SIMULATED_MEMORY": str(memory), "COVEY_CXX": "false"}
     message = covey(*deck, status=2, env=environment).stderr
@@ -125,3 +125,18 @@ def test_a_saved_time_is_right_where_its_shorter_step_has_no_safe_pivot(covey):
     }
     row = solve(covey, equations, {"x": -5, "y": -4, "a": 1, "t_end": 200}, "rodas4", **sections)
     assert [row[f"x[0]@{t:.6g}"] for t in times] == pytest.approx([3 * t - 5 for t in times], rel=1e-3)
+
+
+def test_the_taylor_method_passes_a_switch_and_an_event(covey):
+    kick = [{"name": "kick", "crossing": "x", "direction": "falling", "do": "z = z + t"}]
+    sections = {"event": kick, "output": {"sensitivities": ["w"]}, "accuracy": {"check": False}}
+    values = {"x": 0, "v": 1, "y": 0, "z": 0, "w": 1, "t_end": 2 * math.pi}
+    row = solve(covey, "x' = v; v' = -w^2 * x; y' = abs(x); z' = 0", values, "taylor", 1e-12, **sections)
+    assert [row["y"], row["z"], row["dz/dw"]] == pytest.approx([4, math.pi, -math.pi], rel=1e-9)
+
+
+def test_a_sum_over_all_states_keeps_the_lu_sparse(covey):
+    """A dense matrix of so many states is more than a thread may have."""
+    equations = "total = sum(j in 0..255, x[j]); x[i in 0..255]' = -x[i] * total"
+    row = solve(covey, equations, {"x": 1, "t_end": 1}, "rodas4", 1e-8, accuracy={"check": False})
+    assert row["x[7]"] == pytest.approx(1 / 257, rel=1e-6)

@@ -8,7 +8,7 @@ import pytest
 from conftest import PROGRAM, ROOT
 
 MANUAL = ROOT / "miniapp/cli/covey.1"
-COMMANDS = ["run", "compare", "compile", "card", "report"]
+COMMANDS = ["run", "compare", "compile", "emit", "card", "report"]
 
 
 def completions(*words):

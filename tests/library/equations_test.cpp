@@ -258,8 +258,8 @@ TEST(ModelSource, ComputesParametersOnceAndFuses) {
   const std::string derivative = function_in(source, Function::derivative);
   EXPECT_THAT(source, HasSubstr("covey::exp"));
   EXPECT_THAT(derivative, Not(testing::ContainsRegex("exp|pow| / ")));
-  EXPECT_THAT(derivative, HasSubstr("FMA("));
-  EXPECT_THAT(function_in(source_of("x' = a * x - a * x"), Function::derivative), Not(HasSubstr("FMA(")));
+  EXPECT_THAT(derivative, HasSubstr("fma("));
+  EXPECT_THAT(function_in(source_of("x' = a * x - a * x"), Function::derivative), Not(HasSubstr("fma(")));
 }
 
 TEST(TypedKernels, GiveTheBuiltInOscillatorsBits) {
