@@ -218,16 +218,26 @@ struct Arenstorf {
   }
 };
 
+Values arenstorf_orbit() {
+  return {{"x", 0.994},       {"y", 0},
+          {"u", 0},           {"v", -2.00158510637908252240537862224},
+          {"m", 0.012277471}, {"t_end", 17.0652165601579625588917206249}};
+}
+
 TEST(Published, Arenstorf) {
-  const Values values{{"x", 0.994},       {"y", 0},
-                      {"u", 0},           {"v", -2.00158510637908252240537862224},
-                      {"m", 0.012277471}, {"t_end", 17.0652165601579625588917206249}};
+  const Values values = arenstorf_orbit();
   for (const auto& result :
        {solve<Arenstorf>(Dopri5{1e-12, 1e-12}, values), solve<Arenstorf>(Rkf78{1e-12, 1e-12}, values)}) {
     EXPECT_NEAR(result.states[0][0], 0.994, 1e-8);
     EXPECT_NEAR(result.states[1][0], 0, 1e-8);
   }
 }
+
+#ifdef COVEY_ON_CPU
+TEST(Published, ArenstorfByTheTaylorSeriesOfItsRecording) {
+  EXPECT_NEAR(solve<Arenstorf>(Taylor{1e-13, 1e-13}, arenstorf_orbit()).states[0][0], 0.994, 1e-8);
+}
+#endif
 
 TEST(Verification, OfOrbitsAndAdaptiveOscillatorsCanFail) {
   const Values orbits{{"mu", 2},

@@ -198,3 +198,44 @@ def test_other_refusals(tmp_path):
         covey.from_cantera(tmp_path / "absent.yaml")
     with pytest.raises(ValueError, match="not 'isothermal'"):
         covey.from_cantera("h2o2.yaml", "isothermal")
+
+
+START = {"T": 1100, "P": 101325, "X": "H2:2, O2:1, N2:3.76", "t_end": 1e-3, "rtol": 1e-6, "accuracy": False}
+
+
+def test_negative_amounts_give_no_result():
+    gas = covey.from_cantera("h2o2.yaml")
+    with pytest.raises(ValueError, match=r"'X\[N2\]' is -0.5 in sample 1, which is below 0"):
+        gas.solve(**START | {"X": {"H2": 2, "O2": 1, "N2": np.array([3, -0.5])}})
+    with pytest.raises(ValueError, match="'P' is -1.0, which is below 0"):
+        gas.solve(**START | {"P": -1})
+    with pytest.warns(covey.CoveyWarning, match="non_finite"):
+        drawn = gas.solve(**START | {"X": {"H2": 2, "O2": 1, "N2": covey.normal(0.5, 1)}}, samples=20)
+    np.testing.assert_array_equal(drawn.status == covey.Status.NON_FINITE, drawn["X0_N2"] < -0.01)
+
+
+def test_all_multipliers_are_given_at_once():
+    gas = covey.from_cantera("h2o2.yaml")
+    faster = gas.solve(multipliers=np.full(len(gas.reactions), 10), **START | {"t_end": 1e-5})
+    np.testing.assert_allclose(faster.T, gas.solve(**START | {"t_end": 1e-4}).T, rtol=1e-5)
+    with pytest.raises(ValueError, match="each of the 29 reactions"):
+        gas.solve(multipliers=2, **START)
+
+
+def test_a_stop_may_use_the_pressure_at_the_start():
+    stops = [covey.crossing("doubled", "P - 2 * P0")]
+    closed = covey.from_cantera("h2o2.yaml", "constant_volume").solve(stops=stops, **START)
+    assert closed.P[0] == pytest.approx(2 * 101325)
+    assert covey.from_cantera("h2o2.yaml").solve(stops=stops, **START).status_counts == {"finished": 1}
+
+
+def test_rate_constants_beyond_float32_run_in_it():
+    gas = covey.from_cantera("gri30.yaml")
+    start = START | {
+        "T": [1500, 2500],
+        "X": "CH4:1, O2:2, N2:7.52",
+        "t_end": 1e-5,
+        "rtol": 1e-4,
+        "atol": 1e-9,
+    }
+    np.testing.assert_allclose(gas.solve(precision="float32", **start).T, gas.solve(**start).T, rtol=1e-3)

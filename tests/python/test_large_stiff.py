@@ -96,6 +96,11 @@ def test_smooth_parts_are_not_watched():
     assert peak.x[0] == pytest.approx(np.log(2) + 1e-4 * np.sqrt(np.pi), abs=1e-7)
 
 
+def test_an_equal_expression_outside_smooth_is_still_watched():
+    equations = "on = t > 50 and t < 50.01 ? 100 : 0; y' = on; x' = smooth(-1e-9 * on * x)"
+    assert covey.solve(equations, x=1, y=0, t_end=100).y[0] == pytest.approx(1)
+
+
 def test_smooth_is_no_reserved_name():
     assert covey.solve("x' = smooth", x=0, smooth=2, t_end=1).x[0] == pytest.approx(2)
     assert covey.solve("smooth(u) = 3 * u; x' = smooth(1)", x=0, t_end=1).x[0] == pytest.approx(3)

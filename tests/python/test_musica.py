@@ -215,3 +215,9 @@ def test_refusals(tmp_path):
         covey.from_musica("configs/v1/cam_cloud_chemistry/config.json")
     with pytest.raises(ValueError, match="(?s)mechanism.json: MUSICA cannot read it.*absent"):
         covey.from_musica(write(tmp_path, [reaction("ARRHENIUS", side("absent"), [])]))
+
+
+def test_a_table_that_nothing_reads_is_refused():
+    air = covey.from_musica("configs/v1/chapman/config.json")
+    with pytest.raises(ValueError, match="no id 'jo3_b'; the nearest is 'PHOTO.jo3_b'"):
+        air.solve(T=230, P=2000, tables={"jo3_b": ([0, 1e3], [0, 1e-3])}, t_end=1e3)

@@ -8,7 +8,8 @@ import covey
 TIGHT = {"rtol": 1e-12, "atol": 1e-12, "accuracy": False}
 PENDULUM = "x' = v; v' = -sin(x) - 0.1 * v + a * cos(w * t)"
 SWINGS = {"x": np.linspace(0.1, 3, 37), "v": 0, "a": 0.3, "w": np.linspace(0.5, 2, 37), "t_end": 20}
-UNARY = "sqrt cbrt exp expm1 erf gamma lgamma log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh atanh"
+UNARY = "sqrt cbrt exp expm1 erf gamma lgamma log log2 log10 log1p"
+UNARY += " sin cos tan asin acos atan sinh cosh tanh asinh atanh"
 CALLS = [f"{name}(u)" for name in UNARY.split()]
 CALLS += ["acosh(1 + u)", "u^p", "p^u", "u^(u + t)", "atan2(u, t)", "hypot(u, t)", "t / u", "u^3 / (1 + u^2)"]
 
@@ -106,6 +107,17 @@ def test_places_without_a_series_give_no_wrong_result(equations, start, exact):
     result = covey.solve(equations, x=start, t_end=9, method="taylor")
     assert result.status_counts == {"finished": 1}
     assert result.x[0] == pytest.approx(exact, rel=1e-4, abs=1e-6)
+
+
+def test_a_branch_point_is_passed():
+    result = covey.solve("x' = cbrt(t - 1)", x=0, t_end=5, method="taylor", precision="float32")
+    assert result.status_counts == {"finished": 1}
+    assert result.x[0] == pytest.approx(0.75 * (4 ** (4 / 3) - 1), rel=1e-4)
+
+
+def test_a_place_that_only_a_series_cannot_pass_is_not_called_stiff():
+    with pytest.warns(covey.CoveyWarning, match="have no series there, and .*rodas5p.* ends it"):
+        covey.solve("x' = acos(cos(t))", x=0, t_end=5, method="taylor")
 
 
 def test_a_blow_up_ends_with_a_status():

@@ -58,6 +58,8 @@ std::string stiffness(const RunSpec& spec, const Witness& sample, const Observer
       is_adaptive ? sample.result.steps * span / std::abs(sample.result.t - t0) : span / spec.method.dt;
   const std::string remedy = fmt::format("{} ends it in {} steps", stiff.advice, count_text(result.steps));
   if (!is_adaptive) return "solver.dt is too long for it, or it is stiff: " + remedy;
+  if (spec.method.scheme == Scheme::taylor && status == Status::step_underflow)
+    return "the equations may have no series there, and " + remedy;
   return own_steps > 10.0 * result.steps ? "it is stiff, and " + remedy : "";
 }
 

@@ -81,11 +81,14 @@ std::string table_members(const Programs& programs, bool is_float32) {
 Printer::Printer(const Program& program, const Style& style)
     : program_(program), style_(style), next_reads_(program.instructions.size()) {
   std::map<Key, int> next_read;
-  const auto next_of = [&](Place place) -> int& { return next_read.try_emplace(key_of(place), never).first->second; };
+  const auto next_of = [&](Place place) -> int& {
+    return next_read.try_emplace(key_of(place), never).first->second;
+  };
   for (int k = static_cast<int>(next_reads_.size()); k-- > 0;) {
     const Instruction& instruction = program_.instructions[k];
     next_reads_[k][0] = std::exchange(next_of(instruction.result), never);
-    for (int j = 0; j < instruction.arity; ++j) next_reads_[k].at(1 + j) = next_of(instruction.operands.at(j));
+    for (int j = 0; j < instruction.arity; ++j)
+      next_reads_[k].at(1 + j) = next_of(instruction.operands.at(j));
     for (int j = 0; j < instruction.arity; ++j) next_of(instruction.operands.at(j)) = k;
   }
 }
@@ -116,7 +119,8 @@ void Printer::print(int position, int end) {
   }
   result.next_read = next_reads_[position][0];
   result.is_in_row = false;
-  if (!is_scratch || (result.next_read >= end && result.next_read != never)) store(instruction.result, result);
+  if (!is_scratch || (result.next_read >= end && result.next_read != never))
+    store(instruction.result, result);
   literals_.erase(key);
   variables_.erase(key);
   if (result.next_read < end) variables_[key] = result;
@@ -133,10 +137,13 @@ void Printer::print_call_on_rows(int position) {
       const Place operand = instruction.operands.at(k);
       const auto literal = literals_.find(key_of(operand));
       const bool has_row = literal == literals_.end() && operand.group != turn_group;
-      const std::string value = literal != literals_.end() ? number(number_literal(literal->second, style_.is_float32)) : memory(operand, way);
+      const std::string value = literal != literals_.end()
+                                    ? number(number_literal(literal->second, style_.is_float32))
+                                    : memory(operand, way);
       addresses[k] = has_row ? '&' + value : fmt::format("(V[]){{{0}, {0}}}", value);
     }
-    add_line(text_, "lib[{}](&{}, {});", instruction.function, memory(instruction.result, way), joined(addresses));
+    add_line(text_, "lib[{}](&{}, {});", instruction.function, memory(instruction.result, way),
+             joined(addresses));
   }
   literals_.erase(key_of(instruction.result));
 }
@@ -150,7 +157,10 @@ void Printer::store(Place place, Variable& variable) {
 /// Those that are read last leave first, which is Belady's rule.
 void Printer::keep_at_most(std::size_t count) {
   while (variables_.size() > count) {
-    const auto leaving = count == 0 ? variables_.begin() : std::ranges::max_element(variables_, {}, [](const auto& entry) { return entry.second.next_read; });
+    const auto leaving =
+        count == 0 ? variables_.begin() : std::ranges::max_element(variables_, {}, [](const auto& entry) {
+          return entry.second.next_read;
+        });
     const auto [group, row] = leaving->first;
     store({static_cast<std::uint32_t>(group), static_cast<std::uint32_t>(row)}, leaving->second);
     forgotten_.insert(leaving->first);
@@ -215,7 +225,8 @@ Printer::Variable Printer::call(const Instruction& instruction, const std::array
 Printer::Variable Printer::read(Place place) {
   const Key key = key_of(place);
   if (const auto literal = literals_.find(key); literal != literals_.end())
-    return define(false, [&](int /*way*/) { return number(number_literal(literal->second, style_.is_float32)); });
+    return define(false,
+                  [&](int /*way*/) { return number(number_literal(literal->second, style_.is_float32)); });
   if (const auto known = variables_.find(key); known != variables_.end()) return known->second;
   if (forgotten_.contains(key) && place.group != turn_group) {
     // With an address that it cannot see through, the compiler must read the row again.

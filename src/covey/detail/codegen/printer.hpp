@@ -49,8 +49,8 @@ class Printer {
 
   /// The instructions from `first` to `end`. What later ones need of them is left in the scratch rows.
   std::string statements(int first, int end);
-  /// For the statements from now on. Unless `most_variables` is 0, at most so many values are in variables at a
-  /// time, and the others wait in their rows. A compiler would copy those to its stack first.
+  /// For the statements from now on. Unless `most_variables` is 0, at most so many values are in variables at
+  /// a time, and the others wait in their rows. A compiler would copy those to its stack first.
   void set_ways(int ways, int most_variables) {
     style_.ways = ways;
     most_variables_ = most_variables;
@@ -89,7 +89,7 @@ class Printer {
   std::vector<NextReads> next_reads_;
   std::map<Key, Variable> variables_;
   std::map<Key, double> literals_;  ///< the scratch rows that stand for one, and are never written
-  std::set<Key> forgotten_;  ///< the rows whose values the compiler may still think of keeping
+  std::set<Key> forgotten_;         ///< the rows whose values the compiler may still think of keeping
   int next_number_ = 0;
   std::string text_;
 };

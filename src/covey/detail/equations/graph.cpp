@@ -17,9 +17,10 @@ namespace covey::equations {
 Graph::Key Graph::key_of(const Node& node) {
   const auto pair = [](std::uint64_t high, std::uint64_t low) { return high << 32U | low; };
   const auto [a, b, c] = node.operand_slots;
+  const int traits = 4 * static_cast<int>(node.kind) + (node.is_smooth ? 2 : 0) + (node.is_boolean ? 1 : 0);
   return {node.operation != nullptr ? reinterpret_cast<std::uintptr_t>(node.operation)
                                     : std::bit_cast<std::uint64_t>(node.value),
-          pair(a, b), pair(c + node.index, 2 * static_cast<int>(node.kind) + (node.is_boolean ? 1 : 0))};
+          pair(a, b), pair(c + node.index, traits)};
 }
 
 std::size_t Graph::HashOfKey::operator()(const Key& key) const {
@@ -51,13 +52,26 @@ NodeIds Graph::new_arguments(int count) {
   return ids;
 }
 
-void Graph::mark_smooth(NodeId id) {
+NodeId Graph::smooth_copy(NodeId id) {
+  NodeIds originals;
   for (NodeIds waiting{id}; !waiting.empty();) {
-    Node& node = nodes_[waiting.back()];
+    const NodeId next = waiting.back();
     waiting.pop_back();
-    if (std::exchange(node.is_smooth, true)) continue;
+    const Node& node = nodes_[next];
+    if (!smooth_copies_.try_emplace(next, next).second) continue;
+    if (node.operation == nullptr || !node.moves || node.is_smooth) continue;
+    originals.push_back(next);
     waiting.insert(waiting.end(), node.operands().begin(), node.operands().end());
   }
+  std::ranges::sort(originals);
+  for (const NodeId original : originals) {
+    Node copy = nodes_[original];
+    copy.is_smooth = true;
+    for (int k = 0; k < copy.operation->arity(); ++k)
+      copy.operand_slots[k] = smooth_copies_.at(copy.operand_slots[k]);
+    smooth_copies_[original] = intern(copy);
+  }
+  return smooth_copies_.at(id);
 }
 
 void Graph::number_parameters(const NodeIds& parameters) {
@@ -90,10 +104,7 @@ double Graph::value_of(const Node& node, double a, double b, double c) const {
 std::uint64_t Graph::fingerprint() const {
   std::vector<Key> keys;
   keys.reserve(nodes_.size());
-  for (const Node& node : nodes_) {
-    keys.push_back(key_of(node));
-    if (node.is_smooth) keys.emplace_back();
-  }
+  for (const Node& node : nodes_) keys.push_back(key_of(node));
   return content_hash(bytes::of(keys.data(), keys.size()),
                       content_hash(bytes::of(numbers_.data(), numbers_.size())));
 }

@@ -63,8 +63,9 @@ class Graph {
   NodeId plain(std::string_view name, NodeId a, NodeId b = 0, NodeId c = 0);
   /// A boolean as 1 or 0; a number as it is.
   NodeId as_number(NodeId id);
-  /// Marks this node as smooth, with all that it is computed from.
-  void mark_smooth(NodeId id);
+  /// The same value, from nodes that are all marked as smooth. They are copies, so that the mark does not
+  /// reach an equal expression outside smooth().
+  NodeId smooth_copy(NodeId id);
   /// Gives each of these parameters its position among them as its index.
   void number_parameters(const NodeIds& parameters);
 
@@ -97,6 +98,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<double> numbers_;
   std::unordered_map<Key, NodeId, HashOfKey> known_;
+  std::unordered_map<NodeId, NodeId> smooth_copies_;
   int arguments_ = 0;
 };
 

@@ -123,7 +123,7 @@ bool Lowering::is_built_in(const Term& call) const {
 }
 
 void Lowering::call(const Term& term) {
-  if (is_built_in(term) && term.name == "smooth") return graph_.mark_smooth(operands_.back());
+  if (is_built_in(term) && term.name == "smooth") return operands_.push_back(graph_.smooth_copy(pop()));
   if (is_built_in(term) && term.name != "noise") return apply(term, *overridable_function(term.name));
   count(term, true);
   if (is_built_in(term)) {

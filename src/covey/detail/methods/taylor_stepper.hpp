@@ -49,6 +49,13 @@ class TaylorStepper {
                       StepControl<Real>::power(before_last, -1 / static_cast<float>(order() - 1)));
   }
 
+  /// Makes the step one of Euler's method, which the defect then tests.
+  COVEY_CALLED_FUNCTION void keep_first_terms(const MaskOf<T>& where) {
+    for (int k = 0; k < system_.states(); ++k) {
+      for (int j = 1; j < order(); ++j) set_where(where, terms(k)[j], T(0));
+    }
+  }
+
   /// The states a share `theta` of the way through a step. The odd and the even terms are two chains, which
   /// halves the wait.
   KOKKOS_FORCEINLINE_FUNCTION void evaluate(const StepStart<T>& from, const T& theta, T* out) {

@@ -58,8 +58,8 @@ def _refuse_lambda_rates(source: Path) -> None:
         reactions = [one for part in parts for one in part or ()]
     for index, one in enumerate(reactions or ()):
         if one.get("type") == LAMBDA_RATE:
-            title = one.get("name", index)
-            raise UnsupportedError(f"the reaction {title!r}: covey has no rate of the type {LAMBDA_RATE!r}")
+            title = f"reaction {index}, {one.get('name', '')!r}"
+            raise UnsupportedError(f"{title}: covey has no rate of the type {LAMBDA_RATE!r}")
 
 
 def _document(path: Path, words: tuple[str, ...]) -> Any:

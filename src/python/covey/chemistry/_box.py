@@ -42,7 +42,7 @@ class Box(Translation[Form]):
         masses = {name: one.molecular_weight_kg_mol for name, one in listed.items()}
         diffusion = {one.name: one.diffusion_coefficient_m2_s for one in phase.species}
         self.rates: list[Rate] = []
-        for reaction in reactions:
+        for index, reaction in enumerate(reactions):
             own = _micm_rates.parameters_of(reaction)
             try:
                 if reaction.gas_phase not in ("", phase.name):
@@ -53,7 +53,7 @@ class Box(Translation[Form]):
                 self.rates += [self._rate(process, own) for process in processes]
             except ValueError as error:
                 title = reaction.name or _side(_micm_rates.reactants_of(reaction))
-                raise type(error)(f"the reaction {title!r}: {error}") from None
+                raise type(error)(f"reaction {index}, {title!r}: {error}") from None
 
         groups = {
             "concentrations": {f"[{key}]": name for key, name in self._states.items()},

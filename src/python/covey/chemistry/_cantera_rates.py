@@ -15,6 +15,8 @@ LEAST_RATE = "1e-300"
 # exp(-T / x) is 0 in float64 for x below the first at any T above 10 K, and 1 for x beyond the second.
 VANISHING_SCALE, FLAT_SCALE = 0.01, 1e22
 MOST_MULTIPLIED_POWER = 4
+# A factor further from 1 than this would leave float32 no room, so it goes into the exponential.
+LARGEST_FACTOR = 1e25
 
 
 class RateConstants:
@@ -144,6 +146,9 @@ class RateConstants:
 
 def _arrhenius(factor: float, exponent: float, temperature: float) -> str:
     """A stays outside the exponential, so that rates which differ in it alone share that."""
+    if factor != 0 and not 1 / LARGEST_FACTOR < abs(factor) < LARGEST_FACTOR:
+        terms = [(math.log(abs(factor)), "1"), (exponent, "log_T"), (-temperature, "inverse_T")]
+        return product(number(math.copysign(1, factor)), f"exp({weighted_sum(terms)})")
     is_whole = exponent == round(exponent)
     is_half = 2 * exponent == round(2 * exponent)
     multiplied = "1"

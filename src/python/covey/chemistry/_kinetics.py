@@ -15,7 +15,7 @@ import numpy as np
 
 from covey.chemistry import _thermo
 from covey.chemistry._cantera_rates import RateConstants
-from covey.chemistry._text import comment, number, power, product, weighted_sum
+from covey.chemistry._text import comment, number, power, product, smooth, weighted_sum
 
 # At these temperatures the factors must stay within the shares below of the range of exponents. The square
 # of one factor fits, as a derivative may need, and a product leaves room for the rest of a rate.
@@ -42,7 +42,8 @@ class Reaction:
         )
         reverse = self.factored if self.factored and is_safe else self.reverse
         net = f"({self.forward} - {reverse})" if reverse else self.forward
-        return product(multiplier or number(self.multiplier), f"k{index}", net) + comment(self.equation)
+        rate = product(multiplier or number(self.multiplier), f"k{index}", net)
+        return smooth(rate) + comment(self.equation)
 
 
 class Kinetics:

@@ -1,5 +1,6 @@
 """The equations of an adiabatic reactor with an ideal gas, and their inputs."""
 
+import functools
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey import _arrays
+from covey._distributions import Distribution
 from covey.chemistry import _composition
 from covey.chemistry._composition import is_drawn, on_host
 from covey.chemistry._kinetics import Kinetics
@@ -62,6 +64,7 @@ class Reactor(Translation[Form]):
     def by_id(self, given: dict[str, Any]) -> dict[str, Any]:
         for basis, ids in self._amount_ids.items():
             given = _composition.spread(given, basis, ids)
+        given = self._spread_multipliers(given)
         for key in (
             given.keys() & self.ids.names.keys() - self._inputs | given.keys() & self.ids.groups.keys()
         ):
@@ -81,7 +84,8 @@ class Reactor(Translation[Form]):
         if len({key[0] for key in amounts}) > 1:
             raise ValueError("give the composition, and any sensitivities to it, by Y or by X, and not both")
         # At constant volume the density follows from the whole start.
-        has_pressure = not self._is_isobaric and "P" in named and bool(varied & {"T", "P", *amounts})
+        needs_start = "P0" in request.words or bool(varied & {"T", "P", *amounts})
+        has_pressure = not self._is_isobaric and "P" in named and needs_start
         if has_pressure and not amounts:  # A plan is checked before it has any values.
             amounts = (self.ids.groups["Y"][0],)
         return Form(
@@ -112,7 +116,7 @@ class Reactor(Translation[Form]):
         for label, mass in self._masses.items():
             production = f"production_{label}" if changes[label] else "0"
             states.append(f"Y_{label}' = {smooth(product(number(mass), production, 'specific_volume'))}")
-        body = [*states, "", *used_helpers(helpers, [*states, *self.ids.names.values()])]
+        body = [*states, "", *used_helpers(helpers, [*states, *self.ids.names.values(), "P0"])]
 
         starts = ["T(t0) = T0"] * form.has_start_temperature
         if form.amounts:
@@ -121,7 +125,12 @@ class Reactor(Translation[Form]):
                 f"Y_{one}(t0) = {f'{shares[one]} / start_mass' if one in shares else 0}"
                 for one in self._masses
             ]
-            body.append(f"start_mass = {' + '.join(shares.values())}")
+            # A draw that is below 0 by more than a trace ends its sample, with that value in the message.
+            body.append(f"least_mass = {functools.reduce('min({}, {})'.format, shares.values())}")
+            body.append(f"given_mass = {' + '.join(shares.values())}")
+            body.append(
+                f"start_mass = least_mass < -{NEGATIVE_TRACE} * given_mass ? log(least_mass) : given_mass"
+            )
         return Equations("\n".join(body), "\n".join(starts), self._start_names(form))
 
     def inputs(self, values: Mapping[str, Any], form: Form) -> dict[str, Any]:
@@ -131,6 +140,9 @@ class Reactor(Translation[Form]):
             raise ValueError("give the pressure P, in Pa" + ", or the density" * (not self._is_isobaric))
         if not values.keys() & self._label_of.keys():
             raise ValueError('give the composition as Y or X, as in X="CH4:1, O2:2"')
+        for key in values.keys() & {"P", "density"}:
+            if not is_drawn(values[key]):
+                _refuse_negative(key, on_host(key, values[key]), 0)
         names = self._start_names(form)
         inputs = {names.get(key, key): values[key] for key in ("T", "P", "density") if key in values}
         inputs |= {self.ids.names[key]: values.get(key, self._multipliers[key]) for key in form.multipliers}
@@ -153,6 +165,15 @@ class Reactor(Translation[Form]):
             }
         return inputs | {f"Y_{label}": fractions.get(label, 0.0) for label in self._masses}
 
+    def _spread_multipliers(self, given: dict[str, Any]) -> dict[str, Any]:
+        if (whole := given.get("multipliers")) is None:
+            return given
+        count = len(self._multipliers)
+        if not isinstance(whole, Distribution) and tuple(np.shape(whole)[-1:]) != (count,):
+            raise ValueError(f"multipliers needs a last axis with an entry for each of the {count} reactions")
+        ids = {key: key for key in self._multipliers}
+        return _composition.spread(given, "multipliers", ids)
+
     def _mixture(self, form: Form) -> dict[str, str]:
         """Each sum over all species is one helper, which keeps the Jacobian's code linear in their number."""
         constant = number(self._gas_constant)
@@ -163,6 +184,7 @@ class Reactor(Translation[Form]):
             helpers["total_concentration"] = f"P / {constant} * inverse_T"
             helpers["specific_volume"] = f"{constant} / P * T * moles"
             helpers["density"] = smooth("1 / specific_volume")
+            helpers["P0"] = "P"
         else:
             helpers["total_concentration"] = "density * moles"
             helpers["specific_volume"] = "1 / density"
@@ -197,12 +219,20 @@ class Reactor(Translation[Form]):
         total = sum(masses.values())
         if np.ndim(total) == 0 and total <= 0:
             raise ValueError("the composition has no species with an amount above 0")
-        for key in amounts if np.ndim(total) == 0 else ():
-            if masses[self._label_of[key]] < -NEGATIVE_TRACE * total:
-                raise ValueError(f"{key!r} is {amounts[key]}, which is below 0")
+        for key, amount in amounts.items():
+            if np.any(amount < 0):
+                unit = self._mass(key) if key[0] == "X" else 1
+                _refuse_negative(key, amount, NEGATIVE_TRACE * np.abs(total) / unit)
         is_normalised = abs(total - 1) <= SUM_TOLERANCE
         if np.all(is_normalised):
             return masses
         # A sample without any gas ends as non_finite, and harms no other.
         divisor = np.where(is_normalised, 1, np.where(total > 0, total, np.nan))
         return {label: mass / divisor for label, mass in masses.items()}
+
+
+def _refuse_negative(key: str, values: Any, trace: Any) -> None:
+    if np.any(is_negative := values < -trace):
+        value = np.broadcast_to(values, np.shape(is_negative)).flat[first := int(np.argmax(is_negative))]
+        place = f" in sample {first}" * (np.ndim(is_negative) > 0)
+        raise ValueError(f"{key!r} is {value}{place}, which is below 0")

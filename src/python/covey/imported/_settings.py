@@ -28,9 +28,11 @@ def translated(settings: Mapping[str, Any], ids: Ids) -> tuple[dict[str, Any], R
     if isinstance(own.get("atol"), Mapping):
         own["atol"] = _tolerances(own["atol"], ids)
     tables = own["tables"] if isinstance(own.get("tables"), Mapping) else {}
+    words = re.findall(r"\w+", repr((stops, events, outputs, own.get("outputs_from"))))
+    for key in tables.keys() - ids.names.keys() - set(words):
+        raise ValueError(f"in tables: {unknown('id', key, ids.names)}")
     if tables:
         own["tables"] = {table_name(ids, key): table for key, table in tables.items()}
-    words = re.findall(r"\w+", repr((stops, events, outputs, own.get("outputs_from"))))
     request = Request(
         sensitivities=sensitivities(own.pop("sensitivities", ()), ids),
         tables=frozenset(tables.keys() & ids.names.keys()),
@@ -51,9 +53,7 @@ def sensitivities(keys: Any, ids: Ids) -> tuple[str, ...]:
 
 
 def table_name(ids: Ids, key: str) -> str:
-    """A table that has an id gives that value over time. Any other is the caller's own function."""
-    if key not in ids.names and not str(key).isidentifier():
-        raise ValueError(f"in tables: {unknown('id', key, ids.names)}")
+    """A table that has an id gives that value over time. Any other is a function that the settings call."""
     return f"table_{ids.names[key]}" if key in ids.names else key
 
 

@@ -242,13 +242,17 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
 
 template <StepperKind Kind, class Real>
 std::unique_ptr<Kernels> make_bank_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
-                                          const Solver& solver, const Ensemble<Real>& ensemble, int team_size) {
+                                           const Solver& solver, const Ensemble<Real>& ensemble,
+                                           int team_size) {
   if constexpr (Kind == StepperKind::rosenbrock) {
-    return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble, team_size);
+    return std::make_unique<CpuStepwiseKernels<Real, SwitchingStepper>>(space, model, solver, ensemble,
+                                                                        team_size);
   } else if constexpr (Kind == StepperKind::taylor) {
-    return std::make_unique<CpuStepwiseKernels<Real, TaylorStepper>>(space, model, solver, ensemble, team_size);
+    return std::make_unique<CpuStepwiseKernels<Real, TaylorStepper>>(space, model, solver, ensemble,
+                                                                     team_size);
   } else {
-    return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble, team_size);
+    return std::make_unique<CpuStepwiseKernels<Real, ExplicitStepper>>(space, model, solver, ensemble,
+                                                                       team_size);
   }
 }
 

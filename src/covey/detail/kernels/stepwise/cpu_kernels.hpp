@@ -27,15 +27,17 @@ class TapingKernels {
 /// bank_kernels.hpp defines it.
 template <StepperKind Kind, class Real>
 std::unique_ptr<Kernels> make_bank_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
-                                          const Solver& solver, const Ensemble<Real>& ensemble, int team_size);
+                                           const Solver& solver, const Ensemble<Real>& ensemble,
+                                           int team_size);
 
 /// The stepwise kernels of a CPU. They are compiled once, for every model, and are TapingKernels too.
 template <class Real>
 std::unique_ptr<Kernels> make_cpu_kernels(const Space& space, const std::shared_ptr<const ModelTable>& model,
                                           const Solver& solver, const Ensemble<Real>& ensemble,
                                           int team_size) {
-  const auto make = needs_jacobian(solver.scheme) ? make_bank_kernels<StepperKind::rosenbrock, Real>
-      : solver.scheme == Scheme::taylor ? make_bank_kernels<StepperKind::taylor, Real> : make_bank_kernels<StepperKind::runge_kutta, Real>;
+  const auto make = needs_jacobian(solver.scheme)     ? make_bank_kernels<StepperKind::rosenbrock, Real>
+                    : solver.scheme == Scheme::taylor ? make_bank_kernels<StepperKind::taylor, Real>
+                                                      : make_bank_kernels<StepperKind::runge_kutta, Real>;
   return make(space, model, solver, ensemble, team_size);
 }
 

@@ -4,8 +4,10 @@
 
 namespace covey::stepwise {
 
-template std::unique_ptr<Kernels> make_bank_kernels<StepperKind::runge_kutta>(const Space&, const std::shared_ptr<const ModelTable>&, const Solver&, const Ensemble<double>&, int);
-template std::unique_ptr<Kernels> make_bank_kernels<StepperKind::runge_kutta>(const Space&, const std::shared_ptr<const ModelTable>&, const Solver&, const Ensemble<float>&, int);
+template std::unique_ptr<Kernels> make_bank_kernels<StepperKind::runge_kutta>(
+    const Space&, const std::shared_ptr<const ModelTable>&, const Solver&, const Ensemble<double>&, int);
+template std::unique_ptr<Kernels> make_bank_kernels<StepperKind::runge_kutta>(
+    const Space&, const std::shared_ptr<const ModelTable>&, const Solver&, const Ensemble<float>&, int);
 
 }  // namespace covey::stepwise
 

@@ -84,7 +84,11 @@ class StepJudge {
     const T share =
         stepper_.expand({lanes_.now(true), lanes_.direction * lanes_.size, lanes_.y, lanes_.constants},
                         active, [&](int k) { return tolerances_.first_unit(k); });
-    is_fitted_ = active && share < T(1);
+    // Steps that stay within the series' reach would close in on a branch point, and never pass it.
+    const Mask is_stuck =
+        active && share < T(1) && control_.underflows(T(0.25) * share * lanes_.size, lanes_.elapsed);
+    if (covey::any_of(is_stuck)) stepper_.keep_first_terms(is_stuck);
+    is_fitted_ = active && share < T(1) && !is_stuck;
     set_where(is_fitted_, lanes_.size, share * lanes_.size);
   }
 
