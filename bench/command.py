@@ -22,11 +22,13 @@ def output_of(*command: object) -> str:
     return subprocess.run(list(map(str, command)), check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
-def report_of(deck: str, *settings: str, launcher: tuple[str, ...] = (), repeats: int = 1) -> Json:
+def report_of(
+    deck: str, *settings: str, launcher: tuple[str, ...] = (), repeats: int = 1, programs: Path = PROGRAMS
+) -> Json:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.json")
         options = [word for setting in settings for word in ("--set", setting)]
-        run = [PROGRAMS / "covey", "run", ROOT / f"inputs/{deck}.toml", *options]
+        run = [programs / "covey", "run", ROOT / f"inputs/{deck}.toml", *options]
         output_of(*launcher, *run, "--repeat", repeats, "--report", path)
         report: Json = json.loads(path.read_text())
         return report
@@ -119,6 +121,16 @@ def headline() -> None:
     publish("contenders", ["contender", *(f"`{case['configuration']}`" for case in million)], rows)
 
 
+def avx2() -> None:
+    rows = []
+    for name in CONFIGURATIONS:
+        reports = [report_of(name, repeats=9, programs=ROOT / "build-avx2/bin") for _ in range(7)]
+        seconds = statistics.median(report["seconds"]["integrate"] for report in reports)
+        share = statistics.median(report["share_of_ceiling"] for report in reports)
+        rows.append([f"`{name}`", duration(seconds), f"{share:.0%}"])
+    publish("avx2", ["configuration", "`auto`", "share of the ceiling"], rows)
+
+
 def adaptive() -> None:
     rows = []
     for case in cases_of("--section", "kepler,robertson", "--sizes", "100000", "--variant", "auto"):
@@ -197,7 +209,7 @@ def lu() -> None:
     publish("lu", ["states", "covey, across lanes", "Kokkos Kernels' `SerialGetrf` and `SerialGetrs`"], rows)
 
 
-SECTIONS = [machine, same_machine, headline, adaptive, whole_command, other_runs, size, ranks, lu]
+SECTIONS = [machine, same_machine, headline, avx2, adaptive, whole_command, other_runs, size, ranks, lu]
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

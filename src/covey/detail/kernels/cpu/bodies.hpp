@@ -62,6 +62,27 @@ struct Persistent {
   }
 };
 
+/// Unless it is inlined, GCC takes this for a function without any effect, and drops the call.
+template <class Value>
+COVEY_PACK_INLINE void prefetch_values(const Value* values, int count) {
+  constexpr int per_line = 64 / sizeof(Value);
+  for (int k = 0; k < count; k += per_line) __builtin_prefetch(values + k, 0, 2);
+}
+
+/// Asks for a bank's worth of each plane from sample `first` on, to arrive while other samples take steps.
+template <class P>
+COVEY_PACK_INLINE void prefetch(const P& problem, int first) {
+  // With more planes, two tiles would not fit the second-level cache.
+  constexpr int most_planes = 8;
+  if (problem.state_count + problem.parameter_count > most_planes) return;
+  constexpr int lanes = Bank<P>::lanes;
+  for (int k = 0; k < problem.state_count; ++k) prefetch_values(problem.states[k] + first, lanes);
+  for (int k = 0; k < problem.parameter_count; ++k) prefetch_values(problem.parameters[k] + first, lanes);
+  prefetch_values(problem.timeline.requested + first, lanes);
+  prefetch_values(problem.timeline.taken + first, lanes);
+  prefetch_values(problem.timeline.status + first, lanes);
+}
+
 template <class P>
 struct Binned {
   P problem;
@@ -83,13 +104,14 @@ struct Binned {
     constexpr int lanes = Bank<P>::lanes;
     Tally tally;
     Lockstep<P> lockstep(problem, launch, tally);
-    const auto sort_and_advance = [&](Range tile) {
+    const auto sort_and_advance = [&](Range tile, Range next_tile) {
       if (launch.starts) tally.ended += start_samples(problem, tile.share(thread_group));
       const auto [shortest, longest] = sort.sort(thread_group, problem.timeline, tile, launch.budget);
       // The threads take banks in turn, so that each gets long ones and short ones.
       const Range entries{0, tile.size()};
       const auto for_each_bank = [&](auto advance) {
         for (int bank = thread_group.rank(); bank * lanes < tile.size(); bank += thread_group.size()) {
+          if ((bank + 1) * lanes <= next_tile.size()) prefetch(problem, next_tile.begin + bank * lanes);
           advance(entries.part(bank, lanes));
         }
       };

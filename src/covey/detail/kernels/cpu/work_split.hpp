@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <utility>
 
 #include "covey/detail/kernels/launch/launcher.hpp"
@@ -24,38 +25,53 @@ struct WorkSplit {
 
   template <class ThreadGroup, class Work>
   void for_each_chunk(const ThreadGroup& thread_group, Work work) const {
-    take_chunks(thread_group, 0, [&](Range chunk) {
+    take_chunks<false>(thread_group, 0, [&](Range chunk, Range /*next*/) {
       work(chunk);
       return true;
     });
   }
 
   /// The same, until the time slice ends. The launch that starts a run must still reach every sample, and
-  /// gives the chunks that are left to `start_only`.
+  /// gives the chunks that are left to `start_only`. A `work` with a second parameter is told the chunk that
+  /// it will have next, which is empty where that is not known.
   template <class ThreadGroup, class Work, class Start>
   void for_each_chunk_in_time(const ThreadGroup& thread_group, const Launch& launch, Work work,
                               Start start_only) const {
     const TimeSlice slice = counters->slice;
     const auto first = static_cast<int>(std::uint64_t{slice.rotation} * chunks() >> 32U);
     bool is_first = true;
-    take_chunks(thread_group, first, [&](Range chunk) {
+    constexpr bool looks_ahead = std::invocable<Work, Range, Range>;
+    take_chunks<looks_ahead>(thread_group, first, [&](Range chunk, [[maybe_unused]] Range next) {
       const bool is_late =
           slice.deadline != 0 &&
           thread_group.max(counters->is_overdue(std::exchange(is_first, false)) ? 1 : 0) != 0;
-      if (!is_late) work(chunk);
+      if constexpr (looks_ahead) {
+        if (!is_late) work(chunk, next);
+      } else {
+        if (!is_late) work(chunk);
+      }
       if (is_late && launch.starts) start_only(chunk);
       return !is_late || launch.starts;
     });
   }
 
   /// From chunk `first` round to the one before it, for as long as `take` returns true.
-  template <class ThreadGroup, class Take>
+  template <bool LooksAhead, class ThreadGroup, class Take>
   void take_chunks(const ThreadGroup& thread_group, int first, Take take) const {
     const int count = chunks();
     const bool fetches = on_demand && count > thread_group.groups();
+    const auto chunk_of = [&](int turn) {
+      return entries.part(turn + first - (turn + first < count ? 0 : count), chunk_size);
+    };
+    const auto after = [&](int turn) {
+      return thread_group.groups() + (fetches ? thread_group.claim(&counters->next) : turn);
+    };
     for (int turn = thread_group.id(); turn < count;) {
-      if (!take(entries.part(turn + first - (turn + first < count ? 0 : count), chunk_size))) return;
-      turn = thread_group.groups() + (fetches ? thread_group.claim(&counters->next) : turn);
+      // Near the end a chunk is claimed only when the group is free, which keeps the groups in balance.
+      const bool is_early = LooksAhead && turn + 4 * thread_group.groups() < count;
+      const int next = is_early ? after(turn) : count;
+      if (!take(chunk_of(turn), next < count ? chunk_of(next) : Range{0, 0})) return;
+      turn = is_early ? next : after(turn);
     }
   }
 };
