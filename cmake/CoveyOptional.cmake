@@ -1,5 +1,5 @@
-# MPI, HDF5 and Kokkos Kernels. Sets COVEY_HAS_MPI, COVEY_HAS_HDF5 and COVEY_HAS_KOKKOS_KERNELS.
-foreach(package MPI HDF5 KOKKOS_KERNELS)
+# MPI, HDF5, Fortran and Kokkos Kernels. Sets COVEY_HAS_MPI and its like.
+foreach(package MPI HDF5 FORTRAN KOKKOS_KERNELS)
   set(COVEY_WITH_${package} AUTO CACHE STRING "Use ${package}: ON, OFF, or AUTO if it is found")
   set_property(CACHE COVEY_WITH_${package} PROPERTY STRINGS AUTO ON OFF)
   set(COVEY_HAS_${package} OFF)
@@ -31,6 +31,21 @@ if(COVEY_WITH_HDF5)
   endif()
 endif()
 
+# A wheel or an archive moves between machines, and a Fortran module fits only the compiler that made it.
+if(COVEY_WITH_FORTRAN AND NOT COVEY_BUILD_PYTHON AND NOT COVEY_STANDALONE)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER OR need_FORTRAN STREQUAL "REQUIRED")
+    enable_language(Fortran)
+    set(COVEY_HAS_FORTRAN ON)
+  endif()
+  # A compiler that has not been tried must not fail a build that has not asked for Fortran.
+  if(need_FORTRAN STREQUAL "QUIET" AND NOT (CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" AND
+      CMAKE_Fortran_COMPILER_VERSION VERSION_GREATER_EQUAL 11))
+    set(COVEY_HAS_FORTRAN OFF)
+  endif()
+endif()
+
 # Only tests and benchmarks use it, as a peer.
 if(COVEY_WITH_KOKKOS_KERNELS)
   find_package(KokkosKernels ${need_KOKKOS_KERNELS} HINTS "${Kokkos_DIR}/../KokkosKernels")
@@ -38,4 +53,5 @@ if(COVEY_WITH_KOKKOS_KERNELS)
     set(COVEY_HAS_KOKKOS_KERNELS ON)
   endif()
 endif()
-message(STATUS "covey: MPI ${COVEY_HAS_MPI}, HDF5 ${COVEY_HAS_HDF5}, Kokkos Kernels ${COVEY_HAS_KOKKOS_KERNELS}")
+message(STATUS "covey: MPI ${COVEY_HAS_MPI}, HDF5 ${COVEY_HAS_HDF5}, Fortran ${COVEY_HAS_FORTRAN}, "
+               "Kokkos Kernels ${COVEY_HAS_KOKKOS_KERNELS}")

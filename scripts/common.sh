@@ -11,7 +11,7 @@ library_packages=(g++ cmake ninja-build libfmt-dev librandom123-dev libxxhash-de
   libtomlplusplus-dev nlohmann-json3-dev)
 app_packages=("${library_packages[@]}" ccache libcli11-dev)
 cluster_packages=(libopenmpi-dev openmpi-bin libhdf5-openmpi-dev)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest python3-h5py
+test_packages=(gfortran pkgconf libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest python3-h5py
   python3-scipy)
 
 say() { echo "covey: $*" >&2; }

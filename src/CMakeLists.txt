@@ -159,7 +159,9 @@ covey_host_library(covey_front OBJECT
   covey/detail/session/session.cpp
   covey/detail/session/statistics_report.cpp
   covey/detail/check/tangent_growth.cpp
-  covey/detail/check/unmended.cpp)
+  covey/detail/check/unmended.cpp
+  covey/detail/cells/balance.cpp
+  covey/detail/cells/cell_array.cpp)
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
@@ -200,25 +202,10 @@ endif()
 
 if(COVEY_HAS_MPI)
   target_compile_definitions(covey_headers INTERFACE COVEY_HAS_MPI)
-  target_sources(covey_host PRIVATE covey/detail/cluster/mpi.cpp)
-  target_link_libraries(covey_host PRIVATE MPI::MPI_CXX)
 endif()
-
 # By path, so that a project that links a static covey need not find them, or have a C compiler.
 set(library_files ${ICU_LIBRARIES})
-if(COVEY_HAS_HDF5)
-  target_sources(covey_host PRIVATE covey/detail/io/hdf5/attributes.cpp covey/detail/io/hdf5/handles.cpp
-    covey/detail/io/hdf5/packing.cpp covey/detail/io/hdf5/reader.cpp covey/detail/io/hdf5/storage.cpp covey/detail/io/hdf5/writer.cpp)
-  target_link_libraries(covey_host PRIVATE HDF5::HDF5)
-  foreach(library IN LISTS HDF5_LIBRARIES)
-    if(TARGET ${library})
-      get_target_property(library ${library} LOCATION)
-    endif()
-    list(APPEND library_files "${library}")
-  endforeach()
-else()
-  target_sources(covey_host PRIVATE covey/detail/io/hdf5/absent.cpp)
-endif()
+include(CoveyModules)
 
 # These run the device's steps and rules of differentiation on the nodes of a graph, and only on the host.
 set(tracing_sources
@@ -267,7 +254,9 @@ set(kokkos_sources
   covey/detail/direct/objective_tile.cpp
   covey/detail/check/repeat.cpp
   covey/detail/verify/oscillator_screen.cpp
-  covey/detail/verify/verify_batch.cpp)
+  covey/detail/verify/verify_batch.cpp
+  covey/detail/cells/integrator.cpp
+  covey/detail/direct/cell_runner.cpp)
 if(NOT COVEY_SIMULATED_GPU)
   list(APPEND kokkos_sources covey/detail/base/device.cpp)
 endif()
@@ -333,7 +322,9 @@ function(covey_library target simd_options)
     target_link_libraries(${target}_tables PRIVATE covey_headers Kokkos::kokkos fmt::fmt)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_tables>)
   endif()
-  if(COVEY_HAS_MPI)
+  if(TARGET covey_mpi)
+    target_link_libraries(${target} INTERFACE covey_mpi)
+  elseif(COVEY_HAS_MPI)
     target_link_libraries(${target} PUBLIC MPI::MPI_CXX)
   endif()
   # A wheel cannot hold the links of a versioned library.
@@ -380,6 +371,9 @@ elseif(COVEY_BUILD_PYTHON)
   message(FATAL_ERROR "The Python package needs a Kokkos that is shared, or position-independent.")
 else()
   message(STATUS "covey: no C interface, because this static Kokkos is not position-independent")
+endif()
+if(COVEY_HAS_FORTRAN AND TARGET covey_c)
+  add_subdirectory(fortran)
 endif()
 if(COVEY_BUILD_PYTHON OR COVEY_WITH_PYTHON_MODULE)
   add_subdirectory(python)

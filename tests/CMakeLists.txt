@@ -42,7 +42,8 @@ add_executable(covey_tests
   library/time_slice_test.cpp
   library/variants_test.cpp
   library/verification_test.cpp
-  support/main.cpp)
+  support/main.cpp
+  library/cells_test.cpp)
 covey_own_target(covey_tests)
 covey_unity_build(covey_tests 15)
 target_compile_options(covey_tests PRIVATE -O0)
@@ -72,6 +73,18 @@ if(TARGET covey_c)
   covey_own_target(covey_oscillators)
   set_target_properties(covey_oscillators PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
   target_link_libraries(covey_oscillators PRIVATE covey::c)
+
+  if(TARGET covey_fortran)
+    add_executable(covey_fortran_tests library/fortran_test.f90)
+    # A sanitizer's library comes with the flags of C++.
+    set_target_properties(covey_fortran_tests PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(covey_fortran_tests PRIVATE covey::fortran)
+    add_test(NAME Fortran COMMAND covey_fortran_tests)
+    set_tests_properties(Fortran PROPERTIES ENVIRONMENT "${model_cache}")
+  else()
+    add_test(NAME Fortran COMMAND "${CMAKE_COMMAND}" -E echo "skipped: this build has no Fortran")
+    set_tests_properties(Fortran PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  endif()
 else()
   add_test(NAME CInterface COMMAND "${CMAKE_COMMAND}" -E echo "skipped: this build has no C interface")
   set_tests_properties(CInterface PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
@@ -80,7 +93,7 @@ endif()
 # The command of a real GPU's build does not start without the driver, which a build machine may lack.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
   add_executable(covey_emitted_tests library/emitted_test.cpp support/main.cpp)
-  foreach(deck IN ITEMS tests/examples/reactors.toml inputs/pendulum.toml)
+  foreach(deck IN ITEMS tests/examples/catalyst.toml tests/examples/reactors.toml inputs/pendulum.toml)
     get_filename_component(name "${deck}" NAME_WE)
     add_custom_command(OUTPUT emitted/${name}.hpp DEPENDS covey_command "${PROJECT_SOURCE_DIR}/${deck}"
       COMMAND "${CMAKE_COMMAND}" -E make_directory emitted
@@ -147,10 +160,18 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
 endif()
 
 if(COVEY_HAS_MPI)
-  add_executable(covey_sharded examples/sharded.cpp)
-  covey_own_target(covey_sharded)
-  target_compile_options(covey_sharded PRIVATE -O0)
-  target_link_libraries(covey_sharded PRIVATE covey::covey)
+  foreach(name sharded split)
+    add_executable(covey_${name} examples/${name}.cpp)
+    covey_own_target(covey_${name})
+    target_compile_options(covey_${name} PRIVATE -O0)
+    target_link_libraries(covey_${name} PRIVATE covey::covey)
+  endforeach()
+  if(TARGET covey_c)
+    add_executable(covey_c_ranks examples/ranks.c)
+    set_target_properties(covey_c_ranks PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(covey_c_ranks PRIVATE covey::c MPI::MPI_CXX)
+    target_include_directories(covey_c_ranks SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
+  endif()
 endif()
 
 # The command as a build without HDF5 has it, for the price of a link: a program's own functions come before

@@ -112,7 +112,7 @@ class Cvode:
     def advance(self) -> None:
         numbers = map(ctypes.c_double, (PRESSURE, self.case.span, self.rtol, self.rtol * self.case.floor))
         rows = ctypes.c_void_p(self.rows.ctypes.data)
-        self.library.advance_cells(rows, len(self.rows), *numbers, int(self.uses_lapack))
+        self.library.advance_cells(rows, len(self.rows), *numbers, int(self.uses_lapack), None)
 
     def results(self) -> Any:
         return self.rows

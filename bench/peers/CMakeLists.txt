@@ -11,6 +11,11 @@ endfunction()
 
 if(COVEY_HAS_KOKKOS_KERNELS)
   covey_peer(kokkos_ode Kokkos::kokkoskernels)
+  if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+    add_library(covey_peer_kokkos_bdf MODULE EXCLUDE_FROM_ALL kokkos_bdf.cpp)
+    target_link_libraries(covey_peer_kokkos_bdf PRIVATE Kokkos::kokkoskernels)
+    target_compile_options(covey_peer_kokkos_bdf PRIVATE -march=native -ffp-contract=fast)
+  endif()
 endif()
 
 # Boost is not looked for: its headers may be installed after this is configured.

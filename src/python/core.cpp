@@ -42,37 +42,74 @@ auto without_gil(Call call) {
   return call();
 }
 
-/// One array as the C interface takes it. It keeps the memory alive.
+template <class Array>
+int type_of(const Array& array) {
+  if (array.dtype() == nb::dtype<double>()) return COVEY_FLOAT64;
+  if (array.dtype() == nb::dtype<float>()) return COVEY_FLOAT32;
+  if (array.dtype() == nb::dtype<std::int32_t>()) return COVEY_INT32;
+  return array.dtype() == nb::dtype<std::uint8_t>() || array.dtype() == nb::dtype<bool>() ? COVEY_UINT8 : -1;
+}
+
+[[noreturn]] void refuse(const std::string& name, const char* cause) {
+  throw nb::value_error(("'" + name + "' " + cause).c_str());
+}
+
+template <class Array>
+int device_of(const std::string& name, const Array& array) {
+  const int kind = array.device_type();
+  if (kind == nb::device::cpu::value || kind == nb::device::cuda_host::value) return COVEY_HOST;
+  if (kind != nb::device::cuda::value && kind != nb::device::rocm::value)
+    refuse(name, "is on a kind of device that covey cannot reach");
+  return array.device_id();
+}
+
+template <class... Traits>
+nb::ndarray<Traits...> array_from(const std::string& name, nb::handle object) {
+  nb::ndarray<Traits...> array;
+  if (!nb::try_cast(object, array, false))
+    refuse(name, "cannot be used in place: it is read-only, or has no DLPack");
+  return array;
+}
+
+/// An array of cells, of any strides. It keeps the memory alive.
+template <class... Traits>
+struct BorrowedCells {
+  nb::ndarray<Traits...> array;
+  covey_array plain{};
+
+  BorrowedCells(const std::string& name, nb::handle object) {
+    if (object.is_none()) return;
+    array = array_from<Traits...>(name, object);
+    plain = {const_cast<void*>(array.data()),
+             type_of(array),
+             device_of(name, array),
+             static_cast<int>(array.ndim()),
+             {},
+             {}};
+    for (std::size_t axis = 0; axis < std::min(array.ndim(), std::size(plain.extents)); ++axis) {
+      plain.extents[axis] = static_cast<std::int64_t>(array.shape(axis));
+      plain.strides[axis] = array.stride(axis);
+    }
+  }
+
+  const covey_array* get() const { return array.is_valid() ? &plain : nullptr; }
+};
+
+/// One column as the C interface takes it. It keeps the memory alive.
 template <class... Traits>
 struct Borrowed {
   nb::ndarray<Traits...> array;
+  int device;
 
-  Borrowed(const std::string& name, nb::handle object) {
-    const auto refuse = [&](const char* cause) {
-      throw nb::value_error(("'" + name + "' " + cause).c_str());
-    };
-    if (!nb::try_cast(object, array, false))
-      refuse("cannot be used in place: it is read-only, or has no DLPack");
+  Borrowed(const std::string& name, nb::handle object)
+      : array(array_from<Traits...>(name, object)), device(device_of(name, array)) {
     if (array.ndim() != 1 || (array.shape(0) > 1 && array.stride(0) != 1))
-      refuse("cannot be used in place: it must have one dimension and no gaps");
-    const int kind = array.device_type();
-    if (!is_on_host() && kind != nb::device::cuda::value && kind != nb::device::rocm::value)
-      refuse("is on a kind of device that covey cannot reach");
+      refuse(name, "cannot be used in place: it must have one dimension and no gaps");
   }
 
-  bool is_on_host() const {
-    return array.device_type() == nb::device::cpu::value ||
-           array.device_type() == nb::device::cuda_host::value;
-  }
-  int device() const { return is_on_host() ? COVEY_HOST : array.device_id(); }
+  bool is_on_host() const { return device == COVEY_HOST; }
   std::int64_t length() const { return static_cast<std::int64_t>(array.shape(0)); }
-
-  int type() const {
-    if (array.dtype() == nb::dtype<double>()) return COVEY_FLOAT64;
-    if (array.dtype() == nb::dtype<float>()) return COVEY_FLOAT32;
-    if (array.dtype() == nb::dtype<std::int32_t>()) return COVEY_INT32;
-    return array.dtype() == nb::dtype<std::uint8_t>() ? COVEY_UINT8 : -1;
-  }
+  int type() const { return array.dtype() == nb::dtype<bool>() ? -1 : type_of(array); }
 };
 
 /// Looks at Python's signals during a run, and reports its progress.
@@ -220,15 +257,14 @@ class Plan {
         check(covey_constant(plan, whole(name), nb::cast<double>(value)));
       } else {
         const auto& input = read_.emplace_back(name, value);
-        check(
-            covey_input(plan, whole(name), input.array.data(), input.length(), input.type(), input.device()));
+        check(covey_input(plan, whole(name), input.array.data(), input.length(), input.type(), input.device));
       }
     }
     for (const auto& [key, value] : outputs) {
       const auto name = nb::cast<std::string>(key);
       const auto& output = written_.emplace_back(name, value);
       check(covey_output(plan, whole(name), output.array.data(), output.length(), output.type(),
-                         output.device()));
+                         output.device));
       if (name == "status" && output.is_on_host())
         statuses_.emplace(static_cast<const std::uint8_t*>(output.array.data()), output.array.size());
     }
@@ -246,6 +282,28 @@ class Plan {
     std::uint8_t worst = 0;
     for (const std::uint8_t status : *statuses_) worst = std::max(worst, status);
     return worst > COVEY_STOPPED;
+  }
+
+  /// Returns the report's fields, and what is to be said of failed cells.
+  nb::object advance(nb::handle u, nb::handle p, double t, double dt, nb::handle mask) {
+    const BorrowedCells<> states("u", u);
+    const BorrowedCells<nb::ro> parameters("p", p);
+    const BorrowedCells<nb::ro> active("mask", mask);
+    covey_advance_report done{};
+    const int code = without_gil([&] {
+      return covey_advance(plan_.get(), states.get(), parameters.get(), t, dt, active.get(), &done);
+    });
+    if (code != COVEY_CELLS_FAILED) check(code);
+    return nb::make_tuple(nb::make_tuple(done.cells, done.steps, done.rejected, done.retried, done.failed,
+                                         done.doubtful, done.seconds),
+                          code == COVEY_OK ? "" : covey_message());
+  }
+
+  /// Calls one of the functions that copy a value for each cell.
+  template <class T, int (*Function)(covey_plan*, T*, std::int64_t)>
+  void copy_cells(const nb::ndarray<T, nb::c_contig, nb::device::cpu>& values) {
+    check(without_gil(
+        [&] { return Function(plan_.get(), values.data(), static_cast<std::int64_t>(values.size())); }));
   }
 
   covey_model_code model_code() const {
@@ -333,6 +391,11 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("bind", &Plan::bind)
       .def("unbind", &Plan::unbind)
       .def("run", &Plan::run, nb::arg(), nb::arg().none())
+      .def("advance", &Plan::advance, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("get_statuses", &Plan::copy_cells<std::uint8_t, covey_get_statuses>)
+      .def("get_global_errors", &Plan::copy_cells<double, covey_get_global_errors>)
+      .def("get_step_sizes", &Plan::copy_cells<double, covey_get_step_sizes>)
+      .def("set_step_sizes", &Plan::copy_cells<const double, covey_set_step_sizes>)
       .def("warnings", &Plan::warnings)
       .def("accuracy", &Plan::accuracy)
       .def("report", &Plan::report);

@@ -1,9 +1,12 @@
+import os
 import re
 import shutil
 import subprocess
 
 import pytest
 from conftest import BUILD, HAS_MPI, ROOT, cached
+
+HAS_FORTRAN = (BUILD / "lib/libcovey_fortran.a").exists()
 
 
 def run(*command, **options):
@@ -74,6 +77,7 @@ def test_another_project_builds_its_own_model(installed, tmp_path):
     project = shutil.copytree(ROOT / "tests/consumer", tmp_path / "project")
     shutil.copy(ROOT / "tests/examples/pendulum.cpp", project)
     shutil.copy(ROOT / "tests/examples/oscillators.c", project)
+    shutil.copy(ROOT / "tests/examples/split.f90", project)
     (project / "headers.cpp").write_text("".join(f"#include <{header}>\n" for header in documented_headers()))
     cmake = cached("CMAKE_COMMAND")
     options = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}"]
@@ -90,4 +94,26 @@ def test_another_project_builds_its_own_model(installed, tmp_path):
     run(cmake, "--build", "build", cwd=project)
     assert "1000000 steps, mean angle -0.49" in run(project / "build/pendulum")
     assert "x[0] = 0.540302" in run(project / "build/oscillators")
+    assert not HAS_FORTRAN or "in all 100.100" in run(project / "build/split")
     assert "-ffp-contract=off" in (project / "build/compile_commands.json").read_text()
+
+
+@pytest.mark.skipif(
+    not HAS_FORTRAN or not shutil.which("pkg-config"), reason="it needs Fortran and pkg-config"
+)
+def test_pkg_config_serves_fortran_and_c(installed, tmp_path):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(next(installed.glob("lib*/pkgconfig")))}
+    for compiler, source, package, words in (
+        (cached("CMAKE_Fortran_COMPILER"), "split.f90", "covey-fortran", "in all 100.100"),
+        (cached("CMAKE_C_COMPILER"), "oscillators.c", "covey", "x[0] = 0.540302"),
+    ):
+        flags = run("pkg-config", "--cflags", "--libs", package, env=environment).split()
+        run(compiler, ROOT / "tests/examples" / source, *flags, "-lm", "-o", tmp_path / "program")
+        assert words in run(tmp_path / "program")
+    assert (ROOT / "tests/examples/split.f90").read_text() in (ROOT / "docs/guide/simulation.md").read_text()
+
+
+@pytest.mark.skipif(not (BUILD / "lib/libcovey.so").exists(), reason="a static libcovey holds MPI and HDF5")
+def test_the_c_library_loads_neither_mpi_nor_hdf5(installed):
+    loaded = run("ldd", next(installed.glob("lib*/libcovey_c.so")))
+    assert ("libcovey.so" in loaded, "libmpi" in loaded, "hdf5" in loaded) == (True, False, False)

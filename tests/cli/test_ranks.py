@@ -76,6 +76,26 @@ def test_the_library_shards_too(covey):
     assert output(1) == output(3) != ""
 
 
+def printed_by(program, ranks):
+    command = [*launcher(ranks), BUILD / "bin" / program]
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
+
+
+@needs_mpi
+def test_costly_cells_move_and_keep_their_bits():
+    (alone, _), (shared, imbalance) = (printed_by("covey_split", ranks).split() for ranks in (1, 3))
+    assert alone == shared
+    assert float(imbalance) < 1.15
+
+
+@needs_mpi
+def test_cells_move_from_c_and_a_bad_array_leaves_no_rank_waiting():
+    first, second = (line.split(maxsplit=3) for line in sorted(printed_by("covey_c_ranks", 2).splitlines()))
+    assert first == ["0", "0", "0.862", "rank 1 gave bad arguments to advance"]
+    assert (int(second[1]) > 50, second[2]) == (True, "-0.416")
+    assert "199 cells" in second[3]
+
+
 @needs_mpi
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),

@@ -9,6 +9,12 @@ target_link_libraries(pendulum PRIVATE covey::covey)
 add_executable(oscillators oscillators.c)
 target_link_libraries(oscillators PRIVATE covey::c)
 
+if(TARGET covey::fortran)
+  enable_language(Fortran)
+  add_executable(split split.f90)
+  target_link_libraries(split PRIVATE covey::fortran)
+endif()
+
 # The test writes this file, which includes every header that the manual names.
 if(EXISTS "${PROJECT_SOURCE_DIR}/headers.cpp")
   add_library(headers OBJECT headers.cpp)

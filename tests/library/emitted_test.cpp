@@ -1,7 +1,8 @@
-// The build writes these two headers with `covey emit`.
+// The build writes these three headers with `covey emit`.
 
 #include <gtest/gtest.h>
 
+#include "catalyst.hpp"
 #include "pendulum.hpp"
 #include "reactors.hpp"
 
@@ -47,6 +48,39 @@ TEST(Emitted, AStiffModelWithEventsNeedsNoCompiler) {
 
 TEST(Emitted, NorDoFixedSteps) {
   expect_the_bits_of_the_deck(emitted::pendulum_model(), "/inputs/pendulum.toml");
+}
+
+template <class Solver>
+struct OneCell {
+  Solver solver;
+  double* u;
+  const double* p;
+
+  KOKKOS_FUNCTION void operator()(int /*cell*/, int& steps) const {
+    double step_size = 0;
+    steps += advance_cell(solver, u, p, 0, 2, step_size).steps;
+  }
+};
+
+TEST(Emitted, ACellAdvancesInTheCallersKernelAsUnderAnIntegrator) {
+  forbid_compiling();
+  const Equations& model = emitted::catalyst_model();
+  const auto states = static_cast<int>(model.layout().states.size());
+  const Kokkos::View<double**, Kokkos::LayoutRight> u("u", 2, states);
+  const Kokkos::View<double*> p("p", model.layout().parameters.size());
+  Kokkos::deep_copy(u, 1.5);
+  Kokkos::deep_copy(p, 1.25);
+  const Rodas4 method{.rtol = 1e-7};
+  const AdvanceReport report =
+      Integrator(Space(), model, method, 1).advance(Kokkos::subview(u, 0, Kokkos::ALL), p, 0, 2);
+  EXPECT_EQ(report.run.model_code, ModelCode::compiled);
+
+  const CellSolver solver(Space(), emitted::catalyst_model_cell(), method);
+  int steps = 0;
+  Kokkos::parallel_reduce(1, OneCell<decltype(solver)>{solver, u.data() + states, p.data()}, steps);
+  EXPECT_EQ(steps, report.steps);
+  EXPECT_NE(u(1, 0), 1.5);
+  for (int k = 0; k < states; ++k) EXPECT_EQ(u(1, k), u(0, k));
 }
 
 #ifdef COVEY_ON_CPU

@@ -104,3 +104,7 @@ def test_the_page_on_sbml(tmp_path):
     assert "(301, 10000)" in follow("guide/sbml.md", tmp_path)
     assert (tmp_path / "bands.png").read_bytes().startswith(b"\x89PNG")
     assert "PX over t" in (tmp_path / "repressilator.html").read_text()
+
+
+def test_the_page_on_simulations(tmp_path):
+    assert follow("guide/simulation.md", tmp_path).split() == ["0", "100.1"]

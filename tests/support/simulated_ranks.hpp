@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <queue>
@@ -68,6 +69,25 @@ class SimulatedRanks final : public Transport {
     own.received += length_bytes + message.size();
     if (rank_ > 0) most_received_beside_root = std::max(most_received_beside_root, own.received);
     return message;
+  }
+
+  void all_gather(std::int64_t own, std::span<std::int64_t> by_rank) override {
+    std::string all(bytes::of(&own));
+    if (rank_ > 0) send(0, all);
+    for (int other = 1; rank_ == 0 && other < size(); ++other) all += receive(other);
+    broadcast(all);
+    std::memcpy(by_rank.data(), all.data(), all.size());
+  }
+
+  void send_numbers(int to, std::span<const double> numbers) override {
+    send(to, bytes::of(numbers.data(), numbers.size()));
+  }
+
+  std::size_t receive_numbers(int from, std::span<double> room) override {
+    const std::string message = receive(from);
+    if (message.size() > room.size_bytes()) throw std::logic_error("a message is longer than its room");
+    std::ranges::copy(message, reinterpret_cast<char*>(room.data()));
+    return message.size() / sizeof(double);
   }
 
   // Along a binary tree, as an MPI might.

@@ -9,12 +9,12 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 8
+#define COVEY_C_VERSION 9
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
 /* What a function that can fail returns. */
-enum { COVEY_OK, COVEY_FAILED, COVEY_BAD_INPUT, COVEY_INTERRUPTED };
+enum { COVEY_OK, COVEY_FAILED, COVEY_BAD_INPUT, COVEY_INTERRUPTED, COVEY_CELLS_FAILED };
 /* An array's type. */
 enum { COVEY_FLOAT64, COVEY_FLOAT32, COVEY_INT32, COVEY_UINT8 };
 /* An array's device, unless it is the number of a GPU. */
@@ -87,6 +87,30 @@ typedef struct covey_files {
   const char* checkpoint;
   double checkpoint_every;
 } covey_files;
+
+/* An array of a simulation. It has up to three axes of cells, and then one of states or parameters. A mask
+ * has only those of the cells. Strides count values, not bytes, and may be negative. */
+typedef struct covey_array {
+  void* data;
+  int type;
+  int device;
+  int rank; /* its number of axes */
+  int64_t extents[4];
+  int64_t strides[4];
+} covey_array;
+
+/* What covey_advance has done for this rank's cells. */
+typedef struct covey_advance_report {
+  int64_t cells; /* within the mask */
+  int64_t steps;
+  int64_t rejected;
+  int64_t retried;  /* the cells that needed a second try */
+  int64_t failed;   /* the cells that keep their starting states */
+  int64_t doubtful; /* without a tolerance, the cells whose solutions did not agree */
+  int64_t sent;     /* cells, to other ranks */
+  int64_t received;
+  double seconds;
+} covey_advance_report;
 
 /* Called between launches, and with two zeros during a wait for the compiler or other long work. Unless it
  * returns 0, the run ends with COVEY_INTERRUPTED. */
@@ -163,6 +187,25 @@ int covey_last_unchecked(const covey_plan* plan, int64_t* samples);
 int covey_last_lu_fallbacks(const covey_plan* plan, int64_t* count);
 int covey_last_shape(const covey_plan* plan, covey_shape* shape);
 int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
+
+/* Takes the cells of `u` from t to t + dt, in place, and keeps each one's step size for the next call. `p`
+ * has the parameters of each cell, or with one axis those of all; if it is null they are those of
+ * covey_constant. `mask` and `report` may be null. It gives COVEY_CELLS_FAILED if some cells keep their
+ * starting states. */
+int covey_advance(covey_plan* plan, const covey_array* u, const covey_array* p, double t, double dt,
+                  const covey_array* mask, covey_advance_report* report);
+/* Lets covey_advance move cells among the ranks of a communicator, as MPI_Comm_c2f gives it. This call,
+ * covey_advance and a first covey_set_step_sizes are then collective. */
+int covey_set_communicator(covey_plan* plan, int fortran_handle);
+/* The cells of the last covey_advance or covey_set_step_sizes. The four after it copy one value for each, on
+ * the host, with the last axis of cells fastest. */
+int covey_cell_count(const covey_plan* plan, int64_t* cells);
+int covey_get_statuses(covey_plan* plan, uint8_t* statuses, int64_t cells);
+/* Without a tolerance, each cell's estimate of its error, and else NaN. */
+int covey_get_global_errors(covey_plan* plan, double* errors, int64_t cells);
+/* A restart that sets these again goes on to the same bits. */
+int covey_get_step_sizes(covey_plan* plan, double* sizes, int64_t cells);
+int covey_set_step_sizes(covey_plan* plan, const double* sizes, int64_t cells);
 
 /* A text that a function below gives in *json is valid until this thread's next call of such a function.
  * docs/guide/c.md lists its fields. */

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from covey import _distributions
 from covey._bound import BoundPlan
+from covey._cells import AdvanceReport
 from covey._distributions import *  # noqa: F403
 from covey._events import Event, event
 from covey._load import load
@@ -18,6 +19,7 @@ from covey.imported import UnsupportedError
 from covey.sbml import from_sbml
 
 __all__ = [
+    "AdvanceReport",
     "BoundPlan",
     "CoveyWarning",
     "Event",

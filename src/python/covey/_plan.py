@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, cast, get_args
 from covey import _arguments, _arrays, _core, _elements, _events, _objective, _snapshots, _toml, _warnings
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
+from covey._cells import AdvanceReport, Cells
 from covey._columns import Schema
 from covey._events import Event
 from covey._progress import Progress, listening
@@ -110,7 +111,17 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         """The texts and settings, from which the library's plan is made again."""
-        opened = ("_core", "_lock", "_observed", "_schema", "states", "parameters", "_arrays", "_names")
+        opened = (
+            "_core",
+            "_cells",
+            "_lock",
+            "_observed",
+            "_schema",
+            "states",
+            "parameters",
+            "_arrays",
+            "_names",
+        )
         return {name: value for name, value in vars(self).items() if name not in opened}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -126,6 +137,7 @@ class Plan:
         self.parameters = self._schema.parameters
         self._arrays = _elements.elements_by_array((*self.states, *self.parameters))
         self._names = frozenset((*self.states, *self.parameters, *self._arrays))
+        self._cells = Cells(core, self.parameters, self.precision)
 
     def run(
         self,
@@ -180,6 +192,37 @@ class Plan:
         _bind(core, samples.inputs, result.columns, math.prod(samples.shape or (1,)))
         addresses = Addresses([*given.items(), *result.columns.items()])
         return BoundPlan(core, result, addresses, functools.partial(self.bind, arguments, out=result))
+
+    def advance(
+        self, u: Any, t: float, dt: float, values: Mapping[str, Any] | None = None, /, **more_values: Any
+    ) -> AdvanceReport:
+        """Takes the cells of a simulation from t to t + dt, in place. The last axis of `u` is `states`.
+
+        Each parameter is a number, or an array over the cells. With `mask`, only the cells where that is true
+        are advanced. Each cell keeps its step size for the next call.
+        """
+        mask = self._argument("mask", values, more_values, None)
+        with self._lock:
+            return self._cells.advance(u, t, dt, mask, self._gathered(values, more_values))
+
+    def statuses(self) -> Any:
+        """How each cell ended in the last `advance`."""
+        with self._lock:
+            return self._cells.statuses()
+
+    def global_errors(self) -> Any:
+        """Without a tolerance, each cell's estimate of its error in the last `advance`, and else NaN."""
+        with self._lock:
+            return self._cells.global_errors()
+
+    def step_sizes(self) -> Any:
+        """A copy of what `advance` keeps of each cell, for a restart file."""
+        with self._lock:
+            return self._cells.step_sizes()
+
+    def set_step_sizes(self, sizes: Any) -> None:
+        with self._lock:
+            self._cells.set_step_sizes(sizes)
 
     def gradient(
         self,

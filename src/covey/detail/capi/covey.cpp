@@ -53,6 +53,7 @@ void covey_plan::set(const std::string& key, const std::string& value) {
   has_stale_lists_ = true;
   described.reset();
   drop_runner();
+  drop_cell_runner();
 }
 
 namespace {
@@ -189,7 +190,9 @@ int covey_create_with(const char* equations, const covey_stop* stops, int stop_c
 }
 
 void covey_destroy(covey_plan* plan) {
-  if (plan != nullptr) plan->drop_runner();
+  if (plan == nullptr) return;
+  plan->drop_runner();
+  plan->drop_cell_runner();
   delete plan;
 }
 

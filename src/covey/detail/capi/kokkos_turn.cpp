@@ -16,7 +16,7 @@ namespace {
 
 struct Process {
   std::recursive_timed_mutex turn;
-  std::map<ArrayRunner*, std::unique_ptr<ArrayRunner>> runners;
+  std::map<Runner*, std::unique_ptr<Runner>> runners;
   bool watches_forks = false;
   /// A fork has none of Kokkos's threads, and would wait for them for ever.
   std::atomic<bool> is_fork = false;
@@ -171,13 +171,13 @@ int KokkosTurn::device() const { return kokkos_device(); }
 
 int KokkosTurn::threads() const { return Space().concurrency(); }
 
-ArrayRunner* KokkosTurn::keep(std::unique_ptr<ArrayRunner> runner) const {
-  ArrayRunner* kept = runner.get();
+Runner* KokkosTurn::hold(std::unique_ptr<Runner> runner) const {
+  Runner* kept = runner.get();
   process().runners[kept] = std::move(runner);
   return kept;
 }
 
-void KokkosTurn::drop(ArrayRunner* runner) noexcept {
+void KokkosTurn::drop(Runner* runner) noexcept {
   if (runner == nullptr || process().is_fork) return;
   const std::scoped_lock lock(process().turn);
   if (Kokkos::is_finalized()) return;

@@ -55,10 +55,15 @@ class KokkosTurn {
   int device() const;
   int threads() const;
   /// The runner lives until it is dropped or the program exits, whichever is first.
-  ArrayRunner* keep(std::unique_ptr<ArrayRunner> runner) const;
-  static void drop(ArrayRunner* runner) noexcept;
+  template <class AnyRunner>
+  AnyRunner* keep(std::unique_ptr<AnyRunner> runner) const {
+    return static_cast<AnyRunner*>(hold(std::move(runner)));
+  }
+  static void drop(Runner* runner) noexcept;
 
  private:
+  Runner* hold(std::unique_ptr<Runner> runner) const;
+
   std::unique_lock<std::recursive_timed_mutex> lock_;
   std::optional<DeviceGuard> guard_;
 };

@@ -2,6 +2,7 @@
 
 #include "covey/detail/capi/failure.hpp"
 #include "covey/detail/capi/kokkos_turn.hpp"
+#include "covey/detail/direct/cell_runner.hpp"
 #include "covey/detail/ensemble/schema.hpp"
 #include "covey/detail/session/statistics_report.hpp"
 
@@ -42,9 +43,17 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   bool has_new_bindings = true;  ///< since they were last compared with the runner's
   bool was_unbound = false;      ///< since the last run, so that new bindings are a new problem to check
 
+  // These serve covey_advance.
+  covey::CellRunner* cell_runner = nullptr;
+  covey::Ranks ranks;
+  bool has_float32_cells = false;
+  std::vector<double> constants;  ///< the parameters, for a call without an array of them
+  std::vector<float> float32_constants;
+
   const Lists& lists() const;
   void set(const std::string& key, const std::string& value);
   void drop_runner() { covey::capi::KokkosTurn::drop(std::exchange(runner, nullptr)); }
+  void drop_cell_runner() { covey::capi::KokkosTurn::drop(std::exchange(cell_runner, nullptr)); }
 
  private:
   // A name that was handed out stays valid, unless a key changes its list.

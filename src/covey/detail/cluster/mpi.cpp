@@ -85,6 +85,22 @@ class MpiTransport final : public Transport {
     return known != 0 ? std::optional(running_max_) : std::nullopt;
   }
 
+  void all_gather(std::int64_t own, std::span<std::int64_t> by_rank) override {
+    check(MPI_Allgather(&own, 1, MPI_INT64_T, by_rank.data(), 1, MPI_INT64_T, communicator_));
+  }
+
+  void send_numbers(int to, std::span<const double> numbers) override {
+    check(MPI_Send(numbers.data(), static_cast<int>(numbers.size()), MPI_DOUBLE, to, 0, communicator_));
+  }
+
+  std::size_t receive_numbers(int from, std::span<double> room) override {
+    MPI_Status status;
+    check(MPI_Recv(room.data(), static_cast<int>(room.size()), MPI_DOUBLE, from, 0, communicator_, &status));
+    int count = 0;
+    check(MPI_Get_count(&status, MPI_DOUBLE, &count));
+    return count;
+  }
+
  private:
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
@@ -99,6 +115,7 @@ Ranks ranks_of(MPI_Comm communicator) {
   int initialised = 0;
   MPI_Initialized(&initialised);
   if (initialised == 0) throw InputError("MPI is not initialised: call MPI_Init before covey::ranks_of");
+  if (communicator == MPI_COMM_NULL) throw InputError("the communicator is MPI_COMM_NULL");
   return Ranks(std::make_shared<MpiTransport>(communicator));
 }
 
@@ -109,3 +126,10 @@ MPI_Comm communicator_of(const Ranks& ranks) {
 }
 
 }  // namespace covey
+
+/// The C interface finds this by its name, so that it need not load MPI for a program without ranks.
+extern "C" void covey_ranks_of_fortran_handle(int handle, covey::Ranks* ranks) {
+  int initialised = 0;
+  MPI_Initialized(&initialised);
+  *ranks = covey::ranks_of(initialised != 0 ? MPI_Comm_f2c(handle) : MPI_COMM_NULL);
+}

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,6 +28,12 @@ class Transport {
   /// A maximum that does not block. `poll_max` is empty until it is known.
   virtual void start_max(int value) = 0;
   virtual std::optional<int> poll_max(bool wait) = 0;
+
+  // These three work in the caller's memory, and allocate nothing.
+  virtual void all_gather(std::int64_t own, std::span<std::int64_t> by_rank) = 0;
+  virtual void send_numbers(int to, std::span<const double> numbers) = 0;
+  /// Returns how many have come.
+  virtual std::size_t receive_numbers(int from, std::span<double> room) = 0;
 };
 
 }  // namespace covey

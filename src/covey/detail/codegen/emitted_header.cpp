@@ -133,11 +133,14 @@ std::string emitted_header(const Request& request, std::string_view name) {
       "covey::Plan.\n"
       "#pragma once\n\n#include <covey/covey.hpp>\n#include <covey/detail/codegen/emitted.hpp>\n\n"
       "// NOLINTBEGIN\nnamespace covey::emitted {{\nnamespace {name}_code {{\n"
+      "namespace thread {{\n{on_gpu}inline constexpr std::uint64_t hash = {gpu_hash}U;\n}}\n"
       "#ifdef COVEY_ON_CPU\n{on_cpu}inline constexpr std::uint64_t hash = {cpu_hash}U;\n"
-      "#else\n{on_gpu}inline constexpr std::uint64_t hash = {gpu_hash}U;\n#endif\n}}\n\n"
+      "#else\nusing namespace thread;\n#endif\n}}\n\n"
       "inline const Equations& {name}() {{\n"
       "static const Equations model({model},\n{{{name}_code::hash, entry_of<{name}_code::Code>()}});\n"
-      "return model;\n}}\n}}\n// NOLINTEND\n",
+      "return model;\n}}\n\n"
+      "inline EmittedCell<{name}_code::thread::Code> {name}_cell() {{\n"
+      "return {{&{name}(), {name}_code::thread::hash}};\n}}\n}}\n// NOLINTEND\n",
       fmt::arg("method", name_of(request.purpose.scheme)),
       fmt::arg("precision", request.purpose.float32 ? "float32" : "float64"), fmt::arg("name", name),
       fmt::arg("on_cpu", on_cpu), fmt::arg("cpu_hash", content_hash(on_cpu)), fmt::arg("on_gpu", on_gpu),

@@ -6,19 +6,15 @@
 
 #include "covey/detail/check/review.hpp"
 #include "covey/detail/codegen/toolchain.hpp"
+#include "covey/detail/direct/runner.hpp"
 #include "covey/detail/run/bindings.hpp"
 
 namespace covey {
 
 /// A run of one batch whose planes are the caller's arrays, wherever they can be. Unlike a Session it neither
 /// copies nor summarises, so that it can be repeated in microseconds.
-class ArrayRunner {
+class ArrayRunner : public Runner {
  public:
-  ArrayRunner() = default;
-  ArrayRunner(const ArrayRunner&) = delete;
-  ArrayRunner& operator=(const ArrayRunner&) = delete;
-  virtual ~ArrayRunner() = default;
-
   virtual RunReport run(const Observer& observer) = 0;
 
   /// Takes bindings that differ from its own only in constants and addresses, if it can do so for less than a

@@ -83,6 +83,8 @@ struct Layout {
   bool notes_peaks = false;         ///< of all its PeakRows, even if the method needs none
   bool has_loss = false;            ///< the run has an objective
   Names gradient_inputs = {};       ///< by which that is differentiated
+  /// Whether a run goes on from the states, step sizes and stiffness that it finds in the planes.
+  bool is_continued = false;
 
   /// Gives it the planes that this method needs.
   void fit_to(const Solver& method) {

@@ -60,7 +60,8 @@ CommonKernels::CommonKernels(const Space& space, const Ensemble<Real>& ensemble,
       timeline_(ensemble.timeline(method)),
       rejected_(method.is_adaptive() ? ensemble.rejected.data() : nullptr),
       size_(static_cast<int>(ensemble.batch.size)),
-      compactor_(launcher_, timeline_.status, size_, ensemble.raw_planes()) {}
+      compactor_(launcher_, timeline_.status, size_, ensemble.raw_planes()),
+      is_continued_(ensemble.layout.is_continued) {}
 
 void CommonKernels::reserve(Workspace workspace) {
   if (workspace == Workspace::index_maps || workspace == Workspace::index_maps_and_swaps) {

@@ -45,7 +45,9 @@ class CommonKernels : public Kernels {
   std::int64_t launches() const override;
   LaunchShape shape() const override { return launcher_.shape(); }
 
-  void launch_at_start(std::function<void()> launch) { first_launches_.push_back(std::move(launch)); }
+  void launch_at_start(std::function<void()> launch) {
+    if (!is_continued_) first_launches_.push_back(std::move(launch));
+  }
 
  protected:
   Launcher& launcher() { return launcher_; }
@@ -74,6 +76,7 @@ class CommonKernels : public Kernels {
   int graph_launches_ = 0;
   LaunchShape graph_shape_;
   std::optional<DeviceLoop> device_loop_;
+  bool is_continued_;  ///< see Layout
   std::vector<std::function<void()>> first_launches_;
 };
 

@@ -38,8 +38,9 @@ struct StepControl {
   Real most_credible_ratio;
   Real tangent_lead;
   const Real* atols = nullptr;  ///< by state, in the device's memory; null if all have `atol`
+  bool is_continued;            ///< see Layout
 
-  explicit StepControl(const Solver& solver, const Real* atol_by_state = nullptr)
+  explicit StepControl(const Solver& solver, const Real* atol_by_state = nullptr, bool continues = false)
       : rtol(static_cast<Real>(solver.rtol)),
         atol(std::max(static_cast<Real>(solver.atol), tiny)),
         first_size(static_cast<Real>(solver.dt)),
@@ -49,7 +50,8 @@ struct StepControl {
         most_growth(static_cast<Real>(facts_of(solver.scheme).most_growth)),
         most_credible_ratio(rough_power(100, root)),
         tangent_lead(static_cast<Real>(facts_of(solver.scheme).tangent_lead)),
-        atols(atol_by_state) {}
+        atols(atol_by_state),
+        is_continued(continues) {}
 
   KOKKOS_FORCEINLINE_FUNCTION Real atol_of(int state) const { return atols != nullptr ? atols[state] : atol; }
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey import _arguments, _arrays, _plan
+from covey._cells import AdvanceReport
 from covey._distributions import Distribution
 from covey._plan import Plan
 from covey._progress import Progress
@@ -40,6 +41,8 @@ class ModelPlan:
         self._settings.setdefault("method", translation.default_method)
         self.method: str = self._settings["method"]
         self._plans: dict[Hashable, tuple[Plan, Equations]] = {}
+        self._advancing: Plan | None = None
+        self._first_sizes: Any = None
 
     def run(
         self,
@@ -74,6 +77,46 @@ class ModelPlan:
         for name, target in targets.items():
             target[...] = result[name] if _arrays.is_tensor(target) else _arrays.to_numpy(result[name])
         return ModelResult.of(result, observer)
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The ids along the last axis of `advance`'s array."""
+        ids = {name: key for key, name in self._ids.names.items()}
+        return tuple(ids[name] for name in self._plan_of(self._translation.form({}, self._request))[0].states)
+
+    def advance(
+        self, u: Any, t: float, dt: float, values: Mapping[str, Any] | None = None, /, **more_values: Any
+    ) -> AdvanceReport:
+        """As `Plan.advance`, with the parameters by their ids."""
+        mask = more_values.pop("mask", None)
+        by_id = self._translation.by_id(_arguments.gathered(values, more_values))
+        plan, _ = self._plan_of(self._translation.form(by_id, self._request))
+        names = self._ids.names
+        defaults = {names[key]: value for key, value in self._translation.defaults.items()}
+        given = {name: defaults[name] for name in plan.parameters if name in defaults}
+        given |= {names.get(key, key): value for key, value in by_id.items()}
+        if self._first_sizes is not None:
+            plan.set_step_sizes(self._first_sizes)
+        self._first_sizes, self._advancing = None, plan
+        return plan.advance(u, t, dt, given, mask=mask)
+
+    def statuses(self) -> Any:
+        return self._advanced().statuses()
+
+    def global_errors(self) -> Any:
+        return self._advanced().global_errors()
+
+    def step_sizes(self) -> Any:
+        return self._advanced().step_sizes() if self._first_sizes is None else self._first_sizes.copy()
+
+    def set_step_sizes(self, sizes: Any) -> None:
+        # The next call's values decide which form of the equations gets them.
+        self._first_sizes = np.array(_arrays.to_numpy(sizes), "float64")
+
+    def _advanced(self) -> Plan:
+        if self._advancing is None:
+            raise ValueError("no cells have been advanced yet")
+        return self._advancing
 
     def gradient(
         self,

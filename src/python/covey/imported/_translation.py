@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 from covey.imported._ids import Ids
@@ -41,6 +42,7 @@ class Translation(ABC, Generic[FormT]):
     ids: Ids
     source: Path | None
     default_method = "rodas5p"
+    defaults: Mapping[str, float] = MappingProxyType({})  # by id, for the values that may be left out
 
     @abstractmethod
     def by_id(self, given: dict[str, Any]) -> dict[str, Any]:

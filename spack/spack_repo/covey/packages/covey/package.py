@@ -51,10 +51,12 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=True, description="Use all the cores of a CPU")
     variant("mpi", default=True, description="Shard ensembles over MPI ranks")
     variant("hdf5", default=True, description="Read samples from HDF5 and write results to it")
+    variant("fortran", default=False, description="Install the Fortran module too")
     variant("python", default=False, description="Install the Python package too")
 
     if IS_SPACK_1:  # early builds of 0.23 do not know the language
         depends_on("c", type="build")
+        depends_on("fortran", type="build", when="+fortran")
     depends_on("cxx", type="build")
     depends_on("cmake@3.22:", type="build")
     # An upper bound is the newest major version that has been tried. It also keeps out `develop`.
@@ -111,6 +113,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
 
     conflicts(f"{GCC}@:10", msg="covey needs GCC 11 or later")
     conflicts(f"{CLANG}@:15", msg="covey needs Clang 16 or later")
+    conflicts("^kokkos~shared~pic", when="+fortran", msg="Fortran needs a Kokkos that is shared, or +pic")
     conflicts("+cuda", when="+rocm", msg="covey runs on one GPU back end")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, as in cuda_arch=90")
     conflicts("amdgpu_target=none", when="+rocm", msg="name the GPU, as in amdgpu_target=gfx90a")
@@ -135,6 +138,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
             *self.library_args(),
             self.define_from_variant("COVEY_WITH_MPI", "mpi"),
             self.define_from_variant("COVEY_WITH_HDF5", "hdf5"),
+            self.define_from_variant("COVEY_WITH_FORTRAN", "fortran"),
         ]
         # CMake would ask any h5cc or mpicxx on PATH, and mix the system's headers with Spack's library.
         if self.spec.satisfies("+hdf5"):

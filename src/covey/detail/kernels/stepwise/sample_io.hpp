@@ -15,20 +15,21 @@ struct SampleIo {
   Timeline timeline;
   StepControl<Real> control;
   Rules rules;
-  int state_count, tangent_count, direction_count, parameter_count, memory_count, event_count, time_count;
-  const double* times;
+  int state_count = 0, tangent_count = 0, direction_count = 0, parameter_count = 0;
+  int memory_count = 0, event_count = 0, time_count = 0;
+  const double* times = nullptr;
   /// The parameters and the memory. Then the results: the states, all sensitivities, the outputs and the
   /// saved values. A refined run has those again for its trial.
-  const Address<Real>* planes;
-  std::int32_t* rejected;
-  Real* step_size;
-  Real* ideal_step;
-  std::uint8_t* stop;
-  std::int32_t* times_passed;
-  std::int32_t* stiffness;
-  const std::int64_t* paths;
-  Scales<Real> scales;
-  Refinement<Real> refinement;
+  const Address<Real>* planes = nullptr;
+  std::int32_t* rejected = nullptr;
+  Real* step_size = nullptr;
+  Real* ideal_step = nullptr;
+  std::uint8_t* stop = nullptr;
+  std::int32_t* times_passed = nullptr;
+  std::int32_t* stiffness = nullptr;
+  const std::int64_t* paths = nullptr;
+  Scales<Real> scales = {};
+  Refinement<Real> refinement = {};
 
   /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
   /// no steps still has to visit a lane, where its stop conditions are tested.
@@ -36,7 +37,7 @@ struct SampleIo {
     if (first == end) return 0;
     if (refinement.exists()) refinement.begin(first, end, first_results());
     const int ended = set_statuses(first, end);
-    clear(first, end);
+    clear(first, end, control.is_continued);
     blank(first_results(), first, end);
     if (refinement.exists()) blank(first_results() + refinement.column_count, first, end);
     for (int i = first; i < end && scales.exist(); ++i) scales.begin(i, 0, first_results());
@@ -148,7 +149,7 @@ struct SampleIo {
 
  private:
   /// Takes samples back to t0, but for their results.
-  KOKKOS_FUNCTION void clear(int first, int end) const {
+  KOKKOS_FUNCTION void clear(int first, int end, bool keeps_steps) const {
     const Timeline line = timeline;
     const auto fill = [=](auto* plane, auto value) {
       if (plane == nullptr) return;
@@ -158,10 +159,10 @@ struct SampleIo {
     fill(line.elapsed, 0.0);
     fill(stop, std::uint8_t{0});
     fill(rejected, 0);
-    fill(step_size, Real(0));
+    fill(keeps_steps ? nullptr : step_size, Real(0));
     fill(ideal_step, Real(0));
     fill(times_passed, 0);
-    fill(stiffness, 0);
+    fill(keeps_steps ? nullptr : stiffness, 0);
     for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
     for (int k = 0; k < scales.peak_count; ++k) fill(scales.peaks[k].data, Real(0));
     for (int i = first; i < end && time_count > 0; ++i) {
@@ -190,7 +191,7 @@ struct SampleIo {
     for (int k = 0; k < refinement.carried_count; ++k)
       carried[k].data[i] = refinement.first_values[k].data[i];
     timeline.status[i] = Status::running;
-    clear(i, i + 1);
+    clear(i, i + 1, false);
     if (has_used_trial) blank(carried, i, i + 1);
   }
 

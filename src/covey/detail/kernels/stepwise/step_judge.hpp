@@ -28,6 +28,11 @@ class StepJudge {
         scratch_(arena, system.states()),
         per_unit_(arena, system.directions() > 0 ? system.own_states() : 0) {}
 
+  /// Those of these new samples that have brought no step size from an earlier run.
+  KOKKOS_FORCEINLINE_FUNCTION Mask lacks_size(const Mask& is_new) const {
+    return control_.is_continued ? is_new && lanes_.size == T(0) : is_new;
+  }
+
   /// From how fast the state and its derivative change, in units of the tolerance. It has no time scale of
   /// its own but the span. It is shorter if there are curves to watch, whose time scales are not known yet.
   /// It overwrites the `spare` rows, one for each state, and so does the next function.
@@ -103,7 +108,7 @@ class StepJudge {
     }
     const Mask lands = covey::abs(goal - lanes_.elapsed) <= lanes_.size;
     const T reached = covey::select(lands, goal, covey::fma(lanes_.direction, lanes_.size, lanes_.elapsed));
-    if (system_.features().has_instants()) size_before_landing_ = covey::select(lands, lanes_.size, T(0));
+    if (goes_on_after_landing()) size_before_landing_ = covey::select(lands, lanes_.size, T(0));
     // The step is what the clock really moves by, so that rounding errors in the time do not add up.
     return {{lanes_.origin + lanes_.elapsed, reached - lanes_.elapsed, lanes_.y, lanes_.constants},
             lanes_.origin,
@@ -145,7 +150,7 @@ class StepJudge {
       set_where(!accepted, size, covey::min(size, T(0.5) * covey::abs(step.from.h)));
     }
     // A step that was cut short to land says little about the next.
-    if (system_.features().has_instants()) set_where(accepted, size, covey::max(size, size_before_landing_));
+    if (goes_on_after_landing()) set_where(accepted, size, covey::max(size, size_before_landing_));
     if (system_.features().modes > 0) set_where(unfreeze(active && !is_sound), size, lanes_.size);
     set_where(active, lanes_.size, tolerances_.capped(size, lanes_.span));
     set_where(active, lanes_.ideal, ideal);
@@ -209,6 +214,10 @@ class StepJudge {
   static constexpr bool needs_scratch = !KnowsRun<System> || may_interpolate<System> ||
                                         !Stepper::is_implicit ||
                                         scheme_or<System>(Scheme::automatic) == Scheme::automatic;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool goes_on_after_landing() const {
+    return system_.features().has_instants() || control_.is_continued;
+  }
 
   /// The span, unless it is so long that it means "until the event".
   KOKKOS_FORCEINLINE_FUNCTION T time_scale() const {

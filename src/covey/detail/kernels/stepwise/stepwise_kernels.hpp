@@ -32,7 +32,7 @@ class StepwiseKernels : public CommonKernels {
         task_{system,
               tableau_.data(),
               {timeline(),
-               StepControl<Real>(solver, atols_.data()),
+               StepControl<Real>(solver, atols_.data(), ensemble.layout.is_continued),
                rules_.rules(),
                system.own_states(),
                static_cast<int>(ensemble.sensitivities.size()),

@@ -70,7 +70,9 @@ class WatchedStepper {
     const Mask is_singular = moves && !all_finite(stepper.start_derivative(), system.states());
     if (covey::any_of(is_singular)) judge.start_past_singularity(is_singular, path.end);
     lanes.end(moves && !all_finite(stepper.start_derivative(), system.own_states()), Status::non_finite);
-    set_where(is_new, lanes.size, judge.first_size(now(), rules.has_curves, path.end));
+    const Mask lacks_size = judge.lacks_size(is_new);
+    if (covey::any_of(lacks_size))
+      set_where(lacks_size, lanes.size, judge.first_size(now(), rules.has_curves, path.end));
     if (attempts.is_taylor && covey::any_of(is_singular)) attempts.has_start_derivative = false;
   }
 
