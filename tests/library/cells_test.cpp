@@ -214,21 +214,21 @@ TEST(Cells, InTheCallersKernelGetTheBitsOfAnIntegrator) {
   EXPECT_EQ(numbers_of(u), expected);
 }
 
-TEST(Balance, BothEndsOfEachLinkAgreeAndEveryRankEndsNearTheMean) {
+TEST(Balance, BothEndsOfEachRouteAgreeAndEveryRankEndsNearTheMean) {
   constexpr int ranks = 500;
   constexpr int room = 1000;
   std::vector<std::int64_t> loads(ranks);
   for (int rank = 0; rank < ranks; ++rank) loads[rank] = rank % 37 == 5 ? 900'000 + rank : 20'000 + 13 * rank;
   std::map<std::pair<int, int>, int> unmatched;
   std::vector<std::int64_t> after = loads;
-  std::vector<Link> links;
+  std::vector<Route> routes;
   for (int rank = 0; rank < ranks; ++rank) {
-    find_links(loads, rank, room, links);
+    find_routes(loads, rank, room, routes);
     int guests = 0;
-    for (const Link& link : links) {
-      after[rank] += link.sends ? -link.load : link.load;
-      unmatched[std::minmax(rank, link.peer)] += (link.sends ? 1 : -1) * (link.most_cells + 1);
-      guests += link.sends ? 0 : link.most_cells;
+    for (const Route& route : routes) {
+      after[rank] += route.sends ? -route.load : route.load;
+      unmatched[std::minmax(rank, route.peer)] += (route.sends ? 1 : -1) * (route.most_cells + 1);
+      guests += route.sends ? 0 : route.most_cells;
     }
     EXPECT_LE(guests, room);
   }
@@ -238,10 +238,10 @@ TEST(Balance, BothEndsOfEachLinkAgreeAndEveryRankEndsNearTheMean) {
 
 TEST(Balance, TheCostliestCellsThatFitAreSent) {
   const std::vector<std::int32_t> weights{3, 0, 41, 3, 1001, 21, 31, 0};
-  std::vector<Link> links{{1, true, 60, 5}, {2, true, 100, 2}};
+  std::vector<Route> routes{{1, true, 60, 5}, {2, true, 100, 2}};
   std::vector<std::int32_t> picked(weights.size());
-  pick_cells(weights, links, picked);
-  picked.resize(links[0].cells + links[1].cells);
+  pick_cells(weights, routes, picked);
+  picked.resize(routes[0].cells + routes[1].cells);
   EXPECT_THAT(picked, testing::ElementsAre(2, 6, 5, 0));
 }
 

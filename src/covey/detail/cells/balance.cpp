@@ -9,7 +9,7 @@ namespace covey {
 namespace {
 
 // A message costs about as much as some tens of steps.
-constexpr std::int64_t least_link_load = 64;
+constexpr std::int64_t least_route_load = 64;
 
 /// The ranks on one side of the mean, one after the other.
 struct Side {
@@ -42,8 +42,8 @@ std::size_t sort_by_weight(std::span<const std::int32_t> weights, std::span<std:
 
 }  // namespace
 
-void find_links(std::span<const std::int64_t> loads, int rank, int room, std::vector<Link>& links) {
-  links.clear();
+void find_routes(std::span<const std::int64_t> loads, int rank, int room, std::vector<Route>& routes) {
+  routes.clear();
   const std::int64_t mean = std::accumulate(loads.begin(), loads.end(), std::int64_t{0}) / std::ssize(loads);
   // The last call's cost does not foretell this one's to within a twentieth.
   if (std::ranges::max(loads) - mean <= mean / 20) return;
@@ -52,28 +52,28 @@ void find_links(std::span<const std::int64_t> loads, int rank, int room, std::ve
   while (sender.find() && receiver.find()) {
     const std::int64_t load = std::min(sender.left, receiver.left);
     const bool sends = sender.rank == rank;
-    if (load >= least_link_load && (sends || receiver.rank == rank)) {
+    if (load >= least_route_load && (sends || receiver.rank == rank)) {
       const double share = static_cast<double>(load) / static_cast<double>(receiver.whole());
-      links.push_back({sends ? receiver.rank : sender.rank, sends, load, static_cast<int>(share * room)});
+      routes.push_back({sends ? receiver.rank : sender.rank, sends, load, static_cast<int>(share * room)});
     }
     sender.left -= load;
     receiver.left -= load;
   }
 }
 
-void pick_cells(std::span<const std::int32_t> weights, std::span<Link> links,
+void pick_cells(std::span<const std::int32_t> weights, std::span<Route> routes,
                 std::span<std::int32_t> picked) {
   const std::size_t count = sort_by_weight(weights, picked);
   std::size_t next = 0;
   std::size_t taken = 0;
-  for (Link& link : links) {
-    link.cells = 0;
-    for (std::int64_t left = link.load; left > 0 && link.cells < link.most_cells && next < count; ++next) {
+  for (Route& route : routes) {
+    route.cells = 0;
+    for (std::int64_t left = route.load; left > 0 && route.cells < route.most_cells && next < count; ++next) {
       const std::int32_t weight = weights[picked[next]];
       if (weight / 2 > left) continue;
       picked[taken++] = picked[next];
       left -= weight;
-      ++link.cells;
+      ++route.cells;
     }
   }
 }

@@ -8,9 +8,9 @@
 
 namespace covey {
 
-/// A rank either sends on all its links or receives on all. They are in the order of the peers, so messages
+/// A rank either sends on all its routes or receives on all. They are in the order of the peers, so messages
 /// that block cannot wait in a circle.
-struct Link {
+struct Route {
   int peer;
   bool sends;
   std::int64_t load;  ///< that should move
@@ -25,11 +25,12 @@ constexpr std::int32_t weight_of_cell(std::int32_t attempts) {
   return 2 * (attempts < most ? attempts : most) + 1;
 }
 
-/// Sets this rank's links. Each rank has `room` for so many cells of others.
-void find_links(std::span<const std::int64_t> loads, int rank, int room, std::vector<Link>& links);
+/// Sets this rank's routes. Each rank has `room` for so many cells of others.
+void find_routes(std::span<const std::int64_t> loads, int rank, int room, std::vector<Route>& routes);
 
-/// Picks cells for a sender's links, the costliest first, and lists them in `picked`, link by link. A weight
-/// of 0 marks a cell that stays. `picked` is as long as `weights`.
-void pick_cells(std::span<const std::int32_t> weights, std::span<Link> links, std::span<std::int32_t> picked);
+/// Picks cells for a sender's routes, the costliest first, and lists them in `picked`, route by route. A
+/// weight of 0 marks a cell that stays. `picked` is as long as `weights`.
+void pick_cells(std::span<const std::int32_t> weights, std::span<Route> routes,
+                std::span<std::int32_t> picked);
 
 }  // namespace covey

@@ -78,7 +78,7 @@ class Travel {
         records_("covey::cells::records",
                  std::size_t(std::max(slots.cells, room())) *
                      (slots.states + slots.parameters + MoveRecords<Real>::results)) {
-    links_.reserve(ranks_.size());
+    routes_.reserve(ranks_.size());
   }
 
   std::int32_t* weights() const { return weights_.data(); }
@@ -93,8 +93,8 @@ class Travel {
     ranks_.transport()->all_gather(load, loads_);
     if (const auto least = std::ranges::min_element(loads_); *least < 0)
       throw InputError("rank " + std::to_string(least - loads_.begin()) + " gave bad arguments to advance");
-    find_links(loads_, ranks_.rank(), room(), links_);
-    if (sends()) pick_cells({weights_.data(), weights_.size()}, links_, {picked_.data(), picked_.size()});
+    find_routes(loads_, ranks_.rank(), room(), routes_);
+    if (sends()) pick_cells({weights_.data(), weights_.size()}, routes_, {picked_.data(), picked_.size()});
     exchange(false);
   }
 
@@ -116,7 +116,7 @@ class Travel {
   using Pinned = Kokkos::View<T*, Kokkos::SharedHostPinnedSpace>;
 
   int room() const { return slots_.count - slots_.cells; }
-  bool sends() const { return !links_.empty() && links_[0].sends; }
+  bool sends() const { return !routes_.empty() && routes_[0].sends; }
   MoveRecords<Real> mover(bool goes_home) const {
     return {slots_, records_.data(), sends() ? picked_.data() : nullptr, goes_home, kept_steps_};
   }
@@ -127,15 +127,15 @@ class Travel {
     if (leaves) launch(move);
     const std::size_t width = move.width();
     std::span<double> rest(records_.data(), records_.size());
-    for (Link& link : links_) {
+    for (Route& route : routes_) {
       if (leaves) {
-        ranks_.transport()->send_numbers(link.peer, rest.first(link.cells * width));
+        ranks_.transport()->send_numbers(route.peer, rest.first(route.cells * width));
       } else {
-        const std::size_t most = goes_home ? link.cells : link.most_cells;
-        link.cells = static_cast<int>(
-            ranks_.transport()->receive_numbers(link.peer, rest.first(most * width)) / width);
+        const std::size_t most = goes_home ? route.cells : route.most_cells;
+        route.cells = static_cast<int>(
+            ranks_.transport()->receive_numbers(route.peer, rest.first(most * width)) / width);
       }
-      rest = rest.subspan(link.cells * width);
+      rest = rest.subspan(route.cells * width);
     }
     if (!leaves) launch(move);
   }
@@ -143,7 +143,7 @@ class Travel {
   void launch(const MoveRecords<Real>& move) {
     static const std::string label = "covey::cells::move";
     moved_ = 0;
-    for (const Link& link : links_) moved_ += link.cells;
+    for (const Route& route : routes_) moved_ += route.cells;
     if (moved_ == 0) return;
     Kokkos::parallel_for(label, Kokkos::RangePolicy<Space, int>(space_, 0, moved_), move);
     wait_for(space_, label);
@@ -154,7 +154,7 @@ class Travel {
   Slots<Real> slots_;
   const double* kept_steps_;
   std::vector<std::int64_t> loads_;
-  std::vector<Link> links_;
+  std::vector<Route> routes_;
   Pinned<std::int32_t> weights_, picked_;
   Pinned<double> records_;
   int moved_ = 0;
