@@ -72,7 +72,9 @@ TEST(Cells, ManyShortCallsMatchOneRunInLittleMoreThanItsSteps) {
   const std::int64_t steps = advance_in_calls(integrator, u, grid_of(1, 3, rate_of), 0, 160);
   // Hairer and Wanner give a = 0.7158271 at t = 40.
   EXPECT_NEAR(numbers_of(u)[0], 0.7158271, 1e-6);
-  EXPECT_LT(steps, 220);
+  Integrator whole(Space(), Robertson{}, Rodas4{.rtol = stiff.rtol, .atol = stiff.atol, .max_dt = 0.25}, 1);
+  const AdvanceReport least = whole.advance(grid_of(1, 3, start_of), grid_of(1, 3, rate_of), 0, 40);
+  EXPECT_LT(steps, 1.15 * static_cast<double>(least.steps + least.rejected));
 }
 
 TEST(Cells, HaveTheSameBitsInAnyLayoutAndLoop) {

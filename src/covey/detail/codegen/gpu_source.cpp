@@ -65,10 +65,10 @@ std::string functions_text(const Programs& programs, bool float32) {
     Names arguments;
     for (int group = 0; group < most_arguments; ++group) {
       if (program.rows.at(group) == 0) continue;
-      parameters.push_back(fmt::format("V* a{}", group));
+      parameters.push_back(fmt::format("[[maybe_unused]] V* a{}", group));
       arguments.push_back(fmt::format("(V*)a[{}]", group));
     }
-    text += fmt::format("{} static void f{}({}, int j) {{\n{}}}\n",
+    text += fmt::format("{} static void f{}({}, [[maybe_unused]] int j) {{\n{}}}\n",
                         program.instructions.size() > longest_inlined ? "COVEY_NOT_INLINED KOKKOS_FUNCTION"
                                                                       : "KOKKOS_FORCEINLINE_FUNCTION",
                         number, joined(parameters),
