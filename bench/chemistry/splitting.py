@@ -62,10 +62,12 @@ def programs() -> dict[str, dict[str, Solver]]:
         "CVODE": lambda *given: reactor.advance_cells(*given[:-1], 0, given[-1]),
     }
     forms = {"starts afresh": False, "keeps its step": True}
-    return {"covey": {f"`{method}`": partial(own, method) for method in ("rodas4", "rodas5p")}} | {
-        name: {form: partial(peer, call, keeps) for form, keeps in forms.items()}
-        for name, call in calls.items()
+    solvers: dict[str, dict[str, Solver]] = {
+        "covey": {f"`{method}`": partial(own, method) for method in ("rodas4", "rodas5p")}
     }
+    for name, call in calls.items():
+        solvers[name] = {form: partial(peer, call, keeps) for form, keeps in forms.items()}
+    return solvers
 
 
 def truth_of(cells: Any) -> Any:
@@ -125,7 +127,7 @@ def main() -> None:
     form, solver, rtol, _, _ = best["covey"]
     rows = many[: OWN_CELLS // 10]
     layouts = [solver(rows.copy("C"), rtol) / solver(rows.copy("F"), rtol) for _ in range(5)]
-    command = [ROOT / "build/bin/covey_bench_cells", "--benchmark_format=json"]
+    command = [str(ROOT / "build/bin/covey_bench_cells"), "--benchmark_format=json"]
     results = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["benchmarks"]
     calls = {result["name"]: 1e-9 * result["real_time"] for result in results}
     figures = {
