@@ -39,8 +39,10 @@ Numbers numbers_of(const View& grid) {
 
 template <class T>
 auto list_of(const Plane<T>& plane) {
-  const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), plane);
-  return std::vector<std::remove_const_t<T>>(host.data(), host.data() + host.size());
+  std::vector<std::remove_const_t<T>> list(plane.size());
+  Kokkos::deep_copy(Kokkos::View<std::remove_const_t<T>*, Kokkos::HostSpace>(list.data(), list.size()),
+                    plane);
+  return list;
 }
 
 double start_of(int /*cell*/, int k) { return k == 0 ? 1 : 0; }
