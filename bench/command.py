@@ -15,6 +15,7 @@ from figures import ABSENT, PAGES, ROOT, block_of, duration, number, publish, ta
 
 PROGRAMS = ROOT / "build/bin"
 CONFIGURATIONS = {"spread100": "1 to 100", "spread1000": "10 to 1000", "uniform1000": "1000"}
+FLAME_PHASES = ("chemistry", "diffusion", "halos", "balancing")
 Json = dict[str, Any]
 
 
@@ -202,6 +203,28 @@ def ranks() -> None:
     publish("ranks", ["figure", "value"], rows)
 
 
+def flame() -> None:
+    rows = []
+    for count, balance in ((1, False), (2, False), (2, True)):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "report.json")
+            run = [PROGRAMS / "covey", "flame", "--repeat", 5, "--set", f"balance={json.dumps(balance)}"]
+            output_of("env", "OMP_NUM_THREADS=1", "mpiexec", "-n", count, *run, "--report", path)
+            report = json.loads(path.read_text())
+        seconds = report["seconds"]
+        layout = "1" if count == 1 else f"{count}, {'with' if balance else 'without'} balancing"
+        figures = [
+            duration(seconds["integrate"]),
+            number(report["figure_of_merit"]),
+            number(report["imbalance"]),
+        ]
+        rows.append(
+            [layout, *figures, *(f"{seconds[phase] / seconds['integrate']:.0%}" for phase in FLAME_PHASES)]
+        )
+    header = ["ranks", "time", "cell-steps a second", "the busier rank over the mean", *FLAME_PHASES]
+    publish("flame", header, rows)
+
+
 def lu() -> None:
     results = json.loads(output_of(PROGRAMS / "covey_bench_lu", "--benchmark_format=json"))["benchmarks"]
     rates = {result["name"]: number(result["items_per_second"], 2) for result in results}
@@ -209,7 +232,19 @@ def lu() -> None:
     publish("lu", ["states", "covey, across lanes", "Kokkos Kernels' `SerialGetrf` and `SerialGetrs`"], rows)
 
 
-SECTIONS = [machine, same_machine, headline, avx2, adaptive, whole_command, other_runs, size, ranks, lu]
+SECTIONS = [
+    machine,
+    same_machine,
+    headline,
+    avx2,
+    adaptive,
+    whole_command,
+    other_runs,
+    size,
+    ranks,
+    flame,
+    lu,
+]
 
 if __name__ == "__main__":
     by_name = {section.__name__: section for section in SECTIONS}

@@ -6,7 +6,7 @@ covey_write_build_info("${generated}")
 covey_embed_decks("${generated}/builtin_deck_texts.hpp" spread100 spread1000 uniform1000
   lorenz kepler robertson projectile typed_oscillator pendulum coupled)
 
-# The only part of the mini-app that sees Kokkos.
+# These two are the only parts of the mini-app that see Kokkos.
 add_library(covey_machine OBJECT machine/affinity.cpp machine/ceiling.cpp machine/probes.cpp machine/runtime.cpp)
 covey_own_target(covey_machine)
 covey_unity_build(covey_machine 4)
@@ -14,12 +14,19 @@ target_include_directories(covey_machine PRIVATE . "${generated}")
 target_link_libraries(covey_machine PRIVATE covey)
 add_dependencies(covey_machine covey_revision)
 
+add_library(covey_flame OBJECT flame/simulation.cpp)
+covey_own_target(covey_flame)
+target_include_directories(covey_flame PRIVATE .)
+target_link_libraries(covey_flame PRIVATE covey)
+
 covey_host_library(covey_app STATIC
   $<TARGET_OBJECTS:covey_machine>
+  $<TARGET_OBJECTS:covey_flame>
   card/accuracy.cpp
   card/contenders.cpp
   card/cases.cpp
   card/coupled_reference.cpp
+  card/flame_contender.cpp
   card/gpu_monitor.cpp
   card/measure.cpp
   card/peers.cpp
@@ -32,12 +39,20 @@ covey_host_library(covey_app STATIC
   commands/compare.cpp
   commands/compile.cpp
   commands/emit.cpp
+  commands/flame.cpp
   commands/report.cpp
   commands/run.cpp
   commands/serve.cpp
   compare/contender.cpp
   compare/sweep.cpp
   compare/table.cpp
+  flame/benchmark.cpp
+  flame/block.cpp
+  flame/comparison.cpp
+  flame/report.cpp
+  flame/settings.cpp
+  flame/survey.cpp
+  flame/verification.cpp
   machine/host_facts.cpp
   machine/kokkos_options.cpp
   output/audit.cpp
@@ -63,6 +78,8 @@ covey_host_library(covey_app STATIC
   process/streams.cpp)
 covey_unity_build(covey_app 20)
 target_include_directories(covey_app PUBLIC . PRIVATE "${generated}")
+target_include_directories(covey_app SYSTEM PRIVATE
+  "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(covey_app
   PUBLIC nlohmann_json::nlohmann_json
   PRIVATE Threads::Threads

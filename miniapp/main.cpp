@@ -19,7 +19,7 @@
 namespace covey::app {
 namespace {
 
-/// The arguments of `run` and `compare`, as typed.
+/// The arguments of `run`, `compare` and `flame`, as typed.
 struct Arguments {
   std::string deck;
   Names settings;
@@ -35,24 +35,38 @@ struct Arguments {
   std::string plot;
 };
 
-void add_settings(CLI::App& command, Arguments& arguments) {
+void add_settings(CLI::App& command, Arguments& arguments,
+                  const std::string& help = "Set any deck key, as in ensemble.samples=1e6") {
   command.allow_extras();
-  command.add_option("--set", arguments.settings, "Set any deck key, as in ensemble.samples=1e6; repeatable")
+  command.add_option("--set", arguments.settings, help + "; repeatable")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
 }
 
-void add_shared_options(CLI::App& command, Arguments& arguments) {
-  add_settings(command, arguments);
+void add_timing_options(CLI::App& command, Arguments& arguments) {
   add_option(command, "--report", arguments.report, "FILE.json", "Write the JSON report");
   add_option(command, "--repeat", arguments.repeat, "R", "Integrate R times and report the median time");
 }
 
-void add_run_options(CLI::App& command, Arguments& arguments) {
-  add_shared_options(command, arguments);
+void add_loop_options(CLI::App& command, Arguments& arguments) {
   add_option(command, "--variant", arguments.variant, "NAME",
              fmt::format("{}", fmt::join(all_variant_names, ", ")));
   add_option(command, "--policy", arguments.policy, "NAME", fmt::format("{}", fmt::join(policy_names, ", ")));
+}
+
+void add_flame_options(CLI::App& command, Arguments& arguments) {
+  add_settings(command, arguments,
+               "Set grid.cells=[NX,NY], steps, balance, solver.rtol, solver.atol or a key of loop");
+  add_timing_options(command, arguments);
+  add_loop_options(command, arguments);
+  add_option(command, "--plot", arguments.plot, "FILE.html",
+             "Write a page with maps of the temperature and the cost");
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+  add_settings(command, arguments);
+  add_timing_options(command, arguments);
+  add_loop_options(command, arguments);
   add_option(command, "--output", arguments.output, "FILE", "Write each sample's result, as .csv or .h5");
   add_option(command, "--plot", arguments.plot, "FILE.html", "Write a page with plots of the results");
   add_option(command, "--checkpoint", arguments.checkpoint, "FOLDER",
@@ -62,7 +76,8 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
 }
 
 void add_compare_options(CLI::App& command, Arguments& arguments) {
-  add_shared_options(command, arguments);
+  add_settings(command, arguments);
+  add_timing_options(command, arguments);
   add_option(command, "--variant", arguments.variant, "LIST", "Only these variants, with commas between");
   add_option(command, "--policy", arguments.policy, "LIST", "Only these policies (default: range,team)");
   command.add_option("--sweep", arguments.sweeps, "Run with each of these values of a deck key; repeatable")
@@ -89,12 +104,25 @@ RunOptions options_from(const Arguments& arguments, const Names& kokkos_options)
   return options;
 }
 
-int start_run(const Arguments& arguments, const Names& kokkos_options) {
+/// For a command that runs one variant and policy.
+RunOptions options_of_one_run(const Arguments& arguments, const Names& kokkos_options) {
   RunOptions options = options_from(arguments, kokkos_options);
   if (!arguments.variant.empty())
     options.overrides.push_back({"loop.variant", arguments.variant, "--variant"});
   if (!arguments.policy.empty()) options.overrides.push_back({"loop.policy", arguments.policy, "--policy"});
   options.plot = arguments.plot;
+  return options;
+}
+
+int start_flame(const Arguments& arguments, const Names& kokkos_options) {
+  if (!arguments.output.empty()) throw InputError("--output has no effect on flame; use it with run");
+  if (!arguments.checkpoint.empty() || !arguments.checkpoint_every.empty())
+    throw InputError("--checkpoint has no effect on flame; use it with run");
+  return run_flame(options_of_one_run(arguments, kokkos_options));
+}
+
+int start_run(const Arguments& arguments, const Names& kokkos_options) {
+  RunOptions options = options_of_one_run(arguments, kokkos_options);
   options.checkpoint = arguments.checkpoint;
   if (!arguments.checkpoint_every.empty()) {
     if (options.checkpoint.empty()) throw InputError("--checkpoint-every has no effect without --checkpoint");
@@ -117,7 +145,9 @@ int start_compare(const Arguments& arguments, const Names& kokkos_options) {
   if (!arguments.policy.empty())
     comparison.policies = parse_list<Policy>("policy", arguments.policy, policy_names);
   for (const std::string& sweep : arguments.sweeps) comparison.sweeps.push_back(Sweep::parse(sweep));
-  return compare(options_from(arguments, kokkos_options), comparison);
+  // A deck of that name wins.
+  const bool is_flame = arguments.deck == "flame" && !world().any(std::filesystem::is_regular_file("flame"));
+  return (is_flame ? compare_flame : compare)(options_from(arguments, kokkos_options), comparison);
 }
 
 /// `words` have been parsed, and `complaint` says what is wrong with them. The ranks must join even then, so
@@ -163,7 +193,8 @@ int dispatch(Names words) {
 
   CLI::App& run_command = *covey.add_subcommand("run", "Integrate one ensemble");
   add_run_options(run_command, arguments);
-  CLI::App& compare_command = *covey.add_subcommand("compare", "Run every variant and policy on one deck");
+  CLI::App& compare_command =
+      *covey.add_subcommand("compare", "Run every variant and policy on one deck, or on flame");
   add_compare_options(compare_command, arguments);
   CLI::App& compile_command = *covey.add_subcommand("compile", "Compile a deck's equations ahead of time");
   add_settings(compile_command, arguments);
@@ -175,6 +206,10 @@ int dispatch(Names words) {
     command->add_option("DECK", arguments.deck, "A TOML deck")->type_name("")->required()->check(not_empty);
     command->set_version_flag("--version", version_text());
   }
+
+  CLI::App& flame_command =
+      *covey.add_subcommand("flame", "Run and verify a hydrogen flame, the second benchmark");
+  add_flame_options(flame_command, arguments);
 
   CardArguments card_arguments;
   CLI::App& card_command =
@@ -218,7 +253,9 @@ int dispatch(Names words) {
     return with_console_checked(compile(options_from(arguments, kokkos_options)), true);
   if (emit_command.parsed()) return with_console_checked(emit(options_from(arguments, kokkos_options)), true);
   if (serve_command.parsed()) return serve(kokkos_options);
-  const int status = (compare_command.parsed() ? start_compare : start_run)(arguments, kokkos_options);
+  auto* start = compare_command.parsed() ? start_compare : start_run;
+  if (flame_command.parsed()) start = start_flame;
+  const int status = start(arguments, kokkos_options);
   return with_console_checked(status, !arguments.output.empty() || !arguments.report.empty() ||
                                           !arguments.csv.empty() || !arguments.plot.empty());
 }

@@ -95,6 +95,12 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
   gtest_discover_tests(covey_emitted_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT "${model_cache}")
 endif()
 
+add_executable(covey_hydrogen_rates support/hydrogen_rates.cpp)
+covey_own_target(covey_hydrogen_rates)
+target_include_directories(covey_hydrogen_rates PRIVATE ../miniapp)
+target_compile_options(covey_hydrogen_rates PRIVATE -O0)
+target_link_libraries(covey_hydrogen_rates PRIVATE covey::covey)
+
 set(cli_environment "COVEY=$<TARGET_FILE:covey_command>" "COVEY_BUILD=${PROJECT_BINARY_DIR}"
   "COVEY_MPIEXEC=${MPIEXEC_EXECUTABLE}" "${model_cache}" PYTHONDONTWRITEBYTECODE=1)
 function(covey_command_tests file)

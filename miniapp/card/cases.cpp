@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "flame/settings.hpp"
 #include "problems/builtin_decks.hpp"
 
 namespace covey::app {
@@ -85,7 +87,7 @@ CardOptions CardOptions::quick() {
 
 bool Case::has_peers() const {
   return section != CardSection::cadence && section != CardSection::threads &&
-         section != CardSection::lorenz && section != CardSection::linear;
+         section != CardSection::lorenz && section != CardSection::linear && section != CardSection::flame;
 }
 
 RunSpec Case::read() const {
@@ -96,6 +98,13 @@ RunSpec Case::read() const {
     std::get<Linspace>(rho->second).count = samples;
   }
   return result;
+}
+
+flame::Problem Case::flame_problem() const {
+  // Ten steps cover the disc's ignition, where the cells' costs differ most.
+  return flame::read_problem(
+      {{"grid.cells", fmt::format("[{0}, {0}]", std::lround(std::sqrt(samples))), "--sizes"},
+       {"steps", "10", ""}});
 }
 
 std::vector<Case> cases_of(const CardOptions& options, bool has_several_cpu_threads) {
@@ -138,6 +147,10 @@ std::vector<Case> cases_of(const CardOptions& options, bool has_several_cpu_thre
               picked_contenders(options, adaptive_variants()));
   }
   add_model(CardSection::linear, sizes.back(), picked_contenders(options, {{"auto", {}}}));
+  const auto side =
+      static_cast<std::int64_t>(std::sqrt(std::min(sizes.back(), options.most_adaptive_samples)));
+  if (side >= flame::shortest_side)
+    add_model(CardSection::flame, side * side, picked_contenders(options, adaptive_variants()));
   return cases;
 }
 

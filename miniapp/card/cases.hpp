@@ -3,6 +3,7 @@
 // What a card measures. docs/benchmark/card.md describes it.
 
 #include "covey/detail/deck/run_spec.hpp"
+#include "flame/problem.hpp"
 
 namespace covey::app {
 
@@ -20,10 +21,11 @@ enum class CardSection : std::uint8_t {
   lorenz,
   kepler,
   robertson,
-  linear
+  linear,
+  flame
 };
-inline constexpr std::array<std::string_view, 9> section_names{
-    "main", "cadence", "float32", "overhead", "threads", "lorenz", "kepler", "robertson", "linear"};
+inline constexpr std::array<std::string_view, 10> section_names{
+    "main", "cadence", "float32", "overhead", "threads", "lorenz", "kepler", "robertson", "linear", "flame"};
 
 struct TimingMethod {
   static constexpr int timed_runs = 5;
@@ -65,8 +67,10 @@ struct Case {
   std::vector<ContenderSpec> contenders;
 
   bool has_peers() const;
-  /// Its deck, with all samples in one batch.
+  /// Its deck, with all samples in one batch. The flame has none.
   RunSpec read() const;
+  /// The flame's problem, on a square of `samples` cells.
+  flame::Problem flame_problem() const;
 };
 
 std::vector<Case> cases_of(const CardOptions& options, bool has_several_cpu_threads);

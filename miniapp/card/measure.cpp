@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "card/accuracy.hpp"
+#include "card/flame_contender.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
+#include "problems/builtin_decks.hpp"
 
 namespace covey::app {
 namespace {
@@ -46,11 +48,11 @@ void warm_up(Entry& entry, const TimingMethod& method) {
 
 /// Times the contenders in turn, so that a slow spell of a shared machine falls on all alike. Returns the
 /// ceiling.
-double time_in_turn(std::vector<Entry>& entries, const VerifiedCase& verified, const Bench& bench) {
+double time_in_turn(std::vector<Entry>& entries, const RunSpec& deck, const Bench& bench) {
   const TimingMethod& method = bench.options.method;
   for (Entry& entry : entries) entry.attempt([&] { warm_up(entry, method); });
   bench.gpu.cool_down();
-  double ceiling = measure_ceiling(verified.deck, method.ramp_seconds);
+  double ceiling = measure_ceiling(deck, method.ramp_seconds);
   bool elsewhere = false;
   for (int round = 0; round < TimingMethod::timed_runs; ++round) {
     for (Entry& entry : entries) {
@@ -65,7 +67,7 @@ double time_in_turn(std::vector<Entry>& entries, const VerifiedCase& verified, c
           entry.contender->row["clock_mhz"] = *clock;
       }
     }
-    ceiling = std::max(ceiling, measure_ceiling(verified.deck, method.ramp_seconds / 10));
+    ceiling = std::max(ceiling, measure_ceiling(deck, method.ramp_seconds / 10));
   }
   return ceiling;
 }
@@ -82,16 +84,28 @@ Json ratio(const Json& amount, double unit) {
   return amount.is_number() ? Json(amount.get<double>() / unit) : Json();
 }
 
-Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& bench_case,
-                  double bandwidth) {
+/// The contender's own fields, with null for those that it lacks, and its times.
+Json timed_row(const Entry& entry) {
   Json row = entry.contender->row;
   for (const char* field : {"variant", "policy", "launches", "slot_fill", "kernel_seconds", "bytes_moved",
                             "host_bytes", "device_bytes", "clock_mhz"}) {
     if (!row.contains(field)) row[field] = nullptr;
   }
   row.erase("checked_run_seconds");
-  const RunSpec& deck = verified.deck;
   const double seconds = trimmed_mean(entry.seconds);
+  const auto [fastest, slowest] = std::ranges::minmax(entry.seconds);
+  row.update({{"seconds", seconds},
+              {"timings", entry.seconds},
+              {"spread", entry.seconds.size() > 1 ? Json((slowest - fastest) / seconds) : Json()},
+              {"repeats", entry.repeats}});
+  return row;
+}
+
+Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& bench_case,
+                  double bandwidth) {
+  Json row = timed_row(entry);
+  const RunSpec& deck = verified.deck;
+  const double seconds = row["seconds"];
   const double rate = static_cast<double>(verified.summary.sample_steps) / seconds;
   const double ceiling = row.value("ceiling", bench_case["ceiling"].get<double>());
   const double peak_flops = 2 * ceiling * step_instructions(deck);
@@ -101,12 +115,7 @@ Json finished_row(const Entry& entry, const VerifiedCase& verified, const Json& 
   const Json flops = takes_other_steps || !step_flops ? Json() : Json(rate * *step_flops);
   const Json traffic = ratio(row["bytes_moved"], seconds);
   const double minimum_bytes = bench_case["minimum_bytes"];
-  const auto [fastest, slowest] = std::ranges::minmax(entry.seconds);
-  row.update({{"seconds", seconds},
-              {"timings", entry.seconds},
-              {"spread", entry.seconds.size() > 1 ? Json((slowest - fastest) / seconds) : Json()},
-              {"repeats", entry.repeats},
-              {"end_to_end_seconds", row["peer"] == true && !this_build().on_cpu
+  row.update({{"end_to_end_seconds", row["peer"] == true && !this_build().on_cpu
                                          ? Json()
                                          : Json(seconds + bench_case["transfer_seconds"].get<double>())},
               {"sample_steps_per_second", rate},
@@ -138,9 +147,49 @@ std::int64_t minimum_bytes(const RunSpec& deck) {
   return deck.samples.size * (values * bytes_of(deck.precision) + 4);
 }
 
+Json case_heading(const Case& bench_case, std::int64_t sample_steps, std::uint64_t checksum) {
+  return {{"section", section_names[static_cast<std::size_t>(bench_case.section)]},
+          {"configuration", bench_case.deck},
+          {"samples", bench_case.samples},
+          {"precision", name_of(bench_case.precision)},
+          {"sample_steps", sample_steps},
+          {"checksum", checksum_text(checksum)}};
+}
+
+/// The flame has no ceiling, and no count of its FLOP or bytes.
+Json measure_flame(const Case& bench_case, const Bench& bench) {
+  std::optional<flame::Benchmark> verified;
+  std::vector<Entry> entries;
+  for (const ContenderSpec& spec : bench_case.contenders)
+    entries.emplace_back().contender = make_flame_contender(bench_case, spec, verified);
+  if (!verified) throw std::logic_error("a case has no contender");
+  // Any model's ceiling serves to raise the clocks.
+  time_in_turn(entries, read_builtin_deck("spread1000"), bench);
+  Json rows = Json::array();
+  for (const Entry& entry : entries) {
+    Json row = timed_row(entry);
+    const double seconds = row["seconds"];
+    row.update({{"sample_steps_per_second", static_cast<double>(verified->total.steps) / seconds},
+                {"figure_of_merit", verified->problem.cell_steps() / seconds}});
+    for (const char* field :
+         {"end_to_end_seconds", "share_of_ceiling", "flops_per_second", "share_of_peak", "bytes_per_second",
+          "share_of_bandwidth", "host_memory_multiple", "device_memory_multiple"})
+      row[field] = nullptr;
+    rows.push_back(std::move(row));
+  }
+  add_speedups_over_plain(rows);
+  Json json = case_heading(bench_case, verified->total.steps, verified->survey.checksum);
+  for (const char* field : {"ceiling", "peak_flops_per_second", "minimum_bytes", "transfer_seconds"})
+    json[field] = nullptr;
+  json["rows"] = std::move(rows);
+  json["absent"] = Json::array();
+  return json;
+}
+
 }  // namespace
 
 Json measure_case(const Case& bench_case, const Bench& bench) {
+  if (bench_case.section == CardSection::flame) return measure_flame(bench_case, bench);
   VerifiedCase verified(bench_case.read());
   Json absent = Json::array();
   std::vector<Entry> entries;
@@ -158,18 +207,13 @@ Json measure_case(const Case& bench_case, const Bench& bench) {
     for (auto& contender : bench.peers.contenders_for(verified, absent))
       entries.emplace_back().contender = std::move(contender);
   }
-  const double ceiling = time_in_turn(entries, verified, bench);
+  const double ceiling = time_in_turn(entries, verified.deck, bench);
 
-  Json json{{"section", section_names[static_cast<std::size_t>(bench_case.section)]},
-            {"configuration", bench_case.deck},
-            {"samples", bench_case.samples},
-            {"precision", name_of(bench_case.precision)},
-            {"sample_steps", verified.summary.sample_steps},
-            {"checksum", checksum_text(verified.summary.checksum)},
-            {"ceiling", ceiling},
-            {"peak_flops_per_second", 2 * ceiling * step_instructions(verified.deck)},
-            {"minimum_bytes", minimum_bytes(verified.deck)},
-            {"transfer_seconds", verified.runner->transfer_seconds()}};
+  Json json = case_heading(bench_case, verified.summary.sample_steps, verified.summary.checksum);
+  json.update({{"ceiling", ceiling},
+               {"peak_flops_per_second", 2 * ceiling * step_instructions(verified.deck)},
+               {"minimum_bytes", minimum_bytes(verified.deck)},
+               {"transfer_seconds", verified.runner->transfer_seconds()}});
   Json rows = Json::array();
   for (const Entry& entry : entries) {
     if (entry.failure.empty()) {

@@ -12,6 +12,7 @@
 #include "covey/detail/codegen/model_cache.hpp"
 #include "covey/detail/run/compile.hpp"
 #include "covey/detail/session/capacity.hpp"
+#include "flame/settings.hpp"
 #include "machine/probes.hpp"
 #include "output/console.hpp"
 #include "output/report_files.hpp"
@@ -66,6 +67,8 @@ class CardFiles {
 };
 
 void check_memory(const Case& bench_case, const Machine& machine) {
+  if (bench_case.section == CardSection::flame)
+    return flame::check_memory(bench_case.flame_problem(), machine);
   // Beside its batch, a case keeps the inputs, the results, a bookmark, each contender's maps and a worker's
   // batch.
   constexpr int batches = 6;

@@ -11,7 +11,7 @@
 
 namespace covey::app {
 
-/// The options of `run` and `compare`.
+/// The options of `run`, `compare` and `flame`.
 struct RunOptions {
   std::filesystem::path deck;  ///< empty for the headline problem
   std::vector<Override> overrides;
@@ -39,6 +39,8 @@ struct CompareOptions {
 /// These return the exit status, and throw InputError on bad input.
 int run(const RunOptions& options);
 int compare(const RunOptions& options, const CompareOptions& comparison);
+int run_flame(const RunOptions& options);
+int compare_flame(const RunOptions& options, const CompareOptions& comparison);
 int compile(const RunOptions& options);
 int emit(const RunOptions& options);
 int card(CardOptions options);

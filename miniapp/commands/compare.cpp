@@ -10,6 +10,8 @@
 #include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/session/capacity.hpp"
 #include "covey/detail/session/rounds.hpp"
+#include "flame/comparison.hpp"
+#include "flame/settings.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
 #include "output/progress_bar.hpp"
@@ -48,35 +50,34 @@ bool sweeps_over(const CompareOptions& comparison, std::string_view key) {
   return std::ranges::count(comparison.sweeps, key, &Sweep::key) > 0;
 }
 
-void check_choices(const CompareOptions& comparison, const std::vector<Heat>& heats) {
+void check_choices(const CompareOptions& comparison, bool any_is_adaptive, bool all_are_adaptive) {
   if (sweeps_over(comparison, "loop.variant") && !comparison.variants.empty())
     throw InputError("--variant cannot be used with --sweep loop.variant; give one of them");
   if (sweeps_over(comparison, "loop.policy") && !comparison.policies.empty())
     throw InputError("--policy cannot be used with --sweep loop.policy; give one of them");
-  const auto is_adaptive = [](const Heat& heat) { return heat.deck->method.is_adaptive(); };
-  if (std::ranges::count(comparison.variants, Variant::binned) > 0 && std::ranges::all_of(heats, is_adaptive))
+  if (std::ranges::count(comparison.variants, Variant::binned) > 0 && all_are_adaptive)
     throw InputError("--variant binned: " + refusal_of(Trait::binned, Trait::adaptive_method));
   if (!comparison.variants.empty() || sweeps_over(comparison, "loop.variant")) return;
-  if (std::ranges::any_of(heats, is_adaptive))
-    warn("binned is left out: it needs the step counts beforehand");
+  if (any_is_adaptive) warn("binned is left out: it needs the step counts beforehand");
 }
 
-std::vector<LoopOptions> loops_for(const CompareOptions& comparison, const RunSpec& deck) {
+std::vector<LoopOptions> loops_for(const CompareOptions& comparison, const LoopOptions& given,
+                                   bool is_adaptive) {
   std::vector<Variant> variants = comparison.variants;
   if (variants.empty()) {
     variants =
-        sweeps_over(comparison, "loop.variant") ? std::vector{deck.loop.variant} : variants_of_this_build();
-    if (deck.method.is_adaptive()) std::erase(variants, Variant::binned);
+        sweeps_over(comparison, "loop.variant") ? std::vector{given.variant} : variants_of_this_build();
+    if (is_adaptive) std::erase(variants, Variant::binned);
   }
   std::vector<Policy> policies = comparison.policies;
   if (policies.empty()) {
-    policies = sweeps_over(comparison, "loop.policy") ? std::vector{deck.loop.policy}
+    policies = sweeps_over(comparison, "loop.policy") ? std::vector{given.policy}
                                                       : std::vector{Policy::range, Policy::team};
   }
   std::vector<LoopOptions> loops;
   for (const Variant variant : variants) {
     for (const Policy policy : policies) {
-      LoopOptions& loop = loops.emplace_back(deck.loop);
+      LoopOptions& loop = loops.emplace_back(given);
       loop.variant = variant;
       loop.policy = policy;
     }
@@ -109,7 +110,7 @@ class Contest {
     const auto runner = make_batch_runner(deck, compile_notice());
     if (ceiling_ == 0) ceiling_ = measure_ceiling(deck, 15 * ceiling_seconds);
     if (!table_) introduce(deck);
-    for (const LoopOptions& loop : loops_for(comparison_, deck)) {
+    for (const LoopOptions& loop : loops_for(comparison_, deck.loop, deck.method.is_adaptive())) {
       // A row waits for the baseline of its speed-up, which a sweep may reach late.
       if (comparison_.sweeps.empty() && loop.variant != Variant::plain) table_->catch_up(all_, all_.size());
       Contender& one = all_.emplace_back(Contender{heat.deck, heat.point, heat.work, loop});
@@ -172,11 +173,27 @@ void print_verdict(const Contenders& all, const ComparisonTable& table) {
   print_figure_of_merit(best.outcome);
 }
 
+/// Returns false if the comparison has a fault, which leaves older files as they were.
+bool save_comparison(const RunOptions& options, const CompareOptions& comparison, const Json& report,
+                     const std::string& fault) {
+  if (!fault.empty()) {
+    warn(fault);
+    save_failed_report(options.report, [&](const TextSink& sink) { sink(json_text(report)); });
+    return false;
+  }
+  const auto report_file = finished_file(options.report, json_text(report));
+  const auto csv_file = finished_file(comparison.csv, timings_csv({{options.deck.string(), report}}));
+  if (report_file) report_file->commit();
+  if (csv_file) csv_file->commit();
+  return true;
+}
+
 }  // namespace
 
 int compare(const RunOptions& options, const CompareOptions& comparison) {
   const std::vector<Heat> heats = read_heats(options, comparison.sweeps);
-  check_choices(comparison, heats);
+  const auto is_adaptive = [](const Heat& heat) { return heat.deck->method.is_adaptive(); };
+  check_choices(comparison, std::ranges::any_of(heats, is_adaptive), std::ranges::all_of(heats, is_adaptive));
   Paths inputs;
   for (const Heat& heat : heats) std::ranges::copy(heat.deck->input_files, std::back_inserter(inputs));
   Targets targets(world(), inputs);
@@ -188,16 +205,37 @@ int compare(const RunOptions& options, const CompareOptions& comparison) {
   const Contenders all = contest.run(heats);
 
   const Json report = comparison_json(all, *heats.front().deck, runtime.machine());
-  if (const std::string fault = fault_of(all); !fault.empty()) {
-    warn(fault);
-    save_failed_report(options.report, [&](const TextSink& sink) { sink(json_text(report)); });
-    return exit_failed;
-  }
-  const auto report_file = finished_file(options.report, json_text(report));
-  const auto csv_file = finished_file(comparison.csv, timings_csv({{options.deck.string(), report}}));
-  if (report_file) report_file->commit();
-  if (csv_file) csv_file->commit();
+  if (!save_comparison(options, comparison, report, fault_of(all))) return exit_failed;
   print_verdict(all, contest.table());
+  return exit_done;
+}
+
+int compare_flame(const RunOptions& options, const CompareOptions& comparison) {
+  std::vector<std::pair<SweepPoint, flame::Problem>> problems;
+  for (const SweepPoint& point : points_of(comparison.sweeps)) {
+    std::vector<Override> settings = options.overrides;
+    settings.insert(settings.end(), point.begin(), point.end());
+    problems.emplace_back(point, flame::read_problem(settings));
+  }
+  check_choices(comparison, /*any_is_adaptive=*/true, /*all_are_adaptive=*/true);
+  Targets targets(world(), {});
+  targets.check("--report", options.report);
+  targets.check("--csv", comparison.csv);
+  const Runtime runtime(options.kokkos_options);
+  for (const auto& [point, problem] : problems) flame::check_memory(problem, runtime.machine());
+  warn_of_slow_setup(runtime.machine());
+  flame::print_problem(problems.front().second);
+  print_machine(runtime.machine());
+
+  flame::Comparison rows(comparison.sweeps);
+  for (auto& [point, problem] : problems) {
+    for (const LoopOptions& loop : loops_for(comparison, problem.loop, /*is_adaptive=*/true)) {
+      problem.loop = loop;
+      rows.run(point, problem, options.repeats);
+    }
+  }
+  if (!save_comparison(options, comparison, rows.json(runtime.machine()), rows.fault())) return exit_failed;
+  rows.print_verdict();
   return exit_done;
 }
 

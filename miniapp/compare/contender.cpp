@@ -6,15 +6,6 @@
 #include <map>
 
 namespace covey::app {
-namespace {
-
-Json point_json(const SweepPoint& point) {
-  Json json = Json::object();
-  for (const Override& setting : point) json[setting.key] = setting.value;
-  return json;
-}
-
-}  // namespace
 
 void Contender::record(Outcome finished, const Machine& machine) {
   outcome = std::move(finished);
@@ -32,10 +23,8 @@ std::string Contender::variant_text() const {
 }
 
 std::string Contender::description() const {
-  std::string text = fmt::format("{} with policy {}", variant_text(),
-                                 name_of(refusal.empty() ? outcome.run.policy : options.policy));
-  for (const Override& setting : point) text += printable(fmt::format(", {}={}", setting.key, setting.value));
-  return text;
+  return fmt::format("{} with policy {}{}", variant_text(),
+                     name_of(refusal.empty() ? outcome.run.policy : options.policy), point_text(point));
 }
 
 std::optional<double> speedup_over_plain(const Contenders& all, const Contender& one) {

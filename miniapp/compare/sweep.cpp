@@ -65,4 +65,31 @@ std::vector<SweepPoint> points_of(const std::vector<Sweep>& sweeps) {
   return points;
 }
 
+Json point_json(const SweepPoint& point) {
+  Json json = Json::object();
+  for (const Override& setting : point) json[setting.key] = setting.value;
+  return json;
+}
+
+std::string point_text(const SweepPoint& point) {
+  std::string text;
+  for (const Override& setting : point) text += printable(fmt::format(", {}={}", setting.key, setting.value));
+  return text;
+}
+
+SweepColumns::SweepColumns(const std::vector<Sweep>& sweeps) {
+  for (const Sweep& sweep : sweeps) {
+    std::size_t& width = widths_.emplace_back(printable(sweep.key).size());
+    for (const std::string& value : sweep.values) width = std::max(width, printable(value).size());
+    header_ += fmt::format("{:>{}} ", printable(sweep.key), width);
+  }
+}
+
+std::string SweepColumns::row(const SweepPoint& point) const {
+  std::string text;
+  for (std::size_t k = 0; k < point.size(); ++k)
+    text += fmt::format("{:>{}} ", printable(point[k].value), widths_[k]);
+  return text;
+}
+
 }  // namespace covey::app

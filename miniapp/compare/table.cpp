@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "output/console.hpp"
 #include "process/streams.hpp"
 
@@ -15,13 +13,8 @@ constexpr const char* figures_format = "{:>9} {:>14} {:>8} {:>10} {:>9} {:>9}  {
 
 }  // namespace
 
-ComparisonTable::ComparisonTable(const std::vector<Sweep>& sweeps) {
-  std::string header = fmt::format(name_format, "variant", "policy");
-  for (const Sweep& sweep : sweeps) {
-    std::size_t& width = sweep_widths_.emplace_back(printable(sweep.key).size());
-    for (const std::string& value : sweep.values) width = std::max(width, printable(value).size());
-    header += fmt::format("{:>{}} ", printable(sweep.key), width);
-  }
+ComparisonTable::ComparisonTable(const std::vector<Sweep>& sweeps) : columns_(sweeps) {
+  std::string header = fmt::format(name_format, "variant", "policy") + columns_.header();
   header += fmt::format(figures_format, "time", "sample-steps/s", "ceiling", "over plain", "slot fill",
                         "launches", sweeps.empty() ? "checksum" : "checksum          launch");
   print_out(header + '\n');
@@ -35,8 +28,7 @@ void ComparisonTable::print_row(const Contenders& all, const Contender& one) con
   const Outcome& outcome = one.outcome;
   std::string row = fmt::format(name_format, one.variant_text(),
                                 name_of(one.refusal.empty() ? outcome.run.policy : one.options.policy));
-  for (std::size_t k = 0; k < one.point.size(); ++k)
-    row += fmt::format("{:>{}} ", printable(one.point[k].value), sweep_widths_[k]);
+  row += columns_.row(one.point);
   if (!one.refusal.empty()) return print_out(row + "refused: " + one.refusal + '\n');
 
   const auto if_valid = [&](const std::string& figure) { return outcome.valid() ? figure : "FAILED"; };

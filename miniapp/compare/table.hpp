@@ -15,7 +15,7 @@ class ComparisonTable {
   void print_row(const Contenders& all, const Contender& one) const;
 
  private:
-  std::vector<std::size_t> sweep_widths_;
+  SweepColumns columns_;
   std::size_t printed_ = 0;
 };
 

@@ -4,7 +4,6 @@
 #include "output/audit.hpp"
 
 namespace covey::app {
-namespace {
 
 Json rank_json(std::size_t rank, const Seat& seat, const RankWork& work) {
   return {{"rank", rank},
@@ -16,8 +15,6 @@ Json rank_json(std::size_t rank, const Seat& seat, const RankWork& work) {
           {"sample_steps", work.sample_steps},
           {"seconds", work.seconds}};
 }
-
-}  // namespace
 
 Json report_heading(std::string_view kind, const Machine& machine) {
   const Build build = this_build();

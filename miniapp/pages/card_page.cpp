@@ -114,9 +114,10 @@ Table fastest_table(const Json& card) {
 
 /// Cells that differ in their size alone.
 Chart chart_of(const std::vector<Json>& cases) {
-  Chart chart{"Sample-steps a second", {}, {}, 0.0};
+  Chart chart{"Sample-steps a second", {}, {}, std::nullopt};
   for (const Json& bench_case : cases) {
-    chart.ceiling = std::max(chart.ceiling.value_or(0), bench_case["ceiling"].get<double>());
+    if (bench_case["ceiling"].is_number())
+      chart.ceiling = std::max(chart.ceiling.value_or(0), bench_case["ceiling"].get<double>());
     Chart::Series& series = chart.series.emplace_back();
     series.name = "N = " + count_text(bench_case["samples"]);
     for (const Json& row : bench_case["rows"]) {
@@ -132,6 +133,7 @@ Chart chart_of(const std::vector<Json>& cases) {
 
 /// Each variant's fastest contender, of those whose FLOP and bytes are counted.
 Roofline roofline_of(const Json& bench_case, double bandwidth) {
+  if (bench_case["peak_flops_per_second"].is_null()) return {};
   Roofline roofline{"Roofline at N = " + count_text(bench_case["samples"]),
                     bench_case["peak_flops_per_second"],
                     bandwidth,

@@ -47,7 +47,7 @@ Timing timing_of_run(const Json& run, const Json& deck) {
 
 Measurements::Run scaling_run(const Json& report, const Timing& timing) {
   Json deck = report.at("deck");
-  deck.at("ensemble").erase("samples");
+  if (deck.erase("grid") == 0) deck.at("ensemble").erase("samples");
   deck.at("loop").erase("batch_size");
   const Json& build = report.at("build");
   const std::string description =
@@ -98,18 +98,19 @@ std::string Timing::difference_from(const Timing& other) const {
 Measurements::Measurements(std::string file_name, const Json& saved)
     : name(std::move(file_name)), machine(machine_text(saved)) {
   const std::string kind = saved.at("kind");
+  const bool is_one_run = kind == "run" || kind == "flame";
   if (kind == "card") {
     for (const Json& bench_case : saved.at("cells")) {
       for (const Json& row : bench_case.at("rows")) timings.push_back(timing_of_contender(bench_case, row));
     }
-  } else if (kind == "run" || kind == "compare") {
-    for (const Json& entry : kind == "run" ? Json::array({saved}) : saved.at("runs")) {
-      if (!entry.at("sample_steps_per_second").is_null() && entry.at("resumed_sample_steps") == 0)
+  } else if (is_one_run || kind == "compare") {
+    for (const Json& entry : is_one_run ? Json::array({saved}) : saved.at("runs")) {
+      if (!entry.at("sample_steps_per_second").is_null() && entry.value("resumed_sample_steps", Json(0)) == 0)
         timings.push_back(timing_of_run(entry, entry.contains("deck") ? entry["deck"] : saved.at("deck")));
     }
-    if (kind == "run" && !timings.empty() && timings[0].rate > 0) run = scaling_run(saved, timings[0]);
+    if (is_one_run && !timings.empty() && timings[0].rate > 0) run = scaling_run(saved, timings[0]);
   } else {
-    throw std::invalid_argument(unknown_name("kind", kind, {"card", "run", "compare"}));
+    throw std::invalid_argument(unknown_name("kind", kind, {"card", "run", "compare", "flame"}));
   }
 }
 

@@ -140,3 +140,7 @@ def test_a_sum_over_all_states_keeps_the_lu_sparse(covey):
     equations = "total = sum(j in 0..255, x[j]); x[i in 0..255]' = -x[i] * total"
     row = solve(covey, equations, {"x": 1, "t_end": 1}, "rodas4", 1e-8, accuracy={"check": False})
     assert row["x[7]"] == pytest.approx(1 / 257, rel=1e-6)
+
+
+def test_the_flame_is_verified(covey):
+    assert covey.report("flame", *settings("grid.cells=[9,12]", "steps=4"))["verification"]["passed"]

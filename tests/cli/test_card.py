@@ -86,6 +86,7 @@ def test_card_has_every_section(covey):
         "lorenz",
         "kepler",
         "robertson",
+        "flame",
     }
     assert "linear" in sections
     assert ("threads" in sections) == (card["build"]["backend"] == "OpenMP")

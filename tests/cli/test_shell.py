@@ -8,7 +8,7 @@ import pytest
 from conftest import PROGRAM, ROOT
 
 MANUAL = ROOT / "miniapp/cli/covey.1"
-COMMANDS = ["run", "compare", "compile", "emit", "card", "report"]
+COMMANDS = ["run", "compare", "compile", "emit", "flame", "card", "report"]
 
 
 def completions(*words):
@@ -44,6 +44,7 @@ def test_the_man_page_formats_without_warnings():
         (["compare", "--variant", "plain,bi"], ["plain,binned"]),
         (["card", "--quick", "--policy", "t"], ["team"]),
         (["card", "--section", "ke"], ["kepler"]),
+        (["flame", "--p"], ["--policy", "--plot"]),
         (["run", "--report", ""], []),
     ],
 )

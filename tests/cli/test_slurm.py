@@ -192,6 +192,16 @@ def test_the_scaling_study_ends_in_tables(covey, on_slurm):
     assert list(covey.folder.glob("scaling-*/scaling.html"))
 
 
+def test_the_flame_script_gives_the_bits_of_one_rank(covey, on_slurm):
+    short = settings("steps=5")
+    log = on_slurm(SUBMIT, "--cpus-per-task=1", INPUTS / "slurm/flame.sbatch", "24", *short)
+    assert "JobState=COMPLETED" in log, log
+    (path,) = covey.folder.glob("flame-*.json")
+    job = json.loads(path.read_text())
+    assert job["ranks"] == 2 and path.with_suffix(".html").exists()
+    assert job["checksum"] == covey.report("flame", *settings("grid.cells=[24,24]"), *short)["checksum"]
+
+
 def test_repeats_run_without_a_checkpoint(covey, on_slurm):
     log = on_slurm(SUBMIT, INPUTS / "slurm/cpu.sbatch", "deck.toml", "--repeat", "5", "--report", "job.json")
     assert "saves no checkpoint" in log
