@@ -147,8 +147,9 @@ std::vector<Case> cases_of(const CardOptions& options, bool has_several_cpu_thre
               picked_contenders(options, adaptive_variants()));
   }
   add_model(CardSection::linear, sizes.back(), picked_contenders(options, {{"auto", {}}}));
-  const auto side =
-      static_cast<std::int64_t>(std::sqrt(std::min(sizes.back(), options.most_adaptive_samples)));
+  // Its size `core` already keeps `plain` busy for seconds.
+  const std::int64_t most_cells = std::min(options.most_adaptive_samples, flame::Problem().cell_count());
+  const auto side = static_cast<std::int64_t>(std::sqrt(std::min(sizes.back(), most_cells)));
   if (side >= flame::shortest_side)
     add_model(CardSection::flame, side * side, picked_contenders(options, adaptive_variants()));
   return cases;

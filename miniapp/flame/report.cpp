@@ -166,8 +166,8 @@ app::Page flame_page(const Benchmark& benchmark, const Picture& picture) {
   if (picture.cells_across_tile > 1)
     overview += fmt::format(" Each point is the largest of {0} x {0} cells.", picture.cells_across_tile);
   return {"covey flame",
-          {app::Paragraph{overview}, app::MapPlot{"Temperature in K", axes, picture.temperatures},
-           app::MapPlot{"Cost: attempts in the last step", axes, picture.costs}}};
+          {app::Paragraph{overview}, app::MapPlot{"Temperature in K", axes, picture.temperatures, true},
+           app::MapPlot{"Cost: attempts in the last step", axes, picture.costs, true}}};
 }
 
 }  // namespace covey::flame

@@ -8,6 +8,7 @@
 
 #include "cluster/job.hpp"
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/base/limits.hpp"
 #include "covey/detail/deck/keys.hpp"
 #include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/session/capacity.hpp"
@@ -79,14 +80,21 @@ void read_solver_and_loop(const Section& root, Problem& problem) {
 }  // namespace
 
 Problem read_problem(const std::vector<Override>& settings) {
+  // The library reads only keys that have a section, so the others stand in one of their own.
   toml::table table;
-  for (const Override& setting : settings) apply_override(table, setting);
+  toml::table unsectioned{{"flame", toml::table()}};
+  for (const auto& [key, value, origin] : settings) {
+    const bool has_section = key.empty() || key.find('.') != std::string::npos;
+    apply_override(has_section ? table : unsectioned, {has_section ? key : "flame." + key, value, origin});
+  }
   const Section root(table, "");
-  root.refuse_keys_but({"grid", "steps", "balance", "solver", "loop"});
+  const Section top(*unsectioned["flame"].as_table(), "");
+  root.refuse_keys_but({"grid", "solver", "loop"}, "section");
+  top.refuse_keys_but({"steps", "balance"});
   Problem problem;
   problem.cells = read_cells(root.section("grid"), problem.cells);
-  problem.steps = static_cast<int>(root.integer("steps", 1, most_steps).value_or(problem.steps));
-  problem.balance = root.boolean("balance").value_or(problem.balance);
+  problem.steps = static_cast<int>(top.integer("steps", 1, most_steps).value_or(problem.steps));
+  problem.balance = top.boolean("balance").value_or(problem.balance);
   read_solver_and_loop(root, problem);
   block_of(problem.cells, app::world().size(), 0);
   return problem;
@@ -97,8 +105,11 @@ void check_memory(const Problem& problem, const app::Machine& machine) {
   constexpr int copies = 6;
   RunSpec spec = spec_of(problem);
   spec.may_keep_values = false;
+  const std::int64_t share = (problem.cell_count() + spec.ranks.size() - 1) / spec.ranks.size();
   const std::string objection =
-      objection_to_batch(spec, machine.ranks_on_host, machine.ranks_on_gpu, problem.cell_count(), copies);
+      share > limits::batch_size
+          ? fmt::format("is beyond the limit of {} cells a rank", count_text(limits::batch_size))
+          : objection_to_batch(spec, machine.ranks_on_host, machine.ranks_on_gpu, share, copies);
   if (!objection.empty()) {
     throw InputError(fmt::format("grid.cells = [{}, {}]: the flame {}; give fewer cells or more ranks",
                                  problem.cells[0], problem.cells[1], objection));

@@ -82,6 +82,7 @@ struct MapPlot {
   std::string title;
   std::vector<Axis> axes;
   std::vector<double> values;  ///< with the last axis moving fastest
+  bool is_to_scale = false;    ///< its points are drawn as squares
 };
 
 struct Page {

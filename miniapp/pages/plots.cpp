@@ -92,7 +92,8 @@ std::vector<Mark> marks_of(const MapPlot::Axis& axis) {
 
 /// `shapes` lie in a square of side 100, whose second coordinate rises upward.
 std::string framed(const std::string& title, const std::string& shapes, const std::vector<Mark>& across,
-                   const std::vector<Mark>& up, const std::string& caption) {
+                   const std::vector<Mark>& up, const std::string& caption,
+                   const std::string& attributes = "") {
   std::string labels;
   for (const auto& [at, label] : across) {
     const char* end_anchor = at > 88 ? "end" : "middle";
@@ -106,11 +107,11 @@ std::string framed(const std::string& title, const std::string& shapes, const st
                           marks_height * (1 - at / 100), at > 95 ? 11 : 4 - (at < 5 ? 7 : 0), label);
   }
   return fmt::format(
-      "<figure class=\"plot\" aria-label=\"{0}\"><h3>{0}</h3>\n<svg role=\"img\">"
+      "<figure class=\"plot\" aria-label=\"{0}\"><h3>{0}</h3>\n<svg role=\"img\"{5}>"
       R"svg(<svg width="100%" height="{1}%" viewBox="0 0 100 100" preserveAspectRatio="none">)svg"
       R"svg(<rect width="100" height="100" fill="#f2f4f7"/><g transform="matrix(1 0 0 -1 0 100)">{2}</g></svg>)svg"
       "\n{3}</svg>\n<figcaption>{4}</figcaption></figure>\n",
-      html_escaped(title), marks_height, shapes, labels, html_escaped(caption));
+      html_escaped(title), marks_height, shapes, labels, html_escaped(caption), attributes);
 }
 
 std::string box(double x, double y, double width, double height, std::string_view colour) {
@@ -216,9 +217,14 @@ std::string plot_html(const MapPlot& plot) {
     cells += box(width * static_cast<double>(column), height * static_cast<double>(k % up.points.size()),
                  1.02 * width, 1.02 * height, colour_at(scale.at(plot.values[k])));
   }
+  // A narrower strip would leave its labels no room.
+  const double aspect = std::clamp(height / width, 0.5, 4.0) * marks_height / 100;
+  const std::string style =
+      plot.is_to_scale ? fmt::format(R"( style="height: auto; aspect-ratio: {:.3f}")", aspect) : "";
   return framed(plot.title, cells + "</g>", marks_of(across), marks_of(up),
                 fmt::format("{} across, {} up; from {} (dark blue) to {} (yellow)", across.name, up.name,
-                            scale.label(scale.low()), scale.label(scale.high())));
+                            scale.label(scale.low()), scale.label(scale.high())),
+                style);
 }
 
 }  // namespace covey::app

@@ -32,6 +32,15 @@ def test_the_report_is_verified_and_its_figures_agree(covey):
     assert len(report["run_rules"]["broken"]) == 2
 
 
+def test_the_settings_reach_the_run(covey):
+    given = settings("solver.rtol=1e-6", "solver.atol=1e-13", "loop.chunk_size=32", "balance=false")
+    report = covey.report(*SMALL, *given, "--variant", "persistent", "--policy", "range")
+    deck = report["deck"]
+    assert (deck["solver"]["rtol"], deck["solver"]["atol"], deck["balance"]) == (1e-6, 1e-13, False)
+    assert (report["variant"], report["policy"], deck["loop"]["chunk_size"]) == ("persistent", "range", 32)
+    assert report["sample_steps"] > covey.report(*SMALL)["sample_steps"]
+
+
 def test_the_front_travels(covey):
     def burnt_cells(steps):
         water = covey.report("flame", *settings("grid.cells=[32,32]", f"steps={steps}"))["statistics"]["H2O"]
@@ -134,7 +143,8 @@ def test_the_card_has_the_flame(covey):
         (settings("grid.cells=64"), "grid.cells = 64: it must be two whole numbers from 8"),
         (settings("grid.cells=[64,7]"), "grid.cells = [64, 7]: it must be two whole numbers"),
         (settings("grid.cells=[64,64,64]"), "it must be two whole numbers"),
-        (settings("grid.cells=[1e6,1e6]"), "give fewer cells or more ranks"),
+        (settings("grid.cells=[1e6,1e6]"), "beyond the limit of 1,073,741,824 cells a rank"),
+        (settings("grid.cells=[32768,32768]"), "memory on a rank"),
         (settings("grid.cell=[8,8]"), "did you mean 'cells'"),
         (settings("step=5"), "did you mean 'steps'"),
         (settings("steps=0"), "steps = 0: it must be a whole number from 1"),
