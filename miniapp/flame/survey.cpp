@@ -81,7 +81,8 @@ Survey survey_of(const Problem& problem, const Solution& own, const Ranks& ranks
     tally = joined_tallies(tally, tally_of(problem, place_of(own.block, cell), own.states[cell]));
   tally = ranks.fold(tally, joined_tallies);
   for (int k = 0; k < state_count; ++k)
-    tally.survey.means[k] = static_cast<double>(tally.sums[k] / problem.cell_count()) * quantum;
+    tally.survey.means[k] =
+        static_cast<double>(tally.sums[k]) * quantum / static_cast<double>(problem.cell_count());
   return tally.survey;
 }
 

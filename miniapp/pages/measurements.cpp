@@ -21,6 +21,10 @@ std::string model_text(const Json& deck) {
   return inputs.empty() ? text : text + " with sensitivities to " + joined(inputs);
 }
 
+bool has_timing(const Json& run) {
+  return !run.at("sample_steps_per_second").is_null() && run.value("resumed_sample_steps", Json(0)) == 0;
+}
+
 Timing timing_of_run(const Json& run, const Json& deck) {
   const auto text = [](const Json& json, const char* field) { return json.at(field).get<std::string>(); };
   // The count of steps tells apart the decks of one model and size.
@@ -105,7 +109,7 @@ Measurements::Measurements(std::string file_name, const Json& saved)
     }
   } else if (is_one_run || kind == "compare") {
     for (const Json& entry : is_one_run ? Json::array({saved}) : saved.at("runs")) {
-      if (!entry.at("sample_steps_per_second").is_null() && entry.value("resumed_sample_steps", Json(0)) == 0)
+      if (has_timing(entry))
         timings.push_back(timing_of_run(entry, entry.contains("deck") ? entry["deck"] : saved.at("deck")));
     }
     if (is_one_run && !timings.empty() && timings[0].rate > 0) run = scaling_run(saved, timings[0]);

@@ -219,12 +219,12 @@ std::string plot_html(const MapPlot& plot) {
   }
   // A narrower strip would leave its labels no room.
   const double aspect = std::clamp(height / width, 0.5, 4.0) * marks_height / 100;
-  const std::string style =
+  const std::string proportions =
       plot.is_to_scale ? fmt::format(R"( style="height: auto; aspect-ratio: {:.3f}")", aspect) : "";
   return framed(plot.title, cells + "</g>", marks_of(across), marks_of(up),
                 fmt::format("{} across, {} up; from {} (dark blue) to {} (yellow)", across.name, up.name,
                             scale.label(scale.low()), scale.label(scale.high())),
-                style);
+                proportions);
 }
 
 }  // namespace covey::app

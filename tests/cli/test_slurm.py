@@ -192,6 +192,16 @@ def test_the_scaling_study_ends_in_tables(covey, on_slurm):
     assert list(covey.folder.glob("scaling-*/scaling.html"))
 
 
+@needs_mpi
+def test_the_flame_script_passes_on_its_side_and_options(covey):
+    srun = f'while [[ $1 == --* ]]; do shift; done; exec {" ".join(launcher(2))} "$@"'
+    done = without_slurm(covey, "flame.sbatch", "24", *settings("steps=5"), srun=srun)
+    assert done.returncode == 0, done.stderr
+    job = json.loads(covey.read("flame-7.json"))
+    assert (job["samples"], job["deck"]["steps"], len(job["seconds"]["repeats"])) == (24 * 24, 5, 3)
+    assert "flame-7.html" in covey.files()
+
+
 def test_the_flame_script_gives_the_bits_of_one_rank(covey, on_slurm):
     short = settings("steps=5")
     log = on_slurm(SUBMIT, "--cpus-per-task=1", INPUTS / "slurm/flame.sbatch", "24", *short)
