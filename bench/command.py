@@ -1,5 +1,6 @@
 """The figures that the command and its card give. Run scripts/measure."""
 
+import contextlib
 import json
 import os
 import platform
@@ -8,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -179,6 +181,56 @@ def size() -> None:
     publish("size", ["samples of `spread100`", "memory", "a sample takes to integrate", "in all"], rows)
 
 
+def pinned_ranks(count: int) -> tuple[str, ...]:
+    """A launcher for ranks of one thread, which take this process's cores in turn."""
+    cores = " ".join(map(str, sorted(os.sched_getaffinity(0))))
+    rank = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
+    pin = f'cores=({cores}); exec taskset -c "${{cores[{rank} % ${{#cores[@]}}]}}" "$@"'
+    variables = ("OMP_NUM_THREADS=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
+    return ("env", *variables, "mpiexec", "--bind-to", "none", "-n", str(count), "bash", "-c", pin, "rank")
+
+
+@contextlib.contextmanager
+def second_core_at_quarter_speed() -> Iterator[None]:
+    core = sorted(os.sched_getaffinity(0))[1]
+    spin = ["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]
+    rivals = [subprocess.Popen(spin) for _ in range(3)]
+    try:
+        yield
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+
+
+def balance() -> None:
+    """Perfect balance is the time of one rank alone, over the speed of all the ranks together."""
+    hot_edge = ("../bench/hot_edge",)
+    long_samples = ("spread1000", "values.steps={loguniform=[200,20000]}", "solver.max_steps=20000")
+    short_samples = ("spread1000", "ensemble.samples=8e6")
+
+    def reports(run: tuple[str, ...], count: int) -> list[Json]:
+        moves = ("true", "false") if count > 1 else ("true",)
+        return [
+            report_of(*run, f"loop.balance={move}", launcher=pinned_ranks(count), repeats=5) for move in moves
+        ]
+
+    def over_perfect(run: tuple[str, ...], has_slow_rank: bool = False) -> list[str]:
+        perfect = reports(run, 1)[0]["seconds"]["integrate"] / (1.25 if has_slow_rank else 2)
+        with second_core_at_quarter_speed() if has_slow_rank else contextlib.nullcontext():
+            return [number(report["seconds"]["integrate"] / perfect) for report in reports(run, 2)]
+
+    steps = [[rank["executed_steps"] for rank in report["per_rank"]] for report in reports(hot_edge, 4)]
+    rows = [
+        ["`hot_edge` on four ranks, by their steps", *(number(max(s) / statistics.mean(s)) for s in steps)],
+        ["`hot_edge` on two ranks", *over_perfect(hot_edge)],
+        ["samples of 200 to 20,000 steps, on a rank and one a quarter as fast", *over_perfect(long_samples, True)],
+        ["`spread1000` on those two", *over_perfect(short_samples, True)],
+        ["`spread1000` on two equal ranks", *over_perfect(short_samples)],
+    ]
+    publish("balance", ["over perfect balance", "by default", "with `loop.balance = false`"], rows)
+
+
 def ranks() -> None:
     cores = len(os.sched_getaffinity(0))
     launcher = ("env", "OMP_NUM_THREADS=1", "mpiexec", "-n", str(cores))
@@ -200,6 +252,7 @@ def ranks() -> None:
         ],
     ]
     publish("ranks", ["figure", "value"], rows)
+    balance()
 
 
 def lu() -> None:

@@ -10,6 +10,8 @@ covey_host_library(covey_host OBJECT
   covey/detail/base/interruption.cpp
   covey/detail/base/text.cpp
   covey/detail/cluster/agreement.cpp
+  covey/detail/cluster/balancer.cpp
+  covey/detail/cluster/lending.cpp
   covey/detail/cluster/ranks.cpp
   covey/detail/cluster/round.cpp
   covey/detail/sampling/correlations.cpp
@@ -157,6 +159,7 @@ covey_host_library(covey_front OBJECT
   covey/detail/session/results_file.cpp
   covey/detail/session/rounds.cpp
   covey/detail/session/session.cpp
+  covey/detail/session/share_workload.cpp
   covey/detail/session/statistics_report.cpp
   covey/detail/check/tangent_growth.cpp
   covey/detail/check/unmended.cpp)
@@ -263,6 +266,7 @@ set(kokkos_sources
   covey/detail/run/batch_runner.cpp
   covey/detail/run/host_columns.cpp
   covey/detail/run/model_code.cpp
+  covey/detail/run/parcels.cpp
   covey/detail/direct/objective_runner.cpp
   covey/detail/direct/objective_tile.cpp
   covey/detail/check/repeat.cpp

@@ -135,7 +135,8 @@ target_compile_options(covey_pendulum PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # Its fibers and its count of the heap do not work under AddressSanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
-  covey_host_library(covey_startup_cases OBJECT library/compatibility_test.cpp library/startup_test.cpp)
+  covey_host_library(covey_startup_cases OBJECT library/balance_test.cpp library/compatibility_test.cpp
+    library/startup_test.cpp)
   target_include_directories(covey_startup_cases PRIVATE .)
   target_compile_definitions(covey_startup_cases PRIVATE "COVEY_INPUTS=\"${PROJECT_SOURCE_DIR}/inputs\"")
   target_compile_options(covey_startup_cases PRIVATE -O1)

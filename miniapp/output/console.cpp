@@ -75,7 +75,7 @@ std::string balance_text(const std::vector<RankWork>& ranks) {
     return total > 0 ? most * static_cast<double>(ranks.size()) / total : 1;
   };
   return fmt::format("no rank took more than {:.3f} of the mean steps, or {:.2f} of the mean time",
-                     over_mean(&RankWork::sample_steps), over_mean(&RankWork::seconds));
+                     over_mean(&RankWork::executed_steps), over_mean(&RankWork::seconds));
 }
 
 void print_statistics(const std::string& name, const Summary& summary, std::size_t column) {

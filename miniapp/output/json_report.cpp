@@ -14,6 +14,8 @@ Json rank_json(std::size_t rank, const Seat& seat, const RankWork& work) {
           {"device", seat.gpu_id.empty() ? seat.device : seat.device + ' ' + seat.gpu_id},
           {"samples", work.samples},
           {"sample_steps", work.sample_steps},
+          {"executed_steps", work.executed_steps},
+          {"borrowed_samples", work.borrowed_samples},
           {"seconds", work.seconds}};
 }
 

@@ -1,6 +1,9 @@
 #include "covey/cluster/mpi.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <list>
+#include <thread>
 
 #include "covey/detail/base/error.hpp"
 
@@ -60,6 +63,33 @@ class MpiTransport final : public Transport {
     return message;
   }
 
+  // The synchronous mode tells the sender when a message has been received.
+  void post(int to, std::string message) override {
+    Outgoing& outgoing = outgoing_.emplace_back(Outgoing{std::move(message)});
+    check(MPI_Issend(outgoing.bytes.data(), static_cast<int>(outgoing.bytes.size()), MPI_BYTE, to, posted_tag,
+                     communicator_, &outgoing.request));
+  }
+
+  std::optional<Posted> poll_posted() override {
+    // Every MPI sends a message of this size at once.
+    constexpr std::size_t eager_bytes = 1024;
+    const auto is_long = [](const Outgoing& outgoing) { return outgoing.bytes.size() > eager_bytes; };
+    // A probe may only fetch a message, which the next one then finds.
+    for (int probes = 0;; ++probes) {
+      if (std::optional<Posted> message = probe()) return message;
+      forget_received_posts();
+      if (probes > 0 && std::ranges::none_of(outgoing_, is_long)) return std::nullopt;
+      if (probes > 0) std::this_thread::yield();
+    }
+  }
+
+  bool are_posts_received() override {
+    forget_received_posts();
+    return outgoing_.empty();
+  }
+
+  void rest() override { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
+
   void broadcast(std::string& message) override {
     std::uint64_t length = message.size();
     check(MPI_Bcast(&length, 1, MPI_UINT64_T, 0, communicator_));
@@ -86,6 +116,35 @@ class MpiTransport final : public Transport {
   }
 
  private:
+  static constexpr int posted_tag = 100;
+
+  struct Outgoing {
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  std::optional<Posted> probe() {
+    int has_arrived = 0;
+    MPI_Status status;
+    check(MPI_Iprobe(MPI_ANY_SOURCE, posted_tag, communicator_, &has_arrived, &status));
+    if (has_arrived == 0) return std::nullopt;
+    int count = 0;
+    check(MPI_Get_count(&status, MPI_BYTE, &count));
+    Posted message{status.MPI_SOURCE, std::string(count, '\0')};
+    check(MPI_Recv(message.bytes.data(), count, MPI_BYTE, message.from, posted_tag, communicator_,
+                   MPI_STATUS_IGNORE));
+    return message;
+  }
+
+  void forget_received_posts() {
+    outgoing_.remove_if([](Outgoing& outgoing) {
+      int is_received = 0;
+      check(MPI_Test(&outgoing.request, &is_received, MPI_STATUS_IGNORE));
+      return is_received != 0;
+    });
+  }
+
+  std::list<Outgoing> outgoing_;  ///< a list, because MPI holds their addresses
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;

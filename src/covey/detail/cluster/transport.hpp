@@ -19,6 +19,22 @@ class Transport {
 
   virtual void send(int to, std::string_view message) = 0;
   virtual std::string receive(int from) = 0;
+
+  struct Posted {
+    int from;
+    std::string bytes;
+  };
+
+  /// Messages that no rank waits for, of less than 2 GiB. Those from one rank arrive in their order.
+  virtual void post(int to, std::string message) = 0;
+  /// The next that has arrived. Before it says that none has, it waits for this rank's long messages to
+  /// leave, since they might not move while the rank computes.
+  virtual std::optional<Posted> poll_posted() = 0;
+  /// Whether all that this rank has posted has been received.
+  virtual bool are_posts_received() = 0;
+  /// Gives up the core for a moment, between the polls of a rank that has nothing to do.
+  virtual void rest() = 0;
+
   /// From rank 0.
   virtual void broadcast(std::string& message) = 0;
   virtual double max(double value) = 0;

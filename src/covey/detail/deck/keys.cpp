@@ -131,6 +131,8 @@ constexpr Key key_table[]{
      [](Of s) { return Json(s.loop.launches_per_graph); }},
     {"loop", "batch_size", [](In e, To s) { s.batch_size = e.integer(1, limits::batch_size); },
      [](Of s) { return Json(s.batch_size); }},
+    {"loop", "balance", [](In e, To s) { s.balances_ranks = e.section.boolean(e.key).value_or(true); },
+     [](Of s) { return only_if(!s.balances_ranks, false); }},
     {"loop", "compact_every",
      [](In e, To s) { s.loop.compact_every = e.count(LoopOptions::most_steps_per_launch); },
      [](Of s) { return only_if(s.loop.compact_every > 0, s.loop.compact_every); }},

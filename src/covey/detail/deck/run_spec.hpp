@@ -66,6 +66,7 @@ struct RunSpec {
 
   LoopOptions loop;
   std::int64_t batch_size = default_batch_size;
+  bool balances_ranks = true;  ///< idle ranks borrow samples from busy ones
 
   std::vector<double> quantiles{0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99};
   int bins = 32;

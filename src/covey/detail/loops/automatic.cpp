@@ -12,11 +12,8 @@ bool worth_sorting(const Survey& survey) {
 
 Variant pick_variant(Kernels& kernels) {
   const int size = kernels.size();
-  // If every sample has a lane from the start, the longest sets the time whatever the order. A GPU holds far
-  // more threads than it takes to keep its arithmetic units busy.
-  constexpr int threads_held_for_each_busy = 8;
-  if (size <= kernels.resident_lanes() / (kernels.packed() ? 1 : threads_held_for_each_busy))
-    return Variant::per_sample;
+  // If every sample has a lane from the start, the longest sets the time whatever the order.
+  if (size <= busy_lanes(kernels)) return Variant::per_sample;
   if (kernels.watches_steps()) return kernels.prefers_refills() ? Variant::persistent : Variant::binned;
   // A GPU sorts in less time than the host would wait for a survey.
   if (!kernels.packed()) return Variant::binned;
@@ -27,6 +24,12 @@ Variant pick_variant(Kernels& kernels) {
 }
 
 }  // namespace
+
+int busy_lanes(const Kernels& kernels) {
+  // A GPU holds far more threads than it takes to keep its arithmetic units busy.
+  constexpr int threads_held_for_each_busy = 8;
+  return kernels.resident_lanes() / (kernels.packed() ? 1 : threads_held_for_each_busy);
+}
 
 LoopOptions resolve_automatic(Kernels& kernels, LoopOptions options) {
   if (options.variant == Variant::automatic) options.variant = pick_variant(kernels);

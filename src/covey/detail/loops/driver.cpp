@@ -41,14 +41,21 @@ bool Driver::keep_going() {
   require_progress(tally);
   const int ran = std::exchange(running_, kernels_.size() - static_cast<int>(tally.ended));
   if (options_.steps_per_launch == LoopOptions::adaptive) adapt_steps_per_launch(ran);
-  if (observer_ && (planned_steps_ < 0 || !kernels_.knows_counts())) {
+  if (is_survey_due()) {
     planned_steps_ = kernels_.survey(kernels_.size()).total - earlier_steps_;
+    since_survey_ = {};
   }
   useful_steps_ = tally.useful_steps;
   if (!observer_) return running_ > 0;
   if (!is_wanted() || running_ == 0) return false;
   kernels_.begin_time_slice(options_.seconds_between_looks);
   return true;
+}
+
+bool Driver::is_survey_due() const {
+  constexpr double seconds_between_surveys = 0.5;
+  if (!observer_ || (planned_steps_ >= 0 && kernels_.knows_counts())) return false;
+  return !options_.has_brief_looks || since_survey_.seconds() > seconds_between_surveys;
 }
 
 // A GPU's runtime does not tell of every launch that it drops, and the loop would then launch for ever. One
@@ -65,7 +72,7 @@ void Driver::require_progress(const Tally& tally) {
 }
 
 bool Driver::is_wanted() {
-  is_paused_ = is_paused_ || !observer_({useful_steps_, std::max<std::int64_t>(planned_steps_, 0)});
+  is_paused_ = is_paused_ || !observer_({useful_steps_, std::max<std::int64_t>(planned_steps_, 0), running_});
   return !is_paused_;
 }
 
@@ -84,7 +91,13 @@ int Driver::long_budget() const {
   const int lane_steps = (1 << 22) / cost;
   const int fewest_steps = std::max(1024 / cost, std::clamp((1 << 16) / cost, 1, 32));
   const int turns = std::max(running_ / kernels_.resident_lanes(), 1);
-  return std::max(lane_steps / turns, fewest_steps);
+  // Each launch loads every sample again. Where time slices end it after a chunk of the usual size, the
+  // budget need only keep that chunk short.
+  constexpr int turns_beyond_a_chunk = 256;
+  const bool relies_on_slices = options_.has_brief_looks && kernels_.packed() && options_.chunk_size == 0 &&
+                                options_.variant != Variant::plain;
+  return std::max(lane_steps / (relies_on_slices ? std::min(turns, turns_beyond_a_chunk) : turns),
+                  fewest_steps);
 }
 
 void Driver::advance_until_compaction(const Selection& samples) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "covey/detail/base/stopwatch.hpp"
 #include "covey/detail/loops/options.hpp"
 
 namespace covey {
@@ -48,6 +49,7 @@ class Driver {
   /// Throws DeviceError if launches have stopped having any effect.
   void require_progress(const Tally& tally);
   void adapt_steps_per_launch(int ran);
+  bool is_survey_due() const;
 
   Kernels& kernels_;
   const LoopOptions& options_;
@@ -57,6 +59,7 @@ class Driver {
   int steps_per_launch_;
   std::int64_t earlier_steps_;
   std::int64_t planned_steps_ = -1;
+  Stopwatch since_survey_;
   std::int64_t useful_steps_ = 0;
   std::int64_t progress_ = -1;
   int idle_looks_ = 0;

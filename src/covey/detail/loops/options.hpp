@@ -69,6 +69,9 @@ struct LoopOptions {
   int vector_length = 0;  ///< a power of two
   int chunk_size = 0;
   LoopSchedule schedule = LoopSchedule::automatic;
+  /// For an observer that is called very often. `planned_steps` is then estimated only now and then, and is 0
+  /// at first.
+  bool has_brief_looks = false;
 };
 
 inline constexpr const char* vector_length_rule = "it must be a power of two, from 1 to 64";
@@ -82,6 +85,7 @@ inline constexpr LoopOptions gradient_loop{.variant = Variant::binned, .policy =
 struct Progress {
   std::int64_t sample_steps;
   std::int64_t planned_steps;  ///< reached unless samples stop or fail; an estimate under an adaptive method
+  std::int64_t running = 0;    ///< samples
 };
 
 /// Called between launches. Returning false pauses the run. So that it is called often enough, work of more

@@ -95,6 +95,8 @@ RunReport Plan::resume(const Observer& observer) {
   return report_.complete ? report_ : drive(observer, From::pause);
 }
 
+int Plan::busy_lanes() const { return loops::busy_lanes(*kernels_); }
+
 RunReport Plan::drive(const Observer& observer, From from) {
   if (work_) return report_ = work_(observer, from != From::pause);
   // Work that the caller queued is not ours to time.

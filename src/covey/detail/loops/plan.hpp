@@ -41,6 +41,9 @@ class Plan {
   /// report counts only the steps from here on.
   RunReport take_over(const Observer& observer = {});
 
+  /// The samples that it takes to keep the hardware busy. Not for a plan of `Work`.
+  int busy_lanes() const;
+
  private:
   enum class From : std::uint8_t { start, pause, planes };
 

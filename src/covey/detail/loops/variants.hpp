@@ -21,6 +21,9 @@ void binned(Driver& driver);
 /// What `graph` and `graph-while` replay. A plan calls it once.
 void record_graph(Kernels& kernels, const LoopOptions& options);
 
+/// The samples that it takes to keep the hardware busy.
+int busy_lanes(const Kernels& kernels);
+
 /// `options` with a variant and a policy in place of `automatic`.
 LoopOptions resolve_automatic(Kernels& kernels, LoopOptions options);
 

@@ -1,5 +1,6 @@
 #include "covey/detail/passes/step_values.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "covey/detail/models/features.hpp"

@@ -4,10 +4,12 @@
 
 #include "covey/detail/base/device.hpp"
 #include "covey/detail/base/host_parts.hpp"
+#include "covey/detail/base/transfer.hpp"
 #include "covey/detail/io/csv_writer.hpp"
 #include "covey/detail/loops/plan.hpp"
 #include "covey/detail/run/compile.hpp"
 #include "covey/detail/run/model_code.hpp"
+#include "covey/detail/run/parcels.hpp"
 #include "covey/detail/statistics/find_notables.hpp"
 #include "covey/detail/statistics/summarize.hpp"
 #include "covey/detail/verify/verify_batch.hpp"
@@ -22,11 +24,7 @@ class BatchRunnerOf final : public BatchRunner {
       : spec_(spec), storage_(Ensemble<Real>::allocate(space_, spec.layout, {})), batch_(storage_) {}
 
   void fill(const Batch& batch, const Values& values) override {
-    if (batch.size > storage_.batch.size) {
-      storage_ = batch_ = {};  // first, so that two batches are never held
-      storage_ = Ensemble<Real>::allocate(space_, spec_.layout, batch);
-    }
-    batch_ = storage_.reused_for(batch);
+    hold(batch);
     values_ = values;
     draw_inputs(space_, spec_, batch_, values_);
     if (spec_.can_verify()) fingerprint_ = fingerprint_of_inputs(space_, batch_);
@@ -37,7 +35,8 @@ class BatchRunnerOf final : public BatchRunner {
     const auto made = std::make_shared<Plan>(kernels_for(space_, spec_, batch_, options), batch_, options);
     return {[made](const Observer& observer) { return made->run(observer); },
             [made](const Observer& observer) { return made->take_over(observer); },
-            [made](const Observer& observer) { return made->resume(observer); }};
+            [made](const Observer& observer) { return made->resume(observer); },
+            std::max(made->busy_lanes(), 1)};
   }
 
   void try_plan(const LoopOptions& options) override {
@@ -51,6 +50,32 @@ class BatchRunnerOf final : public BatchRunner {
 
   Snapshot snapshot() override { return batch_.snapshot(space_); }
   void restore(const Snapshot& snapshot) override { batch_.restore(space_, snapshot); }
+
+  std::unique_ptr<BatchRunner> make_spare() const override { return std::make_unique<BatchRunnerOf>(spec_); }
+
+  std::vector<std::int32_t> running_positions() override {
+    std::vector<Status> status;
+    download(space_, batch_.status, status);
+    std::vector<std::int32_t> positions;
+    positions.reserve(std::ranges::count(status, Status::running));
+    for (std::int32_t position = 0; position < std::ssize(status); ++position) {
+      if (status[position] == Status::running) positions.push_back(position);
+    }
+    return positions;
+  }
+
+  std::string take_out(std::span<const std::int32_t> positions) override {
+    return parcel_planes().take_out(positions);
+  }
+
+  std::int64_t make_room_for(std::string_view parcel) override {
+    const std::size_t samples = parcel.size() / ParcelPlanes::record_bytes(batch_.raw_planes());
+    hold({0, static_cast<std::int64_t>(samples)});
+    homes_ = allocate_plane<std::int32_t>(space_, "covey::run::homes", samples);
+    return batch_.batch.size;
+  }
+
+  void put_in(std::string_view parcel) override { parcel_planes().put_in(parcel); }
 
   void bookmark() override {
     bookmark_.clear();
@@ -129,6 +154,16 @@ class BatchRunnerOf final : public BatchRunner {
   }
 
  private:
+  void hold(const Batch& batch) {
+    if (batch.size > storage_.batch.size) {
+      storage_ = batch_ = {};  // first, so that two batches are never held
+      storage_ = Ensemble<Real>::allocate(space_, spec_.layout, batch);
+    }
+    batch_ = storage_.reused_for(batch);
+  }
+
+  ParcelPlanes parcel_planes() const { return {space_, batch_.raw_planes(), batch_.status, homes_}; }
+
   HostSamples<Real> on_host(std::int64_t offset, std::int64_t size) const {
     HostSamples<Real> host;
     batch_.slice(offset, size).copy_to(space_, spec_.method, host);
@@ -139,6 +174,7 @@ class BatchRunnerOf final : public BatchRunner {
   const RunSpec& spec_;
   Ensemble<Real> storage_;
   Ensemble<Real> batch_;
+  Plane<std::int32_t> homes_;  ///< only of a borrowed batch
   Values values_;
   std::uint64_t fingerprint_ = 0;
   std::vector<Plane<Real>> bookmark_;

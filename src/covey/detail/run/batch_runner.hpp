@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <variant>
 
 #include "covey/detail/codegen/toolchain.hpp"
@@ -30,6 +31,7 @@ class BatchRunner {
   /// The three ways to start a Plan.
   struct Runs {
     Run run, take_over, resume;
+    int lanes = 1;  ///< the samples that it takes to keep the hardware busy
   };
 
   /// Generates the inputs of a batch, and so makes it the present one.
@@ -46,6 +48,18 @@ class BatchRunner {
 
   virtual Snapshot snapshot() = 0;
   virtual void restore(const Snapshot& snapshot) = 0;
+
+  /// An empty runner of the same specification, for samples that are borrowed from other ranks.
+  virtual std::unique_ptr<BatchRunner> make_spare() const = 0;
+  /// The positions of the samples that a paused run has not ended.
+  virtual std::vector<std::int32_t> running_positions() = 0;
+  /// These samples as a parcel (parcels.hpp). Until they are put back they count as finished here.
+  virtual std::string take_out(std::span<const std::int32_t> positions) = 0;
+  /// Makes the present batch a borrowed one, with a place for each sample of the parcel. Returns their
+  /// number.
+  virtual std::int64_t make_room_for(std::string_view parcel) = 0;
+  /// Fills a borrowed batch, or puts samples that were taken out back in their places.
+  virtual void put_in(std::string_view parcel) = 0;
 
   /// Keeps a copy of the states, which `rewind` puts back: quicker than `fill` between many short runs.
   virtual void bookmark() = 0;

@@ -64,8 +64,10 @@ double free_host_bytes(int ranks_on_host) {
 
 std::string objection_to_batch(const RunSpec& spec, int ranks_on_host, int ranks_on_gpu,
                                std::int64_t batch_size, int copies) {
+  // A rank also holds a borrowed batch and a parcel, each of up to a quarter of a share.
+  const double batches = std::max<double>(copies, spec.balances_ranks && spec.ranks.size() > 1 ? 1.5 : 1);
   const auto samples =
-      copies * static_cast<double>(Round::next(spec.samples, spec.ranks.size(), batch_size).share(0).size);
+      batches * static_cast<double>(Round::next(spec.samples, spec.ranks.size(), batch_size).share(0).size);
   const Variant variant = spec.loop.variant;
   const int maps = variant == Variant::compacted || variant == Variant::reordered ? 16 : 4;
   const double planes = samples * static_cast<double>(spec.sample_bytes() + maps);

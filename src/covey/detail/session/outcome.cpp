@@ -31,16 +31,20 @@ std::vector<RankWork> gather_work(const Ranks& all_ranks, const RankWork& own) {
 
 }  // namespace
 
+void add_counts(RunReport& whole, const RunReport& part) {
+  if (whole.shape == LaunchShape{}) whole.shape = part.shape;
+  whole.sample_steps += part.sample_steps;
+  whole.executed_steps += part.executed_steps;
+  whole.lu_fallbacks += part.lu_fallbacks;
+  whole.launches += part.launches;
+  whole.model_code = whole.model_code | part.model_code;
+  if (whole.compiler_warning.empty()) whole.compiler_warning = part.compiler_warning;
+}
+
 void Outcome::add_batch(const RunReport& report, std::int64_t samples, BatchRunner& runner) {
   run.variant = report.variant;
   run.policy = report.policy;
-  if (run.shape == LaunchShape{}) run.shape = report.shape;
-  run.sample_steps += report.sample_steps;
-  run.executed_steps += report.executed_steps;
-  run.lu_fallbacks += report.lu_fallbacks;
-  run.launches += report.launches;
-  run.model_code = run.model_code | report.model_code;
-  if (run.compiler_warning.empty()) run.compiler_warning = report.compiler_warning;
+  add_counts(run, report);
   ranks.front().samples += samples;
   const Stopwatch verifying;
   if (const std::optional<Verdict> found = runner.verify()) verdict = verdict.value_or(Verdict{}) += *found;
@@ -50,7 +54,8 @@ void Outcome::add_batch(const RunReport& report, std::int64_t samples, BatchRunn
 
 Outcome Outcome::over(const Ranks& all_ranks) const {
   Outcome all = *this;
-  all.ranks = gather_work(all_ranks, {ranks.front().samples, run.sample_steps, median(repeat_seconds)});
+  all.ranks = gather_work(all_ranks, {ranks.front().samples, run.sample_steps, median(repeat_seconds),
+                                      run.executed_steps, ranks.front().borrowed_samples});
   for (double& seconds : all.repeat_seconds) seconds = all_ranks.max(seconds);
   all.run.seconds = median(all.repeat_seconds);
   all.run.sample_steps = all_ranks.sum(run.sample_steps);

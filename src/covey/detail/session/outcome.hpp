@@ -7,10 +7,15 @@ namespace covey {
 
 /// What one rank integrated in this command.
 struct RankWork {
-  std::int64_t samples = 0;
+  std::int64_t samples = 0;  ///< of its own shares
   std::int64_t sample_steps = 0;
   double seconds = 0;
+  std::int64_t executed_steps = 0;
+  std::int64_t borrowed_samples = 0;
 };
+
+/// Adds the counts of one part of a run to those of the whole. It leaves the variant and the time alone.
+void add_counts(RunReport& whole, const RunReport& part);
 
 /// One variant and policy on a whole ensemble, or on one rank's shares of it. Counts are of one repeat.
 struct Outcome {

@@ -4,9 +4,10 @@
 
 #include "covey/detail/base/interruption.hpp"
 #include "covey/detail/base/stopwatch.hpp"
-#include "covey/detail/cluster/halt.hpp"
+#include "covey/detail/cluster/lending.hpp"
 #include "covey/detail/session/batch_objective.hpp"
 #include "covey/detail/session/checkpoint.hpp"
+#include "covey/detail/session/share_workload.hpp"
 
 namespace covey {
 namespace {
@@ -17,6 +18,12 @@ class RoundLoop {
       : spec_(spec), runner_(runner), options_(options) {
     own_.repeat_seconds.resize(options.repeats);
     if (checkpoint_ != nullptr) take_over(checkpoint_->manifest());
+    // An objective is worked out from the owner's own inputs, after its whole share has ended.
+    if (spec.balances_ranks && spec.ranks.size() > 1 && !spec.layout.has_loss) {
+      spare_runner_ = runner.make_spare();
+      loop_.seconds_between_looks = std::min(loop_.seconds_between_looks, seconds_between_messages);
+      loop_.has_brief_looks = true;
+    }
   }
 
   std::optional<Outcome> finish() {
@@ -75,7 +82,7 @@ class RoundLoop {
         plan = objective.emplace(spec_, share, values, runner_, plan).runs;
       own_.setup_seconds += setting_up.seconds();
       const std::optional<RunReport> done =
-          advance(round, repeat, paused != nullptr ? plan.take_over : plan.run, plan.resume);
+          advance(round, repeat, plan, paused != nullptr ? plan.take_over : plan.run);
       if (!done) return false;
       const RunReport before = std::exchange(report, *done);
       report.model_code = report.model_code | before.model_code;
@@ -95,32 +102,29 @@ class RoundLoop {
   }
 
   /// Takes the batch to its end, with a pause for each save. Empty if it has stopped.
-  std::optional<RunReport> advance(const Round& round, int repeat, const BatchRunner::Run& start,
-                                   const BatchRunner::Run& resume) {
-    const Observer show = [&](const Progress& progress) {
-      if (options_.progress) options_.progress(share_done(round, progress, repeat));
-      return true;
-    };
-    if (!may_halt()) return start(options_.progress ? show : Observer{});
-    Halt halt(spec_.ranks);
-    const Observer watch = [&](const Progress& progress) {
-      return show(progress) && !wants_halt() && !halt.is_called();
-    };
-    for (RunReport report = start(watch);; report = resume(watch)) {
-      halt.wait([&] { return wants_halt(); });
-      if (!spec_.ranks.any(!report.complete)) return report;
+  std::optional<RunReport> advance(const Round& round, int repeat, const BatchRunner::Runs& plan,
+                                   const BatchRunner::Run& start) {
+    if (!may_halt() && !spare_runner_ && !options_.progress) return start({});
+    ShareWorkload::Options sharing{loop_, spare_runner_.get(), spec_.sample_bytes()};
+    if (options_.progress)
+      sharing.progress = [&](double of_share) { options_.progress(share_done(round, of_share, repeat)); };
+    ShareWorkload workload(runner_, round.share(spec_.ranks.rank()).size, plan, start, std::move(sharing));
+    // Only the root may have a progress bar, so that alone must not make the call collective.
+    const Ranks ranks = may_halt() || spare_runner_ ? spec_.ranks : Ranks();
+    while (!workload.advance_with(ranks, [&] { return wants_halt(); })) {
       if (checkpoint_ != nullptr) checkpoint_->add_paused(round, runner_);
       save();
       if (spec_.ranks.any(wants_stop())) return std::nullopt;
     }
+    if (repeat + 1 == options_.repeats) own_.ranks.front().borrowed_samples += workload.borrowed_samples();
+    return workload.report();
   }
 
-  double share_done(const Round& round, const Progress& progress, int repeat) const {
+  double share_done(const Round& round, double of_share, int repeat) const {
     const auto share = [](std::int64_t part, std::int64_t whole) {
       return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
     };
-    const double of_round =
-        (repeat + share(progress.sample_steps, progress.planned_steps)) / options_.repeats;
+    const double of_round = (repeat + of_share) / options_.repeats;
     return share(round.samples.first - spec_.samples.first, spec_.samples.size) +
            of_round * share(round.samples.size, spec_.samples.size);
   }
@@ -130,6 +134,7 @@ class RoundLoop {
   const RoundOptions& options_;
   Checkpoint* checkpoint_ = options_.checkpoint;
   LoopOptions loop_ = options_.loop;
+  std::unique_ptr<BatchRunner> spare_runner_;  ///< null unless samples move between ranks
   std::int64_t next_ = spec_.samples.first;
   Outcome own_;
   Stopwatch since_save_;
