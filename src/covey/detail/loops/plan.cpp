@@ -58,6 +58,13 @@ void check_options(const LoopOptions& options) {
     throw InputError(objection);
 }
 
+/// A CPU's launch passes over the samples that have ended, at about a nanosecond each. A time slice should be
+/// long beside that.
+double shortest_time_slice(int samples) {
+  constexpr double seconds_a_sample = 20e-9;
+  return std::min(seconds_a_sample * samples / Space().concurrency(), LoopOptions{}.seconds_between_looks);
+}
+
 }  // namespace
 
 std::vector<Variant> variants_of_this_build() {
@@ -71,6 +78,10 @@ std::vector<Variant> variants_of_this_build() {
 void Plan::prepare() {
   const Kokkos::Profiling::ScopedRegion region("covey::plan");
   check_options(options_);
+  if (options_.has_brief_looks && kernels_->packed()) {
+    options_.seconds_between_looks =
+        std::max(options_.seconds_between_looks, shortest_time_slice(kernels_->size()));
+  }
   if (options_.variant == Variant::binned && !kernels_->knows_counts())
     throw InputError(refusal_of(Trait::binned, Trait::adaptive_method));
   kernels_->wish_for({options_.team_size, options_.vector_length, options_.chunk_size, options_.schedule});
