@@ -224,7 +224,10 @@ def balance() -> None:
     rows = [
         ["`hot_edge` on four ranks, by their steps", *(number(max(s) / statistics.mean(s)) for s in steps)],
         ["`hot_edge` on two ranks", *over_perfect(hot_edge)],
-        ["samples of 200 to 20,000 steps, on a rank and one a quarter as fast", *over_perfect(long_samples, True)],
+        [
+            "samples of 200 to 20,000 steps, on a rank and one a quarter as fast",
+            *over_perfect(long_samples, True),
+        ],
         ["`spread1000` on those two", *over_perfect(short_samples, True)],
         ["`spread1000` on two equal ranks", *over_perfect(short_samples)],
     ]

@@ -42,14 +42,14 @@ def of_ranks(report, field):
 
 
 CASES = {
-    "fixed steps": (OSCILLATOR, 100, []),
-    "swapped samples": (OSCILLATOR, 30, settings("loop.variant=reordered")),
+    "fixed steps": (OSCILLATOR, 600, []),
+    "swapped samples": (OSCILLATOR, 100, settings("loop.variant=reordered")),
     "refined, with sensitivities": (
         typed(SPRING, 'method = "tsit5"', '[output]\ntimes = [0.005, 500]\nsensitivities = ["w"]'),
         1000,
         [],
     ),
-    "noise in float32": (typed(f"{SPRING} - v + noise(1)", 'dt = 1e-3\nprecision = "float32"'), 100, []),
+    "noise in float32": (typed(f"{SPRING} - v + noise(1)", 'dt = 1e-3\nprecision = "float32"'), 600, []),
 }
 
 
@@ -74,7 +74,7 @@ def test_it_can_be_turned_off(covey):
 
 
 def test_a_checkpoint_has_the_samples_that_were_away(covey):
-    write_uneven(covey, OSCILLATOR, 1000)
+    write_uneven(covey, OSCILLATOR, 2000)
     output = "results.h5" if HAS_HDF5 else "results.csv"
     saving = [*SAVING, "--checkpoint-every", "0.1", "--output", output]
     with covey.start(*RUN, *saving, ranks=2, env=ONE_THREAD) as job:
