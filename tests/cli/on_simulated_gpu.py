@@ -5,7 +5,7 @@ import math
 import os
 
 import pytest
-from conftest import FIXTURES, INPUTS, essence, settings
+from conftest import FIXTURES, INPUTS, essence, needs_mpi, settings
 from typed_decks import solve, write_deck
 
 EVENTS = FIXTURES / "format3"
@@ -27,6 +27,17 @@ def test_a_deck_is_verified_and_summarised_on_any_layout(covey):
 def test_adaptive_decks_are_checked(covey, name):
     report = covey.report("run", INPUTS / f"{name}.toml", *settings("ensemble.samples=8"))
     assert (report["accuracy"]["checked"], report["warnings"]) == (8, [])
+
+
+@needs_mpi
+def test_samples_move_between_ranks(covey):
+    # So few samples are dealt out one by one, and so the first rank has all the long ones.
+    covey.write("steps.csv", "steps\n" + "400000\n1\n" * 150)
+    covey.write("uneven.toml", covey.read("deck.toml").replace("steps =", "# ").replace("samples =", "# "))
+    deck = ["run", "uneven.toml", *settings("ensemble.file=steps.csv", "values.zeta=0", "solver.dt=1e-4")]
+    shared = covey.report(*deck, "--variant", "fused", *settings("loop.steps_per_launch=10000"), ranks=2)
+    assert shared["per_rank"][1]["borrowed_samples"] > 0
+    assert essence(shared) == essence(covey.report(*deck))
 
 
 def test_a_file_of_samples(covey):

@@ -4,7 +4,7 @@
 #include <ucontext.h>
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 #include <functional>
 #include <list>
 #include <map>
@@ -132,7 +132,7 @@ class SimulatedRanks final : public Transport {
     Vote& vote = votes_[number];
     vote.largest = std::max(vote.largest, value);
     if (++vote.voters < size()) return;
-    vote.known_at = now_ + 2 * latency * std::bit_width(fibers_.size());
+    vote.known_at = now_ + 2 * latency * std::log2(size());
     for (int rank = 0; rank < size(); ++rank) end_rest(rank, vote.known_at);
   }
 

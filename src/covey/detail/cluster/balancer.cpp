@@ -33,7 +33,7 @@ class Balancer {
     while (!has_decided()) {
       read_messages();
       take_back_own();
-      if (!is_halting_ && (present_ || borrow_next())) {
+      if (!is_halting_ && (present_ != no_batch || borrow_next())) {
         advance();
         continue;
       }
@@ -67,6 +67,7 @@ class Balancer {
   };
 
   static constexpr int own_share = 0;
+  static constexpr int no_batch = -1;
 
   void advance() {
     int useful_ranks = 1;
@@ -79,12 +80,13 @@ class Balancer {
       return !is_halting_ && !has_decided() && !has_errands;
     });
     if (is_complete) return put_down();
-    if (!is_halting_ && !has_decided()) lend(std::min<int>(useful_ranks - 1, std::ssize(idle_neighbours_)));
+    if (!is_halting_ && !has_decided())
+      lend(std::min(useful_ranks - 1, static_cast<int>(idle_neighbours_.size())));
   }
 
   void lend(int count) {
     if (count <= 0) return;
-    for (std::string& parcel : workload_.lend(count)) lend_from(*present_, std::move(parcel));
+    for (std::string& parcel : workload_.lend(count)) lend_from(present_, std::move(parcel));
   }
 
   /// Several neighbours may have answered the same call for work.
@@ -107,12 +109,12 @@ class Balancer {
     announce(false);
     present_ = waiting_.front();
     waiting_.pop_front();
-    workload_.borrow(std::exchange(held_.at(*present_).samples, {}));
+    workload_.borrow(std::exchange(held_.at(present_).samples, {}));
     return true;
   }
 
   void put_down() {
-    const int batch = *std::exchange(present_, std::nullopt);
+    const int batch = std::exchange(present_, no_batch);
     if (batch != own_share) add_samples(batch, workload_.hand_back());
     held_.at(batch).is_done = true;
     repay_if_whole(batch);
@@ -196,7 +198,7 @@ class Balancer {
   /// A rank enters the last vote when its samples are back and its messages have been received. It goes on
   /// passing parcels back until all have entered, so that no message is left over for the next round.
   void bring_all_home() {
-    if (present_) {
+    if (present_ != no_batch) {
       has_dropped_work_ = true;
       put_down();
     }
@@ -227,7 +229,7 @@ class Balancer {
   std::deque<int> idle_neighbours_;  ///< the one that has waited longest comes first
   std::map<int, Held> held_{{own_share, {}}};
   int last_batch_ = own_share;
-  std::optional<int> present_ = own_share;
+  int present_ = own_share;
   std::deque<int> waiting_;
   std::vector<std::string>
       own_repayments_;  ///< kept until a pause, since a variant may have moved the samples
