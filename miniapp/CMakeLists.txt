@@ -84,6 +84,9 @@ target_link_libraries(covey_app
   PUBLIC nlohmann_json::nlohmann_json
   PRIVATE Threads::Threads
   INTERFACE $<LINK_ONLY:covey>)
+if(TARGET covey_hdf5)
+  add_dependencies(covey_app covey_hdf5)
+endif()
 if(COVEY_HAS_MPI)
   target_sources(covey_app PRIVATE cluster/failure.cpp)
   target_link_libraries(covey_app PRIVATE MPI::MPI_CXX)
