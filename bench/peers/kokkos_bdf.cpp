@@ -6,31 +6,50 @@
 
 namespace {
 
-constexpr int states = 11;
+constexpr int row_length = 11;
+// The solver's static pivoting fails on the empty rows of argon and nitrogen, which are the last two and do
+// not react. So they are no states here.
+constexpr int states = 9;
 using Function = void (*)(const double*, double, double*);
 using Vector = Kokkos::View<double*, Kokkos::LayoutLeft, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 using Matrix = Kokkos::View<double**, Kokkos::LayoutLeft, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
-/// Each vector and matrix that the solver gives is made of whole columns, and so has no gaps.
 struct Reactor {
   static constexpr int neqs = states;
   Function rates, jacobian;
   double pressure;
+  double argon, nitrogen;
+
+  template <class In>
+  std::array<double, row_length> row_of(const In& y) const {
+    std::array<double, row_length> row;
+    for (int k = 0; k < states; ++k) row[k] = y(k);
+    row[states] = argon;
+    row[states + 1] = nitrogen;
+    return row;
+  }
 
   template <class In, class Out>
   void evaluate_function(double /*t*/, double /*dt*/, const In& y, const Out& out) const {
-    rates(y.data(), pressure, out.data());
+    double all[row_length];
+    rates(row_of(y).data(), pressure, all);
+    for (int k = 0; k < states; ++k) out(k) = all[k];
   }
+
   template <class In, class Out>
   void evaluate_jacobian(double /*t*/, double /*dt*/, const In& y, const Out& out) const {
-    jacobian(y.data(), pressure, out.data());
+    double all[row_length][row_length];
+    jacobian(row_of(y).data(), pressure, all[0]);
+    for (int column = 0; column < states; ++column) {
+      for (int row = 0; row < states; ++row) out(row, column) = all[column][row];
+    }
   }
 };
 
 /// Returns false if it does not end.
 bool advance(const Reactor& reactor, const Vector& y, double span, double rtol, double atol, double& step) {
   constexpr int newton_iterations = 10;
-  constexpr int most_steps = 100'000;
+  constexpr int most_steps = 5000;
   constexpr int columns = 23 + 2 * states + 4;
   std::array<double, std::size_t{states} * columns> work_values{};
   std::array<double, std::size_t{6} * 7> coefficient_values{};
@@ -64,9 +83,10 @@ bool advance(const Reactor& reactor, const Vector& y, double span, double rtol, 
 extern "C" void advance_cells(double* rows, int cells, double pressure, double span, double rtol, double atol,
                               double* first_steps, Function rates, Function jacobian) {
   for (int cell = 0; cell < cells; ++cell) {
-    const Vector y(rows + std::ptrdiff_t{cell} * states, states);
+    double* const row = rows + std::ptrdiff_t{cell} * row_length;
+    const Vector y(row, states);
     double afresh = 0;
-    if (!advance({rates, jacobian, pressure}, y, span, rtol, atol,
+    if (!advance({rates, jacobian, pressure, row[states], row[states + 1]}, y, span, rtol, atol,
                  first_steps != nullptr ? first_steps[cell] : afresh))
       y(0) = NAN;
   }
