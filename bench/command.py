@@ -212,7 +212,7 @@ def balance() -> None:
     def reports(run: tuple[str, ...], count: int) -> list[Json]:
         moves = ("true", "false") if count > 1 else ("true",)
         return [
-            report_of(*run, f"loop.balance={move}", launcher=pinned_ranks(count), repeats=5) for move in moves
+            report_of(*run, f"loop.balance={move}", launcher=pinned_ranks(count), repeats=3) for move in moves
         ]
 
     def over_perfect(run: tuple[str, ...], has_slow_rank: bool = False) -> list[str]:
