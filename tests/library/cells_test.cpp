@@ -18,7 +18,7 @@ const Rodas4 stiff{.rtol = 1e-6, .atol = 1e-12};
 /// An array of `values` numbers for each cell, from a function of the cell and the value's position.
 template <class Layout = Kokkos::LayoutLeft, class Function>
 auto grid_of(int cells, int values, Function function) {
-  const Kokkos::View<double**, Layout, Space::memory_space> grid("grid", cells, values);
+  Kokkos::View<double**, Layout, Space::memory_space> grid("grid", cells, values);
   const auto host = Kokkos::create_mirror_view(grid);
   for (int cell = 0; cell < cells; ++cell) {
     for (int k = 0; k < values; ++k) host(cell, k) = function(cell, k);

@@ -156,7 +156,7 @@ class SimulatedRanks final : public Transport {
     for (int rank = 0; rank < size(); ++rank) end_rest(rank, vote.known_at);
   }
 
-  std::optional<int> poll_max(bool /*wait*/) override {
+  std::optional<int> poll_max() override {
     const std::size_t number = fibers_[rank_].votes - 1;
     if (votes_[number].voters < size()) return std::nullopt;
     if (now_ < votes_[number].known_at) spend(votes_[number].known_at - now_);

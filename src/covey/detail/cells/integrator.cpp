@@ -16,7 +16,7 @@ struct Integrator<Real>::Parts {
   Plane<Status> statuses;
   Plane<std::int32_t> costs;
   std::optional<cells::Travel<Real>> travel;
-  std::optional<Plan> usual, careful;
+  std::unique_ptr<Plan> usual, careful;
 
   /// Gives the states and parameters planes at even distances, so that a kernel needs only one address.
   void allocate(const Layout& layout, const Solver& method, int cell_count, int room) {
@@ -96,9 +96,10 @@ Integrator<Real>::Integrator(const Space& space, Layout layout, const Solver& me
     own.space = space;
     own.allocate(layout, method, static_cast<int>(cells), room);
     if (room > 0) own.travel.emplace(space, options.ranks, own.slots, own.step_sizes.data());
-    own.usual.emplace(make(own.ensemble, false), own.ensemble, options.loop);
+    own.usual = std::make_unique<Plan>(make(own.ensemble, false), own.ensemble, options.loop);
     // A refined run has already solved a failing cell again, and more finely.
-    if (!layout.is_refined) own.careful.emplace(make(own.ensemble, true), own.ensemble, options.loop);
+    if (!layout.is_refined)
+      own.careful = std::make_unique<Plan>(make(own.ensemble, true), own.ensemble, options.loop);
   });
 }
 

@@ -190,7 +190,7 @@ class Balancer {
       const Vote own = is_settled() ? Vote::settled : Vote::working;
       transport_.start_max(static_cast<int>(is_halting_ ? Vote::halting : own));
     }
-    const std::optional<int> result = transport_.poll_max(false);
+    const std::optional<int> result = transport_.poll_max();
     is_vote_open_ = !result;
     if (result) result_ = static_cast<Vote>(*result);
   }
@@ -204,7 +204,7 @@ class Balancer {
     }
     wait_until([&] { return is_settled() && transport_.are_posts_received(); });
     transport_.start_max(0);
-    wait_until([&] { return transport_.poll_max(false).has_value(); });
+    wait_until([&] { return transport_.poll_max().has_value(); });
     wait_until([&] { return transport_.are_posts_received(); });
   }
 

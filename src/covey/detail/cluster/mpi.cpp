@@ -109,9 +109,9 @@ class MpiTransport final : public Transport {
     check(MPI_Iallreduce(MPI_IN_PLACE, &running_max_, 1, MPI_INT, MPI_MAX, communicator_, &request_));
   }
 
-  std::optional<int> poll_max(bool wait) override {
-    int known = 1;
-    check(wait ? MPI_Wait(&request_, MPI_STATUS_IGNORE) : MPI_Test(&request_, &known, MPI_STATUS_IGNORE));
+  std::optional<int> poll_max() override {
+    int known = 0;
+    check(MPI_Test(&request_, &known, MPI_STATUS_IGNORE));
     return known != 0 ? std::optional(running_max_) : std::nullopt;
   }
 

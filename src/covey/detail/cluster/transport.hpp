@@ -43,7 +43,7 @@ class Transport {
 
   /// A maximum that does not block. `poll_max` is empty until it is known.
   virtual void start_max(int value) = 0;
-  virtual std::optional<int> poll_max(bool wait) = 0;
+  virtual std::optional<int> poll_max() = 0;
 
   // These three work in the caller's memory, and allocate nothing.
   virtual void all_gather(std::int64_t own, std::span<std::int64_t> by_rank) = 0;

@@ -20,6 +20,7 @@ namespace covey::emitted {
 #define COVEY_PIECE [[gnu::noinline]] static void
 
 inline constexpr int packs_of_wide_row = Wide<double>::lanes / Pack<double>::lanes;
+// NOLINTNEXTLINE(misc-redundant-expression): the two types are the same only on some processors.
 inline constexpr int packs_of_stepwise_row = StepwiseRow<double>::lanes / Pack<double>::lanes;
 
 /// A CompiledFunction, on rows of so many `Packs`.

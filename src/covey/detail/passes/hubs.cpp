@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 
 namespace covey::passes {
 namespace {
@@ -35,11 +36,11 @@ class HubFinder {
     std::vector<Members> reached(graph_.size());
     std::vector<bool> is_fork(graph_.size());
     for (int k = 0; k < std::ssize(results); ++k) add_to(reached[results[k]], {k});
-    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
-      if (!passes_tangents(*id)) continue;
-      for (const NodeId operand : graph_[*id].operands()) {
+    for (const NodeId id : std::views::reverse(ids)) {
+      if (!passes_tangents(id)) continue;
+      for (const NodeId operand : graph_[id].operands()) {
         is_fork[operand] = !reached[operand].empty();
-        add_to(reached[operand], reached[*id]);
+        add_to(reached[operand], reached[id]);
       }
     }
     for (const NodeId id : ids) {
