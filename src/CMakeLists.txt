@@ -108,7 +108,17 @@ covey_host_library(covey_host OBJECT
   covey/detail/codegen/program.cpp
   covey/detail/codegen/request.cpp
   covey/detail/verify/closed_forms.cpp
-  covey/detail/verify/oscillator_reference.cpp)
+  covey/detail/verify/oscillator_reference.cpp
+  covey/detail/equations/blocks.cpp
+  covey/detail/equations/course.cpp
+  covey/detail/equations/covariates.cpp
+  covey/detail/equations/doses.cpp
+  covey/detail/equations/pauses.cpp
+  covey/detail/equations/records.cpp
+  covey/detail/equations/steady.cpp
+  covey/detail/equations/tracks.cpp
+  covey/detail/equations/trial_builder.cpp
+  covey/detail/io/data_table.cpp)
 target_link_libraries(covey_host PRIVATE xxHash::header SobolTable::header ICU::uc)
 covey_unity_build(covey_host 44)
 include(CoveyToolchain)
@@ -127,6 +137,7 @@ covey_host_library(covey_front OBJECT
   covey/detail/deck/keys.cpp
   covey/detail/deck/model.cpp
   covey/detail/deck/objective_keys.cpp
+  covey/detail/deck/records_keys.cpp
   covey/detail/deck/resolved_deck.cpp
   covey/detail/deck/rules.cpp
   covey/detail/deck/short_pulses.cpp

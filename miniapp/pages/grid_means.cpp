@@ -11,7 +11,9 @@ GridMeans::GridMeans(const RunSpec& deck)
   for (std::size_t k = 0; k < names.size() && axes_.size() < 2; ++k) {
     const std::int64_t length = axis_length(deck.values.at(names[k]));
     if (length > 1)
-      axes_.push_back({names[k], length, grid_size(deck.values, std::span(names).subspan(k + 1)), length});
+      axes_.push_back({names[k], length,
+                       grid_size(deck.values, std::span(names).subspan(k + 1), deck.sampling.order.subjects),
+                       length});
   }
   for (Axis& axis : axes_) {
     axis.cells = std::min(axis.length, axes_.size() == 1 ? 10 * most_cells : most_cells);

@@ -67,7 +67,7 @@ Page results_page(const RunSpec& deck, const Json& report, const StatisticsRepor
         Paragraph{fmt::format("The plots are of the first {} of each kind.", most_plotted_states)});
   page.blocks.emplace_back(Heading{"Histograms"});
   page.blocks.insert(page.blocks.end(), histograms.begin(), histograms.end());
-  if (!deck.layout.times.empty()) {
+  if (!deck.layout.times.empty() && !deck.layout.own_times) {
     page.blocks.emplace_back(Heading{"Over the saved times"});
     for (std::size_t k = 0; k < std::min(saved.size(), most_plotted_states); ++k)
       page.blocks.emplace_back(bands_of(deck, saved[k], statistics));

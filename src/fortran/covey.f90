@@ -9,7 +9,8 @@ module covey
   integer, parameter, public :: covey_ok = 0, covey_failed = 1, covey_bad_input = 2, covey_cells_failed = 4
   ! A cell's status.
   integer, parameter, public :: covey_finished = 1, covey_stopped = 2, covey_max_steps = 3, covey_non_finite = 4, &
-                                covey_step_underflow = 5, covey_chattering = 6, covey_inconsistent = 7
+                                covey_step_underflow = 5, covey_chattering = 6, covey_inconsistent = 7, &
+                                covey_unsteady = 8
 
   integer(c_int), parameter :: covey_host = -1, state_list = 0, parameter_list = 1
   integer(c_int), parameter :: float64 = 0, float32 = 1, int32 = 2

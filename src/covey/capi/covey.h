@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define COVEY_C_VERSION 9
+#define COVEY_C_VERSION 10
 
 /* NOLINTBEGIN(performance-enum-size,readability-identifier-naming) */
 
@@ -19,8 +19,8 @@ enum { COVEY_OK, COVEY_FAILED, COVEY_BAD_INPUT, COVEY_INTERRUPTED, COVEY_CELLS_F
 enum { COVEY_FLOAT64, COVEY_FLOAT32, COVEY_INT32, COVEY_UINT8 };
 /* An array's device, unless it is the number of a GPU. */
 enum { COVEY_HOST = -1 };
-/* A stop condition's trigger. */
-enum { COVEY_CROSSING, COVEY_RISING, COVEY_FALLING, COVEY_WHEN };
+/* A stop condition's trigger. The condition of the last is the period of a steady state, or empty. */
+enum { COVEY_CROSSING, COVEY_RISING, COVEY_FALLING, COVEY_WHEN, COVEY_STEADY };
 /* The lists of covey_name. */
 enum { COVEY_STATES, COVEY_PARAMETERS, COVEY_SAVED, COVEY_SENSITIVITIES, COVEY_STOPS };
 /* The values of the output `status`. */
@@ -32,10 +32,19 @@ enum {
   COVEY_NON_FINITE,
   COVEY_STEP_UNDERFLOW,
   COVEY_CHATTERING,
-  COVEY_INCONSISTENT
+  COVEY_INCONSISTENT,
+  COVEY_UNSTEADY
 };
 
 typedef struct covey_plan covey_plan;
+typedef struct covey_records covey_records;
+
+/* A column of records: its numbers, with NaN for an empty cell, or else its cells as text. */
+typedef struct covey_record_column {
+  const char* title;
+  const double* numbers;
+  const char* const* texts;
+} covey_record_column;
 
 typedef struct covey_stop {
   const char* name;
@@ -152,6 +161,23 @@ int covey_set_times(covey_plan* plan, const double* times, int count);
 /* Also gives the results' derivatives by these parameters, initial states, `t0` or `t_end`, as outputs such
  * as `dx/dc` and `dx@0.5/dc`. An array stands for its elements. The names are copied. */
 int covey_set_sensitivities(covey_plan* plan, const char* const* names, int count);
+
+/* Reads and checks the long table of pharmacometrics, from a CSV file or from columns, which are copied. `id`
+ * and `time` are titles, or null for ID and TIME. Sets *records, or to null on failure. */
+int covey_read_records(const char* path, const char* id, const char* time, covey_records** records);
+int covey_make_records(const covey_record_column* columns, int count, int64_t rows, const char* id,
+                       const char* time, covey_records** records);
+/* A plan that uses them keeps them as long as it needs to. */
+void covey_destroy_records(covey_records* records);
+/* `first_rows` may be null. Otherwise it takes the first row of each subject. */
+int covey_count_records(const covey_records* records, int64_t* rows, int64_t* subjects, int64_t* first_rows);
+/* A column, and null beyond the last. Its `numbers` have NaN where a cell is empty or holds text. `texts` is
+ * null if none does, and else has the empty text for the other cells. It lives as long as the records. */
+const covey_record_column* covey_record_column_at(const covey_records* records, int index);
+/* Gives a plan its records. `keys` are the other keys of a deck's [records], as in
+ * "{ doses = { 1 = 'gut' } }". Sample i is then of subject i modulo their number, and its value at that
+ * subject's third row is an output such as `x@row3`. */
+int covey_use_records(covey_plan* plan, const covey_records* records, const char* keys);
 
 /* Gives a state's start, a parameter, `t0`, `t_end` or `steps`. The array is never written. */
 int covey_input(covey_plan* plan, const char* name, const void* data, int64_t length, int type, int device);

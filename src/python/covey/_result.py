@@ -20,6 +20,7 @@ class Status(IntEnum):
     STEP_UNDERFLOW = 5
     CHATTERING = 6
     INCONSISTENT = 7
+    UNSTEADY = 8
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ FAILURES = {
     Status.STEP_UNDERFLOW: "their step became too small to move the time, as it does at a singularity",
     Status.CHATTERING: "their events or switches piled up at one time, as when a ball comes to rest",
     Status.INCONSISTENT: "no solution of their algebraic equations was found from the first guess",
+    Status.UNSTEADY: "they reach no stable steady state",
 }
 
 

@@ -18,6 +18,7 @@ STATUS_NAMES = (
     "step_underflow",
     "chattering",
     "inconsistent",
+    "unsteady",
 )
 MOST_ROWS_SHOWN = 12
 

@@ -30,6 +30,10 @@ inline constexpr std::size_t computed_firings = 1000;
 /// Counts and positions are held in the run's precision, and float32 is exact up to here.
 inline constexpr std::int64_t exact_count = std::int64_t{1} << 24;
 inline constexpr std::size_t table_rows = 100'000;
+/// The rows of a file in which each sample has its own, and of records with their repeated doses.
+inline constexpr std::size_t sample_rows = 20'000'000;
+/// What a model's code reads of its tables, schedules and records. In float32 the limit is `exact_count`.
+inline constexpr std::int64_t table_numbers = std::int64_t{1} << 28;
 inline constexpr std::size_t outputs = 4096;
 inline constexpr std::size_t saved_times = 10'000;
 /// Each column with statistics takes some 400 bytes beside its values.

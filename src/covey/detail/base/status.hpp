@@ -16,13 +16,14 @@ enum class Status : std::uint8_t {
   non_finite,
   step_underflow,
   chattering,
-  inconsistent
+  inconsistent,
+  unsteady
 };
 
-inline constexpr std::size_t status_count = 8;
+inline constexpr std::size_t status_count = 9;
 inline constexpr std::array<std::string_view, status_count> status_names{
-    "running",    "finished",       "stopped",    "max_steps",
-    "non_finite", "step_underflow", "chattering", "inconsistent"};
+    "running",        "finished",   "stopped",      "max_steps", "non_finite",
+    "step_underflow", "chattering", "inconsistent", "unsteady"};
 
 constexpr bool enters_statistics(Status status) {
   return status == Status::finished || status == Status::stopped;

@@ -1,7 +1,7 @@
-covey_host_library(covey_c_host OBJECT cells.cpp covey.cpp decks.cpp summaries.cpp)
+covey_host_library(covey_c_host OBJECT cells.cpp covey.cpp decks.cpp records.cpp summaries.cpp)
 target_link_libraries(covey_c_host PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(covey_c_host PRIVATE ${COVEY_APP_OPTIMISATION})
-covey_unity_build(covey_c_host 4)
+covey_unity_build(covey_c_host 5)
 
 add_library(covey_c SHARED $<TARGET_OBJECTS:covey_c_host> forked_openmp.cpp kokkos_turn.cpp products.cpp)
 add_library(covey::c ALIAS covey_c)

@@ -21,7 +21,7 @@ using covey::capi::list_of;
 using covey::capi::required;
 
 static_assert(COVEY_WHEN == static_cast<int>(covey::Trigger::when));
-static_assert(COVEY_INCONSISTENT == static_cast<int>(covey::Status::inconsistent));
+static_assert(COVEY_UNSTEADY == static_cast<int>(covey::Status::unsteady));
 static_assert(COVEY_UINT8 == static_cast<int>(covey::ValueType::uint8) && COVEY_HOST == covey::host_device);
 
 const covey_plan::Lists& covey_plan::lists() const {
@@ -50,6 +50,10 @@ const covey_plan::Lists& covey_plan::lists() const {
 
 void covey_plan::set(const std::string& key, const std::string& value) {
   deck.set_checked(key, value);
+  forget_runs();
+}
+
+void covey_plan::forget_runs() {
   has_stale_lists_ = true;
   described.reset();
   drop_runner();
@@ -178,11 +182,12 @@ int covey_create_with(const char* equations, const covey_stop* stops, int stop_c
     *required(plan, "the place for the plan") = nullptr;
     std::vector<covey::StopText> texts;
     for (const covey_stop& stop : list_of(stops, stop_count, "the list of stops")) {
-      if (stop.trigger < COVEY_CROSSING || stop.trigger > COVEY_WHEN)
+      if (stop.trigger < COVEY_CROSSING || stop.trigger > COVEY_STEADY)
         throw InputError("there is no trigger " + std::to_string(stop.trigger));
       texts.push_back({required(stop.name, "a stop's name"),
-                       static_cast<covey::Trigger>(stop.trigger),
-                       {required(stop.condition, "a stop's condition")}});
+                       static_cast<covey::Trigger>(std::min<int>(stop.trigger, COVEY_WHEN)),
+                       {required(stop.condition, "a stop's condition")},
+                       stop.trigger == COVEY_STEADY});
     }
     *plan = new covey_plan(covey::Deck::of(required(equations, "the text of the equations"), texts,
                                            required(sections, "the text of the sections")));

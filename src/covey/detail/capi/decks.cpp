@@ -39,7 +39,9 @@ int open_plan(covey_plan** plan, Read read) {
 Json axes_json(const RunSpec& spec) {
   Json axes = Json::object();
   const Names names = spec.layout.value_names();
-  if (spec.samples.first != 0 || spec.samples.size < grid_size(spec.values, names)) return axes;
+  if (spec.sampling.order.subjects > 1 || spec.samples.first != 0 ||
+      spec.samples.size < grid_size(spec.values, names))
+    return axes;
   constexpr std::int64_t longest = 1'000'000;
   for (const std::string& name : names) {
     const Distribution& value = spec.values.at(name);

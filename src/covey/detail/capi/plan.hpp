@@ -52,6 +52,8 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
 
   const Lists& lists() const;
   void set(const std::string& key, const std::string& value);
+  /// To be called after any change of the deck.
+  void forget_runs();
   void drop_runner() { covey::capi::KokkosTurn::drop(std::exchange(runner, nullptr)); }
   void drop_cell_runner() { covey::capi::KokkosTurn::drop(std::exchange(cell_runner, nullptr)); }
 

@@ -5,6 +5,7 @@
 
 #include "covey/detail/base/transfer.hpp"
 #include "covey/detail/cells/cell_steps.hpp"
+#include "covey/detail/codegen/device_tables.hpp"
 #include "covey/detail/codegen/gpu_source.hpp"
 #include "covey/detail/kernels/make_kernels.hpp"
 #include "covey/detail/kernels/stepwise/device_rules.hpp"
@@ -47,6 +48,8 @@ class CellSolver {
   CellSolver(const Space& space, const EmittedCell<Code>& model, const Adaptive<Kind>& method)
       : CellSolver(space, Code{}, model.equations->layout(), watches_of(model, method), method) {
     static_assert(Kind == Code::scheme, "the header was emitted from a deck with another method");
+    tables_ = codegen::DeviceTables<Real>::of(space, *model.equations);
+    system_.code.tables = tables_.numbers();
   }
 
   /// See advance_cell.
@@ -162,6 +165,7 @@ class CellSolver {
   }
 
   System system_;
+  codegen::DeviceTables<Real> tables_;
   Plane<Tableau> tableau_;
   stepwise::DeviceRules rules_;
   stepwise::SampleIo<Real> tries_[2];  ///< the usual one, and the careful one

@@ -68,6 +68,8 @@ inline void check_for_cells(const Layout& layout) {
     throw InputError("cells cannot be advanced with the scheduled event " + in_quotes(event.name) +
                      ", which would fire twice where two calls meet; apply it between the calls");
   }
+  if (layout.steady.exist())
+    throw InputError("cells cannot be advanced with a steady state as a stop or a start");
   if (!layout.times.empty() || !layout.sensitivities.empty())
     throw InputError(
         "cells cannot be advanced with saved times or sensitivities; only their states come back");

@@ -56,6 +56,12 @@ double Yardstick::error(std::size_t column, const Witness& witness, const Sample
                         const Sizes& sizes) const {
   const double apart = std::abs(value(witness.result, column) - value(other, column));
   if (!is_compared(column) || !(apart > 0 && apart < HUGE_VAL)) return 0;
+  // When a steady state is found depends on the tolerances, and so does all that is summed until then.
+  const Measure& measure = measures_[column];
+  const bool is_of_state =
+      measures_[measure.subject < 0 ? column : measure.subject].kind == Measure::Kind::state;
+  const bool has_stopped = witness.result.status == Status::stopped || other.status == Status::stopped;
+  if (spec_.layout.steady.stop > 0 && has_stopped && !is_of_state) return 0;
   return std::min(apart / size(column, witness.inputs, sizes), 1e300);
 }
 

@@ -42,7 +42,8 @@ std::string bad_operation(const RunSpec& spec, const Witness& sample) {
 std::string stiffness(const RunSpec& spec, const Witness& sample, const Observer& observer) {
   const Status status = sample.result.status;
   const bool is_adaptive = spec.method.is_adaptive();
-  if (needs_jacobian(spec.method.scheme) || status == Status::chattering) return "";
+  if (needs_jacobian(spec.method.scheme) || status == Status::chattering || status == Status::unsteady)
+    return "";
   if (!spec.layout.processes.empty())
     return status == Status::non_finite ? "a smaller solver.dt may help" : "";
   if (status == (is_adaptive ? Status::non_finite : Status::max_steps)) return "";
@@ -78,6 +79,10 @@ std::string meaning_of(Status status, std::int64_t max_steps) {
              "be "
              "none, or the equations may be singular at the first guess, which is 0 unless a value gives "
              "another";
+    case Status::unsteady:
+      return "they reach no stable steady state: they drift, grow or oscillate for ever, fail on the way "
+             "there, "
+             "or rest where a small push drives them away";
     default:
       return fmt::format("they need more than {} steps", count_text(max_steps));
   }

@@ -4,8 +4,8 @@
 
 namespace covey {
 
-inline constexpr std::array failures{Status::non_finite, Status::step_underflow, Status::chattering,
-                                     Status::inconsistent, Status::max_steps};
+inline constexpr std::array failures{Status::non_finite,   Status::step_underflow, Status::chattering,
+                                     Status::inconsistent, Status::unsteady,       Status::max_steps};
 
 /// How many samples have a status of failure, and what it means.
 std::string count_of_failures(Status status, std::int64_t count, std::int64_t samples,

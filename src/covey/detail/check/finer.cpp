@@ -85,7 +85,8 @@ Alternative tighter(RunSpec spec, const std::vector<Witness>& witnesses, const R
   }
   // A few long steps can pass a bump in the right side by, at any tolerance.
   const double fewest_steps = std::min(32.0, by.steps_per_step * static_cast<double>(steps + 1));
-  if (span > 0) method.max_dt = std::min(method.max_dt, span / fewest_steps);
+  // The way to a steady state may be far longer than the span.
+  if (span > 0 && !spec.layout.steady.exist()) method.max_dt = std::min(method.max_dt, span / fewest_steps);
   method.max_steps = std::min(30 * steps + 10'000, limits::steps);
   const std::string atol =
       method.scales_atol ? "" : fmt::format(" and atol = {:.3g}", std::ranges::min(atols));

@@ -57,23 +57,19 @@ INLINE V FMA(V a, V b, V c) { EACH_LANE(OF_REAL(fma)(a[k], b[k], c[k])) }
 )";
 
 // As simd/lookup.hpp.
-constexpr std::string_view on_tables = R"(static R row_of(R x, int row, int count) {
-  for (int left = count + 1; left > 1; left -= left / 2) row += numbers[row + left / 2] <= x ? left / 2 : 0;
+constexpr std::string_view on_tables = R"(typedef struct { const R *numbers; int count; } Tables;
+static R row_of(Tables t, R x, R first, R count) {
+  if (!(first >= 0 && count >= 0 && first + count < (R)t.count)) return 0;
+  int row = (int)first;
+  for (int left = (int)count + 1; left > 1; left -= left / 2) row += t.numbers[row + left / 2] <= x ? left / 2 : 0;
   return (R)row;
 }
-static V ROW(V a, int first, int count) { EACH_LANE(row_of(LANE(a), first, count)) }
-static V ENTRY(V a, int offset) {
-  const R end = (R)((int)(sizeof numbers / sizeof(R)) - offset);
-  EACH_LANE(numbers[LANE(a) >= 0 && LANE(a) < end ? (int)LANE(a) + offset : 0])
-}
+static V rows_of(Tables t, V a, V b, V c) { EACH_LANE(row_of(t, LANE(a), LANE(b), LANE(c))) }
+static V entries_of(Tables t, V a) { EACH_LANE(t.numbers[LANE(a) >= 0 && LANE(a) < (R)t.count ? (int)LANE(a) : 0]) }
+#define ROW(a, b, c) rows_of(*(const Tables *)rows7, a, b, c)
+#define ENTRY(a) entries_of(*(const Tables *)rows7, a)
 )";
-
-std::string tables(const std::vector<double>& numbers, const RowType& type) {
-  if (numbers.empty()) return "";
-  std::string text = "static const R numbers[] = {";
-  for (const double number : numbers) text += number_literal(number, type.is_float32) + ',';
-  return text.append("};\n").append(on_tables);
-}
+static_assert(tables_argument == 7);
 
 std::string preamble(const RowType& type) {
   std::string text =
@@ -209,7 +205,7 @@ class FunctionSource {
 
 std::string c_source(const Programs& programs, const RowType& type) {
   std::string text = preamble(type);
-  if (programs[0].numbers) text += tables(*programs[0].numbers, type);
+  if (std::ranges::any_of(programs, &Program::reads_tables)) text += on_tables;
   text += unit_mark;
   Names functions;
   std::string last_unit;

@@ -23,6 +23,11 @@ inline constexpr int packs_of_wide_row = Wide<double>::lanes / Pack<double>::lan
 // NOLINTNEXTLINE(misc-redundant-expression): the two types are the same only on some processors.
 inline constexpr int packs_of_stepwise_row = StepwiseRow<double>::lanes / Pack<double>::lanes;
 
+template <class Real>
+TableNumbers<Real> tables_at(const Pack<Real>* argument) {
+  return *reinterpret_cast<const TableNumbers<Real>*>(argument);
+}
+
 /// A CompiledFunction, on rows of so many `Packs`.
 template <class V, int Packs, int SlidingGroup, auto... Pieces>
 void run_pieces(const void* const* arguments, void* scratch, const void* /*library*/, int from, int to,
@@ -33,8 +38,9 @@ void run_pieces(const void* const* arguments, void* scratch, const void* /*libra
       for (int group = 0; group <= codegen::scratch_group; ++group) {
         V* first =
             static_cast<V*>(group < codegen::scratch_group ? const_cast<void*>(arguments[group]) : scratch);
-        rows[group] =
-            first == nullptr ? nullptr : first + pack + (group == SlidingGroup ? (turn - from) * Packs : 0);
+        rows[group] = first == nullptr || group == tables_argument
+                          ? first
+                          : first + pack + (group == SlidingGroup ? (turn - from) * Packs : 0);
       }
       (Pieces(rows, turn), ...);
     }
@@ -50,8 +56,9 @@ const void* entry_of() {
 
 template <class Code>
 Kernels* kernels_of(const Space& space, const Outline& outline, const Solver& solver,
-                    const Ensemble<typename Code::V>& ensemble, const int& team_size) {
-  return make_printed_kernels<Code>(space, outline, solver, ensemble, team_size).release();
+                    const Ensemble<typename Code::V>& ensemble, const int& team_size,
+                    TableNumbers<typename Code::V> tables) {
+  return make_printed_kernels(space, Code{tables}, outline, solver, ensemble, team_size).release();
 }
 
 template <class Code>

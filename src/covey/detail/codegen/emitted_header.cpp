@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "covey/detail/base/error.hpp"
 #include "covey/detail/base/hash.hpp"
 #include "covey/detail/codegen/gpu_source.hpp"
 #include "covey/detail/codegen/printer.hpp"
@@ -53,11 +54,16 @@ std::string spelt(const RegularTimes& times) {
                      spelt(times.count));
 }
 
+std::string spelt(const RowKeys& by) {
+  return fmt::format("RowKeys{{{}, {}}}", spelt(by.parameter), spelt(by.keys));
+}
+
 std::string spelt(const ListedTimes& list) {
   Names columns;
   for (const auto& [name, numbers] : list.columns)
     columns.push_back(fmt::format("{{{}, {}}}", spelt(name), spelt(numbers)));
-  return fmt::format("ListedTimes{{{}, {{{}}}}}", spelt(list.times), joined(columns));
+  return fmt::format("ListedTimes{{{}, {{{}}}, {{}}, {}}}", spelt(list.times), joined(columns),
+                     spelt(list.by));
 }
 
 std::string spelt(const CrossingText& crossing) {
@@ -71,12 +77,15 @@ std::string spelt(const EventText& event) {
 }
 
 std::string spelt(const TableText& table) {
-  return fmt::format("TableText{{{}, {}, {}, Interpolation({})}}", spelt(table.name), spelt(table.x),
-                     spelt(table.y), static_cast<int>(table.interpolation));
+  return fmt::format("TableText{{{}, {}, {}, Interpolation({}), {}}}", spelt(table.name), spelt(table.x),
+                     spelt(table.y), static_cast<int>(table.interpolation), spelt(table.by));
 }
 
 std::string spelt(const Equations& model) {
-  const auto& [events, tables, outputs, reductions_from, given_names] = model.extras();
+  const auto& [events, tables, outputs, reductions_from, given_names, own_times, records, steady_start] =
+      model.extras();
+  if (own_times || records || model.layout().steady.exist())
+    throw InputError("a model with records, times for each sample or steady states cannot be emitted");
   return fmt::format("Equations({},\n{},\nModelExtras{{{}, {}, {}, {}, {}}})", spelt(model.text()),
                      spelt(model.stops()), spelt(events), spelt(tables), spelt(outputs),
                      spelt(reductions_from), spelt(given_names));
@@ -94,6 +103,8 @@ std::string add_pieces(const Program& program, int number, const passes::Purpose
   for (int group = 0; group <= scratch_group; ++group) {
     if (program.rows.at(group) > 0) rows += fmt::format("[[maybe_unused]] V* a{0} = a[{0}];\n", group);
   }
+  if (program.reads_tables)
+    rows += fmt::format("[[maybe_unused]] const auto tables = tables_at(a[{}]);\n", tables_argument);
   Names arguments{"V", stride, std::to_string(program.sliding_group)};
   const auto size = static_cast<int>(program.instructions.size());
   const int length = needs_scratch(program) ? piece_length : longest_whole;
@@ -112,8 +123,7 @@ std::string add_pieces(const Program& program, int number, const passes::Purpose
 std::string cpu_class(const ModelPrograms& model, const passes::Purpose& purpose) {
   const bool is_unwatched = has_unwatched_steps(purpose.scheme, purpose.saves_times, model.outline.features);
   std::string text =
-      fmt::format("struct Code {{\nusing V = Pack<{}>;\n{}", purpose.float32 ? "float" : "double",
-                  table_members(model.programs, purpose.float32));
+      fmt::format("struct Code {{\nusing V = Pack<{}>;\n", purpose.float32 ? "float" : "double");
   std::string functions;
   for (int number = 0; const Program& program : model.programs) {
     const bool is_wide = is_unwatched || number == static_cast<int>(Function::quiet_bank);

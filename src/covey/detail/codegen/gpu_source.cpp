@@ -50,7 +50,6 @@ std::string facts_text(const ModelPrograms& model, const passes::Purpose& purpos
              purpose.has_every_loop ||
                  has_unwatched_steps(purpose.scheme, purpose.saves_times, model.outline.features),
              model.outline.started.size()) +
-         table_members(model.programs, purpose.float32) +
          constant_array("covey::MatrixEntry", "jacobian_entries", entries);
 }
 
@@ -68,6 +67,10 @@ std::string functions_text(const Programs& programs, bool float32) {
       parameters.push_back(fmt::format("[[maybe_unused]] V* a{}", group));
       arguments.push_back(fmt::format("(V*)a[{}]", group));
     }
+    if (program.reads_tables) {
+      parameters.emplace_back("covey::TableNumbers<V> tables");
+      arguments.emplace_back("tables");
+    }
     text += fmt::format("{} static void f{}({}, [[maybe_unused]] int j) {{\n{}}}\n",
                         program.instructions.size() > longest_inlined ? "COVEY_NOT_INLINED KOKKOS_FUNCTION"
                                                                       : "KOKKOS_FORCEINLINE_FUNCTION",
@@ -78,9 +81,10 @@ std::string functions_text(const Programs& programs, bool float32) {
         fmt::format("if constexpr (F == covey::Function({0})) f{0}({1}, j);\n", number, joined(arguments));
   }
   return text + fmt::format(
+                    "covey::TableNumbers<V> tables;\n"
                     "template <covey::Function F, class Real>\n"
-                    "KOKKOS_FORCEINLINE_FUNCTION static void call(const covey::Arguments& a, const "
-                    "covey::Turns& turns) {{\n"
+                    "KOKKOS_FORCEINLINE_FUNCTION void call(const covey::Arguments& a, const "
+                    "covey::Turns& turns) const {{\n"
                     "for (int j = turns.from; j < turns.to; ++j) {{\n{}}}\n}}\n",
                     calls);
 }
@@ -169,8 +173,10 @@ GpuSource gpu_source(Request request) {
       "#include \"covey/detail/kernels/gpu/printed_kernels.hpp\"\n"
       "namespace {{\n{1}}}\n"
       "extern \"C\" covey::Kernels* {2}(const covey::Space& space, const covey::Outline& outline,\n"
-      "    const covey::Solver& solver, const covey::Ensemble<{0}>& ensemble, const {3}& last) {{\n"
-      "  return covey::make_printed_kernels<Code>(space, outline, solver, ensemble, last).release();\n}}\n",
+      "    const covey::Solver& solver, const covey::Ensemble<{0}>& ensemble, const {3}& last,\n"
+      "    covey::TableNumbers<{0}> tables) {{\n"
+      "  return covey::make_printed_kernels(space, Code{{tables}}, outline, solver, ensemble, "
+      "last).release();\n}}\n",
       purpose.float32 ? "float" : "double", code, entry_point,
       purpose.reverse ? "covey::Gradient<Code::V>" : "int");
   return {std::move(text), std::move(model.outline), content_hash(code)};

@@ -54,8 +54,10 @@ class Interpreter {
   }
 
  private:
+  using Tables = TableNumbers<decltype(first_lane(std::declval<Part>()))>;
+
   Interpreter(const Program& program, const Arguments& arguments, Part* turn)
-      : literals_(program.literals.data()), numbers_(program.numbers.get()) {
+      : literals_(program.literals.data()), tables_(static_cast<const Tables*>(arguments[tables_argument])) {
     for (int k = 0; k < most_arguments; ++k) groups_[k] = static_cast<Part*>(const_cast<void*>(arguments[k]));
     groups_[scratch_group] =
         static_cast<Part*>(scratch_memory(sizeof(Part) * Parts * program.rows[scratch_group]));
@@ -128,16 +130,16 @@ class Interpreter {
 
   [[gnu::noinline]] void read_table(const Instruction& instruction, Part* out) const {
     const Part* a = at(instruction.operands[0]);
-    const auto first = static_cast<int>(instruction.operands[1].row);
+    const Part* b = at(instruction.operands[1]);
+    const Part* c = at(instruction.operands[2]);
     for (int k = 0; k < Parts; ++k) {
-      out[k] = instruction.opcode == Opcode::table_row
-                   ? table_row(numbers_->data(), a[k], first, static_cast<int>(instruction.operands[2].row))
-                   : table_entry(numbers_->data(), static_cast<int>(numbers_->size()), a[k], first);
+      out[k] = instruction.opcode == Opcode::table_row ? table_row(*tables_, a[k], b[k], c[k])
+                                                       : table_entry(*tables_, a[k], b[k]);
     }
   }
 
   const double* literals_;
-  const std::vector<double>* numbers_;
+  const Tables* tables_;
   const LibraryFunction<Part>* library_ = library<Part>();
   Part* groups_[group_count];
 };

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "covey/detail/base/hash.hpp"
+#include "covey/detail/base/table_numbers.hpp"
 #include "covey/detail/codegen/emitted_header.hpp"
+#include "covey/detail/codegen/host_tables.hpp"
 #include "covey/detail/codegen/runnable.hpp"
 
 namespace covey::codegen {
@@ -65,13 +67,26 @@ std::shared_ptr<const SharedCode> code_for(const Request& request) {
   return recent.front();
 }
 
-/// Notes which code one plan has used.
+/// A model's TableNumbers, with what keeps them alive. Null if it has none.
+template <class Real>
+std::shared_ptr<const void> tables_of(const Equations& model) {
+  using Owner = std::pair<TableNumbers<Real>, std::shared_ptr<const std::vector<Real>>>;
+  const auto numbers = table_numbers_of<Real>(model);
+  if (numbers->empty()) return nullptr;
+  const auto owner = std::make_shared<Owner>(
+      TableNumbers<Real>{numbers->data(), static_cast<int>(numbers->size())}, numbers);
+  return {owner, &owner->first};
+}
+
+/// Shared code on the tables of one plan. It notes which code that plan has used.
 class CountingTable final : public FunctionTable {
  public:
-  explicit CountingTable(std::shared_ptr<Runnable> functions) : runnable(std::move(functions)) {}
+  CountingTable(std::shared_ptr<Runnable> functions, std::shared_ptr<const void> tables)
+      : runnable(std::move(functions)), tables_(std::move(tables)) {}
 
   void call(Function function, const Arguments& arguments, const Turns& turns) const override {
-    const auto code = static_cast<unsigned>(runnable->call(function, arguments, turns));
+    const auto code = static_cast<unsigned>(tables_ ? call_with_tables(function, arguments, turns)
+                                                    : runnable->call(function, arguments, turns));
     // A write in every call would make the threads fight over its cache line.
     if ((used_.load(std::memory_order_relaxed) & code) == 0) used_ |= code;
   }
@@ -81,6 +96,12 @@ class CountingTable final : public FunctionTable {
   const std::shared_ptr<Runnable> runnable;
 
  private:
+  ModelCode call_with_tables(Function function, Arguments arguments, const Turns& turns) const {
+    arguments[tables_argument] = tables_.get();
+    return runnable->call(function, arguments, turns);
+  }
+
+  std::shared_ptr<const void> tables_;
   mutable std::atomic<unsigned> used_ = 0;
 };
 
@@ -111,8 +132,10 @@ class TableLoader final : public ModelLoader {
 
 ModelAsData model_as_data(const Request& request, const Waiting& waiting) {
   const auto code = code_for(request);
-  const auto bank = std::make_shared<CountingTable>(code->bank);
-  const auto lone = std::make_shared<CountingTable>(code->lone);
+  const auto tables =
+      request.purpose.float32 ? tables_of<float>(*request.equations) : tables_of<double>(*request.equations);
+  const auto bank = std::make_shared<CountingTable>(code->bank, tables);
+  const auto lone = std::make_shared<CountingTable>(code->lone, tables);
   return {std::make_shared<ModelTable>(ModelTable{code->shape, bank, lone}),
           std::make_shared<TableLoader>(bank, lone, waiting)};
 }

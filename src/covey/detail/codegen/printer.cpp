@@ -39,6 +39,8 @@ const Spelling& spelling_of(Opcode opcode) {
       {both, {"ttt", "{} & {}", "{} && {}"}},
       {either, {"ttt", "{} | {}", "{} || {}"}},
       {opposite, {"tt", "{} == 0", "!{}"}},
+      {table_row, {"nnnn", "ROW({}, {}, {})", "covey::table_row(tables, {}, {}, {})"}},
+      {table_entry, {"nnn", "ENTRY({} + {})", "covey::table_entry(tables, {}, {})"}},
       {choose, {"tnnn", "SELECT({}, {}, {})", "covey::select({}, {}, {})"}}};
   return spellings->at(opcode);
 }
@@ -69,13 +71,6 @@ std::string constant_array(std::string_view type, std::string_view name, const N
   return fmt::format(
       "KOKKOS_FUNCTION static const {0}* {1}() {{ static constexpr {0} all[]{{{2}}}; return all; }}\n", type,
       name, joined(values));
-}
-
-std::string table_members(const Programs& programs, bool is_float32) {
-  Names numbers;
-  for (const double number : *programs[0].numbers) numbers.push_back(number_literal(number, is_float32));
-  return fmt::format("[[maybe_unused]] static constexpr int number_count = {};\n", numbers.size()) +
-         constant_array("double", "numbers", numbers);
 }
 
 Printer::Printer(const Program& program, const Style& style)
@@ -174,18 +169,6 @@ Printer::Variable Printer::compute(const Instruction& instruction) {
   if (instruction.opcode == Opcode::literal) {
     return define(false, [&](int /*way*/) {
       return number(number_literal(program_.literals[instruction.operands[0].row], style_.is_float32));
-    });
-  }
-  if (instruction.opcode == Opcode::table_row || instruction.opcode == Opcode::table_entry) {
-    const std::uint32_t first = instruction.operands[1].row;
-    const std::uint32_t count = instruction.operands[2].row;
-    return define(false, [&](int way) {
-      const std::string place = as('n', operands[0], way);
-      if (instruction.opcode == Opcode::table_row)
-        return fmt::format("{}{}, {}, {})", is_c() ? "ROW(" : "covey::table_row(numbers(), ", place, first,
-                           count);
-      return fmt::format("{}{}, {})", is_c() ? "ENTRY(" : "covey::table_entry(numbers(), number_count, ",
-                         place, first);
     });
   }
   if (is_call(instruction, style_.has_fma)) return call(instruction, operands);

@@ -28,11 +28,8 @@ std::string number_literal(double exact, bool is_float32);
 /// A C++ function that gives the address of a constant array, which is how a GPU can read one.
 std::string constant_array(std::string_view type, std::string_view name, const Names& values);
 
-/// The members `numbers` and `number_count` of a C++ class, from which its statements read tables.
-std::string table_members(const Programs& programs, bool is_float32);
-
-/// The rows of group k are `a<k>`, and the turn is `j`. Each instruction's result is a variable for each way,
-/// which is a register that is worked on side by side.
+/// The rows of group k are `a<k>`, the turn is `j`, and the TableNumbers are `tables`. Each instruction's
+/// result is a variable for each way, which is a register that is worked on side by side.
 class Printer {
  public:
   struct Style {

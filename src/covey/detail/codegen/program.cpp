@@ -22,13 +22,29 @@ Place place_at(std::size_t group, std::size_t row) {
 
 Instruction instruction_for(const equations::Operation& operation) {
   using enum Opcode;
-  static const std::map<std::string_view, Opcode> opcodes{
-      {"+", add},       {"-", subtract},        {"*", multiply}, {"/", divide},
-      {"fma", fma},     {"negative", negative}, {"abs", abs},    {"sqrt", sqrt},
-      {"min", min},     {"max", max},           {"if", choose},  {"chain rule", chain},
-      {"<", less},      {"<=", less_or_equal},  {">", greater},  {">=", greater_or_equal},
-      {"==", equal},    {"!=", unequal},        {"and", both},   {"or", either},
-      {"not", opposite}};
+  static const std::map<std::string_view, Opcode> opcodes{{"+", add},
+                                                          {"-", subtract},
+                                                          {"*", multiply},
+                                                          {"/", divide},
+                                                          {"fma", fma},
+                                                          {"negative", negative},
+                                                          {"abs", abs},
+                                                          {"sqrt", sqrt},
+                                                          {"min", min},
+                                                          {"max", max},
+                                                          {"if", choose},
+                                                          {"chain rule", chain},
+                                                          {"<", less},
+                                                          {"<=", less_or_equal},
+                                                          {">", greater},
+                                                          {">=", greater_or_equal},
+                                                          {"==", equal},
+                                                          {"!=", unequal},
+                                                          {"and", both},
+                                                          {"or", either},
+                                                          {"not", opposite},
+                                                          {"table row", table_row},
+                                                          {"table entry", table_entry}};
   const auto known = opcodes.find(operation.name);
   const Names& functions = equations::function_names();
   return {known != opcodes.end() ? known->second : call,
@@ -197,12 +213,9 @@ class Scheduler {
     if (node.is_constant()) {
       instruction.operands[0] = place_at(0, program_.literals.size());
       program_.literals.push_back(node.value);
-    } else if (node.reads_table()) {
-      instruction = {node.is("table entry") ? Opcode::table_entry : Opcode::table_row, 1, 0, {}, {}};
-      for (int k = 1; k < node.operation->arity(); ++k)
-        instruction.operands.at(k) = place_at(0, static_cast<std::size_t>(graph_[node.operands()[k]].value));
     } else if (node.operation != nullptr) {
       instruction = instruction_for(*node.operation);
+      program_.reads_tables = program_.reads_tables || node.reads_table();
     } else {
       throw std::logic_error("covey: a function reads a value that is none of its arguments");
     }
@@ -253,6 +266,8 @@ class Scheduler {
 
 Program program_of(const Graph& graph, const passes::FunctionGraph& function) {
   allow_interruption();
+  if (function.arguments.size() > tables_argument)
+    throw std::logic_error("covey: a function has no argument left for its tables");
   return function.arguments.empty() ? Program() : Scheduler(graph, function).write();
 }
 

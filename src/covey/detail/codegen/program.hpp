@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "covey/detail/passes/function_graphs.hpp"
@@ -34,15 +33,14 @@ struct Instruction {
   /// For a call, the function's position in equations::function_names().
   std::uint8_t function;
   Place result;
-  /// A literal has its position among the program's as the row of the first. A table's opcodes have their
-  /// whole numbers as the rows of the others.
+  /// A literal has its position among the program's as the row of the first.
   std::array<Place, 3> operands;
 };
 
 struct Program {
   std::vector<Instruction> instructions;
   std::vector<double> literals;
-  std::shared_ptr<const std::vector<double>> numbers;  ///< of the model's tables
+  bool reads_tables = false;
   /// How many rows of each group it may touch.
   std::array<int, group_count> rows{};
   bool turns_in_a_row = false;

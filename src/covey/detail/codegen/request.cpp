@@ -15,11 +15,8 @@ ModelPrograms programs_for(const Request& request) {
     model = passes::adjoint_of(std::move(model), dense_rows_of(purpose.scheme), *request.adjoint_parameters);
   passes::FunctionGraphs graphs = passes::functions_of(std::move(model), purpose);
   Programs programs(graphs.functions.size());
-  const auto numbers = std::make_shared<const std::vector<double>>(graphs.graph.numbers());
   std::ranges::transform(graphs.functions, programs.begin(), [&](const passes::FunctionGraph& function) {
-    Program program = program_of(graphs.graph, function);
-    program.numbers = numbers;
-    return program;
+    return program_of(graphs.graph, function);
   });
   return {std::move(graphs.shape), std::move(programs)};
 }

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "covey/detail/base/table_numbers.hpp"
 #include "covey/detail/simd/float_mode.hpp"
 
 namespace covey::codegen {
@@ -28,8 +29,11 @@ class TrialRows {
       arguments.at(group) = next;
       next += program.rows.at(group) * type.bytes();
     }
+    arguments[tables_argument] = &tables;
   }
 
+  static constexpr Real numbers[]{0.25, 0.5, 0.75};
+  static constexpr TableNumbers<Real> tables{numbers, 3};
   std::span<Real> values;
   Arguments arguments{};
 

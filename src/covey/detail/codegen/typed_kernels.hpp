@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/codegen/device_tables.hpp"
 #include "covey/detail/codegen/gpu_source.hpp"
 #include "covey/detail/codegen/model_as_data.hpp"
 #include "covey/detail/ensemble/compatibility.hpp"
@@ -26,15 +27,22 @@ std::unique_ptr<Kernels> kernels_on_request(const codegen::Request& request, con
   kernels->loader = loader;
   return kernels;
 #else
-  using Entry = Kernels*(const Space&, const Outline&, const Solver&, const Ensemble<Real>&, const Last&);
+  using Entry = Kernels*(const Space&, const Outline&, const Solver&, const Ensemble<Real>&, const Last&,
+                         TableNumbers<Real>);
   codegen::GpuSource source = codegen::gpu_source(request);
   const EmittedCode& emitted = request.equations->emitted();
   const bool is_emitted = emitted.hash == source.hash && !request.purpose.reverse;
   auto* entry =
       reinterpret_cast<Entry*>(is_emitted ? const_cast<void*>(emitted.entry)
                                           : codegen::CachedModel(std::move(source.text)).load(waiting));
-  std::unique_ptr<Kernels> kernels(entry(space, source.outline, solver, ensemble, last));
-  kernels->loader = std::make_shared<ModelLoader>();
+  struct Loader : ModelLoader {
+    codegen::DeviceTables<Real> tables;
+  };
+  const auto loader = std::make_shared<Loader>();
+  loader->tables = codegen::DeviceTables<Real>::of(space, *request.equations);
+  std::unique_ptr<Kernels> kernels(
+      entry(space, source.outline, solver, ensemble, last, loader->tables.numbers()));
+  kernels->loader = loader;
   return kernels;
 #endif
 }

@@ -38,24 +38,25 @@ struct Deck::Source {
   std::optional<GivenModel> given = std::nullopt;  ///< if it is not in the table
   std::filesystem::path path = {};
   std::int64_t written_samples = 0;  ///< by the text itself, before any key was set
+  std::shared_ptr<const Records> records = nullptr;
   // The model is kept, since it may have read files.
   std::optional<RunSpec> model = std::nullopt;
   std::unique_ptr<std::mutex> model_mutex = std::make_unique<std::mutex>();
 
   Section root() const { return {table, name}; }
 
-  RunSpec model_in(const toml::table& deck) const {
+  RunSpec model_in(const toml::table& deck, const std::shared_ptr<const Records>& own_records) const {
     RunSpec spec;
     spec.name = name;
     spec.ranks = ranks;
     spec.input_files = {path};
-    read_model({deck, name}, text, {folder, ranks}, given, spec);
+    read_model({deck, name}, text, {folder, ranks}, given, own_records, spec);
     return spec;
   }
 
   RunSpec with_model() {
     const std::scoped_lock lock(*model_mutex);
-    if (!model) model = model_in(table);
+    if (!model) model = model_in(table, records);
     return *model;
   }
 };
@@ -97,6 +98,16 @@ Deck& Deck::use_cpp_model(std::shared_ptr<const CppModel> model) {
   return *this;
 }
 
+void Deck::use_records(std::shared_ptr<const Records> records, const std::string& keys) {
+  const Override setting{"records", keys, ""};
+  toml::table trial = source_->table;
+  apply_override(trial, setting);
+  RunSpec model = source_->model_in(trial, records);
+  set(setting);
+  source_->records = std::move(records);
+  source_->model = std::move(model);
+}
+
 Deck& Deck::set(const Override& setting) {
   if (is_key_of_model(apply_override(source_->table, setting))) source_->model.reset();
   return *this;
@@ -116,7 +127,7 @@ void Deck::set_checked(const std::string& key, const std::string& value) {
   if (is_of_model && !is_of_equations) {
     toml::table trial = source_->table;
     apply_override(trial, setting);
-    source_->model_in(trial);
+    source_->model_in(trial, source_->records);
   } else if (known != nullptr && known->section != "objective") {
     // The objective's keys depend on others, and are checked with them.
     RunSpec trial = source_->with_model();
@@ -133,9 +144,10 @@ void Deck::set_checked(const std::string& key, const std::string& value) {
 
 RunSpec Deck::outline() const {
   const Section root = source_->root();
-  root.refuse_keys_but({"model", "stop", "event", "tables", "ensemble", "values", "correlation", "solver",
-                        "loop", "output", "objective", "statistics", "accuracy", "verification"},
-                       "section");
+  root.refuse_keys_but(
+      {"model", "stop", "event", "tables", "records", "steady_start", "ensemble", "values", "correlation",
+       "solver", "loop", "output", "objective", "statistics", "accuracy", "verification"},
+      "section");
   RunSpec spec = source_->with_model();
   read_keys(root, spec);
   if (!spec.gives("solver.method")) spec.method.scheme = default_method(root, spec);

@@ -6,6 +6,8 @@
 
 namespace covey {
 
+struct Records;
+
 /// A key that is set from outside the deck's text.
 struct Override {
   std::string key;
@@ -37,6 +39,10 @@ class Deck {
   Deck& use_model(const M& model) {
     return use_cpp_model(cpp_model_of(model));
   }
+
+  /// Gives it records in place of a file of them. `keys` is an inline table with the other keys of [records].
+  /// A mistake is refused now, and then changes nothing.
+  void use_records(std::shared_ptr<const Records> records, const std::string& keys);
 
   /// Mistakes in the key and its value come to light later, as those of the text do.
   Deck& set(const Override& setting);

@@ -87,6 +87,7 @@ Json shape_json(const Within<Bell>& shape) {
 
 Json shape_json(const Constant& constant) { return number_json(constant.value); }
 Json shape_json(const Column& /*column*/) { return nullptr; }
+Json shape_json(const BySubject& /*values*/) { return nullptr; }
 
 }  // namespace
 

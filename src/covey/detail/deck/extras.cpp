@@ -19,8 +19,8 @@ class ExtrasReader {
       : deck_(deck), folder_(folder), spec_(spec) {}
 
   EventText event(const Section& section, Names& names) {
-    section.refuse_keys_but(
-        {"name", "at", "file", "columns", "crossing", "direction", "as_long_as", "do", "keep", "stop_after"});
+    section.refuse_keys_but({"name", "at", "file", "columns", "crossing", "direction", "as_long_as", "do",
+                             "keep", "stop_after", "by"});
     const std::optional<std::string> name = section.text("name");
     if (!name) section.fail_missing("name", "results name the event, as in count(dose)");
     std::string objection = objection_to_stop(*name, names, "an event");
@@ -48,7 +48,7 @@ class ExtrasReader {
 
   TableText table(const Section& tables, const std::string& name) {
     const Section section = tables.section(name);
-    section.refuse_keys_but({"x", "y", "interpolation", "file"});
+    section.refuse_keys_but({"x", "y", "interpolation", "file", "by"});
     for (const char* key : {"x", "y"}) {
       if (!section.has(key))
         section.fail_missing(key, "give a list of numbers, or with `file` the name of a column");
@@ -59,24 +59,43 @@ class ExtrasReader {
     if (section.has("file")) {
       const ColumnFile file =
           read(section, {column_name(section, "x"), column_name(section, "y")}, limits::table_rows);
+      table.by = keys_in(section, file);
       table.x = file.named_by(section, "x");
       table.y = file.named_by(section, "y");
       place = fmt::format("in {}, ", file.name);
     } else {
-      table.x = section.numbers("x", limits::table_rows).value_or(table.x);
-      table.y = section.numbers("y", limits::table_rows).value_or(table.y);
+      table.by = keys_in(section);
+      table.x = section.numbers("x", most_rows(section, limits::table_rows)).value_or(table.x);
+      table.y = section.numbers("y", most_rows(section, limits::table_rows)).value_or(table.y);
     }
     if (const std::string objection = equations::objection_to_table(table); !objection.empty())
       tables.fail(name, place + objection);
     return table;
   }
 
+  OwnTimesText own_times(const Section& section) {
+    section.refuse_keys_but({"at", "by", "file"});
+    for (const char* key : {"at", "by"}) {
+      if (!section.has(key)) section.fail_missing(key, "give { at = [1, 2, 5], by = { id = [1, 1, 2] } }");
+    }
+    if (!section.has("file"))
+      return {section.numbers("at", limits::sample_rows).value_or(std::vector<double>{}), keys_in(section)};
+    const ColumnFile file = read(section, {column_name(section, "at")}, limits::sample_rows);
+    return {file.named_by(section, "at"), keys_in(section, file)};
+  }
+
+  SteadyStartText steady_start(const Section& section) const {
+    section.refuse_keys_but({"values", "period", "stability"});
+    SteadyStartText start{
+        {}, optional_amount(section, "period", deck_), section.boolean("stability").value_or(true)};
+    const Section values = section.section("values");
+    for (const std::string& name : values.keys())
+      start.values.emplace(name, amount(values, name, *values.find(name)));
+    return start;
+  }
+
   Amount amount(const Section& section, std::string_view key, const toml::node& node) const {
-    if (node.is_string()) return source_at(section, key, node, deck_);
-    const std::optional<double> number = as_number(node);
-    if (!number || !std::isfinite(*number))
-      section.fail(key, "a time or a count is a finite number, or an expression of parameters in quotes");
-    return *number;
+    return amount_at(section, key, node, deck_);
   }
 
  private:
@@ -86,8 +105,28 @@ class ExtrasReader {
     return section.text(key).value_or("");
   }
 
-  ColumnFile read(const Section& section, const Names& known, std::size_t most_rows) {
-    ColumnFile file(section, folder_, known, most_rows);
+  static std::size_t most_rows(const Section& section, std::size_t if_shared) {
+    return section.has("by") ? limits::sample_rows : if_shared;
+  }
+
+  static RowKeys keys_in(const Section& section) {
+    if (!section.has("by")) return {};
+    const Names names = section.find("by")->is_table() ? section.section("by").keys() : Names{};
+    if (names.size() != 1)
+      section.fail("by",
+                   "without `file`, it gives one parameter's value for each row, as in { id = [1, 1, 2] }");
+    return {names[0],
+            section.section("by").numbers(names[0], limits::sample_rows).value_or(std::vector<double>{})};
+  }
+
+  static RowKeys keys_in(const Section& section, const ColumnFile& file) {
+    return section.has("by") ? RowKeys{column_name(section, "by"), file.named_by(section, "by")} : RowKeys{};
+  }
+
+  ColumnFile read(const Section& section, Names known, std::size_t most_shared_rows) {
+    if (section.has("by") && !contains(known, column_name(section, "by")))
+      known.push_back(column_name(section, "by"));
+    ColumnFile file(section, folder_, known, most_rows(section, most_shared_rows));
     spec_.warnings.insert(spec_.warnings.end(), file.doubts.begin(), file.doubts.end());
     spec_.input_files.insert(spec_.input_files.end(), file.paths.begin(), file.paths.end());
     return file;
@@ -95,7 +134,7 @@ class ExtrasReader {
 
   CrossingText crossing(const Section& section) const {
     if (section.has("at")) section.fail("at", "an event has `at` or `crossing`, and this has both");
-    for (const char* key : {"file", "columns"}) {
+    for (const char* key : {"file", "columns", "by"}) {
       if (section.has(key)) section.fail(key, "it is for an event with `at`");
     }
     return {source_at(section, "crossing", deck_),
@@ -103,7 +142,7 @@ class ExtrasReader {
   }
 
   CrossingText comparison(const Section& section) const {
-    for (const char* key : {"at", "crossing", "direction", "file", "columns"}) {
+    for (const char* key : {"at", "crossing", "direction", "file", "columns", "by"}) {
       if (section.has(key)) section.fail(key, "it has no effect on an event with `as_long_as`; remove it");
     }
     if (!section.has("do"))
@@ -124,6 +163,7 @@ class ExtrasReader {
 
   RegularTimes regular_times(const Section& event) const {
     if (event.has("columns")) event.fail("columns", "they are for a list of times");
+    if (event.has("by")) event.fail("by", "it is for a list of times");
     const Section at = event.section("at");
     at.refuse_keys_but({"first", "every", "count"});
     for (const char* key : {"first", "every"}) {
@@ -146,7 +186,7 @@ class ExtrasReader {
   }
 
   ListedTimes times_in_deck(const Section& event) const {
-    ListedTimes list;
+    ListedTimes list{.times = {}, .by = keys_in(event)};
     if (const toml::array* times = event.find("at")->as_array()) {
       for (const toml::node& time : *times) list.times.push_back(amount(event, "at", time));
     } else {
@@ -154,7 +194,8 @@ class ExtrasReader {
     }
     const Section columns = event.section("columns");
     for (const std::string& name : columns.keys())
-      list.columns[name] = columns.numbers(name, limits::listed_firings).value_or(std::vector<double>{});
+      list.columns[name] =
+          columns.numbers(name, most_rows(event, limits::listed_firings)).value_or(std::vector<double>{});
     return list;
   }
 
@@ -167,14 +208,16 @@ class ExtrasReader {
     ColumnFile file = read(event, known, limits::listed_firings);
     const std::vector<double>& times = file.named_by(event, "at");
     ListedTimes list{{times.begin(), times.end()}};
+    list.by = keys_in(event, file);
     file.columns.erase(known[0]);
+    file.columns.erase(list.by.parameter);
     list.columns = std::move(file.columns);
     list.titles = std::move(file.titles);
     if (list.times.empty())
       spec_.warnings.push_back(file.name + ": it has no rows, so its event never fires");
     std::ranges::copy(file.ignored, std::back_inserter(spec_.unused_titles));
     // A file of several subjects' doses would give every sample all of them.
-    if (!file.ignored.empty()) {
+    if (!file.ignored.empty() && !list.by.exist()) {
       spec_.warnings.push_back(
           fmt::format("{}: every sample gets every row, and `do` does not use the column{} {}", file.name,
                       file.ignored.size() > 1 ? "s" : "", printable(joined(file.ignored))));
@@ -207,6 +250,19 @@ SourceText source_at(const Section& section, std::string_view key, const toml::n
   return source;
 }
 
+Amount amount_at(const Section& section, std::string_view key, const toml::node& node, const DeckText& deck) {
+  if (node.is_string()) return source_at(section, key, node, deck);
+  const std::optional<double> number = as_number(node);
+  if (!number || !std::isfinite(*number))
+    section.fail(key, "it must be a finite number, or an expression of parameters in quotes");
+  return *number;
+}
+
+std::optional<Amount> optional_amount(const Section& section, std::string_view key, const DeckText& deck) {
+  if (!section.has(key)) return std::nullopt;
+  return amount_at(section, key, *section.find(key), deck);
+}
+
 ModelExtras read_extras(const Section& root, const DeckText& deck, const DeckFolder& folder, Names names,
                         RunSpec& spec) {
   ExtrasReader reader(deck, folder, spec);
@@ -217,7 +273,9 @@ ModelExtras read_extras(const Section& root, const DeckText& deck, const DeckFol
   for (const Section& event : events) extras.events.push_back(reader.event(event, names));
   const Section tables = root.section("tables");
   for (const std::string& name : tables.keys()) extras.tables.push_back(reader.table(tables, name));
+  if (root.has("steady_start")) extras.steady_start = reader.steady_start(root.section("steady_start"));
   const Section output = root.section("output");
+  if (output.has("own_times")) extras.own_times = reader.own_times(output.section("own_times"));
   if (output.texts("values")) {
     for (const toml::node& value : *output.find("values")->as_array())
       extras.outputs.push_back(source_at(output, "values", value, deck));

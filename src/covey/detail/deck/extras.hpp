@@ -15,8 +15,12 @@ inline SourceText source_at(const Section& section, std::string_view key, const 
   return source_at(section, key, *section.find(key), deck);
 }
 
-/// Reads [[event]], [tables], output.values and output.from. `names` are those of the stops. The
-/// specification gets the warnings and the files that were read. Collective.
+/// A number, or an expression of parameters.
+Amount amount_at(const Section& section, std::string_view key, const toml::node& node, const DeckText& deck);
+std::optional<Amount> optional_amount(const Section& section, std::string_view key, const DeckText& deck);
+
+/// Reads [[event]], [tables], [steady_start], and output.values, .from and .own_times. `names` are those of
+/// the stops. The specification gets the warnings and the files that were read. Collective.
 ModelExtras read_extras(const Section& root, const DeckText& deck, const DeckFolder& folder, Names names,
                         RunSpec& spec);
 

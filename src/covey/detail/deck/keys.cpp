@@ -24,13 +24,16 @@ void read_steps_per_launch(const Entry& entry, RunSpec& spec) {
 }
 
 void read_times(const Entry& entry, RunSpec& spec) {
-  std::vector<double>& times = spec.layout.times;
-  times = read_points(entry.section, entry.key, limits::saved_times);
+  std::vector<double> times = read_points(entry.section, entry.key, limits::saved_times);
+  if (spec.layout.own_times)
+    return entry.object(
+        times.empty() ? "" : "each sample is saved at its own rows; add a row for each further time");
   if (!std::ranges::all_of(times, [](double time) { return std::isfinite(time); }))
     entry.object("they must be finite");
   std::ranges::sort(times);
   if (const auto twice = std::ranges::adjacent_find(times); twice != times.end())
     entry.object(fmt::format("{} stands twice", *twice));
+  spec.layout.times = std::move(times);
 }
 
 /// One number, or a table of them by state, in which an array stands for its elements.
@@ -89,6 +92,11 @@ constexpr Key key_table[]{
      [](Of s) { return Json(s.samples.first); }},
     {"ensemble", "file", [](In e, To s) { s.file = e.section.text(e.key).value_or(""); },
      [](Of s) { return s.file.empty() ? Json() : Json(std::filesystem::absolute(s.file).string()); }},
+    {"ensemble", "draws", [](In e, To s) { s.draws = e.integer(1, limits::samples); },
+     [](Of) { return Json(); }},
+    {"ensemble", "common_draws",
+     [](In e, To s) { s.has_common_draws = e.section.boolean(e.key).value_or(false); },
+     [](Of s) { return only_if(s.has_common_draws, true); }},
     {"ensemble", "design", [](In e, To s) { e.choose(s.sampling.design, design_names); },
      [](Of s) { return only_if(s.sampling.design != Design::random, name_of(s.sampling.design)); }},
     {"ensemble", "strata", [](In e, To s) { s.sampling.strata = e.integer(1, limits::samples); },
@@ -155,8 +163,10 @@ constexpr Key key_table[]{
      [](In e, To s) { s.subsample = e.integer(limits::smallest_subsample, limits::largest_subsample); },
      [](Of s) { return only_if(s.subsample > 0, s.subsample); }},
 
-    {"output", "times", read_times, [](Of s) { return only_if(!s.layout.times.empty(), s.layout.times); }},
-    // These two are read with the model.
+    {"output", "times", read_times,
+     [](Of s) { return only_if(!s.layout.times.empty() && !s.layout.own_times, s.layout.times); }},
+    // These three are read with the model.
+    {"output", "own_times", [](In, To) {}, [](Of) { return Json(); }},
     {"output", "values", [](In, To) {}, outputs_json},
     {"output", "from", [](In, To) {},
      [](Of s) {

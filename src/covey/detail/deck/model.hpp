@@ -4,6 +4,8 @@
 
 namespace covey {
 
+struct Records;
+
 /// Equations and stops, or a model in C++, that stand in no deck.
 struct GivenModel {
   std::string equations;
@@ -15,8 +17,9 @@ struct GivenModel {
 bool is_key_of_model(std::string_view path);
 
 /// Reads [model] and [[stop]], unless they are `given`, and the model's events, tables and outputs. `text` is
-/// the deck as written. Collective.
+/// the deck as written, and `records` are a caller's or null. Collective.
 void read_model(const Section& root, const std::string& text, const DeckFolder& folder,
-                const std::optional<GivenModel>& given, RunSpec& spec);
+                const std::optional<GivenModel>& given, const std::shared_ptr<const Records>& records,
+                RunSpec& spec);
 
 }  // namespace covey

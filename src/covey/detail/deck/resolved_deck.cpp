@@ -2,11 +2,23 @@
 
 #include "covey/detail/deck/distribution_forms.hpp"
 #include "covey/detail/deck/keys.hpp"
+#include "covey/detail/deck/records_keys.hpp"
 
 namespace covey {
 namespace {
 
+Json keys_json(const RowKeys& by) { return Json::object({{by.parameter, by.keys}}); }
+
+Json steady_start_json(const SteadyStartText& start) {
+  Json json{{"stability", start.tests_stability}};
+  if (start.period) json["period"] = amount_json(*start.period);
+  for (const auto& [name, value] : start.values) json["values"][name] = amount_json(value);
+  return json;
+}
+
 Json stop_json(const StopText& stop) {
+  if (stop.is_steady && stop.condition.text.empty()) return {{"name", stop.name}, {"steady", true}};
+  if (stop.is_steady) return {{"name", stop.name}, {"steady", true}, {"period", stop.condition.text}};
   if (stop.trigger == Trigger::when) return {{"name", stop.name}, {"when", stop.condition.text}};
   return {{"name", stop.name},
           {"crossing", stop.condition.text},
@@ -30,6 +42,7 @@ Json cause_json(const ListedTimes& list) {
   Json json{{"at", Json::array()}};
   for (const Amount& time : list.times) json["at"].push_back(amount_json(time));
   if (!list.columns.empty()) json["columns"] = list.columns;
+  if (list.by.exist()) json["by"] = keys_json(list.by);
   return json;
 }
 
@@ -48,12 +61,18 @@ void write_model(const Equations& model, Json& deck) {
     deck["model"]["parameters"] = std::set(given.begin(), given.end());
   for (const StopText& stop : model.stops()) deck["stop"].push_back(stop_json(stop));
   for (const EventText& event : model.extras().events) deck["event"].push_back(event_json(event));
-  for (const auto& [name, x, y, interpolation] : model.extras().tables) {
+  for (const auto& [name, x, y, interpolation, by] : model.extras().tables) {
     deck["tables"][name] = {
         {"x", x},
         {"y", y},
         {"interpolation", interpolation_names.at(static_cast<std::size_t>(interpolation))}};
+    if (by.exist()) deck["tables"][name]["by"] = keys_json(by);
   }
+  const ModelExtras& extras = model.extras();
+  if (extras.own_times)
+    deck["output"]["own_times"] = {{"at", extras.own_times->times}, {"by", keys_json(extras.own_times->by)}};
+  if (extras.records) deck["records"] = records_json(*extras.records);
+  if (extras.steady_start) deck["steady_start"] = steady_start_json(*extras.steady_start);
 }
 
 }  // namespace

@@ -74,8 +74,9 @@ void check_design(const Section& ensemble, std::int64_t written_samples, RunSpec
   if (ensemble.has("strata") || design != Design::lhs) return;
   // A slice that is asked for from outside is one of the deck's own hypercube.
   const bool is_slice = ensemble.has("first") && spec.samples.end() <= written_samples;
+  const std::int64_t samples = is_slice ? written_samples : spec.samples.end();
   spec.sampling.strata =
-      std::clamp<std::int64_t>(is_slice ? written_samples : spec.samples.end(), 1, limits::samples);
+      std::clamp<std::int64_t>(samples / spec.sampling.order.sharing_points, 1, limits::samples);
   if (is_slice || spec.samples.first == 0) return;
   spec.warnings.push_back(fmt::format(
       "this is taken as the end of a Latin hypercube of {} samples; for a slice of a larger one, give "
@@ -115,6 +116,8 @@ void apply_rules_of_settings(const Section& root, RunSpec& spec) {
   if (spec.loop.variant == Variant::binned && spec.method.is_adaptive())
     root.section("loop").fail("variant", refusal_of(Trait::binned, Trait::adaptive_method));
   if (spec.method.linear) check_linear(solver, spec);
+  if (spec.is_float32() && spec.equations && spec.equations->extras().records)
+    solver.fail("precision", "records need float64, which alone keeps their rows of one time in order");
   const std::size_t columns = spec.layout.further_columns();
   if (columns > limits::columns) {
     throw InputError(spec.message(
@@ -128,9 +131,12 @@ void apply_rules_of_samples(const Section& root, const CallerValues& given, std:
                             RunSpec& spec) {
   refuse_endless_samples(root.section("solver"), given, spec);
   check_design(root.section("ensemble"), written_samples, spec);
+  if (spec.has_common_draws && spec.sampling.order.sharing_points == 1)
+    spec.warnings.emplace_back("common_draws has no effect, since no value has a grid or levels");
   if (std::string warning = short_pulse_warning(given, spec); !warning.empty())
     spec.warnings.push_back(std::move(warning));
-  if (const std::int64_t points = grid_size(spec.values, spec.layout.value_names());
+  if (const std::int64_t points =
+          grid_size(spec.values, spec.layout.value_names(), spec.sampling.order.subjects);
       points > 1 && spec.samples.first == 0 && spec.samples.size < points) {
     spec.warnings.push_back(
         fmt::format("the grid has {} points, and the {} samples cover only the first of them; leave "

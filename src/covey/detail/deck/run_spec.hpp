@@ -53,7 +53,9 @@ struct RunSpec {
   Layout layout;
   std::map<std::string, ObjectiveTerm> objective;  ///< by the result's name
 
-  Batch samples;  ///< all of them
+  Batch samples;           ///< all of them
+  std::int64_t draws = 1;  ///< of each subject at each point of the grid, unless the samples are counted
+  bool has_common_draws = false;  ///< the points of the grid share their random numbers
   Sampling sampling;
   std::filesystem::path file;
   std::shared_ptr<SampleFile> sample_file;

@@ -24,6 +24,8 @@ void open_file(const Section& ensemble, const DeckFolder& folder, const Names& k
 
 void settle_extent(const Section& ensemble, RunSpec& spec) {
   Batch& samples = spec.samples;
+  if (ensemble.has("draws") && (spec.sample_file || ensemble.has("samples")))
+    ensemble.fail("draws", "ensemble.samples or ensemble.file says how many samples there are; remove one");
   if (spec.sample_file) {
     const std::int64_t rows = spec.sample_file->rows();
     const std::string too_few = fmt::format("{} has only {} rows", printable(spec.file.string()), rows);
@@ -33,9 +35,15 @@ void settle_extent(const Section& ensemble, RunSpec& spec) {
     return;
   }
   if (ensemble.has("samples")) return;
-  if (std::ranges::none_of(spec.values, [](const auto& value) { return axis_length(value.second) > 0; }))
+  const auto counts = [](const auto& value) {
+    return axis_length(value.second) > 0 || std::holds_alternative<BySubject>(value.second);
+  };
+  if (!ensemble.has("draws") && std::ranges::none_of(spec.values, counts))
     ensemble.fail_missing("samples", "give the number of samples, a grid, or a file of them");
-  const std::int64_t points = grid_size(spec.values, spec.layout.value_names());
+  const std::int64_t points =
+      grid_size(spec.values, spec.layout.value_names(),
+                std::min(spec.draws, limits::samples / spec.sampling.order.subjects + 1) *
+                    spec.sampling.order.subjects);
   if (points > limits::samples)
     ensemble.fail_missing("samples",
                           fmt::format("the grid has more points than the limit of {}", limits::samples));
@@ -109,6 +117,21 @@ void take_callers_values(const CallerValues& given, const Names& known, RunSpec&
         std::holds_alternative<Column>(value) ? "" : objection_to_value(name, value, spec);
     if (!objection.empty()) throw InputError(fmt::format("{}: {}", name, objection));
     spec.values[name] = value;
+  }
+}
+
+/// Any of them but the end that is given elsewhere too is a mistake.
+void take_subjects_values(const Section& root, const CallerValues& given, RunSpec& spec) {
+  for (const auto& [name, numbers] : spec.equations->subject_values()) {
+    spec.sampling.order.subjects = std::ssize(numbers);
+    const Section values = root.section("values");
+    const bool is_given = values.has(name) || given.values.contains(name) || spec.values.contains(name);
+    if (!is_given) spec.values[name] = BySubject{numbers};
+    if (!is_given || name == "t_end") continue;
+    const std::string cause =
+        "the records give it too, in any letter case; remove the value, or rename the column";
+    if (values.has(name)) values.fail(name, cause);
+    throw InputError(spec.message(fmt::format("{}: {}", name, cause)));
   }
 }
 
@@ -190,6 +213,7 @@ void read_samples(const Section& root, const DeckFolder& folder, const CallerVal
   known.insert(known.end(), {"t0", "t_end"});
   if (ensemble.has("file")) open_file(ensemble, folder, known, spec);
   if (spec.equations) {
+    take_subjects_values(root, given, spec);
     Names present = values.keys();
     for (const Values* some : {static_cast<const Values*>(&spec.values), &given.values}) {
       for (const auto& value : *some) present.push_back(value.first);
@@ -217,6 +241,9 @@ void read_samples(const Section& root, const DeckFolder& folder, const CallerVal
   } else {
     settle_extent(ensemble, spec);
   }
+  if (spec.has_common_draws)
+    spec.sampling.order.sharing_points = grid_size(spec.values, spec.layout.value_names());
+  spec.method.draw_order = spec.sampling.order;
   check_ends(ensemble, values, spec);
   check_complete(values, spec);
   read_correlations(root, spec);

@@ -95,8 +95,8 @@ Names parts_of_key(const Override& setting) {
       parts.back() += letter;
     }
   }
-  if ((parts.size() < 2 && parts[0] != "correlation" && parts[0] != "event") || parts.size() > 3 ||
-      contains(parts, "")) {
+  if ((parts.size() < 2 && !contains({"correlation", "event", "records", "steady_start"}, parts[0])) ||
+      parts.size() > 3 || contains(parts, "")) {
     throw InputError(placed(
         printable(setting.origin),
         in_quotes(setting.key) + " is no deck key; give its section and name, as in ensemble.samples"));
@@ -154,7 +154,8 @@ void insert_override(toml::table& deck, const Names& parts, toml::table parsed) 
   // A truncation is added to the distribution that is there, and a key to its table.
   if (toml::table* shape = (*section)[parts[1]].as_table();
       shape != nullptr && parts.size() == 3 &&
-      (parts[2] == "within" || parts[0] == "tables" || parts[1] == "atol")) {
+      (parts[2] == "within" || contains({"tables", "records", "steady_start"}, parts[0]) ||
+       parts[1] == "atol")) {
     auto [inner_key, range] = *value.as_table()->begin();
     shape->insert_or_assign(inner_key, std::move(range));
     return;

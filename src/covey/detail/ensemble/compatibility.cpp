@@ -20,6 +20,10 @@ constexpr Conflict conflict_table[]{
     {Trait::algebraic_states, Trait::explicit_method,
      "{} cannot solve algebraic equations; take rodas5p or rodas4"},
     {Trait::noise, Trait::method_without_noise, "{} takes no noise"},
+    {Trait::steady_states, Trait::fixed_step,
+     "steady states, steady-state doses and resets need an adaptive method, and {} has a fixed step"},
+    {Trait::steady_states, Trait::sensitivities_by_times,
+     "with steady states, steady-state doses or resets there are none by t0 or t_end"},
     {Trait::linear, Trait::other_than_rk4, "it is for rk4, not {}"},
     {Trait::linear, Trait::events, "it cannot be combined with events"},
     {Trait::linear, Trait::outputs, "it cannot be combined with outputs"},
@@ -31,6 +35,8 @@ constexpr Conflict conflict_table[]{
     {Trait::adjoint, Trait::increment_method, "{} has only forward mode"},
     {Trait::adjoint, Trait::taylor_method, "{} has only forward mode"},
     {Trait::adjoint, Trait::algebraic_states, "algebraic states have only forward mode"},
+    {Trait::adjoint, Trait::own_times, "records and times for each sample have only forward mode"},
+    {Trait::adjoint, Trait::steady_states, "steady states have only forward mode"},
     {Trait::adjoint, Trait::gpu, "on a GPU it is for the final states of plain rk4 alone"},
 };
 
@@ -47,6 +53,7 @@ struct TraitFacts {
 constexpr TraitFacts trait_table[]{
     {Trait::other_than_rk4, "any method but `rk4`", COVEY_IF(method.scheme != Scheme::rk4)},
     {Trait::adaptive_method, "an adaptive method", COVEY_IF(method.is_adaptive())},
+    {Trait::fixed_step, "a fixed step", COVEY_IF(!method.is_adaptive())},
     {Trait::explicit_method, "an explicit method", COVEY_IF(!needs_jacobian(method.scheme))},
     {Trait::increment_method, "a symplectic method, or one for noise",
      COVEY_IF(takes_increments(method.scheme))},
@@ -58,6 +65,10 @@ constexpr TraitFacts trait_table[]{
     {Trait::outputs, "outputs", COVEY_IF(!layout.helpers.empty())},
     {Trait::saved_times, "saved times", COVEY_IF(!layout.times.empty())},
     {Trait::sensitivities, "sensitivities", COVEY_IF(!layout.sensitivities.empty())},
+    {Trait::own_times, "records, or saved times for each sample", COVEY_IF(layout.own_times != nullptr)},
+    {Trait::steady_states, "steady states, steady-state doses or resets", COVEY_IF(layout.steady.exist())},
+    {Trait::sensitivities_by_times, "derivatives by `t0` or `t_end`",
+     COVEY_IF(contains(layout.sensitivities, "t0") || contains(layout.sensitivities, "t_end"))},
     {Trait::algebraic_states, "algebraic states", COVEY_IF(layout.algebraic_states > 0)},
     {Trait::noise, "noise", COVEY_IF(!layout.processes.empty())},
     {Trait::step_counts, "`steps` in place of `t_end`", COVEY_IF(!layout.has_t_end)},

@@ -13,6 +13,7 @@ namespace covey {
 enum class Trait : std::uint8_t {
   other_than_rk4,
   adaptive_method,
+  fixed_step,
   explicit_method,
   increment_method,
   taylor_method,
@@ -21,7 +22,10 @@ enum class Trait : std::uint8_t {
   events,
   outputs,
   saved_times,
+  own_times,
+  steady_states,
   sensitivities,
+  sensitivities_by_times,
   algebraic_states,
   noise,
   step_counts,

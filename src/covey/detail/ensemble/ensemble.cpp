@@ -69,6 +69,7 @@ void for_each_list(AnyEnsemble& ensemble, Visit visit) {
   visit(ensemble.trial, Role::trial);
   visit(ensemble.kept_peaks, Role::kept_peak);
   visit(ensemble.ledger, Role::ledger);
+  visit(ensemble.settling, Role::settling);
 }
 
 template <class Real>

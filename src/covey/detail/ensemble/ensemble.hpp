@@ -76,6 +76,8 @@ struct Ensemble {
   Plane<double> kept_elapsed;
   std::vector<Plane<std::int32_t>> ledger;  ///< by LedgerRow
 
+  std::vector<Plane<Real>> settling;  ///< see Layout::settling_count
+
   /// The inputs are left unset: `fill` them, or copy into the planes.
   static Ensemble allocate(const Space& space, const Layout& layout, const Batch& batch);
 

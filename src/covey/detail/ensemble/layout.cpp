@@ -83,7 +83,7 @@ PeakRows Layout::peak_rows() const {
 
 int Layout::peak_count() const {
   if (notes_peaks || is_refined) return peak_rows().count();
-  return scales_atol ? static_cast<int>(states.size()) : 0;
+  return scales_atol || steady.exist() ? static_cast<int>(states.size()) : 0;
 }
 
 Names Layout::saved_values() const {
@@ -99,7 +99,7 @@ Names Layout::saved_names() const {
   const Names values = saved_values();
   names.reserve(times.size() * values.size());
   for (const double time : times) {
-    const std::string suffix = '@' + number_text(time);
+    const std::string suffix = own_times ? fmt::format("@row{}", time) : '@' + number_text(time);
     for (const std::string& value : values) names.push_back(value + suffix);
   }
   return names;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <memory>
 
 #include "covey/detail/base/text.hpp"
 #include "covey/detail/ensemble/outputs.hpp"
+#include "covey/detail/ensemble/steady_states.hpp"
 #include "covey/detail/methods/solver.hpp"
 #include "covey/detail/models/features.hpp"
 
@@ -55,6 +57,14 @@ struct Batch {
   bool operator==(const Batch&) const = default;
 };
 
+/// Saved times that differ by sample: a list for each value of one parameter.
+struct OwnTimes {
+  int parameter = 0;
+  std::vector<double> keys;  ///< in rising order
+  std::vector<int> starts;   ///< of each key's list, and then the end of the last
+  std::vector<double> times;
+};
+
 /// The values that each sample has.
 struct Layout {
   Names states;
@@ -85,6 +95,9 @@ struct Layout {
   Names gradient_inputs = {};       ///< by which that is differentiated
   /// Whether a run goes on from the states, step sizes and stiffness that it finds in the planes.
   bool is_continued = false;
+  /// With these, `times` only counts the rows of the longest list, from 1.
+  std::shared_ptr<const OwnTimes> own_times = nullptr;
+  SteadyStates steady = {};
 
   /// Gives it the planes that this method needs.
   void fit_to(const Solver& method) {
@@ -115,6 +128,11 @@ struct Layout {
                                   static_cast<int>(sensitivities.size()));
   }
 
+  /// The SettlingRows, three copies of the carried states, and one of the memory.
+  std::size_t settling_count() const {
+    return steady.exist() ? settling_rows + 3 * carried_count() + memory_rows() : 0;
+  }
+
   PeakRows peak_rows() const;
   /// How many of those rows a run notes, from the first.
   int peak_count() const;
@@ -131,7 +149,8 @@ struct Layout {
   Names value_names() const;
   /// What is saved at each time: the states, and then the outputs that are no reductions.
   Names saved_values() const;
-  /// As in x@0.5: each of those at the first time, then each at the second, and so on.
+  /// As in x@0.5: each of those at the first time, then each at the second, and so on. Under `own_times`
+  /// they are as in x@row1.
   Names saved_names() const;
   std::size_t saved_count() const { return times.empty() ? 0 : times.size() * saved_values().size(); }
   /// Each event's count, as in count(dose); the outputs; and the kept firings, as in t@spike.1 and v@spike.1.

@@ -67,6 +67,7 @@ std::span<const ColumnKind> column_kinds() {
       {Role::kept_peak, "kept_peak", real, working, [](const Layout& l) { return if_refined(l) * peaks(l); }},
       {Role::kept_elapsed, "kept_elapsed", float64, working, if_refined},
       {Role::ledger, "ledger", int32, working, [](const Layout& l) { return if_refined(l) * ledger_rows; }},
+      {Role::settling, "settling", real, working, [](const Layout& l) { return l.settling_count(); }},
       {Role::path, "path", int64, plane, [](const Layout& l) { return one_if(!l.processes.empty()); }},
       {Role::start_time, "t0", float64, plane, [](const Layout& l) { return one_if(l.has_t0); }},
       {Role::end_time, "t_end", float64, plane, [](const Layout& l) { return one_if(l.has_t_end); }},

@@ -39,6 +39,7 @@ enum class Role : std::uint8_t {
   kept_peak,
   kept_elapsed,
   ledger,
+  settling,
   path,
   start_time,
   end_time,
@@ -139,6 +140,7 @@ void visit_working_column(Holder& holder, Role role, std::size_t position, Visit
   if (role == Role::kept_peak) visit(holder.kept_peaks[position]);
   if (role == Role::kept_elapsed) visit(holder.kept_elapsed);
   if (role == Role::ledger) visit(holder.ledger[position]);
+  if (role == Role::settling) visit(holder.settling[position]);
   if (role == Role::path) visit(holder.paths);
 }
 

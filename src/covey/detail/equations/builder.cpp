@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <unordered_set>
 
@@ -10,6 +11,7 @@
 #include "covey/detail/equations/lowering.hpp"
 #include "covey/detail/equations/noise.hpp"
 #include "covey/detail/equations/parts.hpp"
+#include "covey/detail/equations/trial_builder.hpp"
 #include "covey/detail/equations/unknowns.hpp"
 
 namespace covey {
@@ -28,7 +30,8 @@ class Equations::Builder final : public equations::Scope {
   Builder(Equations& model, std::vector<Definition> definitions)
       : model_(model), graph_(model.graph_), source_(*model.source_), definitions_(std::move(definitions)) {}
 
-  void build() {
+  /// `trial` may be null.
+  void build(equations::TrialBuilder* trial) {
     const equations::NodeIds residuals = lower_helpers_and_constraints();
     for (const auto& [definition, index] : states_) {
       const int constraint = definition->constraint;
@@ -40,10 +43,16 @@ class Equations::Builder final : public equations::Scope {
     for (const auto& [definition, index] : starts_) add_start(*definition, index);
     std::ranges::sort(model_.layout_.derived_states);
     add_parts(model_.stops_, model_.extras_, *this, graph_, model_.live_, model_.layout_);
+    const equations::SteadyBuilder steady(model_.stops_, model_.extras_, *this, graph_);
+    if (trial != nullptr) trial->lower(*this, graph_, model_.layout_.states);
     // Only now, so that the parts see that a state without drift moves.
     if (lowering_.has_met_noise) take_out_noise();
     list_parameters();
     model_.origins_ = std::move(lowering_.origins);
+    const equations::Draft draft{graph_, model_.live_, model_.starts_, model_.layout_};
+    if (model_.extras_.own_times) equations::use_own_times(*model_.extras_.own_times, model_.layout_);
+    steady.use_other_values(draft);
+    steady.finish(draft, trial != nullptr ? trial->finish(draft, model_.subject_values_) : std::nullopt);
   }
 
   /// In place of `build`: a definition for each name that the algebraic equations determine.
@@ -91,6 +100,14 @@ class Equations::Builder final : public equations::Scope {
     check_calls(expression, *source);
     find_parameters(expression, source);
     return {without_noise(lowering_.lower(expression, *source), *source, 0), expression.back().offset};
+  }
+
+  NodeId key_of(const RowKeys& by) override {
+    if (!by.exist()) return equations::no_node;
+    const SourceText name{by.parameter, {}, "by"};
+    if (symbols_.contains(by.parameter) && !is_parameter(by.parameter))
+      name.fail(0, "a parameter picks a sample's rows, and the equations define " + in_quotes(by.parameter));
+    return expression(name).node;
   }
 
   equations::NodeIds assignments(const SourceText& given,
@@ -143,6 +160,9 @@ class Equations::Builder final : public equations::Scope {
   equations::NodeIds lower_helpers_and_constraints() {
     declare_all();
     for (const Definition& definition : definitions_) find_parameters(definition.expression, model_.source_);
+    for (const TableText& table : model_.extras_.tables) {
+      if (table.by.exist()) symbols_.at(table.name).table.emplace(graph_, table, key_of(table.by));
+    }
     for (const auto& [definition, index] : helpers_)
       lowering_.lower_helper(quantity_of(*definition, index), index);
     equations::NodeIds residuals;
@@ -190,8 +210,9 @@ class Equations::Builder final : public equations::Scope {
     std::string objection = equations::objection_to_table(table);
     if (symbols_.contains(table.name)) objection = "the name is taken";
     if (!objection.empty()) throw InputError(fmt::format("table {}: {}", in_quotes(table.name), objection));
-    symbols_.emplace(table.name,
-                     Symbol{Symbol::Kind::function, false, {}, equations::GraphTable(graph_, table)});
+    // One that differs by sample gets its rows once the parameters are known.
+    const equations::GraphTable rows(graph_, table.by.exist() ? TableText{"", {0}, {NAN}} : table);
+    symbols_.emplace(table.name, Symbol{Symbol::Kind::function, false, {}, rows});
   }
 
   void declare_elements(const Definition& definition) {
@@ -383,6 +404,8 @@ class Equations::Builder final : public equations::Scope {
 
 void Equations::build() {
   std::vector<Definition> definitions = equations::parse_definitions(*source_);
+  std::optional<equations::TrialBuilder> trial;
+  if (extras_.records) trial.emplace(*extras_.records, *source_, definitions);
   if (std::ranges::any_of(definitions, &Definition::is_constraint)) {
     Equations draft = *this;
     std::ranges::move(Builder(draft, definitions).algebraic_states(), std::back_inserter(definitions));
@@ -390,7 +413,7 @@ void Equations::build() {
   } else {
     extras_.given_names.clear();
   }
-  Builder(*this, std::move(definitions)).build();
+  Builder(*this, std::move(definitions)).build(trial ? &*trial : nullptr);
 }
 
 }  // namespace covey

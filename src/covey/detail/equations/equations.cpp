@@ -64,6 +64,7 @@ Equations::Equations(SourceText source, std::vector<StopText> stops, ModelExtras
       extras_(std::move(extras)) {
   label_all(stops_, extras_);
   build();
+  graph_.close_numbers();
   held_ = with_held_switches(graph_, live_, layout_.reduced_helpers());
   layout_.switch_conditions = static_cast<int>(held_.conditions.size() - live_.conditions.size());
   layout_.switch_modes = static_cast<int>(held_.modes.size());
@@ -73,7 +74,7 @@ Equations::Equations(SourceText source, std::vector<StopText> stops, ModelExtras
 void Equations::take_fingerprint() {
   equations::NodeIds sizes = starts_;
   sizes.insert(sizes.end(), {layout_.features().stops, static_cast<int>(layout_.stops.size()),
-                             layout_.switch_conditions, int{is_recorded_}});
+                             layout_.switch_conditions, int{is_recorded_}, layout_.steady.inputs()});
   for (const Watch& watch : live_.watches.conditions) sizes.push_back(static_cast<int>(watch.form));
   fingerprint_ = fingerprint_of(graph_, live_, sizes);
 }

@@ -39,6 +39,9 @@ class Equations {
   const ModelExtras& extras() const { return extras_; }
   const EmittedCode& emitted() const { return emitted_; }
 
+  /// The values that its records give, with a number for each subject. They include t0 and t_end.
+  const auto& subject_values() const { return subject_values_; }
+
   /// Throws InputError at the first parameter or state that is not among `given`, by its own name or its
   /// array's.
   void require_values(const Names& given) const;
@@ -75,6 +78,7 @@ class Equations {
   ModelExtras extras_;
   Layout layout_;
   Names helpers_;
+  std::map<std::string, std::vector<double>, std::less<>> subject_values_;
   std::vector<Mention> state_mentions_, parameter_mentions_;
   equations::Graph graph_;
   equations::ModelFunctions live_, held_;

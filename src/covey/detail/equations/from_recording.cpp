@@ -48,6 +48,7 @@ Equations::Equations(const Recording& recording, Layout layout, Watches watches)
       layout_(std::move(layout)),
       is_recorded_(true) {
   graph_.add_numbers(recording.table_numbers);
+  graph_.close_numbers();
   NodeIds nodes;
   for (const Recording::Entry& entry : recording.entries) nodes.push_back(node_of(entry, nodes, graph_));
   const auto nodes_at = [&](std::vector<int> positions) {

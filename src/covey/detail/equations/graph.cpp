@@ -82,21 +82,57 @@ void Graph::number_parameters(const NodeIds& parameters) {
   }
 }
 
-int Graph::add_numbers(std::span<const double> more) {
-  const auto first = static_cast<int>(numbers_.size());
-  if (first + std::ssize(more) > limits::exact_count) {
-    throw InputError("the tables and schedules are beyond the limit of " + count_text(limits::exact_count) +
-                     " numbers");
+NodeIds Graph::substituted(const NodeIds& results, const std::map<NodeId, NodeId>& replacements) {
+  NodeIds images(size());
+  for (const NodeId id : needed_for(*this, results, Reach::all_nodes)) {
+    Node node = nodes_[id];
+    const auto replacement = replacements.find(id);
+    images[id] = replacement != replacements.end() ? replacement->second : id;
+    if (images[id] != id || std::ranges::all_of(node.operands(), [&](NodeId k) { return images[k] == k; }))
+      continue;
+    for (int k = 0; k < node.operation->arity(); ++k) node.operand_slots[k] = images[node.operand_slots[k]];
+    images[id] = node.is_smooth ? intern(node) : exact(*node.operation, node.operand_slots);
   }
-  numbers_.insert(numbers_.end(), more.begin(), more.end());
+  NodeIds changed = results;
+  for (NodeId& id : changed) id = images[id];
+  return changed;
+}
+
+int Graph::add_numbers(std::span<const double> more) {
+  const auto first = static_cast<int>(fixed_numbers_.size());
+  if (first + std::ssize(more) > limits::exact_count) {
+    throw InputError("the tables are beyond the limit of " + count_text(limits::exact_count) + " numbers");
+  }
+  fixed_numbers_.insert(fixed_numbers_.end(), more.begin(), more.end());
   return first;
+}
+
+NodeId Graph::add_data(std::span<const double> more) {
+  const int slot = add_numbers(std::array{0.0});
+  data_starts_[slot] = data_.size();
+  data_.insert(data_.end(), more.begin(), more.end());
+  return intern({Node::Kind::operation, &operation("table entry"), {constant(slot), constant(0)}});
+}
+
+void Graph::close_numbers() {
+  if (std::ssize(fixed_numbers_) + std::ssize(data_) > limits::table_numbers) {
+    throw InputError("the tables, schedules and records are beyond the limit of " +
+                     count_text(limits::table_numbers) + " numbers");
+  }
+  std::vector<double> all = std::exchange(data_, {});
+  all.insert(all.begin(), fixed_numbers_.begin(), fixed_numbers_.end());
+  for (const auto& [slot, start] : data_starts_)
+    all[slot] = static_cast<double>(fixed_numbers_.size() + start);
+  numbers_ = std::make_shared<const std::vector<double>>(std::move(all));
 }
 
 double Graph::value_of(const Node& node, double a, double b, double c) const {
   if (!node.reads_table()) return node.operation->value(a, b, c);
-  if (node.is("table entry"))
-    return numbers_[a >= 0 && a + b < static_cast<double>(numbers_.size()) ? static_cast<int>(a + b) : 0];
-  const auto knots = std::span(numbers_).subspan(static_cast<int>(b) + 1, static_cast<int>(c));
+  const std::span<const double> numbers = numbers_ ? *numbers_ : fixed_numbers_;
+  const auto count = static_cast<double>(numbers.size());
+  if (node.is("table entry")) return numbers[a + b >= 0 && a + b < count ? static_cast<int>(a + b) : 0];
+  if (!(b >= 0 && c >= 0 && b + c < count)) return 0;
+  const auto knots = numbers.subspan(static_cast<int>(b) + 1, static_cast<int>(c));
   return b + static_cast<double>(std::ranges::partition_point(knots, [&](double x) { return x <= a; }) -
                                  knots.begin());
 }
@@ -106,7 +142,7 @@ std::uint64_t Graph::fingerprint() const {
   keys.reserve(nodes_.size());
   for (const Node& node : nodes_) keys.push_back(key_of(node));
   return content_hash(bytes::of(keys.data(), keys.size()),
-                      content_hash(bytes::of(numbers_.data(), numbers_.size())));
+                      content_hash(bytes::of(fixed_numbers_.data(), fixed_numbers_.size())));
 }
 
 NodeId Graph::exact(const Operation& operation, std::array<NodeId, 3> operands) {
@@ -115,7 +151,10 @@ NodeId Graph::exact(const Operation& operation, std::array<NodeId, 3> operands) 
   node.is_boolean = operation.gives_boolean();
   node.moves = std::ranges::any_of(node.operands(), [&](NodeId id) { return nodes_[id].moves; });
   const auto [a, b, c] = operands;
-  if (std::ranges::all_of(node.operands(), [&](NodeId id) { return nodes_[id].is_constant(); }))
+  const bool is_constant =
+      std::ranges::all_of(node.operands(), [&](NodeId id) { return nodes_[id].is_constant(); });
+  if (is_constant &&
+      !(node.is("table entry") && data_starts_.contains(static_cast<int>(nodes_[a].value + nodes_[b].value))))
     return constant(value_of(node, nodes_[a].value, nodes_[b].value, nodes_[c].value), node.is_boolean);
   return intern(node);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -40,7 +42,7 @@ struct Node {
     return moves &&
            is_any_of({"sqrt", "pow", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh"});
   }
-  /// Its operands after the first are then constants: see simd/lookup.hpp.
+  /// See simd/lookup.hpp. Its operands after the first do not move.
   bool reads_table() const { return operation != nullptr && operation->name.starts_with("table "); }
   std::span<const NodeId> operands() const {
     return std::span(operand_slots).first(operation != nullptr ? operation->arity() : 0);
@@ -69,10 +71,17 @@ class Graph {
   /// Gives each of these parameters its position among them as its index.
   void number_parameters(const NodeIds& parameters);
 
-  /// Adds to the numbers of its tables, and returns the position of the first. Throws InputError beyond
-  /// limits::exact_count.
+  /// The same nodes, with the values of the map in place of its keys.
+  NodeIds substituted(const NodeIds& results, const std::map<NodeId, NodeId>& replacements);
+
+  /// Adds to the numbers of its tables, and returns the position of the first.
   int add_numbers(std::span<const double> more);
-  const std::vector<double>& numbers() const { return numbers_; }
+  /// The same for numbers of which neither the values nor the count enter the model's code. Returns a node
+  /// for the position of the first.
+  NodeId add_data(std::span<const double> more);
+  /// Comes after the last of those two calls. Throws InputError beyond limits::table_numbers.
+  void close_numbers();
+  const std::shared_ptr<const std::vector<double>>& numbers() const { return numbers_; }
   /// Computes an operation from its operands' values.
   double value_of(const Node& node, double a, double b, double c) const;
   /// Equal for equal graphs, within one process.
@@ -96,7 +105,11 @@ class Graph {
   NodeId power(NodeId base, NodeId exponent);
 
   std::vector<Node> nodes_;
-  std::vector<double> numbers_;
+  /// The numbers that folding may read, and the data. `close_numbers` joins the two, for all copies to share.
+  std::vector<double> fixed_numbers_, data_;
+  std::shared_ptr<const std::vector<double>> numbers_;
+  /// For each part of the data: the fixed number that is to hold its position, and its place among the data.
+  std::map<int, std::size_t> data_starts_;
   std::unordered_map<Key, NodeId, HashOfKey> known_;
   std::unordered_map<NodeId, NodeId> smooth_copies_;
   int arguments_ = 0;

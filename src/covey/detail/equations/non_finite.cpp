@@ -57,7 +57,8 @@ class Replay {
       const auto [a, b, c] = node.operand_slots;
       double value = node.value;
       if (node.kind == Node::Kind::time) value = point_.t + ahead;
-      if (node.kind == Node::Kind::parameter) value = point_.parameters[node.index];
+      if (node.kind == Node::Kind::parameter && node.index < std::ssize(point_.parameters))
+        value = point_.parameters[node.index];
       if (node.kind == Node::Kind::state)
         value = std::fma(ahead, derivatives_[node.index], point_.states[node.index]);
       if (node.operation != nullptr) value = graph_.value_of(node, values_[a], values_[b], values_[c]);

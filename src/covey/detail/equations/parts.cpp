@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "covey/detail/base/error.hpp"
 #include "covey/detail/base/limits.hpp"
+#include "covey/detail/equations/blocks.hpp"
 #include "covey/detail/equations/margins.hpp"
 #include "covey/detail/equations/tokens.hpp"
 
@@ -40,7 +40,13 @@ class PartsBuilder {
       stop.condition.fail(0, fmt::format("this is beyond the limit of {} stops", limits::stops));
     if (const std::string objection = objection_to_stop(stop.name, layout_.stops); !objection.empty())
       stop.condition.fail(0, objection);
-    watch(stop.condition, stop.trigger, "when", "a comparison is a `when`");
+    if (stop.is_steady) {
+      // The kernels find a steady state by themselves, so its condition never holds.
+      model_.conditions.push_back(graph_.constant(-1));
+      model_.watches.conditions.push_back({Trigger::when, Form::straight});
+    } else {
+      watch(stop.condition, stop.trigger, "when", "a comparison is a `when`");
+    }
     layout_.stops.push_back(stop.name);
   }
 
@@ -93,16 +99,9 @@ class PartsBuilder {
     layout_.outputs.push_back({name, reduction, entry->second});
   }
 
-  NodeId amount(const Amount& given) {
-    if (is_number(given)) return graph_.constant(std::get<double>(given));
-    const auto& source = std::get<SourceText>(given);
-    const NodeId node = graph_.as_number(scope_.expression(source).node);
-    if (graph_[node].moves)
-      source.fail(0, "this is computed from parameters and numbers alone, and uses a state or t");
-    return node;
-  }
-
  private:
+  NodeId amount(const Amount& given) { return amount_of(given, scope_, graph_); }
+
   /// Whether results have it anyway.
   bool is_column(const std::string& name, NodeId node) const {
     return name == "t" || contains(layout_.states, name) ||
@@ -166,23 +165,21 @@ class PartsBuilder {
   }
 
   NodeId tabulated_time(const ListedTimes& list, NodeId position, std::map<std::string, NodeId>& locals) {
-    std::vector<double> times;
-    times.reserve(list.times.size());
-    for (const Amount& time : list.times) times.push_back(std::get<double>(time));
-    std::vector<std::size_t> order(times.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return times[row]; });
-    const auto entry_of = [&](const std::vector<double>& column) {
-      std::vector<double> sorted;
-      sorted.reserve(order.size() + 1);
-      for (const std::size_t row : order) sorted.push_back(column[row]);
-      sorted.push_back(0);  // an empty list is read too
-      return graph_.plain("table entry", position, graph_.constant(graph_.add_numbers(sorted)));
-    };
-    for (const auto& [name, column] : list.columns) locals[name] = entry_of(column);
-    const NodeId time = entry_of(times);
-    const NodeId count = graph_.constant(static_cast<double>(times.size()));
-    return time_within(position, count, time, graph_.constant(1, true));
+    const auto time_in = [&](std::size_t row) { return std::get<double>(list.times[row]); };
+    std::map<double, Block> blocks;
+    for (auto& [key, rows] : rows_by_key(list.by, list.times.size())) {
+      std::ranges::stable_sort(rows, {}, time_in);
+      Block& block = blocks[key] = {static_cast<double>(rows.size())};
+      for (const std::size_t row : rows) {
+        block.push_back(time_in(row));
+        for (const auto& column : list.columns) block.push_back(column.second[row]);
+      }
+    }
+    const BlockNodes own = add_blocks(graph_, scope_.key_of(list.by), blocks);
+    const std::size_t width = 1 + list.columns.size();
+    for (std::size_t k = 0; const auto& column : list.columns)
+      locals[column.first] = own.entry(graph_, position, width, ++k);
+    return time_within(position, own.rows, own.entry(graph_, position, width, 0), graph_.constant(1, true));
   }
 
   NodeId computed_time(const ListedTimes& list, NodeId position) {
@@ -209,12 +206,26 @@ class PartsBuilder {
 
 }  // namespace
 
+NodeId amount_of(const Amount& given, Scope& scope, Graph& graph) {
+  if (is_number(given)) return graph.constant(std::get<double>(given));
+  const auto& source = std::get<SourceText>(given);
+  const NodeId node = graph.as_number(scope.expression(source).node);
+  if (graph[node].moves)
+    source.fail(0, "this is computed from parameters and numbers alone, and uses a state or t");
+  return node;
+}
+
 std::string objection_to_times(const ListedTimes& list) {
   const bool has_expressions = !std::ranges::all_of(list.times, is_number);
-  const std::size_t most = has_expressions ? limits::computed_firings : limits::listed_firings;
+  const std::size_t most = has_expressions   ? limits::computed_firings
+                           : list.by.exist() ? limits::sample_rows
+                                             : limits::listed_firings;
   if (list.times.size() > most)
     return fmt::format("{} times are beyond the limit of {}", list.times.size(), most);
   if (has_expressions && !list.columns.empty()) return "with columns, the times are plain numbers";
+  if (has_expressions && list.by.exist()) return "with `by`, the times are plain numbers";
+  if (std::string objection = objection_to_keys(list.by, list.times.size()); !objection.empty())
+    return objection;
   for (std::size_t row = 0; row < list.times.size(); ++row) {
     if (is_number(list.times[row]) && !std::isfinite(std::get<double>(list.times[row])))
       return fmt::format("the time in row {} is not a finite number", row + 1);
@@ -238,7 +249,8 @@ void add_parts(const std::vector<StopText>& stops, const ModelExtras& extras, Sc
   for (const StopText& stop : stops) builder.add_stop(stop);
   for (const EventText& event : extras.events) builder.add_event(event);
   for (const SourceText& output : extras.outputs) builder.add_output(output);
-  if (extras.reductions_from) model.reductions_from = builder.amount(*extras.reductions_from);
+  if (extras.reductions_from) model.reductions_from = amount_of(*extras.reductions_from, scope, graph);
+  if (extras.own_times) scope.key_of(extras.own_times->by);
 }
 
 }  // namespace covey::equations

@@ -22,9 +22,14 @@ class Scope {
 
   virtual bool is_parameter(std::string_view name) const = 0;
   virtual Lowered expression(const SourceText& source) = 0;
+  /// The parameter that picks a sample's rows; `no_node` if all samples share them.
+  virtual NodeId key_of(const RowKeys& by) = 0;
   /// Each state after lines such as x = x + 1, in which these `locals` hide any parameter of their name.
   virtual NodeIds assignments(const SourceText& source, const std::map<std::string, NodeId>& locals) = 0;
 };
+
+/// It must follow from parameters and numbers alone.
+NodeId amount_of(const Amount& given, Scope& scope, Graph& graph);
 
 /// Adds stops, events and outputs to a model that has its right sides.
 void add_parts(const std::vector<StopText>& stops, const ModelExtras& extras, Scope& scope, Graph& graph,

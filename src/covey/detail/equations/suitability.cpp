@@ -72,7 +72,8 @@ std::string need_of_rates(const Equations& model, const Names& inputs) {
   if (parts.reductions_from != no_node) times.push_back(parts.reductions_from);
   for (const NodeId id : needed_for(model.graph(), times, Reach::all_nodes)) {
     const Node& node = model.graph()[id];
-    if (node.kind == Node::Kind::parameter && contains(inputs, layout.parameters[node.index]))
+    if (node.kind == Node::Kind::parameter && node.index < std::ssize(layout.parameters) &&
+        contains(inputs, layout.parameters[node.index]))
       return fmt::format("by {}, which sets a time", in_quotes(layout.parameters[node.index]));
   }
   NodeIds sides = parts.derivatives;
@@ -91,6 +92,8 @@ Scheme best_method_for_noise(const Equations& model) {
 
 std::string objection_to_method(const Equations& model, Scheme scheme) {
   const Layout& layout = model.layout();
+  if (layout.steady.exist() && !facts_of(scheme).is_adaptive)
+    return objection_to(Trait::steady_states, {.scheme = scheme}, layout);
   if (!layout.processes.empty()) return objection_to_noise(model, scheme);
   if (std::string objection = objection_to(Trait::algebraic_states, {.scheme = scheme}, layout);
       layout.algebraic_states > 0 && !objection.empty())
@@ -111,6 +114,12 @@ std::string objection_to_method(const Equations& model, Scheme scheme) {
 }
 
 std::string objection_to_derivatives(const Equations& model, const Names& inputs) {
+  if (model.layout().steady.exist() && (contains(inputs, "t0") || contains(inputs, "t_end")))
+    return refusal_of(Trait::steady_states, Trait::sensitivities_by_times);
+  for (const std::string& input : inputs) {
+    if (model.subject_values().contains(input))
+      return fmt::format("there are no derivatives by {}, which the records give", in_quotes(input));
+  }
   const bool is_noisy = !model.layout().processes.empty();
   if (inputs.empty() || (!is_noisy && model.layout().algebraic_states == 0)) return "";
   const std::string need = need_of_rates(model, inputs);

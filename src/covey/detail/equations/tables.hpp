@@ -1,7 +1,6 @@
 #pragma once
 
-#include "covey/detail/equations/graph.hpp"
-#include "covey/detail/equations/texts.hpp"
+#include "covey/detail/equations/blocks.hpp"
 
 namespace covey::equations {
 
@@ -12,16 +11,16 @@ std::string objection_to_table(const TableText& table);
 /// the bounds of that piece.
 class GraphTable {
  public:
-  GraphTable(Graph& graph, const TableText& table);
+  /// `key` is the parameter of a table that differs by sample. A sample without rows gets NaN.
+  GraphTable(Graph& graph, const TableText& table, NodeId key = no_node);
 
   NodeId value_at(Graph& graph, NodeId x) const;
   /// Whether a node reads the x of a row, which only a table that interpolates does.
   static bool is_knot(const Graph& graph, NodeId id);
 
  private:
-  int rows_;
   int degree_;
-  int first_;
+  BlockNodes block_;
 };
 
 }  // namespace covey::equations

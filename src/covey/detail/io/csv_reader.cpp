@@ -9,6 +9,7 @@
 #include "covey/detail/io/csv_header.hpp"
 #include "covey/detail/io/csv_lines.hpp"
 #include "covey/detail/io/csv_totals.hpp"
+#include "covey/detail/io/data_table.hpp"
 #include "covey/detail/io/sample_reader.hpp"
 #include "covey/detail/io/spool.hpp"
 #include "covey/detail/sampling/values.hpp"
@@ -93,7 +94,32 @@ class TableReader {
     return table;
   }
 
+  DataTable read_all_columns() {
+    DataTable table{reader_.name()};
+    for (const std::string& title : header_.titles) table.columns.push_back({title});
+    while (next_row()) {
+      check_width();
+      if (table.lines.size() == limits::sample_rows)
+        fail(fmt::format("this is beyond the limit of {} rows", count_text(limits::sample_rows)));
+      for (std::size_t k = 0; k < table.columns.size(); ++k) add_cell(k, table.columns[k]);
+      table.lines.push_back(row_line_);
+      header_.fits_rows = true;
+    }
+    check_decimal_commas();
+    std::erase_if(table.columns, [](const DataTable::Column& column) { return column.title.empty(); });
+    table.doubts = doubts();
+    return table;
+  }
+
  private:
+  void add_cell(std::size_t position, DataTable::Column& column) {
+    const std::string_view text = position < fields_.size() ? fields_[position] : "";
+    const std::optional<csv::Number> number = text == "." ? std::nullopt : csv::parse_number(text);
+    if (!number) return column.add_text(text);
+    note_decimal_mark(position, *number);
+    column.numbers.push_back(number->value);
+  }
+
   [[noreturn]] void fail(const std::string& message) const {
     // What was taken for the header may be a title, far above the real one.
     const bool may_lack_header = has_more_lines_ && !header_.fits_rows;
@@ -267,6 +293,13 @@ std::unique_ptr<SampleReader> open_samples_csv(const std::filesystem::path& path
     throw InputError(
         fmt::format("{}: samples are read from CSV or HDF5, and {}", printable(path.string()), objection));
   return TableReader(path, known).read();
+}
+
+DataTable read_csv_table(const std::filesystem::path& path, const std::string& numeric_title) {
+  if (const std::string objection = objection_to_kind(path); !objection.empty())
+    throw InputError(
+        fmt::format("{}: this table is read from CSV, and {}", printable(path.string()), objection));
+  return TableReader(path, {numeric_title}).read_all_columns();
 }
 
 }  // namespace covey

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "covey/detail/base/draw_order.hpp"
 #include "covey/detail/methods/methods.hpp"
 
 namespace covey {
@@ -36,6 +37,7 @@ struct Solver {
   /// Those that only events change. They are flags, counts and settings, whose sizes say nothing of the
   /// others.
   std::vector<int> still_states = {};
+  DrawOrder draw_order = {};  ///< of the noise
 
   double atol_of(std::size_t state) const { return atol_by_state.empty() ? atol : atol_by_state.at(state); }
   double largest_atol() const { return atol_by_state.empty() ? atol : std::ranges::max(atol_by_state); }

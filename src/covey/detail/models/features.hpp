@@ -16,7 +16,9 @@ enum Total : std::uint8_t {
 
 /// The rows of a sample's memory that every model with instants has.
 enum Mark : std::uint8_t {
-  has_begun_row,     ///< 1 once the modes are set and the events at t0 have fired
+  /// 1 once the modes are set and the events at t0 have fired. It is -1 while the modes have to be set again,
+  /// since the states or the clock were moved in the planes.
+  has_begun_row,
   crowding_row,      ///< how many located instants have followed each other at once
   last_instant_row,  ///< the time of the last of them
   reduced_from_row,  ///< the time at which the reductions started; NaN before that

@@ -45,7 +45,7 @@ class Table {
       KOKKOS_IF_ON_HOST((first = Recording::add_table(numbers_);))
       return Recorded::of("table row", x, first, Rows);
     } else {
-      return table_row(numbers_, x, 0, Rows);
+      return table_row(TableNumbers<double>{numbers_, size}, x, T(0), T(Rows));
     }
   }
 
@@ -54,7 +54,7 @@ class Table {
     if constexpr (std::is_same_v<T, Recorded>) {
       return Recorded::of("table entry", row, offset, row);
     } else {
-      return table_entry(numbers_, size, row, offset);
+      return table_entry(TableNumbers<double>{numbers_, size}, row, T(offset));
     }
   }
 

@@ -108,9 +108,10 @@ void add_tangents_of_events(ModelGraph& model, std::vector<Seeds> directions) {
 }  // namespace
 
 ModelGraph graph_of(const Equations& equations, Scheme scheme, bool float32) {
-  ModelGraph model{equations.functions(facts_of(scheme).is_adaptive), equations.graph(),
-                   static_cast<int>(equations.layout().parameters.size()),
-                   equations.layout().features().stops, !equations.layout().stops.empty()};
+  ModelGraph model{
+      equations.functions(facts_of(scheme).is_adaptive), equations.graph(),
+      static_cast<int>(equations.layout().parameters.size()) + equations.layout().steady.inputs(),
+      equations.layout().features().stops, !equations.layout().stops.empty()};
   model.starts = equations.starts();
   const std::vector<int> reduced = equations.layout().reduced_helpers();
   if (!equations.is_recorded()) {

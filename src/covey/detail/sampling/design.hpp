@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "covey/detail/base/draw_order.hpp"
 #include "covey/detail/sampling/correlations.hpp"
 
 namespace covey {
@@ -18,6 +19,7 @@ struct Sampling {
   /// The samples of a Latin hypercube. Each further run of so many samples is another one.
   std::int64_t strata = 1;
   std::vector<Correlation> correlations = {};
+  DrawOrder order = {};
 };
 
 /// Why the design cannot serve so many random values; empty if it can.

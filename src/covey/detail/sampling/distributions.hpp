@@ -230,7 +230,15 @@ struct Column {
   }
 };
 
+/// A number for each subject of some records. Sample i is of subject `i mod count`.
+struct BySubject {
+  std::vector<double> numbers;
+
+  static std::string objection() { return ""; }
+  Uniform bounds() const { return {std::ranges::min(numbers), std::ranges::max(numbers)}; }
+};
+
 using Distribution = std::variant<Constant, Uniform, LogUniform, Normal, Linspace, Grid, Column, LogNormal,
-                                  Within<Normal>, Within<LogNormal>, Levels, LogGrid>;
+                                  Within<Normal>, Within<LogNormal>, Levels, LogGrid, BySubject>;
 
 }  // namespace covey

@@ -136,7 +136,7 @@ struct PlaneFiller {
     using Items = Kokkos::RangePolicy<Space, int>;
     const auto size = static_cast<int>(batch.size);
     if constexpr (on_cpu && DrawnByRows<Shape>) {
-      if (source.own.design == Design::random && source.term_count == 0) {
+      if (source.own.design == Design::random && source.term_count == 0 && source.order.sharing_points == 1) {
         return Kokkos::parallel_for(label, Items(space, 0, divide_up(size, drawn_row_length)),
                                     FillRows<T, Shape>{plane.data(), batch, source.own, shape});
       }
@@ -158,9 +158,12 @@ struct PlaneFiller {
     }
   }
 
-  void operator()(const Levels& levels) {
-    const Plane<double> staged = uploaded(space, "covey::sampling::levels", levels.values);
-    launch(DrawLevel{staged.data(), levels.axis_length()});
+  void operator()(const Levels& levels) { draw_levels(levels.values); }
+  void operator()(const BySubject& values) { draw_levels(values.numbers); }
+
+  void draw_levels(const std::vector<double>& levels) {
+    const Plane<double> staged = uploaded(space, "covey::sampling::levels", levels);
+    launch(DrawLevel{staged.data(), std::ssize(levels)});
     wait_for(space, "covey::sampling::levels");
   }
 
@@ -213,7 +216,8 @@ class ValueDrawer {
     if (value == values_.end()) return;
     VariateSource source = source_of(position);
     if (axis_length(value->second) > 0)
-      source.grid_stride = grid_size(values_, std::span(names_).subspan(position + 1));
+      source.grid_stride =
+          grid_size(values_, std::span(names_).subspan(position + 1), sampling_.order.subjects);
     std::visit(PlaneFiller<T>{space_, plane, batch_, source}, value->second);
   }
 
@@ -221,7 +225,7 @@ class ValueDrawer {
 
  private:
   VariateSource source_of(std::size_t position) {
-    VariateSource source{coordinate_of(position)};
+    VariateSource source{.own = coordinate_of(position), .order = sampling_.order};
     std::vector<Coordinate> terms;
     for (const auto& [value, weight] : weights_.terms[position])
       terms.emplace_back(coordinate_of(value)).weight = weight;

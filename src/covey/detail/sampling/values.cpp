@@ -86,8 +86,7 @@ double axis_point(const Distribution& axis, std::int64_t point) {
   return std::visit(value, axis);
 }
 
-std::int64_t grid_size(const Values& values, std::span<const std::string> names) {
-  std::int64_t size = 1;
+std::int64_t grid_size(const Values& values, std::span<const std::string> names, std::int64_t size) {
   for (const std::string& name : names) {
     const auto value = values.find(name);
     const std::int64_t length = value != values.end() ? axis_length(value->second) : 0;

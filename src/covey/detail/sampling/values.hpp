@@ -21,9 +21,9 @@ std::int64_t axis_length(const Distribution& distribution);
 /// The value at one point of an axis.
 double axis_point(const Distribution& axis, std::int64_t point);
 
-/// The product of the lengths of the axes among `names`; 1 if there is none. It saturates, beyond every
+/// The product of the lengths of the axes among `names`, times `size`. It saturates, beyond every
 /// sample index.
-std::int64_t grid_size(const Values& values, std::span<const std::string> names);
+std::int64_t grid_size(const Values& values, std::span<const std::string> names, std::int64_t size = 1);
 
 /// Why the value called `name` cannot follow this distribution; empty if it can.
 std::string objection_to(const std::string& name, const Distribution& distribution);

@@ -144,6 +144,7 @@ struct VariateSource {
   bool is_truncated = false;
   ScoreWindow window = {};
   std::int64_t grid_stride = 1;
+  DrawOrder order = {};
 };
 
 /// For a distribution that needs only a fraction, which has been drawn already.
@@ -159,9 +160,11 @@ struct Variate {
   const VariateSource& source;
   std::int64_t sample;
 
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t draw_index() const { return source.order.index_of(sample); }
+
   /// Uniform, from 0 to 1.
   KOKKOS_FORCEINLINE_FUNCTION double fraction() const {
-    return source.term_count == 0 ? source.own.fraction(sample) : share_below(correlated_score());
+    return source.term_count == 0 ? source.own.fraction(draw_index()) : share_below(correlated_score());
   }
 
   /// A normal score, within the window of a truncated distribution.
@@ -171,8 +174,8 @@ struct Variate {
       return factor *
              (source.is_truncated ? source.window.score_at(share_below(score), share_below(-score)) : score);
     }
-    if (!source.is_truncated) return source.own.score_times(sample, factor);
-    const double share = Kokkos::max(source.own.fraction(sample), 0x1p-54);
+    if (!source.is_truncated) return source.own.score_times(draw_index(), factor);
+    const double share = Kokkos::max(source.own.fraction(draw_index()), 0x1p-54);
     return factor * source.window.score_at(share, 1 - share);
   }
 
@@ -187,7 +190,7 @@ struct Variate {
   COVEY_CALLED_FUNCTION double correlated_score() const {
     double score = 0;
     for (int k = 0; k < source.term_count; ++k)
-      score += source.terms[k].score_times(sample, source.terms[k].weight);
+      score += source.terms[k].score_times(draw_index(), source.terms[k].weight);
     return score;
   }
 };

@@ -200,7 +200,8 @@ std::map<std::string, std::string> settings_of(const RunSpec& spec) {
                                     "solver", "output", "objective", "verification"}) {
     if (!resolved.contains(section)) continue;
     for (const auto& [key, value] : resolved[section].items()) {
-      if (section != "ensemble" || key != "file") settings[fmt::format("{}.{}", section, key)] = value.dump();
+      if ((section != "ensemble" && section != "records") || key != "file")
+        settings[fmt::format("{}.{}", section, key)] = value.dump();
     }
   }
   if (spec.layout.is_refined) settings["accuracy.tolerance"] = number_text(spec.method.allowed_error);

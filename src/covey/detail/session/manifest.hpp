@@ -9,7 +9,7 @@ namespace covey {
 
 /// docs/reference/formats.md describes it. A later version must go on reading each: tests/fixtures has
 /// samples.
-inline constexpr int checkpoint_format = 7;
+inline constexpr int checkpoint_format = 8;
 
 inline constexpr const char* saved_sensitivities_key = "output.saved_sensitivities";
 

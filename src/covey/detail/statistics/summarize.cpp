@@ -98,16 +98,21 @@ struct Summarize {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_counts(int begin, int end, Totals& own) const {
-    // Nine bits for each status but the first hold a row's counts in one register.
+    // Nine bits for each status but the first and the last hold a row's counts in one register.
+    constexpr unsigned last = status_count - 1;
     std::uint64_t packed_counts = 0;
+    std::int64_t of_last = 0;
     std::int64_t steps = 0;
     for (int i = begin; i < end; ++i) {
-      packed_counts += (1ULL << 9 * static_cast<unsigned>(timeline.status[i])) >> 9U;
+      const auto status = static_cast<unsigned>(timeline.status[i]);
+      packed_counts += (1ULL << 9 * (status % last)) >> 9U;
+      of_last += status / last;
       steps += timeline.taken[i];
     }
-    static_assert(9 * (status_count - 1) < 64);
-    own.status_counts[0] += end - begin;
-    for (std::size_t k = 1; k < status_count; ++k) {
+    static_assert(9 * (last - 1) < 64);
+    own.status_counts[0] += end - begin - of_last;
+    own.status_counts[last] += of_last;
+    for (std::size_t k = 1; k < last; ++k) {
       const auto count = static_cast<std::int64_t>(packed_counts >> 9 * (k - 1) & 511U);
       own.status_counts[k] += count;
       own.status_counts[0] -= count;

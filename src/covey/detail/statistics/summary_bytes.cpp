@@ -8,6 +8,8 @@ namespace {
 
 /// The counts of later statuses come after all that format 2 has.
 constexpr std::size_t statuses_of_format2 = 6;
+/// And those after these come after all that format 7 has.
+constexpr std::size_t statuses_of_format7 = 8;
 
 struct Packer {
   std::string message;
@@ -96,10 +98,11 @@ void transfer_members(AnySummary& summary, Transfer& transfer) {
   transfer(subsample.row_levels);
   transfer.count(subsample.columns);
   for (auto& column : subsample.columns) transfer(column);
-  static_assert(status_count == 8, "a further status is stored after the kept values");
-  for (std::size_t k = statuses_of_format2; k < status_count && transfer.has_more(); ++k)
+  for (std::size_t k = statuses_of_format2; k < statuses_of_format7 && transfer.has_more(); ++k)
     transfer(summary.status_counts[k]);
   if (transfer.has_more()) transfer(summary.kept);
+  for (std::size_t k = statuses_of_format7; k < status_count && transfer.has_more(); ++k)
+    transfer(summary.status_counts[k]);
 }
 
 }  // namespace

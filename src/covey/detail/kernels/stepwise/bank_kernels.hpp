@@ -131,7 +131,7 @@ class CpuStepwiseKernels final : public StepwiseKernels<Task<BankSystem<Real>, S
         model_(model),
         has_quiet_banks_(solver.scheme == Scheme::rk4 && suits_quiet_banks(model->shape) &&
                          ensemble.layout.stops.empty() != ensemble.layout.times.empty() &&
-                         ensemble.layout.peak_count() == 0),
+                         ensemble.layout.peak_count() == 0 && !ensemble.layout.own_times),
         rows_per_thread_(rows_needed(this->task())),
         memory_(Kokkos::view_alloc(space, "covey::kernels::banks"),
                 rows_per_thread_ * this->launcher().concurrency() * lanes) {}

@@ -134,13 +134,14 @@ class ColdPath {
     lanes_.hand_over_modes(features());
     const Mask begins = lanes_.must_begin > T(0);
     if (!covey::any_of(begins)) return instants_.schedule.plan();
+    const Mask starts = lanes_.must_begin == T(1);
     lanes_.must_begin = T(0);
     set_where(begins, lanes_.memory[features().mark(has_begun_row)], T(1));
-    set_where(begins, lanes_.memory[features().mark(reduced_from_row)], T(NAN));
+    set_where(starts, lanes_.memory[features().mark(reduced_from_row)], T(NAN));
     instants_.settle(begins, now, true);
     evaluate_conditions(begins);
-    instants_.schedule.seek_start(begins);
-    pass_instant({begins, begins, nowhere<T>(), nowhere<T>(), start_values_, now, T(0)}, record);
+    instants_.schedule.seek_start(starts);
+    pass_instant({begins, starts, nowhere<T>(), nowhere<T>(), start_values_, now, T(0)}, record);
   }
 
   template <class Record>

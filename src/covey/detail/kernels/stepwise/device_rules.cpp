@@ -84,7 +84,8 @@ DeviceRules::DeviceRules(const Space& space, const Layout& layout, const Watches
             processes_.data(),
             solver.seed,
             solver.refines_paths,
-            solver.noise_rounds};
+            solver.noise_rounds,
+            solver.draw_order};
 }
 
 struct NumberPaths {

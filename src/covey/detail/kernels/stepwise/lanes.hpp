@@ -39,7 +39,7 @@ struct Lanes {
   T next_instant = T(HUGE_VAL), next_switch = T(HUGE_VAL);
 
   T is_new{0};         ///< 1 until a sample that has made no attempt is primed
-  T must_begin{0};     ///< 1 until a sample that lacks the mark `has_begun_row` is primed
+  T must_begin{0};     ///< 1 minus the mark `has_begun_row`, until the sample is primed
   T allowed_steps{0};  ///< the attempts that it may still make; 0 in an idle lane
   T accepted{0}, rejected{0};
   T outcome{0};  ///< a Status

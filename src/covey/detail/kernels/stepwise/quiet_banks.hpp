@@ -174,7 +174,7 @@ class QuietBanks {
   /// Where a saved time lies, in steps from the start of a burst's step `j`. It rounds as in SavedTimes.
   Real share_of_step(int time, const Segment& burst, int j) const {
     const auto size = static_cast<Real>(burst.h);
-    return (static_cast<Real>(sample_io_.times[time] - burst.base) -
+    return (static_cast<Real>(sample_io_.schedule.times[time] - burst.base) -
             static_cast<Real>(burst.offset + j) * size) /
            size;
   }
@@ -238,7 +238,7 @@ class QuietBanks {
       clock_[quiet::size_row][lane] = static_cast<Real>(last.h);
       // A saved time counts as the end if it is that in float32, which is within a millionth of the span.
       const double reach = t0_ + (last_step_[lane] + 2.0) * (1 + 2e-6) * timeline_.dt;
-      if (passed_[lane] < sample_io_.time_count && sample_io_.times[passed_[lane]] <= reach)
+      if (passed_[lane] < sample_io_.time_count && sample_io_.schedule.times[passed_[lane]] <= reach)
         steps_left_[lane] = 0;
     }
     run(1, tally);

@@ -50,6 +50,10 @@ struct Refinement {
   KOKKOS_FUNCTION bool follows_traces(int i) const {
     return pass_of(i) != main_pass && ledger[scaling_row][i] == by_traces;
   }
+  /// Whether one of its solutions has ended well.
+  KOKKOS_FUNCTION bool has_kept(int i) const {
+    return is_well(static_cast<Status>(ledger[kept_status_row][i]));
+  }
   /// How many steps the present solution may take, apart from the run's own cap.
   KOKKOS_FUNCTION int step_cap(int i) const { return exists() ? ledger[step_cap_row][i] : INT32_MAX; }
 
@@ -96,9 +100,6 @@ struct Refinement {
 
   KOKKOS_FUNCTION static bool is_well(Status status) {
     return status == Status::finished || status == Status::stopped;
-  }
-  KOKKOS_FUNCTION bool has_kept(int i) const {
-    return is_well(static_cast<Status>(ledger[kept_status_row][i]));
   }
   KOKKOS_FUNCTION bool ignores_rounding(int i) const {
     return ledger[scaling_row][i] == by_peaks_above_rounding;

@@ -2,6 +2,7 @@
 
 #include <Kokkos_Macros.hpp>
 
+#include "covey/detail/base/draw_order.hpp"
 #include "covey/detail/ensemble/outputs.hpp"
 #include "covey/detail/models/trigger.hpp"
 
@@ -51,6 +52,7 @@ struct Rules {
   std::uint64_t seed;
   bool refines_paths;  ///< see Solver
   int noise_rounds;
+  DrawOrder draw_order;
 
   /// How the end of a sample that finishes moves in a direction.
   KOKKOS_FUNCTION bool moves_end(int direction) const {

@@ -2,6 +2,8 @@
 
 #include "covey/detail/kernels/kernels.hpp"
 #include "covey/detail/kernels/stepwise/refinement.hpp"
+#include "covey/detail/kernels/stepwise/saved_schedule.hpp"
+#include "covey/detail/kernels/stepwise/settling.hpp"
 #include "covey/detail/kernels/stepwise/tangent_io.hpp"
 #include "covey/detail/methods/step_control.hpp"
 #include "covey/detail/methods/timeline.hpp"
@@ -16,10 +18,10 @@ struct SampleIo {
   StepControl<Real> control;
   Rules rules;
   int state_count = 0, tangent_count = 0, direction_count = 0, parameter_count = 0;
-  int memory_count = 0, event_count = 0, time_count = 0;
-  const double* times = nullptr;
-  /// The parameters and the memory. Then the results: the states, all sensitivities, the outputs and the
-  /// saved values. A refined run has those again for its trial.
+  int settling_count = 0, memory_count = 0, event_count = 0, time_count = 0;
+  SavedSchedule<Real> schedule = {};
+  /// The parameters, the planes of Settling, and the memory. Then the results: the states, all sensitivities,
+  /// the outputs and the saved values. A refined run has those again for its trial.
   const Address<Real>* planes = nullptr;
   std::int32_t* rejected = nullptr;
   Real* step_size = nullptr;
@@ -30,6 +32,7 @@ struct SampleIo {
   const std::int64_t* paths = nullptr;
   Scales<Real> scales = {};
   Refinement<Real> refinement = {};
+  Settling<Real> settling = {};
 
   /// Resets samples for a new run, a plane at a time. Returns how many that already ends. One that asks for
   /// no steps still has to visit a lane, where its stop conditions are tested.
@@ -41,6 +44,8 @@ struct SampleIo {
     blank(first_results(), first, end);
     if (refinement.exists()) blank(first_results() + refinement.column_count, first, end);
     for (int i = first; i < end && scales.exist(); ++i) scales.begin(i, 0, first_results());
+    for (int i = first; i < end && settling.exists(); ++i)
+      settling.begin(i, first_results(), timeline.start_time(i));
     return ended;
   }
 
@@ -82,8 +87,18 @@ struct SampleIo {
     set_lane(lanes.direction, lane, runs_backward(i) ? -1 : 1);
     set_lane(lanes.next_save, lane, time_count > 0 ? next_save(i) : NAN);
     if (system.features().has_instants()) {
-      const bool has_begun = memory(system.features().mark(has_begun_row))[i] > 0;
-      set_lane(lanes.must_begin, lane, !has_begun && timeline.status[i] == Status::running ? 1 : 0);
+      const Real has_begun = memory(system.features().mark(has_begun_row))[i];
+      set_lane(lanes.must_begin, lane, timeline.status[i] == Status::running ? 1 - has_begun : 0);
+    }
+    if (may_settle(system)) {
+      const Real end = settling.row(leg_end_row, i);
+      set_lane(lanes.span, lane, end);
+      if (end == timeline.elapsed[i]) allowed_steps = 0;
+      is_new = timeline.status[i] == Status::running && settling.row(is_fresh_row, i) != 0;
+      if (settling.rehearses(i)) {
+        set_lane(lanes.direction, lane, 1);
+        set_lane(lanes.next_save, lane, NAN);
+      }
     }
     set_lane(lanes.is_new, lane, is_new ? 1 : 0);
     set_lane(lanes.allowed_steps, lane, allowed_steps);
@@ -113,8 +128,11 @@ struct SampleIo {
     }
     const int earlier_steps = timeline.taken[i];
     timeline.taken[i] += count(lanes.accepted);
+    if (may_settle(system)) status = after_visit(i, status, lanes, lane);
     if (status == Status::running) status = timeline.status_at(timeline.taken[i], timeline.requested[i]);
     if (status == Status::running && timeline.taken[i] >= refinement.step_cap(i)) status = Status::max_steps;
+    if (may_settle(system) && status != Status::running)
+      status = settling.verdict(i, status, timeline.elapsed[i], timeline.t_end[i] == HUGE_VAL);
     timeline.status[i] = status;
     if (status != Status::running) finish(system, i, status, lanes, lane);
     if (status != Status::running && refinement.exists()) refine(i);
@@ -134,20 +152,57 @@ struct SampleIo {
   template <class System>
   KOKKOS_FUNCTION void keep(const System& system, int i, int event, const typename System::T& now,
                             Lanes<System>& lanes, int lane) const {
+    if (settling.rehearses(i)) return;
     const Real earlier_firings = lane_of(lanes.memory[system.features().count(event)], lane);
     outputs(i).template keep<typename System::T>(i, event, earlier_firings, now, lanes.y, lane);
   }
 
   KOKKOS_FUNCTION Real* parameter(int k) const { return planes[k].data; }
-  KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + k); }
+  KOKKOS_FUNCTION Real* memory(int k) const { return parameter(parameter_count + settling_count + k); }
   KOKKOS_FUNCTION const Address<Real>* first_results() const {
-    return planes + parameter_count + memory_count;
+    return planes + parameter_count + settling_count + memory_count;
   }
   KOKKOS_FUNCTION const Address<Real>* saved(int i, int time) const {
     return outputs(i).planes + rules.output_planes + time * saved_width();
   }
 
  private:
+  /// Only a model with helpers can have steady states, and a GPU's compiler knows which have none.
+  template <class System>
+  KOKKOS_FORCEINLINE_FUNCTION bool may_settle(const System& system) const {
+    return system.features().helpers > 0 && settling.exists();
+  }
+
+  /// The status of a sample with steady states, which has left its lane with this one.
+  template <class System>
+  KOKKOS_FUNCTION Status after_visit(int i, Status status, Lanes<System>& lanes, int lane) const {
+    if (status != Status::running && status != Status::finished) return status;
+    if (lane_of(lanes.accepted, lane) + lane_of(lanes.rejected, lane) > 0) settling.row(is_fresh_row, i) = 0;
+    if (timeline.elapsed[i] != settling.row(leg_end_row, i)) return Status::running;
+    const int pass = refinement.pass_of(i);
+    const bool repeats = pass > 0 && refinement.has_kept(i);
+    const bool repeats_stop =
+        repeats && settling.stop > 0 && refinement.ledger[kept_stop_row][i] == settling.stop;
+    const Real next_switch = lane_of(lanes.next_switch, lane);
+    typename Settling<Real>::Sample sample{
+        i,
+        {i, pass, results(i), direction_count, rules.inputs, planes, scales, control, settling.roles},
+        timeline.elapsed[i],
+        timeline.start_time(i),
+        static_cast<Real>(repeats_stop ? refinement.kept_elapsed[i]
+                                       : timeline.t_end[i] - timeline.start_time(i)),
+        step_size[i],
+        lane_of(lanes.next_instant, lane) < Real(HUGE_VAL) ||
+            (next_switch > timeline.elapsed[i] && next_switch < Real(HUGE_VAL)),
+        repeats,
+        repeats_stop};
+    for (int k = 0; k < steady_helpers; ++k)
+      sample.helpers[k] = lane_of(lanes.helpers[settling.first_helper + k], lane);
+    status = settling.after_leg(sample);
+    if (status == Status::stopped) stop[i] = static_cast<std::uint8_t>(settling.stop);
+    return status;
+  }
+
   /// Takes samples back to t0, but for their results.
   KOKKOS_FUNCTION void clear(int first, int end, bool keeps_steps) const {
     const Timeline line = timeline;
@@ -166,9 +221,11 @@ struct SampleIo {
     for (int k = 0; k < memory_count; ++k) fill(memory(k), Real(0));
     for (int k = 0; k < scales.peak_count; ++k) fill(scales.peaks[k].data, Real(0));
     for (int i = first; i < end && time_count > 0; ++i) {
-      while (line.status[i] == Status::running && ahead_of(i, line.start_time(i)) < 0 &&
-             !is_rounded_to(i, line.start_time(i)))
-        ++times_passed[i];
+      const double t0 = line.start_time(i);
+      for (; line.status[i] == Status::running; ++times_passed[i]) {
+        const double time = upcoming(i).time;
+        if (!(ahead_of(i, time, t0) < 0) || is_rounded_to(i, time, t0)) break;
+      }
     }
   }
 
@@ -193,12 +250,16 @@ struct SampleIo {
     timeline.status[i] = Status::running;
     clear(i, i + 1, false);
     if (has_used_trial) blank(carried, i, i + 1);
+    if (settling.exists()) settling.begin(i, carried, timeline.start_time(i));
   }
 
   /// Returns how many samples have inputs that cannot be used.
   KOKKOS_FUNCTION int set_statuses(int first, int end) const {
     const Timeline line = timeline;
     for (int i = first; i < end && line.t_end != nullptr; ++i) line.requested[i] = line.request(i);
+    // The way to a steady state takes steps even in a run of no length.
+    for (int i = first; i < end && settling.exists(); ++i)
+      line.requested[i] = line.requested[i] == 0 ? Timeline::endless : line.requested[i];
     // For now `taken` counts each sample's faults.
     for (int i = first; i < end; ++i)
       line.taken[i] = line.requested[i] < 0 || !is_finite(line.start_time(i)) ? 1 : 0;
@@ -246,26 +307,33 @@ struct SampleIo {
     const double t0 = rules.noise_rounds == 7 ? 0 : timeline.start_time(i);
     auto mixed = t0 == 0 ? std::uint64_t{0} : Kokkos::bit_cast<std::uint64_t>(t0);
     for (int round = 0; round < 2; ++round) mixed = (mixed ^ mixed >> 32U) * golden;
-    return static_cast<std::uint64_t>(paths[i]) ^ mixed;
+    return static_cast<std::uint64_t>(rules.draw_order.index_of(paths[i])) ^ mixed;
   }
 
   KOKKOS_FUNCTION bool runs_backward(int i) const {
     return timeline.t_end != nullptr && timeline.t_end[i] < timeline.start_time(i);
   }
-  KOKKOS_FUNCTION int next_time(int i) const {
-    return runs_backward(i) ? time_count - 1 - times_passed[i] : times_passed[i];
+
+  /// A sample's next saved time, and its place in the list. The time is NaN if there is none.
+  struct Upcoming {
+    int place;
+    double time;
+  };
+  KOKKOS_FUNCTION Upcoming upcoming(int i) const {
+    const auto [times, count] = schedule.of(i);
+    if (times_passed[i] == count) return {0, NAN};
+    const int place = runs_backward(i) ? count - 1 - times_passed[i] : times_passed[i];
+    return {place, times[place]};
   }
 
-  /// How far the sample's next saved time lies ahead of `t`; infinite if there is none.
-  KOKKOS_FUNCTION double ahead_of(int i, double t) const {
-    if (times_passed[i] == time_count) return HUGE_VAL;
-    return runs_backward(i) ? t - times[next_time(i)] : times[next_time(i)] - t;
+  /// How far a saved time lies ahead of `t`.
+  KOKKOS_FUNCTION double ahead_of(int i, double time, double t) const {
+    return runs_backward(i) ? t - time : time - t;
   }
 
-  /// Whether an end of the sample's span is its next saved time in float32, which is how JAX passes it.
-  KOKKOS_FUNCTION bool is_rounded_to(int i, double t) const {
+  /// Whether an end of the sample's span is a saved time in float32, which is how JAX passes it.
+  KOKKOS_FUNCTION bool is_rounded_to(int i, double time, double t) const {
     if (timeline.t_end == nullptr) return false;
-    const double time = times[next_time(i)];
     const double span = Kokkos::abs(timeline.t_end[i] - timeline.start_time(i));
     return static_cast<float>(time) == t && Kokkos::abs(time - t) <= 1e-6 * span;
   }
@@ -277,23 +345,23 @@ struct SampleIo {
 
   /// A time at the sample's end is left to `finish`, so that it has the final state's very bits.
   KOKKOS_FUNCTION double next_save(int i) const {
-    if (times_passed[i] == time_count) return NAN;
     const double end = timeline.t_end != nullptr
                            ? timeline.t_end[i]
                            : timeline.start_time(i) + timeline.requested[i] * timeline.dt;
-    const double time = times[next_time(i)];
-    return ahead_of(i, end) < -slack(i, time) ? time - origin(i) : NAN;
+    const double time = upcoming(i).time;
+    return ahead_of(i, time, end) < -slack(i, time) ? time - origin(i) : NAN;
   }
 
   template <class System, class T>
   KOKKOS_FORCEINLINE_FUNCTION void save_values(const System& system, int i, const T* y, const T* helpers,
                                                int lane) const {
-    const Address<Real>* at = saved(i, next_time(i));
+    const int place = upcoming(i).place;
+    const Address<Real>* at = saved(i, place);
     for (int k = 0; k < system.own_states(); ++k) at[k].data[i] = lane_of(y[k], lane);
     for (int k = 0; k < rules.saved_helper_count && system.features().helpers > 0; ++k)
       at[state_count + k].data[i] = lane_of(helpers[rules.saved_helpers[k]], lane);
     if (system.directions() > 0 && rules.saves_tangents)
-      tangents(i).save(system.features(), i, next_time(i), y, helpers, lane);
+      tangents(i).save(system.features(), i, place, y, helpers, lane);
     ++times_passed[i];
   }
 
@@ -301,9 +369,10 @@ struct SampleIo {
   KOKKOS_FORCEINLINE_FUNCTION void finish(const System& system, int i, Status status, Lanes<System>& lanes,
                                           int lane) const {
     using T = typename System::T;
-    while (time_count > 0 && times_passed[i] < time_count) {
+    while (time_count > 0 && !settling.rehearses(i)) {
       const double end = timeline.time(i);
-      if (!(ahead_of(i, end) <= slack(i, end)) && !is_rounded_to(i, end)) break;
+      const double time = upcoming(i).time;
+      if (!(ahead_of(i, time, end) <= slack(i, end)) && !is_rounded_to(i, time, end)) break;
       save_values<System, T>(system, i, lanes.y, lanes.helpers, lane);
     }
     if (!system.features().has_instants() && system.directions() == 0) return;

@@ -25,7 +25,8 @@ class StepwiseKernels : public CommonKernels {
         tableau_(
             uploaded(space, "covey::kernels::tableau", std::array{tableau_of<Tableau, Real>(solver.scheme)})),
         rules_(space, ensemble.layout, watches, solver),
-        times_(uploaded(space, "covey::kernels::times", ensemble.layout.times)),
+        times_(space, ensemble),
+        roles_(roles_of(space, ensemble.layout)),
         atols_(atols_of(space, solver, system.own_states())),
         planes_(uploaded(space, "covey::kernels::planes", addresses_of(ensemble))),
         refinement_(space, solver, ensemble),
@@ -37,11 +38,12 @@ class StepwiseKernels : public CommonKernels {
                system.own_states(),
                static_cast<int>(ensemble.sensitivities.size()),
                system.directions(),
-               system.shape().parameters,
+               static_cast<int>(ensemble.parameters.size()),
+               static_cast<int>(ensemble.settling.size()),
                ensemble.layout.memory_rows(),
                system.features().events,
-               times_.extent_int(0),
-               times_.data(),
+               times_.schedule().count,
+               times_.schedule(),
                planes_.data(),
                ensemble.rejected.data(),
                ensemble.step_size.data(),
@@ -51,7 +53,8 @@ class StepwiseKernels : public CommonKernels {
                ensemble.stiffness.data(),
                ensemble.paths.data(),
                refinement_.scales(),
-               refinement_.refinement()},
+               refinement_.refinement(),
+               settling_of(system, solver, ensemble)},
               &launcher().counters()->lu_fallbacks},
         step_cost_(cost_of_step(system, solver)) {
     number_paths(space, ensemble.batch, ensemble.paths);
@@ -82,6 +85,33 @@ class StepwiseKernels : public CommonKernels {
     return uploaded(space, "covey::kernels::atols", atols);
   }
 
+  static Plane<std::uint8_t> roles_of(const Space& space, const Layout& layout) {
+    if (!layout.steady.exist()) return {};
+    return uploaded(space, "covey::kernels::roles", layout.steady.roles);
+  }
+
+  Settling<Real> settling_of(const System& system, const Solver& solver,
+                             const Ensemble<Real>& ensemble) const {
+    const SteadyStates& steady = ensemble.layout.steady;
+    if (!steady.exist()) return {};
+    const Features features = system.features();
+    const Address<Real>* rows = planes_.data() + ensemble.parameters.size();
+    return {.rows = rows,
+            .memory = rows + ensemble.settling.size(),
+            .roles = roles_.data(),
+            .carried_count = system.states(),
+            .memory_count = ensemble.layout.memory_rows(),
+            .begun_row = features.mark(has_begun_row),
+            .first_cycle_row = features.position(features.events - steady.cycle_events),
+            .cycle_events = steady.cycle_events,
+            .first_helper = steady.first_helper,
+            .stop = steady.stop,
+            .has_start = steady.has_start,
+            .tests_start = steady.tests_start,
+            .has_pauses = steady.has_pauses,
+            .takes_long_steps = needs_jacobian(solver.scheme) && std::isinf(solver.max_dt)};
+  }
+
   static int cost_of_step(const System& system, const Solver& solver) {
     constexpr int of_a_normal = 50;
     const Scheme costliest = solver.scheme == Scheme::automatic ? Scheme::rodas5p : solver.scheme;
@@ -98,8 +128,9 @@ class StepwiseKernels : public CommonKernels {
     const auto add = [&](std::span<const Plane<Real>> planes) {
       for (const Plane<Real>& plane : planes) addresses.push_back({plane.data()});
     };
-    for (const auto* group : {&ensemble.parameters, &ensemble.stop_values, &ensemble.memory, &ensemble.states,
-                              &ensemble.sensitivities, &ensemble.outputs, &ensemble.saved})
+    for (const auto* group :
+         {&ensemble.parameters, &ensemble.settling, &ensemble.stop_values, &ensemble.memory, &ensemble.states,
+          &ensemble.sensitivities, &ensemble.outputs, &ensemble.saved})
       add(*group);
     if (ensemble.trial.empty()) return addresses;
     const std::span<const Plane<Real>> trial = ensemble.trial;
@@ -113,7 +144,8 @@ class StepwiseKernels : public CommonKernels {
 
   Plane<Tableau> tableau_;
   DeviceRules rules_;
-  Plane<double> times_;
+  DeviceSavedSchedule<Real> times_;
+  Plane<std::uint8_t> roles_;
   Plane<Real> atols_;
   Plane<Address<Real>> planes_;
   DeviceRefinement<Real> refinement_;

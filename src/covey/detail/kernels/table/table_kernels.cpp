@@ -123,7 +123,7 @@ struct StartStates {
     Row* starts = rows.data() + shape.parameters;
     for (Range left = Range{0, samples}.part(chunk, chunk_size); left.size() > 0; left.begin += lanes) {
       const std::size_t bytes = std::min(left.size(), lanes) * sizeof(Real);
-      for (int k = 0; k < shape.parameters; ++k)
+      for (std::size_t k = 0; k < planes->parameters.size(); ++k)
         std::memcpy(static_cast<void*>(&rows[k]), planes->parameters[k] + left.begin, bytes);
       model->bank->call(Function::start, {rows.data(), starts});
       for (std::size_t k = 0; k < shape.started.size(); ++k)
