@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace nb = nanobind;
 
@@ -147,6 +148,71 @@ int has_signal() {
   return PyErr_CheckSignals();
 }
 
+class Records {
+ public:
+  /// A title, with an array of float64 or a list of texts.
+  using Column = std::tuple<std::string, nb::object>;
+
+  Records(const nb::bytes& path, const std::string& id, const std::string& time) {
+    const std::string name = path_from(path);
+    covey_records* made = nullptr;
+    check(without_gil([&] { return covey_read_records(whole(name), whole(id), whole(time), &made); }));
+    records_.reset(made);
+  }
+
+  Records(const std::vector<Column>& columns, std::int64_t rows, const std::string& id,
+          const std::string& time) {
+    std::vector<covey_record_column> plain;
+    std::vector<std::vector<std::string>> texts(columns.size());
+    std::vector<std::vector<const char*>> cells(columns.size());
+    for (const auto& [title, values] : columns) {
+      const std::size_t k = plain.size();
+      if (std::cmp_not_equal(nb::len(values), rows))
+        refuse(title, "has another length than the first column");
+      if (!nb::isinstance<nb::list>(values)) {
+        plain.push_back({whole(title),
+                         array_from<const double, nb::c_contig, nb::device::cpu>(title, values).data(),
+                         nullptr});
+        continue;
+      }
+      texts[k] = nb::cast<std::vector<std::string>>(values);
+      std::ranges::transform(texts[k], std::back_inserter(cells[k]), whole);
+      plain.push_back({whole(title), nullptr, cells[k].data()});
+    }
+    covey_records* made = nullptr;
+    check(covey_make_records(plain.data(), static_cast<int>(plain.size()), rows, whole(id), whole(time),
+                             &made));
+    records_.reset(made);
+  }
+
+  const covey_records* get() const { return records_.get(); }
+
+  /// The first row of each subject, and then the number of rows.
+  std::vector<std::int64_t> bounds() const {
+    std::int64_t rows = 0;
+    std::int64_t subjects = 0;
+    check(covey_count_records(get(), &rows, &subjects, nullptr));
+    std::vector<std::int64_t> all(subjects + 1, rows);
+    check(covey_count_records(get(), &rows, &subjects, all.data()));
+    return all;
+  }
+
+  /// Each title, with the bytes of its numbers, and with its texts if it has any.
+  std::vector<std::tuple<std::string, nb::bytes, std::vector<std::string>>> columns() const {
+    const std::int64_t rows = bounds().back();
+    std::vector<std::tuple<std::string, nb::bytes, std::vector<std::string>>> all;
+    while (const covey_record_column* column = covey_record_column_at(get(), static_cast<int>(all.size()))) {
+      const std::span texts(column->texts, column->texts != nullptr ? rows : 0);
+      all.emplace_back(column->title, nb::bytes(column->numbers, rows * sizeof(double)),
+                       std::vector<std::string>(texts.begin(), texts.end()));
+    }
+    return all;
+  }
+
+ private:
+  std::unique_ptr<covey_records, void (*)(covey_records*)> records_{nullptr, covey_destroy_records};
+};
+
 class Plan {
  public:
   using Stop = std::tuple<std::string, int, std::string>;
@@ -221,6 +287,10 @@ class Plan {
 
   void set(const std::string& key, const std::string& value) {
     check(without_gil([&] { return covey_set(plan_.get(), whole(key), whole(value)); }));
+  }
+
+  void use_records(const Records& records, const std::string& keys) {
+    check(without_gil([&] { return covey_use_records(plan_.get(), records.get(), whole(keys)); }));
   }
 
   std::vector<std::string> names(int list) const {
@@ -376,6 +446,12 @@ NB_MODULE(_core, module) {       // NOLINT
   covey_set_interrupt(has_signal);
   // A C caller in the same process may go on after the interpreter has ended.
   Py_AtExit([] { covey_set_interrupt(nullptr); });
+  nb::class_<Records>(module, "Records")
+      .def(nb::init<const nb::bytes&, const std::string&, const std::string&>())
+      .def(nb::init<const std::vector<Records::Column>&, std::int64_t, const std::string&,
+                    const std::string&>())
+      .def("bounds", &Records::bounds)
+      .def("columns", &Records::columns);
   nb::class_<Plan>(module, "Plan")
       .def(nb::init<const std::string&, const std::vector<Plan::Stop>&, const std::string&,
                     const std::vector<double>&, const std::vector<std::string>&>())
@@ -384,6 +460,7 @@ NB_MODULE(_core, module) {       // NOLINT
       .def("describe", &Plan::describe)
       .def("run_deck", &Plan::run_deck, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("set", &Plan::set)
+      .def("use_records", &Plan::use_records)
       .def("statistics", &Plan::statistics)
       .def("stops", [](const Plan& plan) { return plan.names(COVEY_STOPS); })
       .def("method", &Plan::method)

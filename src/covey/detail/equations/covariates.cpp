@@ -30,8 +30,8 @@ std::set<NodeId> nodes_of_run(const Draft& draft) {
 /// A value over the clock, with rows only where it changes. It changes between two things, so that a row is
 /// saved with its own value however its time rounds.
 TableText table_over_time(const Records& records, const std::vector<double>& values, Carry carry) {
-  TableText table{.interpolation = carry == Carry::linear ? Interpolation::linear : Interpolation::previous,
-                  .by = {"subject"}};
+  TableText table{
+      "", {}, {}, carry == Carry::linear ? Interpolation::linear : Interpolation::previous, {"subject"}};
   for (const Course& course : records.courses) {
     for (std::size_t row = course.first_row; row < course.end_row; ++row) {
       const bool is_first = row == course.first_row;

@@ -27,8 +27,8 @@ struct StopText {
 
 /// Which sample each row of a list is for: every one whose parameter equals the row's key.
 struct RowKeys {
-  std::string parameter;  ///< empty if all samples share all rows
-  std::vector<double> keys;
+  std::string parameter = {};  ///< empty if all samples share all rows
+  std::vector<double> keys = {};
 
   bool exist() const { return !parameter.empty(); }
 };

@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 void broadcast_list(const Ranks& ranks, std::vector<T>& list) {
-  const std::string message = ranks.broadcast(bytes::of(list.data(), list.size()));
+  const std::string message = ranks.broadcast(std::string(bytes::of(list.data(), list.size())));
   std::string_view rest = message;
   list.resize(rest.size() / sizeof(T));
   bytes::take(rest, list.data(), list.size());

@@ -36,7 +36,7 @@ struct Settling {
 
   KOKKOS_FUNCTION bool exists() const { return rows != nullptr; }
   KOKKOS_FUNCTION Real& row(SettlingRow which, int i) const { return rows[which].data[i]; }
-  KOKKOS_FUNCTION bool rehearses(int i) const { return exists() && row(rehearsal_row, i) != no_rehearsal; }
+  KOKKOS_FUNCTION bool rehearses(int i) const { return exists() && !is(no_rehearsal, i); }
 
   /// `carried` must hold the sample's start.
   COVEY_CALLED_FUNCTION void begin(int i, const Address<Real>* carried, double t0) const {
@@ -87,7 +87,9 @@ struct Settling {
     for (int k = 0; k < count; ++k) to[k].data[i] = from[k].data[i];
   }
 
-  KOKKOS_FUNCTION bool is(Rehearsal kind, int i) const { return row(rehearsal_row, i) == kind; }
+  KOKKOS_FUNCTION bool is(Rehearsal kind, int i) const {
+    return row(rehearsal_row, i) == static_cast<Real>(kind);
+  }
 
   KOKKOS_FUNCTION Status go_until(const Sample& sample, Real end) const {
     if (row(leg_end_row, sample.i) == 0) row(is_fresh_row, sample.i) = 1;
