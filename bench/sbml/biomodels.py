@@ -80,7 +80,7 @@ def own_curves(model: covey.sbml.Model, keys: list[str], values: dict[str, Any],
 
 
 def states_of(model: covey.sbml.Model) -> list[str]:
-    return list(model.solve(times=[0]).saved) or list(model.ids)
+    return [key for key in model.plan().states if key.strip("[]") in model.ids] or list(model.ids)
 
 
 def are_species(model: covey.sbml.Model, keys: list[str]) -> Any:

@@ -90,6 +90,8 @@ def test_sensitivities_and_gradients_are_those_of_the_call(reactor):
         wanted = pytest.approx((high - low) / (2e-4 * values[key]), rel=1e-3, abs=0)
         assert result[f"dY[OH]/d{key}"][0] == wanted
         assert gradient[key][0] == wanted
+        low, high = plan.run(values | {key: values[key] * np.array([1 - 1e-4, 1 + 1e-4])})["[OH]"]
+        assert result[f"d[OH]/d{key}"][0] == pytest.approx((high - low) / (2e-4 * values[key]), 1e-3, 0)
         assert of_loss[key][0] / (2 * result["Y[OH]"][0]) == wanted
 
 

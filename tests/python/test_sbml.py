@@ -313,7 +313,7 @@ def test_an_invalid_file_has_libsbmls_message_and_line(load):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ({"kk": 1}, "no 'kk'"),
+        ({"kk": 1}, "no value 'kk'; the nearest is 'k'"),
         ({"R": 1}, "'R' cannot be given"),
         ({"A": 1, "[A]": 1}, "both as an amount"),
         ({"k": 1}, "'unset' has no value"),

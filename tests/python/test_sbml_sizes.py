@@ -11,6 +11,7 @@ from conftest import needs_cpu
 from sbml_models import Sbml, decay, from_file, with_rate
 
 import covey
+from covey.imported._translation import Request
 
 pytestmark = [needs_cpu, pytest.mark.filterwarnings("error::covey.CoveyWarning")]
 K = "<ci>k</ci>"
@@ -110,8 +111,8 @@ def test_work_and_text_grow_in_step_with_the_model(tmp_path, shape):
         text = shape(count)
         with cProfile.Profile() as profile:
             model = from_file(text, tmp_path)
-        translation = model._translated(())
-        return pstats.Stats(profile).total_calls, len(translation.text() + str(translation.events))
+        equations = model._translation.equations(model._translation.form({}, Request()))
+        return pstats.Stats(profile).total_calls, len(equations.text + str(equations.events))
 
     (calls, size), (more_calls, more_size) = costs(60), costs(600)
     assert more_calls < 12 * calls

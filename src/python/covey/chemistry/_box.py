@@ -66,7 +66,7 @@ class Box(Translation[Form]):
         names |= {key: name for group in groups.values() for key, name in group.items()}
         self._concentration_ids = dict(zip(self.species, groups["concentrations"], strict=True))
         self.ids = Ids(names, {key: tuple(group) for key, group in groups.items()}, self._concentration_ids)
-        self.defaults = dict.fromkeys([*groups["concentrations"], *self.parameters], 0.0)
+        self._optional = (*groups["concentrations"], *self.parameters)  # These ids are 0 if left out.
 
     def by_id(self, given: dict[str, Any]) -> dict[str, Any]:
         whole = given.get("concentrations")
@@ -81,7 +81,7 @@ class Box(Translation[Form]):
             if key not in self.parameters:
                 raise ValueError(f"in rates: {unknown('rate parameter', key, self.parameters)}")
             values.setdefault(key, rates[key])
-        for key in values.keys() - self.defaults.keys() - set(CONDITIONS):
+        for key in values.keys() - {*self._optional, *CONDITIONS}:
             if key in self.ids.names or key in self.ids.groups:
                 raise ValueError(f"{key!r} cannot be given: it follows from the concentrations")
         return values
@@ -112,13 +112,14 @@ class Box(Translation[Form]):
         for name, terms in steady.items():
             helpers[f"production{name[1:]}"] = weighted_sum([(1, smooth(weighted_sum(terms))), *timed[name]])
             states.append(f"{name}' = production{name[1:]}")
-        return Equations("\n".join([*states, "", *used_helpers(helpers, self.ids.names.values())]))
+        body = "\n".join([*states, "", *used_helpers(helpers, self.ids.names.values())])
+        return Equations(body, defaults={self.ids.names[key]: 0.0 for key in self._optional})
 
-    def inputs(self, values: Mapping[str, Any], form: Form) -> dict[str, Any]:
+    def inputs(self, values: Mapping[str, Any], form: Form, equations: Equations) -> dict[str, Any]:
         if "T" not in values or "P" not in values:
             raise ValueError("give the temperature T in K, and the pressure P in Pa")
         names = self.ids.names
-        return {names[key]: value for key, value in {**self.defaults, **values}.items() if key in names}
+        return {names[key]: value for key, value in values.items() if key in names}
 
     def _rate(self, process: _micm_rates.Process, parameters: Sequence[str]) -> Rate:
         held, orders, changes = [], dict[str, float](), dict[str, float]()

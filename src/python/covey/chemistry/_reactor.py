@@ -133,7 +133,7 @@ class Reactor(Translation[Form]):
             )
         return Equations("\n".join(body), "\n".join(starts), self._start_names(form))
 
-    def inputs(self, values: Mapping[str, Any], form: Form) -> dict[str, Any]:
+    def inputs(self, values: Mapping[str, Any], form: Form, equations: Equations) -> dict[str, Any]:
         if "T" not in values:
             raise ValueError("give the temperature T, in K")
         if "P" not in values and "density" not in values:
@@ -143,7 +143,7 @@ class Reactor(Translation[Form]):
         for key in values.keys() & {"P", "density"}:
             if not is_drawn(values[key]):
                 _refuse_negative(key, on_host(key, values[key]), 0)
-        names = self._start_names(form)
+        names = equations.inputs
         inputs = {names.get(key, key): values[key] for key in ("T", "P", "density") if key in values}
         inputs |= {self.ids.names[key]: values.get(key, self._multipliers[key]) for key in form.multipliers}
         if form.amounts:

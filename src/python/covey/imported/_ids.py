@@ -1,6 +1,7 @@
 """A file's own ids, such as "Y[CH2(S)]", and the names that they have in the equations."""
 
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,12 @@ def unknown(kind: str, key: str, known: Iterable[str]) -> str:
     return f"the model has no {kind} {key!r}" + "".join(f"; the nearest is {by_letters[x]!r}" for x in near)
 
 
+def split_sensitivity(key: str) -> tuple[str, str | None]:
+    """The two sides of "dT/dX[H2]". Any other key is its own first side."""
+    subject, mark, by = key.rpartition("/d")
+    return (subject[1:], by) if mark and subject.startswith("d") else (key, None)
+
+
 @dataclass(frozen=True)
 class Ids:
     """`names` has the name of each id. A group, such as "Y", stands for ids that lie along a last axis."""
@@ -41,6 +48,11 @@ class Ids:
     names: Mapping[str, str]
     groups: Mapping[str, Sequence[str]]
     states: Mapping[str, str]  # by a species' bare name, the id of the state that holds it
+
+    @functools.cached_property
+    def ids(self) -> dict[str, str]:
+        """For each name, the first id that has it."""
+        return {name: key for key, name in reversed(list(self.names.items()))}
 
     def expression(self, text: str) -> str:
         """With a name in the place of each id. Anything but text is left for the plan to refuse."""
@@ -53,10 +65,10 @@ class Ids:
 
     def column(self, key: str, inputs: Mapping[str, str]) -> str:
         """A result's column, such as "max(Y[OH])". In "dT/dX[H2]" the last id is one of the `inputs`."""
-        subject, mark, by = key.rpartition("/d")
-        if not mark or not subject.startswith("d"):
-            return self._replaced(key)
-        return f"d{self._replaced(subject[1:])}/d{inputs.get(by) or self._replaced(by)}"
+        subject, by = (key, None) if key in self.names else split_sensitivity(key)
+        value, mark, time = subject.rpartition("@")
+        name = self.names[value] + mark + time if value in self.names else self._replaced(subject)
+        return name if by is None else f"d{name}/d{inputs.get(by) or self._replaced(by)}"
 
     def expanded(self, keys: Iterable[str]) -> list[str]:
         return [

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from covey import _plan, _snapshots
-from covey.imported import _deck
+from covey.imported import _deck, _queues
 from covey.imported._plan import ModelPlan
+from covey.imported._prepared import claimed
 from covey.imported._result import ModelResult
 from covey.imported._translation import Request, Translation
 
@@ -39,7 +40,8 @@ class ImportedModel:
         return plan
 
     def solve(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> ModelResult:
-        """Takes the model's values, and every keyword of `covey.solve`."""
+        """Takes the model's values, and every keyword of `covey.solve`. `t_end` defaults to the last time."""
+        values, more = claimed(self._translation.ids, values, more)
         settings = _take_settings(more)
         key = repr(sorted(settings.items()))
         # A table's or a schedule's file may have changed since the last call.
@@ -51,10 +53,11 @@ class ImportedModel:
         self, path: str | os.PathLike[str], values: Mapping[str, Any] | None = None, /, **more: Any
     ) -> None:
         """Writes the run that `solve` would make. Arrays go beside NAME.toml, into NAME.samples.csv."""
+        values, more = claimed(self._translation.ids, values, more)
         for key in more.keys() & {"out", "in_place", "progress"}:
             raise TypeError(f"a deck has no {key!r}")
         plan = ModelPlan(self._translation, _take_settings(more))
-        prepared = plan._prepare(values, more, plan._request)
+        prepared = _queues.for_deck(self._translation, lambda: plan._prepare(values, more, plan._request))
         _deck.write_deck(Path(path), prepared.plan, plan._settings, prepared.inputs, self._translation.source)
 
 

@@ -9,37 +9,64 @@ from covey import _snapshots
 from covey._events import Event
 from covey._stops import Stop
 from covey.imported._ids import Ids, unknown
-from covey.imported._translation import Request
+from covey.imported._translation import Assignments, Equations, Request, Translation
 
 EXPRESSIONS_OF_EVENTS = ("at", "crossing", "do", "as_long_as")
+# A comparison such as "a <= b" or "a == b" has no name just before a lone "=".
+ASSIGNED_NAME = re.compile(r"(\w+)\s*=(?!=)")
 
 
-def translated(settings: Mapping[str, Any], ids: Ids) -> tuple[dict[str, Any], Request]:
+def translated(settings: Mapping[str, Any], translation: Translation[Any]) -> tuple[dict[str, Any], Request]:
     """The sensitivities are in the request alone, since their names depend on the form of the equations."""
+    ids = translation.ids
     own = {key: _snapshots.plain(value) for key, value in settings.items() if value is not None}
     stops = [
         dataclasses.replace(one, condition=ids.expression(one.condition)) if isinstance(one, Stop) else one
         for one in _listed(own.pop("stops", ()))
     ]
-    events = [_event(one, ids) if isinstance(one, Event) else one for one in _listed(own.pop("events", ()))]
+    events = [
+        _event(one, translation) if isinstance(one, Event) else one for one in _listed(own.pop("events", ()))
+    ]
     outputs = [ids.expression(one) for one in ids.expanded(_listed(own.pop("outputs", ())))]
     if "outputs_from" in own:
         own["outputs_from"] = ids.expression(own["outputs_from"])
-    if isinstance(own.get("atol"), Mapping):
-        own["atol"] = _tolerances(own["atol"], ids)
+    tolerances = own["atol"] if isinstance(own.get("atol"), Mapping) else {}
+    if tolerances:
+        own["atol"] = _tolerances(tolerances, translation)
+    event_keys = [one.keys for one in events if isinstance(one, Event)]
+    words = _words(
+        [
+            [one.condition for one in stops if isinstance(one, Stop)],
+            [keys.get(key) for keys in event_keys for key in _expression_keys(keys)],
+            outputs,
+            own.get("outputs_from"),
+        ]
+    )
     tables = own["tables"] if isinstance(own.get("tables"), Mapping) else {}
-    words = re.findall(r"\w+", repr((stops, events, outputs, own.get("outputs_from"))))
-    for key in tables.keys() - ids.names.keys() - set(words):
+    for key in tables.keys() - ids.names.keys() - words:
         raise ValueError(f"in tables: {unknown('id', key, ids.names)}")
     if tables:
         own["tables"] = {table_name(ids, key): table for key, table in tables.items()}
     request = Request(
         sensitivities=sensitivities(own.pop("sensitivities", ()), ids),
         tables=frozenset(tables.keys() & ids.names.keys()),
-        words=frozenset(words),
+        tolerances=frozenset(tolerances.keys() & ids.names.keys()),
+        words=words,
+        assigned=frozenset(name for keys in event_keys for name, _ in _assignments(keys.get("do"))),
+        outputs=frozenset(one.strip() for one in outputs if isinstance(one, str)),
         precision=own.get("precision", "float64"),
     )
     return own | {"stops": stops, "events": events, "outputs": outputs}, request
+
+
+def of_form(settings: Mapping[str, Any], equations: Equations) -> dict[str, Any]:
+    """The translated `settings`, with the model's own events and tables. Its events come first."""
+    tables = settings.get("tables", {})
+    return {
+        **settings,
+        "events": [*equations.events, *settings["events"]],
+        "tables": {**equations.tables, **tables} if isinstance(tables, Mapping) else tables,
+    }
 
 
 def sensitivities(keys: Any, ids: Ids) -> tuple[str, ...]:
@@ -61,23 +88,58 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def _event(event: Event, ids: Ids) -> Event:
+def _words(value: Any) -> frozenset[str]:
+    if isinstance(value, str):
+        return frozenset(re.findall(r"\w+", _without_comments(value)))
+    parts = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+    return frozenset().union(*map(_words, parts))
+
+
+def _without_comments(text: str) -> str:
+    return re.sub("#.*", "", text)
+
+
+def _expression_keys(keys: Mapping[str, Any]) -> tuple[str, ...]:
+    """With a file, `at` is the title of one of its columns."""
+    return EXPRESSIONS_OF_EVENTS[1:] if "file" in keys else EXPRESSIONS_OF_EVENTS
+
+
+def _assignments(do: Any) -> Assignments:
+    """There are none in what does not begin as an assignment, which is left for the plan to refuse."""
+    before, *parts = ASSIGNED_NAME.split(_without_comments(do)) if isinstance(do, str) else [""]
+    pairs = zip(parts[::2], parts[1::2], strict=True)
+    return [] if before.strip("; \t\r\n") else [(name, text.strip("; \t\r\n")) for name, text in pairs]
+
+
+def _event(event: Event, translation: Translation[Any]) -> Event:
     def expressions(value: Any) -> Any:
         if isinstance(value, Mapping):
             return {key: expressions(item) for key, item in value.items()}
-        return tuple(map(expressions, value)) if isinstance(value, tuple) else ids.expression(value)
+        return (
+            tuple(map(expressions, value)) if isinstance(value, tuple) else translation.ids.expression(value)
+        )
 
-    # With a file, `at` is the title of one of its columns.
-    keys = EXPRESSIONS_OF_EVENTS[1:] if "file" in event.keys else EXPRESSIONS_OF_EVENTS
-    return Event({key: expressions(value) if key in keys else value for key, value in event.keys.items()})
+    keys = dict(event.keys)
+    keys |= {key: expressions(keys[key]) for key in _expression_keys(keys) if key in keys}
+    written = _assignments(keys.get("do"))
+    if (needed := translation.assignments(written)) != written:
+        keys["do"] = "\n".join(f"{name} = {text}" for name, text in needed)
+    return Event(keys)
 
 
-def _tolerances(by_id: Mapping[str, float], ids: Ids) -> dict[str, float]:
+def _tolerances(by_id: Mapping[str, float], translation: Translation[Any]) -> dict[str, float]:
     """An id wins over its group. A species' bare name will do, since only its state has a tolerance."""
+    ids = translation.ids
     known = {*ids.names, *ids.groups, "default"}
     by_id = {key if key in known else ids.states.get(key, key): value for key, value in by_id.items()}
     for key in by_id.keys() - known:
-        raise ValueError(f"in atol: {unknown('state', key, [*ids.states, *ids.states.values()])}")
+        states = [*ids.states, *ids.states.values()] if ids.states else ids.names
+        raise ValueError(f"in atol: {unknown('state', key, states)}")
     of_groups = {one: value for key, value in by_id.items() for one in ids.groups.get(key, ())}
     singles = {key: value for key, value in by_id.items() if key not in ids.groups}
-    return {ids.names.get(key, key): value for key, value in (of_groups | singles).items()}
+    by_name = {}
+    for key, value in (of_groups | singles).items():
+        if key in ids.names:
+            key, value = translation.tolerance(key, value)
+        by_name[ids.names.get(key, key)] = value
+    return by_name

@@ -22,23 +22,33 @@ from covey.sbml._math import (
 from covey.sbml._quantities import Names, Quantity
 
 
-class Equations:
+class EquationWriter:
     """It defines a helper or a parameter when its name is first asked for.
 
     With `at_start` a value is the one before the run, which depends on parameters alone. `given` are the ids
-    whose start a caller gives in place of the model's, as in "k", "S1" and "[S1]".
+    whose start a caller gives in place of the model's, as in "k", "S1" and "[S1]", and `varied` those by
+    whose start there are sensitivities.
     """
 
     def __init__(
-        self, path: Path, model: Any, quantities: dict[str, Quantity], names: Names, given: Collection[str]
+        self,
+        path: Path,
+        model: Any,
+        quantities: dict[str, Quantity],
+        names: Names,
+        given: Collection[str],
+        varied: Collection[str],
     ) -> None:
         self.model, self.quantities, self.names, self._given = model, quantities, names, frozenset(given)
+        self._varied = frozenset(varied)
         self._functions = functions_of(model)
         self._definitions = Helpers(path)
         self._parts: dict[str, str] = {}  # It has the helper's name for each text that was too large.
         self._parameters: set[str] = set()
         self.helpers = self._definitions.texts
         self.inputs: dict[str, str] = {}  # the parameter of each id that has one
+        self.defaults: dict[str, float] = {}  # by parameter
+        self.unset: dict[str, str] = {}  # by parameter, the element that has no value in the file
         self.states: list[str] = []  # their lines
 
     def text(self, *other_texts: str) -> str:
@@ -81,6 +91,11 @@ class Equations:
             is_trigger,
         ).text()
 
+    def of_id(self, key: str) -> Text:
+        """As a caller means it: "S1" is an amount, and "[S1]" a concentration."""
+        quantity = self.quantities[key.strip("[]")]
+        return self.measure(quantity, key != quantity.id)
+
     def value(self, quantity: Quantity, at_start: bool = False) -> Text:
         """What its id means in the model's math."""
         return self.measure(quantity, quantity.is_concentration, at_start)
@@ -105,10 +120,16 @@ class Equations:
 
     def held(self, quantity: Quantity, at_start: bool = False) -> Text:
         """The state, helper or parameter from which its other measure follows."""
-        varies = quantity.is_state or quantity.assignment is not None
+        varies = quantity.is_state or quantity.assignment is not None or quantity.table is not None
         name = self._name(quantity, quantity.is_held_as_concentration, at_start and varies)
         if quantity.assignment is not None:
             return self.define(name, lambda: self.math(quantity.assignment, at_start), quantity.assignment)
+        if quantity.table is not None:
+            row = Text(f"{quantity.table}({0 if at_start else 't'})")
+            is_amount = not quantity.starts_as_concentration
+            return self.define(
+                name, lambda: row if is_amount else self.converted(quantity, row, False, at_start)
+            )
         if quantity.is_algebraic and at_start:
             raise UnsupportedError(
                 f"an initial value that follows from an algebraic rule is not supported, and one uses "
@@ -130,27 +151,58 @@ class Equations:
         return self.names(("c_{}" if as_concentration else "{}") + ("_0" if at_start else ""), quantity.id)
 
     def _start(self, quantity: Quantity, name: str) -> Text:
-        key = next((key for key in (quantity.id, f"[{quantity.id}]") if key in self._given), None)
-        is_computed = key is None and quantity.initial is not None
+        keys = (quantity.id, f"[{quantity.id}]")
+        given = next((key for key in keys if key in self._given), None)
+        is_computed = given is None and quantity.initial is not None
         is_concentration = quantity.is_concentration if is_computed else quantity.starts_as_concentration
-        if key is not None:
-            is_concentration = key != quantity.id and quantity.compartment is not None
+        if given is not None:
+            is_concentration = given != quantity.id and quantity.compartment is not None
+        is_nan = given is None and quantity.has_default and math.isnan(quantity.default)
+        own = None if is_computed or is_nan else given or keys[is_concentration]
+        shifted = [key for key in keys if key in self._varied and key != own]
+
         is_same_measure = is_concentration == quantity.is_held_as_concentration
         source = name if is_same_measure else self._name(quantity, is_concentration, True)
+        if shifted:
+            source = self.names("unshifted_{}", source)
         if is_computed:
             self.define(source, lambda: self.math(quantity.initial, True), quantity.initial)
-        elif key is None and quantity.has_default and math.isnan(quantity.default):
+        elif own is None:
             self.define(source, lambda: number(math.nan))  # as an input it would end the sample
+        elif quantity.has_default or quantity.is_algebraic:
+            self._add_input(own, source, quantity.default if quantity.has_default else 1.0)
         else:
-            self.inputs[key or (f"[{quantity.id}]" if is_concentration else quantity.id)] = source
-            self._parameters.add(source)
-        return self.define(name, lambda: self.converted(quantity, Text(source), not is_concentration, True))
+            self._add_input(own, source, None)
+            self.unset[source] = describe(quantity.element)
+
+        # A start that is no parameter has the sensitivity of one that is 0 and is added to it.
+        terms = {source: is_concentration}
+        for key in shifted:
+            shift = self.names("shift_{}" if key == quantity.id else "shift_c_{}", quantity.id)
+            self._add_input(key, shift, 0.0)
+            terms[shift] = key != quantity.id and quantity.compartment is not None
+
+        def start() -> Text:
+            is_held = quantity.is_held_as_concentration
+            parts = [
+                Text(term) if measure == is_held else self.converted(quantity, Text(term), is_held, True)
+                for term, measure in terms.items()
+            ]
+            return chain("+", Binding.SUM, parts)
+
+        return Text(name) if source == name else self.define(name, start)
+
+    def _add_input(self, key: str, name: str, default: float | None) -> None:
+        self.inputs[key] = name
+        self._parameters.add(name)
+        if default is not None:
+            self.defaults[name] = default
 
     def _derivative(self, quantity: Quantity, at_start: bool) -> Text:
-        if quantity.assignment is not None or quantity.is_algebraic:
+        if quantity.assignment is not None or quantity.is_algebraic or quantity.table is not None:
             raise UnsupportedError(
-                f"the rate of what an assignment or algebraic rule sets is not supported, and that of "
-                f"{describe(quantity.element)} is needed"
+                f"the rate of what an assignment, an algebraic rule or a table sets is not supported, "
+                f"and that of {describe(quantity.element)} is needed"
             )
         if quantity.rate is not None:
             return self.math(quantity.rate, at_start)
@@ -162,7 +214,11 @@ class Equations:
             return number(0)
         change = Text(" ".join(terms).removeprefix("+ "), Binding.SUM)
         factor = quantity.element.getConversionFactor() or self.model.getConversionFactor()
-        return chain("*", Binding.PRODUCT, [self.held(self.quantities[factor]), change]) if factor else change
+        return (
+            chain("*", Binding.PRODUCT, [self.held(self.quantities[factor], at_start), change])
+            if factor
+            else change
+        )
 
     def _factors(self, species: Quantity, at_start: bool) -> Iterator[tuple[str, str]]:
         """As in "- 2 * ", with the reaction. They are net, so that no rounding changes a catalyst."""

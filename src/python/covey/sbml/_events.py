@@ -7,7 +7,7 @@ ends of the delays, and then one assignment, which is the order that SBML asks f
 
 from typing import Any
 
-from covey.sbml._equations import Equations
+from covey.sbml._equations import EquationWriter
 from covey.sbml._math import Binding, Text, chain
 from covey.sbml._quantities import with_math
 
@@ -18,7 +18,7 @@ MODULUS, MULTIPLIER = 2**31 - 1, 48271
 class Event:
     """`capacity` is the length of its queue."""
 
-    def __init__(self, equations: Equations, element: Any, label: str, capacity: int) -> None:
+    def __init__(self, equations: EquationWriter, element: Any, label: str, capacity: int) -> None:
         self.equations, self.element, self.label = equations, element, label
         self.has_delay, self.has_priority = (
             bool(with_math([part])) for part in (element.getDelay(), element.getPriority())
@@ -121,7 +121,7 @@ class Event:
 
 
 def add_events(
-    equations: Equations, capacities: dict[str, int]
+    equations: EquationWriter, capacities: dict[str, int]
 ) -> tuple[list[dict[str, str]], dict[str, str]]:
     """The keys of each [[event]], and by label the one that tells of a full queue."""
     events = []
@@ -144,7 +144,7 @@ def add_events(
     return listed, {label: keys["name"] for label, keys in overflows.items()}
 
 
-def _by_priority(equations: Equations, events: list[Event]) -> list[dict[str, str]]:
+def _by_priority(equations: EquationWriter, events: list[Event]) -> list[dict[str, str]]:
     """Of those with the highest priority, the one with the highest random ticket goes next."""
     draw, seed, highest, winner = map(
         equations.names, ("tie_draw", "tie_seed", "highest_priority", "highest_ticket")

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,6 +46,7 @@ class Quantity:
     assignment: Any = None
     rate: Any = None
     reactions: list[tuple[str, Any, str]] = field(default_factory=list)  # a sign, a reference and a reaction
+    table: str | None = None  # A caller's table gives it over time, in the measure in which it starts.
     is_algebraic: bool = False
     is_set_by_event: bool = False
     position: int = 0  # It is the place in the order of the file.
@@ -64,16 +65,21 @@ class Quantity:
         """Otherwise its amount is what stays when its compartment changes."""
         return self.is_concentration and self.has_rule
 
+    @property
+    def held_id(self) -> str:
+        return f"[{self.id}]" if self.is_held_as_concentration else self.id
+
 
 class Names:
     """An id keeps its name where it can. Any other name is made unlike all of them."""
 
-    def __init__(self, ids: list[str]) -> None:
+    def __init__(self, ids: list[str], also_taken: Collection[str]) -> None:
+        taken = TAKEN.union(also_taken)
         kept = [
-            name for name in ids if name not in TAKEN and name.isidentifier() and len(name) <= LONGEST_NAME
+            name for name in ids if name not in taken and name.isidentifier() and len(name) <= LONGEST_NAME
         ]
         self._known = {("{}", name): name for name in kept}
-        self._used = TAKEN | set(kept)
+        self._used = taken | set(kept)
         self._tried: Counter[str] = Counter()
 
     def __call__(self, pattern: str, name: str = "") -> str:
