@@ -110,6 +110,16 @@ def test_a_sensitivity_by_a_start_that_the_file_computes(load):
     )
 
 
+def test_a_sensitivity_leaves_the_draws_as_they_are(load):
+    model, call = load(decay()), {"[A]": covey.uniform(1, 2), "samples": 3, "times": [0]}
+    assert model.solve(sensitivities=["A"], **call)["A"].tolist() == model.solve(**call)["A"].tolist()
+
+
+def test_a_sensitivity_by_the_other_measure_of_a_boundary_species(load):
+    result = load(with_local()).solve(times=[2], sensitivities=["[food]", "food"], **TIGHT)
+    assert [result[key][0] for key in ("dP/d[food]", "dP/dfood", "dfood/d[food]")] == near([2, 1, 2])
+
+
 @pytest.mark.parametrize("by", ["k", "t_end"])
 def test_a_computed_sensitivity_includes_the_shift_of_the_end(load, by):
     model = load(decay().variables(h=None).assign("h", "A * time^2"))

@@ -148,22 +148,35 @@ class EquationWriter:
             self.states.append(f"{name}(t0) = {start.text}")
 
     def _name(self, quantity: Quantity, as_concentration: bool, at_start: bool) -> str:
+        name = self._unshifted_name(quantity, as_concentration, at_start)
+        return self.names("shifted_{}", name) if at_start and self._shifts(quantity) else name
+
+    def _unshifted_name(self, quantity: Quantity, as_concentration: bool, at_start: bool) -> str:
         return self.names(("c_{}" if as_concentration else "{}") + ("_0" if at_start else ""), quantity.id)
 
-    def _start(self, quantity: Quantity, name: str) -> Text:
+    def _own_input(self, quantity: Quantity) -> str | None:
+        """The id under which its start is a parameter, unless that is computed or NaN."""
         keys = (quantity.id, f"[{quantity.id}]")
-        given = next((key for key in keys if key in self._given), None)
-        is_computed = given is None and quantity.initial is not None
-        is_concentration = quantity.is_concentration if is_computed else quantity.starts_as_concentration
-        if given is not None:
-            is_concentration = given != quantity.id and quantity.compartment is not None
-        is_nan = given is None and quantity.has_default and math.isnan(quantity.default)
-        own = None if is_computed or is_nan else given or keys[is_concentration]
-        shifted = [key for key in keys if key in self._varied and key != own]
+        if given := self._given.intersection(keys):
+            return min(given)
+        is_nan = quantity.has_default and math.isnan(quantity.default)
+        return None if quantity.initial is not None or is_nan else keys[quantity.starts_as_concentration]
 
-        is_same_measure = is_concentration == quantity.is_held_as_concentration
-        source = name if is_same_measure else self._name(quantity, is_concentration, True)
-        if shifted:
+    def _shifts(self, quantity: Quantity) -> list[str]:
+        """The ids of its start that have sensitivities, and are no parameter."""
+        varied = self._varied.intersection((quantity.id, f"[{quantity.id}]"))
+        return sorted(varied - {self._own_input(quantity)}) if varied else []
+
+    def _start(self, quantity: Quantity, name: str) -> Text:
+        own, shifted = self._own_input(quantity), self._shifts(quantity)
+        is_computed = own is None and quantity.initial is not None
+        is_concentration = quantity.is_concentration if is_computed else quantity.starts_as_concentration
+        if own is not None:
+            is_concentration = own != quantity.id and quantity.compartment is not None
+        # Draws go by a parameter's name, so it keeps that under a shift wherever it can.
+        is_own_start = quantity.is_state or is_concentration != quantity.is_held_as_concentration
+        source = self._unshifted_name(quantity, is_concentration, is_own_start)
+        if shifted and source == name:
             source = self.names("unshifted_{}", source)
         if is_computed:
             self.define(source, lambda: self.math(quantity.initial, True), quantity.initial)
