@@ -43,6 +43,15 @@ BandPlot bands_of(const RunSpec& deck, const std::string& state, const Statistic
   return plot;
 }
 
+void note_left_out(Page& page, Names names) {
+  constexpr std::size_t most_named = 5;
+  if (names.empty()) return;
+  const std::string more =
+      names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "";
+  names.resize(std::min(names.size(), most_named));
+  page.blocks.emplace_back(Paragraph{fmt::format("Not shown: {}{}.", joined(names), more)});
+}
+
 }  // namespace
 
 Page results_page(const RunSpec& deck, const Json& report, const StatisticsReport& statistics,
@@ -53,26 +62,33 @@ Page results_page(const RunSpec& deck, const Json& report, const StatisticsRepor
     page.blocks.emplace_back(Paragraph{"Warning: " + warning + '.'});
   Table table{"", {"final value", "mean", "its standard error", "std", "min", "max"}, {}};
   std::vector<HistogramPlot> histograms;
+  Names unplotted;
   for (const SchemaColumn& column : schema_of(deck.layout, column_use::summarised)) {
     if (column.role == Role::saved) continue;
     const Json own = statistics.column(column.name);
     table.rows.push_back(row_of(column.name, own));
     if (column.position < most_plotted_states)
       histograms.push_back({column.name, own.at("histogram").at("edges"), own.at("histogram").at("counts")});
+    else
+      unplotted.push_back(column.name);
   }
   page.blocks.emplace_back(table);
-  if (std::max({saved.size(), deck.layout.output_count(), deck.layout.sensitivity_count()}) >
-      most_plotted_states)
-    page.blocks.emplace_back(
-        Paragraph{fmt::format("The plots are of the first {} of each kind.", most_plotted_states)});
   page.blocks.emplace_back(Heading{"Histograms"});
+  note_left_out(page, unplotted);
   page.blocks.insert(page.blocks.end(), histograms.begin(), histograms.end());
   if (!deck.layout.times.empty()) {
     page.blocks.emplace_back(Heading{"Over the saved times"});
-    for (std::size_t k = 0; k < std::min(saved.size(), most_plotted_states); ++k)
-      page.blocks.emplace_back(bands_of(deck, saved[k], statistics));
+    const std::size_t shown = std::min(saved.size(), most_plotted_states);
+    note_left_out(page, Names(saved.begin() + static_cast<std::ptrdiff_t>(shown), saved.end()));
+    for (std::size_t k = 0; k < shown; ++k) page.blocks.emplace_back(bands_of(deck, saved[k], statistics));
   }
-  if (!maps.empty()) page.blocks.emplace_back(Heading{"Over the grid"});
+  if (!maps.empty()) {
+    page.blocks.emplace_back(Heading{"Over the grid"});
+    // The maps are of the first states, which are also the first rows of the table.
+    Names unmapped;
+    for (std::size_t k = maps.size(); k < table.rows.size(); ++k) unmapped.push_back(table.rows[k].front());
+    note_left_out(page, unmapped);
+  }
   page.blocks.insert(page.blocks.end(), maps.begin(), maps.end());
   return page;
 }

@@ -34,6 +34,22 @@ def test_the_page_has_each_kind_of_plot(covey, ranks):
     assert "omega across, zeta up" in figures(maps)["x"]
 
 
+def test_the_page_shows_arrays_and_names_what_it_leaves_out(covey):
+    covey.write(
+        "deck.toml",
+        """
+model.equations = "th[i in 0..29]' = k * i"
+values = { th = 0, k = { grid = [1, 2, 3] }, t_end = 1 }
+output = { times = [1], values = ["max(th[1])"] }
+""",
+    )
+    covey("run", "deck.toml", "--plot", "p.html")
+    page = covey.read("p.html")
+    assert "th[23] over t" in figures(page)
+    notes = re.findall(r"Not shown: th\[24\], .*? and (\d+) more", page)
+    assert notes == ["1", "1", "2"]
+
+
 def test_a_map_shows_the_results(covey):
     covey.write("deck.toml", deck_of_draws(GRID, ""))
     xs = [

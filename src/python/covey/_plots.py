@@ -1,130 +1,140 @@
-"""The plots of a result. The command's page has the same: miniapp/pages/results_page.cpp."""
+"""Chooses the panels of a result's figure. The command's page is miniapp/pages/results_page.cpp."""
 
+import functools
 import math
-from collections.abc import Iterable
-from typing import Any
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from covey._arrays import to_numpy
-from covey._elements import saved_time
-from covey._tables import axis_label, has_ended_well, optional, require_samples
+from covey import _panels
+from covey._elements import elements_by_array, saved_time
+from covey._levels import Levels, levels_of
+from covey._tables import axis_label, optional
 from covey._viewed import Viewed
 
 MOST_STATES_SHOWN = 6
+MOST_ELEMENTS_SHOWN = 24  # of one array, as on the command's page
+MOST_LEVELS = 10  # Matplotlib has so many colours.
+MOST_NAMES_IN_NOTE = 5
+PANEL_INCHES = (4.2, 3.2)
+NOTE_LETTERS_A_PANEL = 55
+NEEDS = {
+    "histogram": "a column",
+    "bands": "a state or helper with saved times",
+    "mean": "a state or helper with saved times, or each sample's results on a whole grid",
+    "map": "each sample's results on a whole grid",
+}
 
 
-def plot(result: Viewed, names: str | Iterable[str] | None, kind: str | None) -> Any:
-    pyplot = optional("matplotlib.pyplot", "plot")
+class Selection(NamedTuple):
+    shown: list[str]
+    left_out: list[str]
+
+
+def plot(result: Viewed, names: str | Iterable[str] | None, kind: str | None, by: Any, over: Any) -> Any:
     statistics = result._summarised()["statistics"]
-    if names is None:
-        names = [name for name in statistics if name.isidentifier()][:MOST_STATES_SHOWN]
-    names = [names] if isinstance(names, str) else list(names)
-    for name in names:
+    finals = [name for name in statistics if is_final(name)]
+    arrays = elements_by_array(dict.fromkeys([*finals, *result.columns]))
+    elements = {element for listed in arrays.values() for element in listed}
+    usual = [name for name in finals if name.isidentifier() or name in elements]
+    selection = select(names, usual, finals, arrays)
+    for name in selection.shown:
         if name not in statistics and name not in result.columns:
             raise ValueError(f"the result has no column {name!r} to plot")
-    painters = {"histogram": _histogram, "bands": _bands, "map": _map}
-    panels = [
-        (one, name) for one in painters for name in names if kind in (None, one) and _has(result, one, name)
-    ]
-    if not panels:
-        needs = {
-            "bands": "a state or helper with saved times",
-            "map": "each sample's results on a whole grid",
-        }
+    return draw(result, selection, kind, by, over)
+
+
+def is_final(column: str) -> bool:
+    """False for a value at a saved time, and for its sensitivities."""
+    return saved_time(column.partition("/")[0]) is None
+
+
+def select(
+    names: str | Iterable[str] | None,
+    usual: Sequence[str],
+    finals: Sequence[str],
+    arrays: Mapping[str, Sequence[str]],
+) -> Selection:
+    """Without `names` it shows the first of the `usual`, and tells of the other `finals`."""
+    if names is None:
+        shown = list(usual[:MOST_STATES_SHOWN])
+        return Selection(shown, [name for name in finals if name not in shown])
+    listed = [arrays.get(name, [name]) for name in ([names] if isinstance(names, str) else names)]
+    shown = list(dict.fromkeys(name for some in listed for name in some[:MOST_ELEMENTS_SHOWN]))
+    return Selection(shown, [name for some in listed for name in some if name not in shown])
+
+
+def draw(result: Viewed, selection: Selection, kind: str | None, by: Any, over: Any) -> Any:
+    pyplot = optional("matplotlib.pyplot", "plot")
+    if kind not in (None, *NEEDS) or not selection.shown:
+        raise ValueError(f"give a column to plot, and a kind of {', '.join(NEEDS)}")
+    if over is not None and kind not in (None, "mean"):
+        raise ValueError(f"`over` is for the plot 'mean', not {kind!r}")
+    if by is not None and kind == "map":
+        raise ValueError("a map cannot be split: the plot 'mean' has a curve for each level")
+    kind = "mean" if over is not None else kind
+    levels = None if by is None else levels_of(result, by, "by")
+    if levels is not None and len(levels.points) > MOST_LEVELS:
         raise ValueError(
-            f"the plot {kind!r} needs {needs[kind]}"
-            if kind in needs
-            else f"give a column to plot, and a kind of {', '.join(painters)}"
+            f"{levels.title or '`by`'} has {len(levels.points):,} levels, "
+            f"and a plot can be split by at most {MOST_LEVELS}"
         )
-    across = min(len(names), 3)
+    panels = _panels_of(result, selection.shown, kind, levels, over)
+    if not panels:
+        raise ValueError(
+            f"the plot {kind!r} needs {NEEDS['bands' if _is_time(over) else kind or 'histogram']}"
+        )
+    across = min(len(selection.shown), 3)
     down = math.ceil(len(panels) / across)
-    figure = pyplot.figure(figsize=(4.2 * across, 3.2 * down), layout="constrained")
-    for position, (one, name) in enumerate(panels):
-        painters[one](figure.add_subplot(down, across, position + 1), result, name)
+    figure = pyplot.figure(figsize=(PANEL_INCHES[0] * across, PANEL_INCHES[1] * down), layout="constrained")
+    for position, paint in enumerate(panels):
+        paint(figure.add_subplot(down, across, position + 1))
+    if selection.left_out:
+        note = textwrap.fill(_note(selection.left_out), NOTE_LETTERS_A_PANEL * across)
+        figure.suptitle(note, fontsize="medium", parse_math=False)
     return figure
 
 
-def _has(result: Viewed, kind: str, name: str) -> bool:
-    if kind == "bands":
-        return bool(_saved_statistics(result, name))
-    return kind != "map" or (bool(result._axes) and name in result.columns)
+def _panels_of(
+    result: Viewed, names: Sequence[str], kind: str | None, levels: Levels | None, over: Any
+) -> list[Callable[[Any], None]]:
+    """Under `by`, the means over an axis stand in for a map."""
+    timed = [name for name in names if _panels.saved_columns(result, name)]
+    sampled = [name for name in names if name in result.columns]
+    rows: list[tuple[Callable[..., None], Sequence[str], dict[str, Any]]] = []
+    if kind in (None, "histogram"):
+        rows.append((_panels.histogram, names, {"levels": levels}))
+    if kind in (None, "bands"):
+        rows.append((_panels.bands, timed, {"levels": levels}))
+    if kind == "mean" and (over is None or _is_time(over)):
+        rows.append((_panels.mean_over_time, timed, {"levels": levels}))
+    wants_axis = not _is_time(over) if kind == "mean" else kind is None and levels is not None
+    if wants_axis and (axis := _axis_of_means(result, levels, over)) is not None:
+        is_split = levels is not None and not (levels.position == axis.position).all()
+        rows.append((_panels.mean_over_axis, sampled, {"axis": axis, "levels": levels if is_split else None}))
+    if kind in (None, "map") and levels is None and result._axes:
+        rows.append((_panels.grid_map, sampled, {}))
+    return [
+        functools.partial(paint, result=result, name=name, **options)
+        for paint, some, options in rows
+        for name in some
+    ]
 
 
-def _saved_statistics(result: Viewed, state: str) -> dict[float, Any]:
-    statistics = result._summarised()["statistics"]
-    times = {name: saved_time(name) for name in statistics if name.startswith(f"{state}@")}
-    return {time: statistics[name] for name, time in times.items() if time is not None}
+def _is_time(over: Any) -> bool:
+    return isinstance(over, str) and over == "t"
 
 
-def _histogram(panel: Any, result: Viewed, name: str) -> None:
-    if statistics := result._summarised()["statistics"].get(name):
-        counts, edges = statistics["histogram"]["counts"], statistics["histogram"]["edges"]
-    else:
-        values = to_numpy(result[name])[has_ended_well(result)]
-        counts, edges = np.histogram(values[np.isfinite(values)], 32)
-    if len(counts):
-        panel.stairs(counts, edges, fill=True, edgecolor="C0", linewidth=1)
-    panel.set(xlabel=name, ylabel="samples")
+def _axis_of_means(result: Viewed, levels: Levels | None, over: Any) -> Levels | None:
+    """By default it is the first axis that does not split the plot, or else the one that does."""
+    if over is not None:
+        return levels_of(result, over, "over")
+    titles = [axis_label(result, name) for name in result._axes or {}] if result.columns else []
+    titles.sort(key=lambda title: levels is not None and title == levels.title)
+    return levels_of(result, titles[0], "over") if titles else None
 
 
-def _bands(panel: Any, result: Viewed, name: str) -> None:
-    by_time = _saved_statistics(result, name)
-    times = list(by_time)
-    shares = sorted(by_time[times[0]]["quantiles"], key=float)
-    curves = {
-        share: np.array([one["quantiles"][share] for one in by_time.values()], float) for share in shares
-    }
-    for k, (low, high) in enumerate(zip(shares[: len(shares) // 2], shares[::-1], strict=False)):
-        label = f"{100 * float(low):g} to {100 * float(high):g}%"
-        opacity = 0.15 + 0.6 * k / len(shares)
-        panel.fill_between(times, curves[low], curves[high], color="C0", alpha=opacity, lw=0, label=label)
-    if len(shares) % 2 == 1:
-        middle = shares[len(shares) // 2]
-        marker = "o" if len(times) == 1 else None
-        panel.plot(times, curves[middle], color="C0", marker=marker, label=f"{100 * float(middle):g}%")
-    panel.set(xlabel="t", ylabel=name)
-    if shares:
-        panel.legend(fontsize="small")
-
-
-def _map(panel: Any, result: Viewed, name: str) -> None:
-    """Over the first two axes. A point shows the mean of its samples that ended well."""
-    require_samples(result, "a map")
-    axes = {axis_label(result, axis): np.asarray(points) for axis, points in (result._axes or {}).items()}
-    lengths = [len(points) for points in axes.values()]
-    values = to_numpy(result[name]).ravel().astype(float)
-    counted = has_ended_well(result).ravel() & np.isfinite(values)
-    cells = math.prod(lengths[:2])
-    cell = (np.arange(values.size) // math.prod(lengths[2:]) % cells)[counted]
-    with np.errstate(invalid="ignore"):
-        means = np.bincount(cell, values[counted], cells) / np.bincount(cell, minlength=cells)
-    title = name if values.size == cells else f"mean of {name}"
-    (across, xs), *others = axes.items()
-    panel.set(xlabel=across, xscale=_scale_of(xs))
-    if not others:
-        panel.plot(np.sort(xs), means[np.argsort(xs)], marker="." if len(xs) < 50 else None)
-        panel.set(ylabel=title)
-        return
-    up, ys = others[0]
-    image = means.reshape(lengths[:2])[np.ix_(np.argsort(xs), np.argsort(ys))].T
-    mesh = panel.pcolormesh(_edges_of(np.sort(xs)), _edges_of(np.sort(ys)), image)
-    panel.set(ylabel=up, yscale=_scale_of(ys))
-    panel.figure.colorbar(mesh, ax=panel, label=title)
-
-
-def _scale_of(points: Any) -> str:
-    if len(points) < 3 or points.min() <= 0:
-        return "linear"
-    ratios = points[1:] / points[:-1]
-    return "log" if np.allclose(ratios, ratios[0]) and points.max() > 2 * points.min() else "linear"
-
-
-def _edges_of(points: Any) -> Any:
-    is_log = _scale_of(points) == "log"
-    places = np.log(points) if is_log else points.astype(float)
-    steps = np.diff(places) if len(places) > 1 else np.ones(1)
-    edges = np.concatenate(
-        [[places[0] - steps[0] / 2], places + np.append(steps, steps[-1])[: len(places)] / 2]
-    )
-    return np.exp(edges) if is_log else edges
+def _note(left_out: Sequence[str]) -> str:
+    more = len(left_out) - MOST_NAMES_IN_NOTE
+    listed = ", ".join(left_out[:MOST_NAMES_IN_NOTE]) + f" and {more:,} more" * (more > 0)
+    return f"Not shown: {listed}. Name a column to plot it."

@@ -207,13 +207,21 @@ class Result:
         return _tables.to_xarray(self)
 
     @_member
-    def plot(self, names: str | Iterable[str] | None = None, *, kind: str | None = None) -> Any:
-        """A Matplotlib figure of these columns, or of the first states.
+    def plot(
+        self,
+        names: str | Iterable[str] | None = None,
+        *,
+        kind: str | None = None,
+        by: Any = None,
+        over: Any = None,
+    ) -> Any:
+        """A Matplotlib figure of these columns or arrays, or of the first states. It names those left out.
 
         `kind` is "histogram", "bands" of quantiles over the saved times, or a "map" over a grid. Without it,
-        the figure has each that the result allows.
+        the figure has each that the result allows. The kind "mean" has the mean and its standard error,
+        `over` "t" or an axis. `by` splits the samples by the levels of an axis, a column or an array.
         """
-        return _plots.plot(self, names, kind)
+        return _plots.plot(self, names, kind, by, over)
 
     def __repr__(self) -> str:
         return _tables.overview(self)

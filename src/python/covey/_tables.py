@@ -45,6 +45,15 @@ def axis_label(result: Viewed, name: str) -> str:
     return {"state": f"{name}(t0)", "steps": "steps asked"}.get(role or "", name)
 
 
+def axis_columns(result: Viewed) -> dict[str, Any]:
+    """By the label of each axis of a grid, a flat array of each sample's point on it."""
+    samples, stride, columns = math.prod(result["status"].shape), 1, {}
+    for name, points in reversed((result._axes or {}).items()):
+        columns[axis_label(result, name)] = np.asarray(points)[np.arange(samples) // stride % len(points)]
+        stride *= len(points)
+    return columns
+
+
 def overview(result: Viewed) -> str:
     counts = result.status_counts
     total = sum(counts.values())
@@ -93,11 +102,7 @@ def to_pandas(result: Viewed) -> Any:
     require_samples(result, "to_pandas")
     columns = {name: to_numpy(result[name]).ravel() for name in result if name != "sample"}
     samples = columns["status"].size
-    stride = 1
-    for name, points in reversed((result._axes or {}).items()):
-        positions = np.arange(samples) // stride % len(points)
-        columns.setdefault(axis_label(result, name), np.asarray(points)[positions])
-        stride *= len(points)
+    columns |= {label: values for label, values in axis_columns(result).items() if label not in columns}
     for name, labels in (("status", STATUS_NAMES), ("stop", result.stop_names)):
         if name in columns:
             columns[name] = pandas.Categorical.from_codes(columns[name], labels).remove_unused_categories()

@@ -10,6 +10,7 @@ import numpy as np
 from covey import _arrays, _plots
 from covey._elements import saved_time
 from covey._result import Result
+from covey._tables import axis_label
 from covey.imported._ids import split_sensitivity
 from covey.imported._observer import Observer
 
@@ -98,18 +99,71 @@ class ModelResult(Result):
     def statistics(self) -> Mapping[str, dict[str, Any]]:
         return StatisticsOfModel(self._summarised()["statistics"], self)
 
-    def plot(self, names: str | Iterable[str] | None = None, *, kind: str | None = None) -> Any:
-        """Takes any ids."""
+    def plot(
+        self,
+        names: str | Iterable[str] | None = None,
+        *,
+        kind: str | None = None,
+        by: Any = None,
+        over: Any = None,
+    ) -> Any:
+        """Takes any ids, and labels the figure with them."""
         ids = self._observer.ids
-        if names is None:
-            stored = [name for name, role in self._roles().items() if role in ("state", "output")]
-            names = [ids.ids[name] for name in stored if name in ids.ids][: _plots.MOST_STATES_SHOWN]
-        keys = ids.expanded([names] if isinstance(names, str) else names)
-        columns = {key: self[key] for key in keys}
-        for key in ids.names.keys() & keys if self.times else ():
-            columns |= {f"{key}@{time!r}": row for time, row in zip(self.times, self.saved[key], strict=True)}
-        kind = kind or (self._observer.translation.default_plot if self.times else None)
-        return self._with_only(columns).plot(keys, kind=kind)
+        selection = _plots.select(names, *self._final_ids(), ids.groups)
+        columns = {key: self[key] for key in selection.shown}
+        for key in selection.shown if self.times else ():
+            if key in ids.names or key in self.saved:
+                rows = zip(self.times, self.saved[key], strict=True)
+                columns |= {f"{key}@{time!r}": row for time, row in rows}
+        shown = self._with_only(columns)
+        keys = {name: key for key, name in reversed(self._inputs().items())}
+        shown._axes = {
+            self._input_label(keys[name]) if name in keys else axis_label(self, name): points
+            for name, points in (self._axes or {}).items()
+        }
+        by, over = (self._add_levels(shown, one) if isinstance(one, str) else one for one in (by, over))
+        if kind is None and over is None and self.times:
+            kind = self._observer.translation.default_plot
+        return _plots.draw(shown, selection, kind, by, over)
+
+    def _final_ids(self) -> tuple[list[str], list[str]]:
+        """The stored ids, and all final columns except the bookkeeping of the model's own events."""
+        ids, roles = self._observer.ids.ids, self._roles()
+        counts = {f"count({event.keys['name']})" for event in self._observer.equations.events}
+        stored = [ids[name] for name, role in roles.items() if role in ("state", "output") and name in ids]
+        others = [
+            name
+            for name, role in roles.items()
+            if role in ("output", "sensitivity")
+            and _plots.is_final(name)
+            and name not in ids
+            and name not in counts
+        ]
+        return stored, stored + others
+
+    def _inputs(self) -> dict[str, str]:
+        """By id, the name under which the run took its value."""
+        return {**self._observer.ids.names, **self._observer.equations.inputs}
+
+    def _input_label(self, key: str) -> str:
+        name = self._observer.ids.names[key]
+        is_start = self._inputs()[key] != name or self._roles().get(name) == "state"
+        return f"{key}(t0)" if is_start else key
+
+    def _add_levels(self, shown: Result, key: str) -> str:
+        """Gives `shown` the column that `by` or `over` names, and returns its name there."""
+        parameters, name = self._observer.parameters, self._inputs().get(key)
+        label = self._input_label(key) if name is not None else key
+        if key == "t" or label in (shown._axes or {}):
+            return label
+        if name is not None and name in parameters:
+            values = parameters[name]
+            values = _arrays.to_numpy(values) if hasattr(values, "shape") else values
+            shown.columns[label] = np.broadcast_to(values, tuple(self.columns["status"].shape))
+            return label
+        with contextlib.suppress(KeyError):  # The plot refuses a name that it does not find.
+            shown.columns[key] = self[key]
+        return key
 
     def _at_time_of(self, subject: str) -> tuple[str, str, Mapping[str, Any], Any]:
         """Splits "[S1]@10" into the id and its columns' suffix, with the states and the time there."""
@@ -128,5 +182,5 @@ class ModelResult(Result):
             name: self.columns[name] for name in ("sample", "t", "steps", "status") if name in self.columns
         }
         result = Result(ends | {name: columns[name] for name in columns if name not in ends}, self.times)
-        result.deck, result._axes, result._outputs = self.deck, self._axes, frozenset(columns)
+        result.deck, result.stop_names, result._outputs = self.deck, self.stop_names, frozenset(columns)
         return result
