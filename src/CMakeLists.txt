@@ -175,7 +175,8 @@ covey_host_library(covey_front OBJECT
   covey/detail/check/tangent_growth.cpp
   covey/detail/check/unmended.cpp
   covey/detail/cells/balance.cpp
-  covey/detail/cells/cell_array.cpp)
+  covey/detail/cells/cell_array.cpp
+  covey/detail/cells/same_problem.cpp)
 # Only toml++'s headers, so that a program that links covey need not find it.
 target_include_directories(covey_front SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")

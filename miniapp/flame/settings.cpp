@@ -91,6 +91,8 @@ Problem read_problem(const std::vector<Override>& settings) {
   const Section top(*unsectioned["flame"].as_table(), "");
   root.refuse_keys_but({"grid", "solver", "loop"}, "section");
   top.refuse_keys_but({"steps", "balance"});
+  if (const Section loop = root.section("loop"); loop.has("balance"))
+    loop.fail("balance", "the flame's key is `balance`, without a section");
   Problem problem;
   problem.cells = read_cells(root.section("grid"), problem.cells);
   problem.steps = static_cast<int>(top.integer("steps", 1, most_steps).value_or(problem.steps));

@@ -251,7 +251,12 @@ contains
     type(covey_advance_report) :: done
     type(c_ptr) :: given_p, given_mask
     logical :: is_first
+    integer(c_int) :: code
 
+    if (.not. c_associated(self%plan)) then
+      call fail(self, covey_bad_input, "the integrator has no model; call create or open_deck first", stat)
+      return
+    end if
     is_first = u%extents(1) == self%states
     if (present(states_first)) then
       is_first = states_first
@@ -270,8 +275,16 @@ contains
       cells = in_c_order(array_of_mask(mask), .true.)
       given_mask = c_loc(cells)
     end if
-    call check(self, covey_advance(self%plan, in_c_order(u, is_first), given_p, t, dt, given_mask, done), stat)
+    code = covey_advance(self%plan, in_c_order(u, is_first), given_p, t, dt, given_mask, done)
     if (present(report)) report = done
+    if (code == covey_bad_input) then
+      if (index(text_at(covey_message()), "extents") > 0) then
+        call fail(self, covey_bad_input, text_at(covey_message())//". These extents are in C's order: the axes "// &
+                  "of cells from the last to the first, and then that of the values", stat)
+        return
+      end if
+    end if
+    call check(self, code, stat)
   end subroutine
 
   ! Whether either end of the array could be its axis of values, and the two would give other results.

@@ -76,8 +76,8 @@ def test_the_library_shards_too(covey):
     assert output(1) == output(3) != ""
 
 
-def printed_by(program, ranks):
-    command = [*launcher(ranks), BUILD / "bin" / program]
+def printed_by(program, ranks, *arguments):
+    command = [*launcher(ranks), BUILD / "bin" / program, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
 
 
@@ -94,6 +94,15 @@ def test_cells_move_from_c_and_a_bad_array_leaves_no_rank_waiting():
     assert first == ["0", "0", "0.862", "rank 1 gave bad arguments to advance"]
     assert (int(second[1]) > 50, second[2]) == (True, "-0.416")
     assert "199 cells" in second[3]
+
+
+@needs_mpi
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [("1e-2", "rank 1 has another method, tolerance or precision"), ("none", "rank 1 gave bad arguments")],
+)
+def test_a_rank_with_other_settings_is_refused_on_all(mistake, words):
+    assert words in min(printed_by("covey_c_ranks", 2, mistake).splitlines())
 
 
 @needs_mpi

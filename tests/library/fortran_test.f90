@@ -61,6 +61,8 @@ program fortran_test
   call chemistry%advance(small(4:1:-1, :), t=0.0, dt=1.0)
   call expect(all(abs(small(:, 1) - exp(-2.0)) < 1e-4), "float32, backwards through memory")
 
+  call take_expressions_and_components()
+
   call chemistry%create("x' = (", stat)
   call expect(stat == covey_bad_input, "bad equations")
   call chemistry%destroy()
@@ -68,6 +70,31 @@ program fortran_test
   deallocate (chemistry%message)
 
 contains
+
+  ! A compiler hands these over as temporary arrays, with bounds of its own.
+  subroutine take_expressions_and_components()
+    type :: cell
+      real(real64) :: y(2)
+    end type
+    type(covey_integrator) :: own
+    type(cell), allocatable :: cells(:, :)
+    real(real64), allocatable :: rates(:, :)
+    real(real64) :: states(6, 1)
+    integer :: k
+
+    rates = reshape([(real(k, real64), k=1, 6)], [6, 1])
+    call own%create("a' = -k * a")
+    call own%set("solver.rtol", "1e-9")
+    states = 1
+    call own%advance(states, 2*rates, 0.0_real64, 0.1_real64, mask=rates(:, 1) > 2)
+    call expect(all(abs(states - merge(exp(-0.2_real64*rates), 1.0_real64, rates > 2)) < 1e-8_real64), "expressions")
+    allocate (cells(6, 1))
+    cells%y(1) = 1
+    cells%y(2) = 5
+    call own%advance(cells%y(1), rates, 0.0_real64, 0.1_real64)
+    call expect(all(abs(cells%y(1) - exp(-0.1_real64*rates)) < 1e-8_real64) .and. all(cells%y(2) == 5), "a component")
+    call own%destroy()
+  end subroutine
 
   subroutine open_decay(integrator)
     type(covey_integrator), intent(inout) :: integrator

@@ -132,3 +132,29 @@ def test_a_mechanism_advances_its_cells():
         plan.advance(u, 1e-6 * step, 1e-6, P=101325)
     np.testing.assert_allclose(u[:, 0], last.T, rtol=1e-4)
     assert plan.step_sizes().min() > 0
+
+
+@pytest.mark.parametrize("crossing", ["mod(t, 0.1)", "sin(pi * t / 0.1)"])
+@pytest.mark.parametrize("dt", [0.1, 0.01])
+def test_a_root_where_two_calls_meet_fires_once(crossing, dt):
+    plan = covey.Plan("n' = 0", rtol=1e-8, events=[covey.event("tick", crossing=crossing, do="n = n + 1")])
+    u = np.zeros((1, 1))
+    for step in range(round(10 / dt)):
+        plan.advance(u, step * dt, dt)
+    assert u[0, 0] == 100
+
+
+def test_a_pickled_plan_keeps_its_step_sizes():
+    plan, u = covey.Plan(DECAY, rtol=1e-5), fresh(3)
+    plan.advance(u, 0, 1, k=3)
+    copy, other = pickle.loads(pickle.dumps(plan)), u.copy()
+    plan.advance(u, 1, 1, k=3)
+    copy.advance(other, 1, 1, k=3)
+    assert np.array_equal(u, other)
+
+
+def test_step_sizes_for_other_cells_are_refused():
+    plan = covey.Plan(DECAY, **TIGHT)
+    plan.set_step_sizes(np.ones(4))
+    with pytest.raises(ValueError, match="u has 5 cells, and step sizes were set for 4"):
+        plan.advance(fresh(5), 0, 1, k=1)

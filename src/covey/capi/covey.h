@@ -221,7 +221,8 @@ int covey_last_model_code(const covey_plan* plan, covey_model_code* code);
 int covey_advance(covey_plan* plan, const covey_array* u, const covey_array* p, double t, double dt,
                   const covey_array* mask, covey_advance_report* report);
 /* Lets covey_advance move cells among the ranks of a communicator, as MPI_Comm_c2f gives it. This call,
- * covey_advance and a first covey_set_step_sizes are then collective. */
+ * covey_advance and a first covey_set_step_sizes are then collective, and every rank must make the same calls
+ * of covey_set between them. */
 int covey_set_communicator(covey_plan* plan, int fortran_handle);
 /* The cells of the last covey_advance or covey_set_step_sizes. The four after it copy one value for each, on
  * the host, with the last axis of cells fastest. */

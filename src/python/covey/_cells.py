@@ -27,7 +27,9 @@ class Cells:
         self._values: Any = None  # the parameters along a first axis, kept for the next call
 
     def advance(self, u: Any, t: float, dt: float, mask: Any, given: Mapping[str, Any]) -> AdvanceReport:
-        if not getattr(u, "shape", ()) or getattr(u, "requires_grad", False):
+        if not getattr(u, "shape", ()):
+            raise TypeError(f"u is advanced in place, so it must be an array, not {type(u).__name__}")
+        if getattr(u, "requires_grad", False):
             raise ValueError("cannot write into 'u': give an array that needs no gradient")
         shape = tuple(u.shape[:-1])
         p = self._gathered(given, shape, u if _arrays.is_tensor(u) else None)
@@ -56,6 +58,10 @@ class Cells:
         array = np.array(_arrays.to_numpy(sizes), "float64", order="C")
         self._core.set_step_sizes(array.ravel())
         self._shape = array.shape
+
+    def kept(self) -> Any:
+        """What a copy needs to go on to the same bits, or None."""
+        return None if self._shape is None else self.step_sizes()
 
     def _of_each(self, get: Callable[[Any], None], dtype: str) -> Any:
         if self._shape is None:

@@ -122,11 +122,15 @@ class Plan:
             "_arrays",
             "_names",
         )
-        return {name: value for name, value in vars(self).items() if name not in opened}
+        return {name: value for name, value in vars(self).items() if name not in opened} | {
+            "_kept_steps": self._cells.kept()
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._open(self._new_core())
+        if (sizes := vars(self).pop("_kept_steps")) is not None:
+            self._cells.set_step_sizes(sizes)
 
     def _open(self, core: _core.Plan) -> None:
         self._core = core

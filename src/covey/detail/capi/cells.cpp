@@ -13,7 +13,7 @@ CallersArray array_from(const covey_array* given, const char* name, bool is_mask
   if (given == nullptr) return {};
   if (given->type < COVEY_FLOAT64 || given->type > COVEY_UINT8 || (given->type > COVEY_FLOAT32) != is_mask)
     throw InputError(
-        fmt::format("{} must be of {}", name, is_mask ? "uint8 or int32" : "float64 or float32"));
+        fmt::format("{} must be of {}", name, is_mask ? "bool, uint8 or int32" : "float64 or float32"));
   if (given->device != COVEY_HOST && given->device != device) {
     throw InputError(fmt::format("{} is on GPU {}, and covey runs on {}", name, given->device,
                                  device == COVEY_HOST ? "the CPU" : fmt::format("GPU {}", device)));
@@ -26,11 +26,17 @@ CallersArray array_from(const covey_array* given, const char* name, bool is_mask
 
 CallersArray constants_of(covey_plan& plan) {
   const Names& names = plan.lists().names[COVEY_PARAMETERS];
+  for (const auto& input : plan.bindings.inputs) {
+    const bool is_known = contains(names, input.first) ||
+                          contains(plan.lists().names[COVEY_STATES], input.first) ||
+                          contains(own_names(), input.first);
+    if (!is_known) throw InputError(unknown_name("parameter", input.first, names));
+  }
   plan.constants.clear();
   for (const std::string& name : names) {
     const auto input = plan.bindings.inputs.find(name);
     if (input == plan.bindings.inputs.end() || !std::holds_alternative<double>(input->second))
-      throw InputError(in_quotes(name) + " has no value: give p, or call covey_constant");
+      throw InputError(in_quotes(name) + " has no value: give p, or set it as a constant");
     plan.constants.push_back(std::get<double>(input->second));
   }
   if (!plan.has_float32_cells) return {{plan.constants.data(), sizeof(double), 1, {std::ssize(names)}, {1}}};
@@ -39,16 +45,48 @@ CallersArray constants_of(covey_plan& plan) {
 }
 
 /// Another number of cells starts afresh. Among ranks that would be collective, so there the runner refuses
-/// it.
-CellRunner& runner_for(covey_plan& plan, std::int64_t cells, const KokkosTurn& turn) {
-  if (plan.cell_runner != nullptr && (plan.cell_runner->cells() == cells || plan.ranks.size() > 1))
+/// it. `count_cells` may throw.
+template <class CountCells>
+CellRunner& runner_for(covey_plan& plan, const CountCells& count_cells, const KokkosTurn& turn) {
+  if (plan.cell_runner != nullptr && (plan.ranks.size() > 1 || plan.cell_runner->cells() == count_cells()))
     return *plan.cell_runner;
+  std::int64_t cells = 0;
+  RunSpec spec;
+  plan.ranks.on_all([&] {
+    cells = count_cells();
+    spec = plan.deck.settings();
+  });
   plan.drop_cell_runner();
-  RunSpec spec = plan.deck.settings();
   spec.ranks = plan.ranks;
   plan.has_float32_cells = spec.is_float32();
   plan.cell_runner = turn.keep(make_cell_runner(std::move(spec), cells, ask_the_process));
   return *plan.cell_runner;
+}
+
+AdvanceReport advance(covey_plan& plan, const covey_array* u, const covey_array* p, double t, double dt,
+                      const covey_array* mask) {
+  const KokkosTurn turn(ask_the_process, u != nullptr ? u->device : COVEY_HOST);
+  const auto states = [&] { return array_from(required(u, "u"), "u", false, turn.device()); };
+  const auto count_cells = [&] {
+    const std::int64_t cells = cell_count(states().array);
+    if (plan.has_new_step_sizes && plan.cell_runner != nullptr && plan.cell_runner->cells() != cells) {
+      throw InputError(
+          fmt::format("u has {} cells, and step sizes were set for {}", cells, plan.cell_runner->cells()));
+    }
+    return cells;
+  };
+  CellRunner& runner = runner_for(plan, count_cells, turn);
+  std::array<CallersArray, 3> arrays;
+  try {
+    arrays = {states(), p != nullptr ? array_from(p, "p", false, turn.device()) : constants_of(plan),
+              array_from(mask, "the mask", true, turn.device())};
+  } catch (const InputError&) {
+    runner.withdraw();
+    throw;
+  }
+  const AdvanceReport report = runner.advance(arrays[0], arrays[1], t, dt, arrays[2]);
+  plan.has_new_step_sizes = false;
+  return report;
 }
 
 void check_count(const CellRunner& runner, const void* values, std::int64_t cells) {
@@ -86,18 +124,15 @@ int covey_advance(covey_plan* plan, const covey_array* u, const covey_array* p, 
   using namespace covey::capi;
   std::string failures;
   const int code = while_running(plan, [&] {
-    const KokkosTurn turn(ask_the_process, required(u, "u")->device);
-    const covey::CallersArray states = array_from(u, "u", false, turn.device());
-    covey::CellRunner& runner = runner_for(*plan, cell_count(states.array), turn);
-    const covey::AdvanceReport done =
-        runner.advance(states, p != nullptr ? array_from(p, "p", false, turn.device()) : constants_of(*plan),
-                       t, dt, array_from(mask, "the mask", true, turn.device()));
+    const covey::AdvanceReport done = advance(*plan, u, p, t, dt, mask);
     plan->last_run = done.run;
     if (report != nullptr) {
       *report = {done.cells,    done.steps, done.rejected, done.retried, done.failed,
                  done.doubtful, done.sent,  done.received, done.seconds};
     }
-    if (done.failed > 0) failures = failures_of(runner, done);
+    if (done.failed == 0) return;
+    const KokkosTurn turn(ask_the_process);
+    failures = failures_of(*plan->cell_runner, done);
   });
   return failures.empty() ? code : fail_with(COVEY_CELLS_FAILED, failures.c_str());
 }
@@ -138,8 +173,9 @@ int covey_set_step_sizes(covey_plan* plan, const double* sizes, int64_t cells) {
   using namespace covey::capi;
   return while_running(plan, [&] {
     const KokkosTurn turn(ask_the_process);
-    covey::CellRunner& runner = runner_for(*plan, cells, turn);
+    covey::CellRunner& runner = runner_for(*plan, [&] { return cells; }, turn);
     check_count(runner, sizes, cells);
     runner.set_step_sizes(sizes);
+    plan->has_new_step_sizes = true;
   });
 }

@@ -47,7 +47,8 @@ struct covey_plan {  // NOLINT(readability-identifier-naming)
   covey::CellRunner* cell_runner = nullptr;
   covey::Ranks ranks;
   bool has_float32_cells = false;
-  std::vector<double> constants;  ///< the parameters, for a call without an array of them
+  bool has_new_step_sizes = false;  ///< from the caller, since the last advance
+  std::vector<double> constants;    ///< the parameters, for a call without an array of them
   std::vector<float> float32_constants;
 
   const Lists& lists() const;

@@ -69,7 +69,7 @@ void refuse_overlap(const CellArray& u) {
     if (extent < 2) continue;
     if (static_cast<double>(stride) <= span) {
       refuse("u", u,
-             fmt::format("with the strides {}, its values would overlap",
+             fmt::format("with the strides {}, its values would overlap or interleave",
                          text_of(std::span(u.strides).first(u.rank))));
     }
     span += static_cast<double>(stride) * static_cast<double>(extent - 1);

@@ -61,14 +61,16 @@ class CellSolver {
 #endif
     CellReport report;
     // The span is rounded as an Integrator's is.
-    const double span = (t + dt) - t;
+    const bool has_roots = tries_[0].rules.first_switch > 0;
+    const double start = clock_of_call<Real>(t, dt, has_roots);
+    const double span = clock_of_call<Real>(t + dt, dt, has_roots) - start;
     if (!Kokkos::isfinite(span)) return {Status::non_finite};
     if (span == 0) return {dt == 0 ? Status::finished : Status::step_underflow};
     for (const stepwise::SampleIo<Real>& settings : tries_) {
       report.was_retried = report.status != Status::running;
       Arena<Real> unused;
       Watched::make(system_, *tableau_.data(), settings, unused, [&](Watched& stepper) {
-        load(stepper.lanes, u, p, t, span, KeptStep::of(step_size, settings.control.max_size));
+        load(stepper.lanes, u, p, start, span, KeptStep::of(step_size, settings.control.max_size));
         run(stepper, report);
         step_size = report.has_failed()
                         ? 0

@@ -59,6 +59,14 @@ Method more_careful(Method method) {
   return method;
 }
 
+/// Where a call's own clock starts or ends. A caller's t + dt may miss its next t by a rounding error, and a
+/// root at just that time would be lost or found twice. So a model with roots runs a little late.
+template <class Real>
+KOKKOS_FUNCTION double clock_of_call(double time, double dt, bool has_roots) {
+  constexpr double lateness = 16 * static_cast<double>(std::numeric_limits<Real>::epsilon());
+  return has_roots ? time + Kokkos::copysign(lateness * time, dt) : time;
+}
+
 /// Throws InputError for a run whose parts would not add up over many short calls.
 inline void check_for_cells(const Layout& layout) {
   if (!layout.processes.empty())

@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "covey/detail/base/stopwatch.hpp"
+#include "covey/detail/cells/same_problem.hpp"
 #include "covey/detail/cells/travel.hpp"
 
 namespace covey {
@@ -17,6 +18,7 @@ struct Integrator<Real>::Parts {
   Plane<std::int32_t> costs;
   std::optional<cells::Travel<Real>> travel;
   std::unique_ptr<Plan> usual, careful;
+  bool has_roots = false;
 
   /// Gives the states and parameters planes at even distances, so that a kernel needs only one address.
   void allocate(const Layout& layout, const Solver& method, int cell_count, int room) {
@@ -70,8 +72,8 @@ struct Integrator<Real>::Parts {
     return {slots,
             {step_sizes.data(), statuses.data(), costs.data(), travel ? travel->weights() : nullptr},
             places_of(u, p, mask, {slots.cells, slots.states, slots.parameters, sizeof(Real)}),
-            t,
-            t + dt};
+            clock_of_call<Real>(t, dt, has_roots),
+            clock_of_call<Real>(t + dt, dt, has_roots)};
   } catch (const InputError&) {
     if (travel) travel->withdraw();
     throw;
@@ -79,11 +81,13 @@ struct Integrator<Real>::Parts {
 };
 
 template <class Real>
-Integrator<Real>::Integrator(const Space& space, Layout layout, const Solver& method, std::int64_t cells,
-                             const IntegratorOptions& options, const KernelMaker& make)
+Integrator<Real>::Integrator(const Space& space, Layout layout, std::uint64_t model_fingerprint,
+                             const Solver& method, std::int64_t cells, const IntegratorOptions& options,
+                             const KernelMaker& make)
     : parts_(std::make_unique<Parts>()) {
   layout.has_t0 = layout.has_t_end = layout.is_continued = true;
   layout.fit_to(method);
+  cells::require_same_problem(options.ranks, layout, model_fingerprint, method, sizeof(Real));
   const auto values = static_cast<int>(layout.states.size() + layout.parameters.size());
   const int room = cells::Travel<Real>::room_for(options.ranks, std::max<std::int64_t>(cells, 0), values);
   options.ranks.on_all([&] {
@@ -94,6 +98,7 @@ Integrator<Real>::Integrator(const Space& space, Layout layout, const Solver& me
     }
     Parts& own = *parts_;
     own.space = space;
+    own.has_roots = layout.first_switch() > 0;
     own.allocate(layout, method, static_cast<int>(cells), room);
     if (room > 0) own.travel.emplace(space, options.ranks, own.slots, own.step_sizes.data());
     own.usual = std::make_unique<Plan>(make(own.ensemble, false), own.ensemble, options.loop);
@@ -151,6 +156,11 @@ AdvanceReport Integrator<Real>::advance(const CellArray& u, const CellArray& p, 
   report.attempts_here += report.steps + report.rejected;
   report.seconds = whole.seconds();
   return report;
+}
+
+template <class Real>
+void Integrator<Real>::withdraw() {
+  if (parts_->travel) parts_->travel->withdraw();
 }
 
 template <class Real>

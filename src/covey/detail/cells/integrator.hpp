@@ -40,14 +40,14 @@ class Integrator {
   template <class M, class Method>
   Integrator(const Space& space, const M& model, const Method& method, std::int64_t cells,
              const IntegratorOptions& options = {})
-      : Integrator(space, layout_for(model), method, cells, options,
+      : Integrator(space, layout_for(model), fingerprint_of(model), method, cells, options,
                    [&](const Ensemble<Real>& slots, bool careful) {
                      return make_kernels(space, model, careful ? more_careful<Real>(method) : method, slots,
                                          options.loop.team_size);
                    }) {}
 
-  Integrator(const Space& space, Layout layout, const Solver& method, std::int64_t cells,
-             const IntegratorOptions& options, const KernelMaker& make);
+  Integrator(const Space& space, Layout layout, std::uint64_t model_fingerprint, const Solver& method,
+             std::int64_t cells, const IntegratorOptions& options, const KernelMaker& make);
   Integrator(Integrator&& other) noexcept;
   Integrator& operator=(Integrator&& other) noexcept;
   ~Integrator();
@@ -81,6 +81,9 @@ class Integrator {
   /// Throws InputError, before any cell is touched, on bad extents, strides or times.
   AdvanceReport advance(const CellArray& u, const CellArray& p, double t, double dt, const CellArray& mask);
 
+  /// In place of `advance`, for a rank that cannot give its arguments. The others' call then throws.
+  void withdraw();
+
   /// How each cell ended in the last call. One outside the mask counts as finished.
   Plane<const Status> statuses() const;
   /// The steps that each cell attempted in the last call.
@@ -100,6 +103,12 @@ class Integrator {
     } else {
       return layout_of<M>();
     }
+  }
+
+  template <class M>
+  static std::uint64_t fingerprint_of([[maybe_unused]] const M& model) {
+    if constexpr (std::is_same_v<M, Equations>) return model.fingerprint();
+    return 0;
   }
 
   template <class View>

@@ -48,8 +48,8 @@ class CellRunnerOf final : public CellRunner {
  public:
   CellRunnerOf(RunSpec spec, std::int64_t cells, const codegen::Waiting& waiting)
       : spec_(std::move(spec)),
-        integrator_(space_, spec_.layout, spec_.method, cells, {spec_.loop, spec_.ranks},
-                    [&](const Ensemble<Real>& slots, bool careful) {
+        integrator_(space_, spec_.layout, spec_.arithmetic().fingerprint(), spec_.method, cells,
+                    {spec_.loop, spec_.ranks}, [&](const Ensemble<Real>& slots, bool careful) {
                       RunSpec own = spec_;
                       if (careful) own.method = more_careful<Real>(own.method);
                       return kernels_for(space_, own, slots, own.loop, waiting);
@@ -69,6 +69,7 @@ class CellRunnerOf final : public CellRunner {
     return report;
   }
 
+  void withdraw() override { integrator_.withdraw(); }
   void get_statuses(std::uint8_t* statuses) override {
     copy_to(reinterpret_cast<Status*>(statuses), integrator_.statuses());
   }

@@ -23,6 +23,8 @@ class CellRunner : public Runner {
                                 const CallersArray& mask) = 0;
 
   // These copy one value for each cell to the host, or from it.
+  /// See Integrator::withdraw.
+  virtual void withdraw() = 0;
   virtual void get_statuses(std::uint8_t* statuses) = 0;
   virtual void get_global_errors(double* errors) = 0;
   virtual void get_step_sizes(double* sizes) = 0;

@@ -53,7 +53,7 @@ class Equations {
   const equations::ModelFunctions& functions(bool holds_switches) const {
     return holds_switches ? held_ : live_;
   }
-  /// Equal, within one process, for models whose code is equal.
+  /// Equal for models whose code is equal.
   std::uint64_t fingerprint() const { return fingerprint_; }
   /// The place of the operation that gives a node, and the line that holds it; empty if it has none.
   std::pair<std::string, std::string> origin_of(equations::NodeId node) const;

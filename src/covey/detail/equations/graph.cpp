@@ -140,7 +140,11 @@ double Graph::value_of(const Node& node, double a, double b, double c) const {
 std::uint64_t Graph::fingerprint() const {
   std::vector<Key> keys;
   keys.reserve(nodes_.size());
-  for (const Node& node : nodes_) keys.push_back(key_of(node));
+  for (const Node& node : nodes_) {
+    // An operation's address differs between processes.
+    Key& key = keys.emplace_back(key_of(node));
+    if (node.operation != nullptr) key[0] = content_hash(node.operation->name);
+  }
   return content_hash(bytes::of(keys.data(), keys.size()),
                       content_hash(bytes::of(fixed_numbers_.data(), fixed_numbers_.size())));
 }

@@ -84,7 +84,7 @@ class Graph {
   const std::shared_ptr<const std::vector<double>>& numbers() const { return numbers_; }
   /// Computes an operation from its operands' values.
   double value_of(const Node& node, double a, double b, double c) const;
-  /// Equal for equal graphs, within one process.
+  /// Equal for equal graphs, whatever their data.
   std::uint64_t fingerprint() const;
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
