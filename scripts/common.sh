@@ -185,6 +185,19 @@ install_python_package() {
   quietly "$venv/bin/pip" install --no-deps --force-reinstall "$wheels"/covey-*.whl
 }
 
+# Prints a prefix with these packages of conda-forge.
+conda_prefix() {
+  local prefix=$cache/$1
+  shift
+  if [[ ! -e $prefix/complete ]]; then
+    command -v micromamba >/dev/null || die "the peers come from conda-forge, and need micromamba"
+    say "installing $1 into $prefix"
+    quietly micromamba create -y -p "$prefix" -c conda-forge "$@"
+    touch "$prefix/complete"
+  fi
+  echo "$prefix"
+}
+
 # run_beside_peers "PACKAGE..." PROGRAM [ARGUMENT...]: runs a Python program that needs covey and those packages.
 run_beside_peers() {
   local venv=$root/build-python/peers packages

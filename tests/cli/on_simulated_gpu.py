@@ -155,3 +155,11 @@ def test_a_sum_over_all_states_keeps_the_lu_sparse(covey):
 
 def test_the_flame_is_verified(covey):
     assert covey.report("flame", *settings("grid.cells=[9,12]", "steps=4"))["verification"]["passed"]
+
+
+def test_records_with_a_steady_dose_and_a_reset(covey):
+    rows = covey.rows("run", INPUTS / "trial.toml", *settings("ensemble.draws=2", "values.CL=2"))
+    k = [2 * (weight / 70) ** 0.75 / 30 for weight in (55, 92)]
+    steady = 125 / 30 / k[0] * -math.expm1(-2 * k[0]) * math.exp(-3 * k[0]) / -math.expm1(-24 * k[0])
+    found = [float(row["CP@row2"]) for row in rows[4:]]
+    assert found == pytest.approx([steady, 200 / 30 * math.exp(-6 * k[1])], rel=1e-4)

@@ -28,6 +28,7 @@ from conftest import (
     wait_until,
 )
 from test_events import everything
+from test_records import TRIAL, settling
 
 SAVING = ["--checkpoint", "saved"]
 OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
@@ -148,6 +149,17 @@ def test_events_switches_and_outputs_resume(covey, ranks, method):
     )
     assert_resumes_to_the_same(covey, deck, ranks=ranks)
     assert "tables.drag" in covey.refusal(*deck, *SAVING, *settings("tables.drag.y=[0, 0, 0]"))
+
+
+@pytest.mark.parametrize("make", [lambda covey: TRIAL, settling], ids=["records", "steady"])
+def test_records_and_steady_states_resume(covey, make):
+    deck = make(covey) + settings(
+        "loop.batch_size=12", f"solver.max_dt={1e-2 / STRETCH}", "solver.max_steps=1e8"
+    )
+    interrupt(
+        covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
+    )
+    assert_resumes_to_the_same(covey, deck)
 
 
 def test_a_finished_checkpoint_gives_the_results_again(covey):

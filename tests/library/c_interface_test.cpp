@@ -78,6 +78,38 @@ TEST(CInterface, TakesEventsTablesAndOutputs) {
   covey_destroy(plan);
 }
 
+TEST(CInterface, TakesEventsFromRecordsAndStopsAtRest) {
+  const double times[]{0, 1, 0, 2};
+  const double amounts[]{10, 0, 20, 0};
+  const char* const ids[]{"a", "a", "b", "b"};
+  const covey_record_column columns[]{
+      {"ID", nullptr, ids}, {"time", times, nullptr}, {"AMT", amounts, nullptr}};
+  covey_records* trial = nullptr;
+  EXPECT_REFUSED(covey_make_records(columns, 3, 4, nullptr, "hour", &trial), "no column 'hour'");
+  ASSERT_EQ(covey_make_records(columns, 3, 4, nullptr, nullptr, &trial), COVEY_OK) << covey_message();
+  std::int64_t rows = 0;
+  std::int64_t subjects = 0;
+  covey_count_records(trial, &rows, &subjects, nullptr);
+  EXPECT_EQ(std::pair(rows, subjects), (std::pair<std::int64_t, std::int64_t>(4, 2)));
+
+  covey_plan* plan = nullptr;
+  const covey_stop rest{"rest", COVEY_STEADY, ""};
+  ASSERT_EQ(covey_create("x' = 3 - x", &rest, 1, &plan), COVEY_OK) << covey_message();
+  ASSERT_EQ(covey_use_records(plan, trial, "{ doses = { 1 = 'x' } }"), COVEY_OK) << covey_message();
+  covey_destroy_records(trial);
+  covey_constant(plan, "x", 3);
+  covey_constant(plan, "t_end", 1000);
+  double observed[2]{};
+  std::uint8_t status[2]{};
+  covey_output(plan, "x@row2", observed, 2, COVEY_FLOAT64, COVEY_HOST);
+  covey_output(plan, "status", status, 2, COVEY_UINT8, COVEY_HOST);
+  ASSERT_EQ(covey_run(plan, 2, nullptr, nullptr, nullptr), COVEY_OK) << covey_message();
+  EXPECT_NEAR(observed[0], 3 + 10 * std::exp(-1), 1e-4);
+  EXPECT_NEAR(observed[1], 3 + 20 * std::exp(-2), 1e-4);
+  EXPECT_THAT(status, Each(COVEY_STOPPED));
+  covey_destroy(plan);
+}
+
 TEST(CInterface, RunsAgainOnWhatTheArraysThenHold) {
   Oscillators run;
   std::vector<double> t(samples);

@@ -9,10 +9,11 @@ from covey._distributions import *  # noqa: F403
 from covey._events import Event, event
 from covey._load import load
 from covey._plan import Plan
+from covey._records import Dose, Records, dose, records
 from covey._result import Report, Result, Status
 from covey._run import run
 from covey._solve import solve
-from covey._stops import Stop, crossing, when
+from covey._stops import Stop, crossing, steady, when
 from covey._warnings import CoveyWarning
 from covey.chemistry import from_cantera, from_musica
 from covey.imported import UnsupportedError
@@ -22,8 +23,10 @@ __all__ = [
     "AdvanceReport",
     "BoundPlan",
     "CoveyWarning",
+    "Dose",
     "Event",
     "Plan",
+    "Records",
     "Report",
     "Result",
     "Status",
@@ -31,5 +34,6 @@ __all__ = [
     "UnsupportedError",
 ]
 __all__ += ["crossing", "event", "from_cantera", "from_musica", "from_sbml", "load", "run", "solve", "when"]
+__all__ += ["dose", "records", "steady"]
 __all__ += _distributions.__all__
 __version__ = version("covey")

@@ -8,7 +8,7 @@ import numpy as np
 from covey import _arrays, _toml
 from covey._distributions import Distribution
 
-SAMPLING_KEYS = ("samples", "seed", "first", "design", "strata")
+SAMPLING_KEYS = ("samples", "seed", "first", "design", "strata", "draws", "common_draws")
 SAMPLING_ARGUMENTS = (*SAMPLING_KEYS, "correlations")
 
 # What other solvers call covey's arguments.
@@ -38,7 +38,10 @@ def sorted_times(times: Any) -> tuple[float, ...]:
     except (TypeError, ValueError) as error:
         raise TypeError("times must be a list of numbers") from error
     if array.ndim != 1:
-        raise ValueError(f"times has shape {array.shape}: give one list of times, which all samples share")
+        raise ValueError(
+            f"times has shape {array.shape}: give one list that all samples share, or as in "
+            "{'at': [1, 2, 5], 'by': {'id': [1, 1, 2]}} a list for each value of a parameter"
+        )
     return tuple(sorted(array.tolist()))
 
 

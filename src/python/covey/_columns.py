@@ -14,7 +14,10 @@ class Schema:
         self.parameters = tuple(name for name, role, _ in self.columns if role == "parameter")
         self.saved_names = [name for name, role, _ in self.columns if role == "saved"]
         self.saved_values = list(dict.fromkeys(name.partition("@")[0] for name in self.saved_names))
-        self.times = tuple(dict.fromkeys(float(name.partition("@")[2]) for name in self.saved_names))
+        labels = dict.fromkeys(name.partition("@")[2] for name in self.saved_names)
+        self.saved_rows = len(labels)
+        # Where each sample has its own times, the labels are as in "row1".
+        self.times = tuple(float(label) for label in labels if not label.startswith("row"))
         self.outputs = frozenset(name for name, role, _ in self.columns if role == "output")
         self.stop_names = ("none", *core.stops())
         # Those at a sample's end that have derivatives.
@@ -50,13 +53,13 @@ class Schema:
             columns |= targets
         elif targets:
             raise ValueError(f"cannot write into {next(iter(targets))!r}: out may have {', '.join(columns)}")
-        elif self.times:
+        elif self.saved_rows:
             precision = self.columns[0][2]
             saved = {
-                name: _arrays.empty((len(self.times), *shape), precision, tensor)
+                name: _arrays.empty((self.saved_rows, *shape), precision, tensor)
                 for name in self.saved_values
             }
-            rows = (saved[name][row] for row in range(len(self.times)) for name in saved)
+            rows = (saved[name][row] for row in range(self.saved_rows) for name in saved)
             columns.update(zip(self.saved_names, rows, strict=True))
         result = Result(columns, self.times, saved, self.stop_names)
         result._outputs = self.outputs

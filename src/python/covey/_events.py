@@ -11,7 +11,7 @@ from typing import Any, Literal
 from covey import _snapshots, _toml
 
 # Arguments that give way to a name of the equations.
-ARGUMENTS = ("events", "tables", "outputs", "outputs_from")
+ARGUMENTS = ("events", "tables", "outputs", "outputs_from", "records", "doses", "steady_start")
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,15 @@ def event(
     file: str | os.PathLike[str] | None = None,
     columns: Any = None,
     as_long_as: str | None = None,
+    by: Any = None,
 ) -> Event:
     """Changes states as `do` says, as in "v = -0.8 * v", `at` some times or where `crossing` passes zero.
 
     `at` is a time, a list of them, or {"first": 0, "every": 12, "count": 14}; each entry is a number or an
     expression of parameters. `columns` gives `do` a number for each time, by name. With a `file`, both are
     its columns, and `at` is the title of the times. An event with `as_long_as` fires whenever that
-    comparison holds, so `do` must end it.
+    comparison holds, so `do` must end it. With `by`, such as {"id": [1, 1, 2]}, a sample gets only the times
+    whose entry equals its parameter of that name.
     """
     if hasattr(columns, "keys"):
         columns = {title: columns[title] for title in columns.keys()}  # noqa: SIM118 (it may be a DataFrame)
@@ -50,11 +52,21 @@ def event(
         "file": file,
         "columns": columns,
         "as_long_as": as_long_as,
+        "by": by,
     }
     return Event({key: _snapshots.plain(value) for key, value in keys.items() if value is not None})
 
 
-def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any, parameters: list[str]) -> str:
+def sections(
+    events: Any,
+    tables: Any,
+    outputs: Any,
+    outputs_from: Any,
+    parameters: list[str],
+    *,
+    own_times: Any,
+    steady_start: Any,
+) -> str:
     events = list(events) if isinstance(events, Iterable) else [events]
     if not all(isinstance(one, Event) for one in events):
         raise TypeError("an event is from covey.event; one that only ends a sample is among the stops")
@@ -65,6 +77,12 @@ def sections(events: Any, tables: Any, outputs: Any, outputs_from: Any, paramete
     deck["output"] = {"values": [outputs] if isinstance(outputs, str) else outputs}
     if outputs_from is not None:
         deck["output"]["from"] = outputs_from
+    if own_times is not None:
+        deck["output"]["own_times"] = _anchored(own_times)
+    if not isinstance(steady_start, bool | Mapping | None):
+        raise TypeError('steady_start is True, or the keys of a deck\'s, as in {"values": {"dose": 0}}')
+    if steady_start is True or isinstance(steady_start, Mapping):
+        deck["steady_start"] = {} if steady_start is True else steady_start
     if parameters:
         deck["model"] = {"parameters": parameters}
     return _toml.document(deck)
@@ -83,7 +101,8 @@ def file_digests(text: str) -> dict[str, str]:
     if '"file"' not in text:  # Most have none, and long tables are slow to parse.
         return {}
     deck = tomllib.loads(text)
-    paths = {keys["file"] for keys in (*deck["event"], *deck["tables"].values()) if "file" in keys}
+    parts = (*deck["event"], *deck["tables"].values(), deck["output"].get("own_times", {}))
+    paths = {keys["file"] for keys in parts if "file" in keys}
     digests = {}
     for path in filter(os.path.isfile, paths):
         with open(path, "rb") as file:

@@ -5,7 +5,18 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, cast, get_args
 
-from covey import _arguments, _arrays, _core, _elements, _events, _objective, _snapshots, _toml, _warnings
+from covey import (
+    _arguments,
+    _arrays,
+    _core,
+    _elements,
+    _events,
+    _objective,
+    _records,
+    _snapshots,
+    _toml,
+    _warnings,
+)
 from covey._addresses import Addresses
 from covey._bound import BoundPlan
 from covey._cells import AdvanceReport, Cells
@@ -46,7 +57,9 @@ class Plan:
     further keys of a deck's [loop]. `tables` are such as {"drag": (x, y)}, and `outputs` such as
     ["C", "max(C)"], whose reductions start at `outputs_from`. `atol` may be by state, as in
     {"default": 1e-9, "c": 1e-20}. `accuracy` is False for no check, or the keys of a deck's [accuracy].
-    `gradient_mode` overrules the choice that `gradient` and `misfit` make by cost.
+    `gradient_mode` overrules the choice that `gradient` and `misfit` make by cost. `records` give each
+    subject its doses, covariates and saved times, and `doses` say where those go. `steady_start` is True, or
+    the keys of a deck's [steady_start].
     """
 
     def __init__(
@@ -62,7 +75,7 @@ class Plan:
         max_steps: int | None = None,
         precision: Precision = "float64",
         stops: Iterable[Stop] = (),
-        times: Iterable[float] = (),
+        times: Iterable[float] | Mapping[str, Any] = (),
         variant: str = "auto",
         policy: str = "auto",
         loop: Mapping[str, int | str] | None = None,
@@ -75,18 +88,31 @@ class Plan:
         accuracy: bool | Mapping[str, Any] = True,
         gradient_mode: Literal["auto", "forward", "reverse"] = "auto",
         parameters: Iterable[str] = (),
+        records: _records.Records | None = None,
+        doses: Mapping[Any, str | _records.Dose] | None = None,
+        steady_start: bool | Mapping[str, Any] = False,
     ) -> None:
         self.precision = precision
         self.stops: tuple[Any, ...] = tuple(stops) if isinstance(stops, Iterable) else (stops,)
-        self.times = _arguments.sorted_times(times)
+        own_times = times if isinstance(times, Mapping) else None
+        self.times = _arguments.sorted_times(times if own_times is None else ())
+        self.records, self._records_section = records, _records.section_of(records, doses)
         if not isinstance(equations, str) or not all(isinstance(stop, Stop) for stop in self.stops):
-            raise TypeError("equations are one string, and a stop is from covey.crossing or covey.when")
+            raise TypeError("equations are one string, and a stop is from covey.crossing, when or steady")
         is_one = isinstance(sensitivities, str) or not isinstance(sensitivities, Iterable)
         self.sensitivities: tuple[Any, ...] = (sensitivities,) if is_one else tuple(sensitivities)
         if not all(isinstance(name, str) for name in self.sensitivities):
             raise TypeError("sensitivities are the names of states or parameters")
         self._equations = equations
-        self._sections = _events.sections(events, tables, outputs, outputs_from, list(parameters))
+        self._sections = _events.sections(
+            events,
+            tables,
+            outputs,
+            outputs_from,
+            list(parameters),
+            own_times=own_times,
+            steady_start=steady_start,
+        )
 
         numbers = {"dt": dt, "rtol": rtol, "atol": atol, "max_dt": max_dt, "max_steps": max_steps}
         by_state = {"atol": _toml.inline(numbers.pop("atol"), "atol")} if isinstance(atol, Mapping) else {}
@@ -323,7 +349,13 @@ class Plan:
 
     def _new_core(self) -> _core.Plan:
         stops = _conditions(self.stops)
-        core = _core.Plan(self._equations, stops, self._sections, self.times, self.sensitivities)
+        core = _core.Plan(
+            self._equations, stops, self._sections, self.times, () if self.records else self.sensitivities
+        )
+        if self.records:
+            # The doses may bring parameters, by which there can be sensitivities.
+            _records.attach(core, self.records, self._records_section)
+            core.set("output.sensitivities", _toml.inline(self.sensitivities, "sensitivities"))
         for path, _ in self._digests.items() - _events.file_digests(self._sections).items():
             raise ValueError(f"{path}: it has changed since the plan was made; make a new plan")
         for key, text in self._settings.items():
@@ -359,6 +391,7 @@ class Plan:
             for name, value in given.items()
         }
         shape = _arrays.common_shape(inputs)
+        shape = self._with_draws_and_subjects(shape, keys)
         axes = None
         if shape is not None:
             axes = _arrays.axes_of(inputs, shape)
@@ -378,6 +411,24 @@ class Plan:
         drawn += tuple(element for name in drawn for element in self._arrays.get(name, ()))
         axes = axes if shape is not None and len(shape) > 1 else description["axes"]
         return Samples(core, shape or (count,), inputs, drawn, description["deck"], axes)
+
+    def _with_draws_and_subjects(
+        self, shape: tuple[int, ...] | None, keys: dict[str, str]
+    ) -> tuple[int, ...] | None:
+        """Arrays broadcast against a last axis of the subjects, and a first of the draws."""
+        if self.records and (shape is not None or not keys):
+            subjects = self.records.subjects
+            if shape and shape[-1] not in (1, subjects):
+                raise ValueError(
+                    f"the arrays have shape {shape}, and their last axis is that of the {subjects} subjects"
+                )
+            shape = (*(shape or ())[:-1], subjects)
+        if shape is None or "ensemble.draws" not in keys:
+            return shape
+        if not (count := keys["ensemble.draws"].removesuffix(".0")).isdigit():
+            raise ValueError(f"draws is {count}: it must be a whole number")
+        draws = int(count)
+        return shape if self.records and shape[:-1] == (draws,) else (draws, *shape)
 
     def _arrange(
         self, given: dict[str, Any], out: Result | Mapping[str, Any] | None, in_place: bool
@@ -399,7 +450,7 @@ class Plan:
         if isinstance(out, Result):
             saved, out._summary = out.saved, None
         result = self._schema.allocate(shape, samples.drawn, targets, saved, samples.tensor)
-        result.deck, result._axes = samples.deck, samples.axes
+        result.deck, result._axes, result._records = samples.deck, samples.axes, self.records
         return samples._replace(shape=shape), result
 
     def _launch(

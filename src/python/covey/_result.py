@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey import _arrays, _elements, _plots, _statistics, _tables, _warnings
+from covey._records import AtRecords, Records
 
 
 class Status(IntEnum):
@@ -120,6 +121,7 @@ class Result:
     _axes: dict[str, Any] | None = field(default=None, init=False)
     _accuracy: Accuracy = field(default=Accuracy(), init=False)
     _outputs: frozenset[str] = field(default=frozenset(), init=False)
+    _records: Records | None = field(default=None, init=False)
     _has_own_bits: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
@@ -175,6 +177,13 @@ class Result:
         """For each state, saved value, output and sensitivity, what docs/reference/reports.md lists."""
         statistics = self._summarised()["statistics"]
         return statistics if isinstance(statistics, _statistics.OnDemand) else dict(statistics)
+
+    @_property
+    def at_records(self) -> Mapping[str, Any]:
+        """Each state and helper among the outputs, as an array of (rows of the records, draws)."""
+        if self._records is None:
+            raise AttributeError
+        return AtRecords(self._records, self.saved)
 
     @_property
     def accuracy(self) -> Accuracy:

@@ -9,6 +9,7 @@ import numpy as np
 from covey import _core, _statistics, _toml, _warnings
 from covey._columns import Schema
 from covey._progress import Progress, listening
+from covey._records import records
 from covey._result import Accuracy, Report, Result
 
 Path = str | os.PathLike[str]
@@ -33,7 +34,7 @@ def run(
     core = _open(deck)
     for key, value in (set or {}).items():
         # As on the command line, text is TOML if it can be.
-        is_toml = isinstance(value, str) and key not in ("model.equations", "ensemble.file")
+        is_toml = isinstance(value, str) and key not in ("model.equations", "ensemble.file", "records.file")
         core.set(key, value if is_toml else _toml.inline(value, key))
     description = json.loads(core.describe())
     schema = Schema(core)
@@ -43,6 +44,8 @@ def run(
         _refuse_beyond_memory(samples * sum(np.dtype(dtype).itemsize for _, _, dtype in schema.columns))
         result = schema.allocate((samples,), schema.parameters, {}, {}, None)
         core.bind(samples, {}, result.columns)
+    if section := description["deck"].get("records"):
+        result._records = records(section["file"], id=section.get("id"), time=section["time"])
     with listening(progress) as listener:
         files = os.fsencode(output or ""), os.fsencode(checkpoint or "")
         report = json.loads(core.run_deck(*files, float(checkpoint_every), listener))

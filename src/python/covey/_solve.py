@@ -21,7 +21,7 @@ def solve(
     max_steps: int | None = None,
     precision: Precision = "float64",
     stops: Iterable[Stop] = (),
-    times: Iterable[float] = (),
+    times: Iterable[float] | Mapping[str, Any] = (),
     variant: str = "auto",
     policy: str = "auto",
     loop: Mapping[str, int | str] | None = None,
@@ -32,8 +32,9 @@ def solve(
 ) -> Result:
     """Makes a `Plan` and runs it. A value that has the name of an argument goes in the mapping `values`.
 
-    `samples`, `seed`, `design`, `correlations`, `sensitivities`, `linear`, `accuracy`, `events`, `tables`,
-    `outputs` and `outputs_from` are arguments too, unless the equations have a value of that name.
+    `samples`, `draws`, `common_draws`, `seed`, `design`, `correlations`, `sensitivities`, `linear`,
+    `accuracy`, `events`, `tables`, `outputs`, `outputs_from`, `records`, `doses` and `steady_start` are
+    arguments too, unless the equations have a value of that name.
     """
     keys = ("sensitivities", "linear", "accuracy", *_events.ARGUMENTS)
     options = {key: more_values[key] for key in keys if key in more_values}

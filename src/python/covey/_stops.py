@@ -2,12 +2,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 # In the order of the C interface.
-TRIGGERS = ("either", "rising", "falling", "when")
+TRIGGERS = ("either", "rising", "falling", "when", "steady")
 
 
 @dataclass(frozen=True)
 class Stop:
-    """A stop condition, from `crossing` or `when`."""
+    """A stop condition, from `crossing`, `when` or `steady`."""
 
     name: str
     trigger: str
@@ -24,3 +24,13 @@ def crossing(name: str, value: str, direction: Literal["either", "rising", "fall
 def when(name: str, comparison: str) -> Stop:
     """Stops a sample at the first time, t0 included, at which `comparison` holds."""
     return Stop(name, "when", comparison)
+
+
+def steady(name: str, *, period: float | str | None = None) -> Stop:
+    """Stops a sample at a stable steady state. With a `period` it waits for a cycle that repeats.
+
+    The period is a number or an expression of parameters.
+    """
+    return Stop(
+        name, "steady", "" if period is None else period if isinstance(period, str) else repr(float(period))
+    )

@@ -10,7 +10,7 @@ namespace {
 /// The records that one thread handles, a plane at a time.
 constexpr int records_in_a_run = on_cpu ? 32 : 1;
 
-struct Records {
+struct PackedSamples {
   Plane<RawPlane> planes;
   char* bytes;
   std::size_t record_bytes;
@@ -47,7 +47,7 @@ struct Records {
 };
 
 struct PackRecords {
-  Records records;
+  PackedSamples records;
   const std::int32_t* positions;
   const std::int32_t* homes;
   Status* status;
@@ -65,7 +65,7 @@ struct PackRecords {
 };
 
 struct UnpackRecords {
-  Records records;
+  PackedSamples records;
   std::int32_t* homes;
 
   KOKKOS_FUNCTION void operator()(int run) const {
@@ -113,7 +113,8 @@ std::string ParcelPlanes::take_out(std::span<const std::int32_t> positions) cons
   const auto listed = uploaded(space_, "covey::parcels::positions", positions);
   const Plane<char> staged =
       on_cpu ? Plane<char>() : allocate_plane<char>(space_, "covey::parcels::records", parcel.size());
-  const Records records{planes_, on_cpu ? parcel.data() : staged.data(), record_bytes_, listed.extent_int(0)};
+  const PackedSamples records{planes_, on_cpu ? parcel.data() : staged.data(), record_bytes_,
+                              listed.extent_int(0)};
   for_each_run(space_, "covey::parcels::pack",
                PackRecords{records, listed.data(), homes_.data(), status_.data()});
   if constexpr (!on_cpu) {
@@ -125,8 +126,8 @@ std::string ParcelPlanes::take_out(std::span<const std::int32_t> positions) cons
 
 void ParcelPlanes::put_in(std::string_view parcel) const {
   const Plane<char> staged = on_cpu ? Plane<char>() : uploaded(space_, "covey::parcels::records", parcel);
-  const Records records{planes_, on_cpu ? const_cast<char*>(parcel.data()) : staged.data(), record_bytes_,
-                        static_cast<int>(parcel.size() / record_bytes_)};
+  const PackedSamples records{planes_, on_cpu ? const_cast<char*>(parcel.data()) : staged.data(),
+                              record_bytes_, static_cast<int>(parcel.size() / record_bytes_)};
   for_each_run(space_, "covey::parcels::unpack", UnpackRecords{records, homes_.data()});
 }
 

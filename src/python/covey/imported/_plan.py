@@ -232,12 +232,19 @@ class ModelPlan:
         if not others.keys() & {"t_end", "steps"}:
             others |= _end_at_last(plan.times if times is None else _arguments.sorted_times(times), others)
         given = self._translation.inputs(by_id, form, equations)
-        inputs = equations.with_defaults(given, plan._names)
+        # A column of the records takes the place of a number in the file.
+        wanted = (
+            plan._names - set(filter(plan.records.gives, plan.parameters)) if plan.records else plan._names
+        )
+        inputs = equations.with_defaults(given, wanted) | {
+            name: given[name] for name in given.keys() & plan._names
+        }
         for key in others.keys() & (given.keys() | inputs.keys()):
             raise ValueError(f"{key!r} cannot be given: the model has that name for one of its own values")
         # A seed, or a draw that the model makes by itself, says nothing of how many samples there are.
         is_sampled = others.keys() & _arguments.SAMPLING_KEYS or any(map(_is_drawn, inputs.values()))
-        if is_sampled and others.get("samples") is None and all(map(_is_single, (given | others).values())):
+        is_counted = others.get("samples") is not None or "draws" in others or plan.records is not None
+        if is_sampled and not is_counted and all(map(_is_single, (given | others).values())):
             others["samples"] = 1
         return Prepared(plan, form, equations, inputs | others, by_id)
 

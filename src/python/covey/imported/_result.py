@@ -24,7 +24,10 @@ class SavedOfModel(dict[str, Any]):
 
     def __missing__(self, key: str) -> Any:
         if not self._times:
-            raise KeyError(f"{key!r} was not saved: the run has no `times`")
+            if (name := self._observer.name(key)) in self:
+                return self[name]
+            cause = "name it among the `outputs`" if self else "the run has no `times`"
+            raise KeyError(f"{key!r} was not saved: {cause}")
         return self._observer.value(key, self, lambda: _times_where_present(self, self._times))
 
 

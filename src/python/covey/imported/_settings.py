@@ -7,6 +7,7 @@ from typing import Any
 
 from covey import _snapshots
 from covey._events import Event
+from covey._records import Dose
 from covey._stops import Stop
 from covey.imported._ids import Ids, unknown
 from covey.imported._translation import Assignments, Equations, Request, Translation
@@ -30,19 +31,32 @@ def translated(settings: Mapping[str, Any], translation: Translation[Any]) -> tu
     outputs = [ids.expression(one) for one in ids.expanded(_listed(own.pop("outputs", ())))]
     if "outputs_from" in own:
         own["outputs_from"] = ids.expression(own["outputs_from"])
+    if isinstance(own.get("doses"), Mapping):
+        own["doses"] = {label: _dose(one, ids) for label, one in own["doses"].items()}
+    doses = (
+        [one for one in own["doses"].values() if isinstance(one, Dose)]
+        if isinstance(own.get("doses"), Mapping)
+        else []
+    )
+    if isinstance(own.get("steady_start"), Mapping):
+        own["steady_start"] = _steady_start(own["steady_start"], ids)
+    steady = own["steady_start"] if isinstance(own.get("steady_start"), Mapping) else {}
     tolerances = own["atol"] if isinstance(own.get("atol"), Mapping) else {}
     if tolerances:
         own["atol"] = _tolerances(tolerances, translation)
     event_keys = [one.keys for one in events if isinstance(one, Event)]
+    tables = own["tables"] if isinstance(own.get("tables"), Mapping) else {}
     words = _words(
         [
             [one.condition for one in stops if isinstance(one, Stop)],
             [keys.get(key) for keys in event_keys for key in _expression_keys(keys)],
             outputs,
             own.get("outputs_from"),
+            [vars(one) for one in doses],
+            [steady, list(steady.get("values", ()))],
+            [_key_name(keys) for keys in (*event_keys, *tables.values(), own.get("times"))],
         ]
     )
-    tables = own["tables"] if isinstance(own.get("tables"), Mapping) else {}
     for key in tables.keys() - ids.names.keys() - words:
         raise ValueError(f"in tables: {unknown('id', key, ids.names)}")
     if tables:
@@ -52,7 +66,8 @@ def translated(settings: Mapping[str, Any], translation: Translation[Any]) -> tu
         tables=frozenset(tables.keys() & ids.names.keys()),
         tolerances=frozenset(tolerances.keys() & ids.names.keys()),
         words=words,
-        assigned=frozenset(name for keys in event_keys for name, _ in _assignments(keys.get("do"))),
+        assigned=frozenset(name for keys in event_keys for name, _ in _assignments(keys.get("do")))
+        | {one.into for one in doses},
         outputs=frozenset(one.strip() for one in outputs if isinstance(one, str)),
         precision=own.get("precision", "float64"),
     )
@@ -125,6 +140,24 @@ def _event(event: Event, translation: Translation[Any]) -> Event:
     if (needed := translation.assignments(written)) != written:
         keys["do"] = "\n".join(f"{name} = {text}" for name, text in needed)
     return Event(keys)
+
+
+def _key_name(keys: Any) -> Any:
+    """The parameter that picks a sample's rows."""
+    by = keys.get("by") if isinstance(keys, Mapping) else None
+    return list(by) if isinstance(by, Mapping) else by
+
+
+def _dose(given: Any, ids: Ids) -> Any:
+    dose = Dose(given) if isinstance(given, str) else given
+    return Dose(*map(ids.expression, vars(dose).values())) if isinstance(dose, Dose) else given
+
+
+def _steady_start(keys: Mapping[str, Any], ids: Ids) -> dict[str, Any]:
+    own = {key: ids.expression(value) for key, value in keys.items()}
+    if isinstance(values := own.get("values"), Mapping):
+        own["values"] = {ids.expression(key): ids.expression(value) for key, value in values.items()}
+    return own
 
 
 def _tolerances(by_id: Mapping[str, float], translation: Translation[Any]) -> dict[str, float]:
