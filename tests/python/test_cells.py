@@ -102,7 +102,7 @@ def test_switches_crossings_and_stops_work_across_calls():
         (np.ones((5, 2), "float32"), {"k": 1}, "the precision is float64"),
         (np.ones((5, 2), int), {"k": 1}, "u must be of float64 or float32"),
         (np.broadcast_to(1.0, (5, 2)), {"k": 1}, "read-only"),
-        ([[1.0, 0.0]], {"k": 1}, "cannot write into 'u'"),
+        ([[1.0, 0.0]], {"k": 1}, "u is advanced in place"),
         (np.ones((5, 2)), {}, "'k' has no value"),
         (np.ones((5, 2)), {"k": 1, "a": 1}, "'a' is no parameter"),
         (np.ones((5, 2)), {"k": np.ones(4)}, "'k' has 4 entries"),
@@ -110,7 +110,7 @@ def test_switches_crossings_and_stops_work_across_calls():
     ],
 )
 def test_bad_arrays_are_refused(u, values, words):
-    with pytest.raises(ValueError, match=words):
+    with pytest.raises((TypeError, ValueError), match=words):
         covey.Plan(DECAY).advance(u, 0, 1, **values)
 
 

@@ -249,6 +249,7 @@ def test_new_data_need_no_new_code(tmp_path, monkeypatch):
     for subjects in (30, 41):
         concentrations(
             random_table(subjects, subjects),
+            MODEL + " + 1e-30 * cent",  # No other test has left this model's code in the process.
             values=VALUES | {"LAG": 1, "F": 1, "DUR": 1, "R": 9},
             doses=MODELLED,
         )

@@ -25,6 +25,8 @@ typedef int M;
 #define ABS(a) OF_REAL(fabs)(a)
 #define EACH_LANE(value) return value;
 #define LANE(a) a
+typedef int Whole;
+#define WHOLE(a) ((int)(a))
 )";
 
 constexpr std::string_view on_vectors =
@@ -41,6 +43,8 @@ INLINE V SELECT(M m, V a, V b) { return (V)((m & (M)a) | (~m & (M)b)); }
 #endif
 #endif
 #define LANE(a) a[k]
+typedef int Whole __attribute__((vector_size(BYTES / sizeof(R) * sizeof(int))));
+#define WHOLE(a) __builtin_convertvector(a, Whole)
 #define EACH_LANE(value) V r; for (int k = 0; k < (int)(BYTES / sizeof(R)); ++k) r[k] = value; return r;
 #ifdef FMA_INSTRUCTION
 INLINE V SQRT(V a) { V r; __asm__(SQRT_INSTRUCTION " %1, %0" : "=v"(r) : "v"(a)); return r; }
@@ -65,11 +69,14 @@ static R row_of(Tables t, R x, R first, R count) {
   return (R)row;
 }
 static V rows_of(Tables t, V a, V b, V c) { EACH_LANE(row_of(t, LANE(a), LANE(b), LANE(c))) }
-static V entries_of(Tables t, V a) { EACH_LANE(t.numbers[LANE(a) >= 0 && LANE(a) < (R)t.count ? (int)LANE(a) : 0]) }
-#define ROW(a, b, c) rows_of(*(const Tables *)rows7, a, b, c)
-#define ENTRY(a) entries_of(*(const Tables *)rows7, a)
+static V entries_of(Tables t, V a) {
+  const Whole at = WHOLE(SELECT((a >= ALL(0)) & (a < ALL(t.count)), a, ALL(0)));
+  EACH_LANE(t.numbers[LANE(at)])
+}
+#define ROW(a, b, c) rows_of(*(const Tables *)rows8, a, b, c)
+#define ENTRY(a) entries_of(*(const Tables *)rows8, a)
 )";
-static_assert(tables_argument == 7);
+static_assert(tables_argument == 8);
 
 std::string preamble(const RowType& type) {
   std::string text =

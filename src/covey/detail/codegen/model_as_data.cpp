@@ -96,7 +96,11 @@ class CountingTable final : public FunctionTable {
   const std::shared_ptr<Runnable> runnable;
 
  private:
-  ModelCode call_with_tables(Function function, Arguments arguments, const Turns& turns) const {
+  ModelCode call_with_tables(Function function, const Arguments& given, const Turns& turns) const {
+    // The caller has just stored these one by one, and a wider load would have to wait for all the stores.
+    const void* const volatile* from = given.data();
+    Arguments arguments;
+    for (int k = 0; k < tables_argument; ++k) arguments[k] = from[k];
     arguments[tables_argument] = tables_.get();
     return runnable->call(function, arguments, turns);
   }

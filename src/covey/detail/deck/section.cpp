@@ -153,6 +153,7 @@ std::optional<std::size_t> Section::choice(std::string_view key, const Names& na
 }
 
 void Section::fail(std::string_view key, const std::string& cause) const {
+  if (!has(key)) throw InputError(placed(deck_name_, fmt::format("{}: {}", path_of(key), cause)));
   const toml::node& node = *find(key);
   throw InputError(placed(origin_of(node.source(), deck_name_),
                           fmt::format("{} = {}: {}", path_of(key), shown(node), cause)));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <optional>
 #include <set>
 
 #include "covey/detail/base/error.hpp"
@@ -63,6 +64,11 @@ class RowReader {
     if (compartment_->text_in(row_).empty() && !(number >= 1 && number == std::floor(number)))
       fail(compartment_, "a dose needs a compartment, by a whole number from 1 or by a name");
     return cell_text(*compartment_, row_);
+  }
+
+  /// Whether the last row has the same number in CMT as another. It saves turning each into text.
+  bool has_compartment_of(std::size_t other) const {
+    return compartment_ == nullptr || compartment_->numbers[row_] == compartment_->numbers[other];
   }
 
  private:
@@ -166,11 +172,15 @@ Records::Records(DataTable given, const std::string& id_title, const std::string
 
   RowReader reader(table, times);
   std::map<std::string, int> first_seen;
+  std::optional<std::size_t> last_dose;
   rows.reserve(table.rows());
   for (std::size_t k = 0; k < table.rows(); ++k) {
     RecordRow& row = rows.emplace_back(reader.read(k));
-    if (row.is_dose)
-      row.compartment = first_seen.try_emplace(reader.compartment(), first_seen.size()).first->second;
+    if (!row.is_dose) continue;
+    row.compartment = last_dose && reader.has_compartment_of(*last_dose)
+                          ? rows[*last_dose].compartment
+                          : first_seen.try_emplace(reader.compartment(), first_seen.size()).first->second;
+    last_dose = k;
   }
   // In their own order, so that the order of the rows does not change the model's code.
   std::vector<int> places(first_seen.size());

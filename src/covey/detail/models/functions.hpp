@@ -67,7 +67,7 @@ constexpr Function for_block(Function function, int block) {
 }
 static_assert(function_count + functions_of_block * limits::events / events_in_block < 256);
 
-inline constexpr int most_arguments = 8;
+inline constexpr int most_arguments = 9;
 /// No function has so many, and typed code finds its TableNumbers in the last.
 inline constexpr int tables_argument = most_arguments - 1;
 using Arguments = std::array<const void*, most_arguments>;

@@ -196,10 +196,9 @@ Manifest Manifest::parse(const std::string& text) try {
 std::map<std::string, std::string> settings_of(const RunSpec& spec) {
   const Json resolved = parse_json(resolved_deck_text(spec));
   std::map<std::string, std::string> settings;
-  for (const std::string section : {"model", "stop", "event", "tables", "ensemble", "values", "correlation",
-                                    "solver", "output", "objective", "verification"}) {
-    if (!resolved.contains(section)) continue;
-    for (const auto& [key, value] : resolved[section].items()) {
+  for (const auto& [section, keys] : resolved.items()) {
+    if (contains({"loop", "statistics", "accuracy"}, section)) continue;
+    for (const auto& [key, value] : keys.items()) {
       if ((section != "ensemble" && section != "records") || key != "file")
         settings[fmt::format("{}.{}", section, key)] = value.dump();
     }

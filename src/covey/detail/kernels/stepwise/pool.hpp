@@ -109,6 +109,7 @@ class Pool {
     const auto& refinement = task_.sample_io.refinement;
     const int i = position_[lane];
     watched_stepper_.tolerances.load(i, refinement.pass_of(i), refinement.follows_traces(i), lane);
+    if (task_.sample_io.settling.rehearses(i)) watched_stepper_.tolerances.allow_few_steps(lane);
     needs_priming_ = true;
   }
 

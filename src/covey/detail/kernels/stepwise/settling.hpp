@@ -106,7 +106,9 @@ struct Settling {
   KOKKOS_FUNCTION Status after_real_leg(const Sample& sample) const {
     const int i = sample.i;
     const auto now = static_cast<Real>(sample.elapsed);
-    if (row(is_steady_row, i) != 0 || (sample.repeats_stop && now == sample.span)) return Status::stopped;
+    if (row(is_steady_row, i) != 0) return Status::stopped;
+    if (sample.repeats_stop && now == sample.span)
+      return rehearse(sample, rehearsal_of_stop, sample.helpers[stop_period_helper]);
     if (sample.span < 0) return now == sample.span ? Status::finished : go_until(sample, sample.span);
     Real end = sample.span;
     if (has_pauses) {
@@ -164,7 +166,7 @@ struct Settling {
     if (kind != rehearsal_of_stop) copy(i, base_states(), sample.distance.carried, carried_count);
     for (int k = 0; k < cycle_events; ++k) memory[first_cycle_row + k].data[i] = 0;
     // A run that has come to rest has shown how long its motions take.
-    const bool knows_pace = kind == rehearsal_of_stop && row(run_has_moved_row, i) != 0;
+    const bool knows_pace = kind == rehearsal_of_stop && (sample.repeats || row(run_has_moved_row, i) != 0);
     return begin_search(sample, knows_pace ? row(anchor_row, i) : Real(1e-4), knows_pace);
   }
 
@@ -218,7 +220,7 @@ struct Settling {
           sample.distance.to(base_states(), is_periodic, only_accumulates, false) > far_after_push)
         return Status::unsteady;
       if (deadline > 0 && age >= deadline) return take_steady_state(sample);
-    } else if (is(rehearsal_of_stop, i) &&
+    } else if (is(rehearsal_of_stop, i) && !sample.repeats &&
                sample.distance.to(paused_states(), is_periodic, 0, true) > far_from_stop) {
       return resume_run(sample, is_periodic ? age * row(period_row, i) : age);
     } else if (has_settled) {

@@ -76,6 +76,9 @@ class Tolerances {
     floors_.load(i, lane);
   }
 
+  /// A rehearsal may repeat its span thousands of times, so each need not take a pass's fewest steps.
+  KOKKOS_FUNCTION void allow_few_steps(int lane) { set_lane(fewest_steps_, lane, 0); }
+
   KOKKOS_FUNCTION void store(int i, int lane) {
     peaks_.store(i, lane);
     shares_.store(i, lane);
