@@ -151,10 +151,12 @@ def test_events_switches_and_outputs_resume(covey, ranks, method):
     assert "tables.drag" in covey.refusal(*deck, *SAVING, *settings("tables.drag.y=[0, 0, 0]"))
 
 
-@pytest.mark.parametrize("make", [lambda covey: TRIAL, settling], ids=["records", "steady"])
-def test_records_and_steady_states_resume(covey, make):
+@pytest.mark.parametrize(
+    ("make", "step"), [(lambda covey: TRIAL, 0.3), (settling, 0.03)], ids=["records", "steady"]
+)
+def test_records_and_steady_states_resume(covey, make, step):
     deck = make(covey) + settings(
-        "loop.batch_size=12", f"solver.max_dt={1e-2 / STRETCH}", "solver.max_steps=1e8"
+        "loop.batch_size=12", f"solver.max_dt={step / STRETCH}", "solver.max_steps=1e8"
     )
     interrupt(
         covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]

@@ -78,7 +78,7 @@ TEST(CInterface, TakesEventsTablesAndOutputs) {
   covey_destroy(plan);
 }
 
-TEST(CInterface, TakesEventsFromRecordsAndStopsAtRest) {
+TEST(CInterface, TakesRecords) {
   const double times[]{0, 1, 0, 2};
   const double amounts[]{10, 0, 20, 0};
   const char* const ids[]{"a", "a", "b", "b"};
@@ -93,20 +93,34 @@ TEST(CInterface, TakesEventsFromRecordsAndStopsAtRest) {
   EXPECT_EQ(std::pair(rows, subjects), (std::pair<std::int64_t, std::int64_t>(4, 2)));
 
   covey_plan* plan = nullptr;
-  const covey_stop rest{"rest", COVEY_STEADY, ""};
-  ASSERT_EQ(covey_create("x' = 3 - x", &rest, 1, &plan), COVEY_OK) << covey_message();
+  ASSERT_EQ(covey_create("x' = 3 - x", nullptr, 0, &plan), COVEY_OK) << covey_message();
   ASSERT_EQ(covey_use_records(plan, trial, "{ doses = { 1 = 'x' } }"), COVEY_OK) << covey_message();
   covey_destroy_records(trial);
   covey_constant(plan, "x", 3);
-  covey_constant(plan, "t_end", 1000);
   double observed[2]{};
-  std::uint8_t status[2]{};
   covey_output(plan, "x@row2", observed, 2, COVEY_FLOAT64, COVEY_HOST);
-  covey_output(plan, "status", status, 2, COVEY_UINT8, COVEY_HOST);
   ASSERT_EQ(covey_run(plan, 2, nullptr, nullptr, nullptr), COVEY_OK) << covey_message();
   EXPECT_NEAR(observed[0], 3 + 10 * std::exp(-1), 1e-4);
   EXPECT_NEAR(observed[1], 3 + 20 * std::exp(-2), 1e-4);
-  EXPECT_THAT(status, Each(COVEY_STOPPED));
+  covey_destroy(plan);
+}
+
+TEST(CInterface, StartsAndStopsAtSteadyStates) {
+  covey_plan* plan = nullptr;
+  const covey_stop rest{"rest", COVEY_STEADY, ""};
+  ASSERT_EQ(covey_create("x' = feed - x", &rest, 1, &plan), COVEY_OK) << covey_message();
+  ASSERT_EQ(covey_set(plan, "steady_start", "{ values = { feed = 1 } }"), COVEY_OK) << covey_message();
+  covey_set(plan, "output.times", "[0]");
+  covey_constant(plan, "x", 0);
+  covey_constant(plan, "feed", 3);
+  covey_constant(plan, "t_end", HUGE_VAL);
+  double first = 0;
+  double last = 0;
+  covey_output(plan, "x@0", &first, 1, COVEY_FLOAT64, COVEY_HOST);
+  covey_output(plan, "x", &last, 1, COVEY_FLOAT64, COVEY_HOST);
+  ASSERT_EQ(covey_run(plan, 1, nullptr, nullptr, nullptr), COVEY_OK) << covey_message();
+  EXPECT_NEAR(first, 1, 1e-4);
+  EXPECT_NEAR(last, 3, 1e-4);
   covey_destroy(plan);
 }
 

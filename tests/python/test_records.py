@@ -210,6 +210,22 @@ def test_a_steady_dose_has_its_rows_covariates_and_spares_an_area():
     )
 
 
+def test_outputs_begin_in_a_first_rows_steady_state():
+    table = table_of(
+        {"TIME": 0, "AMT": 100, "II": 12, "SS": 1}, 5, {"ID": 2, "TIME": 0, "AMT": 100}, {"ID": 2, "TIME": 5}
+    )
+    result = covey.solve(MODEL, VALUES, records=covey.records(table), outputs=["min(CP)"])
+    np.testing.assert_allclose(result["min(CP)"], [4 / np.expm1(0.96), 0], rtol=1e-4)
+
+
+def test_a_reset_works_out_a_start_again():
+    table = table_of(
+        {"TIME": 0, "BASE": 3}, {"TIME": 5, "AMT": 1, "CMT": 1, "EVID": 4, "BASE": 7}, {"TIME": 6, "BASE": 7}
+    )
+    found = concentrations(table, "CP = 1 * R; R' = BASE - R; R(t0) = BASE", {})
+    np.testing.assert_allclose(found[:, 0], [3, 8, 7 + np.exp(-1)], rtol=1e-5)
+
+
 def test_a_dose_without_a_steady_state_fails_its_subject_alone():
     dose = {"TIME": 0, "II": 1, "SS": 1}
     table = table_of(dose | {"AMT": 20}, 1, dose | {"ID": 2, "AMT": 1}, {"ID": 2, "TIME": 1})
@@ -285,6 +301,28 @@ def test_a_data_frame_with_points_and_gaps():
     np.testing.assert_allclose(result.at_records["cent"][:, 0], [100, 100 * np.exp(-0.12)], rtol=1e-5)
 
 
+def test_ids_and_dates_of_a_data_frame(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"#ID": ["a", "b", "b"], "TIME": [0, 1, 2], "AMT": [1, 2, 0]})
+    frame.to_csv(tmp_path / "trial.csv", index=False)
+    for table in (frame, tmp_path / "trial.csv"):
+        result = covey.solve("x' = -k * x", x=0, k=covey.uniform(0, 0), records=covey.records(table), draws=2)
+        assert result.to_pandas()[["ID", "x"]].to_numpy().tolist() == [["a", 1], ["b", 2]] * 2
+    again = covey.run(result.deck, output=tmp_path / "results.csv")
+    assert again.checksum == result.checksum
+    np.testing.assert_array_equal(covey.load(tmp_path / "results.csv").saved["x"], result.saved["x"])
+    with pytest.raises(ValueError, match='give id = "SUBJ"'):
+        covey.records(frame.rename(columns={"#ID": "SUBJ"}))
+    with pytest.raises(ValueError, match="is not a number"):
+        covey.records(frame.assign(TIME=pandas.to_timedelta(frame.TIME, "h")))
+
+
+def test_rows_are_an_axis_in_xarray():
+    pytest.importorskip("xarray")
+    result = covey.solve("x' = 1", x=0, records=covey.records({"TIME": [0, 2]}))
+    np.testing.assert_allclose(result.to_xarray()["x@row"].isel(row=1), 2)
+
+
 @pytest.mark.parametrize(
     ("row", "words"),
     [
@@ -317,7 +355,7 @@ def test_a_bad_row_is_refused_with_its_line(tmp_path, row, words):
     [
         ({"times": [1]}, "saved at its own rows"),
         ({"precision": "float32"}, "need float64"),
-        ({"t0": 0}, "the records give it too"),
+        ({"t0": 0}, "starts at its first row"),
         ({"doses": {2: "centr"}}, "did you mean 'cent'"),
     ],
 )

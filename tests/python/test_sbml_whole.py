@@ -72,6 +72,35 @@ def test_a_dose_sets_any_id(load, do, expected):
     assert {key: result[key][0] for key in expected} == near(expected)
 
 
+def test_records_dose_an_id_and_give_a_parameter(load, tmp_path):
+    table = {"ID": [1, 1, 2, 2], "TIME": [0, 1, 0, 2], "AMT": [6, 0, 2, 0], "k": [1, 1, 0.25, 0.25]}
+    arguments = {"records": covey.records(table), "doses": {1: "A"}, "outputs": ["[A]"], **TIGHT}
+    model = load(decay())
+    expected = near([5, 5 * np.exp(-1), 3, 3 * np.exp(-0.5)])
+    assert model.solve(**arguments).at_records["[A]"][:, 0] == expected
+    assert model.solve(**arguments, draws=3).at_records["A"][:, 2] / 2 == expected
+    model.write_deck(tmp_path / "trial.toml", **arguments)
+    assert covey.run(tmp_path / "trial.toml").at_records["A"][:, 0] / 2 == expected
+
+
+@pytest.mark.parametrize("outputs", [[], ["R.k"]])
+def test_a_column_gives_a_local_parameter(load, outputs):
+    trial = covey.records({"TIME": [0, 1, 2], "R.k": [1, 2, 2]})
+    model = load(with_local())
+    assert model.solve(records=trial, outputs=outputs, **TIGHT)["A"] == near(4 * np.exp(-3))
+    with pytest.raises(ValueError, match="an event or a dose sets 'R.k'"):
+        model.solve(records=trial, events=[covey.event("change", at=1, do="R.k = 3")])
+    with pytest.raises(ValueError, match="the model holds 'A'"):
+        model.solve(records=trial, doses={1: "[A]"})
+
+
+def test_steady_states_go_by_ids(load):
+    model = load(Sbml(2.0).species("A", 0.0).reaction("R", {"A": -1}, "k * A - 3", k=0.5))
+    assert model.solve(t_end=np.inf, stops=[covey.steady("rest")], **TIGHT)["[A]"] == near(6)
+    started = model.solve(times=[0], steady_start={"values": {"R.k": 3}}, outputs=["R.k"], **TIGHT)
+    assert started["[A]"] == near(1)
+
+
 def test_a_dose_sets_off_the_models_own_event_and_leaves_initial_assignments(load):
     model = decay().variables(alarms=0.0).constants(twice=None).initial("twice", "2 * k")
     dose = covey.event("dose", at=[1, 3], do="[A] = 5; k = 2")

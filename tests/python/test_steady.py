@@ -203,3 +203,52 @@ def test_a_stiff_network_against_scipy():
 def test_refusals(arguments, words):
     with pytest.raises(ValueError, match=words):
         covey.solve(TURNOVER, x=0, kin=1, drug=0, kout=1, t_end=1, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("equations", "first", "fed"),
+    [
+        ("x' = -0.1 * x", 48, 0),
+        ("x' = -0.1 * x + 10 * (t > 500)", 0, 100),
+        ("x' = -0.1 * x + feed(t / 2)", 0, 100),
+    ],
+)
+def test_a_cycle_waits_for_what_is_still_to_come(equations, first, fed):
+    at = {"first": first, "every": 12}
+    result = covey.solve(
+        equations, x=0, t_end=np.inf, events=[covey.event("dose", at=at, do="x = x + 100")],
+        stops=[covey.steady("cycle", period=12)], tables={"feed": ([0, 250, 251], [0, 0, 10])},
+    )  # fmt: skip
+    np.testing.assert_allclose(result.x, 100 / -np.expm1(-1.2) + fed, rtol=1e-4)
+
+
+@pytest.mark.parametrize("use", [{"stops": REST, "t_end": np.inf}, {"steady_start": True, "t_end": 0}])
+def test_a_quick_transient_hides_no_slow_state(use):
+    result = covey.solve("c' = 100 * (r - c); r' = k * (2 - r)", c=0, r=1, k=[1e-5, 1e-6, 1e-8], **use)
+    np.testing.assert_allclose(result.r, 2, rtol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["tsit5", "dopri5", "dop853"])
+def test_an_explicit_methods_jitter_is_no_motion(method):
+    result = covey.solve(
+        "x' = v; v' = 1 - x - c * v", x=0, v=0, c=[0.2, 0.02], t_end=np.inf, stops=REST, method=method
+    )
+    np.testing.assert_allclose([result.x, 1 + result.v], 1, atol=1e-5)
+
+
+def test_an_unstable_sample_keeps_its_own_state():
+    assert failing("x' = x - x^3", x=0, t_end=np.inf, stops=REST).x == 0
+
+
+@pytest.mark.parametrize("period", [12, "tau"])
+def test_no_derivative_by_what_sets_the_period(period):
+    with pytest.raises(ValueError, match="by 'tau', which sets its period"):
+        covey.solve(
+            "x' = -x",
+            x=0,
+            tau=12,
+            t_end=0,
+            events=DOSES,
+            steady_start={"period": period},
+            sensitivities=["tau"],
+        )

@@ -102,15 +102,21 @@ def _read_csv(path: Path) -> Result:
     return result
 
 
+def _saved_place(name: str) -> float | None:
+    """The time of a column such as x@0.5, or the number of one such as x@row3."""
+    return saved_time(name.replace("@row", "@"))
+
+
 def _gather_saved(result: Result) -> None:
     names: dict[str, dict[float, str]] = {}
     for name in result.columns:
-        if (time := saved_time(name)) is not None:
-            names.setdefault(name.partition("@")[0], {})[time] = name
-    for state, by_time in names.items():
-        result.times = tuple(sorted(by_time))
-        result.saved[state] = np.stack([result.columns[by_time[time]] for time in result.times])
-        result.columns.update(zip(map(by_time.__getitem__, result.times), result.saved[state], strict=True))
+        if (place := _saved_place(name)) is not None:
+            names.setdefault(name.partition("@")[0], {})[place] = name
+    for state, by_place in names.items():
+        ordered = [by_place[place] for place in sorted(by_place)]
+        result.times = () if "@row" in ordered[0] else tuple(sorted(by_place))
+        result.saved[state] = np.stack([result.columns[name] for name in ordered])
+        result.columns.update(zip(ordered, result.saved[state], strict=True))
 
 
 def _outputs_in(result: Result) -> frozenset[str]:
@@ -123,7 +129,7 @@ def _outputs_in(result: Result) -> frozenset[str]:
     names = list(result.columns)
     outputs, has_passed_parameters = set(), False
     for name in names[names.index("status") + 1 :]:
-        is_own = name in ("rejected", "stop", "global-error") or "/" in name or saved_time(name) is not None
+        is_own = name in ("rejected", "stop", "global-error") or "/" in name or _saved_place(name) is not None
         is_plain = name.partition("[")[0].isidentifier() and name not in listed
         has_passed_parameters |= is_own or not is_plain
         if has_passed_parameters and not is_own:

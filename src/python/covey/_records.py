@@ -73,6 +73,13 @@ class Records:
             found[title] = np.array(cells, object) if texts else numbers
         return found
 
+    def with_titles(self, titles: Mapping[str, str]) -> "Records":
+        """A copy in which each of these titles is replaced by its entry."""
+        columns = {titles.get(title, title): cells for title, cells in self.columns.items()}
+        return Records(
+            columns, self.id, self.time, {titles.get(key, key): way for key, way in self.covariates.items()}
+        )
+
     def title_of(self, name: str) -> str | None:
         """The title that is this name, or else this name in another letter case."""
         if name in self.columns:
@@ -125,6 +132,8 @@ def section_of(table: Records | None, doses: Any) -> dict[str, Any]:
 
 
 def attach(core: _core.Plan, table: Records, section: Mapping[str, Any]) -> None:
+    if table.path is not None:  # A result's deck then runs again.
+        section = {**section, "file": table.path}
     core.use_records(table._core, _toml.inline(section, "records"))
 
 
@@ -162,7 +171,10 @@ def _columns_of(table: Any) -> list[tuple[str, Any]]:
         values = np.asarray(table[title], object if isinstance(table[title], list | tuple) else None)
         if values.ndim != 1:
             raise ValueError(f"the records must have one column {title!r}, with a cell for each row")
+        if values.dtype.kind in "mM":  # As numbers they would be nanoseconds.
+            values = values.astype(str)
         is_numeric = values.dtype.kind in "biuf"
         cells = np.ascontiguousarray(values, float) if is_numeric else list(map(str, values.tolist()))
-        columns.append((str(title), cells))
+        # pandas keeps the mark of a header that is a comment, as in "#ID".
+        columns.append((str(title) if columns else str(title).lstrip("# "), cells))
     return columns

@@ -104,6 +104,9 @@ def to_pandas(result: Viewed) -> Any:
     columns = {name: to_numpy(result[name]).ravel() for name in result if name != "sample"}
     samples = columns["status"].size
     columns |= {label: values for label, values in axis_columns(result).items() if label not in columns}
+    if (table := result._records) is not None and (title := table.title_of(table.id or "ID")):
+        subjects = (result._first_index() + np.arange(samples)) % table.subjects
+        columns[title] = table.columns[title][table.place_of_row == 0][subjects]
     for name, labels in (("status", STATUS_NAMES), ("stop", result.stop_names)):
         if name in columns:
             columns[name] = pandas.Categorical.from_codes(columns[name], labels).remove_unused_categories()
@@ -136,5 +139,6 @@ def to_xarray(result: Viewed) -> Any:
             variables[name] = (dimensions, to_numpy(result[name]).reshape(shape), attributes)
     time = "saved time" if "time" in variables or "time" in coordinates else "time"
     for state, rows in result.saved.items():
-        variables[f"{state}@t"] = ((time, *dimensions), to_numpy(rows).reshape(len(result.times), *shape))
+        name, axis = (f"{state}@t", time) if result.times else (f"{state}@row", "row")
+        variables[name] = ((axis, *dimensions), to_numpy(rows).reshape(len(rows), *shape))
     return xarray.Dataset(variables, coordinates | ({time: list(result.times)} if result.times else {}))

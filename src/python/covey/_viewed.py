@@ -10,6 +10,7 @@ class Viewed(Protocol):
     saved: dict[str, Any]
     stop_names: tuple[str, ...]
     _axes: dict[str, Any] | None
+    _records: Any
 
     @property
     def status_counts(self) -> dict[str, int]: ...

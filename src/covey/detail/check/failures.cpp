@@ -64,6 +64,13 @@ std::string stiffness(const RunSpec& spec, const Witness& sample, const Observer
   return own_steps > 10.0 * result.steps ? "it is stiff, and " + remedy : "";
 }
 
+/// The kernels end a sample by a time that is NaN, where one of these is out of its range.
+std::string bad_setting(const RunSpec& spec) {
+  if (spec.equations && spec.equations->extras().records)
+    return "a dose's lag or fraction may be below 0, or its duration or rate not above 0";
+  return spec.layout.steady.period_parameters.empty() ? "" : "its period may not be above 0";
+}
+
 std::string meaning_of(Status status, std::int64_t max_steps) {
   switch (status) {
     case Status::non_finite:
@@ -80,9 +87,11 @@ std::string meaning_of(Status status, std::int64_t max_steps) {
              "none, or the equations may be singular at the first guess, which is 0 unless a value gives "
              "another";
     case Status::unsteady:
-      return "they reach no stable steady state: they drift, grow or oscillate for ever, fail on the way "
-             "there, "
-             "or rest where a small push drives them away";
+      return fmt::format(
+          "they reach no stable steady state within {} steps. They drift, grow, cycle with no given period, "
+          "or "
+          "rest where a small push drives them away; or they are too stiff for the method",
+          count_text(max_steps));
     default:
       return fmt::format("they need more than {} steps", count_text(max_steps));
   }
@@ -121,6 +130,7 @@ std::string cause_of_failure(const RunSpec& spec, const Witness& sample, const O
   std::string cause = is_non_finite ? bad_input(spec.layout, sample.inputs) : "";
   if (!cause.empty()) return cause;
   if (is_non_finite) cause = bad_operation(spec, sample);
+  if (is_non_finite && cause.empty()) cause = bad_setting(spec);
   const std::string stiff = stiffness(spec, sample, observer);
   return cause + (cause.empty() || stiff.empty() ? "" : "; ") + stiff;
 }

@@ -53,6 +53,8 @@ std::shared_ptr<const RecordsText> read_records(const Section& root, const DeckT
     text.file = folder.file_of(section);
     text.records = records_in_file(section, text.file, folder.ranks);
     spec.input_files.push_back(text.file);
+  } else {
+    text.file = section.text("file").value_or("");
   }
   const DataTable& table = text.records->table;
   if (section.has("digest") && section.text("digest") != digest_text(*text.records))
@@ -87,6 +89,8 @@ void doubt_records(RunSpec& spec) {
               printable(durations->title)));
     }
   }
+  if (table.find("AMT") == nullptr && (!text.doses.empty() || table.find("DOSE") != nullptr))
+    spec.warnings.push_back(table.name + ": it has no column AMT, so it gives no doses");
   const auto has_length = [](const auto& dose) { return dose.second.duration || dose.second.rate; };
   if (table.find("RATE") == nullptr && std::ranges::any_of(text.doses, has_length)) {
     spec.warnings.push_back(

@@ -129,7 +129,8 @@ void take_subjects_values(const Section& root, const CallerValues& given, RunSpe
     if (!is_given) spec.values[name] = BySubject{numbers};
     if (!is_given || name == "t_end") continue;
     const std::string cause =
-        "the records give it too, in any letter case; remove the value, or rename the column";
+        name == "t0" ? "each subject starts at its first row; remove the value"
+                     : "the records give it too, in any letter case; remove the value, or rename the column";
     if (values.has(name)) values.fail(name, cause);
     throw InputError(spec.message(fmt::format("{}: {}", name, cause)));
   }

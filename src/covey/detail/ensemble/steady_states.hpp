@@ -46,6 +46,7 @@ enum SettlingRow : std::uint8_t {
 /// At a *pause* the run stands still, and a reset or a steady-state dose replaces its states.
 enum SteadyHelper : std::uint8_t {
   stop_period_helper,
+  stop_earliest_helper,  ///< the time from which every period has the same events and switches
   start_period_helper,
   pause_time_helper,    ///< of the next; infinite if there is none
   pause_period_helper,  ///< negative for a reset
@@ -65,8 +66,9 @@ struct SteadyStates {
   bool tests_start = false;  ///< for its stability
   bool has_pauses = false;
   int first_helper = 0;
-  int cycle_events = 0;                  ///< the last events, which repeat a steady-state dose
-  std::vector<std::uint8_t> roles = {};  ///< a StateRole for each state
+  int cycle_events = 0;                     ///< the last events, which repeat a steady-state dose
+  std::vector<std::uint8_t> roles = {};     ///< a StateRole for each state
+  std::vector<int> period_parameters = {};  ///< those on which the length of a cycle depends
 
   bool exist() const { return stop > 0 || has_start || has_pauses; }
   int inputs() const { return exist() ? settling_inputs : 0; }

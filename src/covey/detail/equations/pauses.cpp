@@ -43,6 +43,46 @@ Pauses::Pauses(const Records& records, const Draft& draft, const std::vector<Dos
       graph.plain("if", draft.is_in(rehearsal_of_dose), next_, graph.plain("-", next_, graph.constant(1)));
 }
 
+NodeId Pauses::start_of_record() const {
+  Graph& graph = draft_.graph;
+  const NodeId first = graph.constant(0);
+  const NodeId t0 = draft_.input(t0_row);
+  const NodeId opens_with_one = graph.plain("and", graph.plain(">", block_.rows, first),
+                                            graph.plain("<=", entry(first, pause_time_column), t0));
+  return graph.plain("if", opens_with_one, entry(first, dose_time_column), t0);
+}
+
+void Pauses::add_new_starts(const DoseStream::Columns& columns, NodeId key) const {
+  Graph& graph = draft_.graph;
+  const auto reads_column = [&](NodeId start) {
+    return start != no_node && std::ranges::any_of(needed_for(graph, {start}, Reach::all_nodes),
+                                                   [&](NodeId id) { return columns.contains(id); });
+  };
+  if (std::ranges::none_of(draft_.starts, reads_column) ||
+      std::ranges::none_of(records_.rows, &RecordRow::resets))
+    return;
+  std::map<double, Block> blocks;
+  for (const Course& course : records_.courses) {
+    Block& block = blocks[course.key] = {0};
+    for (const auto& [position, time] : course.pauses) {
+      if (records_.rows[position].steady == 0) block.push_back(records_.clock[position]);
+    }
+    block[0] = static_cast<double>(block.size() - 1);
+  }
+  const BlockNodes own = add_blocks(graph, key, blocks);
+  const NodeId position = graph.new_arguments(1)[0];
+  EventNodes event{position,
+                   graph.plain("if", graph.plain("<", position, own.rows), own.entry(graph, position, 1, 0),
+                               graph.constant(HUGE_VAL)),
+                   {}};
+  for (int k = 0; const NodeId start : draft_.starts) {
+    event.after.push_back(reads_column(start) ? start : graph.input(Node::Kind::state, k));
+    ++k;
+  }
+  draft_.layout.add_event({"new start", true});
+  draft_.model.events.push_back(std::move(event));
+}
+
 NodeId Pauses::clock() const {
   Graph& graph = draft_.graph;
   return graph.plain("if", draft_.is_in(rehearsal_of_dose), entry(latest_, dose_time_column),

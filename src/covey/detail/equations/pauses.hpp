@@ -12,6 +12,10 @@ class Pauses {
 
   /// The time at which covariates are read. It stands still on the way to a steady-state dose.
   NodeId clock() const;
+  /// When a subject's outputs begin: after a steady-state dose in its first row has replaced its states.
+  NodeId start_of_record() const;
+  /// Adds an event that works out again, at each reset, the starts that read a column.
+  void add_new_starts(const DoseStream::Columns& columns, NodeId key) const;
   /// Adds the events that repeat such a dose, which must be the model's last.
   PauseNodes add_cycles() const;
 

@@ -135,6 +135,18 @@ void refuse_marked_rows(const DataTable& table) {
              "the C in its first column may mark it as a comment; remove the row, or the mark");
 }
 
+/// Without its IDs, a table of many subjects would pass for one.
+void refuse_other_ids(const DataTable& table) {
+  for (const DataTable::Column& column : table.columns) {
+    if (!contains({"#id", "# id", "subj", "subject", "subjid", "usubjid", "patient"},
+                  lower_case(column.title)))
+      continue;
+    throw InputError(
+        fmt::format(R"({0}: it has no column ID; if {1} tells the subjects apart, give id = "{1}")",
+                    table.name, printable(column.title)));
+  }
+}
+
 /// A subject's key is its ID, or if any ID is text, its place in the table from 1.
 std::vector<Course> courses_of(const DataTable& table, const DataTable::Column* id) {
   if (id == nullptr) return {{1, 0, table.rows()}};
@@ -165,6 +177,7 @@ Records::Records(DataTable given, const std::string& id_title, const std::string
     : table(std::move(given)), digest(table.digest()) {
   const DataTable::Column& times = required_column(table, time_title);
   const DataTable::Column* ids = id_title.empty() ? table.find("ID") : &required_column(table, id_title);
+  if (ids == nullptr) refuse_other_ids(table);
   id = ids != nullptr ? ids->title : "";
   time = times.title;
   if (table.rows() == 0) throw InputError(table.name + ": it has no rows");

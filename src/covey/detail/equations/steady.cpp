@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "covey/detail/base/error.hpp"
+#include "covey/detail/equations/margins.hpp"
+#include "covey/detail/equations/variations.hpp"
 
 namespace covey::equations {
 namespace {
@@ -16,6 +18,30 @@ NodeId period_of(const Amount& given, Scope& scope, Graph& graph) {
     throw InputError(
         fmt::format("the period of a steady state is finite and above 0, not {}", graph[period].value));
   return graph.plain("if", graph.plain(">", period, graph.constant(0)), period, graph.constant(NAN));
+}
+
+/// The times of comparisons such as t > 100, and of the last rows of tables over time.
+NodeIds times_of_single_switches(Graph& graph, const NodeIds& derivatives) {
+  Variations variations(graph, derivatives);
+  NodeIds distances;
+  for (const NodeId id : needed_for(graph, derivatives, Reach::moving_nodes)) {
+    const Node node = graph[id];
+    if (!node.moves || !(is_inequality(node) || node.is("table row"))) continue;
+    const auto [left, right, rows] = node.operand_slots;
+    const NodeId edge = is_inequality(node)
+                            ? right
+                            : graph.plain("table entry", graph.plain("+", right, rows), graph.constant(0));
+    const NodeId distance = graph.plain("-", left, edge);
+    if (const Variation own = variations[distance]; own.form == Form::straight && !own.uses_states)
+      distances.push_back(distance);
+  }
+  if (distances.empty()) return {};
+  const NodeId time = graph.input(Node::Kind::time);
+  NodeIds times = graph.substituted(distances, {{time, graph.constant(0)}});
+  const NodeIds later = graph.substituted(distances, {{time, graph.constant(1)}});
+  for (std::size_t k = 0; k < times.size(); ++k)
+    times[k] = graph.plain("/", times[k], graph.plain("-", times[k], later[k]));
+  return times;
 }
 
 std::vector<std::uint8_t> roles_of(const Draft& draft) {
@@ -83,9 +109,45 @@ SteadyBuilder::SteadyBuilder(const std::vector<StopText>& stops, const ModelExtr
     stop_ = stop.is_steady ? number : stop_;
     ++number;
   }
-  if (!start_) return;
-  if (start_->period) start_period_ = period_of(*start_->period, scope, graph);
-  for (const auto& [name, value] : start_->values) other_values_[name] = amount_of(value, scope, graph);
+  if (start_) {
+    if (start_->period) start_period_ = period_of(*start_->period, scope, graph);
+    for (const auto& [name, value] : start_->values) other_values_[name] = amount_of(value, scope, graph);
+  }
+  for (const NodeId period : {stop_period_, start_period_}) {
+    if (period != no_node) intervals_.push_back(period);
+  }
+  if (intervals_.empty()) return;
+  for (const EventText& event : extras.events) note_schedule(event, scope, graph);
+}
+
+void SteadyBuilder::note_schedule(const EventText& event, Scope& scope, Graph& graph) {
+  if (const auto* regular = std::get_if<RegularTimes>(&event.cause)) {
+    intervals_.push_back(amount_of(regular->every, scope, graph));
+    last_changes_.push_back(amount_of(regular->first, scope, graph));
+  } else if (const auto* list = std::get_if<ListedTimes>(&event.cause)) {
+    double last = -HUGE_VAL;
+    for (const Amount& time : list->times) {
+      if (const double* number = std::get_if<double>(&time))
+        last = std::max(last, *number);
+      else
+        last_changes_.push_back(amount_of(time, scope, graph));
+    }
+    last_changes_.push_back(graph.constant(last));
+  }
+}
+
+/// Before that, a cycle that repeats says nothing of the one that the sample comes to.
+NodeId SteadyBuilder::earliest_cycle(const Draft& draft) const {
+  Graph& graph = draft.graph;
+  NodeId earliest = graph.constant(-HUGE_VAL);
+  for (const NodeIds& times : {last_changes_, times_of_single_switches(graph, draft.model.derivatives)}) {
+    for (const NodeId time : times) {
+      const NodeId is_later = graph.plain("and", graph.plain(">", time, earliest),
+                                          graph.plain("<", time, graph.constant(HUGE_VAL)));
+      earliest = graph.plain("if", is_later, time, earliest);
+    }
+  }
+  return earliest;
 }
 
 void SteadyBuilder::use_other_values(const Draft& draft) const {
@@ -118,10 +180,15 @@ void SteadyBuilder::finish(const Draft& draft, const std::optional<PauseNodes>& 
             static_cast<int>(draft.model.helpers.size()),
             pauses ? pauses->cycle_events : 0};
   if (!steady.exist()) return;
+  const NodeId earliest = stop_period_ != no_node ? earliest_cycle(draft) : no_node;
+  for (const NodeId id : needed_for(draft.graph, intervals_, Reach::all_nodes)) {
+    if (draft.graph[id].kind == Node::Kind::parameter)
+      steady.period_parameters.push_back(draft.graph[id].index);
+  }
   keep_rehearsals_apart(draft);
   steady.roles = roles_of(draft);
   const PauseNodes next = pauses.value_or(PauseNodes{no_node, no_node, no_node, 0});
-  for (const NodeId helper : {stop_period_, start_period_, next.time, next.period, next.adds}) {
+  for (const NodeId helper : {stop_period_, earliest, start_period_, next.time, next.period, next.adds}) {
     draft.model.helpers.push_back(helper != no_node ? helper : draft.graph.constant(0));
     draft.model.watches.helpers.push_back(Form::straight);
     draft.layout.helpers.emplace_back("a steady state's setting");

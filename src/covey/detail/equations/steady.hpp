@@ -37,11 +37,15 @@ class SteadyBuilder {
   void finish(const Draft& draft, const std::optional<PauseNodes>& pauses) const;
 
  private:
+  void note_schedule(const EventText& event, Scope& scope, Graph& graph);
+  NodeId earliest_cycle(const Draft& draft) const;
   void keep_rehearsals_apart(const Draft& draft) const;
 
   const std::optional<SteadyStartText>& start_;
   int stop_ = 0;
   NodeId stop_period_, start_period_;
+  /// These two are empty without a period.
+  NodeIds intervals_, last_changes_;
   std::map<std::string, NodeId> other_values_;
 };
 

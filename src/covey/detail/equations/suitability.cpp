@@ -116,6 +116,13 @@ std::string objection_to_method(const Equations& model, Scheme scheme) {
 std::string objection_to_derivatives(const Equations& model, const Names& inputs) {
   if (model.layout().steady.exist() && (contains(inputs, "t0") || contains(inputs, "t_end")))
     return refusal_of(Trait::steady_states, Trait::sensitivities_by_times);
+  for (const int parameter : model.layout().steady.period_parameters) {
+    if (const std::string& name = model.layout().parameters[parameter]; contains(inputs, name)) {
+      return fmt::format(
+          "there are no derivatives of a steady cycle by {}, which sets its period; compare two runs",
+          in_quotes(name));
+    }
+  }
   for (const std::string& input : inputs) {
     if (model.subject_values().contains(input))
       return fmt::format("there are no derivatives by {}, which the records give", in_quotes(input));

@@ -152,8 +152,11 @@ std::optional<PauseNodes> TrialBuilder::finish(const Draft& draft, SubjectValues
   const DoseStream::Columns columns = columns_of_parameters(records_, draft, key_);
   const std::vector<DoseStream> streams = streams_of(draft, columns);
   std::optional<Pauses> pauses;
-  if (std::ranges::any_of(records_.courses, [](const Course& course) { return !course.pauses.empty(); }))
+  if (std::ranges::any_of(records_.courses, [](const Course& course) { return !course.pauses.empty(); })) {
     pauses.emplace(records_, draft, streams, key_);
+    pauses->add_new_starts(columns, key_);
+    if (draft.model.reductions_from == no_node) draft.model.reductions_from = pauses->start_of_record();
+  }
   values =
       add_covariates(text_, draft, key_, pauses ? pauses->clock() : graph.input(Node::Kind::time), columns);
   for (const Course& course : records_.courses) {

@@ -254,7 +254,7 @@ class ModelPlan:
             outputs = outputs.difference(self._plan_of(form)[0].states)
         if (found := self._plans.get((form, outputs))) is None:
             equations = self._translation.equations(form)
-            settings = _settings.of_form(self._settings, equations)
+            settings = _settings.of_form(self._settings, equations, self._ids)
             settings["sensitivities"] = [
                 self._input_name(key, equations) for key in self._request.sensitivities
             ]

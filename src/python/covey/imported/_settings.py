@@ -7,7 +7,7 @@ from typing import Any
 
 from covey import _snapshots
 from covey._events import Event
-from covey._records import Dose
+from covey._records import Dose, Records
 from covey._stops import Stop
 from covey.imported._ids import Ids, unknown
 from covey.imported._translation import Assignments, Equations, Request, Translation
@@ -32,7 +32,7 @@ def translated(settings: Mapping[str, Any], translation: Translation[Any]) -> tu
     if "outputs_from" in own:
         own["outputs_from"] = ids.expression(own["outputs_from"])
     if isinstance(own.get("doses"), Mapping):
-        own["doses"] = {label: _dose(one, ids) for label, one in own["doses"].items()}
+        own["doses"] = {label: _dose(one, translation) for label, one in own["doses"].items()}
     doses = (
         [one for one in own["doses"].values() if isinstance(one, Dose)]
         if isinstance(own.get("doses"), Mapping)
@@ -68,17 +68,35 @@ def translated(settings: Mapping[str, Any], translation: Translation[Any]) -> tu
         words=words,
         assigned=frozenset(name for keys in event_keys for name, _ in _assignments(keys.get("do")))
         | {one.into for one in doses},
+        supplied=frozenset(titles_by_id(own.get("records"), ids))
+        | {ids.ids[name] for name in steady.get("values", ()) if name in ids.ids},
         outputs=frozenset(one.strip() for one in outputs if isinstance(one, str)),
         precision=own.get("precision", "float64"),
     )
     return own | {"stops": stops, "events": events, "outputs": outputs}, request
 
 
-def of_form(settings: Mapping[str, Any], equations: Equations) -> dict[str, Any]:
+def titles_by_id(table: Any, ids: Ids) -> dict[str, str]:
+    """The columns of the records that are named after ids. Another letter case serves if it is no id."""
+    titles = (
+        {key: table.title_of(key) for key in ids.names if table.gives(key)}
+        if isinstance(table, Records)
+        else {}
+    )
+    return {key: title for key, title in titles.items() if title and (title == key or title not in ids.names)}
+
+
+def of_form(settings: Mapping[str, Any], equations: Equations, ids: Ids) -> dict[str, Any]:
     """The translated `settings`, with the model's own events and tables. Its events come first."""
     tables = settings.get("tables", {})
+    names = {
+        title: ids.names[key]
+        for key, title in titles_by_id(settings.get("records"), ids).items()
+        if equations.inputs.get(key) == ids.names[key] != key
+    }
     return {
         **settings,
+        **({"records": settings["records"].with_titles(names)} if names else {}),
         "events": [*equations.events, *settings["events"]],
         "tables": {**equations.tables, **tables} if isinstance(tables, Mapping) else tables,
     }
@@ -148,8 +166,14 @@ def _key_name(keys: Any) -> Any:
     return list(by) if isinstance(by, Mapping) else by
 
 
-def _dose(given: Any, ids: Ids) -> Any:
-    dose = Dose(given) if isinstance(given, str) else given
+def _dose(given: Any, translation: Translation[Any]) -> Any:
+    dose, ids = Dose(given) if isinstance(given, str) else given, translation.ids
+    if isinstance(dose, Dose) and dose.into in ids.names:
+        name = ids.names[dose.into]
+        if (state := translation.assignments([(name, name)])[0][0]) != name:
+            raise ValueError(
+                f"a dose cannot go into {dose.into!r}, since the model holds {ids.ids[state]!r}: dose that"
+            )
     return Dose(*map(ids.expression, vars(dose).values())) if isinstance(dose, Dose) else given
 
 

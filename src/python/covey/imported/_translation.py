@@ -22,6 +22,7 @@ class Request:
     tolerances: frozenset[str] = frozenset()  # the ids that have an atol of their own
     words: frozenset[str] = frozenset()  # the names in its stops, events and outputs
     assigned: frozenset[str] = frozenset()  # the names that its events set
+    supplied: frozenset[str] = frozenset()  # the ids that the records or a steady start give values
     outputs: frozenset[str] = frozenset()  # in the names of the equations
     precision: str = "float64"
 

@@ -92,6 +92,12 @@ class SbmlTranslation(Translation[Form]):
 
     def form(self, values: Mapping[str, Any], request: Request) -> Form:
         given = frozenset(filter(self.ids.names.__contains__, values))
+        supplied = {key for key in request.supplied if self._is_constant(key)}
+        for key in supplied & self._ids_of(request.assigned):
+            raise ValueError(
+                f"an event or a dose sets {key!r}, so the records and a steady start cannot give it"
+            )
+        given |= supplied
         varied = frozenset(filter(self.ids.names.__contains__, request.sensitivities))
         for key in varied:
             self._refuse_assigned(key, "be among the sensitivities")
@@ -101,9 +107,9 @@ class SbmlTranslation(Translation[Form]):
             if self._is_converted(key) and (size := self._quantity(key).compartment) in given:
                 raise ValueError(self._tolerance_refusal(key, f"{size!r} is given"))
         # Only a state can be set by an event, and a parameter cannot be an output.
-        tabulated = {self._quantity(key).id for key in request.tables}
-        changing = map(self._quantity, self._ids_of(request.assigned | request.outputs))
-        extra_states = {one.id for one in changing if not one.is_state and one.assignment is None} - tabulated
+        changing = filter(self._is_constant, self._ids_of(request.assigned | request.outputs))
+        extra_states = {self._quantity(key).id for key in changing}
+        extra_states -= {self._quantity(key).id for key in request.tables | supplied}
         named = self._ids_of(request.words)
         return Form(
             given, varied, named, frozenset(extra_states), request.tables, frozenset(self._queues.items())
@@ -181,6 +187,9 @@ class SbmlTranslation(Translation[Form]):
 
     def _quantity(self, key: str) -> Quantity:
         return self.quantities[key.strip("[]")]
+
+    def _is_constant(self, key: str) -> bool:
+        return not self._quantity(key).is_state and self._quantity(key).assignment is None
 
     def _ids_of(self, names: Iterable[str]) -> frozenset[str]:
         return frozenset(self.ids.ids[name] for name in names if name in self.ids.ids)

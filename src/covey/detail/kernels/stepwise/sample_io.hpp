@@ -186,7 +186,8 @@ struct SampleIo {
     const Real next_switch = lane_of(lanes.next_switch, lane);
     typename Settling<Real>::Sample sample{
         i,
-        {i, pass, results(i), direction_count, rules.inputs, planes, scales, control, settling.roles},
+        {i, pass, results(i), direction_count, rules.inputs, planes, scales, control, settling.roles,
+         settling.takes_long_steps},
         timeline.elapsed[i],
         timeline.start_time(i),
         static_cast<Real>(repeats_stop ? refinement.kept_elapsed[i]

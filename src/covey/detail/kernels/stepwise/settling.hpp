@@ -142,7 +142,9 @@ struct Settling {
     copy(i, sample.distance.carried, last_states(), carried_count);
     if (!is_quiet) row(run_has_moved_row, i) = 1;
     if (!is_quiet || now <= row(not_before_row, i)) return false;
-    return period > 0 ? now == Kokkos::round(now / period) * period : !sample.awaits_instant;
+    if (period == 0) return !sample.awaits_instant;
+    return now == Kokkos::round(now / period) * period &&
+           sample.t0 + now - period >= sample.helpers[stop_earliest_helper];
   }
 
   KOKKOS_FUNCTION Status take_pause(const Sample& sample) const {
@@ -217,8 +219,10 @@ struct Settling {
       Real& deadline = row(deadline_row, i);
       if (has_settled && deadline == 0) deadline = age * (takes_long_steps && !is_periodic ? 1000 : 2);
       if (deadline > 0 &&
-          sample.distance.to(base_states(), is_periodic, only_accumulates, false) > far_after_push)
+          sample.distance.to(base_states(), is_periodic, only_accumulates, false) > far_after_push) {
+        copy(i, base_states(), sample.distance.carried, carried_count);
         return Status::unsteady;
+      }
       if (deadline > 0 && age >= deadline) return take_steady_state(sample);
     } else if (is(rehearsal_of_stop, i) && !sample.repeats &&
                sample.distance.to(paused_states(), is_periodic, 0, true) > far_from_stop) {
@@ -247,7 +251,12 @@ struct Settling {
     if (change > 1) row(has_moved_row, i) = 1;
     const bool has_moved = row(has_moved_row, i) != 0;
     if (is_periodic) return row(quiet_looks_row, i) >= (is_of_dose && has_moved ? 1 : 2);
-    return row(quiet_looks_row, i) >= 2 && (has_moved || age >= Real(takes_long_steps ? 1e6 : 1e3));
+    if (row(quiet_looks_row, i) < 2) return false;
+    if (!has_moved) return age >= Real(takes_long_steps ? 1e6 : 1e3);
+    // A quick motion may hide a far slower one. Looking further still would take the rounding of a conserved
+    // sum for a drift, or cost an explicit method too many steps.
+    return row(is_pushed_row, i) != 0 || age >= Real(1e3) ||
+           row(quiet_looks_row, i) >= (takes_long_steps ? 11 : 5);
   }
 
   KOKKOS_FUNCTION Status test_stability(const Sample& sample, bool is_periodic) const {

@@ -17,6 +17,7 @@ struct SteadyDistance {
   const Scales<Real>& scales;
   const StepControl<Real>& control;
   const std::uint8_t* roles;
+  bool takes_long_steps;
 
   /// The states whose roles have a bit of `ignored` do not count.
   COVEY_CALLED_FUNCTION Real to(const Address<Real>* copy, bool is_periodic, unsigned ignored,
@@ -71,10 +72,11 @@ struct SteadyDistance {
     return largest;
   }
 
-  /// A cycle's error follows its peak, at whatever phase it is looked at.
+  /// A cycle's error follows its peak, at whatever phase it is looked at. So does the jitter of an explicit
+  /// method at rest, whose steps are at the edge of its stability.
   KOKKOS_FUNCTION Real unit(int k, bool is_periodic, Real largest) const {
     const Real peak = scales.peaks[k].data[i];
-    const Real size = is_periodic ? peak : Kokkos::abs(carried[k].data[i]);
+    const Real size = is_periodic || !takes_long_steps ? peak : Kokkos::abs(carried[k].data[i]);
     const Real atol = scales.exist() ? scales.passes[pass].share * peak : control.atol_of(k);
     const Real rounding = Kokkos::max(64 * StepControl<Real>::epsilon * largest, Real(1e-30));
     return share(is_periodic) * size + Kokkos::max(4 * atol, rounding);
