@@ -415,3 +415,17 @@ def test_a_stored_checkpoint_goes_on_with_its_second_solutions(covey):
         assert [float(row["x"]), 1e12 * float(row["c"]), float(row["min(x)"])] == pytest.approx(right)
         assert float(row["global-error"]) < 1e-9
     assert float(rows[-1]["x@2.5"]) == pytest.approx(math.cos(2.5))
+
+
+def test_a_stored_checkpoint_goes_on_to_its_steady_doses(covey):
+    stored = FIXTURES / "format8"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
+    right = [
+        math.exp(-0.05),
+        math.exp(-0.25) / -math.expm1(-0.6),
+        math.exp(-1) + math.exp(-0.5) / -math.expm1(-1.2),
+    ]
+    rows = csv.DictReader(covey.read("results.csv").splitlines())
+    assert [float(row["x"]) / 100 for row in rows] == pytest.approx(2 * right, rel=1e-4)
