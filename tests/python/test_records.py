@@ -215,7 +215,7 @@ def test_outputs_begin_in_a_first_rows_steady_state():
         {"TIME": 0, "AMT": 100, "II": 12, "SS": 1}, 5, {"ID": 2, "TIME": 0, "AMT": 100}, {"ID": 2, "TIME": 5}
     )
     result = covey.solve(MODEL, VALUES, records=covey.records(table), outputs=["min(CP)"])
-    np.testing.assert_allclose(result["min(CP)"], [4 / np.expm1(0.96), 0], rtol=1e-4)
+    np.testing.assert_allclose(result["min(CP)"], [4 / np.expm1(0.96), 4 * np.exp(-0.4)], rtol=1e-4)
 
 
 def test_a_reset_works_out_a_start_again():

@@ -46,10 +46,13 @@ Pauses::Pauses(const Records& records, const Draft& draft, const std::vector<Dos
 NodeId Pauses::start_of_record() const {
   Graph& graph = draft_.graph;
   const NodeId first = graph.constant(0);
-  const NodeId t0 = draft_.input(t0_row);
+  const NodeId pause = entry(first, pause_time_column);
   const NodeId opens_with_one = graph.plain("and", graph.plain(">", block_.rows, first),
-                                            graph.plain("<=", entry(first, pause_time_column), t0));
-  return graph.plain("if", opens_with_one, entry(first, dose_time_column), t0);
+                                            graph.plain("<=", pause, draft_.input(t0_row)));
+  // Between the pause and its dose, so that the trough counts.
+  const NodeId between =
+      graph.plain("*", graph.plain("+", pause, entry(first, dose_time_column)), graph.constant(0.5));
+  return graph.plain("if", opens_with_one, between, graph.constant(NAN));
 }
 
 void Pauses::add_new_starts(const DoseStream::Columns& columns, NodeId key) const {

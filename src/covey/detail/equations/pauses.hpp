@@ -12,7 +12,7 @@ class Pauses {
 
   /// The time at which covariates are read. It stands still on the way to a steady-state dose.
   NodeId clock() const;
-  /// When a subject's outputs begin: after a steady-state dose in its first row has replaced its states.
+  /// When a subject's outputs begin, if its first row is a steady-state dose. Otherwise NaN, which means t0.
   NodeId start_of_record() const;
   /// Adds an event that works out again, at each reset, the starts that read a column.
   void add_new_starts(const DoseStream::Columns& columns, NodeId key) const;
