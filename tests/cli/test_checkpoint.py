@@ -28,6 +28,7 @@ from conftest import (
     wait_until,
 )
 from test_events import everything
+from test_records import TRIAL, settling
 
 SAVING = ["--checkpoint", "saved"]
 OFTEN = [*SAVING, "--checkpoint-every", "0.001"]
@@ -148,6 +149,19 @@ def test_events_switches_and_outputs_resume(covey, ranks, method):
     )
     assert_resumes_to_the_same(covey, deck, ranks=ranks)
     assert "tables.drag" in covey.refusal(*deck, *SAVING, *settings("tables.drag.y=[0, 0, 0]"))
+
+
+@pytest.mark.parametrize(
+    ("make", "step"), [(lambda covey: TRIAL, 0.3), (settling, 0.03)], ids=["records", "steady"]
+)
+def test_records_and_steady_states_resume(covey, make, step):
+    deck = make(covey) + settings(
+        "loop.batch_size=12", f"solver.max_dt={step / STRETCH}", "solver.max_steps=1e8"
+    )
+    interrupt(
+        covey, *deck, "--output", "results.csv", until=lambda saved: saved["paused"] and saved["finished"]
+    )
+    assert_resumes_to_the_same(covey, deck)
 
 
 def test_a_finished_checkpoint_gives_the_results_again(covey):
@@ -401,3 +415,17 @@ def test_a_stored_checkpoint_goes_on_with_its_second_solutions(covey):
         assert [float(row["x"]), 1e12 * float(row["c"]), float(row["min(x)"])] == pytest.approx(right)
         assert float(row["global-error"]) < 1e-9
     assert float(rows[-1]["x@2.5"]) == pytest.approx(math.cos(2.5))
+
+
+def test_a_stored_checkpoint_goes_on_to_its_steady_doses(covey):
+    stored = FIXTURES / "format8"
+    shutil.copytree(stored / "checkpoint", covey.folder / "saved")
+    report = covey.report("run", stored / "deck.toml", *SAVING, "--output", "results.csv")
+    assert 0 < report["resumed_sample_steps"] < report["sample_steps"]
+    right = [
+        math.exp(-0.05),
+        math.exp(-0.25) / -math.expm1(-0.6),
+        math.exp(-1) + math.exp(-0.5) / -math.expm1(-1.2),
+    ]
+    rows = csv.DictReader(covey.read("results.csv").splitlines())
+    assert [float(row["x"]) / 100 for row in rows] == pytest.approx(2 * right, rel=1e-4)

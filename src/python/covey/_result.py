@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey import _arrays, _elements, _plots, _statistics, _tables, _warnings
+from covey._records import AtRecords, Records
 
 
 class Status(IntEnum):
@@ -20,6 +21,7 @@ class Status(IntEnum):
     STEP_UNDERFLOW = 5
     CHATTERING = 6
     INCONSISTENT = 7
+    UNSTEADY = 8
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ FAILURES = {
     Status.STEP_UNDERFLOW: "their step became too small to move the time, as it does at a singularity",
     Status.CHATTERING: "their events or switches piled up at one time, as when a ball comes to rest",
     Status.INCONSISTENT: "no solution of their algebraic equations was found from the first guess",
+    Status.UNSTEADY: "they reach no stable steady state",
 }
 
 
@@ -118,6 +121,7 @@ class Result:
     _axes: dict[str, Any] | None = field(default=None, init=False)
     _accuracy: Accuracy = field(default=Accuracy(), init=False)
     _outputs: frozenset[str] = field(default=frozenset(), init=False)
+    _records: Records | None = field(default=None, init=False)
     _has_own_bits: bool = field(default=True, init=False)
 
     def __post_init__(self) -> None:
@@ -175,6 +179,13 @@ class Result:
         return statistics if isinstance(statistics, _statistics.OnDemand) else dict(statistics)
 
     @_property
+    def at_records(self) -> Mapping[str, Any]:
+        """Each state and helper among the outputs, as an array of (rows of the records, draws)."""
+        if self._records is None:
+            raise AttributeError
+        return AtRecords(self._records, self.saved)
+
+    @_property
     def accuracy(self) -> Accuracy:
         """How many samples were `checked` and are `doubtful`, and the `worst` relative error."""
         return self._accuracy
@@ -207,13 +218,21 @@ class Result:
         return _tables.to_xarray(self)
 
     @_member
-    def plot(self, names: str | Iterable[str] | None = None, *, kind: str | None = None) -> Any:
-        """A Matplotlib figure of these columns, or of the first states.
+    def plot(
+        self,
+        names: str | Iterable[str] | None = None,
+        *,
+        kind: str | None = None,
+        by: Any = None,
+        over: Any = None,
+    ) -> Any:
+        """A Matplotlib figure of these columns or arrays, or of the first states. It names those left out.
 
         `kind` is "histogram", "bands" of quantiles over the saved times, or a "map" over a grid. Without it,
-        the figure has each that the result allows.
+        the figure has each that the result allows. The kind "mean" has the mean and its standard error,
+        `over` "t" or an axis. `by` splits the samples by the levels of an axis, a column or an array.
         """
-        return _plots.plot(self, names, kind)
+        return _plots.plot(self, names, kind, by, over)
 
     def __repr__(self) -> str:
         return _tables.overview(self)

@@ -18,6 +18,7 @@ STATUS_NAMES = (
     "step_underflow",
     "chattering",
     "inconsistent",
+    "unsteady",
 )
 MOST_ROWS_SHOWN = 12
 
@@ -43,6 +44,15 @@ def axis_label(result: Viewed, name: str) -> str:
     """A state's axis is its start, and that of `steps` is what was asked for."""
     role = result._roles().get(name)
     return {"state": f"{name}(t0)", "steps": "steps asked"}.get(role or "", name)
+
+
+def axis_columns(result: Viewed) -> dict[str, Any]:
+    """By the label of each axis of a grid, a flat array of each sample's point on it."""
+    samples, stride, columns = math.prod(result["status"].shape), 1, {}
+    for name, points in reversed((result._axes or {}).items()):
+        columns[axis_label(result, name)] = np.asarray(points)[np.arange(samples) // stride % len(points)]
+        stride *= len(points)
+    return columns
 
 
 def overview(result: Viewed) -> str:
@@ -93,11 +103,10 @@ def to_pandas(result: Viewed) -> Any:
     require_samples(result, "to_pandas")
     columns = {name: to_numpy(result[name]).ravel() for name in result if name != "sample"}
     samples = columns["status"].size
-    stride = 1
-    for name, points in reversed((result._axes or {}).items()):
-        positions = np.arange(samples) // stride % len(points)
-        columns.setdefault(axis_label(result, name), np.asarray(points)[positions])
-        stride *= len(points)
+    columns |= {label: values for label, values in axis_columns(result).items() if label not in columns}
+    if (table := result._records) is not None and (title := table.title_of(table.id or "ID")):
+        subjects = (result._first_index() + np.arange(samples)) % table.subjects
+        columns[title] = table.columns[title][table.place_of_row == 0][subjects]
     for name, labels in (("status", STATUS_NAMES), ("stop", result.stop_names)):
         if name in columns:
             columns[name] = pandas.Categorical.from_codes(columns[name], labels).remove_unused_categories()
@@ -130,5 +139,6 @@ def to_xarray(result: Viewed) -> Any:
             variables[name] = (dimensions, to_numpy(result[name]).reshape(shape), attributes)
     time = "saved time" if "time" in variables or "time" in coordinates else "time"
     for state, rows in result.saved.items():
-        variables[f"{state}@t"] = ((time, *dimensions), to_numpy(rows).reshape(len(result.times), *shape))
+        name, axis = (f"{state}@t", time) if result.times else (f"{state}@row", "row")
+        variables[name] = ((axis, *dimensions), to_numpy(rows).reshape(len(rows), *shape))
     return xarray.Dataset(variables, coordinates | ({time: list(result.times)} if result.times else {}))

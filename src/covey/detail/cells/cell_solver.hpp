@@ -5,6 +5,7 @@
 
 #include "covey/detail/base/transfer.hpp"
 #include "covey/detail/cells/cell_steps.hpp"
+#include "covey/detail/codegen/device_tables.hpp"
 #include "covey/detail/codegen/gpu_source.hpp"
 #include "covey/detail/kernels/make_kernels.hpp"
 #include "covey/detail/kernels/stepwise/device_rules.hpp"
@@ -47,6 +48,8 @@ class CellSolver {
   CellSolver(const Space& space, const EmittedCell<Code>& model, const Adaptive<Kind>& method)
       : CellSolver(space, Code{}, model.equations->layout(), watches_of(model, method), method) {
     static_assert(Kind == Code::scheme, "the header was emitted from a deck with another method");
+    tables_ = codegen::DeviceTables<Real>::of(space, *model.equations);
+    system_.code.tables = tables_.numbers();
   }
 
   /// See advance_cell.
@@ -58,14 +61,16 @@ class CellSolver {
 #endif
     CellReport report;
     // The span is rounded as an Integrator's is.
-    const double span = (t + dt) - t;
+    const bool has_roots = tries_[0].rules.first_switch > 0;
+    const double start = clock_of_call<Real>(t, dt, has_roots);
+    const double span = clock_of_call<Real>(t + dt, dt, has_roots) - start;
     if (!Kokkos::isfinite(span)) return {Status::non_finite};
     if (span == 0) return {dt == 0 ? Status::finished : Status::step_underflow};
     for (const stepwise::SampleIo<Real>& settings : tries_) {
       report.was_retried = report.status != Status::running;
       Arena<Real> unused;
       Watched::make(system_, *tableau_.data(), settings, unused, [&](Watched& stepper) {
-        load(stepper.lanes, u, p, t, span, KeptStep::of(step_size, settings.control.max_size));
+        load(stepper.lanes, u, p, start, span, KeptStep::of(step_size, settings.control.max_size));
         run(stepper, report);
         step_size = report.has_failed()
                         ? 0
@@ -162,6 +167,7 @@ class CellSolver {
   }
 
   System system_;
+  codegen::DeviceTables<Real> tables_;
   Plane<Tableau> tableau_;
   stepwise::DeviceRules rules_;
   stepwise::SampleIo<Real> tries_[2];  ///< the usual one, and the careful one

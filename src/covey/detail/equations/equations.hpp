@@ -39,6 +39,9 @@ class Equations {
   const ModelExtras& extras() const { return extras_; }
   const EmittedCode& emitted() const { return emitted_; }
 
+  /// The values that its records give, with a number for each subject. They include t0 and t_end.
+  const auto& subject_values() const { return subject_values_; }
+
   /// Throws InputError at the first parameter or state that is not among `given`, by its own name or its
   /// array's.
   void require_values(const Names& given) const;
@@ -50,7 +53,7 @@ class Equations {
   const equations::ModelFunctions& functions(bool holds_switches) const {
     return holds_switches ? held_ : live_;
   }
-  /// Equal, within one process, for models whose code is equal.
+  /// Equal for models whose code is equal.
   std::uint64_t fingerprint() const { return fingerprint_; }
   /// The place of the operation that gives a node, and the line that holds it; empty if it has none.
   std::pair<std::string, std::string> origin_of(equations::NodeId node) const;
@@ -75,6 +78,7 @@ class Equations {
   ModelExtras extras_;
   Layout layout_;
   Names helpers_;
+  std::map<std::string, std::vector<double>, std::less<>> subject_values_;
   std::vector<Mention> state_mentions_, parameter_mentions_;
   equations::Graph graph_;
   equations::ModelFunctions live_, held_;
