@@ -15,7 +15,9 @@ from covey._solve import solve
 from covey._stops import Stop, crossing, when
 from covey._warnings import CoveyWarning
 from covey.chemistry import from_cantera, from_musica
+from covey.fitting import Fit, Likelihood, Profile, additive, combined, log_additive, proportional
 from covey.imported import UnsupportedError
+from covey.petab import from_petab
 from covey.sbml import from_sbml
 
 __all__ = [
@@ -31,5 +33,15 @@ __all__ = [
     "UnsupportedError",
 ]
 __all__ += ["crossing", "event", "from_cantera", "from_musica", "from_sbml", "load", "run", "solve", "when"]
+__all__ += [
+    "Fit",
+    "Likelihood",
+    "Profile",
+    "additive",
+    "combined",
+    "from_petab",
+    "log_additive",
+    "proportional",
+]
 __all__ += _distributions.__all__
 __version__ = version("covey")

@@ -3,7 +3,7 @@ import json
 import math
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
 from covey import _arguments, _arrays, _core, _elements, _events, _objective, _snapshots, _toml, _warnings
 from covey._addresses import Addresses
@@ -15,6 +15,9 @@ from covey._progress import Progress, listening
 from covey._result import Accuracy, Report, Result, Status, warn_of_failures
 from covey._stops import TRIGGERS, Stop
 from covey._versions import VersionCounters
+
+if TYPE_CHECKING:
+    from covey.fitting import Fit, Likelihood
 
 AdaptiveMethod = Literal["dopri5", "tsit5", "rkf78", "dop853", "taylor", "rodas4", "rodas5p", "auto"]
 FixedMethod = Literal["rk4", "euler", "milstein", "sra1", "verlet", "symplectic4"]
@@ -268,6 +271,26 @@ class Plan:
         loss, gradient = plan._differentiate(given, plan.parameters if by is None else by, progress, True)
         loss += loss.new_tensor(observed.scatter) if _arrays.is_tensor(loss) else observed.scatter
         return loss, gradient
+
+    def fit(
+        self, values: Mapping[str, Any] | None = None, /, *, progress: Progress = False, **more_values: Any
+    ) -> "Fit":
+        """Estimates parameters from data by maximum likelihood, from many starts at once.
+
+        `estimate` has each unknown's bounds, as in {"k": (1e-3, 10, "log")}. `data` has, by state or helper, a
+        datum for each of `times`, or with `records` the title of a column. `noise` has a model such as
+        `covey.proportional("s")` for each. `starts`, `seed` and the limits are those of `Likelihood.fit`.
+        """
+        from covey.fitting._request import Request  # That package needs this class.
+
+        request = Request.of(self._names, values, more_values, searches=True)
+        return request.fit(request.likelihood(self), progress)
+
+    def likelihood(self, values: Mapping[str, Any] | None = None, /, **more_values: Any) -> "Likelihood":
+        """Takes the model and data of `fit`, for an optimiser or sampler of your own."""
+        from covey.fitting._request import Request  # That package needs this class.
+
+        return Request.of(self._names, values, more_values, searches=False).likelihood(self)
 
     def check_gradient(self) -> None:
         """Raises ValueError, with the reason, if the plan has no gradient."""

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from covey.imported._observer import Observer
 from covey.imported._prepared import RUN_ARGUMENTS, Prepared, claimed
 from covey.imported._result import ModelResult
 from covey.imported._translation import Equations, Request, Translation
+
+if TYPE_CHECKING:
+    from covey.fitting import Fit, Likelihood
 
 MOST_FORMS_KEPT = 8
 SIZE_LIMIT = (
@@ -191,6 +194,21 @@ class ModelPlan:
             attempt,
             lambda found: _has_nan(found[0]),
         )[1]
+
+    def fit(
+        self, values: Mapping[str, Any] | None = None, /, *, progress: Progress = False, **more_values: Any
+    ) -> "Fit":
+        """As `Plan.fit`, with `estimate`, `data` and `noise` by the model's ids."""
+        from covey.fitting import _by_ids  # That package needs this one.
+
+        request = _by_ids.request_of(self, values, more_values, searches=True)
+        return request.fit(_by_ids.likelihood_of(self, request), progress)
+
+    def likelihood(self, values: Mapping[str, Any] | None = None, /, **more_values: Any) -> "Likelihood":
+        """As `Plan.likelihood`, by the model's ids."""
+        from covey.fitting import _by_ids  # That package needs this one.
+
+        return _by_ids.likelihood_of(self, _by_ids.request_of(self, values, more_values, searches=False))
 
     def _request_with(self, by: tuple[str, ...], observed: Iterable[str]) -> Request:
         """The plan's request, with a gradient's inputs and the names that it has weights or data for."""

@@ -1,0 +1,161 @@
+"""The stages of a fit: the search from all starts, a second chance for those that need many steps, and the proof."""
+
+import math
+import numbers
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from covey import _warnings
+from covey._progress import Progress, listening
+from covey.fitting._fit import Fit
+from covey.fitting._likelihood import FINE_RTOL, Likelihood, causes
+from covey.fitting._objective import MOST_CAP, Objective
+from covey.fitting._search import Ends, Limits, search
+from covey.fitting._space import Space
+
+SEARCH_RTOL, FINEST_RTOL = 1e-5, 1e-12
+SEARCH_TOLERANCE, POLISH_TOLERANCE = 1e-5, 1e-8
+# Starts that were cut short try again with so many times the steps, for this share of the first search's work.
+CAP_GROWTH, SHARE_FOR_SLOW_STARTS = 8, 0.5
+# So many of the best ends are polished, if their losses are within so many units of the least.
+MOST_POLISHED, POLISHED_WITHIN, POLISH_EVALUATIONS = 8, 1.0, 500
+# So is any end that the solver's error may have kept from the best: one whose loss changed by over the first of these
+# at the finer tolerance, and lies within the second times that change of the least.
+SOLVER_NOISE, NOISE_MARGIN = 0.01, 10
+# The best loss stands once a hundredth of the tolerance changes it by less than this.
+AGREEMENT = 1e-3
+
+
+def fit(
+    likelihood: Likelihood,
+    starts: Any,
+    seed: int,
+    max_evaluations: int,
+    max_seconds: float | None,
+    progress: Progress,
+) -> Fit:
+    if not isinstance(max_evaluations, numbers.Integral) or max_evaluations < 1:
+        raise ValueError(f"max_evaluations must be a whole number from 1 up, not {max_evaluations!r}")
+    if max_seconds is not None and not (isinstance(max_seconds, numbers.Real) and max_seconds > 0):
+        raise ValueError(f"max_seconds must be a number above 0, not {max_seconds!r}")
+    space = Space(likelihood._estimated)
+    points = space.starts(starts, seed)
+    stages = _Stages(likelihood, space, Ends.at(points), max_evaluations, max_seconds or math.inf)
+    try:
+        with listening(progress) as listener:
+            stages.search(listener or (lambda _: None))
+            stages.prove()
+    except KeyboardInterrupt as interrupt:
+        has_end = np.isfinite(stages.ends.losses).any()
+        vars(interrupt)["fit"] = (
+            Fit(likelihood, points, stages.ends, stages.rtol, stages.cap) if has_end else None
+        )
+        if has_end:
+            interrupt.add_note(
+                "The fit so far is this exception's attribute `fit`, as in sys.last_value.fit."
+            )
+        raise
+    return Fit(likelihood, points, stages.ends, stages.rtol, stages.cap)
+
+
+class _Stages:
+    def __init__(
+        self, likelihood: Likelihood, space: Space, ends: Ends, evaluations: int, seconds: float
+    ) -> None:
+        self._likelihood, self._space, self._seconds = likelihood, space, seconds
+        self._limits = Limits(likelihood._slots(), SEARCH_TOLERANCE, evaluations)
+        self._began = time.monotonic()
+        self.ends, self.cap = ends, MOST_CAP
+        self.rtol = likelihood._own_rtol or SEARCH_RTOL
+
+    def search(self, listener: Callable[[float], object]) -> None:
+        ends, objective = self.ends, Objective(self._likelihood, self._space, self.rtol)
+
+        def goes_on() -> bool:
+            listener(min(max(float((ends.statuses != "unfinished").mean()), self._share_of_time()), 0.99))
+            return self._share_of_time() < 1
+
+        search(objective, ends, self._space.low, self._space.high, self._limits, goes_on)
+        self.cap, budget = objective.cap, SHARE_FOR_SLOW_STARTS * objective.work
+        while (ends.statuses == "max_steps").any() and self.cap < MOST_CAP and goes_on():
+            if budget <= 0 and np.isfinite(ends.losses).any():
+                break
+            budget -= self._search_slow_starts(budget, goes_on)
+        if not np.isfinite(ends.losses).any():
+            raise ValueError(
+                f"none of the {len(ends.losses)} starts has a likelihood: "
+                + (
+                    causes(objective.failures)
+                    or "a prediction or its derivative is not finite, or a sigma is not above 0, or under "
+                    "log-normal noise a prediction is not"
+                )
+            )
+
+    def _search_slow_starts(self, budget: float, goes_on: Callable[[], bool]) -> float:
+        """Returns the work that it took. The budget does not hold once one of these starts is the best."""
+        rows, least = np.flatnonzero(self.ends.statuses == "max_steps"), self.ends.losses.min()
+        objective = Objective(self._likelihood, self._space, self.rtol, CAP_GROWTH * self.cap)
+        later = self.ends.restarted(rows)
+
+        def is_worth_it() -> bool:
+            return goes_on() and (objective.work < budget or objective.least_loss < least or least == np.inf)
+
+        search(objective, later, self._space.low, self._space.high, self._limits, is_worth_it)
+        self.ends.adopt(rows, later)
+        self.ends.statuses[rows] = np.where(later.statuses == "unfinished", "max_steps", later.statuses)
+        self.cap = objective.cap
+        return objective.work
+
+    def _share_of_time(self) -> float:
+        return (time.monotonic() - self._began) / self._seconds
+
+    def prove(self) -> None:
+        """Gives every end its loss at a finer tolerance, and polishes the best until a still finer one agrees."""
+        ends, self.rtol = self.ends, max(min(self.rtol / 100, FINE_RTOL), FINEST_RTOL)
+        while True:
+            self.cap = min(4 * self.cap, MOST_CAP)
+            objective = Objective(self._likelihood, self._space, self.rtol, self.cap)
+            coarse = ends.losses.copy()
+            unit = self._evaluate_again(objective)
+            self._polish(objective, unit, coarse)
+            best = ends.losses.argmin()
+            finer = Objective(self._likelihood, self._space, self.rtol / 100, 4 * self.cap)
+            change = abs(finer.losses(ends.points[[best]])[0][0] - ends.losses[best])
+            if change <= AGREEMENT * max(unit, 1):
+                break
+            if self.rtol / 100 <= FINEST_RTOL * 1.01:
+                doubt = f"the best fit is in doubt: its nllh changes by {change:.3g} from rtol={self.rtol:g}"
+                _warnings.warn([f"{doubt} to {self.rtol / 100:g}, as under chaos or for data without noise"])
+                break
+            self.rtol /= 100
+        if (status := ends.statuses[best]) not in ("converged", "stalled"):
+            _warnings.warn([f"the best start ended as {status}, so it may not be at a minimum"])
+
+    def _evaluate_again(self, objective: Objective) -> float:
+        """Returns the mean square of the best end's residuals."""
+        ends = self.ends
+        rows = np.flatnonzero(np.isfinite(ends.losses))
+        losses, units = objective.losses(ends.points[rows])
+        if not np.isfinite(losses).any():
+            _warnings.warn([f"the fit is in doubt: no end can be solved again at rtol={self.rtol:g}"])
+            return math.inf
+        ends.losses[rows] = losses
+        ends.statuses[rows[np.isinf(losses)]] = "failed"
+        return float(units[losses.argmin()])
+
+    def _polish(self, objective: Objective, unit: float, coarse: Any) -> None:
+        ends = self.ends
+        rows = np.argsort(ends.losses, kind="stable")[: np.isfinite(ends.losses).sum()]
+        rises, changes = ends.losses[rows] - ends.losses[rows[0]], abs(ends.losses[rows] - coarse[rows])
+        is_among_best = (np.arange(len(rows)) < MOST_POLISHED) & (rises < POLISHED_WITHIN * unit)
+        rows = rows[is_among_best | ((changes > SOLVER_NOISE * unit) & (rises < NOISE_MARGIN * changes))]
+        later = ends.restarted(rows)
+        limits = Limits(
+            self._limits.slots, POLISH_TOLERANCE, min(POLISH_EVALUATIONS, self._limits.evaluations)
+        )
+        search(objective, later, self._space.low, self._space.high, limits)
+        ends.adopt(rows, later)
+        ends.statuses[rows[later.statuses == "converged"]] = "converged"

@@ -1,0 +1,188 @@
+"""The arguments of a plan's `fit` and `likelihood`, checked and turned into a likelihood."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from covey import _arguments, _arrays, _elements
+from covey._distributions import Distribution
+from covey._objective import _numbers
+from covey._plan import Plan
+from covey._progress import Progress
+from covey.fitting import _derived, _measured
+from covey.fitting._fit import Fit
+from covey.fitting._likelihood import Likelihood
+from covey.fitting._measured import Series
+from covey.fitting._noise import Noise
+from covey.fitting._plan_likelihood import PlanLikelihood
+from covey.fitting._simulator import Experiments
+from covey.fitting._space import Estimated, estimated_from
+from covey.imported._ids import unknown
+
+OF_LIKELIHOOD = ("estimate", "times", "data", "noise")
+OF_SEARCH = ("starts", "seed", "max_evaluations", "max_seconds")
+
+
+@dataclass
+class Request:
+    """`values` and the keys of `data` go by the caller's names. `names` has those that differ in the equations."""
+
+    values: dict[str, Any]
+    estimated: list[Estimated]
+    times: Any
+    data: dict[str, Any]
+    noise: dict[str, Noise]
+    search: dict[str, Any]
+    names: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, model_names: Collection[str], values: Any, keywords: dict[str, Any], searches: bool
+    ) -> "Request":
+        """A name of the model wins over a keyword, unless it has its value in the dictionary or is estimated."""
+        given, keywords, arguments = _arguments.gathered(values, {}), dict(keywords), dict[str, Any]()
+        for name in (*OF_LIKELIHOOD, *(OF_SEARCH if searches else ())):
+            is_value = name in model_names and name not in given and name not in arguments.get("estimate", ())
+            if name in keywords and (not is_value or isinstance(keywords[name], Mapping | Noise)):
+                arguments[name] = keywords.pop(name)
+            if name == "estimate":
+                estimated = estimated_from(arguments.get(name))
+        given, data = _arguments.gathered(given, keywords), _measured.columns_of(arguments.get("data"))
+        noise = _measured.noise_by_label(arguments.get("noise"), list(data))
+        search = {name: arguments[name] for name in OF_SEARCH if name in arguments}
+        return cls(given, estimated, arguments.get("times"), data, noise, search)
+
+    @property
+    def noise_names(self) -> set[str]:
+        return {name for noise in self.noise.values() for name in noise.names}
+
+    def fit(self, likelihood: Likelihood, progress: Progress) -> Fit:
+        """Values that were given for estimated parameters are the first start's."""
+        search, nominal = dict(self.search), likelihood.nominal
+        count = search.get("starts", Likelihood.fit.__kwdefaults__["starts"])  # type: ignore[index]
+        if isinstance(count, int | np.integer) and not isinstance(count, bool) and count > 0:
+            search["starts"] = np.vstack([nominal, np.full((count - 1, len(nominal)), np.nan)])
+        return likelihood.fit(**search, progress=progress)
+
+    def likelihood(self, plan: Plan, inputs: Mapping[str, Any] | None = None) -> PlanLikelihood:
+        """`inputs` are the values in the names of the equations, if those are not the caller's."""
+        if re.search(r"\bnoise\s*\(", re.sub("#.*", "", plan._equations)) and plan.method in (
+            "euler",
+            "milstein",
+            "sra1",
+        ):
+            raise ValueError("equations with noise cannot be fitted: each run of them is another draw")
+        values = _elements.split(self.values, plan._arrays)
+        estimated = [
+            dataclasses.replace(one, name=name, nominal=_one_number(name, values.get(name, math.nan)))
+            for one in self.estimated
+            for name in plan._arrays.get(one.name, [one.name])
+        ]
+        varying = self._varying(plan, estimated)
+        given = values if inputs is None else inputs
+        unused = {*varying, *(self.noise_names - plan._names)}
+        constants = {name: _numbers_of(name, value) for name, value in given.items() if name not in unused}
+        plan._check_names(constants | dict.fromkeys(varying))
+        shape = (
+            _arrays.common_shape({name: value if value.shape else 0.0 for name, value in constants.items()})
+            or ()
+        )
+        constants = {
+            name: np.broadcast_to(one, shape).ravel() if one.shape else one for name, one in constants.items()
+        }
+
+        times = self._times(plan, constants)
+        all_series = self._series(plan, times, shape)
+        for series in all_series:
+            _measured.check_noise(series)
+            sigma = _measured.own_sigma(series.label)
+            if sigma in series.noise.names and all(one.name != sigma for one in estimated):
+                estimated.append(_measured.estimated_sigma(series.label, series.values))
+        known = {}
+        for name in sorted(self.noise_names - {one.name for one in estimated}):
+            if (value := values.get(name, given.get(self.names.get(name, name)))) is None:
+                raise ValueError(f"the noise parameter {name!r} needs a value, or bounds in estimate")
+            known[name] = _one_number(name, value)
+
+        observed = list(dict.fromkeys(series.name for series in all_series))
+        saving = _derived.observing(plan, np.unique(times).tolist(), observed)
+        experiments = Experiments(saving, math.prod(shape), constants, list(varying), observed)
+        return PlanLikelihood(
+            experiments, estimated, list(varying.values()), all_series, known, np.arange(experiments.count)
+        )
+
+    def _varying(self, plan: Plan, estimated: list[Estimated]) -> dict[str, int]:
+        """The plan's inputs that are estimated, and their positions among the estimated parameters."""
+        varying = {}
+        for place, one in enumerate(estimated):
+            if (name := self.names.get(one.name, one.name)) in plan._names:
+                varying[name] = place
+            elif one.name not in self.noise_names:
+                raise ValueError(
+                    f"in estimate, {unknown('parameter', one.name, [*plan._names, *self.noise_names])}"
+                )
+            elif one.low < 0:
+                raise ValueError(
+                    f"the noise parameter {one.name!r} cannot be negative, and its lower bound is {one.low:g}"
+                )
+        return varying
+
+    def _times(self, plan: Plan, constants: dict[str, Any]) -> Any:
+        """It also gives `t_end` its default."""
+        times = _numbers("times", plan.times if self.times is None else self.times)
+        if times.ndim != 1 or not times.size or not np.isfinite(times).all():
+            raise ValueError("times must be one list of finite numbers; for times by subject, give records")
+        if "steps" in constants:
+            raise ValueError("a fit takes t_end, or by default the last of times, and not steps")
+        start = constants.get("t0", 0.0)
+        end = constants.setdefault("t_end", np.maximum(times.max(), start))
+        first, last = np.minimum(start, end).min(), np.maximum(start, end).max()
+        for time in times[(times < first) | (times > last)][:1]:
+            raise ValueError(
+                f"the time {time:g} lies outside the run from {first:g} to {last:g}: give t0 or t_end"
+            )
+        return times
+
+    def _series(self, plan: Plan, times: Any, shape: tuple[int, ...]) -> list[Series]:
+        """Data have an axis of the times, and then those of the experiments, or any for replicates."""
+        rows, all_series = np.unique(times, return_inverse=True)[1], []
+        for label, given in self.data.items():
+            whole = _measured.values_of(label, given)
+            if whole.shape[:1] != times.shape:
+                raise ValueError(
+                    f"the data of {label!r} have shape {whole.shape}, and need a first axis of {len(times)} times"
+                )
+            for element, values in _elements.split({label: whole}, plan._arrays).items():
+                if shape and values.shape[1:] != shape:
+                    raise ValueError(
+                        f"the data of {label!r} have shape {whole.shape}, and need {(len(times), *shape)}: a row for "
+                        "each time, with an entry for each of the experiments that the arrays among the values make"
+                    )
+                experiments = np.arange(math.prod(shape)).reshape(1, *shape)
+                name = self.names.get(element, element)
+                if name in plan.parameters:
+                    raise ValueError(f"there can be no data of {label!r}: it is no state or helper")
+                if not np.isnan(values).all():
+                    all_series.append(
+                        Series(element, name, values, times, rows, experiments, self.noise[label])
+                    )
+        return all_series
+
+
+def _numbers_of(name: str, value: Any) -> Any:
+    if isinstance(value, Distribution | dict):
+        raise TypeError(f"{name!r} is drawn, and a fit takes numbers: to search over it, give it in estimate")
+    return np.array(_arrays.to_numpy(_arrays.as_input(name, value, "float64")))
+
+
+def _one_number(name: str, value: Any) -> float:
+    if (numbers := _numbers_of(name, value)).shape:
+        raise ValueError(
+            f"{name!r} is shared by all the data, so its value is one number; starts takes several"
+        )
+    return float(numbers)

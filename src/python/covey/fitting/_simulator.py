@@ -1,0 +1,183 @@
+"""Solves the same experiments for many sets of parameters, again and again, into arrays that it keeps."""
+
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covey import _toml, _warnings
+from covey._plan import FIXED_METHODS, Plan
+from covey.fitting import _derived
+
+USUAL_RTOL = 1e-6  # A plan's own `dt` or `atol` is taken to go with this, unless the plan has an `rtol`.
+LANES = 8  # of AVX-512 in float64
+# The library rebuilds its plan for a new number of samples, so up to this many times the need is reused.
+MOST_SPARE = 4
+MOST_BINDINGS = 12
+MOST_SENSITIVITIES = 32_768  # This is the library's limit on states times inputs.
+
+
+class Effort(NamedTuple):
+    rtol: float
+    max_steps: int | None = None
+
+
+class Solution(NamedTuple):
+    """The next run may overwrite these arrays."""
+
+    values: Any  # The axes are the observed names, the saved rows, the sets and the experiments.
+    sensitivities: Any  # After the rows they have an axis for the differentiated inputs. They may be None.
+    steps: Any  # by set: the most of any experiment
+    statuses: Any  # by set: the worst of any experiment
+
+
+@dataclass(frozen=True)
+class Experiments:
+    """A plan and its inputs. A plan that saves no times is observed at each sample's end."""
+
+    plan: Plan
+    count: int
+    constants: Mapping[str, Any]  # Each is a number, or has one for each experiment.
+    varying: Sequence[str]  # the inputs that depend on the set
+    observed: Sequence[str]
+
+
+def threads() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    return int(asked) if asked.isdigit() and int(asked) else len(os.sched_getaffinity(0))
+
+
+def own_rtol(plan: Plan) -> float | None:
+    return float(plan._settings.get("solver.rtol", 0)) or None
+
+
+class Simulator:
+    def __init__(self, experiments: Experiments) -> None:
+        self.experiments = experiments
+        self._bindings: dict[tuple[int, Effort, str], _Binding] = {}
+        self._plans = {"values": experiments.plan}
+        self._has_warned = False
+        plan = experiments.plan
+        self._rows = max(len(plan._schema.saved_names) // max(len(plan._schema.saved_values), 1), 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bindings": {}}
+
+    def numbers_per_set(self) -> int:
+        """Roughly how many the library and this class hold."""
+        experiments = self.experiments
+        columns = len(experiments.plan.states) + 2 * len(experiments.observed)
+        return experiments.count * self._rows * columns * (1 + len(experiments.varying))
+
+    def run(self, varying: Any, effort: Effort, *, differentiates: bool, is_alone: bool) -> Solution:
+        """`varying` has the axes of the varying inputs, the sets and the experiments.
+
+        `is_alone` allows a choice by the number of sets, which is quicker for a few but changes the last digits.
+        """
+        count = varying.shape[1]
+        kind = self._kind(count, is_alone) if differentiates and len(varying) else "values"
+        binding = self._binding(count, effort, kind)
+        solution = binding.run(varying)
+        if not self._has_warned and (warnings := binding.core.warnings()):
+            self._has_warned = True
+            _warnings.warn(warnings)
+        return solution
+
+    def _kind(self, count: int, is_alone: bool) -> str:
+        """Lanes that would be idle can take one input's sensitivities each."""
+        experiments, width = self.experiments, LANES * threads()
+        inputs, samples = len(experiments.varying), count * experiments.count
+        # Measured on stiff models, a step with n inputs takes about as long as 2 + n plain ones.
+        is_quicker = -(-samples * inputs // width) * 3 < -(-samples // width) * (2 + inputs)
+        is_too_large = inputs * len(experiments.plan.states) > MOST_SENSITIVITIES
+        if is_too_large or (is_alone and is_quicker):
+            if "spread" not in self._plans:
+                self._plans["spread"] = _derived.spread(experiments.plan, experiments.varying)
+            if self._plans["spread"] is not experiments.plan:
+                return "spread"
+        if "together" not in self._plans:
+            self._plans["together"] = _derived.differentiated(experiments.plan, experiments.varying)
+        return "together"
+
+    def _binding(self, count: int, effort: Effort, kind: str) -> "_Binding":
+        most = max(MOST_SPARE * count, LANES)
+        fitting = [key for key in self._bindings if key[1:] == (effort, kind) and count <= key[0] <= most]
+        key = min(fitting, default=(count, effort, kind), key=lambda one: one[0])
+        binding = self._bindings.pop(key, None)
+        if binding is None:
+            binding = _Binding(self.experiments, self._plans[kind], self._rows, *key)
+        self._bindings = dict([*self._bindings.items(), (key, binding)][-MOST_BINDINGS:])
+        return binding
+
+
+class _Binding:
+    """The library's plan on arrays for so many sets. Samples go by set, then by copy, then by experiment.
+
+    There is one copy, or in a spread plan one for each varying input.
+    """
+
+    def __init__(
+        self, experiments: Experiments, plan: Plan, rows: int, capacity: int, effort: Effort, kind: str
+    ) -> None:
+        varying, self._kind = list(experiments.varying), kind
+        shape = (capacity, len(varying) if kind == "spread" else 1, experiments.count)
+        self._varying = np.full((len(varying), *shape), np.nan)
+        constants = dict(experiments.constants)
+        if kind == "spread":
+            varying, directions = _derived.spread_inputs(plan, len(varying))
+            constants |= directions
+        inputs: dict[str, Any] = {
+            name: np.broadcast_to(value, shape).astype(float).ravel() if np.ndim(value) else float(value)
+            for name, value in constants.items()
+        }
+        inputs |= {name: array.reshape(-1) for name, array in zip(varying, self._varying, strict=True)}
+
+        self._steps, self._statuses = np.zeros(shape, np.int32), np.zeros(shape, np.uint8)
+        self._values = np.zeros((len(experiments.observed), rows, *shape))
+        self._sensitivities = np.zeros((len(experiments.observed), rows, len(plan.sensitivities), *shape))
+        outputs = {"steps": self._steps, "status": self._statuses}
+        for place, name in enumerate(experiments.observed):
+            for row in range(rows):
+                column = plan._schema.saved_name(name, row) if plan._schema.saved_names else name
+                outputs[column] = self._values[place, row]
+                for by, array in zip(plan.sensitivities, self._sensitivities[place, row], strict=True):
+                    outputs[f"d{column}/d{by}"] = array
+
+        self.core = plan._new_core()
+        for key, text in _solver_keys(plan, effort).items():
+            self.core.set(key, text)
+        self.core.bind(self._steps.size, inputs, {name: array.reshape(-1) for name, array in outputs.items()})
+
+    def run(self, varying: Any) -> Solution:
+        count = varying.shape[1]
+        self._varying[:, :count] = varying[:, :, None]
+        self._varying[:, count:] = np.nan  # That ends an idle sample at once.
+        self.core.run(False, None)
+        if self._kind == "spread":
+            sensitivities = self._sensitivities[:, :, 0, :count].swapaxes(2, 3)
+        else:
+            sensitivities = self._sensitivities[:, :, :, :count, 0]
+        steps, statuses = (array[:count].max((1, 2)) for array in (self._steps, self._statuses))
+        return Solution(self._values[:, :, :count, 0], sensitivities, steps, statuses)
+
+
+def _solver_keys(plan: Plan, effort: Effort) -> dict[str, str]:
+    """A plan's own `atol` or fixed step is made finer along with `rtol`."""
+    settings, factor = plan._settings, min(effort.rtol / (own_rtol(plan) or USUAL_RTOL), 1)
+    if plan.method in FIXED_METHODS:
+        return {"solver.dt": repr(float(settings["solver.dt"]) * factor**0.25)}
+    keys = {"solver.rtol": repr(effort.rtol)}
+    if effort.max_steps is not None:
+        keys["solver.max_steps"] = str(
+            int(min(effort.max_steps, float(settings.get("solver.max_steps", "inf"))))
+        )
+    if "solver.atol" in settings:
+        atol = tomllib.loads(f"atol = {settings['solver.atol']}")["atol"]
+        finer = (
+            {name: one * factor for name, one in atol.items()} if isinstance(atol, dict) else atol * factor
+        )
+        keys["solver.atol"] = _toml.inline(finer, "atol")
+    return keys

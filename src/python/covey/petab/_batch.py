@@ -1,0 +1,141 @@
+"""Experiments of one shape, as the samples of one plan."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from covey._events import Event, event
+from covey._plan import Plan
+from covey.fitting._simulator import Experiments, Simulator
+from covey.imported import _settings
+from covey.imported._translation import Equations
+from covey.petab._entities import Entities
+from covey.petab._protocols import Protocol
+from covey.petab._quantities import Quantities
+
+# A fit cannot lengthen the queues of delayed events as it goes, so they begin this long.
+QUEUE_LENGTH = 8
+
+
+class Batch:
+    """`times` has the rising times of each experiment. Without any, each is observed at its steady state."""
+
+    def __init__(
+        self,
+        protocols: Sequence[Protocol],
+        times: Sequence[Sequence[float]] | None,
+        observed: Sequence[str],
+        entities: Entities,
+        quantities: Quantities,
+    ) -> None:
+        first, prefix = protocols[0], entities.prefix
+        equations, events = _equations_of(first, observed, entities)
+        names = [entities.model.names[entities.measure(key)] for key in observed]
+        states = set(re.findall(r"^(\w+)' =", equations.text, re.MULTILINE))
+        # A parameter can be no output, so whatever is no state gets a helper.
+        helpers = {name: f"{prefix}observed{place}" for place, name in enumerate(names) if name not in states}
+        text = "\n".join([equations.text, *(f"{helper} = 1 * {name}" for name, helper in helpers.items())])
+
+        formulas = {name: [one.extra[name] for one in protocols] for name in first.extra}
+        formulas |= {"t0": [float(one.start) for one in protocols]}
+        before = {}
+        for place, key in enumerate(sorted(first.first)):
+            name = equations.inputs[entities.measure(key)]
+            formulas[name] = [one.swapped.get(key, one.first[key]) for one in protocols]
+            if formulas[name] != (earlier := [one.first[key] for one in protocols]):
+                before[name] = f"{prefix}before{place}"
+                formulas[before[name]] = earlier
+        needed = _read_by(text, [*helpers.values(), *(repr(one.keys) for one in events)])
+        before = {name: earlier for name, earlier in before.items() if name in needed}
+        needed |= {*before.values(), "t0"}
+
+        settings, constants = _schedule(protocols, times, prefix)
+        if first.is_equilibrated:
+            settings["steady_start"] = {"values": before, "stability": False}
+        plan = Plan(
+            text,
+            method="rodas5p",
+            events=events,
+            tables=equations.tables,
+            outputs=list(helpers.values()),
+            accuracy=False,
+            **settings,
+        )
+        varying: dict[str, list[int]] = {}
+        defaults = equations.with_defaults(formulas, frozenset(plan.parameters))
+        for name in (name for name in (*plan.parameters, "t0") if name not in constants):
+            if name not in formulas:
+                # The one default that is no number is the draw that settles ties between events.
+                constants[name] = defaults[name] if isinstance(defaults[name], int | float) else 0.5
+            elif name not in needed:
+                constants[name] = 1.0
+            elif (
+                known := quantities.constants(positions := list(map(quantities.position, formulas[name])))
+            ) is None:
+                varying[name] = positions
+            else:
+                constants[name] = known if len(set(known)) > 1 else known[0]
+        saved = [helpers.get(name, name) for name in names]
+        self.simulator = Simulator(Experiments(plan, len(protocols), constants, list(varying), saved))
+        # For each varying input and each experiment, this is the position of its quantity.
+        self.positions = np.array(list(varying.values()), int).reshape(len(varying), len(protocols))
+
+
+def _equations_of(
+    protocol: Protocol, observed: Sequence[str], entities: Entities
+) -> tuple[Equations, list[Event]]:
+    """A period's changes come before any event of the model's at the same time, as PEtab asks."""
+    translation = entities.translation
+    events = [
+        event(f"{entities.prefix}period{place}", at=at, do=do)
+        for place, (at, do) in enumerate(protocol.events)
+    ]
+    settings, request = _settings.translated({"events": events}, translation)
+    words = request.words | {entities.model.names[entities.measure(key)] for key in observed}
+    request = type(request)(**vars(request) | {"words": words})
+    given = translation.by_id({entities.measure(key): None for key in protocol.first})
+    form = translation.form(given, request)
+    delayed = [
+        event.getId() or f"event.{place + 1}"
+        for place, event in enumerate(translation._model.getListOfEvents())
+        if event.isSetDelay()
+    ]
+    equations = translation.equations(
+        form._replace(queues=frozenset((label, QUEUE_LENGTH) for label in delayed))
+    )
+    return equations, [*settings["events"], *equations.events]
+
+
+def _schedule(
+    protocols: Sequence[Protocol], times: Sequence[Sequence[float]] | None, prefix: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The plan's settings for when samples are observed, and the inputs that go with them."""
+    if times is None:
+        from covey import steady
+
+        return {"stops": [steady("rest")]}, {"t_end": np.inf}
+    ends = {"t_end": np.array([own[-1] for own in times])}
+    if all(own == max(times, key=len)[: len(own)] for own in times):
+        return {"times": max(times, key=len)}, ends
+    name = f"{prefix}experiment"
+    owners = np.repeat(np.arange(len(times)), list(map(len, times)))
+    return {"times": {"at": np.concatenate(times), "by": {name: owners}}}, ends | {
+        name: np.arange(len(times))
+    }
+
+
+def _read_by(text: str, others: Iterable[str]) -> set[str]:
+    """The names on which the states and these other texts depend.
+
+    Files often hold parameters that only observables read, and each would cost a sensitivity.
+    """
+    helpers: Mapping[str, str] = dict(re.findall(r"^(?!0 )(\w+) = (.*)", text, re.MULTILINE))
+    waiting = [*others, re.sub(r"^(?!0 )\w+ = .*", "", text, flags=re.MULTILINE)]
+    found: set[str] = set()
+    while waiting:
+        new = set(re.findall(r"\w+", waiting.pop().replace("\\n", " "))) - found
+        found |= new
+        waiting += [helpers[name] for name in new if name in helpers]
+    return found
