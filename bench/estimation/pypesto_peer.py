@@ -83,9 +83,13 @@ def gradient(options: argparse.Namespace) -> Any:
                 break
         if all(one.status == amici.AMICI_SUCCESS for one in results):
             seconds[method.name] = statistics.median(laps)
-    by_name = dict(
-        zip(problem.get_reduced_vector(np.array(problem.x_names)), derivatives.tolist(), strict=True)
+    names, scales = (
+        [listed[place] for place in problem.x_free_indices] for listed in (problem.x_names, problem.x_scales)
     )
+    by_name = {
+        name: derivative / {"lin": 1, "log": np.exp(value), "log10": 10**value * np.log(10)}[scale]
+        for name, scale, value, derivative in zip(names, scales, problem.nominal, derivatives, strict=True)
+    }
     return {"nllh": float(nllh), "gradient": by_name, "seconds": seconds}
 
 

@@ -21,7 +21,7 @@ def request_of(plan: ModelPlan, values: Any, keywords: dict[str, Any], *, search
 
 def likelihood_of(plan: ModelPlan, request: Request) -> PlanLikelihood:
     ids = plan._ids
-    request.names = {label: ids.expression(label) for label in request.data}
+    request.observed = {label: ids.expression(label) for label in request.data}
     known = {*ids.names, *plan._request.words}
     values = {
         key: value for key, value in request.values.items() if key in known or key not in request.noise_names
@@ -31,7 +31,7 @@ def likelihood_of(plan: ModelPlan, request: Request) -> PlanLikelihood:
         for one in request.estimated
         if one.name in known or one.name not in request.noise_names
     }
-    asked = plan._request_with(tuple(request.noise_names & ids.names.keys()), request.names.values())
+    asked = plan._request_with(tuple(request.noise_names & ids.names.keys()), request.observed.values())
 
     def prepare() -> Prepared:
         return plan._prepare(centres | values, {}, asked, times=request.times)
@@ -42,7 +42,7 @@ def likelihood_of(plan: ModelPlan, request: Request) -> PlanLikelihood:
         plan._translation.lengthen(prepared.equations.overflows, QUEUE_MARGIN, are_full=False)
         prepared = prepare()
     keys = [*centres, *(request.noise_names & ids.names.keys())]
-    request.names |= {key: plan._input_name(key, prepared.equations) for key in keys}
+    request.names = {key: plan._input_name(key, prepared.equations) for key in keys}
     inputs: dict[str, Any] = dict(prepared.inputs)
     if "samples" not in request.values:
         inputs.pop("samples", None)

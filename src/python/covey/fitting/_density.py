@@ -62,8 +62,12 @@ class Density:
 
     def nllh(self) -> Any:
         """It is infinite for a set that has failed, or whose sigma is not above 0."""
+        return self.loss() + self._data.constant
+
+    def loss(self) -> Any:
+        """It lacks the constant, which would round away residuals that are tiny beside their sigma."""
         misfits = self._scores * self.residuals * np.where(self._data.is_laplace, 1, 0.5)
-        total = (misfits + np.log(self._prediction.sigmas)).sum(-1) + self._data.constant
+        total = (misfits + np.log(self._prediction.sigmas)).sum(-1)
         return np.where(np.isfinite(total), total, np.inf)
 
     def gradient(self) -> Any:

@@ -32,13 +32,14 @@ class Fit:
     def __init__(self, likelihood: Likelihood, starts: Any, ends: Ends, rtol: float, cap: int) -> None:
         self.likelihood, self.parameters = likelihood, likelihood.parameters
         self._space, self._rtol, self._cap = Space(likelihood._estimated), rtol, cap
-        self._points, sets = ends.points, self._space.sets(ends.points)
-        self.loss, self.status, self.evaluations = ends.losses, ends.statuses, ends.evaluations
+        sets = self._space.sets(ends.points)
+        self._ends, self.loss = ends, ends.losses + likelihood.data.constant
+        self.status, self.evaluations = ends.statuses, ends.evaluations
         with np.errstate(invalid="ignore"):
             self.nllh = np.where(np.isinf(self.loss), np.inf, self.loss - likelihood._prior(sets)[0])
         self.starts = dict(zip(self.parameters, self._space.sets(starts).T, strict=True))
         self.ends = dict(zip(self.parameters, sets.T, strict=True))
-        self.best_start = int(self.loss.argmin())
+        self.best_start = int(ends.losses.argmin())
         self._best = sets[self.best_start]
         self.best = dict(zip(self.parameters, self._best.tolist(), strict=True))
 
@@ -73,7 +74,7 @@ class Fit:
     @functools.cached_property
     def at_bounds(self) -> tuple[str, ...]:
         """The parameters whose best value is a bound, and would go beyond it."""
-        space, point = self._space, self._points[self.best_start]
+        space, point = self._space, self._ends.points[self.best_start]
         with np.errstate(all="ignore"):
             terms = Objective(self.likelihood, space, self._rtol, self._cap)(point[None])
         gradient, curvature = terms.gradient[0], np.diag(terms.curvature[0])
@@ -102,8 +103,7 @@ class Fit:
         space, position = self._space, self._space.position(name)
         error = self.standard_errors[name] / space.derivatives(self._best)[position]
         objective = Objective(self.likelihood, space, self._rtol, self._cap)
-        ends = Ends(self._points, self.loss, self.evaluations, self.status)
-        return profile_of(objective, space, ends, position, error, level, self.likelihood._slots(), progress)
+        return profile_of(objective, self._ends, position, error, level, progress)
 
     def plot(self, names: Any = None) -> Any:
         """A Matplotlib figure of the data with the best fit, for these or the first few names, and the sorted losses."""
@@ -115,7 +115,7 @@ class Fit:
         frame = optional("pandas", "to_pandas").DataFrame(self.ends)
         for title in ("evaluations", "status", "nllh"):
             frame.insert(0, title, getattr(self, title), allow_duplicates=True)
-        return frame.iloc[np.argsort(self.loss, kind="stable")].rename_axis("start")
+        return frame.iloc[np.argsort(self._ends.losses, kind="stable")].rename_axis("start")
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.status_counts.items())

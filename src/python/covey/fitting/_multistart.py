@@ -20,6 +20,9 @@ SEARCH_RTOL, FINEST_RTOL = 1e-5, 1e-12
 SEARCH_TOLERANCE, POLISH_TOLERANCE = 1e-5, 1e-8
 # Starts that were cut short try again with so many times the steps, for this share of the first search's work.
 CAP_GROWTH, SHARE_FOR_SLOW_STARTS = 8, 0.5
+LEAST_BUDGET = 2e6  # in steps times their columns, which take about a second
+# A warning tells if more than this share of the starts are left for their steps.
+SHARE_LEFT = 0.1
 # So many of the best ends are polished, if their losses are within so many units of the least.
 MOST_POLISHED, POLISHED_WITHIN, POLISH_EVALUATIONS = 8, 1.0, 500
 # So is any end that the solver's error may have kept from the best: one whose loss changed by over the first of these
@@ -79,7 +82,8 @@ class _Stages:
             return self._share_of_time() < 1
 
         search(objective, ends, self._space.low, self._space.high, self._limits, goes_on)
-        self.cap, budget = objective.cap, SHARE_FOR_SLOW_STARTS * objective.work
+        size = sum(simulator.columns_per_step() for simulator in self._likelihood._simulators)
+        self.cap, budget = objective.cap, max(SHARE_FOR_SLOW_STARTS * objective.work, LEAST_BUDGET / size)
         while (ends.statuses == "max_steps").any() and self.cap < MOST_CAP and goes_on():
             if budget <= 0 and np.isfinite(ends.losses).any():
                 break
@@ -93,12 +97,15 @@ class _Stages:
                     "log-normal noise a prediction is not"
                 )
             )
+        if (left := int((ends.statuses == "max_steps").sum())) > SHARE_LEFT * len(ends.statuses):
+            cause = f"{left} of {len(ends.statuses)} starts were given up, since they need far more steps than the rest"
+            _warnings.warn([f"{cause}: to follow them, fit again from their `ends` alone"])
 
     def _search_slow_starts(self, budget: float, goes_on: Callable[[], bool]) -> float:
         """Returns the work that it took. The budget does not hold once one of these starts is the best."""
         rows, least = np.flatnonzero(self.ends.statuses == "max_steps"), self.ends.losses.min()
         objective = Objective(self._likelihood, self._space, self.rtol, CAP_GROWTH * self.cap)
-        later = self.ends.restarted(rows)
+        objective.least_loss, later = least, self.ends.restarted(rows)
 
         def is_worth_it() -> bool:
             return goes_on() and (objective.work < budget or objective.least_loss < least or least == np.inf)

@@ -22,7 +22,7 @@ class Objective:
     """The cap keeps one hard point from holding up the others of its round."""
 
     def __init__(self, likelihood: Likelihood, space: Space, rtol: float, cap: int = LEAST_CAP) -> None:
-        self._likelihood, self._space, self._rtol = likelihood, space, rtol
+        self.likelihood, self.space, self._rtol = likelihood, space, rtol
         self.cap = min(cap, MOST_CAP)
         self.least_loss = np.inf
         self.work = 0.0  # in steps of a whole row of lanes, which unlike seconds is the same in every run
@@ -30,11 +30,11 @@ class Objective:
         self.finds_its_cap = cap == LEAST_CAP
 
     def __call__(self, points: Any) -> Terms:
-        sets = self._space.sets(points)
+        sets = self.space.sets(points)
         prediction = self._predict(sets, differentiates=True)
-        density = Density(self._likelihood.data, prediction)
-        prior, prior_gradient, prior_curvature = self._likelihood._prior(sets)
-        loss, scale = density.nllh() + prior, self._space.derivatives(sets)
+        density = Density(self.likelihood.data, prediction)
+        prior, prior_gradient, prior_curvature = self.likelihood._prior(sets)
+        loss, scale = density.loss() + prior, self.space.derivatives(sets)
         curvature = density.curvature()
         np.einsum("sii->si", curvature)[...] += prior_curvature
         if loss.min() < self.least_loss:
@@ -50,18 +50,18 @@ class Objective:
 
     def losses(self, points: Any) -> tuple[Any, Any]:
         """The losses alone, for any number of points, and the mean square of each one's residuals."""
-        slots, losses, units = self._likelihood._slots(), [], []
+        slots, losses, units = self.likelihood._slots(), [], []
         with np.errstate(all="ignore"):
             for first in range(0, len(points), slots):
-                sets = self._space.sets(points[first : first + slots])
-                density = Density(self._likelihood.data, self._predict(sets, differentiates=False))
-                losses.append(density.nllh() + self._likelihood._prior(sets)[0])
+                sets = self.space.sets(points[first : first + slots])
+                density = Density(self.likelihood.data, self._predict(sets, differentiates=False))
+                losses.append(density.loss() + self.likelihood._prior(sets)[0])
                 units.append((density.residuals**2).mean(-1))
         return np.concatenate(losses), np.concatenate(units)
 
     def _predict(self, sets: Any, *, differentiates: bool) -> Prediction:
         while True:
-            prediction = self._likelihood._predict(
+            prediction = self.likelihood._predict(
                 sets, Effort(self._rtol, self.cap), differentiates=differentiates
             )
             self.work += max(prediction.steps.max(), prediction.steps.sum() / (LANES * threads()))

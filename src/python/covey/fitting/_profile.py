@@ -13,7 +13,6 @@ from covey._progress import Progress, listening
 from covey.fitting import _plots
 from covey.fitting._objective import Objective
 from covey.fitting._search import Ends, Limits, search
-from covey.fitting._space import Space
 
 TOLERANCE, EVALUATIONS = 1e-6, 200
 # The first points lie at these multiples of the standard error, or of a twelfth of the range if that is less.
@@ -58,19 +57,18 @@ class Profile:
 
 def profile_of(
     objective: Objective,
-    space: Space,
     ends: Ends,
     position: int,
     error: float,
     level: float,
-    slots: int,
     progress: Progress,
 ) -> Profile:
     """`error` is the standard error in the coordinates of the search, if there is one."""
     if not (isinstance(level, numbers.Real) and 0 < level < 1):
         raise ValueError(f"level must lie between 0 and 1, as 0.95 does, and {level!r} does not")
-    least, name = float(ends.losses.min()), space.names[position]
-    curve = _Curve(objective, space, position, NormalDist().inv_cdf((1 + level) / 2), slots)
+    space, constant = objective.space, objective.likelihood.data.constant
+    least, name = float(ends.losses.min()) + constant, space.names[position]
+    curve = _Curve(objective, position, NormalDist().inv_cdf((1 + level) / 2))
     starts = curve.first_starts(ends, float(np.fmin(error, WIDEST * (space.high - space.low)[position])))
     with listening(progress) as listener:
         for done in range(MOST_ROUNDS):
@@ -81,8 +79,8 @@ def profile_of(
                 listener(done / (done + 4))
     if starts:
         _warnings.warn([f"the profile of {name!r} has not settled, so its interval may be too narrow"])
-    places, losses, points = curve.arrays()
-    sets = space.sets(points)
+    _, losses, points = curve.arrays()
+    losses, sets = losses + constant, space.sets(points)
     if losses.min() < least - 10 * NEWS:
         better = f"the profile of {name!r} has a loss of {losses.min():.7g}, below the fit's {least:.7g}"
         _warnings.warn([f"{better}: fit again with starts=profile.sets"])
@@ -94,7 +92,7 @@ def profile_of(
         name,
         sets[:, position],
         losses,
-        losses - objective._likelihood._prior(sets)[0],
+        losses - objective.likelihood._prior(sets)[0],
         dict(zip(space.names, sets.T, strict=True)),
         level,
         float(losses.min() + curve.height**2 / 2),
@@ -110,9 +108,10 @@ class _Curve:
     A place's height is the root of twice its rise, which near a regular minimum is straight in the place.
     """
 
-    def __init__(self, objective: Objective, space: Space, position: int, height: float, slots: int) -> None:
+    def __init__(self, objective: Objective, position: int, height: float) -> None:
+        space = objective.space
         self._objective, self._space, self._position, self.height = objective, space, position, height
-        self._limits = Limits(slots, TOLERANCE, EVALUATIONS)
+        self._limits = Limits(objective.likelihood._slots(), TOLERANCE, EVALUATIONS)
         self._bounds = space.low[position], space.high[position]
         self._found: dict[float, tuple[float, Any]] = {}
         self._width = 0.0

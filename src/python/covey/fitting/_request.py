@@ -30,7 +30,7 @@ OF_SEARCH = ("starts", "seed", "max_evaluations", "max_seconds")
 
 @dataclass
 class Request:
-    """`values` and the keys of `data` go by the caller's names. `names` has those that differ in the equations."""
+    """All go by the caller's names. For a value and for data, `names` and `observed` have those in the equations."""
 
     values: dict[str, Any]
     estimated: list[Estimated]
@@ -39,6 +39,7 @@ class Request:
     noise: dict[str, Noise]
     search: dict[str, Any]
     names: dict[str, str] = field(default_factory=dict)
+    observed: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -164,7 +165,7 @@ class Request:
                         "each time, with an entry for each of the experiments that the arrays among the values make"
                     )
                 experiments = np.arange(math.prod(shape)).reshape(1, *shape)
-                name = self.names.get(element, element)
+                name = self.observed.get(element, element)
                 if name in plan.parameters:
                     raise ValueError(f"there can be no data of {label!r}: it is no state or helper")
                 if not np.isnan(values).all():

@@ -1,7 +1,7 @@
 """A trust-region search from many starts. Each has its own radius and its own end, and leaves its slot to the next.
 
 The model's Hessian is Gauss and Newton's, which stalls where residuals are large. So each start also learns the
-rest of the Hessian from its gradients, as in NL2SOL (Dennis, Gay and Welsch, ACM TOMS 7, 1981), and adds that
+rest of the Hessian from its gradients, in the manner of NL2SOL, and adds that
 whenever it would have foretold the last step better.
 """
 
@@ -17,7 +17,6 @@ FIRST_RADIUS = 1.0
 LEAST_RADIUS = 1e-10
 # A start has stalled if so many evaluations in a row gain less than so many times the tolerance.
 STALL_EVALUATIONS, STALL_TOLERANCES = 20, 1000
-X = {"secant": 1, "r0": 1.0, "shrink": 0.25, "stall": 1000}
 
 
 class Terms(NamedTuple):
@@ -108,7 +107,7 @@ class _Slots:
         self.point[rows] = self.trial[rows] = points[starts]
         self.loss[rows] = self.earlier_loss[rows] = np.inf
         self.gradient[rows] = self.curvature[rows] = self.correction[rows] = 0
-        self.radius[rows], self.length[rows], self.promise[rows] = X["r0"], 0, 1
+        self.radius[rows], self.length[rows], self.promise[rows] = FIRST_RADIUS, 0, 1
         self.is_corrected[rows] = self.has_met_failure[rows] = False
 
     def judge(self, rows: Any, terms: Terms) -> None:
@@ -117,7 +116,7 @@ class _Slots:
         gain = np.where(is_finite, self.loss[rows] - terms.loss, -np.inf)
         ratio, length, radius = gain / self.promise[rows], self.length[rows], self.radius[rows]
         grown = np.where(ratio > 0.75, np.maximum(radius, 2 * length), radius)
-        self.radius[rows] = np.where(ratio >= 0.25, grown, length * np.where(ratio > 0, 0.5, X["shrink"]))
+        self.radius[rows] = np.where(ratio >= 0.25, grown, length * np.where(ratio > 0, 0.5, 0.25))
         self.gain[rows] = gain
         # A start that ends while failures keep its radius small has met a wall, and not a minimum.
         is_cleared = is_finite & (length < radius / 2)
@@ -127,7 +126,7 @@ class _Slots:
         move = self.trial[rows] - self.point[rows]
         error = gain - decrease_of(self.gradient[rows], self.curvature[rows], move)
         corrected_error = error + dot(move, times(self.correction[rows], move)) / 2
-        self.is_corrected[rows] = (abs(corrected_error) < abs(error) * X.get("bias", 1)) & bool(X["secant"])
+        self.is_corrected[rows] = abs(corrected_error) < abs(error)
 
         is_taken = gain > 0
         taken, new = rows[is_taken], Terms(*(part[is_taken] for part in terms))
@@ -161,7 +160,7 @@ class _Slots:
         is_settled = (step.decrease < tolerance) & (gain < tolerance) & ~is_speeding_up
         has_ended = is_settled | ~(step.decrease > 0) | (radius < LEAST_RADIUS)
         is_due = evaluations % STALL_EVALUATIONS == 0
-        has_stalled = is_due & (self.earlier_loss[rows] - loss < X["stall"] * tolerance)
+        has_stalled = is_due & (self.earlier_loss[rows] - loss < STALL_TOLERANCES * tolerance)
         self.earlier_loss[rows[is_due]] = loss[is_due]
         self.trial[rows] = np.clip(point + step.move, low, high)
         self.length[rows], self.promise[rows] = step.length, step.decrease

@@ -66,6 +66,10 @@ class Simulator:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_bindings": {}}
 
+    def columns_per_step(self) -> int:
+        """A measure of the cost of a step with sensitivities."""
+        return len(self.experiments.plan.states) * (2 + len(self.experiments.varying))
+
     def numbers_per_set(self) -> int:
         """Roughly how many the library and this class hold."""
         experiments = self.experiments
@@ -81,7 +85,8 @@ class Simulator:
         kind = self._kind(count, is_alone) if differentiates and len(varying) else "values"
         binding = self._binding(count, effort, kind)
         solution = binding.run(varying)
-        if not self._has_warned and (warnings := binding.core.warnings()):
+        # Failed samples are usual in a search, so only other warnings are passed on, such as a missing compiler.
+        if not self._has_warned and not binding.may_have_failures and (warnings := binding.core.warnings()):
             self._has_warned = True
             _warnings.warn(warnings)
         return solution
@@ -146,7 +151,7 @@ class _Binding:
                 for by, array in zip(plan.sensitivities, self._sensitivities[place, row], strict=True):
                     outputs[f"d{column}/d{by}"] = array
 
-        self.core = plan._new_core()
+        self.core, self.may_have_failures = plan._new_core(), False
         for key, text in _solver_keys(plan, effort).items():
             self.core.set(key, text)
         self.core.bind(self._steps.size, inputs, {name: array.reshape(-1) for name, array in outputs.items()})
@@ -155,7 +160,7 @@ class _Binding:
         count = varying.shape[1]
         self._varying[:, :count] = varying[:, :, None]
         self._varying[:, count:] = np.nan  # That ends an idle sample at once.
-        self.core.run(False, None)
+        self.may_have_failures = self.core.run(False, None)
         if self._kind == "spread":
             sensitivities = self._sensitivities[:, :, 0, :count].swapaxes(2, 3)
         else:

@@ -1,7 +1,7 @@
 """Steps within a trust region and within bounds, for many points at once. The first axis is the points.
 
-The region is scaled as by Coleman and Li (SIAM J. Optim. 6, 1996): a coordinate moves less the nearer it is
-to the bound that its gradient leads to. That keeps early steps off the bounds, where models are often flat.
+Within one unit of the bound that its gradient leads to, a coordinate's share of the region shrinks with the root of the
+distance, as in Coleman and Li's scaling. That keeps early steps off the bounds, where models are often flat.
 """
 
 from typing import Any, NamedTuple
@@ -12,7 +12,6 @@ import numpy as np
 SHARE_TO_BOUND = 0.95
 NEWTON_ITERATIONS = 12
 BOUNDED_PASSES = 2
-X = {"cl": 1, "diag": 1}
 
 
 class Step(NamedTuple):
@@ -35,16 +34,12 @@ def decrease_of(gradient: Any, hessian: Any, move: Any) -> Any:
 
 def step_within(gradient: Any, hessian: Any, radius: Any, below: Any, above: Any) -> Step:
     """`below` and `above` are the distances to the bounds. A coordinate is fixed where both are 0."""
-    scale = np.sqrt(np.where(gradient < 0, above, below))
-    if not X["cl"]:
-        scale = np.minimum(scale, 1.0)
+    scale = np.sqrt(np.minimum(np.where(gradient < 0, above, below), 1))
     has_room = scale > 0
     divisor = np.where(has_room, scale, 1)
     least, most = -SHARE_TO_BOUND * below / divisor, SHARE_TO_BOUND * above / divisor
     scaled_gradient = scale * gradient
     scaled = hessian * scale[:, :, None] * scale[:, None, :]
-    diagonal = np.arange(gradient.shape[1])
-    scaled[:, diagonal, diagonal] += abs(gradient) * has_room * X["diag"]
 
     move = _within_ball(scaled_gradient, scaled, radius) * has_room
     best = np.clip(move, least, most)
