@@ -52,11 +52,20 @@ def test_the_page_on_derivatives(tmp_path):
 
 
 def test_the_fitting_tutorial(tmp_path):
-    pytest.importorskip("scipy")
-    *parameters, loss, share = map(float, follow("tutorials/fitting.md", tmp_path).split())
-    assert parameters == pytest.approx([1.5, 7, 40, 10], rel=0.1)
-    assert 5 < loss < 30
-    assert share > 0.25
+    pytest.importorskip("matplotlib")
+    _, *parameters, profile = follow("tutorials/fitting.md", tmp_path).splitlines()
+    assert [float(line.split()[1]) for line in parameters[:4]] == pytest.approx([1.5, 7, 40, 10], rel=0.02)
+    assert list(map(float, profile.split()[-3::2])) == pytest.approx([6.89, 7.16], abs=0.01)
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_page_on_fitting(tmp_path):
+    """A problem of our own stands in for the published one."""
+    from test_petab import FIRST, problem_of  # which skips without petab
+
+    problem_of(tmp_path, FIRST)
+    (tmp_path / "problem.yaml").rename(tmp_path / "Boehm_JProteomeRes2014.yaml")
+    assert follow("guide/fitting.md", tmp_path).count("reached by") == 3
 
 
 def test_the_python_page(tmp_path):

@@ -210,6 +210,57 @@ def test_a_model_in_sbml_goes_by_its_ids(tmp_path):
     wanted = DECAY.fit(times=TIMES, data={"C": OBSERVED}, estimate=UNKNOWN, noise=0.1, starts=4)
     assert fit.best == pytest.approx({"k": wanted.best["k"], "[A]": wanted.best["x"] / 2}, 1e-4)
     assert fit.best_nllh == pytest.approx(wanted.best_nllh)
+    table = {"TIME": np.append(0, np.sort(TIMES)), "AMT": np.append(6, 0 * TIMES)}
+    table["DV"] = 5 * np.exp(-0.7 * table["TIME"])
+    dosed = plan.fit(
+        records=covey.records(table), doses={1: "A"}, data={"[A]": "DV"}, estimate={"k": (0, 2)}, noise=1
+    )
+    assert dosed.best["k"] == pytest.approx(0.7, 1e-4)
+
+
+def trial_of(subjects=3):
+    """Each subject has its own dose, weight and times. A row that is left out has a wild datum."""
+    rows = []
+    for subject in range(1, subjects + 1):
+        rows.append((subject, 0, 1, 100 * subject, 50 + 10 * subject, 0, 0.0))
+        for time, error in zip(np.sort(TIMES)[subject:] + 0.5, np.roll(NOISE, subject), strict=False):
+            exact = 100 * subject / 20 * np.exp(-(50 + 10 * subject) * 0.1 / 20 * (time - 0.4))
+            rows.append((subject, time, 0, 0, 50 + 10 * subject, 0, exact * np.exp(0.05 * error)))
+        rows.append((subject, 9, 0, 0, 50 + 10 * subject, 1, 1e3))
+    return dict(zip(("ID", "TIME", "EVID", "AMT", "WT", "MDV", "DV"), np.array(rows).T, strict=True))
+
+
+def test_records_are_pooled_over_their_subjects():
+    table = trial_of()
+    plan = covey.Plan("CP = cent / V; cent' = -CL * WT * CP")
+    estimate = {"CL": (0.01, 1, "log"), "V": (1, 100, "log"), "s": (0.01, 1, "log")}
+    arguments = {
+        "records": covey.records(table),
+        "doses": {1: covey.dose("cent", lag="LAG")},
+        "cent": 0,
+        "LAG": 0.4,
+    }
+    fit = plan.fit(data={"CP": "DV"}, estimate=estimate, noise=covey.log_additive("s"), starts=8, **arguments)
+    own = {title: column[(table["EVID"] == 0) & (table["MDV"] == 0)] for title, column in table.items()}
+    line = stats.linregress(own["WT"] * (own["TIME"] - 0.4), np.log(own["DV"] / (100 * own["ID"])))
+    volume = np.exp(-line.intercept)
+    assert [fit.best["CL"], fit.best["V"]] == pytest.approx([-line.slope * volume, volume], 1e-4)
+    assert fit.likelihood.data.experiments.tolist() == [f"{one:.0f}" for one in own["ID"]]
+    assert fit.sensitivities[:, 0] == pytest.approx(
+        -own["WT"] * (own["TIME"] - 0.4) / volume * fit.predictions, 1e-3
+    )
+    with pytest.raises(ValueError, match="no column 'DW'"):
+        plan.fit(data={"CP": "DW"}, estimate=estimate, noise="s", **arguments)
+
+
+def test_a_fit_from_a_steady_state():
+    plan = covey.Plan("x' = kin - kout * x", steady_start={"values": {"kin": "before"}})
+    estimate = dict.fromkeys(("kin", "kout", "before"), (0.01, 100, "log"))
+    fit = plan.fit(
+        x=0, times=TIMES, data={"x": 4 - 3 * np.exp(-0.5 * TIMES)}, estimate=estimate, noise=0.1, starts=8
+    )
+    assert fit.best == pytest.approx({"kin": 2, "kout": 0.5, "before": 0.5}, 1e-4)
+    assert fit.sensitivities[:, 0] == pytest.approx(2 - 2 * np.exp(-0.5 * TIMES), abs=1e-3)
 
 
 @pytest.mark.parametrize(

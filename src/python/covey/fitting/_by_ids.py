@@ -20,6 +20,11 @@ def request_of(plan: ModelPlan, values: Any, keywords: dict[str, Any], *, search
 
 
 def likelihood_of(plan: ModelPlan, request: Request) -> PlanLikelihood:
+    if table := {name: one for name, one in request.table.items() if one is not None}:
+        plan, request.table = (
+            ModelPlan(plan._translation, plan._given_settings | table),
+            dict.fromkeys(request.table),
+        )
     ids = plan._ids
     request.observed = {label: ids.expression(label) for label in request.data}
     known = {*ids.names, *plan._request.words}

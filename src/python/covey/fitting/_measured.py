@@ -1,7 +1,7 @@
 """The data that a caller gives to `fit`, as one list with each datum's place in a solution and its noise."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,13 +61,11 @@ def own_sigma(label: str) -> str:
     return f"sigma({label})"
 
 
-def estimated_sigma(label: str, values: Any) -> Estimated:
+def estimated_sigma(name: str, values: Any) -> Estimated:
     """Every start takes the data's own scatter, at which any model explains them a little."""
     size = float(np.nanmax(abs(values))) or 1.0
     first = max(float(np.nanstd(values)), 1e-3 * size)
-    return Estimated(
-        own_sigma(label), SIGMA_BOUNDS[0] * size, SIGMA_BOUNDS[1] * size, True, math.nan, _Constant(first)
-    )
+    return Estimated(name, SIGMA_BOUNDS[0] * size, SIGMA_BOUNDS[1] * size, True, math.nan, _Constant(first))
 
 
 class _Constant(NamedTuple):

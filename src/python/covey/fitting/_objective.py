@@ -1,9 +1,9 @@
 """A likelihood as the search sees it: by points, with any prior, and with a cap on the solver's steps."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
-from typing import Any
 
 from covey._result import Status
 from covey.fitting._density import Density, Prediction

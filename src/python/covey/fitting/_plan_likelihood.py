@@ -70,8 +70,10 @@ class PlanLikelihood(Likelihood):
         return Prediction(values, sigmas, sensitivities, of_sigmas, solution.steps, solution.statuses)
 
     def _curves(self, values: Any) -> tuple[Data, Any]:
-        """Smooth curves, from the start to the last datum."""
+        """Smooth curves, from the start to the last datum. Records save only at their own rows."""
         experiments = self._simulators[0].experiments
+        if experiments.plan.records is not None:
+            return super()._curves(values)
         span = np.append(self.data.times, experiments.constants.get("t0", 0.0))
         times = np.union1d(np.linspace(span.min(), span.max(), CURVE_POINTS), self.data.times[:CURVE_POINTS])
         dense = dataclasses.replace(experiments, plan=_derived.observing(experiments.plan, times, ()))

@@ -10,6 +10,7 @@ from covey.fitting._density import Data
 from covey.imported._ids import unknown
 
 MOST_NAMES_SHOWN = 11
+MOST_EXPERIMENTS_SHOWN = 40
 MOST_IN_LEGEND = 8
 
 
@@ -33,6 +34,11 @@ def plot_fit(data: Data, drawn: Data, predictions: Any, losses: Any, names: Any)
 def _draw_data(axes: Any, name: str, data: Data, drawn: Data, predictions: Any) -> None:
     is_datum, is_drawn = data.names == name, drawn.names == name
     experiments = list(dict.fromkeys(data.experiments[is_datum].tolist()))
+    if len(experiments) > MOST_EXPERIMENTS_SHOWN:
+        axes.set_title(
+            f"the first {MOST_EXPERIMENTS_SHOWN} of {len(experiments)} experiments", fontsize="small"
+        )
+        del experiments[MOST_EXPERIMENTS_SHOWN:]
     times = data.times[is_datum]
     # A dose response has one time, and a steady state has none, so those go by experiment.
     is_over_time = np.isfinite(times).any() and len(set(times)) > 1

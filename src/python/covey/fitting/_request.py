@@ -14,7 +14,8 @@ from covey._distributions import Distribution
 from covey._objective import _numbers
 from covey._plan import Plan
 from covey._progress import Progress
-from covey.fitting import _derived, _measured
+from covey._records import Records
+from covey.fitting import _derived, _measured, _rows
 from covey.fitting._fit import Fit
 from covey.fitting._likelihood import Likelihood
 from covey.fitting._measured import Series
@@ -24,8 +25,9 @@ from covey.fitting._simulator import Experiments
 from covey.fitting._space import Estimated, estimated_from
 from covey.imported._ids import unknown
 
-OF_LIKELIHOOD = ("estimate", "times", "data", "noise")
+OF_LIKELIHOOD = ("estimate", "times", "data", "noise", "records", "doses")
 OF_SEARCH = ("starts", "seed", "max_evaluations", "max_seconds")
+STOCHASTIC_METHODS = ("euler", "milstein", "sra1")
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Request:
     data: dict[str, Any]
     noise: dict[str, Noise]
     search: dict[str, Any]
+    table: dict[str, Any]  # the records and the doses
     names: dict[str, str] = field(default_factory=dict)
     observed: dict[str, str] = field(default_factory=dict)
 
@@ -49,14 +52,15 @@ class Request:
         given, keywords, arguments = _arguments.gathered(values, {}), dict(keywords), dict[str, Any]()
         for name in (*OF_LIKELIHOOD, *(OF_SEARCH if searches else ())):
             is_value = name in model_names and name not in given and name not in arguments.get("estimate", ())
-            if name in keywords and (not is_value or isinstance(keywords[name], Mapping | Noise)):
+            if name in keywords and (not is_value or isinstance(keywords[name], Mapping | Noise | Records)):
                 arguments[name] = keywords.pop(name)
             if name == "estimate":
                 estimated = estimated_from(arguments.get(name))
         given, data = _arguments.gathered(given, keywords), _measured.columns_of(arguments.get("data"))
         noise = _measured.noise_by_label(arguments.get("noise"), list(data))
         search = {name: arguments[name] for name in OF_SEARCH if name in arguments}
-        return cls(given, estimated, arguments.get("times"), data, noise, search)
+        table = {name: arguments.get(name) for name in ("records", "doses")}
+        return cls(given, estimated, arguments.get("times"), data, noise, search, table)
 
     @property
     def noise_names(self) -> set[str]:
@@ -72,38 +76,36 @@ class Request:
 
     def likelihood(self, plan: Plan, inputs: Mapping[str, Any] | None = None) -> PlanLikelihood:
         """`inputs` are the values in the names of the equations, if those are not the caller's."""
-        if re.search(r"\bnoise\s*\(", re.sub("#.*", "", plan._equations)) and plan.method in (
-            "euler",
-            "milstein",
-            "sra1",
+        if plan.method in STOCHASTIC_METHODS and re.search(
+            r"\bnoise\s*\(", re.sub("#.*", "", plan._equations)
         ):
             raise ValueError("equations with noise cannot be fitted: each run of them is another draw")
+        plan = _derived.with_records(plan, **self.table)
         values = _elements.split(self.values, plan._arrays)
         estimated = [
             dataclasses.replace(one, name=name, nominal=_one_number(name, values.get(name, math.nan)))
             for one in self.estimated
             for name in plan._arrays.get(one.name, [one.name])
         ]
-        varying = self._varying(plan, estimated)
-        given = values if inputs is None else inputs
-        unused = {*varying, *(self.noise_names - plan._names)}
-        constants = {name: _numbers_of(name, value) for name, value in given.items() if name not in unused}
-        plan._check_names(constants | dict.fromkeys(varying))
-        shape = (
-            _arrays.common_shape({name: value if value.shape else 0.0 for name, value in constants.items()})
-            or ()
-        )
-        constants = {
-            name: np.broadcast_to(one, shape).ravel() if one.shape else one for name, one in constants.items()
-        }
-
-        times = self._times(plan, constants)
-        all_series = self._series(plan, times, shape)
+        varying, given = self._varying(plan, estimated), values if inputs is None else inputs
+        constants, shape = _constants(plan, given, varying, self.noise_names - plan._names)
+        if plan.records is None:
+            times = self._times(plan, constants)
+            all_series, labels = self._series(plan, times, shape), np.arange(math.prod(shape))
+        elif self.times is not None:
+            raise ValueError("the records have the times of the data, so give no times")
+        else:
+            times, labels = np.empty(0), _rows.labels_of(plan.records)
+            all_series = _rows.series_of(plan.records, self.data, self.noise, self.observed)
         for series in all_series:
+            if series.name in plan.parameters:
+                raise ValueError(f"there can be no data of {series.label!r}: it is no state or helper")
             _measured.check_noise(series)
-            sigma = _measured.own_sigma(series.label)
+            sigma = _measured.own_sigma(
+                series.label if series.label in self.data else series.label.partition("[")[0]
+            )
             if sigma in series.noise.names and all(one.name != sigma for one in estimated):
-                estimated.append(_measured.estimated_sigma(series.label, series.values))
+                estimated.append(_measured.estimated_sigma(sigma, series.values))
         known = {}
         for name in sorted(self.noise_names - {one.name for one in estimated}):
             if (value := values.get(name, given.get(self.names.get(name, name)))) is None:
@@ -112,10 +114,8 @@ class Request:
 
         observed = list(dict.fromkeys(series.name for series in all_series))
         saving = _derived.observing(plan, np.unique(times).tolist(), observed)
-        experiments = Experiments(saving, math.prod(shape), constants, list(varying), observed)
-        return PlanLikelihood(
-            experiments, estimated, list(varying.values()), all_series, known, np.arange(experiments.count)
-        )
+        experiments = Experiments(saving, len(labels), constants, list(varying), observed)
+        return PlanLikelihood(experiments, estimated, list(varying.values()), all_series, known, labels)
 
     def _varying(self, plan: Plan, estimated: list[Estimated]) -> dict[str, int]:
         """The plan's inputs that are estimated, and their positions among the estimated parameters."""
@@ -166,13 +166,30 @@ class Request:
                     )
                 experiments = np.arange(math.prod(shape)).reshape(1, *shape)
                 name = self.observed.get(element, element)
-                if name in plan.parameters:
-                    raise ValueError(f"there can be no data of {label!r}: it is no state or helper")
                 if not np.isnan(values).all():
                     all_series.append(
                         Series(element, name, values, times, rows, experiments, self.noise[label])
                     )
         return all_series
+
+
+def _constants(
+    plan: Plan, given: Mapping[str, Any], varying: Collection[str], noise_only: Collection[str]
+) -> tuple[dict[str, Any], tuple[int, ...]]:
+    """Each is a number, or has one for each experiment. The shape is that of the experiments."""
+    constants = {
+        name: _numbers_of(name, given[name]) for name in given if name not in (*varying, *noise_only)
+    }
+    plan._check_names(constants | dict.fromkeys(varying))
+    shape = _arrays.common_shape({name: one if one.shape else 0.0 for name, one in constants.items()}) or ()
+    if plan.records is not None and shape not in ((), (1,), (plan.records.subjects,)):
+        raise ValueError(
+            f"the arrays have shape {shape}, and need an entry for each of {plan.records.subjects} subjects"
+        )
+    shape = shape if plan.records is None else (plan.records.subjects,)
+    return {
+        name: np.broadcast_to(one, shape).ravel() if one.shape else one for name, one in constants.items()
+    }, shape
 
 
 def _numbers_of(name: str, value: Any) -> Any:

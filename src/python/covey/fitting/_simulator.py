@@ -60,8 +60,7 @@ class Simulator:
         self._bindings: dict[tuple[int, Effort, str], _Binding] = {}
         self._plans = {"values": experiments.plan}
         self._has_warned = False
-        plan = experiments.plan
-        self._rows = max(len(plan._schema.saved_names) // max(len(plan._schema.saved_values), 1), 1)
+        self._rows = max(experiments.plan._schema.saved_rows, 1)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_bindings": {}}

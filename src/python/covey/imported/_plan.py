@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from covey import _arguments, _arrays, _plan
+from covey import _arguments, _arrays, _plan, _snapshots
 from covey._cells import AdvanceReport
 from covey._distributions import Distribution
 from covey._plan import Plan
@@ -37,6 +37,7 @@ class ModelPlan:
         for key in settings.keys() - _plan.SETTINGS:
             raise TypeError(f"a plan has no setting {key!r}; values are given to its `run`")
         self._translation, self._ids = translation, translation.ids
+        self._given_settings = {key: _snapshots.plain(value) for key, value in settings.items()}
         self._settings, self._request = _settings.translated(settings, translation)
         self._settings.setdefault("method", translation.default_method)
         self.method: str = self._settings["method"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from covey._events import Event, event
 from covey._plan import Plan
+from covey._stops import steady
 from covey.fitting._simulator import Experiments, Simulator
 from covey.imported import _settings
 from covey.imported._translation import Equations
@@ -51,8 +52,11 @@ class Batch:
         before = {name: earlier for name, earlier in before.items() if name in needed}
         needed |= {*before.values(), "t0"}
 
+        # A steady start holds the time still, but unlike a stop it can take a rest that is unstable, as PEtab does.
+        settles_at_start = times is None and not (first.is_equilibrated or first.events or "t" in needed)
+        times = [[one.start] for one in protocols] if settles_at_start else times
         settings, constants = _schedule(protocols, times, prefix)
-        if first.is_equilibrated:
+        if first.is_equilibrated or settles_at_start:
             settings["steady_start"] = {"values": before, "stability": False}
         plan = Plan(
             text,
@@ -113,8 +117,6 @@ def _schedule(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The plan's settings for when samples are observed, and the inputs that go with them."""
     if times is None:
-        from covey import steady
-
         return {"stops": [steady("rest")]}, {"t_end": np.inf}
     ends = {"t_end": np.array([own[-1] for own in times])}
     if all(own == max(times, key=len)[: len(own)] for own in times):
