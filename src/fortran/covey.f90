@@ -9,7 +9,8 @@ module covey
   integer, parameter, public :: covey_ok = 0, covey_failed = 1, covey_bad_input = 2, covey_cells_failed = 4
   ! A cell's status.
   integer, parameter, public :: covey_finished = 1, covey_stopped = 2, covey_max_steps = 3, covey_non_finite = 4, &
-                                covey_step_underflow = 5, covey_chattering = 6, covey_inconsistent = 7
+                                covey_step_underflow = 5, covey_chattering = 6, covey_inconsistent = 7, &
+                                covey_unsteady = 8
 
   integer(c_int), parameter :: covey_host = -1, state_list = 0, parameter_list = 1
   integer(c_int), parameter :: float64 = 0, float32 = 1, int32 = 2
@@ -250,7 +251,12 @@ contains
     type(covey_advance_report) :: done
     type(c_ptr) :: given_p, given_mask
     logical :: is_first
+    integer(c_int) :: code
 
+    if (.not. c_associated(self%plan)) then
+      call fail(self, covey_bad_input, "the integrator has no model; call create or open_deck first", stat)
+      return
+    end if
     is_first = u%extents(1) == self%states
     if (present(states_first)) then
       is_first = states_first
@@ -269,8 +275,16 @@ contains
       cells = in_c_order(array_of_mask(mask), .true.)
       given_mask = c_loc(cells)
     end if
-    call check(self, covey_advance(self%plan, in_c_order(u, is_first), given_p, t, dt, given_mask, done), stat)
+    code = covey_advance(self%plan, in_c_order(u, is_first), given_p, t, dt, given_mask, done)
     if (present(report)) report = done
+    if (code == covey_bad_input) then
+      if (index(text_at(covey_message()), "extents") > 0) then
+        call fail(self, covey_bad_input, text_at(covey_message())//". These extents are in C's order: the axes "// &
+                  "of cells from the last to the first, and then that of the values", stat)
+        return
+      end if
+    end if
+    call check(self, code, stat)
   end subroutine
 
   ! Whether either end of the array could be its axis of values, and the two would give other results.

@@ -59,6 +59,14 @@ Method more_careful(Method method) {
   return method;
 }
 
+/// Where a call's own clock starts or ends. A caller's t + dt may miss its next t by a rounding error, and a
+/// root at just that time would be lost or found twice. So a model with roots runs a little late.
+template <class Real>
+KOKKOS_FUNCTION double clock_of_call(double time, double dt, bool has_roots) {
+  constexpr double lateness = 16 * static_cast<double>(std::numeric_limits<Real>::epsilon());
+  return has_roots ? time + Kokkos::copysign(lateness * time, dt) : time;
+}
+
 /// Throws InputError for a run whose parts would not add up over many short calls.
 inline void check_for_cells(const Layout& layout) {
   if (!layout.processes.empty())
@@ -68,6 +76,8 @@ inline void check_for_cells(const Layout& layout) {
     throw InputError("cells cannot be advanced with the scheduled event " + in_quotes(event.name) +
                      ", which would fire twice where two calls meet; apply it between the calls");
   }
+  if (layout.steady.exist())
+    throw InputError("cells cannot be advanced with a steady state as a stop or a start");
   if (!layout.times.empty() || !layout.sensitivities.empty())
     throw InputError(
         "cells cannot be advanced with saved times or sensitivities; only their states come back");
