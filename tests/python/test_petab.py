@@ -190,7 +190,7 @@ def test_version_2_with_periods_that_read_the_state(tmp_path):
         ("conditions", "feed", "fed", "no target 'fed'; the nearest is 'feed'"),
         ("conditions", "low 1", "low hihg", "no parameter 'hihg'"),
         ("observables", "laplace", "cauchy", "row 3: its noiseDistribution is 'cauchy'"),
-        ("parameters", "offset lin", "k lin", "the parameter 'k' is defined twice"),
+        ("observables", "decades A", "plain A", "the observable 'plain' is defined twice"),
     ],
 )
 def test_a_fault_in_a_table_is_named(tmp_path, table, old, new, message):
