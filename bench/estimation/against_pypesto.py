@@ -1,7 +1,8 @@
 """Fits five problems of PEtab's collection with covey, and with pyPESTO, AMICI and Fides, on the same cores.
 
-The five were chosen before any timing, among those of at most 15 parameters, on which the peer finds the best fit
-often enough to be counted. Each problem's figures are kept in the cache, so they can be measured one at a time.
+The five were chosen before any timing, among those of at most 15 parameters, on which the peer finds the best
+fit often enough to be counted. Each problem's figures are kept in the cache, so they can be measured one at a
+time.
 """
 
 import argparse
@@ -25,7 +26,8 @@ PROBLEMS = (
     "Rahman_MBS2016",
     "Sneyd_PNAS2002",
 )
-# A start has reached the best fit if it is within this of the least that either side, or the nominal values, give.
+# A start has reached the best fit if it is within this of the least that either side, or the nominal values,
+# give.
 SAME_NLLH = 0.1
 # It is the tolerance of covey's own search, and gives the peer two to three times the starts of its default.
 PEER_RTOL = 1e-5
@@ -78,7 +80,10 @@ def measure_fits(options: argparse.Namespace, path: Path, problem: covey.Likelih
 
 
 def measure_gradient(options: argparse.Namespace, path: Path, problem: covey.Likelihood) -> dict[str, Any]:
-    """Both sides have their default tolerances. The errors are against covey at 1e-12, and the gradient's are by logarithms."""
+    """Both sides have their default tolerances.
+
+    The errors are against covey at 1e-12, and the gradient's are by logarithms.
+    """
     nominal = problem.nominal
     exact_nllh, exact = problem.nllh_and_gradient(nominal, rtol=1e-12)
     nllh, gradient = problem.nllh_and_gradient(nominal)

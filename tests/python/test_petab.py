@@ -44,7 +44,8 @@ FIRST = {
         plain observableParameter1_plain*A+offset noiseParameter1_plain lin normal
         decades A sd log10 normal
         robust max(A,0.1)*(1+time) 0.1+sd*robust lin laplace""",
-    "measurements": """observableId preequilibrationConditionId simulationConditionId time measurement observableParameters noiseParameters
+    "measurements": """observableId preequilibrationConditionId simulationConditionId time measurement \
+        observableParameters noiseParameters
         plain . low 1 3.1 gain sd
         plain . low 1 2.9 gain 0.3
         plain . raised 0.5 5.0 2 sd
@@ -108,6 +109,23 @@ def test_version_1_with_steady_states_before_and_after(tmp_path):
     assert pickle.loads(pickle.dumps(problem)).nllh() == problem.nllh()
 
 
+def test_conditions_with_parameters_of_their_own(tmp_path):
+    """Each moves one input of three, so they share one direction of the sensitivities."""
+    rows = "".join(f"\nplain . {key} 1 3 2 0.5" for key in ("one", "two", "three"))
+    tables = {
+        "parameters": FIRST["parameters"].replace("k log10", "rate log10"),
+        "conditions": "conditionId k feed A \n one rate 1 . \n two . high . \n three . 1 gain",
+        "measurements": FIRST["measurements"].splitlines()[0] + rows,
+    }
+
+    def exact(values):
+        rate, high, gain, _ = values
+        found = relaxed(np.array([2, 2, gain]), np.array([1, high, 1]), np.array([rate, 0.5, 0.5]), 1)
+        return -stats.norm.logpdf(3, 2 * found + 0.25, 0.5).sum()
+
+    assert_agrees(problem_of(tmp_path, FIRST | tables), exact)
+
+
 def test_a_fit_with_a_prior(tmp_path):
     titles, k, *others = FIRST["parameters"].splitlines()
     lines = [
@@ -132,7 +150,8 @@ def test_a_fit_with_a_prior(tmp_path):
 
 def test_version_2_with_periods_that_read_the_state(tmp_path):
     tables = {
-        "parameters": """parameterId lowerBound upperBound nominalValue estimate priorDistribution priorParameters
+        "parameters": """parameterId lowerBound upperBound nominalValue estimate \
+            priorDistribution priorParameters
             k 0.01 100 0.7 true log-normal 0;2
             dose 0 10 3 true . .""",
         "conditions": """conditionId targetId targetValue

@@ -11,7 +11,8 @@ from covey.imported import _queues
 from covey.imported._plan import ModelPlan
 from covey.imported._prepared import Prepared
 
-# A fit cannot lengthen the queues of delayed events as it goes, so it takes this many times what one run needs.
+# A fit cannot lengthen the queues of delayed events as it goes, so it takes this many times what one run
+# needs.
 QUEUE_MARGIN = 2
 
 

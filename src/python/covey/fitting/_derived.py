@@ -4,8 +4,6 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from covey import _events, _records, _toml
 from covey._plan import Plan
 
@@ -22,7 +20,7 @@ def with_records(plan: Plan, records: Any, doses: Any) -> Plan:
 
 
 def observing(plan: Plan, times: Sequence[float], names: Iterable[str]) -> Plan:
-    """The plan in float64 and with no check of accuracy, which saves these states and helpers at these times."""
+    """It saves these states and helpers at these times, in float64 and with no check of accuracy."""
     settings = {key: text for key, text in plan._settings.items() if not key.startswith("accuracy.")}
     settings |= {"accuracy.check": "false", "solver.precision": "float64", "solver.linear": "false"}
     deck = tomllib.loads(_events.with_outputs(plan._sections, set(names) - set(plan.states)))
@@ -35,35 +33,29 @@ def differentiated(plan: Plan, inputs: Sequence[str]) -> Plan:
     return _copy(plan, sensitivities=tuple(inputs))
 
 
-def spread(plan: Plan, inputs: Sequence[str]) -> Plan:
-    """A plan with one sensitivity, along a direction in these inputs that each sample chooses.
+def directed(plan: Plan, inputs: Sequence[str], moves: Any) -> tuple[Plan, list[str], dict[str, Any]]:
+    """The plan with sensitivities along directions that each sample chooses.
 
-    It is the plan itself if the inputs cannot become helpers, as the elements of an array cannot.
+    `moves` has the axes of the inputs, the sensitivities, and then those of the samples. It is 1 where a
+    sensitivity is by that input. Returns also the inputs' new names, and the values that hold the directions.
+    Raises ValueError if the inputs cannot become helpers.
     """
-    shift = "shift"
-    while shift in plan._equations + plan._sections + repr(plan._records_section):
-        shift += "_"
-    lines = [
-        f"{name}{'(t0)' * (name in plan.states)} = {shift}_centre{place} + {shift} * {shift}_direction{place}"
-        for place, name in enumerate(inputs)
-    ]
-    deck = tomllib.loads(plan._sections)
+    stem = "shift"
+    while stem in plan._equations + plan._sections + repr(plan._records_section):
+        stem += "_"
+    shifts = [f"{stem}{place}" for place in range(moves.shape[1])]
+    centres = [f"{stem}_centre{place}" for place in range(len(inputs))]
+    deck, lines, values = tomllib.loads(plan._sections), [plan._equations], dict.fromkeys(shifts, 0.0)
     replaced = deck.get("steady_start", {}).get("values", {})
-    for place, name in enumerate(inputs):
+    for name, centre, own in zip(inputs, centres, moves, strict=True):
+        factors = {shift: f"{centre}_{shift}" for shift, row in zip(shifts, own, strict=True) if row.any()}
+        values |= {factor: own[shifts.index(shift)] for shift, factor in factors.items()}
+        terms = [centre, *(f"{factor} * {shift}" for shift, factor in factors.items())]
+        lines.append(f"{name}{'(t0)' * (name in plan.states)} = {' + '.join(terms)}")
         if name in replaced:
-            replaced |= {f"{shift}_centre{place}": replaced.pop(name), f"{shift}_direction{place}": 0}
-    equations = "\n".join([plan._equations, *lines])
-    try:
-        return _copy(plan, sensitivities=(shift,), _equations=equations, _sections=_toml.document(deck))
-    except ValueError:
-        return plan
-
-
-def spread_inputs(plan: Plan, count: int) -> tuple[list[str], dict[str, Any]]:
-    """The new names of a spread plan's inputs, and its directions, with the axes of the copies and experiments."""
-    (shift,) = plan.sensitivities
-    directions = {f"{shift}_direction{place}": row[:, None] for place, row in enumerate(np.eye(count))}
-    return [f"{shift}_centre{place}" for place in range(count)], directions | {shift: 0.0}
+            replaced |= {centre: replaced.pop(name)} | dict.fromkeys(factors.values(), 0)
+    changes = {"_equations": "\n".join(lines), "_sections": _toml.document(deck)}
+    return _copy(plan, sensitivities=tuple(shifts), **changes), centres, values
 
 
 def _copy(plan: Plan, **changes: Any) -> Plan:

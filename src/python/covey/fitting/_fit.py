@@ -95,7 +95,10 @@ class Fit:
 
     @property
     def standard_errors(self) -> dict[str, float]:
-        """In the parameters' own units. One is infinite if the data leave it open, and NaN if it is at a bound."""
+        """In the parameters' own units.
+
+        One is infinite if the data leave it open, and NaN if it is at a bound.
+        """
         return dict(zip(self.parameters, np.sqrt(np.diag(self.covariance)).tolist(), strict=True))
 
     def profile(self, name: str, *, level: float = 0.95, progress: Progress = False) -> Profile:
@@ -106,7 +109,7 @@ class Fit:
         return profile_of(objective, self._ends, position, error, level, progress)
 
     def plot(self, names: Any = None) -> Any:
-        """A Matplotlib figure of the data with the best fit, for these or the first few names, and the sorted losses."""
+        """A Matplotlib figure of the best fit to the data of these names, and of the sorted losses."""
         curves = self.likelihood._curves(self._best)
         return _plots.plot_fit(self.likelihood.data, *curves, self.loss, names)
 

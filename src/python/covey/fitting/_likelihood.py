@@ -28,8 +28,9 @@ MOST_NUMBERS = 2**25  # in the arrays of one round, unless a single set needs mo
 class Likelihood(ABC):
     """From `Plan.likelihood` or `covey.from_petab`.
 
-    Its functions take `sets`: an array whose last axis is `parameters`, or values by name, which broadcast. They
-    are the parameters' own values, whatever their scale. What a dictionary leaves out has its nominal value.
+    Its functions take `sets`: an array whose last axis is `parameters`, or values by name, which broadcast.
+    They are the parameters' own values, whatever their scale. What a dictionary leaves out has its nominal
+    value.
     """
 
     def __init__(self, estimated: Sequence[Estimated], data: Data, simulators: Sequence[Simulator]) -> None:

@@ -96,7 +96,7 @@ def check_noise(series: Series) -> None:
         raise ValueError(
             f"the noise of {label!r} must be one number, one for each time, or of the data's shape"
         ) from None
-    if np.isnan(sizes).any() or (not noise.names and not (sum(sizes) > 0).all()):  # type: ignore[attr-defined]
+    if np.isnan(sizes).any() or (not noise.names and not np.sum(sizes, 0).all()):
         raise ValueError(f"the noise of {label!r} must be above 0 wherever it has data")
 
 

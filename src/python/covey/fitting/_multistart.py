@@ -1,4 +1,4 @@
-"""The stages of a fit: the search from all starts, a second chance for those that need many steps, and the proof."""
+"""The stages of a fit: the search, a second chance for starts that need many steps, and the polish."""
 
 import math
 import numbers
@@ -18,15 +18,16 @@ from covey.fitting._space import Space
 
 SEARCH_RTOL, FINEST_RTOL = 1e-5, 1e-12
 SEARCH_TOLERANCE, POLISH_TOLERANCE = 1e-5, 1e-8
-# Starts that were cut short try again with so many times the steps, for this share of the first search's work.
+# Starts that were cut short try again with so many times the steps, for this share of the first search's
+# work.
 CAP_GROWTH, SHARE_FOR_SLOW_STARTS = 8, 0.5
 LEAST_BUDGET = 2e6  # in steps times their columns, which take about a second
 # A warning tells if more than this share of the starts are left for their steps.
 SHARE_LEFT = 0.1
 # So many of the best ends are polished, if their losses are within so many units of the least.
 MOST_POLISHED, POLISHED_WITHIN, POLISH_EVALUATIONS = 8, 1.0, 500
-# So is any end that the solver's error may have kept from the best: one whose loss changed by over the first of these
-# at the finer tolerance, and lies within the second times that change of the least.
+# So is any end that the solver's error may have kept from the best: one whose loss changed by over the first
+# of these at the finer tolerance, and lies within the second times that change of the least.
 SOLVER_NOISE, NOISE_MARGIN = 0.01, 10
 # The best loss stands once a hundredth of the tolerance changes it by less than this.
 AGREEMENT = 1e-3
@@ -50,7 +51,7 @@ def fit(
     try:
         with listening(progress) as listener:
             stages.search(listener or (lambda _: None))
-            stages.prove()
+            stages.confirm()
     except KeyboardInterrupt as interrupt:
         has_end = np.isfinite(stages.ends.losses).any()
         vars(interrupt)["fit"] = (
@@ -98,8 +99,8 @@ class _Stages:
                 )
             )
         if (left := int((ends.statuses == "max_steps").sum())) > SHARE_LEFT * len(ends.statuses):
-            cause = f"{left} of {len(ends.statuses)} starts were given up, since they need far more steps than the rest"
-            _warnings.warn([f"{cause}: to follow them, fit again from their `ends` alone"])
+            cause = f"{left} of {len(ends.statuses)} starts need far more steps than the rest"
+            _warnings.warn([f"{cause}, and were given up: to follow them, fit from their `ends` alone"])
 
     def _search_slow_starts(self, budget: float, goes_on: Callable[[], bool]) -> float:
         """Returns the work that it took. The budget does not hold once one of these starts is the best."""
@@ -119,8 +120,8 @@ class _Stages:
     def _share_of_time(self) -> float:
         return (time.monotonic() - self._began) / self._seconds
 
-    def prove(self) -> None:
-        """Gives every end its loss at a finer tolerance, and polishes the best until a still finer one agrees."""
+    def confirm(self) -> None:
+        """Solves every end more finely, and polishes the best until a still finer tolerance agrees."""
         ends, self.rtol = self.ends, max(min(self.rtol / 100, FINE_RTOL), FINEST_RTOL)
         while True:
             self.cap = min(4 * self.cap, MOST_CAP)

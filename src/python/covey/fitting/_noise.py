@@ -11,7 +11,8 @@ import numpy as np
 class Noise:
     """Normal noise, whose variance is `absolute`^2 + (`relative` * prediction)^2.
 
-    Each is a parameter's name, a number, or a number for each datum. With `is_log` it is added to the logarithm.
+    Each is a parameter's name, a number, or a number for each datum. With `is_log` it is added to the
+    logarithm.
     """
 
     absolute: Any = 0.0

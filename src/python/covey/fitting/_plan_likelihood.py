@@ -76,7 +76,9 @@ class PlanLikelihood(Likelihood):
             return super()._curves(values)
         span = np.append(self.data.times, experiments.constants.get("t0", 0.0))
         times = np.union1d(np.linspace(span.min(), span.max(), CURVE_POINTS), self.data.times[:CURVE_POINTS])
-        dense = dataclasses.replace(experiments, plan=_derived.observing(experiments.plan, times, ()))
+        dense = dataclasses.replace(
+            experiments, plan=_derived.observing(experiments.plan, times.tolist(), ())
+        )
         solution = Simulator(dense).run(
             values[self._inputs, None, None],
             Effort(self._own_rtol or 1e-6),

@@ -32,7 +32,10 @@ STOCHASTIC_METHODS = ("euler", "milstein", "sra1")
 
 @dataclass
 class Request:
-    """All go by the caller's names. For a value and for data, `names` and `observed` have those in the equations."""
+    """All go by the caller's names.
+
+    For a value and for data, `names` and `observed` have those in the equations.
+    """
 
     values: dict[str, Any]
     estimated: list[Estimated]
@@ -48,7 +51,7 @@ class Request:
     def of(
         cls, model_names: Collection[str], values: Any, keywords: dict[str, Any], searches: bool
     ) -> "Request":
-        """A name of the model wins over a keyword, unless it has its value in the dictionary or is estimated."""
+        """A name of the model wins over a keyword, unless it is in the dictionary or estimated."""
         given, keywords, arguments = _arguments.gathered(values, {}), dict(keywords), dict[str, Any]()
         for name in (*OF_LIKELIHOOD, *(OF_SEARCH if searches else ())):
             is_value = name in model_names and name not in given and name not in arguments.get("estimate", ())
@@ -156,13 +159,14 @@ class Request:
             whole = _measured.values_of(label, given)
             if whole.shape[:1] != times.shape:
                 raise ValueError(
-                    f"the data of {label!r} have shape {whole.shape}, and need a first axis of {len(times)} times"
+                    f"the data of {label!r} have shape {whole.shape}, and need a first axis of "
+                    f"{len(times)} times"
                 )
             for element, values in _elements.split({label: whole}, plan._arrays).items():
                 if shape and values.shape[1:] != shape:
                     raise ValueError(
-                        f"the data of {label!r} have shape {whole.shape}, and need {(len(times), *shape)}: a row for "
-                        "each time, with an entry for each of the experiments that the arrays among the values make"
+                        f"the data of {label!r} have shape {whole.shape}, and need {(len(times), *shape)}: "
+                        "a row for each time, with an entry for each experiment of the values' arrays"
                     )
                 experiments = np.arange(math.prod(shape)).reshape(1, *shape)
                 name = self.observed.get(element, element)

@@ -13,7 +13,10 @@ from covey.fitting._noise import Noise
 def series_of(
     table: Records, data: Mapping[str, Any], noise: Mapping[str, Noise], names: Mapping[str, str]
 ) -> list[Series]:
-    """Each entry of `data` is a column's title, or has a datum for each row. `names` are those in the equations."""
+    """Each entry of `data` is a column's title, or has a datum for each row.
+
+    `names` are those in the equations.
+    """
     is_counted, times = _is_observation(table), np.asarray(table.column(table.time), float)
     found = []
     for label, given in data.items():
@@ -21,8 +24,8 @@ def series_of(
             given = _numbers_in(table, given, is_counted)
         elif np.shape(given) != (table.rows,):
             raise ValueError(
-                f"the data of {label!r} have shape {np.shape(given)}: give a column's title, or a datum for each of "
-                f"the {table.rows} rows"
+                f"the data of {label!r} have shape {np.shape(given)}: give a column's title, or a datum "
+                f"for each of the {table.rows} rows"
             )
         values = values_of(label, np.where(is_counted, values_of(label, given), np.nan))
         places = table.place_of_row, table.subject_of_row
@@ -39,7 +42,10 @@ def labels_of(table: Records) -> Any:
 
 
 def _is_observation(table: Records) -> Any:
-    """As in NONMEM, those are the rows with EVID 0 and MDV 0. Without EVID, they are the rows without a dose."""
+    """As in NONMEM, those are the rows with EVID 0 and MDV 0.
+
+    Without EVID, they are the rows without a dose.
+    """
     titles = ["MDV", "EVID"] if table.title_of("EVID") else ["MDV", "AMT", "RATE"]
     every_row = np.ones(table.rows, bool)
     flags = [np.nan_to_num(_numbers_in(table, title, every_row)) for title in titles if table.title_of(title)]

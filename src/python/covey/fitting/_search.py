@@ -1,8 +1,8 @@
-"""A trust-region search from many starts. Each has its own radius and its own end, and leaves its slot to the next.
+"""A trust-region search from many starts.
 
-The model's Hessian is Gauss and Newton's, which stalls where residuals are large. So each start also learns the
-rest of the Hessian from its gradients, in the manner of NL2SOL, and adds that
-whenever it would have foretold the last step better.
+Each has its own radius and its own end, and leaves its slot to the next. The model's Hessian is Gauss and
+Newton's, which stalls where residuals are large. So each start also learns the rest of the Hessian from its
+gradients, in the manner of NL2SOL, and adds that whenever it would have foretold the last step better.
 """
 
 from collections.abc import Callable

@@ -1,10 +1,12 @@
 """Solves the same experiments for many sets of parameters, again and again, into arrays that it keeps."""
 
+import functools
+import math
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -29,7 +31,7 @@ class Solution(NamedTuple):
     """The next run may overwrite these arrays."""
 
     values: Any  # The axes are the observed names, the saved rows, the sets and the experiments.
-    sensitivities: Any  # After the rows they have an axis for the differentiated inputs. They may be None.
+    sensitivities: Any  # After the rows they have an axis of the directions.
     steps: Any  # by set: the most of any experiment
     statuses: Any  # by set: the worst of any experiment
 
@@ -43,68 +45,109 @@ class Experiments:
     constants: Mapping[str, Any]  # Each is a number, or has one for each experiment.
     varying: Sequence[str]  # the inputs that depend on the set
     observed: Sequence[str]
+    # By default each varying input is a direction of the sensitivities. This gives each its direction in each
+    # experiment, or -1 for none, so that experiments which need few can share them.
+    slots: Any = None
+
+    @functools.cached_property
+    def directions(self) -> int:
+        return len(self.varying) if self.slots is None else int(self.slots.max()) + 1
+
+    @property
+    def rows(self) -> int:
+        return max(self.plan._schema.saved_rows, 1)
 
 
 def threads() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
-    return int(asked) if asked.isdigit() and int(asked) else len(os.sched_getaffinity(0))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (int(asked) if asked.isdigit() else 0) or cores or 1
 
 
 def own_rtol(plan: Plan) -> float | None:
     return float(plan._settings.get("solver.rtol", 0)) or None
 
 
+class _Form(NamedTuple):
+    """One way to run the experiments. Where `copies` exceeds 1, each copy of a sample has one sensitivity."""
+
+    plan: Plan
+    varying: Sequence[str]
+    constants: Mapping[str, Any]
+    copies: int = 1
+
+
 class Simulator:
     def __init__(self, experiments: Experiments) -> None:
         self.experiments = experiments
         self._bindings: dict[tuple[int, Effort, str], _Binding] = {}
-        self._plans = {"values": experiments.plan}
+        self._forms: dict[str, _Form | None] = {}
         self._has_warned = False
-        self._rows = max(experiments.plan._schema.saved_rows, 1)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_bindings": {}}
 
     def columns_per_step(self) -> int:
         """A measure of the cost of a step with sensitivities."""
-        return len(self.experiments.plan.states) * (2 + len(self.experiments.varying))
+        return len(self.experiments.plan.states) * (2 + self.experiments.directions)
 
     def numbers_per_set(self) -> int:
         """Roughly how many the library and this class hold."""
         experiments = self.experiments
         columns = len(experiments.plan.states) + 2 * len(experiments.observed)
-        return experiments.count * self._rows * columns * (1 + len(experiments.varying))
+        return experiments.count * experiments.rows * columns * (1 + experiments.directions)
 
     def run(self, varying: Any, effort: Effort, *, differentiates: bool, is_alone: bool) -> Solution:
         """`varying` has the axes of the varying inputs, the sets and the experiments.
 
-        `is_alone` allows a choice by the number of sets, which is quicker for a few but changes the last digits.
+        `is_alone` allows a choice by the number of sets, which is quicker for a few but changes the last
+        digits.
         """
         count = varying.shape[1]
         kind = self._kind(count, is_alone) if differentiates and len(varying) else "values"
         binding = self._binding(count, effort, kind)
         solution = binding.run(varying)
-        # Failed samples are usual in a search, so only other warnings are passed on, such as a missing compiler.
+        # Failed samples are usual in a search. Other warnings are passed on, such as of a missing compiler.
         if not self._has_warned and not binding.may_have_failures and (warnings := binding.core.warnings()):
             self._has_warned = True
             _warnings.warn(warnings)
         return solution
 
     def _kind(self, count: int, is_alone: bool) -> str:
-        """Lanes that would be idle can take one input's sensitivities each."""
+        """Lanes that would be idle can take one sensitivity each."""
         experiments, width = self.experiments, LANES * threads()
-        inputs, samples = len(experiments.varying), count * experiments.count
-        # Measured on stiff models, a step with n inputs takes about as long as 2 + n plain ones.
-        is_quicker = -(-samples * inputs // width) * 3 < -(-samples // width) * (2 + inputs)
-        is_too_large = inputs * len(experiments.plan.states) > MOST_SENSITIVITIES
-        if is_too_large or (is_alone and is_quicker):
-            if "spread" not in self._plans:
-                self._plans["spread"] = _derived.spread(experiments.plan, experiments.varying)
-            if self._plans["spread"] is not experiments.plan:
-                return "spread"
-        if "together" not in self._plans:
-            self._plans["together"] = _derived.differentiated(experiments.plan, experiments.varying)
-        return "together"
+        directions, samples = experiments.directions, count * experiments.count
+        # Measured on stiff models, a step with n sensitivities takes about as long as 2 + n plain ones.
+        is_quicker = math.ceil(samples * directions / width) * 3 < math.ceil(samples / width) * (
+            2 + directions
+        )
+        is_too_large = directions * len(experiments.plan.states) > MOST_SENSITIVITIES
+        return (
+            "spread" if (is_too_large or (is_alone and is_quicker)) and self._form("spread") else "together"
+        )
+
+    def _form(self, kind: str) -> _Form | None:
+        if kind not in self._forms:
+            self._forms[kind] = self._new_form(kind)
+        return self._forms[kind]
+
+    def _new_form(self, kind: str) -> _Form | None:
+        experiments = self.experiments
+        plan, varying, constants = experiments.plan, experiments.varying, experiments.constants
+        if kind == "values":
+            return _Form(plan, varying, constants)
+        if kind == "together" and experiments.slots is None:
+            return _Form(_derived.differentiated(plan, varying), varying, constants)
+        slots = np.arange(len(varying))[:, None] if experiments.slots is None else experiments.slots
+        moves = slots[:, None] == np.arange(experiments.directions)[:, None]
+        if kind == "together":
+            plan, centres, directions = _derived.directed(plan, varying, moves)
+            return _Form(plan, centres, {**constants, **directions})
+        try:
+            plan, centres, directions = _derived.directed(plan, varying, moves[:, None])
+        except ValueError:  # The elements of an array cannot become helpers, and do without.
+            return None
+        return _Form(plan, centres, {**constants, **directions}, experiments.directions)
 
     def _binding(self, count: int, effort: Effort, kind: str) -> "_Binding":
         most = max(MOST_SPARE * count, LANES)
@@ -112,37 +155,27 @@ class Simulator:
         key = min(fitting, default=(count, effort, kind), key=lambda one: one[0])
         binding = self._bindings.pop(key, None)
         if binding is None:
-            binding = _Binding(self.experiments, self._plans[kind], self._rows, *key)
+            binding = _Binding(self.experiments, cast(_Form, self._form(kind)), count, effort)
         self._bindings = dict([*self._bindings.items(), (key, binding)][-MOST_BINDINGS:])
         return binding
 
 
 class _Binding:
-    """The library's plan on arrays for so many sets. Samples go by set, then by copy, then by experiment.
+    """The library's plan on arrays for so many sets. Samples go by set, then by copy, then by experiment."""
 
-    There is one copy, or in a spread plan one for each varying input.
-    """
-
-    def __init__(
-        self, experiments: Experiments, plan: Plan, rows: int, capacity: int, effort: Effort, kind: str
-    ) -> None:
-        varying, self._kind = list(experiments.varying), kind
-        shape = (capacity, len(varying) if kind == "spread" else 1, experiments.count)
-        self._varying = np.full((len(varying), *shape), np.nan)
-        constants = dict(experiments.constants)
-        if kind == "spread":
-            varying, directions = _derived.spread_inputs(plan, len(varying))
-            constants |= directions
+    def __init__(self, experiments: Experiments, form: _Form, capacity: int, effort: Effort) -> None:
+        plan, rows, shape = form.plan, experiments.rows, (capacity, form.copies, experiments.count)
+        self._varying = np.full((len(form.varying), *shape), np.nan)
         inputs: dict[str, Any] = {
             name: np.broadcast_to(value, shape).astype(float).ravel() if np.ndim(value) else float(value)
-            for name, value in constants.items()
+            for name, value in form.constants.items()
         }
-        inputs |= {name: array.reshape(-1) for name, array in zip(varying, self._varying, strict=True)}
+        inputs |= {name: array.reshape(-1) for name, array in zip(form.varying, self._varying, strict=True)}
 
         self._steps, self._statuses = np.zeros(shape, np.int32), np.zeros(shape, np.uint8)
         self._values = np.zeros((len(experiments.observed), rows, *shape))
         self._sensitivities = np.zeros((len(experiments.observed), rows, len(plan.sensitivities), *shape))
-        outputs = {"steps": self._steps, "status": self._statuses}
+        outputs: dict[str, Any] = {"steps": self._steps, "status": self._statuses}
         for place, name in enumerate(experiments.observed):
             for row in range(rows):
                 column = plan._schema.saved_name(name, row) if plan._schema.saved_names else name
@@ -160,7 +193,7 @@ class _Binding:
         self._varying[:, :count] = varying[:, :, None]
         self._varying[:, count:] = np.nan  # That ends an idle sample at once.
         self.may_have_failures = self.core.run(False, None)
-        if self._kind == "spread":
+        if self._steps.shape[1] > 1:
             sensitivities = self._sensitivities[:, :, 0, :count].swapaxes(2, 3)
         else:
             sensitivities = self._sensitivities[:, :, :, :count, 0]

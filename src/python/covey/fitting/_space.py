@@ -114,7 +114,10 @@ class Space:
         return self.names.index(name)
 
     def starts(self, starts: Any, seed: Any) -> Any:
-        """The points for a number of starts, or for given ones. What those leave out or have as NaN is drawn."""
+        """The points for a number of starts, or for given ones.
+
+        What those leave out or have as NaN is drawn.
+        """
         if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or int(seed) < 0:
             raise ValueError(f"seed must be a whole number from 0 up, not {seed!r}")
         if isinstance(starts, numbers.Integral) and not isinstance(starts, bool):

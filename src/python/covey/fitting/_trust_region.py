@@ -1,7 +1,8 @@
 """Steps within a trust region and within bounds, for many points at once. The first axis is the points.
 
-Within one unit of the bound that its gradient leads to, a coordinate's share of the region shrinks with the root of the
-distance, as in Coleman and Li's scaling. That keeps early steps off the bounds, where models are often flat.
+Within one unit of the bound that its gradient leads to, a coordinate's share of the region shrinks with the
+root of the distance, as in Coleman and Li's scaling. That keeps early steps off the bounds, where models are
+often flat.
 """
 
 from typing import Any, NamedTuple
@@ -55,7 +56,8 @@ def _within_box(
 ) -> Any:
     """The best of some ways to mend a move that passes a bound.
 
-    They are to shorten it, to go down the gradient, and to hold what passes at its bound and solve for the rest.
+    They are to shorten it, to go down the gradient, and to hold what passes at its bound and solve for the
+    rest.
     """
     norm = np.sqrt(dot(gradient, gradient))
     bending = dot(gradient, times(hessian, gradient))

@@ -115,13 +115,16 @@ class _Assembly:
                         for name in formulas.names
                         if name not in observed
                     },
-                    batch.positions,
+                    batch.directions,
                 )
             )
         return batch, readings
 
     def _is_observed(self, name: str, protocol: Protocol) -> bool:
-        """True if the solution must give it. A constant's value is known without, and needs no sensitivities."""
+        """True if the solution must give it.
+
+        A constant's value is known without, and needs no sensitivities.
+        """
         entities = self._entities
         if name not in entities:
             return False
@@ -135,12 +138,12 @@ class _Assembly:
             for read in set(names_in(formula)) - self._tables.parameters:
                 if read in self._entities:
                     raise UnsupportedError(
-                        f"{one.place}: {name!r} reads {read!r} of the model, and only the parameter table's are "
-                        "supported there"
+                        f"{one.place}: {name!r} reads {read!r} of the model, and only the parameter "
+                        "table's are supported there"
                     )
                 raise ValueError(
-                    f"{one.place}: its observable {one.observable!r} reads {read!r}, which is neither in the model "
-                    "nor in the parameter table"
+                    f"{one.place}: its observable {one.observable!r} reads {read!r}, which is neither in "
+                    "the model nor in the parameter table"
                 )
         return self._quantities.position(formula)
 

@@ -1,5 +1,6 @@
 """Experiments of one shape, as the samples of one plan."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -16,8 +17,8 @@ from covey.petab._entities import Entities
 from covey.petab._protocols import Protocol
 from covey.petab._quantities import Quantities
 
-# A fit cannot lengthen the queues of delayed events as it goes, so they begin this long.
-QUEUE_LENGTH = 8
+# A shared direction costs more than one by a single input, so sharing must leave at most this part of them.
+WORTH_SHARING = 0.75
 
 
 class Batch:
@@ -52,7 +53,8 @@ class Batch:
         before = {name: earlier for name, earlier in before.items() if name in needed}
         needed |= {*before.values(), "t0"}
 
-        # A steady start holds the time still, but unlike a stop it can take a rest that is unstable, as PEtab does.
+        # A steady start holds the time still, but unlike a stop it can take a rest that is unstable, as PEtab
+        # does.
         settles_at_start = times is None and not (first.is_equilibrated or first.events or "t" in needed)
         times = [[one.start] for one in protocols] if settles_at_start else times
         settings, constants = _schedule(protocols, times, prefix)
@@ -82,9 +84,25 @@ class Batch:
             else:
                 constants[name] = known if len(set(known)) > 1 else known[0]
         saved = [helpers.get(name, name) for name in names]
-        self.simulator = Simulator(Experiments(plan, len(protocols), constants, list(varying), saved))
         # For each varying input and each experiment, this is the position of its quantity.
         self.positions = np.array(list(varying.values()), int).reshape(len(varying), len(protocols))
+        # These are the same for each direction of the sensitivities.
+        slots, self.directions = _shared_directions(self.positions, quantities)
+        self.simulator = Simulator(Experiments(plan, len(protocols), constants, list(varying), saved, slots))
+
+
+def _shared_directions(positions: Any, quantities: Quantities) -> tuple[Any, Any]:
+    """Each experiment needs a direction only for each quantity that varies in it."""
+    varies = quantities.columns()[positions] >= 0
+    distinct = [np.unique(own[is_kept]) for own, is_kept in zip(positions.T, varies.T, strict=True)]
+    if max(map(len, distinct)) >= WORTH_SHARING * len(positions):
+        return None, positions
+    slots = np.array([np.searchsorted(one, own) for one, own in zip(distinct, positions.T, strict=True)]).T
+    # A direction that an experiment does not use has sensitivities of 0, so any position will do for it.
+    directions = np.zeros((max(map(len, distinct)), len(distinct)), int)
+    for experiment, own in enumerate(distinct):
+        directions[: len(own), experiment] = own
+    return np.where(varies, slots, -1), directions
 
 
 def _equations_of(
@@ -98,17 +116,8 @@ def _equations_of(
     ]
     settings, request = _settings.translated({"events": events}, translation)
     words = request.words | {entities.model.names[entities.measure(key)] for key in observed}
-    request = type(request)(**vars(request) | {"words": words})
     given = translation.by_id({entities.measure(key): None for key in protocol.first})
-    form = translation.form(given, request)
-    delayed = [
-        event.getId() or f"event.{place + 1}"
-        for place, event in enumerate(translation._model.getListOfEvents())
-        if event.isSetDelay()
-    ]
-    equations = translation.equations(
-        form._replace(queues=frozenset((label, QUEUE_LENGTH) for label in delayed))
-    )
+    equations = translation.equations(translation.form(given, dataclasses.replace(request, words=words)))
     return equations, [*settings["events"], *equations.events]
 
 

@@ -6,6 +6,9 @@ from typing import Any, cast
 from covey.sbml import Model
 from covey.sbml._translation import SbmlTranslation
 
+# A fit cannot lengthen the queues of delayed events as it goes, so they begin this long.
+QUEUE_LENGTH = 8
+
 
 class Entities:
     def __init__(self, model: Model) -> None:
@@ -15,6 +18,9 @@ class Entities:
         self.prefix = "petab_"
         while any(name.startswith(self.prefix) for name in model.names.values()):
             self.prefix += "_"
+        events = enumerate(self.translation._model.getListOfEvents(), 1)
+        delayed = [one.getId() or f"event.{number}" for number, one in events if one.isSetDelay()]
+        self.translation.lengthen(delayed, QUEUE_LENGTH, are_full=False)
 
     def __contains__(self, key: str) -> bool:
         return key in self._quantities

@@ -19,9 +19,10 @@ from covey.sbml import from_sbml
 
 
 def from_petab(path: str | os.PathLike[str]) -> "Problem":
-    """Reads the YAML file of a PEtab problem, of version 1 or 2, whose model is SBML. It needs the extra `petab`.
+    """Reads the YAML file of a PEtab problem, of version 1 or 2, whose model is SBML.
 
-    A fault in the files raises ValueError, and a feature that covey lacks `covey.UnsupportedError`.
+    It needs the extra `petab`. A fault in the files raises ValueError, and a feature that covey lacks
+    `covey.UnsupportedError`.
     """
     path = Path(path)
     version, config, model_file = _files.read_config(path)

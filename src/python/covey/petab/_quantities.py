@@ -1,4 +1,4 @@
-"""The numbers that follow from the parameter table alone, which model inputs and placeholders refer to by position."""
+"""The numbers that follow from the parameter table alone. Inputs and placeholders know them by position."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,7 @@ class Quantities:
     def position(self, formula: Any) -> int:
         """`formula` is a number, or reads only the table's parameters."""
         if formula not in self._positions:
-            plain = formula if isinstance(formula, float) else substituted(formula, self._fixed)
+            plain: Any = formula if isinstance(formula, float) else substituted(formula, self._fixed)
             if getattr(plain, "is_Symbol", False):
                 self._positions[formula] = self._estimated[plain.name]
             else:

@@ -12,8 +12,9 @@ from covey.petab._formulas import Formulas
 class Readings:
     """`formulas` are the observable and its sigma.
 
-    Each name that they read is among `observed`, with its place in the solution, or among `positions`, with each
-    measurement's quantity. `inputs` has the batch's quantities, as an array of (varying inputs, experiments).
+    Each name that they read is among `observed`, with its place in the solution, or among `positions`, with
+    each measurement's quantity. `inputs` has the batch's quantities, as an array of (directions,
+    experiments).
     """
 
     def __init__(

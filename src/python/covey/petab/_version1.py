@@ -175,8 +175,8 @@ def _periods(before: Any, key: str, conditions: Mapping[str, Any], entities: Ent
         if target in entities and not entities.is_state(target) and not entities.is_species(target):
             if (default := entities.default(target)) is None:
                 raise UnsupportedError(
-                    f"{before!r} sets {target!r} and {key!r} does not, and a return to its initial assignment "
-                    "is not supported"
+                    f"{before!r} sets {target!r} and {key!r} does not, and a return to its initial "
+                    "assignment is not supported"
                 )
             restored[target] = import_sympy().Float(default)
     return [Period(-math.inf, conditions[before]), Period(0.0, restored | conditions[key])]

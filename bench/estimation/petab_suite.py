@@ -1,7 +1,8 @@
 """Checks covey.from_petab against published cases, and counts those that pass, are refused and are wrong.
 
-The folder is petabtests/cases of the PEtab test suite, whose cases in SBML are judged at their own tolerances. Or it
-is Benchmark-Models of the collection, whose problems are compared with their simulated data at the nominal values.
+The folder is petabtests/cases of the PEtab test suite, whose cases in SBML are judged at their own
+tolerances. Or it is Benchmark-Models of the collection, whose problems are compared with their simulated data
+at the nominal values.
 """
 
 import argparse
@@ -62,7 +63,7 @@ def case_fault(path: Path) -> str:
 def collection_fault(path: Path) -> str:
     problem = covey.from_petab(path)
     data, found = problem.data, problem.predictions()
-    print(f"{path.stem}: nllh {problem.nllh():.10g}", flush=True)
+    print(f"{path.parent.name}: nllh {problem.nllh():.10g}", flush=True)
     if not np.isfinite(found).all():
         return "it has no solution"
     for file in path.parent.glob("simulat*.tsv"):
@@ -74,23 +75,22 @@ def collection_fault(path: Path) -> str:
         ]
         wanted = _sorted(table["observableId"], experiments, table["time"], table["simulation"])
         ours = _sorted(data.names, data.experiments, data.times, found)
-        if len(wanted) != len(ours) or (wanted["name"] != ours["name"]).any():
-            return f"{file.name} has other rows than the measurements"
-        errors = abs(ours["value"] - wanted["value"]) / abs(wanted["value"]).groupby(
-            wanted["name"]
-        ).transform("max")
+        # Some files have further rows, such as those of a second table of measurements.
+        wanted = wanted.reindex(ours.index)
+        errors = (abs(ours - wanted) / abs(wanted).groupby("name").transform("max")).mask(ours == wanted, 0)
+        if errors.isna().any():
+            return f"{file.name} lacks some of the measurements"
         if errors.max() > COLLECTION_TOLERANCE:
-            return (
-                f"{ours['name'][errors.idxmax()]} differs from {file.name} by {errors.max():.2g} of its size"
-            )
+            return f"{errors.idxmax()[0]} differs from {file.name} by {errors.max():.2g} of its size"
     return ""
 
 
 def _sorted(*columns: Any) -> Any:
-    titles = ["name", "experiment", "time", "value"]
-    return pandas.DataFrame(dict(zip(titles, map(list, columns), strict=True))).sort_values(
-        titles, ignore_index=True
-    )
+    """The values by name, experiment and time, and by their rank among the replicates there."""
+    keys = ["name", "experiment", "time"]
+    frame = pandas.DataFrame(dict(zip([*keys, "value"], map(list, columns), strict=True)))
+    frame = frame.astype({"time": "float32"}).sort_values("value")
+    return frame.assign(rank=frame.groupby(keys).cumcount()).set_index([*keys, "rank"])["value"]
 
 
 def main() -> int:
@@ -99,11 +99,7 @@ def main() -> int:
     parser.add_argument("cases", nargs="*", help="parts of the paths of those to run")
     options = parser.parse_args()
     cases = {path: path.parents[2].name for path in sorted(options.folder.glob("v*/sbml/*/_????.yaml"))}
-    cases |= {
-        path: "collection"
-        for path in sorted(options.folder.glob("*/*.yaml"))
-        if path.stem == path.parent.name
-    }
+    cases |= dict.fromkeys(sorted(options.folder.glob("*/*.yaml")), "collection")
     cases = {
         path: kind for path, kind in cases.items() if any(part in str(path) for part in options.cases or [""])
     }
