@@ -99,7 +99,8 @@ def main() -> int:
     parser.add_argument("cases", nargs="*", help="parts of the paths of those to run")
     options = parser.parse_args()
     cases = {path: path.parents[2].name for path in sorted(options.folder.glob("v*/sbml/*/_????.yaml"))}
-    cases |= dict.fromkeys(sorted(options.folder.glob("*/*.yaml")), "collection")
+    problems = sorted(options.folder.glob("*/*.yaml"))
+    cases |= {path: "collection" for path in problems if path.stem in (path.parent.name, "problem")}
     cases = {
         path: kind for path, kind in cases.items() if any(part in str(path) for part in options.cases or [""])
     }

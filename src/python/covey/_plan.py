@@ -307,8 +307,8 @@ class Plan:
     ) -> "Fit":
         """Estimates parameters from data by maximum likelihood, from many starts at once.
 
-        `estimate` has each unknown's bounds, as in {"k": (1e-3, 10, "log")}. `data` has, by state or helper, a
-        datum for each of `times`, or with `records` the title of a column. `noise` has a model such as
+        `estimate` has each unknown's bounds, as in {"k": (1e-3, 10, "log")}. `data` has, by state or helper,
+        a datum for each of `times`, or with `records` the title of a column. `noise` has a model such as
         `covey.proportional("s")` for each. `starts` and `seed` are those of `Likelihood.fit`.
         """
         from covey.fitting._request import Request  # That package needs this class.
