@@ -253,6 +253,13 @@ def test_records_are_pooled_over_their_subjects():
         plan.fit(data={"CP": "DW"}, estimate=estimate, noise="s", **arguments)
 
 
+def test_a_large_parameter_has_its_sensitivity_at_a_slow_steady_state():
+    plan = covey.Plan("x' = 1e4 * (1 - x); y' = 1e-3 * (a * b / 1e10 - y)", steady_start=True)
+    estimate = dict.fromkeys("ab", (0.1, 1e11))
+    likelihood = plan.likelihood(x=0, y=1, times=[0], data={"y": [1]}, estimate=estimate, noise=1)
+    assert likelihood.sensitivities([1e5, 1e5])[0] * 1e5 == pytest.approx([1, 1], 1e-4)
+
+
 def test_a_fit_from_a_steady_state():
     plan = covey.Plan("x' = kin - kout * x", steady_start={"values": {"kin": "before"}})
     estimate = dict.fromkeys(("kin", "kout", "before"), (0.01, 100, "log"))

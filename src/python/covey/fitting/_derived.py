@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from covey import _events, _records, _toml
 from covey._plan import Plan
@@ -33,29 +33,38 @@ def differentiated(plan: Plan, inputs: Sequence[str]) -> Plan:
     return _copy(plan, sensitivities=tuple(inputs))
 
 
-def directed(plan: Plan, inputs: Sequence[str], moves: Any) -> tuple[Plan, list[str], dict[str, Any]]:
+class Directed(NamedTuple):
+    plan: Plan
+    centres: list[str]  # the inputs' new names
+    factors: dict[str, Any]  # the values that hold the directions
+    # Each sensitivity is by a shift, less an origin of the same value. The library's tolerance for a
+    # sensitivity follows the size of what it is by, so both need the value of the input that they move.
+    origins: list[str]
+
+
+def directed(plan: Plan, inputs: Sequence[str], moves: Any) -> Directed:
     """The plan with sensitivities along directions that each sample chooses.
 
     `moves` has the axes of the inputs, the sensitivities, and then those of the samples. It is 1 where a
-    sensitivity is by that input. Returns also the inputs' new names, and the values that hold the directions.
-    Raises ValueError if the inputs cannot become helpers.
+    sensitivity is by that input. Raises ValueError if the inputs cannot become helpers.
     """
     stem = "shift"
     while stem in plan._equations + plan._sections + repr(plan._records_section):
         stem += "_"
     shifts = [f"{stem}{place}" for place in range(moves.shape[1])]
     centres = [f"{stem}_centre{place}" for place in range(len(inputs))]
-    deck, lines, values = tomllib.loads(plan._sections), [plan._equations], dict.fromkeys(shifts, 0.0)
+    deck, lines, values = tomllib.loads(plan._sections), [plan._equations], {}
     replaced = deck.get("steady_start", {}).get("values", {})
     for name, centre, own in zip(inputs, centres, moves, strict=True):
         factors = {shift: f"{centre}_{shift}" for shift, row in zip(shifts, own, strict=True) if row.any()}
         values |= {factor: own[shifts.index(shift)] for shift, factor in factors.items()}
-        terms = [centre, *(f"{factor} * {shift}" for shift, factor in factors.items())]
+        terms = [centre, *(f"{factor} * ({shift} - {shift}_origin)" for shift, factor in factors.items())]
         lines.append(f"{name}{'(t0)' * (name in plan.states)} = {' + '.join(terms)}")
         if name in replaced:
             replaced |= {centre: replaced.pop(name)} | dict.fromkeys(factors.values(), 0)
     changes = {"_equations": "\n".join(lines), "_sections": _toml.document(deck)}
-    return _copy(plan, sensitivities=tuple(shifts), **changes), centres, values
+    origins = [f"{shift}_origin" for shift in shifts]
+    return Directed(_copy(plan, sensitivities=tuple(shifts), **changes), centres, values, origins)
 
 
 def _copy(plan: Plan, **changes: Any) -> Plan:

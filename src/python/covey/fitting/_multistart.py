@@ -26,7 +26,8 @@ LEAST_BUDGET = 2e6  # in steps times their columns, which take about a second
 SHARE_LEFT = 0.1
 # So many of the best ends are polished, if their losses are within so many units of the least.
 MOST_POLISHED, POLISHED_WITHIN, POLISH_EVALUATIONS = 8, 1.0, 500
-# So is any end that the solver's error may have kept from the best: one whose loss changed by over the first
+POLISH_UNTIL = 1.5  # times max_seconds
+# Any other end is polished that the solver's error may have kept from the best: one whose loss changed by over the first
 # of these at the finer tolerance, and lies within the second times that change of the least.
 SOLVER_NOISE, NOISE_MARGIN = 0.01, 10
 # The best loss stands once a hundredth of the tolerance changes it by less than this.
@@ -164,6 +165,13 @@ class _Stages:
         limits = Limits(
             self._limits.slots, POLISH_TOLERANCE, min(POLISH_EVALUATIONS, self._limits.evaluations)
         )
-        search(objective, later, self._space.low, self._space.high, limits)
+        search(
+            objective,
+            later,
+            self._space.low,
+            self._space.high,
+            limits,
+            lambda: self._share_of_time() < POLISH_UNTIL,
+        )
         ends.adopt(rows, later)
         ends.statuses[rows[later.statuses == "converged"]] = "converged"

@@ -69,12 +69,14 @@ def own_rtol(plan: Plan) -> float | None:
 
 
 class _Form(NamedTuple):
-    """One way to run the experiments. Where `copies` exceeds 1, each copy of a sample has one sensitivity."""
+    """One way to run the experiments. Where a sample has several copies, each has one sensitivity."""
 
     plan: Plan
     varying: Sequence[str]
     constants: Mapping[str, Any]
-    copies: int = 1
+    # For each of `varying`, each copy and each experiment, this says whose value it takes among the
+    # experiments' varying inputs. Without it they are those inputs.
+    sources: Any = None
 
 
 class Simulator:
@@ -140,14 +142,17 @@ class Simulator:
             return _Form(_derived.differentiated(plan, varying), varying, constants)
         slots = np.arange(len(varying))[:, None] if experiments.slots is None else experiments.slots
         moves = slots[:, None] == np.arange(experiments.directions)[:, None]
-        if kind == "together":
-            plan, centres, directions = _derived.directed(plan, varying, moves)
-            return _Form(plan, centres, {**constants, **directions})
+        moves = moves[:, None] if kind == "spread" else moves[:, :, None]
         try:
-            plan, centres, directions = _derived.directed(plan, varying, moves[:, None])
-        except ValueError:  # The elements of an array cannot become helpers, and do without.
-            return None
-        return _Form(plan, centres, {**constants, **directions}, experiments.directions)
+            directed = _derived.directed(plan, varying, moves)
+        except ValueError:
+            if experiments.slots is not None:
+                raise
+            return None  # The elements of an array cannot become helpers, and do without.
+        own = np.arange(len(varying))[:, None, None]
+        names = [*directed.centres, *directed.plan.sensitivities, *directed.origins]
+        sources = np.array(np.broadcast_arrays(*own, *moves.argmax(0), *moves.argmax(0)))
+        return _Form(directed.plan, names, {**constants, **directed.factors}, sources)
 
     def _binding(self, count: int, effort: Effort, kind: str) -> "_Binding":
         most = max(MOST_SPARE * count, LANES)
@@ -164,7 +169,8 @@ class _Binding:
     """The library's plan on arrays for so many sets. Samples go by set, then by copy, then by experiment."""
 
     def __init__(self, experiments: Experiments, form: _Form, capacity: int, effort: Effort) -> None:
-        plan, rows, shape = form.plan, experiments.rows, (capacity, form.copies, experiments.count)
+        plan, rows, self._sources = form.plan, experiments.rows, form.sources
+        shape = (capacity, 1 if form.sources is None else form.sources.shape[1], experiments.count)
         self._varying = np.full((len(form.varying), *shape), np.nan)
         inputs: dict[str, Any] = {
             name: np.broadcast_to(value, shape).astype(float).ravel() if np.ndim(value) else float(value)
@@ -190,7 +196,11 @@ class _Binding:
 
     def run(self, varying: Any) -> Solution:
         count = varying.shape[1]
-        self._varying[:, :count] = varying[:, :, None]
+        if self._sources is None:
+            self._varying[:, :count] = varying[:, :, None]
+        else:
+            taken = varying[self._sources, :, np.arange(varying.shape[2])]
+            self._varying[:, :count] = taken.transpose(0, 3, 1, 2)
         self._varying[:, count:] = np.nan  # That ends an idle sample at once.
         self.may_have_failures = self.core.run(False, None)
         if self._steps.shape[1] > 1:
