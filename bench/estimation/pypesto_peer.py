@@ -4,6 +4,7 @@ The model is compiled and the problem loaded before any clock starts.
 """
 
 import argparse
+import itertools
 import json
 import logging
 import multiprocessing
@@ -26,11 +27,16 @@ CALLS = 200
 def load(options: argparse.Namespace) -> Any:
     warnings.simplefilter("ignore")
     logging.disable(logging.CRITICAL)
+    # Without its conserved sums a model is smaller, and Newton's method finds its steady state.
+    os.environ["AMICI_EXPERIMENTAL_SBML_NONCONST_CLS"] = "1"
     importer = pypesto.petab.PetabImporter.from_yaml(
         str(options.problem), output_folder=str(options.cache / options.problem.stem)
     )
     problem = importer.create_problem(verbose=False)
-    solver = problem.objective.amici_solver
+    model, solver = problem.objective.amici_model, problem.objective.amici_solver
+    model.set_steady_state_computation_mode(amici.SteadyStateComputationMode.integrateIfNewtonFails)
+    model.set_steady_state_sensitivity_mode(amici.SteadyStateSensitivityMode.integrateIfNewtonFails)
+    solver.set_newton_max_steps(40)
     if options.rtol:
         solver.set_relative_tolerance(options.rtol)
         solver.set_absolute_tolerance(options.rtol * 1e-4)
@@ -64,25 +70,26 @@ def fit(options: argparse.Namespace) -> Any:
 
 
 def gradient(options: argparse.Namespace) -> Any:
-    """AMICI alone, on conditions that pyPESTO has filled in, by the quicker of its two methods."""
+    """AMICI alone, on conditions that pyPESTO has filled in, by its quickest method and number of threads."""
     problem = load(options)
     objective = problem.objective
     nllh, derivatives = objective(problem.nominal, sensi_orders=(0, 1))
-    solver, seconds = objective.amici_solver, {}
+    solver, seconds = objective.amici_solver, dict[str, float]()
     solver.set_return_data_reporting_mode(amici.RDataReporting.likelihood)
-    for method in (amici.SensitivityMethod.forward, amici.SensitivityMethod.adjoint):
+    methods = amici.SensitivityMethod.forward, amici.SensitivityMethod.adjoint
+    for method, threads in itertools.product(methods, {1, len(os.sched_getaffinity(0))}):
         solver.set_sensitivity_method(method)
         laps = []
         for _ in range(CALLS):
             began = time.perf_counter()
             results = amici.run_simulations(
-                objective.amici_model, solver, objective.edatas, num_threads=len(os.sched_getaffinity(0))
+                objective.amici_model, solver, objective.edatas, num_threads=threads
             )
             laps.append(time.perf_counter() - began)
             if sum(laps) > options.seconds:
                 break
         if all(one.status == amici.AMICI_SUCCESS for one in results):
-            seconds[method.name] = statistics.median(laps)
+            seconds[method.name] = min(statistics.median(laps), seconds.get(method.name, np.inf))
     names, scales = (
         [listed[place] for place in problem.x_free_indices] for listed in (problem.x_names, problem.x_scales)
     )

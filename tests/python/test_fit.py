@@ -56,6 +56,13 @@ def test_each_noise_has_its_density_gradient_and_optimum(noise, density):
     wanted = optimize.minimize(exact, [0.7, 10, 0.05], method="Nelder-Mead", tol=1e-10)
     assert fit.nllh.min() == pytest.approx(wanted.fun, abs=1e-5)
     assert list(fit.best.values()) == pytest.approx(wanted.x, 1e-3)
+    steps = 1e-3 * np.diag(wanted.x)
+    corners = [
+        [[exact(wanted.x + a + s * b) + exact(wanted.x - a - s * b) for b in steps] for a in steps]
+        for s in (1, -1)
+    ]
+    hessian = np.subtract(*corners) / np.outer(2e-3 * wanted.x, 2e-3 * wanted.x)
+    assert list(fit.standard_errors.values()) == pytest.approx(np.sqrt(np.diag(np.linalg.inv(hessian))), 1e-3)
 
 
 def test_a_line_has_the_errors_and_the_profile_of_least_squares():
@@ -91,7 +98,7 @@ def test_a_bound_holds_and_is_reported():
     assert fit.best == pytest.approx({"y": np.mean(ON_LINE - 1.5 * TIMES), "slope": 1.5}, 1e-5)
     assert fit.at_bounds == ("slope",)
     assert np.isnan(fit.standard_errors["slope"])
-    assert np.isfinite(fit.standard_errors["y"])
+    assert fit.standard_errors["y"] == pytest.approx(0.3 / np.sqrt(len(TIMES)))
 
 
 def test_the_unit_of_the_data_does_not_matter():

@@ -1,6 +1,7 @@
 """What a fit has found."""
 
 import functools
+import warnings
 from collections import Counter
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from covey._progress import Progress
 from covey._tables import optional
+from covey._warnings import CoveyWarning
 from covey.fitting import _plots
 from covey.fitting._likelihood import Likelihood
 from covey.fitting._objective import Objective
@@ -86,12 +88,21 @@ class Fit:
 
     @functools.cached_property
     def covariance(self) -> Any:
-        """The inverse of the information at the best fit, in the order of `parameters`."""
+        """The inverse of the loss's Hessian at the best fit, in the order of `parameters`."""
         information = self.likelihood.information(self._best, rtol=self._rtol)
-        covariance = covariance_of(information + np.diag(self.likelihood._prior(self._best[None])[2][0]))
-        is_held = np.isin(self.parameters, self.at_bounds) & np.isfinite(np.diag(covariance))
-        covariance[is_held] = covariance[:, is_held] = np.nan
-        return covariance
+        information += np.diag(self.likelihood._prior(self._best[None])[2][0])
+        is_held, sizes = np.isin(self.parameters, self.at_bounds), self._space.derivatives(self._best)
+        # Laplace's density has no curvature but at its kink.
+        is_smooth = not self.likelihood.data.is_laplace.any()
+        return covariance_of(information, is_held, sizes, self._gradients if is_smooth else None)
+
+    def _gradients(self, offsets: Any) -> Any:
+        sets = self._best + offsets
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", CoveyWarning)  # The information stands in if a set fails.
+            return (
+                self.likelihood.nllh_and_gradient(sets, rtol=self._rtol)[1] + self.likelihood._prior(sets)[1]
+            )
 
     @property
     def standard_errors(self) -> dict[str, float]:

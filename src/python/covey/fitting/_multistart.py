@@ -27,8 +27,8 @@ SHARE_LEFT = 0.1
 # So many of the best ends are polished, if their losses are within so many units of the least.
 MOST_POLISHED, POLISHED_WITHIN, POLISH_EVALUATIONS = 8, 1.0, 500
 POLISH_UNTIL = 1.5  # times max_seconds
-# Any other end is polished that the solver's error may have kept from the best: one whose loss changed by over the first
-# of these at the finer tolerance, and lies within the second times that change of the least.
+# Any other end is polished that the solver's error may have kept from the best: one whose loss changed by
+# over the first of these at the finer tolerance, and lies within the second times that change of the least.
 SOLVER_NOISE, NOISE_MARGIN = 0.01, 10
 # The best loss stands once a hundredth of the tolerance changes it by less than this.
 AGREEMENT = 1e-3
@@ -80,7 +80,7 @@ class _Stages:
         ends, objective = self.ends, Objective(self._likelihood, self._space, self.rtol)
 
         def goes_on() -> bool:
-            listener(min(max(float((ends.statuses != "unfinished").mean()), self._share_of_time()), 0.99))
+            listener(min(max(ends.ended / len(ends.points), self._share_of_time()), 0.99))
             return self._share_of_time() < 1
 
         search(objective, ends, self._space.low, self._space.high, self._limits, goes_on)

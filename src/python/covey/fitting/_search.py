@@ -37,6 +37,7 @@ class Ends:
     losses: Any
     evaluations: Any
     statuses: Any
+    ended: int = 0  # the number of starts that have ended
 
     @classmethod
     def at(cls, points: Any) -> "Ends":
@@ -86,7 +87,8 @@ def search(
             ends.evaluations[starts] += 1
             statuses = slots.propose(live, low[starts], high[starts], ends.evaluations[starts], limits)
             ends.statuses[starts] = statuses
-            slots.start[live[statuses != "unfinished"]] = -1
+            slots.start[done := live[statuses != "unfinished"]] = -1
+            ends.ended += len(done)
             if not goes_on():
                 return
 

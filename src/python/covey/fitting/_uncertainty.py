@@ -1,5 +1,6 @@
-"""Standard errors from the information at the best fit."""
+"""The covariance of the estimates, from the curvature of the loss at the best fit."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,48 @@ import numpy as np
 LEAST_EIGENVALUE = 1e-12
 # A parameter has no error bar if it takes more than this part in the directions that have no information.
 LEAST_PART = 1e-3
+# Differences of the gradient span this share of a standard error, or of a parameter's size if that is less.
+SHARE_OF_ERROR, SHARE_OF_SIZE = 1e-2, 1e-3
+# They are trusted if their asymmetry is below this share of their least eigenvalue.
+MOST_ASYMMETRY = 0.1
 
 
-def covariance_of(information: Any) -> Any:
-    """A parameter that the data do not determine has an infinite variance, and covariances of NaN."""
+def covariance_of(information: Any, is_held: Any, sizes: Any, gradients: Callable[[Any], Any] | None) -> Any:
+    """A parameter that the data do not determine has an infinite variance, and one that is held has NaN.
+
+    `information` is the expected one, which tells what is determined. The Hessian then replaces it where
+    `gradients`, a function of offsets from the best fit, can give that. The two differ where residuals are large.
+    """
+    # None is held for this, or a bound on one factor of a product would seem to determine the other.
+    _, is_open = _axes_of(information)
+    is_free = ~is_held | is_open
+    axes, _ = _axes_of(information * np.outer(is_free, is_free))
+    axes[~is_free] = 0
+    hessian = None if gradients is None or not axes.size else _hessian_along(axes, sizes, gradients)
+    covariance = axes @ (axes.T if hessian is None else np.linalg.solve(hessian, axes.T))
+    covariance[is_held | is_open] = covariance[:, is_held | is_open] = np.nan
+    covariance[is_open, is_open] = np.inf
+    return covariance
+
+
+def _axes_of(information: Any) -> tuple[Any, Any]:
+    """Columns along which the information is the identity, and which parameters take part in what is left."""
     sizes = np.sqrt(np.diag(information))
     sizes = np.where(sizes > 0, sizes, 1)
     values, vectors = np.linalg.eigh(information / np.outer(sizes, sizes))
     is_known = values > LEAST_EIGENVALUE * max(values.max(), 1)
-    known = vectors[:, is_known] / sizes[:, None]
-    covariance = (known / values[is_known]) @ known.T
-    is_open = np.linalg.norm(vectors[:, ~is_known], axis=1) > LEAST_PART
-    covariance[is_open] = covariance[:, is_open] = np.nan
-    covariance[is_open, is_open] = np.inf
-    return covariance
+    axes = vectors[:, is_known] / sizes[:, None] / np.sqrt(values[is_known])
+    return axes, np.linalg.norm(vectors[:, ~is_known], axis=1) > LEAST_PART
+
+
+def _hessian_along(axes: Any, sizes: Any, gradients: Callable[[Any], Any]) -> Any:
+    """None unless it is clearly positive definite."""
+    lengths = np.minimum(SHARE_OF_ERROR, SHARE_OF_SIZE / abs(axes / sizes[:, None]).max(0))
+    offsets = (axes * lengths).T
+    above, below = np.split(gradients(np.concatenate([offsets, -offsets])), 2)
+    hessian = (above - below) @ axes / (2 * lengths[:, None])
+    if not np.isfinite(hessian).all():
+        return None
+    symmetric = (hessian + hessian.T) / 2
+    is_clear = np.linalg.norm(hessian - symmetric, 2) < MOST_ASYMMETRY * np.linalg.eigvalsh(symmetric)[0]
+    return symmetric if is_clear else None
