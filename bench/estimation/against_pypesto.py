@@ -59,7 +59,7 @@ def median_seconds(call: Any) -> float:
 
 
 def measure_fits(options: argparse.Namespace, path: Path, problem: covey.Likelihood) -> dict[str, Any]:
-    problem.fit(starts=2, max_evaluations=2)  # This compiles the model.
+    problem.fit(starts=8)  # This compiles the model.
     began = time.perf_counter()
     fit = problem.fit(starts=200_000, seed=1, max_seconds=options.seconds)
     ours = [{"losses": fit.nllh[fit.evaluations > 0], "seconds": time.perf_counter() - began}]
@@ -125,7 +125,7 @@ def publish_fits(found: dict[str, Any]) -> None:
         "pyPESTO's",
         "in a minute",
     ]
-    mean = ["geometric mean", *[""] * 6, number(statistics.geometric_mean(ratios), 2)]
+    mean = ["geometric mean", *[""] * 6, number(statistics.geometric_mean(ratios) if all(ratios) else 0, 2)]
     publish("estimation", [*header, "covey's lead"], [*rows, mean])
 
 

@@ -20,7 +20,8 @@ def covariance_of(information: Any, is_held: Any, sizes: Any, gradients: Callabl
     """A parameter that the data do not determine has an infinite variance, and one that is held has NaN.
 
     `information` is the expected one, which tells what is determined. The Hessian then replaces it where
-    `gradients`, a function of offsets from the best fit, can give that. The two differ where residuals are large.
+    `gradients`, a function of offsets from the best fit, can give that. The two differ where residuals are
+    large.
     """
     # None is held for this, or a bound on one factor of a product would seem to determine the other.
     _, is_open = _axes_of(information)
