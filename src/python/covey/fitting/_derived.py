@@ -53,7 +53,7 @@ def directed(plan: Plan, inputs: Sequence[str], moves: Any) -> Directed:
         stem += "_"
     shifts = [f"{stem}{place}" for place in range(moves.shape[1])]
     centres = [f"{stem}_centre{place}" for place in range(len(inputs))]
-    deck, lines, values = tomllib.loads(plan._sections), [plan._equations], {}
+    deck, lines, values = tomllib.loads(plan._sections), [plan._equations], dict[str, Any]()
     replaced = deck.get("steady_start", {}).get("values", {})
     for name, centre, own in zip(inputs, centres, moves, strict=True):
         factors = {shift: f"{centre}_{shift}" for shift, row in zip(shifts, own, strict=True) if row.any()}
