@@ -28,7 +28,7 @@ def trial_of(subjects: int) -> dict[str, Any]:
     planned = np.concatenate([24 * np.arange(DOSES), 336 * np.arange(1, OBSERVATIONS + 1) + 8])
     order = np.argsort(planned)
     is_dose = order < DOSES
-    columns = {
+    columns: dict[str, Any] = {
         "ID": np.arange(1, SUBJECTS + 1)[:, None],
         "TIME": planned[order] + rng.uniform(0, 4, shape),
         "EVID": is_dose,
@@ -65,7 +65,7 @@ def beside_a_shared_schedule() -> None:
     def own() -> covey.Plan:
         return covey.Plan(EQUATIONS, records=covey.records(table), **options(1e-6))
 
-    calls = {
+    calls: dict[str, tuple[Callable[[], object], ...]] = {
         "a run of a plan": (partial(shared().run, values), partial(own().run, STARTS)),
         "the whole call, from the table's columns": (lambda: shared().run(values), lambda: own().run(STARTS)),
     }

@@ -41,7 +41,7 @@ def response(compartment, since, amount, duration, cl=2.0):
 
 
 def superposed(table, lag=0.0, fraction=1.0, duration=None, rate=None, cl=2.0):
-    """Each row's concentration, as a sum over the doses since the last reset. Only compartment 2 is modelled."""
+    """Each row's concentration, as a sum over the doses since the last reset. The options are for CMT 2."""
     found, doses, subject = [], [], None
     for cells in zip(*table.values(), strict=True):
         row = dict(zip(table, cells, strict=True))
@@ -372,9 +372,10 @@ def test_a_name_in_the_equations_wins():
 
 @pytest.mark.parametrize("settings", [{}, {"dt": 0.125}, {"precision": "float32"}])
 def test_events_tables_and_times_by_sample(settings):
+    rows = {"at": [3, 1, 2], "columns": {"d": [100, 10, 1000]}, "by": {"who": [7, 7, 2.5]}}
     result = covey.solve(
         "x' = feed(t)", x=0, who=[7, 2.5, 7], t_end=4, **settings,
-        events=[covey.event("dose", at=[3, 1, 2], columns={"d": [100, 10, 1000]}, by={"who": [7, 7, 2.5]}, do="x = x + d")],
+        events=[covey.event("dose", do="x = x + d", **rows)],
         tables={"feed": {"x": [0, 0, 4], "y": [1, 0, 8], "by": {"who": [2.5, 7, 7]}}},
         times={"at": [3.5, 0.5, 2, 2.5], "by": {"who": [7, 7, 7, 2.5]}},
     )  # fmt: skip

@@ -48,8 +48,9 @@ def write_deck(
         texts[copy] = _records_csv(records.columns)
     model = deck.pop("model")  # It goes last, so that what a reader may change is on the first screen.
     texts[path] = _toml.for_people(deck | {"model": model})
+    sources = [*plan._digests, source, None if records is None else records.path]
     for target in texts:
-        for one in [*map(Path, plan._digests), *map(Path, filter(None, [source, records and records.path]))]:
+        for one in (Path(name) for name in sources if name):
             _files.refuse_input(target, one)
     for target, text in texts.items():
         _files.write_text(target, text)
