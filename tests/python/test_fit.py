@@ -277,6 +277,18 @@ def test_a_fit_from_a_steady_state():
     assert fit.sensitivities[:, 0] == pytest.approx(2 - 2 * np.exp(-0.5 * TIMES), abs=1e-3)
 
 
+def test_the_bounds_suit_each_of_scipys_optimisers():
+    """With two parameters, an array of them could be read by rows or by columns."""
+    likelihood = DECAY.likelihood(times=TIMES, data={"C": OBSERVED}, estimate=UNKNOWN, noise=0.1)
+    wanted, bounds = list(likelihood.fit(starts=4).best.values()), likelihood.bounds
+    assert np.array([*bounds]).tolist() == [[1e-3, 1], [1e2, 100]]
+    for found in (
+        optimize.minimize(likelihood.nllh_and_gradient, [1, 8], jac=True, bounds=bounds),
+        optimize.least_squares(likelihood.residuals, [1, 8], likelihood.jacobian, bounds=bounds),
+    ):
+        assert found.x == pytest.approx(wanted, 1e-3)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -65,8 +65,12 @@ class Likelihood(ABC):
 
     @property
     def bounds(self) -> Any:
-        """A row of the lower bounds and a row of the upper ones."""
-        return np.array([[one.low for one in self._estimated], [one.high for one in self._estimated]])
+        """It unpacks as `low, high`, and SciPy's optimisers take it as it is."""
+        from covey.fitting._bounds import Bounds  # It imports SciPy, which is slow.
+
+        return Bounds(
+            *np.array([[one.low for one in self._estimated], [one.high for one in self._estimated]])
+        )
 
     def nllh(self, sets: Any = None, *, rtol: float | None = None) -> Any:
         """The negative log-likelihood of each set. It is infinite for a set that has none."""
