@@ -109,6 +109,15 @@ def test_version_1_with_steady_states_before_and_after(tmp_path):
     assert pickle.loads(pickle.dumps(problem)).nllh() == problem.nllh()
 
 
+@pytest.mark.parametrize("title", ["observabletransformation", "observableTransfomation"])
+def test_a_misspelt_column_is_not_ignored_in_silence(tmp_path, title):
+    tables = FIRST | {"observables": FIRST["observables"].replace("observableTransformation", title)}
+    with pytest.warns(
+        covey.CoveyWarning, match=f"{title!r} is ignored; PEtab's is 'observableTransformation'"
+    ):
+        problem_of(tmp_path, tables)
+
+
 def test_conditions_with_parameters_of_their_own(tmp_path):
     """Each moves one input of three, so they share one direction of the sensitivities."""
     rows = "".join(f"\nplain . {key} 1 3 2 0.5" for key in ("one", "two", "three"))

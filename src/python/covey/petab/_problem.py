@@ -15,6 +15,7 @@ from covey.petab._assembly import assemble
 from covey.petab._entities import Entities
 from covey.petab._quantities import Quantities
 from covey.petab._tables import Tables
+from covey.petab._titles import check_titles
 from covey.sbml import from_sbml
 
 
@@ -24,10 +25,13 @@ def from_petab(path: str | os.PathLike[str]) -> "Problem":
     It needs the extra `petab`. A fault in the files raises ValueError, and a feature that covey lacks
     `covey.UnsupportedError`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"from_petab takes the path of a problem's YAML file, not a {type(path).__name__}")
     path = Path(path)
     version, config, model_file = _files.read_config(path)
     entities = Entities(from_sbml(model_file))
     tables = _version1.read(config, path.parent, entities) if version == 1 else _version2.read(path)
+    check_titles(version, config, path.parent)
     return Problem(tables, entities)
 
 
