@@ -16,7 +16,7 @@ from covey.fitting._objective import Objective
 from covey.fitting._profile import Profile, profile_of
 from covey.fitting._search import Ends
 from covey.fitting._space import Space
-from covey.fitting._uncertainty import covariance_of
+from covey.fitting._uncertainty import covariance_of, without_idle
 
 # A start has reached the best fit if its loss is within this, where the residuals have a mean square of 1.
 SAME_LOSS = 0.1
@@ -90,11 +90,16 @@ class Fit:
     def covariance(self) -> Any:
         """The inverse of the loss's Hessian at the best fit, in the order of `parameters`."""
         information = self.likelihood.information(self._best, rtol=self._rtol)
-        information += np.diag(self.likelihood._prior(self._best[None])[2][0])
         is_held, sizes = np.isin(self.parameters, self.at_bounds), self._space.derivatives(self._best)
+        information = without_idle(information, is_held, self._best, self._space.bounds, self._losses)
+        information += np.diag(self.likelihood._prior(self._best[None])[2][0])
         # Laplace's density has no curvature but at its kink.
         is_smooth = not self.likelihood.data.is_laplace.any()
         return covariance_of(information, is_held, sizes, self._gradients if is_smooth else None)
+
+    def _losses(self, sets: Any) -> tuple[Any, Any]:
+        objective = Objective(self.likelihood, self._space, self._rtol, self._cap)
+        return objective.losses(self._space.points(sets))
 
     def _gradients(self, offsets: Any) -> Any:
         sets = self._best + offsets

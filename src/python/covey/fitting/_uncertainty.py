@@ -10,10 +10,33 @@ import numpy as np
 LEAST_EIGENVALUE = 1e-12
 # A parameter has no error bar if it takes more than this part in the directions that have no information.
 LEAST_PART = 1e-3
+# A parameter is idle if its whole range moves the predictions by less than this share of their noise.
+LEAST_EFFECT = 1e-4
+SHARE_OF_RANGE = 0.1  # A move of this size confirms it.
 # Differences of the gradient span this share of a standard error, or of a parameter's size if that is less.
 SHARE_OF_ERROR, SHARE_OF_SIZE = 1e-2, 1e-3
 # They are trusted if their asymmetry is below this share of their least eigenvalue.
 MOST_ASYMMETRY = 0.1
+
+
+def without_idle(
+    information: Any, is_held: Any, best: Any, bounds: Any, losses: Callable[[Any], tuple[Any, Any]]
+) -> Any:
+    """Clears the parameters that change nothing, unless a bound holds them.
+
+    Their sensitivities may be mere rounding, which would pass for a direction of its own and widen the other
+    parameters' errors. `losses` gives each set's loss, and the mean square of its residuals.
+    """
+    ranges = bounds[1] - bounds[0]
+    effects = np.diag(information) * ranges**2
+    is_idle = (effects < LEAST_EFFECT**2) & ~is_held
+    if is_idle.any():
+        # A derivative also vanishes where a parameter enters by its square and is 0, so the loss must agree.
+        moves = np.diag(SHARE_OF_RANGE * ranges)[is_idle]
+        found, units = losses(np.clip(np.vstack([best, best + moves, best - moves]), *bounds))
+        changes, unit = abs(found[1:] - found[0]).reshape(2, -1).max(0), min(units[0], 1)
+        is_idle[is_idle] = (effects[is_idle] < LEAST_EFFECT**2 * unit) & (changes < LEAST_EFFECT * unit)
+    return information * np.outer(~is_idle, ~is_idle)
 
 
 def covariance_of(information: Any, is_held: Any, sizes: Any, gradients: Callable[[Any], Any] | None) -> Any:
