@@ -69,8 +69,10 @@ def _draw_losses(axes: Any, losses: Any) -> None:
     axes.plot(np.arange(1, len(finite) + 1), finite - finite[0], ".-")
     axes.set_yscale("symlog", linthresh=1)
     without = f" ({len(losses) - len(finite)} have no end)" * (len(finite) < len(losses))
+    # The axis has a least height, or starts that all agree would lie on its upper edge.
+    top = max(1.5 * (finite[-1] - finite[0]), 1)
     axes.set(
-        xlabel=f"starts, sorted{without}", ylabel=f"loss above the best, {finite[0]:.6g}", ylim=(-0.1, None)
+        xlabel=f"starts, sorted{without}", ylabel=f"loss above the best, {finite[0]:.6g}", ylim=(-0.1, top)
     )
 
 
