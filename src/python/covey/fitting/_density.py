@@ -70,6 +70,27 @@ class Density:
         total = (misfits + np.log(self._prediction.sigmas)).sum(-1)
         return np.where(np.isfinite(total), total, np.inf)
 
+    def fault(self, row: int) -> str | None:
+        """Why this set has no likelihood although its solution did not fail, told of the first such datum."""
+        data, values, sigmas = self._data, self._prediction.values[row], self._prediction.sigmas[row]
+        faults = {
+            "is {value:g}, as when a stop ends the run earlier or a formula is undefined": ~np.isfinite(
+                values
+            ),
+            "is {value:g}, and under log-normal noise must be above 0": data.is_log & (values <= 0),
+            "is {value:g} with a sigma of {sigma:g}, which must be above 0": ~(sigmas > 0),
+            "is {value:g}, which is too many sigmas from its datum": ~np.isfinite(self.residuals[row] ** 2),
+        }
+        if (sensitivities := self._prediction.sensitivities) is not None:
+            faults["has a derivative that is not finite"] = ~np.isfinite(sensitivities[row]).all(-1)
+        for text, is_faulty in faults.items():
+            for place in np.flatnonzero(is_faulty)[:1]:
+                where = f"{str(data.names[place])!r} at time {data.times[place]:g}"
+                if len(set(data.experiments)) > 1:
+                    where += f" in the experiment {str(data.experiments[place])!r}"
+                return f"the prediction of {where} " + text.format(value=values[place], sigma=sigmas[place])
+        return None
+
     def gradient(self) -> Any:
         by_value = self._scores / self._divisors
         by_sigma = (1 - self._scores * self.residuals) / self._prediction.sigmas

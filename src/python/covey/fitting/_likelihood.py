@@ -74,11 +74,13 @@ class Likelihood(ABC):
 
     def nllh(self, sets: Any = None, *, rtol: float | None = None) -> Any:
         """The negative log-likelihood of each set. It is infinite for a set that has none."""
-        return self._each(sets, rtol, False, lambda _, density: [density.nllh()])[0]
+        return self._each(sets, rtol, False, lambda _, density: [density.nllh()], needs_density=True)[0]
 
     def nllh_and_gradient(self, sets: Any = None, *, rtol: float | None = None) -> tuple[Any, Any]:
         """The gradient has a last axis of the parameters."""
-        nllh, gradient = self._each(sets, rtol, True, lambda _, density: [density.nllh(), density.gradient()])
+        nllh, gradient = self._each(
+            sets, rtol, True, lambda _, density: [density.nllh(), density.gradient()], needs_density=True
+        )
         return nllh, gradient
 
     def predictions(self, sets: Any = None, *, rtol: float | None = None) -> Any:
@@ -145,11 +147,13 @@ class Likelihood(ABC):
         rtol: float | None,
         differentiates: bool,
         take: Callable[[Prediction, Density], list[Any]],
+        needs_density: bool = False,
     ) -> list[Any]:
         sets = self._sets(given)
         flat = sets.reshape(int(np.prod(sets.shape[:-1])), sets.shape[-1])
         effort, slots = Effort(rtol or self._own_rtol or FINE_RTOL), self._slots()
         parts, failures = [], Counter[int]()
+        fault: str | None = None
         for first in range(0, len(flat), slots):
             prediction = self._predict(
                 flat[first : first + slots],
@@ -158,12 +162,18 @@ class Likelihood(ABC):
                 is_alone=len(flat) <= slots,
             )
             with np.errstate(all="ignore"):
-                parts.append(take(prediction, Density(self.data, prediction)))
+                density = Density(self.data, prediction)
+                parts.append(take(prediction, density))
+                if needs_density and not fault:
+                    is_faulty = np.isinf(density.loss()) & (prediction.statuses <= Status.STOPPED)
+                    fault = density.fault(int(is_faulty.argmax())) if is_faulty.any() else None
             failures.update(prediction.statuses[prediction.statuses > Status.STOPPED].tolist())
         if failures:
             _warnings.warn(
                 [f"{failures.total()} of {len(flat)} parameter sets have no solution: {causes(failures)}"]
             )
+        if fault:
+            _warnings.warn([f"a parameter set has no likelihood: {fault}"])
         wholes = map(np.concatenate, zip(*parts, strict=True))
         return [whole.reshape(sets.shape[:-1] + whole.shape[1:])[()] for whole in wholes]
 

@@ -11,7 +11,7 @@ import numpy as np
 from covey import _warnings
 from covey._progress import Progress, listening
 from covey.fitting._fit import Fit
-from covey.fitting._likelihood import FINE_RTOL, Likelihood, causes
+from covey.fitting._likelihood import FINE_RTOL, Likelihood
 from covey.fitting._objective import MOST_CAP, Objective
 from covey.fitting._search import Ends, Limits, search
 from covey.fitting._space import Space
@@ -21,6 +21,7 @@ SEARCH_TOLERANCE, POLISH_TOLERANCE = 1e-5, 1e-8
 # Starts that were cut short try again with so many times the steps, for this share of the first search's
 # work.
 CAP_GROWTH, SHARE_FOR_SLOW_STARTS = 8, 0.5
+FINE_CAP_GROWTH = 4  # A finer tolerance gets this many times the steps.
 LEAST_BUDGET = 2e6  # in steps times their columns, which take about a second
 # A warning tells if more than this share of the starts are left for their steps.
 SHARE_LEFT = 0.1
@@ -90,18 +91,21 @@ class _Stages:
             if budget <= 0 and np.isfinite(ends.losses).any():
                 break
             budget -= self._search_slow_starts(budget, goes_on)
+        if (ends.statuses == "failed").any() and goes_on():
+            self._search_failed_starts(goes_on)
         if not np.isfinite(ends.losses).any():
-            raise ValueError(
-                f"none of the {len(ends.losses)} starts has a likelihood: "
-                + (
-                    causes(objective.failures)
-                    or "a prediction or its derivative is not finite, or a sigma is not above 0, or under "
-                    "log-normal noise a prediction is not"
-                )
-            )
+            raise ValueError(self._why_none(objective))
         if (left := int((ends.statuses == "max_steps").sum())) > SHARE_LEFT * len(ends.statuses):
             cause = f"{left} of {len(ends.statuses)} starts need far more steps than the rest"
             _warnings.warn([f"{cause}, and were given up: to follow them, fit from their `ends` alone"])
+
+    def _why_none(self, objective: Objective) -> str:
+        points, statuses = self.ends.points, self.ends.statuses
+        is_untried = statuses == "unfinished"
+        if is_untried.any():
+            reason = objective.why_none(points[~is_untried])
+            return f"the time was up before any start had a likelihood: {reason}"
+        return f"none of the {len(points)} starts has a likelihood: {objective.why_none(points)}"
 
     def _search_slow_starts(self, budget: float, goes_on: Callable[[], bool]) -> float:
         """Returns the work that it took. The budget does not hold once one of these starts is the best."""
@@ -118,20 +122,33 @@ class _Stages:
         self.cap = objective.cap
         return objective.work
 
+    def _search_failed_starts(self, goes_on: Callable[[], bool]) -> None:
+        """The search's coarse tolerance can itself derail a solution, as by making an amount negative."""
+        rows = np.flatnonzero(self.ends.statuses == "failed")
+        objective = Objective(self._likelihood, self._space, self._fine_rtol(), FINE_CAP_GROWTH * self.cap)
+        objective.least_loss, later = self.ends.losses.min(), self.ends.restarted(rows)
+        search(objective, later, self._space.low, self._space.high, self._limits, goes_on)
+        self.ends.adopt(rows, later)
+        self.ends.statuses[rows] = np.where(np.isfinite(later.losses), later.statuses, "failed")
+        self.cap = max(self.cap, objective.cap // FINE_CAP_GROWTH)
+
+    def _fine_rtol(self) -> float:
+        return max(min(self.rtol / 100, FINE_RTOL), FINEST_RTOL)
+
     def _share_of_time(self) -> float:
         return (time.monotonic() - self._began) / self._seconds
 
     def confirm(self) -> None:
         """Solves every end more finely, and polishes the best until a still finer tolerance agrees."""
-        ends, self.rtol = self.ends, max(min(self.rtol / 100, FINE_RTOL), FINEST_RTOL)
+        ends, self.rtol = self.ends, self._fine_rtol()
         while True:
-            self.cap = min(4 * self.cap, MOST_CAP)
+            self.cap = min(FINE_CAP_GROWTH * self.cap, MOST_CAP)
             objective = Objective(self._likelihood, self._space, self.rtol, self.cap)
             coarse = ends.losses.copy()
             unit = self._evaluate_again(objective)
             self._polish(objective, unit, coarse)
             best = ends.losses.argmin()
-            finer = Objective(self._likelihood, self._space, self.rtol / 100, 4 * self.cap)
+            finer = Objective(self._likelihood, self._space, self.rtol / 100, FINE_CAP_GROWTH * self.cap)
             change = abs(finer.losses(ends.points[[best]])[0][0] - ends.losses[best])
             if change <= AGREEMENT * max(unit, 1):
                 break

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._result import Status
 from covey.fitting._density import Density, Prediction
-from covey.fitting._likelihood import Likelihood
+from covey.fitting._likelihood import Likelihood, causes
 from covey.fitting._search import Terms
 from covey.fitting._simulator import LANES, Effort, threads
 from covey.fitting._space import Space
@@ -26,7 +26,6 @@ class Objective:
         self.cap = min(cap, MOST_CAP)
         self.least_loss = np.inf
         self.work = 0.0  # in steps of a whole row of lanes, which unlike seconds is the same in every run
-        self.failures = Counter[int]()
         self.finds_its_cap = cap == LEAST_CAP
 
     def __call__(self, points: Any) -> Terms:
@@ -45,8 +44,13 @@ class Objective:
             (density.gradient() + prior_gradient) * scale,
             curvature * scale[:, :, None] * scale[:, None, :],
             np.maximum((density.residuals**2).mean(-1), LEAST_UNIT),
-            prediction.statuses == Status.MAX_STEPS,
+            self._is_cut_short(prediction),
         )
+
+    def _is_cut_short(self, prediction: Prediction) -> Any:
+        """A sample that runs out of steps on its way to a steady state ends as unsteady."""
+        is_unsettled = (prediction.statuses == Status.UNSTEADY) & (prediction.steps >= self.cap)
+        return (prediction.statuses == Status.MAX_STEPS) | (is_unsettled & (self.cap < MOST_CAP))
 
     def losses(self, points: Any) -> tuple[Any, Any]:
         """The losses alone, for any number of points, and the mean square of each one's residuals."""
@@ -59,6 +63,20 @@ class Objective:
                 units.append((density.residuals**2).mean(-1))
         return np.concatenate(losses), np.concatenate(units)
 
+    def why_none(self, points: Any) -> str:
+        """Says why these points have no loss, from as many of them as one round takes."""
+        sets = self.space.sets(points[: self.likelihood._slots()])
+        prediction = self._predict(sets, differentiates=True)
+        has_failed = prediction.statuses > Status.STOPPED
+        reasons = [causes(Counter(prediction.statuses[has_failed].tolist()))]
+        with np.errstate(all="ignore"):
+            density = Density(self.likelihood.data, prediction)
+            for row in np.flatnonzero(~has_failed)[:1]:
+                reasons.append(
+                    f"for start {row}, {density.fault(row) or 'the prior or the gradient is not finite'}"
+                )
+        return f"of the first {len(sets)}, " * (len(sets) < len(points)) + "; ".join(filter(None, reasons))
+
     def _predict(self, sets: Any, *, differentiates: bool) -> Prediction:
         while True:
             prediction = self.likelihood._predict(
@@ -70,7 +88,6 @@ class Objective:
                 break
             self._make_room_for(typical)
         self.finds_its_cap = False
-        self.failures.update(prediction.statuses[prediction.statuses > Status.STOPPED].tolist())
         return prediction
 
     def _make_room_for(self, steps: float) -> None:
