@@ -205,6 +205,7 @@ def test_the_plots():
     times, values = curve.lines[1].get_data()
     assert values == pytest.approx(fit.best["y"] + fit.best["slope"] * times)
     assert len(losses.lines[0].get_xdata()) == 4
+    assert losses.get_ylim() == (-0.1, 1)
     assert fit.profile("y").plot().axes[0].get_xlabel() == "y"
 
 
@@ -258,6 +259,10 @@ def test_records_are_pooled_over_their_subjects():
     )
     with pytest.raises(ValueError, match="no column 'DW'"):
         plan.fit(data={"CP": "DW"}, estimate=estimate, noise="s", **arguments)
+    with pytest.raises(ValueError, match="has a datum at time 3, after t_end"):
+        plan.fit(data={"CP": "DV"}, estimate=estimate, noise="s", t_end=2.9, **arguments)
+    with pytest.raises(ValueError, match="'WT' cannot be estimated"):
+        plan.fit(data={"CP": "DV"}, estimate=estimate | {"WT": (1, 99)}, noise="s", **arguments)
 
 
 def test_a_large_parameter_has_its_sensitivity_at_a_slow_steady_state():
@@ -289,6 +294,56 @@ def test_the_bounds_suit_each_of_scipys_optimisers():
         assert found.x == pytest.approx(wanted, 1e-3)
 
 
+def test_a_start_that_is_slow_to_reach_its_steady_state_gets_the_steps():
+    table = {"TIME": [0, 1, 6, 11], "AMT": [1, 0, 0, 0], "II": [12, 0, 0, 0], "SS": [1, 0, 0, 0]}
+    exact = np.exp(-0.3 * np.array(table["TIME"])) / -np.expm1(-0.3 * 12)
+    arguments = {"records": covey.records(table), "data": {"x": exact}, "estimate": {"k": (1e-4, 1, "log")}}
+    fit = DECAY.fit(x=0, noise=0.1, starts={"k": [0.2, 0.4, 0.5, 3e-4]}, **arguments)
+    assert fit.ends["k"] == pytest.approx([0.3] * 4, 1e-3)
+
+
+def test_a_start_that_only_the_coarse_tolerance_fails_goes_on():
+    """The root is undefined once the solver's error is above 1e-7."""
+    plan = covey.Plan("x' = -k * x; C = x + 1e-9 * sqrt(1e-7 - abs(x - exp(-k * t)))", rtol=1e-3)
+    data, estimate = {"C": np.exp(-2 * TIMES)}, {"k": (1, 5)}
+    fit = plan.fit(x=1, times=TIMES, data=data, estimate=estimate, noise=0.1, starts=4)
+    assert fit.ends["k"] == pytest.approx([2] * 4, 1e-3)
+
+
+def test_a_parameter_that_cancels_does_not_widen_the_other_errors():
+    plan = covey.Plan("x' = -V * k * (x / V); C = x / 2")
+    arguments = {"times": TIMES, "data": {"C": OBSERVED}, "noise": 0.1, "starts": 4}
+    fit = plan.fit(estimate=UNKNOWN | {"V": (0.1, 10)}, **arguments)
+    wanted = DECAY.fit(estimate=UNKNOWN, **arguments).standard_errors
+    assert fit.standard_errors == pytest.approx(wanted | {"V": np.inf}, 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("noise", "fault"),
+    [(covey.proportional(0.1), "with a sigma of 0"), (covey.log_additive(0.1), "under log-normal noise")],
+)
+def test_the_datum_that_has_no_likelihood_is_named(noise, fault):
+    likelihood = LINE.likelihood(
+        y=0, times=TIMES, data={"y": ON_LINE}, estimate={"slope": (1, 3)}, noise=noise
+    )
+    with pytest.raises(ValueError, match=f"the prediction of 'y' at time 0 is 0.* {fault}"):
+        likelihood.fit(starts=2)
+    with pytest.warns(covey.CoveyWarning, match=fault):
+        assert likelihood.nllh([2]) == np.inf
+
+
+def test_the_missing_value_of_pandas_is_missing():
+    frame = pytest.importorskip("pandas").DataFrame({"y": [None, *ON_LINE[1:]]}, dtype="Float64")
+    assert fit_line(data=frame).best == fit_line(data={"y": [np.nan, *ON_LINE[1:]]}).best
+
+
+def test_a_part_of_the_noise_that_vanishes_is_at_its_bound():
+    """Its derivative is 0 there, although the data do determine it."""
+    data, estimate = {"C": decay(0.7, 10) * (1 + 0.1 * NOISE * (TIMES < 3))}, {"a": (0, 3), "b": (0.01, 1)}
+    fit = DECAY.fit(k=0.7, x=10, times=TIMES, data=data, estimate=estimate, noise=covey.combined("a", "b"))
+    assert np.isnan(fit.standard_errors["a"])
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -298,7 +353,12 @@ def test_the_bounds_suit_each_of_scipys_optimisers():
         ({"estimate": {"slope": (2, 1)}}, "the first must be below the second"),
         ({"estimate": {"slope": 1}}, r"must be \(low, high\)"),
         ({"data": {"y": [1, 2]}}, "need a first axis of 12 times"),
-        ({"data": {"z": ON_LINE}}, "'z'"),
+        ({"data": {"Y": ON_LINE}}, "no data of 'Y': it is no state or helper; the nearest is 'y'"),
+        ({"data": {"t": TIMES, "y": ON_LINE}}, "give the times as `times`"),
+        ({"data": {"max(y)": ON_LINE}}, "no state or helper"),
+        ({"data": {0: ON_LINE}}, "0 is none"),
+        ({"data": {"y": ON_LINE + 1j}}, "must be real numbers"),
+        ({"times": np.arange(12).astype("timedelta64[h]")}, "not dates or durations"),
         ({"noise": "s"}, "the noise parameter 's' needs a value"),
         ({"noise": {"z": 1}}, "there is noise for 'z'"),
         ({"noise": 0}, "must be above 0 wherever it has data"),

@@ -39,6 +39,9 @@ class Series(NamedTuple):
 def columns_of(data: Any) -> dict[str, Any]:
     if not hasattr(data, "keys") or hasattr(data, "to_frame") or not len(data.keys()):
         raise TypeError('give data by state or helper, as in data={"C": observed}')
+    for label in data.keys():  # noqa: SIM118 (it may be a DataFrame)
+        if not isinstance(label, str):
+            raise TypeError(f"the data go by the name of a state or helper, and {label!r} is none")
     return {label: data[label] for label in data.keys()}  # noqa: SIM118 (it may be a DataFrame)
 
 
@@ -75,8 +78,20 @@ class _Constant(NamedTuple):
         return np.full(len(shares), self.value)
 
 
+def real_numbers(what: str, given: Any) -> Any:
+    """pandas' NA counts as missing. NumPy alone would take a duration for its count of nanoseconds."""
+    kind = getattr(getattr(given, "dtype", None), "kind", None)
+    if kind in ("m", "M"):
+        raise TypeError(f"{what} must be plain numbers in the model's unit, and not dates or durations")
+    if kind == "c":
+        raise TypeError(f"{what} must be real numbers, and not complex ones")
+    if hasattr(given, "isna"):
+        given = np.where(np.asarray(given.isna()), np.nan, np.asarray(given, object))
+    return _numbers(what, given)
+
+
 def values_of(label: str, given: Any) -> Any:
-    values = np.array(_numbers(f"the data of {label!r}", given))
+    values = np.array(real_numbers(f"the data of {label!r}", given))
     if np.isinf(values).any():
         raise ValueError(f"the data of {label!r} have an infinite entry; NaN marks one that is missing")
     if np.isnan(values).all():

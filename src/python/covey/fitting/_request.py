@@ -11,7 +11,6 @@ import numpy as np
 
 from covey import _arguments, _arrays, _elements
 from covey._distributions import Distribution
-from covey._objective import _numbers
 from covey._plan import Plan
 from covey._progress import Progress
 from covey._records import Records
@@ -100,9 +99,10 @@ class Request:
         else:
             times, labels = np.empty(0), _rows.labels_of(plan.records)
             all_series = _rows.series_of(plan.records, self.data, self.noise, self.observed)
+            _check_within_run(plan.records, all_series, constants)
         for series in all_series:
             if series.name in plan.parameters:
-                raise ValueError(f"there can be no data of {series.label!r}: it is no state or helper")
+                raise ValueError(_cannot_be_observed(series.label, plan))
             _measured.check_noise(series)
             sigma = _measured.own_sigma(
                 series.label if series.label in self.data else series.label.partition("[")[0]
@@ -117,6 +117,9 @@ class Request:
 
         observed = list(dict.fromkeys(series.name for series in all_series))
         saving = _derived.observing(plan, np.unique(times).tolist(), observed)
+        for series in all_series:
+            if series.name not in saving._schema.saved_values:
+                raise ValueError(_cannot_be_observed(series.label, plan))
         experiments = Experiments(saving, len(labels), constants, list(varying), observed)
         return PlanLikelihood(experiments, estimated, list(varying.values()), all_series, known, labels)
 
@@ -125,6 +128,10 @@ class Request:
         varying = {}
         for place, one in enumerate(estimated):
             if (name := self.names.get(one.name, one.name)) in plan._names:
+                if plan.records is not None and name in plan.parameters and plan.records.gives(name):
+                    raise ValueError(
+                        f"{one.name!r} cannot be estimated, since a column of the records gives it"
+                    )
                 varying[name] = place
             elif one.name not in self.noise_names:
                 raise ValueError(
@@ -138,7 +145,7 @@ class Request:
 
     def _times(self, plan: Plan, constants: dict[str, Any]) -> Any:
         """It also gives `t_end` its default."""
-        times = _numbers("times", plan.times if self.times is None else self.times)
+        times = _measured.real_numbers("times", plan.times if self.times is None else self.times)
         if times.ndim != 1 or not times.size or not np.isfinite(times).all():
             raise ValueError("times must be one list of finite numbers; for times by subject, give records")
         if "steps" in constants:
@@ -175,6 +182,26 @@ class Request:
                         Series(element, name, values, times, rows, experiments, self.noise[label])
                     )
         return all_series
+
+
+def _cannot_be_observed(label: str, plan: Plan) -> str:
+    message = f"there can be no data of {label!r}: it is no state or helper"
+    if label.lower() in ("t", "time", "times"):
+        return f"{message}; give the times as `times`, and leave their column out of `data`"
+    helpers = re.findall(r"(?:^|;)\s*(\w+)\s*=", plan._equations, re.MULTILINE)
+    _, mark, nearest = unknown("", label, [*plan.states, *helpers]).rpartition("; the nearest")
+    return message + (mark + nearest if mark else "")
+
+
+def _check_within_run(table: Records, all_series: list[Series], constants: Mapping[str, Any]) -> None:
+    """The rows after `t_end` have no prediction."""
+    ends = np.broadcast_to(constants.get("t_end", np.inf), table.subjects)
+    for series in all_series:
+        for row in np.flatnonzero(series.is_present & (series.times > ends[series.experiments]))[:1]:
+            raise ValueError(
+                f"row {row + 1} of the records has a datum at time {series.times[row]:g}, after t_end: "
+                "give no t_end, or mark that datum as missing"
+            )
 
 
 def _constants(
