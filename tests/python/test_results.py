@@ -126,3 +126,8 @@ def test_a_far_name_gets_no_hint(text):
         covey.solve(f"x' = {text}", x=1, t_end=1)
     assert "did you mean '" not in str(caught.value)
     assert "nearest" not in str(caught.value)
+
+
+def test_durations_are_no_times():
+    with pytest.raises(TypeError, match="not dates or durations"):
+        covey.solve("x' = -x", x=1, t_end=1, times=np.array([1, 2], "timedelta64[h]"))

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from covey import _arrays, _toml
 from covey._distributions import Distribution
 
@@ -32,14 +30,11 @@ def number_text(key: str, value: Any) -> str:
 def sorted_times(times: Any) -> tuple[float, ...]:
     if times is None:
         return ()
-    try:
-        has_shape = hasattr(times, "shape") or not isinstance(times, Iterable)
-        array = np.asarray(_arrays.to_numpy(times) if has_shape else list(times), float)
-    except (TypeError, ValueError) as error:
-        raise TypeError("times must be a list of numbers") from error
+    has_shape = hasattr(times, "shape") or not isinstance(times, Iterable)
+    array = _arrays.real_numbers("times", times if has_shape else list(times))
     if array.ndim != 1:
         raise ValueError(
-            f"times has shape {array.shape}: give one list that all samples share, or as in "
+            f"times has shape {array.shape}: give one list of times that all samples share, or as in "
             "{'at': [1, 2, 5], 'by': {'id': [1, 1, 2]}} a list for each value of a parameter"
         )
     return tuple(sorted(array.tolist()))

@@ -168,3 +168,20 @@ def empty(shape: tuple[int, ...], dtype: str, tensor: Any) -> Any:
     if tensor is None:
         return np.empty(shape, dtype)
     return tensor.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+
+
+def real_numbers(name: str, value: Any) -> Any:
+    """As float64, with NaN for what is missing. NumPy alone would take a duration for its nanoseconds."""
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind in ("m", "M"):
+        raise TypeError(f"{name} must be plain numbers in the model's unit, and not dates or durations")
+    if kind == "c":
+        raise TypeError(f"{name} must be real numbers, and not complex ones")
+    try:
+        if hasattr(value, "isna"):
+            return np.where(np.asarray(value.isna()), np.nan, np.asarray(value, object)).astype(float)
+        if hasattr(value, "_mask"):
+            return np.ma.filled(value.astype(float), np.nan)
+        return np.asarray(to_numpy(value) if hasattr(value, "shape") else value, float)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name} must be numbers, with NaN or None for one that is missing") from error

@@ -69,7 +69,7 @@ class Observations(NamedTuple):
 def observations(times: Any, data: Any, sigma: Any, arrays: Mapping[str, list[str]]) -> Observations:
     if not hasattr(data, "keys") or not len(data.keys()):
         raise TypeError('give data by state or helper, as in data={"C": observed}')
-    all_times = _numbers("times", times)
+    all_times = _arrays.real_numbers("times", times)
     if all_times.ndim != 1 or not all_times.size or not np.isfinite(all_times).all():
         raise ValueError("times must be one list of finite numbers, which all samples share")
     distinct, rows = np.unique(all_times, return_inverse=True)
@@ -94,18 +94,12 @@ def observations(times: Any, data: Any, sigma: Any, arrays: Mapping[str, list[st
     return found
 
 
-def _numbers(name: str, value: Any) -> Any:
-    try:
-        if hasattr(value, "_mask"):
-            return np.ma.filled(value.astype(float), np.nan)
-        return np.asarray(_arrays.to_numpy(value) if hasattr(value, "shape") else value, float)
-    except (TypeError, ValueError) as error:
-        raise TypeError(f"{name} must be numbers, with NaN or None for one that is missing") from error
-
-
 def _weighted(name: str, data: Any, sigma: Any, times: int) -> tuple[Any, Any]:
     """The data and their weights, with a first axis of the times. A missing one is 0, without weight."""
-    values, deviations = _numbers(f"the data of {name!r}", data), _numbers("sigma", sigma)
+    values, deviations = (
+        _arrays.real_numbers(f"the data of {name!r}", data),
+        _arrays.real_numbers("sigma", sigma),
+    )
     if values.shape[:1] != (times,):
         raise ValueError(
             f"the data of {name!r} have shape {values.shape}, and need a first axis of {times} times"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey._objective import _numbers
+from covey._arrays import real_numbers
 from covey.fitting._density import Data
 from covey.fitting._noise import Noise, additive, noise_from
 from covey.fitting._space import Estimated
@@ -76,18 +76,6 @@ class _Constant(NamedTuple):
 
     def __call__(self, shares: Any) -> Any:
         return np.full(len(shares), self.value)
-
-
-def real_numbers(what: str, given: Any) -> Any:
-    """pandas' NA counts as missing. NumPy alone would take a duration for its count of nanoseconds."""
-    kind = getattr(getattr(given, "dtype", None), "kind", None)
-    if kind in ("m", "M"):
-        raise TypeError(f"{what} must be plain numbers in the model's unit, and not dates or durations")
-    if kind == "c":
-        raise TypeError(f"{what} must be real numbers, and not complex ones")
-    if hasattr(given, "isna"):
-        given = np.where(np.asarray(given.isna()), np.nan, np.asarray(given, object))
-    return _numbers(what, given)
 
 
 def values_of(label: str, given: Any) -> Any:

@@ -145,7 +145,7 @@ class Request:
 
     def _times(self, plan: Plan, constants: dict[str, Any]) -> Any:
         """It also gives `t_end` its default."""
-        times = _measured.real_numbers("times", plan.times if self.times is None else self.times)
+        times = _arrays.real_numbers("times", plan.times if self.times is None else self.times)
         if times.ndim != 1 or not times.size or not np.isfinite(times).all():
             raise ValueError("times must be one list of finite numbers; for times by subject, give records")
         if "steps" in constants:
