@@ -103,10 +103,30 @@ def compare(
     publish(title, ["solver", "tolerance", "error", "time", "over covey's", "agreement with covey"], rows)
 
 
+def compare_with_rxode2(title: str, own: Callable[..., Run], rxode2: Callable[..., Run]) -> None:
+    def difference(first: Any, second: Any) -> float:
+        return float(np.max(abs(first - second) / (1 + abs(first))))
+
+    def check(first: Any, second: Any) -> str:
+        assert difference(first, second) < 1e-4
+        return f"within {number(difference(first, second), 2)}"
+
+    error_of = partial(difference, own(1e-13, few=True)[1])
+    compare(title, 1e-6, {"covey": own, "rxode2": rxode2}, error_of, check)
+
+
+def answer_of_r(script: str, *arguments: object, **options: Any) -> Run:
+    """The script prints its seconds, and then its results."""
+    prefix = Path(os.environ["COVEY_R_PREFIX"]) / "bin"
+    environment = os.environ | {"PATH": f"{prefix}:{os.environ['PATH']}"}
+    command = [prefix / "Rscript", ROOT / "bench/peers" / script, *arguments, THREADS]
+    seconds, *results = map(float, output_of(*command, env=environment, **options).split())
+    return seconds, np.array(results)
+
+
 def dosing() -> None:
     deck = deck_of("dosing")
     subjects = covey.run(deck, set={"output.times": [], "values.t_end": 0})
-    prefix = Path(os.environ["COVEY_R_PREFIX"]) / "bin"
 
     def own(rtol: float, few: bool = False) -> Run:
         values = {name: subjects[name][: 100 if few else None] for name in ("CL", "V")}
@@ -115,22 +135,9 @@ def dosing() -> None:
 
     def rxode2(rtol: float, few: bool = False) -> Run:
         rows = np.stack([subjects.CL, subjects.V], 1)[: 100 if few else None]
-        command = [prefix / "Rscript", ROOT / "bench/peers/rxode2_dosing.R", "liblsoda", rtol, THREADS]
-        environment = os.environ | {"PATH": f"{prefix}:{os.environ['PATH']}"}
-        answer = output_of(*command, input=" ".join(map(str, rows.ravel())), env=environment)
-        seconds, *results = map(float, answer.split())
-        return seconds, np.array(results)
+        return answer_of_r("rxode2_dosing.R", "liblsoda", rtol, input=" ".join(map(str, rows.ravel())))
 
-    def difference(first: Any, second: Any) -> float:
-        return float(np.max(abs(first - second) / (1 + abs(first))))
-
-    def check(first: Any, second: Any) -> str:
-        assert difference(first, second) < 1e-4
-        return f"within {number(difference(first, second), 2)}"
-
-    compare(
-        "dosing", 1e-6, {"covey": own, "rxode2": rxode2}, partial(difference, own(1e-13, few=True)[1]), check
-    )
+    compare_with_rxode2("dosing", own, rxode2)
 
 
 def sweep(

@@ -1,6 +1,5 @@
 """Subjects with their own doses, beside a shared schedule and rxode2. Run scripts/bench-records."""
 
-import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -9,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from events import THREADS, Run, compare, deck_of
+from events import Run, answer_of_r, compare_with_rxode2, deck_of
 from figures import duration, number, publish
-from typed import ROOT, medians, output_of
+from typed import medians
 
 import covey
 
@@ -81,7 +80,6 @@ def beside_rxode2(folder: Path) -> None:
     for few, table in tables.items():
         rows = np.stack(list(table.values()), 1)
         np.savetxt(folder / f"{few}.csv", rows, "%.17g", ",", header=",".join(table), comments="")
-    prefix = Path(os.environ["COVEY_R_PREFIX"]) / "bin"
 
     def own(rtol: float, few: bool = False) -> Run:
         start = time.perf_counter()
@@ -90,20 +88,9 @@ def beside_rxode2(folder: Path) -> None:
         return time.perf_counter() - start, observed
 
     def rxode2(rtol: float, few: bool = False) -> Run:
-        command = [prefix / "Rscript", ROOT / "bench/peers/rxode2_records.R", folder / f"{few}.csv", rtol]
-        environment = os.environ | {"PATH": f"{prefix}:{os.environ['PATH']}"}
-        seconds, *results = map(float, output_of(*command, THREADS, env=environment).split())
-        return seconds, np.array(results)
+        return answer_of_r("rxode2_records.R", folder / f"{few}.csv", rtol)
 
-    def difference(first: Any, second: Any) -> float:
-        return float(np.max(abs(first - second) / (1 + abs(first))))
-
-    def check(first: Any, second: Any) -> str:
-        assert difference(first, second) < 1e-4
-        return f"within {number(difference(first, second), 2)}"
-
-    error_of = partial(difference, own(1e-13, few=True)[1])
-    compare("records", 1e-6, {"covey": own, "rxode2": rxode2}, error_of, check)
+    compare_with_rxode2("records", own, rxode2)
 
 
 if __name__ == "__main__":
