@@ -218,11 +218,7 @@ struct Settling {
       // A slow growth shows only long after the quick motions have died down.
       Real& deadline = row(deadline_row, i);
       if (has_settled && deadline == 0) deadline = age * (takes_long_steps && !is_periodic ? 1000 : 2);
-      if (deadline > 0 &&
-          sample.distance.to(base_states(), is_periodic, only_accumulates, false) > far_after_push) {
-        copy(i, base_states(), sample.distance.carried, carried_count);
-        return Status::unsteady;
-      }
+      if (deadline > 0 && has_run_away(sample, is_periodic)) return end_as_unstable(sample);
       if (deadline > 0 && age >= deadline) return take_steady_state(sample);
     } else if (is(rehearsal_of_stop, i) && !sample.repeats &&
                sample.distance.to(paused_states(), is_periodic, 0, true) > far_from_stop) {
@@ -230,10 +226,24 @@ struct Settling {
     } else if (has_settled) {
       return is(rehearsal_of_dose, i) ? take_steady_dose(sample) : test_stability(sample, is_periodic);
     }
+    return go_to_next_look(sample, age, is_periodic);
+  }
+
+  KOKKOS_FUNCTION bool has_run_away(const Sample& sample, bool is_periodic) const {
+    return sample.distance.to(base_states(), is_periodic, only_accumulates, false) > far_after_push;
+  }
+
+  /// The sample keeps the state that was pushed.
+  KOKKOS_FUNCTION Status end_as_unstable(const Sample& sample) const {
+    copy(sample.i, base_states(), sample.distance.carried, carried_count);
+    return Status::unsteady;
+  }
+
+  KOKKOS_FUNCTION Status go_to_next_look(const Sample& sample, Real age, bool is_periodic) const {
     if (age > oldest_age) return Status::unsteady;
     if (!is_periodic) return go_until(sample, static_cast<Real>(sample.elapsed) + growth_in_rehearsal * age);
     // The looks are 1, 2, 3, 5, 8, ... cycles apart, so no longer cycle divides two gaps in a row.
-    row(next_look_row, i) = Kokkos::floor(Real(1.618034) * age + Real(1.9));
+    row(next_look_row, sample.i) = Kokkos::floor(Real(1.618034) * age + Real(1.9));
     return take_cycle(sample);
   }
 
