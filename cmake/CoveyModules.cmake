@@ -31,7 +31,7 @@ if(library_type STREQUAL "STATIC" OR COVEY_STANDALONE OR COVEY_BUILD_PYTHON)
 endif()
 
 set_source_files_properties(covey/detail/base/modules.cpp PROPERTIES
-  COMPILE_DEFINITIONS "COVEY_MODULE_SUFFIX=\".so.${version_of_modules}\"")
+  COMPILE_DEFINITIONS "COVEY_MODULE_MAJOR=${PROJECT_VERSION_MAJOR};COVEY_MODULE_MINOR=${PROJECT_VERSION_MINOR}")
 
 # It links libcovey by its file, since the target would bring Kokkos, and with it nvcc.
 function(covey_module target)
