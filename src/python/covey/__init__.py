@@ -20,6 +20,7 @@ from covey.fitting import Fit, Likelihood, Profile, additive, combined, log_addi
 from covey.imported import UnsupportedError
 from covey.petab import from_petab
 from covey.sbml import from_sbml
+from covey.tracing import trace
 
 __all__ = [
     "AdvanceReport",
@@ -46,6 +47,6 @@ __all__ += [
     "log_additive",
     "proportional",
 ]
-__all__ += ["dose", "records", "steady"]
+__all__ += ["dose", "records", "steady", "trace"]
 __all__ += _distributions.__all__
 __version__ = version("covey")
