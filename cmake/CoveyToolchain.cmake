@@ -66,7 +66,10 @@ endfunction()
 # installed covey or a wheel so needs none of its own files beside it.
 function(covey_record_build folder)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  covey_native_flags(native_flags)
+  set(native_flags "")
+  if(NOT CMAKE_CROSSCOMPILING)
+    covey_native_flags(native_flags)
+  endif()
   set(flags "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
   if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
     # nvcc optimises the device's code whatever this says, and the host's only launches it.

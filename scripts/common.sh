@@ -190,7 +190,7 @@ conda_prefix() {
   local prefix=$cache/$1
   shift
   if [[ ! -e $prefix/complete ]]; then
-    command -v micromamba >/dev/null || die "the peers come from conda-forge, and need micromamba"
+    command -v micromamba >/dev/null || die "$1 comes from conda-forge, and needs micromamba"
     say "installing $1 into $prefix"
     quietly micromamba create -y -p "$prefix" -c conda-forge "$@"
     touch "$prefix/complete"

@@ -18,8 +18,11 @@ std::optional<double> free_gpu_bytes() {
 }
 
 StackLimit gpu_stack_limit() {
-#ifdef KOKKOS_ENABLE_HIP
+#if defined(KOKKOS_ENABLE_HIP)
   StackLimit limit{131'056, "an AMD GPU allows"};
+#elif defined(KOKKOS_ENABLE_SYCL)
+  // SYCL has no way to ask, so this is the least of the other back ends' limits.
+  StackLimit limit{131'056, "covey allows under SYCL"};
 #else
   StackLimit limit{std::int64_t{512} << 10, "CUDA allows"};
 #endif

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <thread>
 #include <utility>
 
 #include "covey/detail/base/error.hpp"
@@ -20,6 +21,7 @@ struct Process {
   bool watches_forks = false;
   /// A fork has none of Kokkos's threads, and would wait for them for ever.
   std::atomic<bool> is_fork = false;
+  std::thread::id first_caller;
 };
 
 /// Never destroyed: a caller's own destructors may come later.
@@ -133,6 +135,16 @@ void refuse_bad_start() {
   }
 }
 
+/// Kokkos's Threads back end aborts on a launch from any thread but the one that started it.
+void refuse_second_thread() {
+  if (std::string_view(Kokkos::DefaultHostExecutionSpace::name()) != "Threads") return;
+  if (process().first_caller == std::thread::id()) process().first_caller = std::this_thread::get_id();
+  if (process().first_caller == std::this_thread::get_id()) return;
+  throw std::runtime_error(
+      "on Kokkos's Threads back end, only the thread that called covey first can call it; "
+      "build Kokkos with OpenMP to call from any thread");
+}
+
 }  // namespace
 
 DeviceGuard::DeviceGuard() : callers_device_(current_device()) {}
@@ -152,6 +164,7 @@ KokkosTurn::KokkosTurn(const codegen::Waiting& waiting, int array_device)
     if (waiting) waiting();
   }
   if (Kokkos::is_finalized()) throw std::runtime_error("Kokkos has been finalised");
+  refuse_second_thread();
   guard_.emplace();
   if (!Kokkos::is_initialized()) {
     refuse_bad_start();

@@ -169,16 +169,17 @@ GpuSource gpu_source(Request request) {
   refuse_large_stack(model.outline, purpose);
   refuse_long_programs(model.programs);
   const std::string code = gpu_class(model, purpose);
+  // SYCL knows a kernel by its type's name in the whole process, so each model needs a name of its own.
   std::string text = fmt::format(
       "#include \"covey/detail/kernels/gpu/printed_kernels.hpp\"\n"
-      "namespace {{\n{1}}}\n"
+      "namespace {{\ninline namespace model_{4:016x} {{\n{1}}}\n}}\n"
       "extern \"C\" covey::Kernels* {2}(const covey::Space& space, const covey::Outline& outline,\n"
       "    const covey::Solver& solver, const covey::Ensemble<{0}>& ensemble, const {3}& last,\n"
       "    covey::TableNumbers<{0}> tables) {{\n"
       "  return covey::make_printed_kernels(space, Code{{tables}}, outline, solver, ensemble, "
       "last).release();\n}}\n",
       purpose.float32 ? "float" : "double", code, entry_point,
-      purpose.reverse ? "covey::Gradient<Code::V>" : "int");
+      purpose.reverse ? "covey::Gradient<Code::V>" : "int", content_hash(code));
   return {std::move(text), std::move(model.outline), content_hash(code)};
 }
 

@@ -11,6 +11,12 @@
 // Random123 marks its functions for the device alone unless told otherwise.
 #define R123_CUDA_DEVICE KOKKOS_FUNCTION
 #define R123_USE_SSE 0
+#ifdef __SYCL_DEVICE_ONLY__
+// It takes the device for the host, whose 128-bit integers and assembly a device lacks.
+#define R123_USE_GNU_UINT128 0
+#define R123_USE_MULHILO64_ASM 0
+#define R123_USE_MULHILO64_C99 1
+#endif
 #include <Random123/philox.h>
 
 namespace covey {

@@ -36,6 +36,7 @@ except ImportError:  # Spack 0.23
 
 # Spack 1.x picks a compiler for each language, and a bare %gcc is met by any one of them.
 GCC, CLANG = ("%cxx=gcc", "%cxx=llvm") if IS_SPACK_1 else ("%gcc", "%clang")
+ONEAPI = "%cxx=intel-oneapi-compilers" if IS_SPACK_1 else "%oneapi"
 
 
 class Covey(CMakePackage, CudaPackage, ROCmPackage):
@@ -49,6 +50,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     version("main", branch="main")
 
     variant("openmp", default=True, description="Use all the cores of a CPU")
+    variant("sycl", default=False, description="Run on Intel GPUs, through Kokkos's SYCL back end")
     variant("mpi", default=True, description="Shard ensembles over MPI ranks")
     variant("hdf5", default=True, description="Read samples from HDF5 and write results to it")
     variant("fortran", default=False, description="Install the Fortran module too")
@@ -68,13 +70,13 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("fmt@9:12")
     depends_on("icu4c")
     # SLEEF 4 lacks functions that covey calls, and cmake/FindSleef.cmake refuses it.
-    depends_on("sleef@3.5:3", when="~cuda~rocm")
+    depends_on("sleef@3.5:3", when="~cuda~rocm~sycl")
     depends_on("tomlplusplus@3.3:3", type="build")
 
     depends_on("kokkos@4.6:5 cxxstd=20")
     # The first is preferred. Spack 1.0 knows no later Kokkos than 4.6, and 1.1 would pick that too.
     requires("^kokkos@4.7:5", "^kokkos@4.6", policy="one_of")
-    for back_end in ("openmp", "cuda", "rocm"):
+    for back_end in ("openmp", "cuda", "rocm", "sycl"):
         depends_on(f"kokkos+{back_end}", when=f"+{back_end}")
         depends_on(f"kokkos~{back_end}", when=f"~{back_end}")
     for arch in CudaPackage.cuda_arch_values:
@@ -89,6 +91,10 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
         depends_on(f"kokkos~cmake_lang {GCC}", when=gpu)
         # A GPU has no interpreter: typed equations are compiled when they run, by the build's own compilers.
         depends_on("cxx", type=("build", "run"), when=gpu)
+    requires(ONEAPI, when="+sycl", msg="a SYCL build needs Intel's oneAPI compiler")
+    with when("+sycl"):
+        depends_on(f"kokkos {ONEAPI}")
+        depends_on("cxx", type=("build", "run"))
     with when("+rocm"):
         depends_on("hip", type=("build", "link", "run"))
         depends_on("llvm-amdgpu", type=("build", "run"))
@@ -115,6 +121,8 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     conflicts(f"{CLANG}@:15", msg="covey needs Clang 16 or later")
     conflicts("^kokkos~shared~pic", when="+fortran", msg="Fortran needs a Kokkos that is shared, or +pic")
     conflicts("+cuda", when="+rocm", msg="covey runs on one GPU back end")
+    for gpu in ("+cuda", "+rocm"):
+        conflicts(gpu, when="+sycl", msg="covey runs on one GPU back end")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, as in cuda_arch=90")
     conflicts("amdgpu_target=none", when="+rocm", msg="name the GPU, as in amdgpu_target=gfx90a")
 
@@ -177,6 +185,10 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
         """Integrate a million oscillators, and verify each"""
         verification = self.run_deck("spread1000")["verification"]
         assert verification["passed"] and verification["checked"] == 1_000_000, verification
+
+    def test_flame(self) -> None:
+        """Run a small flame, which verifies itself"""
+        Executable(self.prefix.bin.covey)("flame", "--set", "grid.cells=[32,32]", "--set", "steps=10")
 
     def test_typed_equations(self) -> None:
         """Compile typed equations, and compare their bits with the built-in model's"""

@@ -73,7 +73,13 @@ struct GroupKernel {
   int vector_length = 1;
 
   KOKKOS_FUNCTION void operator()(int thread) const { run(WarpGroup(thread, groups)); }
-  KOKKOS_FUNCTION void operator()(const TeamGroup::Member& team) const { run(TeamGroup(team)); }
+  KOKKOS_FUNCTION void operator()(const TeamGroup::Member& team) const {
+#ifdef KOKKOS_ENABLE_SYCL
+    run(TeamGroup(team, vector_length));
+#else
+    run(TeamGroup(team));
+#endif
+  }
 
   template <class ThreadGroup>
   KOKKOS_FORCEINLINE_FUNCTION void run(const ThreadGroup& thread_group) const {
@@ -232,23 +238,32 @@ class Launcher {
   template <class Body, class Use>
   void with_policy(const Space& space, Policy policy, const GroupKernel<Body>& kernel, Use use) const {
     if (policy != Policy::team) return with_warps(space, kernel, use);
-    const int threads = group_size(policy) / kernel.vector_length;
+#ifdef KOKKOS_ENABLE_SYCL
+    const int lanes = warp_width;  // see sycl_team.hpp
+#else
+    const int lanes = kernel.vector_length;
+#endif
+    const int threads = group_size(policy) / lanes;
     check_team(kernel.scratch_bytes);
 #ifdef COVEY_SIMULATED_GPU
     use(Threads(space, 0, kernel.groups), simulated::Teams<GroupKernel<Body>>{kernel, threads});
 #else
-    Kokkos::TeamPolicy<Space> teams(space, kernel.groups, threads, kernel.vector_length);
+    Kokkos::TeamPolicy<Space> teams(space, kernel.groups, threads, lanes);
     if (kernel.scratch_bytes > 0) teams.set_scratch_size(0, Kokkos::PerTeam(kernel.scratch_bytes));
-    if constexpr (!on_cpu)
-      check_registers(teams.team_size_max(kernel, Kokkos::ParallelForTag()) * kernel.vector_length);
+    if constexpr (!on_cpu) check_registers(teams.team_size_max(kernel, Kokkos::ParallelForTag()) * lanes);
     use(teams, kernel);
 #endif
   }
 
   template <class Body, class Use>
   static void with_warps(const Space& space, const GroupKernel<Body>& kernel, Use use) {
-#ifdef COVEY_SIMULATED_GPU
+#if defined(COVEY_SIMULATED_GPU)
     use(Threads(space, 0, kernel.groups), simulated::Warps<GroupKernel<Body>>{kernel});
+#elif defined(KOKKOS_ENABLE_SYCL)
+    // Kokkos takes the chunk for the work-group. Left to the runtime, that need not be whole sub-groups.
+    constexpr int warps_of_work_group = 4;
+    use(Threads(space, 0, kernel.groups * warp_width, Kokkos::ChunkSize(warps_of_work_group * warp_width)),
+        kernel);
 #else
     use(Threads(space, 0, kernel.groups * warp_width), kernel);
 #endif

@@ -87,7 +87,7 @@ class WarpGroup {
   int groups_;
 };
 
-#ifndef COVEY_SIMULATED_GPU
+#if !defined(COVEY_SIMULATED_GPU) && !defined(KOKKOS_ENABLE_SYCL)
 
 class TeamGroup {
  public:
@@ -182,6 +182,8 @@ struct Range {
 
 }  // namespace covey
 
-#ifdef COVEY_SIMULATED_GPU
+#if defined(COVEY_SIMULATED_GPU)
 #include "simulated_gpu/team.hpp"
+#elif defined(KOKKOS_ENABLE_SYCL)
+#include "covey/detail/kernels/launch/sycl_team.hpp"
 #endif

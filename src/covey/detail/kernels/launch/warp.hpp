@@ -1,7 +1,7 @@
 #pragma once
 
 // The threads of a GPU that run in step, and what they can tell each other. On a CPU a warp is one thread.
-// All threads of a warp must make the same calls.
+// Under SYCL it is a sub-group. All threads of a warp must make the same calls.
 
 #include <cstdint>
 
@@ -17,6 +17,9 @@ namespace covey {
 inline constexpr int warp_width = 32;
 #elif defined(KOKKOS_ENABLE_HIP)
 inline constexpr int warp_width = Kokkos::Impl::HIPTraits::WarpSize;
+#elif defined(KOKKOS_ENABLE_SYCL)
+// The build tells the compiler to give every kernel sub-groups of this size.
+inline constexpr int warp_width = COVEY_SUB_GROUP_SIZE;
 #else
 inline constexpr int warp_width = 1;
 #endif
@@ -25,6 +28,12 @@ namespace warp {
 
 inline constexpr unsigned all_threads = 0xFFFFFFFFU;
 
+#ifdef __SYCL_DEVICE_ONLY__
+KOKKOS_FORCEINLINE_FUNCTION sycl::sub_group sub_group() {
+  return sycl::ext::oneapi::this_work_item::get_sub_group();
+}
+#endif
+
 /// The value that another thread of the warp holds.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T from_rank(T value, [[maybe_unused]] int rank) {
@@ -32,6 +41,8 @@ KOKKOS_FORCEINLINE_FUNCTION T from_rank(T value, [[maybe_unused]] int rank) {
   return __shfl_sync(all_threads, value, rank);
 #elif defined(__HIP_DEVICE_COMPILE__)
   return __shfl(value, rank, warp_width);
+#elif defined(__SYCL_DEVICE_ONLY__)
+  return sycl::select_from_group(sub_group(), value, rank);
 #else
   return value;
 #endif
@@ -47,6 +58,10 @@ KOKKOS_FORCEINLINE_FUNCTION T reduce(T value, [[maybe_unused]] Join join) {
   COVEY_UNROLL
   for (int distance = warp_width / 2; distance > 0; distance /= 2)
     value = join(value, __shfl_xor(value, distance, warp_width));
+#elif defined(__SYCL_DEVICE_ONLY__)
+  COVEY_UNROLL
+  for (int distance = warp_width / 2; distance > 0; distance /= 2)
+    value = join(value, sycl::permute_group_by_xor(sub_group(), value, distance));
 #endif
   return value;
 }
@@ -92,6 +107,8 @@ KOKKOS_FORCEINLINE_FUNCTION void barrier() {
 #elif defined(__HIP_DEVICE_COMPILE__)
   __threadfence_block();
   __builtin_amdgcn_wave_barrier();
+#elif defined(__SYCL_DEVICE_ONLY__)
+  sycl::group_barrier(sub_group());
 #endif
 }
 

@@ -89,8 +89,8 @@ class Reductions {
       set_where(matters, least, covey::min(least, shape(r).squared_growth(T(0))));
     }
     bool is_whole = true;
-    if (has_extremes) is_whole = march(path, step, where, whole, true, &Reductions::scan_extremes<Path>);
-    if (has_integrals) march(path, step, where, whole, is_whole, &Reductions::integrate<Path>);
+    if (has_extremes) is_whole = march<Pass::extremes>(path, step, where, whole, true);
+    if (has_integrals) march<Pass::integrals>(path, step, where, whole, is_whole);
     return covey::abs(step.from.h) * whole.high * covey::sqrt(least);
   }
 
@@ -215,18 +215,21 @@ class Reductions {
     tangents_.turn(r, least_row, holds(least_time_row) && early < T(0) && late >= T(0), point(0), point(3));
   }
 
-  /// Has `settle` take the step a window at a time. It returns where a window was too wide, unless that is
-  /// the last chance. Returns whether the points are still those of the whole.
-  template <class Path, class Settle>
+  enum class Pass : std::uint8_t { extremes, integrals };
+
+  /// Has a pass take the step a window at a time. The pass returns where a window was too wide, unless that
+  /// is the last chance. Returns whether the points are still those of the whole.
+  template <Pass Which, class Path>
   KOKKOS_FUNCTION bool march(Path& path, const Step<T>& step, Mask open, const Window<T>& whole,
-                             bool has_corners, Settle settle) {
+                             bool has_corners) {
     Window<T> window = whole;
     int turn = 0;
     for (; covey::any_of(open); ++turn) {
       if (turn > 0 || !has_corners) evaluate_corners(path, step, window);
       const Mask may_shrink =
           turn < most_windows ? window.width() > T(16 * epsilon) * whole.high : nowhere<T>();
-      const Mask is_too_wide = (this->*settle)(path, step, window, open, may_shrink);
+      const Mask is_too_wide = Which == Pass::extremes ? scan_extremes(path, step, window, open, may_shrink)
+                                                       : integrate(path, step, window, open, may_shrink);
       window.shrink(is_too_wide);
       window.move_on(open && !is_too_wide, whole.high);
       open = open && window.low < whole.high;
