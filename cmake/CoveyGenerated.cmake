@@ -4,9 +4,19 @@
 function(covey_write_build_info folder)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}" flags)
+  file(RELATIVE_PATH inputs "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/covey/inputs")
+  # The link gives the program the same path to its decks in the build folder as in an installation.
+  get_filename_component(link "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${inputs}" ABSOLUTE)
+  cmake_path(IS_PREFIX CMAKE_BINARY_DIR "${link}" is_in_build)
+  if(is_in_build)
+    get_filename_component(share "${link}" DIRECTORY)
+    file(MAKE_DIRECTORY "${share}")
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/inputs" "${link}" SYMBOLIC)
+  endif()
   file(GENERATE OUTPUT "${folder}/build_info.hpp" CONTENT "#pragma once
 namespace build_info {
 inline constexpr const char* version = \"${PROJECT_VERSION}\";
+inline constexpr const char* inputs_from_program = \"${inputs}\";
 inline constexpr const char* revision =
 #include \"revision.inc\"
     ;

@@ -27,7 +27,7 @@ function(covey_install_package)
   install(DIRECTORY src/covey TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp"
     PATTERN builtin EXCLUDE PATTERN capi EXCLUDE PATTERN hdf5 EXCLUDE
     # These need the headers of toml++, nlohmann/json or Random123.
-    REGEX "/(json|philox_rows|report|variate)[.]hpp$" EXCLUDE
+    REGEX "/(json|philox_rows|report|run_rules|variate)[.]hpp$" EXCLUDE
     REGEX "/deck/(distribution_forms|keys|model|rules|samples|section|toml_source)[.]hpp$" EXCLUDE)
   get_target_property(covey_type covey TYPE)
   configure_package_config_file(cmake/coveyConfig.cmake.in coveyConfig.cmake INSTALL_DESTINATION "${package_folder}")
@@ -55,7 +55,7 @@ if(TARGET covey_c)
   install(FILES src/covey/capi/covey.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/covey/capi")
   covey_install_pkg_config(covey C "${CMAKE_INSTALL_INCLUDEDIR}" -lcovey_c)
 endif()
-install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(TARGET covey_command)
@@ -64,7 +64,7 @@ if(TARGET covey_command)
   install(TARGETS covey_command)
   install(FILES miniapp/cli/covey.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
   install(FILES miniapp/cli/covey.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME covey)
-  install(DIRECTORY bench/reframe DESTINATION "${CMAKE_INSTALL_DATADIR}/covey" PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY bench/ramble bench/reframe DESTINATION "${CMAKE_INSTALL_DATADIR}/covey" PATTERN __pycache__ EXCLUDE)
   install(DIRECTORY inputs DESTINATION "${CMAKE_INSTALL_DATADIR}/covey" USE_SOURCE_PERMISSIONS)
 endif()
 

@@ -27,8 +27,8 @@ covey_host_library(covey_app STATIC
   card/cases.cpp
   card/coupled_reference.cpp
   card/flame_contender.cpp
-  card/gpu_monitor.cpp
   card/measure.cpp
+  card/merit.cpp
   card/peers.cpp
   card/worker.cpp
   cluster/job.cpp
@@ -38,6 +38,7 @@ covey_host_library(covey_app STATIC
   commands/card.cpp
   commands/compare.cpp
   commands/compile.cpp
+  commands/decks.cpp
   commands/emit.cpp
   commands/flame.cpp
   commands/report.cpp
@@ -53,14 +54,20 @@ covey_host_library(covey_app STATIC
   flame/settings.cpp
   flame/survey.cpp
   flame/verification.cpp
+  machine/contention.cpp
   machine/host_facts.cpp
   machine/kokkos_options.cpp
+  machine/nvidia_gpu.cpp
+  machine/power_meter.cpp
   output/audit.cpp
   output/console.cpp
+  output/energy.cpp
   output/json_report.cpp
+  output/profile_labels.cpp
   output/progress_bar.cpp
   output/report_files.cpp
   pages/audit_tables.cpp
+  pages/axis.cpp
   pages/benchmark_rows.cpp
   pages/card_page.cpp
   pages/charts.cpp
@@ -69,20 +76,25 @@ covey_host_library(covey_app STATIC
   pages/grid_means.cpp
   pages/html.cpp
   pages/measurements.cpp
+  pages/merit_table.cpp
   pages/plain_text.cpp
   pages/plots.cpp
   pages/results_page.cpp
   pages/scaling_page.cpp
+  pages/sweep_curves.cpp
   pages/timings_csv.cpp
+  pages/winners.cpp
   problems/builtin_decks.cpp
+  problems/installed_files.cpp
   process/streams.cpp)
 covey_unity_build(covey_app 20)
+add_dependencies(covey_app covey_revision)
 target_include_directories(covey_app PUBLIC . PRIVATE "${generated}")
 target_include_directories(covey_app SYSTEM PRIVATE
   "$<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(covey_app
   PUBLIC nlohmann_json::nlohmann_json
-  PRIVATE Threads::Threads
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
   INTERFACE $<LINK_ONLY:covey>)
 if(TARGET covey_hdf5)
   add_dependencies(covey_app covey_hdf5)

@@ -14,6 +14,7 @@
 #include "covey/detail/cluster/agreement.hpp"
 #include "covey/detail/io/hdf5_results.hpp"
 #include "output/console.hpp"
+#include "problems/installed_files.hpp"
 #include "process/streams.hpp"
 
 namespace covey::app {
@@ -87,7 +88,7 @@ void add_compare_options(CLI::App& command, Arguments& arguments) {
 }
 
 RunOptions options_from(const Arguments& arguments, const Names& kokkos_options) {
-  RunOptions options{arguments.deck,
+  RunOptions options{find_deck(arguments.deck),
                      {},
                      arguments.output,
                      arguments.report,
@@ -203,7 +204,10 @@ int dispatch(Names words) {
   add_option(emit_command, "--output", arguments.output, "FILE.hpp", "The header");
   emit_command.get_option("--output")->required();
   for (CLI::App* command : {&run_command, &compare_command, &compile_command, &emit_command}) {
-    command->add_option("DECK", arguments.deck, "A TOML deck")->type_name("")->required()->check(not_empty);
+    command->add_option("DECK", arguments.deck, "A TOML deck, or the name of one that covey decks lists")
+        ->type_name("")
+        ->required()
+        ->check(not_empty);
     command->set_version_flag("--version", version_text());
   }
 
@@ -218,12 +222,20 @@ int dispatch(Names words) {
   Names files;
   std::string html;
   CLI::App& report_command = *covey.add_subcommand("report", "Put saved cards or reports side by side");
-  report_command.add_option("FILE", files, "JSON files; ratios are against the first")
-      ->type_name("")
-      ->required();
+  report_command.add_option("FILE", files, "JSON files; ratios are against the first")->type_name("");
+  bool with_references = false;
+  report_command.add_flag("--reference", with_references, "Add the figures of merit of known machines");
   add_option(report_command, "--output", html, "FILE.html", "Also write a page with charts");
   add_option(report_command, "--csv", arguments.csv, "FILE.csv", "Also write every timing as CSV");
+  const CLI::App& decks_command = *covey.add_subcommand("decks", "List the example decks");
   const CLI::App& serve_command = *covey.add_subcommand("serve")->group("");  // for `card` alone
+  // The commands have inherited the footer as it was.
+  covey.footer(
+      "Examples:\n"
+      "  covey --repeat 5                           the benchmark, under its run rules\n"
+      "  covey run pendulum --plot pendulum.html    an example deck; covey decks lists them\n"
+      "  covey run my.toml --output results.csv     a deck of your own\n\n" +
+      covey.get_footer());
 
   std::string complaint;
   try {
@@ -241,17 +253,19 @@ int dispatch(Names words) {
   join_job(words, complaint, !arguments.checkpoint.empty());
   refuse_extras(covey);
   for (const CLI::App* command : covey.get_subcommands()) refuse_extras(*command);
-  const bool has_own_options =
-      card_command.parsed() || report_command.parsed() || compile_command.parsed() || emit_command.parsed();
+  const bool has_own_options = card_command.parsed() || report_command.parsed() || compile_command.parsed() ||
+                               emit_command.parsed() || decks_command.parsed();
   if (has_own_options && !covey.parse_order().empty()) {
     throw InputError(covey.parse_order().front()->get_name() + " has no effect before this command");
   }
   if (card_command.parsed()) return with_console_checked(card(card_arguments.options(kokkos_options)), true);
   if (report_command.parsed())
-    return with_console_checked(report(files, html, arguments.csv), !html.empty() || !arguments.csv.empty());
+    return with_console_checked(report(files, with_references, html, arguments.csv),
+                                !html.empty() || !arguments.csv.empty());
   if (compile_command.parsed())
     return with_console_checked(compile(options_from(arguments, kokkos_options)), true);
   if (emit_command.parsed()) return with_console_checked(emit(options_from(arguments, kokkos_options)), true);
+  if (decks_command.parsed()) return with_console_checked(list_decks(), false);
   if (serve_command.parsed()) return serve(kokkos_options);
   auto* start = compare_command.parsed() ? start_compare : start_run;
   if (flame_command.parsed()) start = start_flame;

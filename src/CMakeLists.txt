@@ -3,7 +3,10 @@ add_library(covey_headers INTERFACE)
 target_include_directories(covey_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(covey_headers INTERFACE cxx_std_20)
-target_compile_options(covey_headers INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+# Intel's compiler also reorders arithmetic unless it is told not to.
+target_compile_options(covey_headers INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option>"
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 covey_host_library(covey_host OBJECT
   covey/detail/base/hash.cpp
@@ -167,6 +170,7 @@ covey_host_library(covey_front OBJECT
   covey/detail/direct/objective.cpp
   covey/detail/session/outcome.cpp
   covey/detail/session/report.cpp
+  covey/detail/session/run_rules.cpp
   covey/detail/session/results_file.cpp
   covey/detail/session/rounds.cpp
   covey/detail/session/session.cpp
@@ -363,6 +367,12 @@ if(COVEY_SIMULATED_GPU)
 endif()
 if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
   target_compile_options(covey PUBLIC $<$<COMPILE_LANGUAGE:CXX>:--fmad=false --expt-relaxed-constexpr>)
+endif()
+if(Kokkos_ENABLE_SYCL)
+  # A sub-group stands for a warp, and the compiler would otherwise pick its size kernel by kernel.
+  set(COVEY_SUB_GROUP_SIZE 16 CACHE STRING "A size of sub-groups that the SYCL device supports")
+  target_compile_options(covey PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-DCOVEY_SUB_GROUP_SIZE=${COVEY_SUB_GROUP_SIZE}>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsycl-default-sub-group-size=${COVEY_SUB_GROUP_SIZE}>")
 endif()
 if(library_type STREQUAL "STATIC")
   # Compiled equations find covey and Kokkos in what loads them, which must therefore hold and export it all.

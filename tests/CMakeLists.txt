@@ -91,7 +91,7 @@ else()
 endif()
 
 # The command of a real GPU's build does not start without the driver, which a build machine may lack.
-if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   add_executable(covey_emitted_tests library/emitted_test.cpp support/main.cpp)
   foreach(deck IN ITEMS tests/examples/catalyst.toml tests/examples/reactors.toml inputs/pendulum.toml)
     get_filename_component(name "${deck}" NAME_WE)
@@ -155,9 +155,11 @@ target_compile_options(covey_pendulum PRIVATE $<$<CONFIG:Release>:-O1>)
 # Its fibers and its count of the heap do not work under AddressSanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   covey_host_library(covey_startup_cases OBJECT library/balance_test.cpp library/compatibility_test.cpp
-    library/startup_test.cpp)
+    library/power_meter_test.cpp library/startup_test.cpp)
   target_include_directories(covey_startup_cases PRIVATE .)
-  target_compile_definitions(covey_startup_cases PRIVATE "COVEY_INPUTS=\"${PROJECT_SOURCE_DIR}/inputs\"")
+  # nvcc_wrapper garbles a definition in quotes.
+  file(CONFIGURE OUTPUT generated/inputs_folder.hpp CONTENT "#define COVEY_INPUTS \"${PROJECT_SOURCE_DIR}/inputs\"\n")
+  target_include_directories(covey_startup_cases PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
   target_compile_options(covey_startup_cases PRIVATE -O1)
   target_link_libraries(covey_startup_cases PRIVATE covey_app GTest::gmock)
   add_executable(covey_startup_tests $<TARGET_OBJECTS:covey_startup_cases>)

@@ -24,7 +24,9 @@ fi
 deck=${1:?usage: sbatch gpu.sbatch DECK [covey options]}
 shift
 # Named after the work and not the job, so that a new job with the same arguments resumes it too.
-key=$({ cat "$deck" && printf '%s\n' "$@"; } | cksum) || exit 2
+text=$deck
+[[ -f $deck || $deck == *[./]* ]] || text=/dev/null # It is the name of an installed deck.
+key=$({ cat "$text" && printf '%s\n' "$@"; } | cksum) || exit 2
 checkpoint=$(basename "$deck" .toml)-${key%% *}${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID}.checkpoint
 
 command=(covey run "$deck" --checkpoint "$checkpoint" "$@")

@@ -80,9 +80,14 @@ CardOptions CardOptions::quick() {
   CardOptions options;
   options.sizes = {1'000, 10'000};
   options.most_adaptive_samples = 1'000;
+  options.has_node_sizes = false;
   options.method.ramp_seconds = 0.05;
   options.method.shortest_run = 0.01;
   return options;
+}
+
+bool CardOptions::measures_merit() const {
+  return sections.empty() ? configurations.empty() && variants.empty() : picked(sections, CardSection::merit);
 }
 
 bool Case::has_peers() const {

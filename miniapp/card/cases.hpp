@@ -22,10 +22,12 @@ enum class CardSection : std::uint8_t {
   kepler,
   robertson,
   linear,
-  flame
+  flame,
+  merit
 };
-inline constexpr std::array<std::string_view, 10> section_names{
-    "main", "cadence", "float32", "overhead", "threads", "lorenz", "kepler", "robertson", "linear", "flame"};
+inline constexpr std::array<std::string_view, 11> section_names{"main",    "cadence", "float32", "overhead",
+                                                                "threads", "lorenz",  "kepler",  "robertson",
+                                                                "linear",  "flame",   "merit"};
 
 struct TimingMethod {
   static constexpr int timed_runs = 5;
@@ -43,12 +45,15 @@ struct CardOptions {
   std::vector<CardSection> sections;
   std::vector<Variant> variants;
   std::vector<Policy> policies{Policy::range, Policy::team};
+  bool has_node_sizes = true;  ///< for the figures of merit, on a machine that is large enough
   TimingMethod method;
   std::string peer_program;
   Names peers;
   Names kokkos_options;
 
   static CardOptions quick();
+  /// A card of chosen configurations or variants has the figures of merit only if their section is named.
+  bool measures_merit() const;
 };
 
 /// One way for covey to run a case.

@@ -8,7 +8,9 @@
 
 #include "card/accuracy.hpp"
 #include "card/flame_contender.hpp"
+#include "cluster/job.hpp"
 #include "machine/ceiling.hpp"
+#include "machine/contention.hpp"
 #include "output/console.hpp"
 #include "problems/builtin_decks.hpp"
 
@@ -46,14 +48,20 @@ void warm_up(Entry& entry, const TimingMethod& method) {
   entry.repeats = static_cast<int>(std::clamp(std::ceil(method.shortest_run / seconds), 1.0, 1e6));
 }
 
-/// Times the contenders in turn, so that a slow spell of a shared machine falls on all alike. Returns the
-/// ceiling.
-double time_in_turn(std::vector<Entry>& entries, const RunSpec& deck, const Bench& bench) {
+/// What the machine did while a case was timed.
+struct Conditions {
+  double ceiling;
+  double waiting_share;  ///< of the rank whose threads waited most for their cores
+};
+
+/// Times the contenders in turn, so that a slow spell of a shared machine falls on all alike.
+Conditions time_in_turn(std::vector<Entry>& entries, const RunSpec& deck, const Bench& bench) {
   const TimingMethod& method = bench.options.method;
   for (Entry& entry : entries) entry.attempt([&] { warm_up(entry, method); });
   bench.gpu.cool_down();
   double ceiling = measure_ceiling(deck, method.ramp_seconds);
   bool elsewhere = false;
+  Contention contention;
   for (int round = 0; round < TimingMethod::timed_runs; ++round) {
     for (Entry& entry : entries) {
       if (entry.timed_once) continue;
@@ -61,7 +69,9 @@ double time_in_turn(std::vector<Entry>& entries, const RunSpec& deck, const Benc
       if (std::exchange(elsewhere, entry.contender->in_own_process) || elsewhere) {
         std::this_thread::sleep_for(std::chrono::duration<double>(method.shortest_run / 4));
       }
+      const Contention before = Contention::so_far();
       entry.attempt([&] { entry.seconds.push_back(entry.contender->run(entry.repeats)); });
+      if (!elsewhere) contention.add_since(before);
       if (round == TimingMethod::timed_runs / 2) {
         if (const std::optional<double> clock = bench.gpu.clock_mhz())
           entry.contender->row["clock_mhz"] = *clock;
@@ -69,7 +79,7 @@ double time_in_turn(std::vector<Entry>& entries, const RunSpec& deck, const Benc
     }
     ceiling = std::max(ceiling, measure_ceiling(deck, method.ramp_seconds / 10));
   }
-  return ceiling;
+  return {ceiling, world().max(contention.waiting_share())};
 }
 
 /// Without the fastest and the slowest.
@@ -164,7 +174,7 @@ Json measure_flame(const Case& bench_case, const Bench& bench) {
     entries.emplace_back().contender = make_flame_contender(bench_case, spec, verified);
   if (!verified) throw std::logic_error("a case has no contender");
   // Any model's ceiling serves to raise the clocks.
-  time_in_turn(entries, read_builtin_deck("spread1000"), bench);
+  const Conditions conditions = time_in_turn(entries, read_builtin_deck("spread1000"), bench);
   Json rows = Json::array();
   for (const Entry& entry : entries) {
     Json row = timed_row(entry);
@@ -181,6 +191,7 @@ Json measure_flame(const Case& bench_case, const Bench& bench) {
   Json json = case_heading(bench_case, verified->total.steps, verified->survey.checksum);
   for (const char* field : {"ceiling", "peak_flops_per_second", "minimum_bytes", "transfer_seconds"})
     json[field] = nullptr;
+  json["waiting_share"] = conditions.waiting_share;
   json["rows"] = std::move(rows);
   json["absent"] = Json::array();
   return json;
@@ -207,10 +218,11 @@ Json measure_case(const Case& bench_case, const Bench& bench) {
     for (auto& contender : bench.peers.contenders_for(verified, absent))
       entries.emplace_back().contender = std::move(contender);
   }
-  const double ceiling = time_in_turn(entries, verified.deck, bench);
+  const auto [ceiling, waiting_share] = time_in_turn(entries, verified.deck, bench);
 
   Json json = case_heading(bench_case, verified.summary.sample_steps, verified.summary.checksum);
   json.update({{"ceiling", ceiling},
+               {"waiting_share", waiting_share},
                {"peak_flops_per_second", 2 * ceiling * step_instructions(verified.deck)},
                {"minimum_bytes", minimum_bytes(verified.deck)},
                {"transfer_seconds", verified.runner->transfer_seconds()}});

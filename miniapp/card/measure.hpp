@@ -1,7 +1,7 @@
 #pragma once
 
-#include "card/gpu_monitor.hpp"
 #include "card/peers.hpp"
+#include "machine/nvidia_gpu.hpp"
 
 namespace covey::app {
 
@@ -9,7 +9,7 @@ namespace covey::app {
 struct Bench {
   const CardOptions& options;
   const Peers& peers;
-  GpuMonitor gpu;
+  NvidiaGpu gpu;
   double bandwidth;
 };
 

@@ -14,7 +14,7 @@ class CardArguments {
     command.allow_extras();
     add_option(command, "--output", output_, "NAME",
                "Write NAME.json, NAME.csv, NAME.md and NAME.html (default: card)");
-    command.add_flag("--quick", quick_, "Small sizes and short timings: under a minute");
+    command.add_flag("--quick", quick_, "Small sizes and short timings: about a minute");
     add_option(command, "--sizes", sizes_, "LIST", "Numbers of samples (default: 1e3,1e4,1e5,1e6)");
     add_option(command, "--configuration", configurations_, "LIST",
                fmt::format("{}", fmt::join(configuration_names, ", ")));
@@ -31,7 +31,10 @@ class CardArguments {
     CardOptions options = quick_ ? CardOptions::quick() : CardOptions{};
     options.kokkos_options = kokkos_options;
     if (!output_.empty()) options.output = output_;
-    if (!sizes_.empty()) options.sizes.clear();
+    if (!sizes_.empty()) {
+      options.sizes.clear();
+      options.has_node_sizes = false;
+    }
     for (const std::string& size : split(sizes_))
       options.sizes.push_back(parse_count("--sizes", size, 100'000'000));
     if (!configurations_.empty()) {

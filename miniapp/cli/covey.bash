@@ -6,13 +6,13 @@ _covey_options() { "$1" ${2:+"$2"} --help 2>/dev/null | grep -oE -- '--[a-z][a-z
 _covey_known() { "$@" 2>&1 | sed -n 's/.*(known: \(.*\))$/\1/p' | tr -d ,; }
 
 _covey() {
-  local program=$1 word=$2 previous=$3 commands='run compare compile emit flame card report' command='' earlier words=''
+  local program=$1 word=$2 previous=$3 commands='run compare compile emit flame card report decks' command='' earlier words=''
   for earlier in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     if [[ -z $command && " $commands " == *" $earlier "* ]]; then command=$earlier; fi
   done
   case $previous in
     --variant | --policy | --section | --configuration) words=$(_covey_known "$program" card "$previous" '?') ;;
-    -*) [[ $previous == --quick ]] || return 0 ;;
+    -*) [[ $previous == --quick || $previous == --reference ]] || return 0 ;;
   esac
   if [[ -n $words ]]; then
     # These take lists, so only the part after the last comma is completed.

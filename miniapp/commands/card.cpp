@@ -4,6 +4,7 @@
 #include <set>
 
 #include "card/measure.hpp"
+#include "card/merit.hpp"
 #include "cluster/job.hpp"
 #include "commands/commands.hpp"
 #include "covey/detail/base/error.hpp"
@@ -119,11 +120,11 @@ int card(CardOptions options) {
   const Machine& machine = runtime.machine();
   std::vector<Case> cases = cases_of(options, is_alone && this_build().on_cpu && machine.threads > 1);
   std::erase_if(cases, [](const Case& bench_case) { return !can_run(bench_case); });
-  if (cases.empty()) throw InputError("these options leave no case to measure");
+  if (cases.empty() && !options.measures_merit()) throw InputError("these options leave no case to measure");
   for (const Case& bench_case : cases) check_memory(bench_case, machine);
   Peers peers(options, machine);
   warn_of_slow_setup(machine);
-  const Bench bench{options, peers, GpuMonitor(machine.nvidia_bus_id),
+  const Bench bench{options, peers, NvidiaGpu(machine.nvidia_bus_id),
                     measure_bandwidth(machine.ranks_on_host)};
 
   VerifiedCase cap(cap_fixture());
@@ -143,6 +144,11 @@ int card(CardOptions options) {
                {"peers", has_oscillator_peers ? peers.audition(cap) : Json::array()},
                {"cells", Json::array()}});
   const Stopwatch elapsed;
+  if (options.measures_merit()) {
+    card["merit"] = measure_merit(options, machine);
+    files.save_partial(card);
+    warn(fmt::format("the figures of merit are done, after {:.0f} s", elapsed.seconds()));
+  }
   for (const Case& bench_case : cases) {
     card["cells"].push_back(measure_case(bench_case, bench));
     files.save_partial(card);

@@ -44,7 +44,8 @@ int compare_flame(const RunOptions& options, const CompareOptions& comparison);
 int compile(const RunOptions& options);
 int emit(const RunOptions& options);
 int card(CardOptions options);
-int report(const Names& files, std::filesystem::path html, std::filesystem::path csv);
+int list_decks();
+int report(const Names& files, bool with_references, std::filesystem::path html, std::filesystem::path csv);
 /// Serves a card's requests from standard input (card/worker.hpp).
 int serve(const Names& kokkos_options);
 

@@ -170,7 +170,7 @@ void print_verdict(const Contenders& all, const ComparisonTable& table) {
                         is_one_work ? "All gave" : "The sweep changes the work. Rows of the same work gave",
                         are_verified ? " and passed verification" : "",
                         is_one_work ? "Fastest" : "Highest rate", best.description()));
-  print_figure_of_merit(best.outcome);
+  print_figure_of_merit(*best.deck, best.outcome);
 }
 
 /// Returns false if the comparison has a fault, which leaves older files as they were.

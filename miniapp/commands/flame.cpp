@@ -5,6 +5,7 @@
 #include "flame/settings.hpp"
 #include "output/console.hpp"
 #include "output/json_report.hpp"
+#include "output/profile_labels.hpp"
 #include "output/report_files.hpp"
 
 namespace covey::app {
@@ -21,12 +22,15 @@ int run_flame(const RunOptions& options) {
   flame::print_problem(problem);
   print_machine(runtime.machine());
 
-  const flame::Benchmark benchmark = flame::run_benchmark(problem, options.repeats, !options.plot.empty());
+  PowerMeter meter(runtime.machine());
+  const flame::Benchmark benchmark =
+      flame::run_benchmark(problem, options.repeats, &meter, !options.plot.empty());
   const Names warnings = flame::unused_key_warnings(problem, benchmark.loop);
   Json report = report_heading("flame", runtime.machine());
   report.update(flame::benchmark_json(benchmark, runtime.machine()));
   report["seconds"]["total"] = total.seconds();
   report["warnings"] = warnings;
+  label_profile(report);
   if (!benchmark.failure.empty()) {
     save_failed_report(options.report, [&](const TextSink& sink) { sink(json_text(report)); });
     flame::print_benchmark(benchmark);

@@ -9,6 +9,7 @@
 #include "pages/comparison_page.hpp"
 #include "pages/costs_page.hpp"
 #include "pages/timings_csv.hpp"
+#include "problems/installed_files.hpp"
 #include "process/streams.hpp"
 
 namespace covey::app {
@@ -42,9 +43,27 @@ void read_saved(const std::string& path, SavedFiles& files) {
   }
 }
 
+Names files_without_reference(const SavedFiles& saved, const SavedFiles& references) {
+  Names known;
+  for (const Measurements& reference : references.measurements) {
+    for (const Merit& merit : reference.merits) known.push_back(merit.name());
+  }
+  Names warnings;
+  for (const Measurements& file : saved.measurements) {
+    if (std::ranges::any_of(file.merits, [&](const Merit& merit) { return contains(known, merit.name()); }))
+      continue;
+    warnings.push_back(printable(file.name) +
+                       " has no figure of merit of a size that the reference results have; covey card "
+                       "--section merit measures those");
+  }
+  return warnings;
+}
+
 }  // namespace
 
-int report(const Names& files, std::filesystem::path html, std::filesystem::path csv) {
+int report(const Names& files, bool with_references, std::filesystem::path html, std::filesystem::path csv) {
+  if (files.empty() && !with_references)
+    throw InputError("FILE is required, or --reference; see covey report --help");
   if (csv.empty() && lower_case(html.extension().string()) == ".csv") std::swap(html, csv);
   SavedFiles saved;
   for (const std::string& file : files) read_saved(file, saved);
@@ -56,11 +75,20 @@ int report(const Names& files, std::filesystem::path html, std::filesystem::path
   if (!saved.benchmarks.empty() && !csv.empty())
     throw InputError(
         "--csv is for cards and reports; the benchmark suite writes its own with --benchmark_format=csv");
-  Targets targets(world(), {files.begin(), files.end()});
+  Paths inputs(files.begin(), files.end());
+  SavedFiles references;
+  if (with_references) {
+    for (const std::filesystem::path& file : installed_files(installed_inputs() / "reference", ".json")) {
+      read_saved(file, references);
+      inputs.push_back(file);
+    }
+    warn_of(files_without_reference(saved, references));
+  }
+  Targets targets(world(), inputs);
   targets.check("--output", html);
   targets.check("--csv", csv);
-  const Page page =
-      saved.benchmarks.empty() ? comparison_page(saved.measurements) : costs_page(saved.benchmarks);
+  const Page page = saved.benchmarks.empty() ? comparison_page(saved.measurements, references.measurements)
+                                             : costs_page(saved.benchmarks);
   const auto html_file = finished_file(html, as_html(page));
   const auto csv_file = finished_file(csv, timings_csv(saved.measurements));
   if (html_file) html_file->commit();

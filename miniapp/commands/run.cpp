@@ -9,7 +9,9 @@
 #include "covey/detail/session/session.hpp"
 #include "machine/ceiling.hpp"
 #include "output/console.hpp"
+#include "output/energy.hpp"
 #include "output/json_report.hpp"
+#include "output/profile_labels.hpp"
 #include "output/progress_bar.hpp"
 #include "output/report_files.hpp"
 #include "pages/grid_means.hpp"
@@ -140,12 +142,14 @@ int run(const RunOptions& options) {
 
   Json report = report_heading("run", runtime.machine());
   report.update(outcome_json(deck, runtime.machine(), outcome, ceiling));
+  report["energy"] = energy_of(deck, outcome, runtime.machine());
   report["seconds"]["total"] = total.seconds();
   report["deck"] = deck_json(deck);
   const StatisticsReport statistics(deck, outcome.summary);
   const Names coarse_quantiles = statistics.warnings();
   const Names warnings = result_warnings(deck, outcome, coarse_quantiles);
   report["warnings"] = warnings;
+  label_profile(report);
   const auto write_report = [&](const TextSink& sink) { statistics.write_within(report, sink); };
   if (outcome.valid()) {
     std::array<std::unique_ptr<OutputFile>, 2> files;
@@ -163,7 +167,7 @@ int run(const RunOptions& options) {
   } else {
     save_failed_report(options.report, write_report);
   }
-  print_outcome(deck, outcome, ceiling);
+  print_outcome(deck, outcome, ceiling, report["energy"]);
   if (outcome.run.sample_steps > 0)
     warn_of(unused_key_warnings(unused_shape_keys(deck, outcome.run.shape), outcome.run.variant,
                                 outcome.run.policy));

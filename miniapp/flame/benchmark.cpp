@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/job.hpp"
+#include "output/energy.hpp"
 
 namespace covey::flame {
 namespace {
@@ -48,14 +49,16 @@ Seconds Benchmark::mean_seconds() const {
   return {sum.chemistry / count, sum.balancing / count, sum.diffusion / count, sum.halos / count};
 }
 
-Benchmark run_benchmark(const Problem& problem, int repeats, bool takes_picture) {
+Benchmark run_benchmark(const Problem& problem, int repeats, app::PowerMeter* meter, bool takes_picture) {
   Benchmark benchmark{problem};
   // It comes first, so that the kernels are loaded and the threads awake when the timing starts.
   world().on_all([&] { benchmark.reference = run_reference(problem); });
   std::vector<Work> works;
   bool repeats_agree = true;
+  AroundSteps around;
+  if (meter != nullptr) around = {[&] { meter->start(); }, [&] { meter->stop(); }};
   for (int repeat = 0; repeat < repeats; ++repeat) {
-    const Solution own = simulate(problem, world());
+    const Solution own = simulate(problem, world(), around);
     const Survey survey = survey_of(problem, own, world());
     works.push_back(own.work);
     if (repeat == 0) {
@@ -66,6 +69,7 @@ Benchmark run_benchmark(const Problem& problem, int repeats, bool takes_picture)
     repeats_agree = repeats_agree && survey.checksum == benchmark.survey.checksum;
   }
   record_median(works, benchmark);
+  if (meter != nullptr) benchmark.power = app::total_watts(*meter);
   benchmark.failure =
       world().first_text(first_failure(benchmark.survey, benchmark.total.failed, benchmark.reference));
   if (benchmark.failure.empty() && !repeats_agree) benchmark.failure = "the repeats gave different bits";

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "flame/verification.hpp"
+#include "machine/power_meter.hpp"
 
 namespace covey::flame {
 
@@ -18,6 +19,7 @@ struct Benchmark {
   Work total = {};                          ///< the sums over the ranks, and the most launches of any
   std::vector<Work> ranks = {};             ///< on the root alone
   double most_busy_seconds = 0;
+  std::optional<double> power = {};  ///< in watts, over all ranks
   std::optional<Picture> picture = {};
 
   /// In cell-steps a second. Only a verified run has one.
@@ -27,7 +29,8 @@ struct Benchmark {
   Seconds mean_seconds() const;
 };
 
-/// Collective.
-Benchmark run_benchmark(const Problem& problem, int repeats, bool takes_picture = false);
+/// Collective. The power is measured only with a `meter`.
+Benchmark run_benchmark(const Problem& problem, int repeats, app::PowerMeter* meter = nullptr,
+                        bool takes_picture = false);
 
 }  // namespace covey::flame

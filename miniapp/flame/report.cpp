@@ -1,10 +1,11 @@
 #include "flame/report.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "covey/detail/session/run_rules.hpp"
 #include "flame/settings.hpp"
 #include "output/console.hpp"
+#include "output/energy.hpp"
 #include "output/json_report.hpp"
 
 namespace covey::flame {
@@ -100,7 +101,8 @@ Json benchmark_json(const Benchmark& benchmark, const app::Machine& machine) {
             {"sample_steps_per_second",
              figure ? Json(static_cast<double>(total.steps) / benchmark.seconds) : Json()},
             {"figure_of_merit", figure ? Json(*figure) : Json()},
-            {"run_rules", {{"conforms", broken.empty()}, {"broken", broken}}},
+            {"run_rules", run_rules_json(broken)},
+            {"energy", app::energy_json(benchmark.power, benchmark.seconds, benchmark.problem.cell_count())},
             {"imbalance", benchmark.imbalance()},
             {"seconds", {{"integrate", benchmark.seconds}, {"repeats", benchmark.repeat_seconds}}}};
   json["seconds"].update(phases_json(benchmark.mean_seconds()));
@@ -138,20 +140,17 @@ void print_benchmark(const Benchmark& benchmark) {
                 fmt::format("no rank was busy for more than {:.2f} of the mean time; cells moved {} times",
                             benchmark.imbalance(), count_text(total.sent)));
   }
-  const std::size_t repeats = benchmark.repeat_seconds.size();
   print_field("time", fmt::format("{}{}: {}", seconds_text(benchmark.seconds),
-                                  repeats > 1 ? fmt::format(" (the median of {} repeats)", repeats) : "",
-                                  phases_text(total.seconds)));
+                                  app::repeats_text(benchmark.repeat_seconds), phases_text(total.seconds)));
+  app::print_energy(app::energy_json(benchmark.power, benchmark.seconds, benchmark.problem.cell_count()));
   print_figure_of_merit(benchmark);
 }
 
 void print_figure_of_merit(const Benchmark& benchmark) {
   const std::optional<double> figure = benchmark.figure_of_merit();
   if (!figure) return;
-  const Names broken = broken_rules_of(benchmark);
-  print_field("FOM", fmt::format("{:.6e} cell-steps a second; {}{}", *figure,
-                                 broken.empty() ? "conforms to the run rules" : "outside the run rules: ",
-                                 fmt::join(broken, "; ")));
+  print_field("FOM", fmt::format("{:.6e} cell-steps a second; {}", *figure,
+                                 run_rules_text(broken_rules_of(benchmark))));
 }
 
 app::Page flame_page(const Benchmark& benchmark, const Picture& picture) {

@@ -13,6 +13,7 @@
 #include "covey/detail/ensemble/compatibility.hpp"
 #include "covey/detail/session/capacity.hpp"
 #include "covey/detail/session/report.hpp"
+#include "covey/detail/session/run_rules.hpp"
 #include "flame/block.hpp"
 #include "flame/survey.hpp"
 
@@ -143,7 +144,6 @@ Names unused_key_warnings(const Problem& problem, const RunReport& loop) {
 }
 
 Names broken_run_rules(const Problem& problem, int repeats) {
-  constexpr int least_repeats = 3;
   const Problem rule;
   const auto [nx, ny] = problem.cells;
   Names broken;
@@ -153,7 +153,7 @@ Names broken_run_rules(const Problem& problem, int repeats) {
   if (problem.steps != rule.steps) broken.push_back(fmt::format("steps is not {}", rule.steps));
   if (problem.method.rtol != rule.method.rtol || problem.method.atol != rule.method.atol)
     broken.emplace_back("the tolerances are changed");
-  if (repeats < least_repeats) broken.push_back(fmt::format("--repeat is below {}", least_repeats));
+  std::ranges::copy(broken_common_rules(repeats, least_repeats), std::back_inserter(broken));
   return broken;
 }
 

@@ -21,6 +21,9 @@ Json settings_json(const Problem& problem);
 /// One for each key of [loop] that had no effect on this loop.
 Names unused_key_warnings(const Problem& problem, const RunReport& loop);
 
+/// The run rules ask for this many.
+inline constexpr int least_repeats = 3;
+
 /// Empty if such a run conforms to the run rules.
 Names broken_run_rules(const Problem& problem, int repeats);
 

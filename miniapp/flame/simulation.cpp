@@ -111,7 +111,7 @@ void add(Work& work, const AdvanceReport& report) {
 
 }  // namespace
 
-Solution simulate(const Problem& problem, const Ranks& ranks) {
+Solution simulate(const Problem& problem, const Ranks& ranks, const AroundSteps& around) {
   const Space space;
   const Block block = block_of(problem.cells, ranks.size(), ranks.rank());
   Field u = starting_field(space, problem, block);
@@ -127,6 +127,7 @@ Solution simulate(const Problem& problem, const Ranks& ranks) {
   Work work;
   RunReport loop;
   space.fence("covey::flame::start");
+  around.before();
   ranks.barrier();
   for (int step = 0; step < problem.steps; ++step) {
     work.seconds.halos += seconds_of(space, [&] { halos.exchange(u); });
@@ -138,6 +139,7 @@ Solution simulate(const Problem& problem, const Ranks& ranks) {
     add(work, report);
     if (step == 0) loop = report.run;
   }
+  around.after();
   return {block, states_of(u, block), on_host(chemistry.costs()), work, loop};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "covey/detail/cluster/ranks.hpp"
@@ -39,8 +40,14 @@ struct Solution {
   RunReport loop;  ///< of the first time step, for its variant, policy and shape
 };
 
+/// Calls that come just before the first time step and just after the last.
+struct AroundSteps {
+  std::function<void()> before = [] {};
+  std::function<void()> after = [] {};
+};
+
 /// Collective. Kokkos must be initialised.
-Solution simulate(const Problem& problem, const Ranks& ranks);
+Solution simulate(const Problem& problem, const Ranks& ranks, const AroundSteps& around = {});
 
 /// The largest change of any element's mass fraction from that of the unburnt gas.
 double element_drift(const CellState& cell);

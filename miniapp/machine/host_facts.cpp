@@ -37,8 +37,14 @@ std::set<std::filesystem::path> numbered(const std::filesystem::path& folder, st
 
 std::string cpu_model() {
   std::ifstream cpus("/proc/cpuinfo");
+  std::string implementer;
   for (std::string line; std::getline(cpus, line);) {
-    if (line.starts_with("model name")) return std::string(trimmed(line.substr(line.find(':') + 1)));
+    std::string value(trimmed(line.substr(line.find(':') + 1)));
+    if (line.starts_with("model name")) return value;
+    // Linux gives an Arm CPU no name, only the numbers of its maker and its design.
+    if (line.starts_with("CPU implementer")) implementer = value;
+    if (line.starts_with("CPU part"))
+      return fmt::format("Arm CPU (implementer {}, part {})", implementer, value);
   }
   return "CPU";
 }

@@ -1,5 +1,7 @@
 #include "machine/runtime.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <sstream>
@@ -21,6 +23,8 @@ std::string device_name() {
   return Space().cuda_device_prop().name;
 #elif defined(KOKKOS_ENABLE_HIP)
   return Space().hip_device_prop().name;
+#elif defined(KOKKOS_ENABLE_SYCL)
+  return std::string(trimmed(Space().sycl_queue().get_device().get_info<sycl::info::device::name>()));
 #elif defined(COVEY_ON_CPU)
   return cpu_model();
 #else
@@ -48,7 +52,9 @@ int widest_simd_on_offer() {
   if (__builtin_cpu_supports("avx512dq")) return 8;
   if (__builtin_cpu_supports("avx2")) return 4;
 #elif defined(COVEY_ON_CPU) && defined(__aarch64__)
-  return 2;
+  // The call fails on a CPU without SVE.
+  const int sve = ::prctl(PR_SVE_GET_VL);
+  return sve < 0 ? 2 : (sve & PR_SVE_VL_LEN_MASK) / static_cast<int>(sizeof(double));
 #endif
   return 1;
 }
@@ -95,6 +101,10 @@ std::string kokkos_configuration() {
   std::ostringstream text;
   Kokkos::print_configuration(text, !on_cpu);
   return text.str();
+}
+
+void declare_metadata(const std::string& key, const std::string& value) {
+  Kokkos::Tools::declareMetadata(key, value);
 }
 
 Runtime::Runtime(const Names& kokkos_options) : kokkos_options_(kokkos_options) {

@@ -34,6 +34,9 @@ struct Machine {
 /// This needs a Runtime.
 std::string kokkos_configuration();
 
+/// Passes a fact to the loaded Kokkos Tools, if any. This needs a Runtime.
+void declare_metadata(const std::string& key, const std::string& value);
+
 /// Keeps Kokkos initialised while it lives.
 class Runtime {
  public:

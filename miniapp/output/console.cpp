@@ -11,6 +11,8 @@
 #include "covey/detail/ensemble/schema.hpp"
 #include "covey/detail/io/hdf5_results.hpp"
 #include "covey/detail/session/report.hpp"
+#include "covey/detail/session/run_rules.hpp"
+#include "output/energy.hpp"
 #include "process/streams.hpp"
 
 namespace covey::app {
@@ -109,6 +111,28 @@ std::string seconds_text(double seconds) {
   return fmt::format("{:.2f} s", seconds);
 }
 
+std::string seconds_text(double seconds, const std::vector<double>& timings) {
+  if (timings.size() < 2) return seconds_text(seconds) + " (timed once)";
+  const auto [least, most] = std::ranges::minmax(timings);
+  const auto number_and_unit = [](double value) {
+    const std::string text = seconds_text(value);
+    return std::pair(text.substr(0, text.find(' ')), text.substr(text.find(' ')));
+  };
+  const std::string unit = number_and_unit(seconds).second;
+  const auto [low, low_unit] = number_and_unit(least);
+  const auto [high, high_unit] = number_and_unit(most);
+  if (low_unit == unit && high_unit == unit)
+    return fmt::format("{} ({} to {})", seconds_text(seconds), low, high);
+  return fmt::format("{} ({} to {})", seconds_text(seconds), seconds_text(least), seconds_text(most));
+}
+
+std::string repeats_text(const std::vector<double>& seconds) {
+  if (seconds.size() < 2) return "";
+  const auto [least, most] = std::ranges::minmax(seconds);
+  return fmt::format(" (the median of {} repeats, from {} to {})", seconds.size(), seconds_text(least),
+                     seconds_text(most));
+}
+
 std::string shape_text(const LaunchShape& shape) {
   Names parts;
   if (shape.team_size > 0) parts.push_back(fmt::format("team size {}", shape.team_size));
@@ -197,7 +221,7 @@ void print_problem(const RunSpec& deck) {
   warn_of(deck.warnings);
 }
 
-void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling) {
+void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling, const Json& energy) {
   const RunReport& run = outcome.run;
   print_field("loop", fmt::format("{}{}, {} policy, {}, slot fill {:.1f}%", name_of(run.variant),
                                   deck.loop.variant == Variant::automatic ? " (picked by auto)" : "",
@@ -225,18 +249,18 @@ void print_outcome(const RunSpec& deck, const Outcome& outcome, double ceiling) 
   }
   if (!outcome.valid() || (outcome.resumed_steps() > 0 && run.sample_steps == 0)) return;
   if (outcome.ranks.size() > 1) print_field("balance", balance_text(outcome.ranks));
-  const std::size_t repeats = outcome.repeat_seconds.size();
-  print_field("time",
-              fmt::format("{} for {} useful steps{}", seconds_text(run.seconds), count_text(run.sample_steps),
-                          repeats > 1 ? fmt::format(" (the median of {} repeats)", repeats) : ""));
+  print_field("time", fmt::format("{} for {} useful steps{}", seconds_text(run.seconds),
+                                  count_text(run.sample_steps), repeats_text(outcome.repeat_seconds)));
   print_field("rate", fmt::format("{:.3g} sample-steps/s, {:.1f}% of the measured ceiling ({:.3g})",
                                   outcome.rate(), 100 * outcome.rate() / ceiling, ceiling));
-  print_figure_of_merit(outcome);
+  print_energy(energy);
+  print_figure_of_merit(deck, outcome);
 }
 
-void print_figure_of_merit(const Outcome& outcome) {
+void print_figure_of_merit(const RunSpec& deck, const Outcome& outcome) {
   if (const std::optional<double> figure = outcome.figure_of_merit())
-    print_field("FOM", fmt::format("{:.6e} sample-steps a second", *figure));
+    print_field("FOM", fmt::format("{:.6e} sample-steps a second; {}", *figure,
+                                   run_rules_text(broken_run_rules(deck, outcome))));
 }
 
 }  // namespace covey::app

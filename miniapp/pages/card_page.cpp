@@ -7,6 +7,8 @@
 
 #include "output/console.hpp"
 #include "pages/audit_tables.hpp"
+#include "pages/merit_table.hpp"
+#include "pages/winners.hpp"
 
 namespace covey::app {
 namespace {
@@ -45,13 +47,10 @@ const std::array<Figure, 15> figures{{{"spread", "spread", percent},
                                       {"clock, MHz", "clock_mhz", whole}}};
 
 Table full_table(const Json& bench_case) {
-  Table table{case_title(bench_case), {"contender", "wall", "range"}, {}, 1, true};
+  Table table{case_title(bench_case), {"contender", "time"}, {}, 1, true};
   for (const Figure& each : figures) table.columns.emplace_back(each.column);
   for (const Json& row : bench_case["rows"]) {
-    const std::vector<double> timings = row["timings"];
-    const auto [least, most] = std::ranges::minmax(timings);
-    Names line{row["arm"], seconds_text(row["seconds"]),
-               timings.size() > 1 ? seconds_text(least) + " to " + seconds_text(most) : "timed once"};
+    Names line{row["arm"], time_text(row)};
     for (const Figure& each : figures) line.push_back(figure(row, each.field, each.format));
     table.rows.push_back(line);
   }
@@ -61,74 +60,58 @@ Table full_table(const Json& bench_case) {
 /// Describes a case whose contenders were matched in accuracy.
 Table accuracy_table(const Json& bench_case) {
   Table table{
-      "At equal accuracy", {"contender", "version", "wall", "rtol", "largest error", "compile"}, {}, 2};
+      "At equal accuracy", {"contender", "version", "time", "rtol", "largest error", "compile"}, {}, 2};
   for (const Json& row : bench_case["rows"]) {
     if (!row.contains("largest_error") ||
         (row["peer"] == false && !row["arm"].get<std::string>().starts_with("auto")))
       continue;
-    table.rows.push_back({row["arm"], row.value("version", ""), seconds_text(row["seconds"]),
-                          figure(row, "rtol", plain), figure(row, "largest_error", plain),
-                          figure(row, "compile_seconds", seconds_text)});
+    table.rows.push_back({row["arm"], row.value("version", ""), time_text(row), figure(row, "rtol", plain),
+                          figure(row, "largest_error", plain), figure(row, "compile_seconds", seconds_text)});
   }
   return table;
 }
 
-/// The fastest row of those that `wanted` accepts, or an empty one.
-template <class Wanted>
-Json fastest(const Json& bench_case, Wanted wanted) {
-  Json best = Json::object();
+Measured rate_of(const Json& row) {
+  return Measured::rate(row["sample_steps_per_second"], row["seconds"], row["timings"]);
+}
+
+std::string contender_name(const Json& row) {
+  return row["arm"].get<std::string>() + (row["peer"] == true ? " (peer)" : "");
+}
+
+Chart chart_of(const Json& bench_case) {
+  Chart chart{"Sample-steps a second at N = " + count_text(bench_case["samples"]),
+              {},
+              {{"measured, with its range", {}}},
+              std::nullopt};
+  if (bench_case["ceiling"].is_number()) chart.ceiling = bench_case["ceiling"].get<double>();
   for (const Json& row : bench_case["rows"]) {
-    if (wanted(row) && (best.empty() || row["seconds"] < best["seconds"])) best = row;
-  }
-  return best;
-}
-
-Table fastest_table(const Json& card) {
-  const auto is_peer = [](const Json& row) { return row["peer"] == true; };
-  const bool has_peers = std::any_of(card["cells"].begin(), card["cells"].end(), [&](const Json& bench_case) {
-    return !fastest(bench_case, is_peer).empty();
-  });
-  Table table{"", {"case", "fastest", "wall", "auto", "auto, of ceiling", "auto, over plain"}, {}, 2};
-  if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its wall", "peer / auto"});
-  for (const Json& bench_case : card["cells"]) {
-    const Json best = fastest(bench_case, [](const Json& /*row*/) { return true; });
-    const Json picked = fastest(
-        bench_case, [](const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); });
-    const Json peer = fastest(bench_case, is_peer);
-    Names line{case_title(bench_case),
-               best["arm"],
-               seconds_text(best["seconds"]),
-               figure(picked, "seconds", seconds_text),
-               figure(picked, "share_of_ceiling", percent),
-               figure(picked, "speedup_over_plain", times)};
-    if (has_peers) {
-      const bool both = !peer.empty() && !picked.empty();
-      line.insert(line.end(), {peer.value("arm", absent_mark), figure(peer, "seconds", seconds_text),
-                               both ? times(peer["seconds"].get<double>() / picked["seconds"].get<double>())
-                                    : absent_mark});
-    }
-    table.rows.push_back(line);
-  }
-  return table;
-}
-
-/// Cells that differ in their size alone.
-Chart chart_of(const std::vector<Json>& cases) {
-  Chart chart{"Sample-steps a second", {}, {}, std::nullopt};
-  for (const Json& bench_case : cases) {
-    if (bench_case["ceiling"].is_number())
-      chart.ceiling = std::max(chart.ceiling.value_or(0), bench_case["ceiling"].get<double>());
-    Chart::Series& series = chart.series.emplace_back();
-    series.name = "N = " + count_text(bench_case["samples"]);
-    for (const Json& row : bench_case["rows"]) {
-      const std::string contender = row["arm"].get<std::string>() + (row["peer"] == true ? " (peer)" : "");
-      if (!contains(chart.categories, contender)) chart.categories.push_back(contender);
-      series.values.resize(chart.categories.size());
-      series.values[std::ranges::find(chart.categories, contender) - chart.categories.begin()] =
-          row["sample_steps_per_second"].get<double>();
-    }
+    chart.categories.push_back(contender_name(row));
+    chart.series[0].values.emplace_back(rate_of(row));
   }
   return chart;
+}
+
+/// Takes cases that differ in their size alone. More lines than these few could not be told apart.
+Curves size_curves(const std::vector<Json>& cases) {
+  Curves curves{"Sample-steps a second, by the number of samples", "samples, N", {}, true, {"ceiling", {}}};
+  const std::string best_peer =
+      fastest(cases.back(), [](const Json& row) { return row["peer"] == true; }).value("arm", "");
+  for (const std::string& name :
+       Names{"auto", "plain", "per-step", "fused", "compacted", "persistent", best_peer}) {
+    Curves::Series series{name == best_peer ? name + " (peer)" : name, {}};
+    for (const Json& bench_case : cases) {
+      const double samples = bench_case["samples"];
+      const Json best = fastest(bench_case, [&](const Json& row) {
+        return row["arm"] == name || row["arm"].get<std::string>().starts_with(name + ", ");
+      });
+      if (!best.empty()) series.points.emplace(samples, rate_of(best));
+      if (bench_case["ceiling"].is_number())
+        curves.limit.points.emplace(samples, Measured{bench_case["ceiling"]});
+    }
+    if (series.points.size() > 1) curves.series.push_back(std::move(series));
+  }
+  return curves;
 }
 
 /// Each variant's fastest contender, of those whose FLOP and bytes are counted.
@@ -204,18 +187,24 @@ std::string machine_text(const Json& saved) {
 
 Page card_page(const Json& card) {
   Page page{card["complete"] == true ? "covey card" : "covey card (not complete)", {}};
-  page.blocks = {
-      Paragraph{machine_text(card)},
-      Paragraph{fmt::format("Memory bandwidth {:.3g} GB/s. Start-up {}. {} marks a figure that is not known.",
-                            card["bandwidth"].get<double>() / 1e9, seconds_text(card["startup_seconds"]),
-                            absent_mark)},
-      Heading{"The fastest of each case"}, fastest_table(card)};
+  page.blocks = {Paragraph{machine_text(card)}};
+  add_load(card, page);
+  add_merits(merits_in(card), page);
+  page.blocks.emplace_back(Paragraph{fmt::format(
+      "A time is followed by the range of its repeats, and {} marks a figure that is not known. The memory's "
+      "bandwidth is {:.3g} GB/s, and covey starts in {}.",
+      absent_mark, card["bandwidth"].get<double>() / 1e9, seconds_text(card["startup_seconds"]))});
+  add_winners(card, page);
+  add_cost_of_kokkos(card, page);
   const Json& cases = card["cells"];
   for (std::size_t first = 0; first < cases.size();) {
     const std::string title = group_title(cases[first]);
     std::vector<Json> group;
     for (; first < cases.size() && group_title(cases[first]) == title; ++first) group.push_back(cases[first]);
-    page.blocks.insert(page.blocks.end(), {Heading{title}, chart_of(group)});
+    page.blocks.emplace_back(Heading{title});
+    if (Curves curves = size_curves(group); !curves.series.empty())
+      page.blocks.emplace_back(std::move(curves));
+    page.blocks.emplace_back(chart_of(group.back()));
     // The largest is the one that the caches help least.
     if (Roofline roofline = roofline_of(group.back(), card["bandwidth"]); roofline.points.size() > 1)
       page.blocks.emplace_back(std::move(roofline));

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "pages/axis.hpp"
+
 namespace covey::app {
 
 const char* const chart_style = R"(
@@ -26,69 +28,6 @@ namespace {
 constexpr const char* tick_colour = "#aab2bd";
 constexpr const char* faint_colour = "#e3e7ec";
 constexpr const char* limit_colour = "#b00020";
-
-bool can_draw(double value) { return value > 0 && std::isfinite(value); }
-
-/// From values to percentages of the drawing's width or height. It runs from `start` to `end`, which leave
-/// room for the labels.
-class Axis {
- public:
-  struct Tick {
-    double at;
-    std::string label;  ///< empty for a minor one
-  };
-
-  /// A linear axis starts at 0, and reaches 100 at least.
-  Axis(double start, double end, bool is_linear = false) : start_(start), end_(end), is_linear_(is_linear) {}
-
-  double start() const { return start_; }
-  double end() const { return end_; }
-
-  void include(double value) {
-    if (!can_draw(value)) return;
-    const int decade = static_cast<int>(std::floor(std::log10(value)));
-    first_decade_ = std::min(first_decade_, decade);
-    last_decade_ = std::max(last_decade_, decade + 1);
-    linear_end_ = std::max(linear_end_, 10 * std::ceil(value / 10));
-  }
-
-  bool is_empty() const { return first_decade_ > last_decade_; }
-  double lowest() const { return std::pow(10.0, first_decade_); }
-
-  double at(double value) const {
-    const double share = is_linear_ ? value / linear_end_
-                                    : (std::log10(value) - first_decade_) / (last_decade_ - first_decade_);
-    return start_ + share * (end_ - start_);
-  }
-
-  /// Few enough have labels that they do not touch on a phone.
-  std::vector<Tick> ticks() const {
-    constexpr int most_gaps = 4;
-    std::vector<Tick> ticks;
-    if (is_linear_) {
-      const double spacing = 25 * std::ceil(linear_end_ / 25 / (most_gaps + 1));
-      for (int k = 0; k * spacing <= linear_end_; ++k)
-        ticks.push_back({at(k * spacing), fmt::format("{:g}", k * spacing)});
-      return ticks;
-    }
-    const int stride = (last_decade_ - first_decade_ + most_gaps - 1) / most_gaps;
-    for (int decade = first_decade_; decade <= last_decade_; ++decade) {
-      const double value = std::pow(10.0, decade);
-      ticks.push_back({at(value), (decade - first_decade_) % stride == 0 ? fmt::format("1e{}", decade) : ""});
-      if (stride > 1 || decade == last_decade_) continue;
-      for (const int multiple : {2, 5}) ticks.push_back({at(multiple * value), ""});
-    }
-    return ticks;
-  }
-
- private:
-  double start_;
-  double end_;
-  bool is_linear_;
-  int first_decade_ = INT32_MAX;
-  int last_decade_ = INT32_MIN;
-  double linear_end_ = 100;
-};
 
 std::string line(double x1, double y1, double x2, double y2, std::string_view colour) {
   return fmt::format(R"(<line x1="{:.2f}%" y1="{:.2f}%" x2="{:.2f}%" y2="{:.2f}%" stroke="{}"/>)", x1, y1, x2,
@@ -139,11 +78,49 @@ std::string figure(const std::string& title, const Names& series, const std::str
                           paint_of(k).fill, html_escaped(series[k]));
   }
   if (!limit.empty())
-    legend +=
-        fmt::format("<span><i class=\"limit\" style=\"color: {}\"></i>{}</span>\n", limit_colour, limit);
+    legend += fmt::format("<span><i class=\"limit\" style=\"color: {}\"></i>{}</span>\n", limit_colour,
+                          html_escaped(limit));
   return fmt::format(
       "<h3>{0}</h3>\n<figure aria-label=\"{0}\">\n<div class=\"legend\">\n{1}</div>\n{2}</figure>\n",
       html_escaped(title), legend, body);
+}
+
+bool is_drawable(const Measured& point) {
+  return can_draw(point.value) && can_draw(point.low) && can_draw(point.high);
+}
+
+void include(const Measured& point, Axis& axis) {
+  for (const double value : {point.value, point.low, point.high}) axis.include(value);
+}
+
+std::string tip_of(const std::string& name, const Measured& point) {
+  const std::string range =
+      point.low < point.high ? fmt::format(" ({:.3g} to {:.3g})", point.low, point.high) : "";
+  return fmt::format("{}: {:.3g}{}", name, point.value, range);
+}
+
+/// The lines and labels of both axes.
+std::string grid(const Axis& across, const Axis& up) {
+  std::string svg = uprights(across, up.end(), up.start());
+  for (const Axis::Tick& tick : up.ticks()) {
+    svg += line(across.start(), tick.at, across.end(), tick.at, colour_of(tick));
+    if (tick.label.empty()) continue;
+    svg += fmt::format(R"(<text x="{}%" y="{:.2f}%" dx="-7" dy="4" text-anchor="end">{}</text>)",
+                       across.start(), tick.at, tick.label);
+  }
+  return svg;
+}
+
+std::string polyline(const Curves::Series& series, const Axis& across, const Axis& up, const char* colour) {
+  std::string svg;
+  std::optional<std::pair<double, double>> last;
+  for (const auto& [x, point] : series.points) {
+    if (!can_draw(x) || !is_drawable(point)) continue;
+    if (last) svg += line(last->first, last->second, across.at(x), up.at(point.value), colour);
+    svg += line(across.at(x), up.at(point.low), across.at(x), up.at(point.high), colour);
+    last = {across.at(x), up.at(point.value)};
+  }
+  return "<g stroke-width=\"1.5\">" + svg + "</g>\n";
 }
 
 std::string marks(const Chart& chart, const Axis& axis, double row_height) {
@@ -151,9 +128,11 @@ std::string marks(const Chart& chart, const Axis& axis, double row_height) {
   for (std::size_t k = 0; k < chart.series.size(); ++k) {
     const Chart::Series& series = chart.series[k];
     double y = row_height / 2;
-    for (const std::optional<double>& entry : series.values) {
-      const double value = entry.value_or(0);
-      if (can_draw(value)) svg += dot(k, axis.at(value), y, fmt::format("{}: {:.3g}", series.name, value));
+    for (const std::optional<Measured>& entry : series.values) {
+      if (entry && is_drawable(*entry)) {
+        svg += line(axis.at(entry->low), y, axis.at(entry->high), y, paint_of(k).edge);
+        svg += dot(k, axis.at(entry->value), y, tip_of(series.name, *entry));
+      }
       y += row_height;
     }
   }
@@ -173,12 +152,12 @@ std::string html_escaped(std::string_view text) {
 
 std::string chart_html(const Chart& chart) {
   const double ceiling = chart.ceiling.value_or(0);
-  Axis axis(9, 91, chart.percentages);
+  Axis axis(9, 91);
   axis.include(ceiling);
   Names series_names;
   for (const Chart::Series& series : chart.series) {
     series_names.push_back(series.name);
-    for (const std::optional<double>& value : series.values) axis.include(value.value_or(0));
+    for (const std::optional<Measured>& value : series.values) include(value.value_or(Measured{0}), axis);
   }
   if (axis.is_empty()) return "";
 
@@ -190,10 +169,39 @@ std::string chart_html(const Chart& chart) {
   std::string names;
   for (const std::string& category : chart.categories)
     names += "<span>" + html_escaped(category) + "</span>\n";
-  const char* limit = chart.percentages ? "ideal" : "ceiling";
-  return figure(chart.title, series_names, can_draw(ceiling) ? limit : "",
+  return figure(chart.title, series_names, can_draw(ceiling) ? "ceiling" : "",
                 fmt::format("<div class=\"rows\">\n{}<div></div>\n<svg role=\"img\">{}\n{}</svg></div>\n",
                             names, svg, marks(chart, axis, row_height)));
+}
+
+std::string chart_html(const Curves& curves) {
+  Axis across(13, 94, Axis::Scale::points);
+  Axis up(93, 3, curves.is_logarithmic ? Axis::Scale::decades : Axis::Scale::linear);
+  const auto include_series = [&](const Curves::Series& series) {
+    for (const auto& [x, point] : series.points) {
+      across.include(x);
+      include(point, up);
+    }
+  };
+  std::ranges::for_each(curves.series, include_series);
+  include_series(curves.limit);
+  if (across.is_empty() || up.is_empty()) return "";
+
+  std::string svg = grid(across, up) + polyline(curves.limit, across, up, limit_colour);
+  Names names;
+  for (const Curves::Series& series : curves.series) {
+    const std::size_t k = names.size();
+    names.push_back(series.name);
+    svg += polyline(series, across, up, paint_of(k).edge);
+    for (const auto& [x, point] : series.points) {
+      if (can_draw(x) && is_drawable(point))
+        svg += dot(k, across.at(x), up.at(point.value),
+                   tip_of(fmt::format("{} at {:g}", series.name, x), point));
+    }
+  }
+  return figure(curves.title, names, curves.limit.points.empty() ? "" : curves.limit.name,
+                fmt::format("<svg role=\"img\">{}</svg>\n<figcaption>{}</figcaption>\n", svg,
+                            html_escaped(curves.across)));
 }
 
 std::string chart_html(const Roofline& roofline) {
@@ -213,13 +221,7 @@ std::string chart_html(const Roofline& roofline) {
   const double roof_start = across.lowest() * roofline.bytes_per_second;
   up.include(roof_start);
 
-  std::string svg = uprights(across, up.end(), up.start());
-  for (const Axis::Tick& tick : up.ticks()) {
-    svg += line(across.start(), tick.at, across.end(), tick.at, colour_of(tick));
-    if (tick.label.empty()) continue;
-    svg += fmt::format(R"(<text x="{}%" y="{:.2f}%" dx="-5" dy="1" text-anchor="end">{}</text>)",
-                       across.start(), tick.at, tick.label);
-  }
+  std::string svg = grid(across, up);
   svg += line(across.start(), up.at(roof_start), across.at(ridge), up.at(peak), limit_colour) +
          line(across.at(ridge), up.at(peak), across.end(), up.at(peak), limit_colour);
   for (std::size_t k = 0; k < roofline.points.size(); ++k) {

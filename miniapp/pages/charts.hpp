@@ -10,6 +10,7 @@ namespace covey::app {
 extern const char* const chart_style;
 
 std::string chart_html(const Chart& chart);
+std::string chart_html(const Curves& curves);
 std::string chart_html(const Roofline& roofline);
 
 /// For an element or an attribute.

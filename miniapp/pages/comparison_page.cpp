@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "output/console.hpp"
 #include "pages/scaling_page.hpp"
+#include "pages/sweep_curves.hpp"
 
 namespace covey::app {
 namespace {
@@ -59,15 +61,64 @@ void add_row(const std::string& name, const Timings& timings, Table& table, Char
   chart.categories.push_back(name);
   for (std::size_t k = 0; k < timings.size(); ++k) {
     const Timing* timing = timings[k];
-    line.push_back(timing != nullptr ? seconds_text(timing->seconds) : absent_mark);
+    line.push_back(timing != nullptr ? seconds_text(timing->seconds, timing->raw_seconds) : absent_mark);
     if (k > 0) line.push_back(speed_text(timing, timings[0]));
-    chart.series[k].values.push_back(timing != nullptr ? std::optional(timing->rate) : std::nullopt);
+    chart.series[k].values.push_back(timing != nullptr ? std::optional(timing->measured_rate())
+                                                       : std::nullopt);
   }
+}
+
+/// A table and a chart for each benchmark and size that the user's own files have.
+void add_merit_comparison(const std::vector<Measurements>& files, const std::vector<Measurements>& references,
+                          Page& page) {
+  std::map<std::string, std::pair<Table, Chart>> by_name;
+  std::map<std::string, double> first_figures;
+  const auto add = [&](const std::string& label, const Measurements& file, const Merit& merit) {
+    auto& [table, chart] = by_name[merit.name()];
+    if (table.rows.empty()) {
+      table = {merit.name(), {"", "machine"}, {}, 3};
+      table.columns.insert(table.columns.end(), merit_columns.begin(), merit_columns.end());
+      table.columns.emplace_back("over the first");
+      chart = {fmt::format("{}: {}", merit.name(), merit.unit()),
+               {},
+               {{"measured, with its range", {}}},
+               std::nullopt};
+    }
+    Names& row = table.rows.emplace_back(merit.cells());
+    row.insert(row.begin(), {label, file.hardware});
+    row.push_back(fmt::format(
+        "{:.2f}x", merit.figure / first_figures.try_emplace(merit.name(), merit.figure).first->second));
+    chart.categories.push_back(label + ' ' + file.hardware);
+    chart.series[0].values.emplace_back(merit.measured());
+  };
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    for (const Merit& merit : files[k].merits) add(fmt::format("[{}]", k + 1), files[k], merit);
+  }
+  for (const Measurements& reference : references) {
+    for (const Merit& merit : reference.merits) {
+      if (files.empty() || by_name.contains(merit.name())) add("reference", reference, merit);
+    }
+  }
+  if (!by_name.empty()) page.blocks.emplace_back(Heading{"Figures of merit"});
+  for (const auto& [name, blocks] : by_name) {
+    page.blocks.emplace_back(blocks.first);
+    if (blocks.first.rows.size() > 1) page.blocks.emplace_back(blocks.second);
+  }
+}
+
+void add_warnings(const std::vector<Measurements>& files, Page& page) {
+  for (const Measurements& file : files) {
+    if (file.was_busy)
+      page.blocks.emplace_back(
+          Paragraph{"Warning: " + file.name + " was measured on a busy machine, so its times are too long."});
+  }
+  for (const std::string& difference : differences_in_work(files))
+    page.blocks.emplace_back(Paragraph{"Warning: " + difference + '.'});
 }
 
 }  // namespace
 
-Page comparison_page(const std::vector<Measurements>& files) {
+Page comparison_page(const std::vector<Measurements>& files, const std::vector<Measurements>& references) {
   Table legend{"", {"", "file", "machine and build"}, {}, 3};
   Chart empty_chart{"Sample-steps a second", {}, {}, std::nullopt};
   for (const Measurements& file : files) {
@@ -96,11 +147,13 @@ Page comparison_page(const std::vector<Measurements>& files) {
     }
     cases.blocks.insert(cases.blocks.end(), {Heading{bench_case}, chart, table});
   }
-  Page page{"covey report", {legend}};
-  for (const std::string& difference : differences_in_work(files))
-    page.blocks.emplace_back(Paragraph{"Warning: " + difference + '.'});
+  Page page{"covey report", {}};
+  if (!files.empty()) page.blocks.emplace_back(legend);
+  add_warnings(files, page);
+  add_merit_comparison(files, references, page);
   // Its own tables say all there is to say of a scaling study.
-  if (add_scaling(files, page) == files.size()) return page;
+  if (add_scaling(files, page) == files.size() || overview.rows.empty()) return page;
+  add_sweep_curves(files, page);
   if (files.size() > 1) {
     page.blocks.emplace_back(Paragraph{
         "~ marks a difference within the noise: the ranges of the raw timings overlap. A figure that was "

@@ -45,6 +45,7 @@ std::string html(const Table& table) {
 }
 
 std::string html(const Chart& chart) { return chart_html(chart); }
+std::string html(const Curves& curves) { return chart_html(curves); }
 std::string html(const Roofline& roofline) { return chart_html(roofline); }
 std::string html(const HistogramPlot& plot) { return plot_html(plot); }
 std::string html(const BandPlot& plot) { return plot_html(plot); }

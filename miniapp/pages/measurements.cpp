@@ -7,6 +7,7 @@
 
 #include "output/console.hpp"
 #include "pages/card_page.hpp"
+#include "pages/winners.hpp"
 
 namespace covey::app {
 namespace {
@@ -63,6 +64,7 @@ Measurements::Run scaling_run(const Json& report, const Timing& timing) {
           std::max(report.at("ranks").get<int>(), 1),
           report.at("samples"),
           timing.seconds,
+          timing.raw_seconds,
           timing.rate};
 }
 
@@ -76,6 +78,17 @@ Timing timing_of_contender(const Json& bench_case, const Json& row) {
           bench_case.at("sample_steps"),
           bench_case.value("checksum", ""),
           row};
+}
+
+std::string hardware_text(const Json& saved) {
+  const Json& build = saved.at("build");
+  const std::string backend = build.at("backend");
+  const int ranks = saved.at("ranks");
+  const int threads = saved.at("threads");
+  const bool is_threaded = backend == "OpenMP" || backend == "Threads";
+  return fmt::format("{}, {}{}{}", build.at("device").get<std::string>(), backend,
+                     is_threaded ? fmt::format(", {} thread{}", threads, threads == 1 ? "" : "s") : "",
+                     ranks > 1 ? fmt::format(", {} ranks", ranks) : "");
 }
 
 std::map<std::string, const Timing*> cases_in(const Measurements& file) {
@@ -100,7 +113,11 @@ std::string Timing::difference_from(const Timing& other) const {
 }
 
 Measurements::Measurements(std::string file_name, const Json& saved)
-    : name(std::move(file_name)), machine(machine_text(saved)) {
+    : name(std::move(file_name)),
+      machine(machine_text(saved)),
+      hardware(hardware_text(saved)),
+      merits(merits_in(saved)),
+      was_busy(was_busy_during(saved)) {
   const std::string kind = saved.at("kind");
   const bool is_one_run = kind == "run" || kind == "flame";
   if (kind == "card") {

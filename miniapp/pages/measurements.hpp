@@ -1,6 +1,7 @@
 #pragma once
 
 #include "output/json_report.hpp"
+#include "pages/merit_table.hpp"
 
 namespace covey::app {
 
@@ -17,6 +18,7 @@ struct Measurements {
     std::string checksum;  ///< empty in a card that has none
     Json row;              ///< as it was saved
 
+    Measured measured_rate() const { return Measured::rate(rate, seconds, raw_seconds); }
     /// Whether the ranges of their raw timings overlap. One that was timed once has no range.
     bool is_within_noise_of(const Timing& other) const;
     /// How their work differs; empty if nothing says that it does.
@@ -30,6 +32,7 @@ struct Measurements {
     int ranks;
     std::int64_t samples;
     double seconds;
+    std::vector<double> raw_seconds;
     double rate;
   };
 
@@ -38,8 +41,11 @@ struct Measurements {
 
   std::string name;
   std::string machine;
+  std::string hardware;         ///< the device and the threads, without the build
   std::vector<Timing> timings;  ///< a run that failed verification or was resumed has none
   std::optional<Run> run;
+  std::vector<Merit> merits;
+  bool was_busy;
 };
 
 /// A sentence for each way in which a file's work differs from that of an earlier one.

@@ -3,6 +3,8 @@
 // A page of tables and charts, built once and written as text, Markdown or HTML. Its strings are plain
 // text: each writer escapes them.
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <variant>
 
@@ -29,18 +31,46 @@ struct Table {
   bool folded = false;           ///< closed at first in HTML, and left out of plain text
 };
 
+/// A measured figure, and the range of its repeats.
+struct Measured {
+  double value;
+  double low = value;
+  double high = value;
+
+  /// A rate that was worked out from `seconds`, with the range that the raw `timings` give it.
+  static Measured rate(double value, double seconds, const std::vector<double>& timings) {
+    if (timings.empty()) return {value};
+    const auto [least, most] = std::ranges::minmax(timings);
+    return {value, value * seconds / most, value * seconds / least};
+  }
+  Measured times(double factor) const { return {factor * value, factor * low, factor * high}; }
+};
+
 /// A row for each category, with a mark for each series along a logarithmic axis. In HTML only.
 struct Chart {
   struct Series {
     std::string name;
-    std::vector<std::optional<double>> values;  ///< by category
+    std::vector<std::optional<Measured>> values;  ///< by category
   };
 
   std::string title;
   Names categories;
   std::vector<Series> series;
   std::optional<double> ceiling;
-  bool percentages = false;  ///< along a linear axis from 0 instead
+};
+
+/// Lines through measured points, against a positive quantity on a logarithmic axis. In HTML only.
+struct Curves {
+  struct Series {
+    std::string name;
+    std::map<double, Measured> points;
+  };
+
+  std::string title;
+  std::string across;  ///< names the horizontal axis
+  std::vector<Series> series;
+  bool is_logarithmic = false;  ///< otherwise the vertical axis is linear, from 0
+  Series limit = {};            ///< drawn in red, such as the ideal or the ceiling
 };
 
 /// Speed against arithmetic intensity, under the roof that the peak and the memory's bandwidth set. In HTML
@@ -87,7 +117,8 @@ struct MapPlot {
 
 struct Page {
   std::string title;
-  std::vector<std::variant<Heading, Paragraph, Table, Chart, Roofline, HistogramPlot, BandPlot, MapPlot>>
+  std::vector<
+      std::variant<Heading, Paragraph, Table, Chart, Curves, Roofline, HistogramPlot, BandPlot, MapPlot>>
       blocks;
 };
 

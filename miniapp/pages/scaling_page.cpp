@@ -19,17 +19,23 @@ using Series = std::map<int, Measurements::Run>;
 void add_series(const std::string& title, const Series& series, Page& page) {
   const Measurements::Run& base = series.begin()->second;
   Table table{"", {"ranks", "samples", "time", "sample-steps/s", "speed-up", "efficiency"}, {}, 0};
-  Chart chart{"Efficiency, %", {}, {{"measured", {}}}, 100.0, true};
+  Curves speed_ups{"Speed-up", "ranks", {{"measured", {}}}, false, {"ideal", {}}};
+  Curves efficiencies{"Efficiency, %", "ranks", {{"measured", {}}}, false, {"ideal", {}}};
   for (const auto& [ranks, run] : series) {
     const double speed_up = run.rate / base.rate;
     const double efficiency = 100 * speed_up * base.ranks / ranks;
-    table.rows.push_back({count_text(ranks), count_text(run.samples), seconds_text(run.seconds),
-                          fmt::format("{:.3g}", run.rate), fmt::format("{:.2f}x", speed_up),
-                          fmt::format("{:.1f}%", efficiency)});
-    chart.categories.push_back(fmt::format("{} rank{}", count_text(ranks), ranks == 1 ? "" : "s"));
-    chart.series[0].values.emplace_back(efficiency);
+    table.rows.push_back({count_text(ranks), count_text(run.samples),
+                          seconds_text(run.seconds, run.raw_seconds), fmt::format("{:.3g}", run.rate),
+                          fmt::format("{:.2f}x", speed_up), fmt::format("{:.1f}%", efficiency)});
+    const double ideal = static_cast<double>(ranks) / base.ranks;
+    const Measured measured = Measured::rate(speed_up, run.seconds, run.raw_seconds);
+    speed_ups.series[0].points.emplace(ranks, measured);
+    speed_ups.limit.points.emplace(ranks, Measured{ideal});
+    efficiencies.series[0].points.emplace(ranks, measured.times(100 / ideal));
+    efficiencies.limit.points.emplace(ranks, Measured{100});
   }
-  page.blocks.insert(page.blocks.end(), {Heading{title}, Paragraph{base.description}, table, chart});
+  page.blocks.insert(page.blocks.end(),
+                     {Heading{title}, Paragraph{base.description}, table, speed_ups, efficiencies});
 }
 
 }  // namespace

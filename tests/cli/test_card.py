@@ -214,3 +214,17 @@ def test_report_reads_runs_and_comparisons_but_no_failed_rate(covey):
 def test_report_refuses_other_files(covey, content, words):
     covey.write("other.json", content)
     assert words in covey.refusal("report", "other.json")
+
+
+def test_a_card_opens_with_the_two_figures_of_merit(covey):
+    card = card_of(covey, "card", "--quick", "--section", "merit")
+    assert [(merit["benchmark"], merit["samples"]) for merit in card["merit"]] == [
+        ("oscillators", 10**6),
+        ("flame", 128**2),
+    ]
+    assert all(merit["run_rules"]["conforms"] for merit in card["merit"])
+    assert card["merit"][0]["sample_steps"] == pytest.approx(215_612_091, abs=10)
+    top = covey.read("card.md").partition("## Audit")[0]
+    assert all(
+        words in top for words in (card["build"]["device"], "sample-steps a second", "cell-steps a second")
+    )

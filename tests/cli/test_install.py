@@ -32,7 +32,8 @@ def assert_stands_alone(prefix):
     assert str(BUILD) not in run("ldd", program)
     for path in prefix.rglob("*.cmake"):
         assert f"{ROOT}/" not in path.read_text()
-    assert "passed" in run(program, "run", prefix / "share/covey/inputs/from_csv.toml", cwd=prefix)
+    assert "passed" in run(program, "run", "from_csv", cwd=prefix)
+    assert str(prefix / "share/covey/inputs") in run(program, "decks")
     assert (prefix / "share/covey/inputs/slurm/cpu.sbatch").exists()
 
 

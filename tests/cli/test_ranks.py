@@ -190,4 +190,4 @@ def test_report_gives_scaling_efficiencies(covey):
     assert "Strong scaling: 400 samples" in strong
     assert [word for word in strong.split() if word.endswith("%")] == ["100.0%", "90.0%", "75.0%"]
     assert [word for word in weak.split() if word.endswith("%")] == ["100.0%", "95.0%", "75.0%"]
-    assert covey.read("page.html").count("<svg") == 2
+    assert covey.read("page.html").count("<svg") == 4

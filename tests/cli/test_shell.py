@@ -8,7 +8,7 @@ import pytest
 from conftest import PROGRAM, ROOT
 
 MANUAL = ROOT / "miniapp/cli/covey.1"
-COMMANDS = ["run", "compare", "compile", "emit", "flame", "card", "report"]
+COMMANDS = ["run", "compare", "compile", "emit", "flame", "card", "report", "decks"]
 
 
 def completions(*words):
@@ -50,3 +50,24 @@ def test_the_man_page_formats_without_warnings():
 )
 def test_completion(words, offered):
     assert completions(*words) == offered
+
+
+def test_every_listed_deck_has_a_description_and_runs_by_its_name(covey):
+    listed = dict(re.findall(r"^(\w+)  +(\w.*\.)$", covey("decks").stdout, re.MULTILINE))
+    assert sorted(listed) == sorted(path.stem for path in (ROOT / "inputs").glob("*.toml"))
+    by_path = covey.report("run", ROOT / "inputs/from_csv.toml")
+    (covey.folder / "from_csv").mkdir()
+    assert covey.report("run", "from_csv")["checksum"] == by_path["checksum"]
+    assert "pendulun" in covey.refusal("run", "pendulun")
+
+
+def test_a_file_of_a_deck_s_name_wins(covey):
+    covey.write("pendulum", covey.read("deck.toml"))
+    assert covey.report("run", "pendulum")["deck"]["model"]["name"] == "oscillator"
+
+
+def test_the_version_is_the_same_everywhere(covey):
+    version = covey("--version").stdout.split()[1]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert re.search(r"^## ([\d.]+)$", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == version
+    assert f"covey@{version}" in (ROOT / "bench/ramble/applications/covey/application.py").read_text()

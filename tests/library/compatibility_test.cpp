@@ -6,6 +6,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "inputs_folder.hpp"
+
 namespace covey {
 namespace {
 

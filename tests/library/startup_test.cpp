@@ -9,6 +9,7 @@
 #include "covey/detail/cluster/agreement.hpp"
 #include "covey/detail/session/capacity.hpp"
 #include "covey/detail/session/outcome.hpp"
+#include "inputs_folder.hpp"
 #include "machine/runtime.hpp"
 #include "problems/builtin_decks.hpp"
 #include "support/simulated_ranks.hpp"

@@ -1,5 +1,7 @@
 #include "covey/detail/check/repeat.hpp"
 
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
 #include "covey/detail/base/transfer.hpp"
 #include "covey/detail/ensemble/schema.hpp"
 #include "covey/detail/loops/plan.hpp"
@@ -7,6 +9,9 @@
 
 namespace covey {
 namespace {
+
+/// It sets the check's kernels apart from the run's own in a profile.
+constexpr const char* check_region = "covey::check";
 
 template <class Real>
 void append_inputs(const Layout& layout, const HostSamples<Real>& host, std::vector<Inputs>& all) {
@@ -159,12 +164,14 @@ Values values_of(const RunSpec& spec, const Batch& batch, const ColumnReader& re
 std::vector<Inputs> inputs_of(const RunSpec& spec, const std::vector<Batch>& batches,
                               const ColumnReader& read) {
   if (batches.empty()) return {};
+  const Kokkos::Profiling::ScopedRegion region(check_region);
   return spec.is_float32() ? draw<float>(spec, batches, read) : draw<double>(spec, batches, read);
 }
 
 std::vector<SampleResult> repeat(const RunSpec& spec, const std::vector<Inputs>& samples,
                                  const Observer& observer, const RepeatOptions& options) {
   if (samples.empty()) return {};
+  const Kokkos::Profiling::ScopedRegion region(check_region);
   return spec.is_float32() ? integrate_again<float>(spec, samples, observer, options)
                            : integrate_again<double>(spec, samples, observer, options);
 }

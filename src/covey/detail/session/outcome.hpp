@@ -28,6 +28,7 @@ struct Outcome {
   Notables notables;
   std::optional<Findings> findings;  ///< only of a Session
   std::vector<RankWork> ranks{1};    ///< over all ranks, only the root has them
+  bool has_checkpoint = false;
 
   /// False if verification failed: such a run has no rate.
   bool valid() const { return !verdict || verdict->passed(); }

@@ -6,6 +6,7 @@
 
 #include "covey/detail/check/failures.hpp"
 #include "covey/detail/deck/deck.hpp"
+#include "covey/detail/session/run_rules.hpp"
 
 namespace covey {
 namespace {
@@ -65,6 +66,7 @@ Json outcome_json(const RunSpec& spec, const Outcome& outcome) {
               {"integrate", outcome.run.seconds},
               {"repeats", outcome.repeat_seconds},
               {"verify", outcome.verify_seconds}}}};
+  if (figure_of_merit) json["run_rules"] = run_rules_json(broken_run_rules(spec, outcome));
   json.update(shape_json(outcome.run.shape));
   for (std::size_t k = 1; k < status_count; ++k) {
     json["status_counts"][std::string(status_names[k])] = outcome.summary.status_counts[k];

@@ -17,6 +17,7 @@ class RoundLoop {
   RoundLoop(const RunSpec& spec, BatchRunner& runner, const RoundOptions& options)
       : spec_(spec), runner_(runner), options_(options) {
     own_.repeat_seconds.resize(options.repeats);
+    own_.has_checkpoint = checkpoint_ != nullptr;
     if (checkpoint_ != nullptr) take_over(checkpoint_->manifest());
     // An objective is worked out from the owner's own inputs, after its whole share has ended.
     if (spec.balances_ranks && spec.ranks.size() > 1 && !spec.layout.has_loss) {

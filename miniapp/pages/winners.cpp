@@ -1,0 +1,128 @@
+#include "pages/winners.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "machine/contention.hpp"
+#include "output/console.hpp"
+#include "pages/card_page.hpp"
+
+namespace covey::app {
+namespace {
+
+bool is_peer(const Json& row) { return row["peer"] == true; }
+bool is_auto(const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); }
+
+/// One for each figure of merit and each case.
+std::vector<double> waiting_shares(const Json& card) {
+  std::vector<double> shares;
+  for (const char* list : {"merit", "cells"}) {
+    for (const Json& entry : card.value(list, Json::array()))
+      shares.push_back(entry.value("waiting_share", 0.0));
+  }
+  return shares;
+}
+
+std::ptrdiff_t count_busy(const std::vector<double>& shares) {
+  return std::ranges::count_if(shares, [](double share) { return share > Contention::busy_share; });
+}
+
+bool is_spoilt(const Json& bench_case, const Json& card) {
+  return was_busy_during(card) || bench_case.value("waiting_share", 0.0) > Contention::busy_share;
+}
+
+std::string winner_text(const Json& bench_case, const Json& best) {
+  const double slowest_of_best = std::ranges::max(best["timings"].get<std::vector<double>>());
+  const auto ties = std::ranges::count_if(bench_case["rows"], [&](const Json& row) {
+    return row["arm"] != best["arm"] &&
+           std::ranges::min(row["timings"].get<std::vector<double>>()) <= slowest_of_best;
+  });
+  const std::string name = best["arm"];
+  return ties == 0 ? name : fmt::format("{}, tied with {} other{}", name, ties, ties == 1 ? "" : "s");
+}
+
+std::string ratio_text(const Json& row, const Json& base) {
+  if (row.empty() || base.empty()) return absent_mark;
+  return fmt::format("{:.2f}x", row["seconds"].get<double>() / base["seconds"].get<double>());
+}
+
+Names winners_row(const Json& bench_case, bool is_busy, bool has_peers) {
+  const Json best = fastest(bench_case, [](const Json& /*row*/) { return true; });
+  const Json picked = fastest(bench_case, is_auto);
+  const Json share = picked.value("share_of_ceiling", Json());
+  Names line{case_title(bench_case),
+             is_busy ? "not named: the machine was busy" : winner_text(bench_case, best),
+             is_busy ? absent_mark : time_text(best), time_text(picked),
+             share.is_number() ? fmt::format("{:.1f}%", 100 * share.get<double>()) : absent_mark};
+  if (!has_peers) return line;
+  const Json peer = is_busy ? Json::object() : fastest(bench_case, is_peer);
+  line.insert(line.end(), {peer.value("arm", absent_mark), time_text(peer), ratio_text(peer, picked)});
+  return line;
+}
+
+}  // namespace
+
+std::string time_text(const Json& row) {
+  return row.empty() ? absent_mark : seconds_text(row["seconds"], row["timings"]);
+}
+
+bool was_busy_during(const Json& saved) {
+  const std::vector<double> shares = waiting_shares(saved);
+  return 2 * count_busy(shares) > std::ssize(shares);
+}
+
+void add_load(const Json& card, Page& page) {
+  const std::vector<double> shares = waiting_shares(card);
+  if (shares.empty()) return;
+  const double most = 100 * std::ranges::max(shares);
+  std::string text = fmt::format(
+      "The machine was idle: covey's threads waited for a core for at most {:.1f}% of the time.", most);
+  if (count_busy(shares) > 0) {
+    text = fmt::format(
+        "Warning: the machine was busy during {} of {} measurements. covey's threads waited for a core for "
+        "up to {:.0f}% "
+        "of the time, so those times are too long, and no winner is named {}. Measure again on an idle "
+        "machine, with no more threads than cores.",
+        count_busy(shares), shares.size(), most, was_busy_during(card) ? "anywhere" : "there");
+  }
+  page.blocks.emplace_back(Paragraph{text});
+}
+
+void add_winners(const Json& card, Page& page) {
+  const Json& cases = card["cells"];
+  if (cases.empty()) return;
+  const bool has_peers = std::ranges::any_of(
+      cases, [](const Json& bench_case) { return !fastest(bench_case, is_peer).empty(); });
+  Table table{"", {"case", "fastest", "its time", "auto's time", "auto, of ceiling"}, {}, 2};
+  if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its time", "peer / auto"});
+  for (const Json& bench_case : cases)
+    table.rows.push_back(winners_row(bench_case, is_spoilt(bench_case, card), has_peers));
+  page.blocks.insert(page.blocks.end(),
+                     {Heading{"The fastest loop in each case"},
+                      Paragraph{"A case is one problem of N samples. Each contender runs it with another "
+                                "loop structure, and gives the same bits. "
+                                "auto is the loop that covey picks by itself. Contenders are tied if their "
+                                "ranges overlap. The ceiling is the speed "
+                                "that the floating-point units allow."},
+                      table});
+}
+
+void add_cost_of_kokkos(const Json& card, Page& page) {
+  Table table{"", {"case", "without Kokkos", "its time", "with Kokkos", "with / without"}, {}, 2};
+  for (const Json& bench_case : card["cells"]) {
+    const Json native =
+        fastest(bench_case, [](const Json& row) { return row["arm"] == "openmp" || row["arm"] == "cuda"; });
+    const Json kokkos = fastest(bench_case, [](const Json& row) { return row["arm"] == "kokkos"; });
+    if (native.empty() || kokkos.empty()) continue;
+    table.rows.push_back({case_title(bench_case), native["arm"], time_text(native), time_text(kokkos),
+                          is_spoilt(bench_case, card) ? absent_mark : ratio_text(kokkos, native)});
+  }
+  if (table.rows.empty()) return;
+  page.blocks.insert(page.blocks.end(), {Heading{"What Kokkos costs"},
+                                         Paragraph{"One plain loop over the samples, with the same body and "
+                                                   "flags, is launched by Kokkos and without it."},
+                                         table});
+}
+
+}  // namespace covey::app
