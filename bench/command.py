@@ -124,6 +124,21 @@ def headline() -> None:
     publish("contenders", ["contender", *(f"`{case['configuration']}`" for case in million)], rows)
 
 
+def kokkos() -> None:
+    rows = []
+    for case in cases_of(
+        "--section", "main,overhead", "--sizes", "1000,100000", "--variant", "auto", "--peer", "openmp,kokkos"
+    ):
+        times = {row["arm"]: row["seconds"] for row in case["rows"]}
+        figures = [
+            duration(times["openmp"]),
+            duration(times["kokkos"]),
+            number(times["kokkos"] / times["openmp"]),
+        ]
+        rows.append([f"`{case['configuration']}`", f"{case['samples']:,}", *figures])
+    publish("kokkos", ["configuration", "samples", "OpenMP", "Kokkos", "Kokkos over OpenMP"], rows)
+
+
 def avx2() -> None:
     rows = []
     for name in CONFIGURATIONS:
@@ -292,6 +307,7 @@ SECTIONS = [
     machine,
     same_machine,
     headline,
+    kokkos,
     avx2,
     adaptive,
     whole_command,

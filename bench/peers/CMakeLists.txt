@@ -5,9 +5,19 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 function(covey_peer name)
   add_executable(covey_peer_${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(covey_peer_${name} PRIVATE nlohmann_json::nlohmann_json ${ARGN})
-  target_compile_options(covey_peer_${name} PRIVATE -march=native -ffp-contract=fast)
+  target_compile_options(covey_peer_${name} PRIVATE -ffp-contract=fast)
+  # A GPU's peers are often built on another machine.
+  if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+    target_compile_options(covey_peer_${name} PRIVATE -march=native)
+  endif()
   covey_own_target(covey_peer_${name})
 endfunction()
+
+covey_peer(kokkos Kokkos::kokkos)
+if(Kokkos_ENABLE_CUDA)
+  # It includes nothing of Kokkos, whose target only gives it the same flags and GPU architecture.
+  covey_peer(cuda Kokkos::kokkos)
+endif()
 
 if(COVEY_HAS_KOKKOS_KERNELS)
   covey_peer(kokkos_ode Kokkos::kokkoskernels)
@@ -20,6 +30,7 @@ endif()
 
 # Boost is not looked for: its headers may be installed after this is configured.
 if(OpenMP_CXX_FOUND)
+  covey_peer(openmp OpenMP::OpenMP_CXX)
   covey_peer(odeint OpenMP::OpenMP_CXX)
   covey_peer(odeint_rkf78 OpenMP::OpenMP_CXX)
   covey_peer(odeint_events OpenMP::OpenMP_CXX)

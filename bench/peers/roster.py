@@ -19,6 +19,9 @@ PYTHON_PEERS = {
     "diffrax-kvaerno5": ("diffrax_peer", "Kvaerno5"),
 }
 COMPILED_PEERS = {
+    "openmp": "covey_peer_openmp",
+    "cuda": "covey_peer_cuda",
+    "kokkos": "covey_peer_kokkos",
     "kokkos-ode": "covey_peer_kokkos_ode",
     "odeint": "covey_peer_odeint",
     "odeint-rkf78": "covey_peer_odeint_rkf78",

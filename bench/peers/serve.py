@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Message = dict[str, Any]
 
-BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
+BINARIES = Path(os.environ.get("COVEY_PEER_FOLDER", Path(__file__).resolve().parents[2] / "build" / "bin"))
 
 # PJRT_NPROC sizes the thread pools of JAX.
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "PJRT_NPROC")

@@ -51,6 +51,7 @@ class CoveyCheck(rfm.RunOnlyRegressionTest):
         return sn.all(
             [
                 sn.assert_true(report["verification"]["passed"]),
+                sn.assert_true(report["run_rules"]["conforms"]),
                 sn.assert_eq(report["verification"]["checked"], self.samples),
                 sn.assert_eq(report["status_counts"]["finished"], self.samples),
                 sn.assert_eq(report["ranks"], self.num_tasks),
