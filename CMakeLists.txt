@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(covey VERSION 0.1.0 DESCRIPTION "Millions of small, independent ODEs on Kokkos" LANGUAGES CXX)
+project(covey VERSION 0.2.0 DESCRIPTION "Millions of small, independent ODEs on Kokkos" LANGUAGES CXX)
 
 option(COVEY_BUILD_MINIAPP "Build the covey command" ${PROJECT_IS_TOP_LEVEL})
 option(COVEY_BUILD_TESTS "Build the tests" OFF)

@@ -1,12 +1,15 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(covey_python NB_STATIC core.cpp)
+# The stable ABI has what nanobind needs from Python 3.12 on. For 3.11 the module serves that version alone.
+nanobind_add_module(covey_python NB_STATIC STABLE_ABI core.cpp)
 target_link_libraries(covey_python PRIVATE covey::c)
 # nvcc knows neither nanobind's options nor any need for its files.
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
-  foreach(target covey_python nanobind-static)
-    target_compile_options(${target} PRIVATE --host-only)
+  foreach(target covey_python nanobind-static nanobind-static-abi3)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE --host-only)
+    endif()
   endforeach()
 endif()
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH "$ORIGIN")
