@@ -51,7 +51,7 @@ std::vector<Axis::Tick> Axis::decade_ticks() const {
   std::vector<Tick> ticks;
   for (int decade = first; decade <= last; ++decade) {
     const double value = std::pow(10.0, decade);
-    ticks.push_back({at(value), (decade - first) % stride == 0 ? fmt::format("1e{}", decade) : ""});
+    ticks.push_back({at(value), (decade - first) % stride == 0 ? tick_label(value) : ""});
     if (stride > 1 || decade == last) continue;
     for (const int multiple : {2, 5}) ticks.push_back({at(multiple * value), ""});
   }

@@ -19,7 +19,7 @@ using Series = std::map<int, Measurements::Run>;
 void add_series(const std::string& title, const Series& series, Page& page) {
   const Measurements::Run& base = series.begin()->second;
   Table table{"", {"ranks", "samples", "time", "sample-steps/s", "speed-up", "efficiency"}, {}, 0};
-  Curves speed_ups{"Speed-up", "ranks", {{"measured", {}}}, false, {"ideal", {}}};
+  Curves speed_ups{"Speed-up", "ranks", {{"measured", {}}}, true, {"ideal", {}}};
   Curves efficiencies{"Efficiency, %", "ranks", {{"measured", {}}}, false, {"ideal", {}}};
   for (const auto& [ranks, run] : series) {
     const double speed_up = run.rate / base.rate;

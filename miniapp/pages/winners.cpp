@@ -32,33 +32,35 @@ bool is_spoilt(const Json& bench_case, const Json& card) {
   return was_busy_during(card) || bench_case.value("waiting_share", 0.0) > Contention::busy_share;
 }
 
+bool ranges_overlap(const Json& row, const Json& other) {
+  const auto [least, most] = std::ranges::minmax(row["timings"].get<std::vector<double>>());
+  const auto [other_least, other_most] = std::ranges::minmax(other["timings"].get<std::vector<double>>());
+  return least <= other_most && other_least <= most;
+}
+
 std::string winner_text(const Json& bench_case, const Json& best) {
-  const double slowest_of_best = std::ranges::max(best["timings"].get<std::vector<double>>());
   const auto ties = std::ranges::count_if(bench_case["rows"], [&](const Json& row) {
-    return row["arm"] != best["arm"] &&
-           std::ranges::min(row["timings"].get<std::vector<double>>()) <= slowest_of_best;
+    return row["arm"] != best["arm"] && ranges_overlap(row, best);
   });
   const std::string name = best["arm"];
   return ties == 0 ? name : fmt::format("{}, tied with {} other{}", name, ties, ties == 1 ? "" : "s");
 }
 
-std::string ratio_text(const Json& row, const Json& base) {
-  if (row.empty() || base.empty()) return absent_mark;
-  return fmt::format("{:.2f}x", row["seconds"].get<double>() / base["seconds"].get<double>());
+/// The cells of a rival: its name, its time, the base's time, and their ratio.
+Names rival_cells(const Json& bench_case, const Json& card, const Json& rival, const Json& base) {
+  std::string ratio = fmt::format("{:.2f}x{}", rival["seconds"].get<double>() / base["seconds"].get<double>(),
+                                  ranges_overlap(rival, base) ? ", a tie" : "");
+  if (is_spoilt(bench_case, card)) ratio = "busy machine";
+  return {case_title(bench_case), rival["arm"], time_text(rival), time_text(base), ratio};
 }
 
-Names winners_row(const Json& bench_case, bool is_busy, bool has_peers) {
+Names winners_row(const Json& bench_case, bool is_busy) {
   const Json best = fastest(bench_case, [](const Json& /*row*/) { return true; });
   const Json picked = fastest(bench_case, is_auto);
   const Json share = picked.value("share_of_ceiling", Json());
-  Names line{case_title(bench_case),
-             is_busy ? "not named: the machine was busy" : winner_text(bench_case, best),
-             is_busy ? absent_mark : time_text(best), time_text(picked),
-             share.is_number() ? fmt::format("{:.1f}%", 100 * share.get<double>()) : absent_mark};
-  if (!has_peers) return line;
-  const Json peer = is_busy ? Json::object() : fastest(bench_case, is_peer);
-  line.insert(line.end(), {peer.value("arm", absent_mark), time_text(peer), ratio_text(peer, picked)});
-  return line;
+  return {case_title(bench_case), is_busy ? "not named: the machine was busy" : winner_text(bench_case, best),
+          is_busy ? absent_mark : time_text(best), time_text(picked),
+          share.is_number() ? fmt::format("{:.1f}%", 100 * share.get<double>()) : absent_mark};
 }
 
 }  // namespace
@@ -92,12 +94,15 @@ void add_load(const Json& card, Page& page) {
 void add_winners(const Json& card, Page& page) {
   const Json& cases = card["cells"];
   if (cases.empty()) return;
-  const bool has_peers = std::ranges::any_of(
-      cases, [](const Json& bench_case) { return !fastest(bench_case, is_peer).empty(); });
   Table table{"", {"case", "fastest", "its time", "auto's time", "auto, of ceiling"}, {}, 2};
-  if (has_peers) table.columns.insert(table.columns.end(), {"best peer", "its time", "peer / auto"});
-  for (const Json& bench_case : cases)
-    table.rows.push_back(winners_row(bench_case, is_spoilt(bench_case, card), has_peers));
+  Table peers{"Beside other solvers", {"case", "best peer", "its time", "auto's time", "peer / auto"}, {}, 2};
+  for (const Json& bench_case : cases) {
+    table.rows.push_back(winners_row(bench_case, is_spoilt(bench_case, card)));
+    const Json peer = fastest(bench_case, is_peer);
+    const Json picked = fastest(bench_case, is_auto);
+    if (!peer.empty() && !picked.empty() && !is_spoilt(bench_case, card))
+      peers.rows.push_back(rival_cells(bench_case, card, peer, picked));
+  }
   page.blocks.insert(page.blocks.end(),
                      {Heading{"The fastest loop in each case"},
                       Paragraph{"A case is one problem of N samples. Each contender runs it with another "
@@ -106,17 +111,18 @@ void add_winners(const Json& card, Page& page) {
                                 "ranges overlap. The ceiling is the speed "
                                 "that the floating-point units allow."},
                       table});
+  if (!peers.rows.empty()) page.blocks.emplace_back(peers);
 }
 
 void add_cost_of_kokkos(const Json& card, Page& page) {
-  Table table{"", {"case", "without Kokkos", "its time", "with Kokkos", "with / without"}, {}, 2};
+  Table table{"", {"case", "beside", "with Kokkos", "without", "with / without"}, {}, 2};
   for (const Json& bench_case : card["cells"]) {
     const Json native =
         fastest(bench_case, [](const Json& row) { return row["arm"] == "openmp" || row["arm"] == "cuda"; });
     const Json kokkos = fastest(bench_case, [](const Json& row) { return row["arm"] == "kokkos"; });
     if (native.empty() || kokkos.empty()) continue;
-    table.rows.push_back({case_title(bench_case), native["arm"], time_text(native), time_text(kokkos),
-                          is_spoilt(bench_case, card) ? absent_mark : ratio_text(kokkos, native)});
+    table.rows.push_back(rival_cells(bench_case, card, kokkos, native));
+    table.rows.back()[1] = native["arm"];
   }
   if (table.rows.empty()) return;
   page.blocks.insert(page.blocks.end(), {Heading{"What Kokkos costs"},

@@ -4,7 +4,6 @@ from ramble.appkit import (
     ExecutableApplication,
     executable,
     figure_of_merit,
-    required_package,
     software_spec,
     success_criteria,
     tags,
@@ -24,7 +23,6 @@ class Covey(ExecutableApplication):
     tags("mini-app", "kokkos", "chemistry")
 
     software_spec("covey", pkg_spec="covey@0.2.0", package_manager="spack*")
-    required_package("covey", package_manager="spack*")
 
     executable("oscillators", "covey --repeat 5 --set ensemble.samples={samples} " + OPTIONS, use_mpi=True)
     executable("flame", "covey flame --repeat 3 --set 'grid.cells=[{side},{side}]' " + OPTIONS, use_mpi=True)
@@ -43,11 +41,18 @@ class Covey(ExecutableApplication):
     )
 
     figure_of_merit(
-        "FOM",
+        "Oscillators FOM",
         log_file=LOG,
-        fom_regex=r"FOM +(?P<rate>\S+) (?P<work>\S+) a second",
+        fom_regex=r"FOM +(?P<rate>\S+) sample-steps",
         group_name="rate",
-        units="{work}/s",
+        units="sample-steps/s",
+    )
+    figure_of_merit(
+        "Flame FOM",
+        log_file=LOG,
+        fom_regex=r"FOM +(?P<rate>\S+) cell-steps",
+        group_name="rate",
+        units="cell-steps/s",
     )
     figure_of_merit(
         "Energy",
