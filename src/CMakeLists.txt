@@ -291,6 +291,11 @@ endif()
 # The compiler's inlining depends on the size of a unit, and these hold the kernels that are benchmarked.
 set_source_files_properties(covey/detail/kernels/builtin/lorenz.cpp covey/detail/kernels/builtin/oscillator.cpp
   ${bank_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(Kokkos_DEVICES MATCHES "CUDA|HIP")
+  # A GPU's compiler takes minutes over each of these, on one core.
+  set_source_files_properties(covey/detail/kernels/builtin/kepler.cpp covey/detail/kernels/builtin/projectile.cpp
+    covey/detail/kernels/builtin/robertson.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 if(Kokkos_DEVICES MATCHES "CUDA" AND CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   set_source_files_properties(${tracing_sources} PROPERTIES
@@ -373,6 +378,8 @@ if(Kokkos_ENABLE_SYCL)
   set(COVEY_SUB_GROUP_SIZE 16 CACHE STRING "A size of sub-groups that the SYCL device supports")
   target_compile_options(covey PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-DCOVEY_SUB_GROUP_SIZE=${COVEY_SUB_GROUP_SIZE}>"
     "$<$<COMPILE_LANGUAGE:CXX>:-fsycl-default-sub-group-size=${COVEY_SUB_GROUP_SIZE}>")
+  # Otherwise the first launch has the driver compile the kernels of every model, which takes minutes.
+  target_link_options(covey PUBLIC "$<$<LINK_LANGUAGE:CXX>:-fsycl-device-code-split=per_kernel>")
 endif()
 if(library_type STREQUAL "STATIC")
   # Compiled equations find covey and Kokkos in what loads them, which must therefore hold and export it all.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iostream>
 #include <sstream>
 
 #include "build_info.hpp"
@@ -99,7 +100,10 @@ Build this_build() {
 
 std::string kokkos_configuration() {
   std::ostringstream text;
+  // The SYCL back end prints a part of it to standard output.
+  std::streambuf* const output = std::cout.rdbuf(text.rdbuf());
   Kokkos::print_configuration(text, !on_cpu);
+  std::cout.rdbuf(output);
   return text.str();
 }
 

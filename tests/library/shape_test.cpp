@@ -12,7 +12,9 @@ using testing::HasSubstr;
 const std::vector<LoopOptions> odd_shapes{
     {.vector_length = 1, .chunk_size = 1, .schedule = LoopSchedule::dynamic},
     {.vector_length = 8, .chunk_size = 77, .schedule = LoopSchedule::static_},
-    {.vector_length = 32, .chunk_size = 600, .schedule = LoopSchedule::dynamic}};
+    {.vector_length = on_cpu ? 32 : std::min(32, warp_width),
+     .chunk_size = 600,
+     .schedule = LoopSchedule::dynamic}};
 
 TEST(Shapes, ChangeNoBitOfFixedSteps) {
   Trial<Oscillator> trial{{0, 1300}, oscillators(Uniform{-0.2, 0.3}, "t_end")};
@@ -65,7 +67,7 @@ TEST(Shapes, ThatCannotLaunchAreRefusedByThePlan) {
   EXPECT_THAT(plan({.team_size = 1025}), HasSubstr("1025"));
   if (on_cpu) return;
   for (const Variant variant : variants_of_this_build()) {
-    EXPECT_THAT(plan({.variant = variant, .policy = Policy::team, .team_size = 48}),
+    EXPECT_THAT(plan({.variant = variant, .policy = Policy::team, .team_size = 40}),
                 HasSubstr("whole warps"));
     EXPECT_THAT(plan({.variant = variant, .policy = Policy::team, .team_size = 256, .vector_length = 8}),
                 HasSubstr("1024 threads"));
