@@ -58,3 +58,26 @@ COVEY_BINARY_FUNCTIONS(COVEY_DECLARE_BINARY)
 #undef COVEY_DECLARE_BINARY
 
 }  // namespace covey
+
+#ifdef __SYCL_DEVICE_ONLY__
+// A SYCL driver merges the sine and cosine of one angle into a function that rounds otherwise. A state's bits
+// would then depend on whether its derivatives are taken too, so the merged function serves always.
+namespace covey {
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Kokkos::pair<Real, Real> sine_and_cosine(Real angle) {
+  Real cosine = 0;
+  const Real sine = sycl::sincos(
+      angle,
+      sycl::address_space_cast<sycl::access::address_space::private_space, sycl::access::decorated::no>(
+          &cosine));
+  return {sine, cosine};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION double sin(double a) { return sine_and_cosine(a).first; }
+KOKKOS_FORCEINLINE_FUNCTION double cos(double a) { return sine_and_cosine(a).second; }
+KOKKOS_FORCEINLINE_FUNCTION float sin(float a) { return sine_and_cosine(a).first; }
+KOKKOS_FORCEINLINE_FUNCTION float cos(float a) { return sine_and_cosine(a).second; }
+
+}  // namespace covey
+#endif
