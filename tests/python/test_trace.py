@@ -87,6 +87,8 @@ FUNCTIONS = [
     ),
     lambda t, y: [1, -0.5, np.polyval([1, 0, -1], t)],
     functools.partial(lambda t, y, rate, n: [-rate * y[k] for k in range(n)], rate=2, n=3),
+    lambda t, y: -y * np.sum(y > 0) * (1 if np.isscalar(t) and isinstance(t, float) else 2),
+    lambda t, y: np.select([t < 0.3, t < 0.6], [1, 2], 3) * -y,
     filled_in,
     line_of_cells,
     orbit,
@@ -156,6 +158,19 @@ def test_arguments_become_parameters_unless_they_have_defaults():
 
 def test_odeint_s_order_is_known_by_the_name_of_the_time():
     assert covey.trace(lambda y, t, b: -b * y * t, "x") == "x' = -b * x * t\n"
+    assert covey.trace(lambda y, tau: -y * tau, "x", tfirst=False) == "x' = -x * t\n"
+
+
+def test_a_matrix_parameter_is_an_array_by_rows():
+    text = covey.trace(lambda t, y, a: a @ y, ["x", "v"], parameters={"a": (2, 2)})
+    assert text == "x' = a[0] * x + a[1] * v\nv' = a[2] * x + a[3] * v\n"
+
+
+def guarded(t, y):
+    try:
+        return [float(y[0])]
+    except Exception:
+        return [0.0]
 
 
 def test_a_long_chain_stays_within_the_parser_s_depth():
@@ -187,6 +202,13 @@ def test_a_long_chain_stays_within_the_parser_s_depth():
         (lambda t, y, pi: pi * y, ["x"], "'pi' is taken"),
         (lambda t, y, x: x * y, ["x"], "names two"),
         (lambda t, y: y, ["x' = 1; v"], "cannot name a state"),
+        (lambda u, tau: u, ["x"], "tfirst=False"),
+        (guarded, ["x"], "a plain number is needed"),
+        (lambda t, y, k: y * {1: 5}.get(k, 1), ["x"], "k is looked up"),
+        (lambda t, y: (y > 0) + (y > 1), ["x"], "two tests are added"),
+        (lambda t, y: np.array([y[0]], dtype=int), ["x"], "integers"),
+        (lambda t, y: np.nan_to_num(y), ["x"], "nan_to_num"),
+        (lambda t, y: y[y < 0], ["x"], "a mask"),
         (lambda y: y, ["x"], "the time and the states first"),
     ],
 )

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from covey.tracing._graph import Untraceable
+
 Parts = tuple[Any, Any]
 
 
@@ -24,7 +26,7 @@ def _power(a: Parts, exponent: Parts) -> Parts:
     if not (
         isinstance(count, float) and count.is_integer() and isinstance(imaginary, float) and imaginary == 0
     ):
-        raise TypeError("a complex power is traced only with a constant whole exponent")
+        raise Untraceable("a complex power is traced only with a constant whole exponent")
     product: Parts = functools.reduce(_multiply, [a] * abs(int(count)), (1.0, 0.0))
     return product if count >= 0 else _divide((1.0, 0.0), product)
 

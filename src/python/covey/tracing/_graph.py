@@ -7,6 +7,13 @@ from collections.abc import Mapping
 from enum import IntEnum
 
 
+class Untraceable(BaseException):
+    """It passes the traced function's own `except Exception`, which would go on with a wrong value.
+
+    `trace` turns it into a TypeError.
+    """
+
+
 class Binding(IntEnum):
     """How tightly an operator holds its operands."""
 
@@ -75,33 +82,36 @@ def _node_text(operator: str, operands: list[Text]) -> Text:
     return f"{left} {operator} {_within(operands[1], binding + 1)}", binding
 
 
-def _uses(results: list[Node | float]) -> Counter[Node]:
-    uses: Counter[Node] = Counter()
+def _reached(results: list[Node | float]) -> tuple[list[Node], Counter[int]]:
+    """The nodes in the order of their making, and the uses of each by its serial number."""
+    nodes = []
+    uses: Counter[int] = Counter()
     pending = list(results)
     while pending:
         node = pending.pop()
         if isinstance(node, Node):
-            uses[node] += 1
-            if uses[node] == 1:
+            uses[node.serial] += 1
+            if uses[node.serial] == 1:
+                nodes.append(node)
                 pending.extend(node.operands)
-    return uses
+    return sorted(nodes, key=lambda node: node.serial), uses
 
 
 def equations_text(derivatives: Mapping[str, Node | float], taken: set[str]) -> str:
     """A line for each state. A value that is used twice is a helper, whose name is not among `taken`."""
-    uses = _uses(list(derivatives.values()))
+    nodes, uses = _reached(list(derivatives.values()))
     free_names = (name for k in itertools.count(1) if (name := f"term{k}") not in taken)
-    texts: dict[Node, Text] = {}
+    texts: dict[int, Text] = {}
     lines = []
 
     def text_of(value: Node | float) -> Text:
-        return texts[value] if isinstance(value, Node) else _number_text(value)
+        return texts[value.serial] if isinstance(value, Node) else _number_text(value)
 
-    for node in sorted(uses, key=lambda node: node.serial):
-        texts[node] = _node_text(node.operator, [text_of(operand) for operand in node.operands])
-        if node.operands and (uses[node] > 1 or len(texts[node][0]) > LONGEST_INLINE):
+    for node in nodes:
+        texts[node.serial] = _node_text(node.operator, [text_of(operand) for operand in node.operands])
+        if node.operands and (uses[node.serial] > 1 or len(texts[node.serial][0]) > LONGEST_INLINE):
             name = next(free_names)
-            lines.append(f"{name} = {texts[node][0]}")
-            texts[node] = name, Binding.ATOM
+            lines.append(f"{name} = {texts[node.serial][0]}")
+            texts[node.serial] = name, Binding.ATOM
     lines += [f"{state}' = {text_of(value)[0]}" for state, value in derivatives.items()]
     return "\n".join(lines) + "\n"

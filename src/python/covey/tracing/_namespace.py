@@ -14,12 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from covey.tracing._symbols import RULES, has_symbols, scalar, wrapped
+from covey.tracing._graph import Untraceable
+from covey.tracing._symbols import RULES, Symbol, has_symbols, scalar, wrapped
 
 
 def _making_symbols(make: Callable[..., Any]) -> Callable[..., Any]:
     def stand_in(*arguments: Any, **options: Any) -> Any:
         if has_symbols(arguments):
+            if np.dtype(options.get("dtype")).kind in "biu":
+                raise Untraceable("an array of integers depends on the states; use np.floor or np.where")
             return wrapped(
                 np.array(arguments[0], object) if make in (np.array, np.asarray) else make(*arguments)
             )
@@ -55,6 +58,10 @@ def _log(value: Any, base: Any = None) -> Any:
     return np.log(value) if base is None else np.log(value) / np.log(base)
 
 
+def _isinstance(value: Any, kinds: Any) -> bool:
+    return isinstance(0.0 if isinstance(value, Symbol) else value, kinds)
+
+
 _MATH_RULES = {name: RULES[name] for name in dir(math) if name in RULES and name != "remainder"}
 _MATH_RULES |= {
     "a" + name.removeprefix("arc"): rule for name, rule in RULES.items() if name.startswith("arc")
@@ -66,10 +73,11 @@ _MATH_RULES |= {
     "hypot": _hypot,
 }
 _MAKERS = (np.array, np.asarray, np.zeros, np.ones, np.empty, np.full, np.eye)
-_BUILTINS = {"max": _extreme(max, np.maximum), "min": _extreme(min, np.minimum)}
+_BUILTINS = {"max": _extreme(max, np.maximum), "min": _extreme(min, np.minimum), "isinstance": _isinstance}
 
 # By identity, since not every global can be hashed.
 _STAND_INS: dict[int, Any] = {
+    id(np.isscalar): lambda value: isinstance(value, Symbol) or np.isscalar(value),
     **{id(make): _making_symbols(make) for make in _MAKERS},
     **{id(getattr(math, name)): _from_math(getattr(math, name), rule) for name, rule in _MATH_RULES.items()},
 }

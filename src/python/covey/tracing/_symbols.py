@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from covey.tracing._complex import COMPLEX_RULES, Parts
-from covey.tracing._graph import INFIX, Binding, Node
+from covey.tracing._graph import INFIX, Binding, Node, Untraceable
 
 
 def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., Any]:
@@ -35,7 +35,11 @@ class Symbol(Node):
     __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)
     __neg__, __pos__, __abs__ = _operator(np.negative), _operator(np.positive), _operator(np.absolute)
     __invert__ = _operator(np.logical_not)
-    __hash__ = Node.__hash__
+
+    def __hash__(self) -> NoReturn:
+        raise Untraceable(
+            f"{self._origin()} is looked up in a dictionary or a set; write np.where(test, yes, no)"
+        )
 
     conjugate = conj = _operator(np.conjugate)
 
@@ -48,24 +52,30 @@ class Symbol(Node):
         return parts_of(self)[1]
 
     def __bool__(self) -> NoReturn:
-        raise TypeError(
+        raise Untraceable(
             f"a Python `if`, `while`, `and` or `or` depends on {self._origin()}, which has no value "
             "while the function is traced; write np.where(test, yes, no), and join tests with & and |"
         )
 
     def __float__(self) -> NoReturn:
-        raise TypeError(
+        raise Untraceable(
             f"a plain number is needed where {self._origin()} is used, which has no value while the function "
-            "is traced; use NumPy's functions, and make arrays within the function, as by np.zeros_like(y)"
+            "is traced; leave out float() and int(), use NumPy's functions, and "
+            "make arrays within the function, as by np.zeros_like(y)"
         )
 
     def __index__(self) -> NoReturn:
-        raise TypeError(f"a count or an index depends on {self._origin()}; fix it with functools.partial")
+        raise Untraceable(f"a count or an index depends on {self._origin()}; fix it with functools.partial")
 
     def __getitem__(self, index: Any) -> NoReturn:
-        raise TypeError(
-            f"{self._origin()} is one number; for an array, give its names or length, "
-            f"as in parameters={{'{self._origin()}': 3}}"
+        name = self._origin()
+        if name == "t":
+            raise Untraceable(
+                "the time is used as an array; if the function takes the states first, give tfirst=False"
+            )
+        raise Untraceable(
+            f"{name} is one number; for an array, give its names or its shape, "
+            f"as in parameters={{'{name}': 3}}. Fix a dictionary or an object with functools.partial"
         )
 
     def __iter__(self) -> Iterator[Any]:
@@ -93,6 +103,15 @@ class Symbol(Node):
         return node.operator
 
 
+def _fixed(index: Any) -> Any:
+    """An index of the function's own making is an array of objects, even where it holds only numbers."""
+    if has_symbols(index):
+        raise Untraceable("a mask or an index depends on the states; write y = np.where(test, yes, y)")
+    if isinstance(index, tuple):
+        return tuple(map(_fixed, index))
+    return np.array(index.tolist()) if isinstance(index, SymbolArray) else index
+
+
 class SymbolArray(np.ndarray):
     """An array of symbols and numbers. A plain array of objects would turn each comparison into a bool."""
 
@@ -109,6 +128,12 @@ class SymbolArray(np.ndarray):
     @property  # type: ignore[misc]
     def imag(self) -> Any:
         return wrapped(np.frompyfunc(lambda value: parts_of(value)[1], 1, 1)(np.asarray(self)))
+
+    def __getitem__(self, index: Any) -> Any:
+        return super().__getitem__(_fixed(index))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(_fixed(index), value)
 
     def astype(self, dtype: Any, *arguments: Any, **options: Any) -> Any:
         if np.dtype(dtype).kind in "fc":
@@ -139,7 +164,7 @@ def from_parts(real: Any, imaginary: Any) -> Any:
 def scalar(value: Any) -> Symbol | float:
     real, imaginary = parts_of(value)
     if not _equals(imaginary, 0):
-        raise TypeError(
+        raise Untraceable(
             "a complex number stands where a real one is needed; for complex states, give dtype=complex"
         )
     return real if isinstance(real, Symbol) else float(real)
@@ -169,8 +194,17 @@ def _equals(value: Symbol | float, number: float) -> bool:
     return not isinstance(value, Symbol) and value == number
 
 
+def _is_test(value: Any) -> bool:
+    return isinstance(value, Symbol) and INFIX.get(value.operator, Binding.ATOM) <= Binding.COMPARISON
+
+
 # Zeros are dropped, so that a product with a sparse matrix has a sparse Jacobian.
 def _add(a: Any, b: Any) -> Any:
+    if _is_test(a) and _is_test(b):
+        raise Untraceable(
+            "two tests are added, which NumPy takes for `or` and Python for a count; "
+            "write a | b, or 1.0 * a + b"
+        )
     return b if _equals(a, 0) else a if _equals(b, 0) else Symbol("+", a, b)
 
 
@@ -181,6 +215,8 @@ def _subtract(a: Any, b: Any) -> Any:
 def _multiply(a: Any, b: Any) -> Any:
     if _equals(a, 0) or _equals(b, 0):
         return 0.0
+    if _is_test(a) or _is_test(b):
+        return Symbol("*", a, b)
     return b if _equals(a, 1) else a if _equals(b, 1) else Symbol("*", a, b)
 
 
@@ -191,8 +227,7 @@ def _extreme(name: str, unbounded: float) -> Callable[[Any, Any], Any]:
 def _test(value: Any) -> Any:
     if not isinstance(value, Symbol):
         return bool(value)
-    is_test = INFIX.get(value.operator, Binding.ATOM) <= Binding.COMPARISON
-    return value if is_test else Symbol("!=", scalar(value), 0.0)
+    return value if _is_test(value) else Symbol("!=", scalar(value), 0.0)
 
 
 def _junction(name: str, *, deciding: bool) -> Callable[[Any, Any], Any]:
@@ -262,15 +297,17 @@ def _call_ufunc(
             return ufunc(*operands)
         if any(map(_is_complex, operands)):
             if name not in COMPLEX_RULES:
-                raise TypeError(f"{name} of a complex number cannot be traced")
+                raise Untraceable(f"{name} of a complex number cannot be traced")
             return from_parts(*COMPLEX_RULES[name](*map(parts_of, operands)))
         if name not in RULES:
-            raise TypeError(f"{name} cannot be traced, since the equations have no such function")
+            raise Untraceable(f"{name} cannot be traced, since the equations have no such function")
         return RULES[name](*map(scalar, operands))
 
     if options.pop("where", True) is not True:
-        raise TypeError(f"{name} with where= cannot be traced; write np.where(test, yes, no)")
+        raise Untraceable(f"{name} with where= cannot be traced; write np.where(test, yes, no)")
     options.pop("dtype", None)
+    if name == "add" and method != "__call__":  # A sum counts its tests.
+        inputs = (np.frompyfunc(lambda value: 1.0 * value, 1, 1)(_unwrapped(inputs[0])),)
     arrays = [np.asarray(_unwrapped(value), object) for value in inputs]
     if name == "matmul":
         result = np.matmul(*arrays)

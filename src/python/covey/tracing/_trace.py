@@ -5,19 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from covey.tracing._graph import equations_text
+from covey.tracing._graph import Untraceable, equations_text
 from covey.tracing._namespace import with_stand_ins
 from covey.tracing._symbols import Symbol, from_parts, parts_of, scalar, wrapped
 
 Names = str | int | Sequence[str]
+Shape = tuple[int, ...]
 
 _NAME = re.compile(r"[^\W\d]\w*(\[\d+\])?")
 _TAKEN = ("t", "pi", "t0", "t_end", "sample", "status", "steps", "rejected", "stop", "and", "or", "not")
 
 
-def _names_of(argument: str, given: Names) -> list[str]:
-    if isinstance(given, int | np.integer):
-        return [f"{argument}[{k}]" for k in range(given)]
+def _is_shape(given: Names | Shape) -> bool:
+    return isinstance(given, tuple) and len(given) > 0 and all(isinstance(size, int) for size in given)
+
+
+def _names_of(argument: str, given: Any) -> list[str]:
+    if isinstance(given, int | np.integer) or _is_shape(given):
+        return [f"{argument}[{k}]" for k in range(np.prod(given))]
     return [given] if isinstance(given, str) else list(given)
 
 
@@ -40,7 +45,9 @@ def _symbols(names: list[str]) -> Any:
     return wrapped(np.array([Symbol(name) for name in names], object))
 
 
-def _parameters(arguments: list[inspect.Parameter], given: Mapping[str, Names]) -> dict[str, Names]:
+def _parameters(
+    arguments: list[inspect.Parameter], given: Mapping[str, Names | Shape]
+) -> dict[str, Names | Shape]:
     known = [argument.name for argument in arguments]
     for name in given:
         if name not in known:
@@ -85,12 +92,35 @@ def _derivatives(result: Any, states: list[str], *, is_complex: bool) -> dict[st
     }
 
 
+def _takes_time_first(first: str, second: str, tfirst: bool | None) -> bool:
+    """A wrong guess would give other equations without an error, so only the usual names decide."""
+    if tfirst is not None:
+        return tfirst
+    is_time = [name.strip("_") in ("t", "time", "") for name in (first, second)]
+    if not any(is_time):
+        is_time = [second == "y", first == "y"]
+    if is_time[0] == is_time[1]:
+        raise TypeError(
+            f"it is not clear whether {first} or {second} is the time; give tfirst=True for the order of "
+            "solve_ivp, or tfirst=False for that of odeint"
+        )
+    return is_time[0]
+
+
+def _argument(name: str, given: Names | Shape) -> Any:
+    if isinstance(given, str):
+        return Symbol(given)
+    symbols = _symbols(_names_of(name, given))
+    return symbols.reshape(given) if _is_shape(given) else symbols
+
+
 def trace(
     function: Callable[..., Any],
     states: Names,
     *,
-    parameters: Mapping[str, Names] | None = None,
+    parameters: Mapping[str, Names | Shape] | None = None,
     dtype: type = float,
+    tfirst: bool | None = None,
 ) -> str:
     """The text of `function(t, y, ...)`, a right side as SciPy's `solve_ivp` takes it, for `covey.solve`.
 
@@ -104,9 +134,8 @@ def trace(
         raise TypeError(
             f"the function must take the time and the states first, as in f(t, y), and it takes {signature}"
         )
-    time, state = (argument.name for argument in arguments[:2])
-    if state in ("t", "time", "_t") or state.strip("_") == "":  # odeint has this order.
-        time, state = state, time
+    first, second = (argument.name for argument in arguments[:2])
+    time, state = (first, second) if _takes_time_first(first, second, tfirst) else (second, first)
     state_names = _names_of(state, states)
     if not state_names:
         raise ValueError("states must name or count one state or more")
@@ -126,15 +155,16 @@ def trace(
         call = signature.bind_partial()
         call.arguments.update({time: Symbol("t"), state: _states(state_names, is_complex=is_complex)})
         for argument, given in chosen.items():
-            call.arguments[argument] = (
-                Symbol(given) if isinstance(given, str) else _symbols(_names_of(argument, given))
-            )
+            call.arguments[argument] = _argument(argument, given)
         call.apply_defaults()
         derivatives = _derivatives(traceable(*call.args, **call.kwargs), state_names, is_complex=is_complex)
         return equations_text(derivatives, {name.partition("[")[0] for name in names})
 
-    equations = text()
-    if equations != text():
+    try:
+        equations, again = text(), text()
+    except Untraceable as refusal:
+        raise TypeError(str(refusal)).with_traceback(refusal.__traceback__) from None
+    if equations != again:
         raise ValueError(
             "the function gave other equations at its second call, as random numbers would; "
             "for those, see noise in the manual"
