@@ -65,7 +65,8 @@ if(TARGET covey_c)
   add_executable(covey_c_tests library/c_interface_test.cpp)
   covey_own_target(covey_c_tests)
   target_compile_options(covey_c_tests PRIVATE -O0)
-  target_compile_definitions(covey_c_tests PRIVATE $<$<BOOL:${COVEY_SIMULATED_GPU}>:COVEY_SIMULATED_GPU>)
+  target_compile_definitions(covey_c_tests PRIVATE $<$<BOOL:${COVEY_SIMULATED_GPU}>:COVEY_SIMULATED_GPU>
+    $<$<BOOL:${Kokkos_ENABLE_THREADS}>:COVEY_ON_THREADS>)
   target_link_libraries(covey_c_tests PRIVATE covey::c GTest::gmock GTest::gtest_main)
   gtest_discover_tests(covey_c_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT "${model_cache}")
 

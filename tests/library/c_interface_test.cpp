@@ -223,6 +223,11 @@ TEST(CInterface, CanBeInterruptedWhileItReadsALargeModel) {
 
 TEST(CInterface, ServesSeveralThreads) {
   std::array<Oscillators, 3> runs;
+#ifdef COVEY_ON_THREADS
+  EXPECT_EQ(runs[0].run(), COVEY_OK);
+  std::jthread([&] { EXPECT_NE(runs[1].run(), COVEY_OK); }).join();
+  return;
+#endif
   {
     std::vector<std::jthread> threads;
     threads.reserve(runs.size());

@@ -35,6 +35,10 @@ LaunchShape shape_used(const LoopOptions& options) {
   return Trial<Oscillator>{{0, 5000}, oscillators(Uniform{0, 9})}.run({options}).report.shape;
 }
 
+TEST(Shapes, HaveATeamSizeWithoutAWish) {
+  EXPECT_GE(shape_used({.variant = Variant::fused, .policy = Policy::team}).team_size, 1);
+}
+
 TEST(Shapes, AreReportedAsTheyWereUsed) {
   const int team_size = on_cpu ? 1 : 16;
   const auto used = [&](Variant variant, Policy policy) {

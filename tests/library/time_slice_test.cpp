@@ -47,6 +47,8 @@ TEST(TimeSlices, CutEveryVariantShortToTheSameBits) {
 
 TEST(TimeSlices, LetAGradientOfOneLongSampleBeAbandonedAndResumed) {
   if (!on_cpu) GTEST_SKIP() << "a GPU's launches have no time limit";
+  if (std::string_view(Space::name()) == "Threads")
+    GTEST_SKIP() << "Threads cannot leave a gradient within a sample";
   const Trial<Forced> trial{{0, 1}, forced(1, 0, 0, 1, 5e6), Rk4{0.01}};
   const auto ensemble = trial.generate();
   const auto gradient = Gradient<double>::allocate(Space(), ensemble);

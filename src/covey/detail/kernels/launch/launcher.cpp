@@ -12,9 +12,19 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int usual_gpu_team = 256;
 
+/// Under Kokkos::AUTO some back ends choose only at the launch, and until then give a team size of -1.
+int usual_team([[maybe_unused]] const Space& space) {
+#ifdef COVEY_ON_CPU
+  using Teams = Kokkos::TeamPolicy<Space>;
+  return Teams(space, 1, Kokkos::AUTO)
+      .team_size_recommended([](const Teams::member_type& /*team*/) {}, Kokkos::ParallelForTag());
+#else
+  return usual_gpu_team;
+#endif
+}
+
 int checked_team_size(const Space& space, int requested) {
-  if (requested == 0)
-    return on_cpu ? Kokkos::TeamPolicy<Space>(space, 1, Kokkos::AUTO).team_size() : usual_gpu_team;
+  if (requested == 0) return usual_team(space);
   // Kokkos's host teams end at 64.
   const int largest = on_cpu ? Kokkos::min(space.concurrency(), 64) : int{Launcher::largest_gpu_team};
   if (requested < 0 || requested > largest) {

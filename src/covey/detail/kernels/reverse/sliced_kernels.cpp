@@ -7,6 +7,12 @@
 
 namespace covey::reverse {
 
+#ifdef KOKKOS_ENABLE_THREADS
+constexpr bool can_launch_from_any_thread = false;
+#else
+constexpr bool can_launch_from_any_thread = true;
+#endif
+
 void SlicedKernels::advance_binned(const Launch& launch) {
   if (launch.starts) {
     next_ = 0;
@@ -25,7 +31,7 @@ void SlicedKernels::advance_binned(const Launch& launch) {
   }
   const Range entries = Range{next_, size()}.part(0, slice_);
   // A slice is abandoned only once, so that a caller who pauses at every look still comes to an end.
-  if (packed() && may_be_long_ && is_wanted_ && abandoned_at_ != next_) {
+  if (can_launch_from_any_thread && packed() && may_be_long_ && is_wanted_ && abandoned_at_ != next_) {
     if (!sweep_while_wanted(entries)) return;
   } else {
     sweep(entries);
