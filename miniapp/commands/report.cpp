@@ -65,6 +65,9 @@ int report(const Names& files, bool with_references, std::filesystem::path html,
   if (files.empty() && !with_references)
     throw InputError("FILE is required, or --reference; see covey report --help");
   if (csv.empty() && lower_case(html.extension().string()) == ".csv") std::swap(html, csv);
+  if (lower_case(html.extension().string()) == ".json")
+    throw InputError("--output " + printable(html.string()) +
+                     ": report writes a page, so name a file that ends in .html");
   SavedFiles saved;
   for (const std::string& file : files) read_saved(file, saved);
   if (!saved.measurements.empty() && !saved.benchmarks.empty()) {
@@ -90,7 +93,9 @@ int report(const Names& files, bool with_references, std::filesystem::path html,
   const Page page = saved.benchmarks.empty() ? comparison_page(saved.measurements, references.measurements)
                                              : costs_page(saved.benchmarks);
   const auto html_file = finished_file(html, as_html(page));
-  const auto csv_file = finished_file(csv, timings_csv(saved.measurements));
+  std::vector<Measurements> all = saved.measurements;
+  all.insert(all.end(), references.measurements.begin(), references.measurements.end());
+  const auto csv_file = finished_file(csv, timings_csv(all));
   if (html_file) html_file->commit();
   if (csv_file) csv_file->commit();
   print_out(as_text(page));

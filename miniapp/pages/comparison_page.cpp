@@ -78,7 +78,7 @@ void add_merit_comparison(const std::vector<Measurements>& files, const std::vec
     if (table.rows.empty()) {
       table = {merit.name(), {"", "machine"}, {}, 3};
       table.columns.insert(table.columns.end(), merit_columns.begin(), merit_columns.end());
-      table.columns.emplace_back("over the first");
+      table.columns.emplace_back("over the first that kept them");
       chart = {fmt::format("{}: {}", merit.name(), merit.unit()),
                {},
                {{"measured, with its range", {}}},
@@ -86,8 +86,10 @@ void add_merit_comparison(const std::vector<Measurements>& files, const std::vec
     }
     Names& row = table.rows.emplace_back(merit.cells());
     row.insert(row.begin(), {label, file.hardware});
-    row.push_back(fmt::format(
-        "{:.2f}x", merit.figure / first_figures.try_emplace(merit.name(), merit.figure).first->second));
+    // A figure outside the rules compares with no other.
+    if (!merit.broken_rules.empty()) return row.push_back(absent_mark);
+    const double ratio = merit.figure / first_figures.try_emplace(merit.name(), merit.figure).first->second;
+    row.push_back(ratio < 0.1 ? fmt::format("{:.2g}x", ratio) : fmt::format("{:.2f}x", ratio));
     chart.categories.push_back(label + ' ' + file.hardware);
     chart.series[0].values.emplace_back(merit.measured());
   };

@@ -80,6 +80,20 @@ Timing timing_of_contender(const Json& bench_case, const Json& row) {
           row};
 }
 
+Timing timing_of_merit(const Json& merit) {
+  const double seconds = merit.at("seconds").at("integrate");
+  return {fmt::format("merit: {}, N = {}", merit.at("benchmark").get<std::string>(),
+                      count_text(merit.at("samples"))),
+          "auto",
+          seconds,
+          merit.at("sample_steps").get<double>() / seconds,
+          merit.at("seconds").at("repeats"),
+          merit.at("samples"),
+          merit.at("sample_steps"),
+          merit.at("checksum"),
+          merit};
+}
+
 std::string hardware_text(const Json& saved) {
   const Json& build = saved.at("build");
   const std::string backend = build.at("backend");
@@ -121,6 +135,7 @@ Measurements::Measurements(std::string file_name, const Json& saved)
   const std::string kind = saved.at("kind");
   const bool is_one_run = kind == "run" || kind == "flame";
   if (kind == "card") {
+    for (const Json& merit : saved.value("merit", Json::array())) timings.push_back(timing_of_merit(merit));
     for (const Json& bench_case : saved.at("cells")) {
       for (const Json& row : bench_case.at("rows")) timings.push_back(timing_of_contender(bench_case, row));
     }

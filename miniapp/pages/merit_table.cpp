@@ -3,19 +3,41 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "output/console.hpp"
 
 namespace covey::app {
 namespace {
 
+/// A file may have been edited since it was written, so the fields that must agree are compared again.
+Names broken_rules_of(const Json& run, bool is_flame) {
+  Names broken = run.at("run_rules").at("broken");
+  if (!broken.empty()) return broken;
+  constexpr int conforming_flame_steps = 100;
+  const Json& seconds = run.at("seconds");
+  const double work = is_flame ? run.at("samples").get<double>() * conforming_flame_steps
+                               : run.at("sample_steps").get<double>();
+  const auto [least, most] = std::ranges::minmax(seconds.at("repeats").get<std::vector<double>>());
+  const double time = seconds.at("integrate");
+  const bool adds_up = std::abs(run.at("figure_of_merit").get<double>() * time / work - 1) < 1e-9 &&
+                       least <= time && time <= most;
+  const bool agrees = run["run_rules"].at("conforms") == true &&
+                      run.value(Json::json_pointer("/verification/passed"), Json(true)) == true &&
+                      run.value(Json::json_pointer("/deck/solver/precision"), Json("float64")) == "float64";
+  return adds_up && agrees ? Names{} : Names{"the file contradicts itself"};
+}
+
 Merit merit_from(const Json& run, bool is_flame) {
   const Json energy = run.value("energy", Json());
+  if (run.at("seconds").at("repeats").empty())
+    throw std::invalid_argument("a figure of merit has no timings");
   return {is_flame,
           run.at("samples"),
           run.at("figure_of_merit"),
           run.at("seconds").at("integrate"),
           run.at("seconds").at("repeats"),
-          run.at("run_rules").at("broken"),
+          broken_rules_of(run, is_flame),
           energy.is_null() ? std::nullopt : std::optional(energy.at("joules_per_sample").get<double>())};
 }
 
@@ -36,8 +58,11 @@ std::vector<Merit> merits_in(const Json& saved) {
   std::vector<Merit> merits;
   for (const Json& entry : saved.value("merit", Json::array()))
     merits.push_back(merit_from(entry, entry.at("benchmark") == "flame"));
-  if (saved.contains("run_rules") && !saved.at("figure_of_merit").is_null())
-    merits.push_back(merit_from(saved, saved.at("kind") == "flame"));
+  const Json best = saved.value("best", Json());
+  const Json& run = best.is_number() ? saved.at("runs").at(best.get<std::size_t>()) : saved;
+  // Only a flame has an imbalance.
+  if (run.contains("run_rules") && !run.at("figure_of_merit").is_null())
+    merits.push_back(merit_from(run, run.contains("imbalance")));
   return merits;
 }
 

@@ -26,7 +26,7 @@ struct Merit {
 
 inline const Names merit_columns{"figure of merit", "time", "joules a sample", "run rules"};
 
-/// A file from before the run rules has none.
+/// A comparison has that of its fastest row, and a file from before the run rules has none.
 std::vector<Merit> merits_in(const Json& saved);
 
 /// The figures, and what they measure.

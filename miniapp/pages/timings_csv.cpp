@@ -27,6 +27,11 @@ std::string case_of(const Json& value) {
   return Json::parse(text, nullptr, false).is_number() ? std::string(trimmed(text)) : csv_text_cell(text);
 }
 
+std::string rules_cell(const Json& row) {
+  if (!row.contains("run_rules")) return "";
+  return row["run_rules"].at("conforms") == true ? "kept" : "broken";
+}
+
 Json sweep_of(const Timing& timing) { return timing.row.value("sweep", Json::object()); }
 
 Names swept_keys(const std::vector<Measurements>& files) {
@@ -61,7 +66,7 @@ std::string timings_csv(const std::vector<Measurements>& files) {
   text += fmt::format(
       ",samples,sample_steps,checksum,seconds,sample_steps_per_second,{},speed_over_first,within_noise,same_"
       "work,"
-      "timings\n",
+      "timings,run_rules\n",
       fmt::join(saved_fields, ","));
   for (const Measurements& file : files) {
     for (const Timing& timing : file.timings) {
@@ -72,7 +77,8 @@ std::string timings_csv(const std::vector<Measurements>& files) {
                                 csv_text_cell(timing.checksum), timing.seconds, timing.rate));
       for (const char* field : saved_fields) row.push_back(case_of(timing.row.value(field, Json())));
       row.push_back(against_first(timing, files[0]));
-      text += fmt::format("{},{}\n", fmt::join(row, ","), fmt::join(timing.raw_seconds, " "));
+      text += fmt::format("{},{},{}\n", fmt::join(row, ","), fmt::join(timing.raw_seconds, " "),
+                          rules_cell(timing.row));
     }
   }
   return text;

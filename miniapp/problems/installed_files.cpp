@@ -4,6 +4,7 @@
 
 #include "build_info.hpp"
 #include "cluster/job.hpp"
+#include "covey/detail/base/error.hpp"
 #include "covey/detail/base/text.hpp"
 
 namespace covey::app {
@@ -33,7 +34,11 @@ std::filesystem::path find_deck(const std::filesystem::path& argument) {
   // A folder of that name may well hold the results of an earlier run.
   const bool is_own_file =
       std::filesystem::exists(argument, absent) && !std::filesystem::is_directory(argument, absent);
-  return world().any(is_own_file || !std::filesystem::exists(installed, absent)) ? argument : installed;
+  if (world().any(is_own_file) || argument == "flame") return argument;
+  if (!world().any(!std::filesystem::exists(installed, absent))) return installed;
+  if (world().any(std::filesystem::exists(argument, absent))) return argument;
+  throw InputError(printable(argument.string()) +
+                   ": there is no such file, and covey decks lists no deck of that name");
 }
 
 }  // namespace covey::app

@@ -120,11 +120,22 @@ def test_a_run_stands_beside_the_reference_results_of_its_size(covey):
     figures = [
         merit["figure_of_merit"] for card in known for merit in card["merit"] if merit["samples"] == 10**6
     ]
-    covey.write("mine.json", json.dumps(report | {"samples": 10**6, "figure_of_merit": figures[0] / 4}))
+    seconds = 4 * report["sample_steps"] / figures[0]
+    mine = report | {
+        "samples": 10**6,
+        "figure_of_merit": figures[0] / 4,
+        "run_rules": {"conforms": True, "broken": []},
+    }
+    mine["seconds"] = {"integrate": seconds, "repeats": [seconds] * 5}
+    covey.write("forged.json", json.dumps(mine | {"figure_of_merit": 9e12}))
+    assert "broken: the file contradicts itself" in covey("report", "forged.json").stdout
+    covey.write("mine.json", json.dumps(mine))
     done = covey("report", "mine.json", "--reference")
     rows = [line for line in done.stdout.splitlines() if line.startswith("reference")]
     assert (len(rows), rows[0].split()[-1], done.stderr) == (len(figures), "4.00x", "")
-    assert "cell-steps a second" in covey("report", "--reference").stdout
+    assert "cell-steps a second" in covey("report", "--reference", "--csv", "known.csv").stdout
+    assert covey.read("known.csv").count(",kept\n") == sum(len(card["merit"]) for card in known)
+    assert ".html" in covey.refusal("report", "mine.json", "--output", "report.json")
     assert all(
         card["audit"] is None and merit["run_rules"]["conforms"] for card in known for merit in card["merit"]
     )
