@@ -94,6 +94,15 @@ Timing timing_of_merit(const Json& merit) {
           merit};
 }
 
+std::vector<Timing> timings_of_card(const Json& saved) {
+  std::vector<Timing> timings;
+  for (const Json& merit : saved.value("merit", Json::array())) timings.push_back(timing_of_merit(merit));
+  for (const Json& bench_case : saved.at("cells")) {
+    for (const Json& row : bench_case.at("rows")) timings.push_back(timing_of_contender(bench_case, row));
+  }
+  return timings;
+}
+
 std::string hardware_text(const Json& saved) {
   const Json& build = saved.at("build");
   const std::string backend = build.at("backend");
@@ -135,10 +144,7 @@ Measurements::Measurements(std::string file_name, const Json& saved)
   const std::string kind = saved.at("kind");
   const bool is_one_run = kind == "run" || kind == "flame";
   if (kind == "card") {
-    for (const Json& merit : saved.value("merit", Json::array())) timings.push_back(timing_of_merit(merit));
-    for (const Json& bench_case : saved.at("cells")) {
-      for (const Json& row : bench_case.at("rows")) timings.push_back(timing_of_contender(bench_case, row));
-    }
+    timings = timings_of_card(saved);
   } else if (is_one_run || kind == "compare") {
     for (const Json& entry : is_one_run ? Json::array({saved}) : saved.at("runs")) {
       if (has_timing(entry))

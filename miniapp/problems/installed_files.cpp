@@ -29,7 +29,7 @@ std::vector<std::filesystem::path> installed_files(const std::filesystem::path& 
 
 std::filesystem::path find_deck(const std::filesystem::path& argument) {
   if (argument.empty() || argument.has_parent_path() || argument.has_extension()) return argument;
-  const std::filesystem::path installed = installed_inputs() / (argument.string() + ".toml");
+  std::filesystem::path installed = installed_inputs() / (argument.string() + ".toml");
   std::error_code absent;
   // A folder of that name may well hold the results of an earlier run.
   const bool is_own_file =
