@@ -75,6 +75,19 @@ class InWorker final : public CardContender {
   std::unique_ptr<Worker> worker_;
 };
 
+/// The slowest rank's time inside kernels, in each of a few runs. It is empty under a profiling tool.
+std::vector<double> kernel_timings(BatchRunner& runner, const BatchRunner::Run& plan) {
+  constexpr int runs = 3;
+  std::vector<double> timings;
+  for (int run = 0; run < runs; ++run) {
+    runner.rewind();
+    const std::optional<double> own = kernel_seconds([&] { plan({}); });
+    const double slowest = world().max(own.value_or(0));
+    if (own) timings.push_back(slowest);
+  }
+  return timings;
+}
+
 }  // namespace
 
 VerifiedCase::VerifiedCase(RunSpec case_deck)
@@ -136,11 +149,8 @@ std::unique_ptr<CardContender> make_covey_contender(VerifiedCase& verified, cons
     const BatchRunner::Run plan = verified.runner->plan(spec.options).run;
     const RunReport report = check_contender(verified, plan, spec.name);
     row["bytes_moved"] = bytes_moved(verified, spec.options, report);
-    verified.runner->rewind();
-    const std::optional<double> in_kernels = kernel_seconds([&] { plan({}); });
     // Tools do not see the nodes of a graph.
-    const double slowest = world().max(in_kernels.value_or(0));
-    if (in_kernels && !is_graph(report.variant)) row["kernel_seconds"] = slowest;
+    if (!is_graph(report.variant)) row["kernel_timings"] = kernel_timings(*verified.runner, plan);
     contender = std::make_unique<InProcess>(*verified.runner, plan);
   }
   contender->row = std::move(row);

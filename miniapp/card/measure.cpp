@@ -102,6 +102,8 @@ Json timed_row(const Entry& entry) {
     if (!row.contains(field)) row[field] = nullptr;
   }
   row.erase("checked_run_seconds");
+  if (const Json timings = row.value("kernel_timings", Json()); !timings.empty())
+    row["kernel_seconds"] = trimmed_mean(timings);
   const double seconds = trimmed_mean(entry.seconds);
   const auto [fastest, slowest] = std::ranges::minmax(entry.seconds);
   row.update({{"seconds", seconds},

@@ -2,6 +2,7 @@
 
 #include "cluster/job.hpp"
 #include "covey/detail/session/capacity.hpp"
+#include "covey/detail/session/report.hpp"
 #include "covey/detail/session/rounds.hpp"
 #include "covey/detail/session/run_rules.hpp"
 #include "flame/report.hpp"
@@ -18,12 +19,13 @@ namespace {
 Json oscillators_report(std::int64_t samples, const Machine& machine) {
   RunSpec deck = read_builtin_deck("spread1000", {{"ensemble.samples", std::to_string(samples), ""}});
   fit_batch_to_memory(deck, machine.ranks_on_host, machine.ranks_on_gpu);
-  const double ceiling = measure_ceiling(deck, TimingMethod().ramp_seconds);
+  // This raises the clocks, as it does before each case.
+  measure_ceiling(deck, TimingMethod().ramp_seconds);
   const Outcome outcome =
       integrate(deck, *make_batch_runner(deck, compile_notice()), deck.loop, least_oscillator_repeats);
   if (outcome.verdict && !outcome.verdict->passed())
     throw std::runtime_error("verification failed: " + outcome.verdict->first_failure);
-  Json report = outcome_json(deck, machine, outcome, ceiling);
+  Json report = outcome_json(deck, outcome);
   report["energy"] = energy_of(deck, outcome, machine);
   return report;
 }
@@ -46,9 +48,10 @@ Json merit_of(const char* benchmark, Run run) {
   Contention contention;
   contention.add_since(before);
   Json merit{{"benchmark", benchmark}, {"waiting_share", world().max(contention.waiting_share())}};
-  for (const char* field : {"figure_of_merit", "run_rules", "samples", "sample_steps", "checksum", "variant",
-                            "policy", "seconds", "energy"})
-    merit[field] = report.at(field);
+  for (const char* field : {"figure_of_merit", "run_rules", "samples", "cell_steps", "sample_steps",
+                            "checksum", "variant", "policy", "seconds", "energy"}) {
+    if (report.contains(field)) merit[field] = report[field];
+  }
   return merit;
 }
 

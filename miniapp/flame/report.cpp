@@ -92,6 +92,7 @@ Json benchmark_json(const Benchmark& benchmark, const app::Machine& machine) {
   Json json{{"variant", name_of(benchmark.loop.variant)},
             {"policy", name_of(benchmark.loop.policy)},
             {"samples", benchmark.problem.cell_count()},
+            {"cell_steps", benchmark.problem.cell_steps()},
             {"sample_steps", total.steps},
             {"rejected_steps", total.rejected},
             {"retried_cells", total.retried},

@@ -30,10 +30,8 @@ struct Figure {
   Format format;
 };
 
-const std::array<Figure, 15> figures{{{"spread", "spread", percent},
+const std::array<Figure, 13> figures{{{"spread", "spread", percent},
                                       {"over plain", "speedup_over_plain", times},
-                                      {"kernels", "kernel_seconds", seconds_text},
-                                      {"end to end", "end_to_end_seconds", seconds_text},
                                       {"sample-steps/s", "sample_steps_per_second", plain},
                                       {"of ceiling", "share_of_ceiling", percent},
                                       {"FLOP/s", "flops_per_second", plain},
@@ -46,11 +44,26 @@ const std::array<Figure, 15> figures{{{"spread", "spread", percent},
                                       {"launches", "launches", whole},
                                       {"clock, MHz", "clock_mhz", whole}}};
 
+/// An older card has only one timing of the kernels.
+std::string kernels_text(const Json& row) {
+  if (!row.value("kernel_seconds", Json()).is_number()) return absent_mark;
+  return seconds_text(row["kernel_seconds"], row.value("kernel_timings", std::vector<double>()));
+}
+
+/// The same copies are added to each timing.
+std::string end_to_end_text(const Json& row) {
+  if (!row.value("end_to_end_seconds", Json()).is_number()) return absent_mark;
+  const double seconds = row["end_to_end_seconds"];
+  std::vector<double> timings = row["timings"];
+  for (double& timing : timings) timing += seconds - row["seconds"].get<double>();
+  return seconds_text(seconds, timings);
+}
+
 Table full_table(const Json& bench_case) {
-  Table table{case_title(bench_case), {"contender", "time"}, {}, 1, true};
+  Table table{case_title(bench_case), {"contender", "time", "kernels", "end to end"}, {}, 1, true};
   for (const Figure& each : figures) table.columns.emplace_back(each.column);
   for (const Json& row : bench_case["rows"]) {
-    Names line{row["arm"], time_text(row)};
+    Names line{row["arm"], time_text(row), kernels_text(row), end_to_end_text(row)};
     for (const Figure& each : figures) line.push_back(figure(row, each.field, each.format));
     table.rows.push_back(line);
   }

@@ -122,10 +122,10 @@ std::map<std::string, const Timing*> cases_in(const Measurements& file) {
 
 }  // namespace
 
-bool Timing::is_within_noise_of(const Timing& other) const {
-  if (raw_seconds.size() < 2 || other.raw_seconds.size() < 2) return false;
-  return std::ranges::min(raw_seconds) <= std::ranges::max(other.raw_seconds) &&
-         std::ranges::min(other.raw_seconds) <= std::ranges::max(raw_seconds);
+bool ranges_overlap(const std::vector<double>& timings, const std::vector<double>& others) {
+  if (timings.size() < 2 || others.size() < 2) return false;
+  return std::ranges::min(timings) <= std::ranges::max(others) &&
+         std::ranges::min(others) <= std::ranges::max(timings);
 }
 
 std::string Timing::difference_from(const Timing& other) const {

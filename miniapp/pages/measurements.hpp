@@ -5,6 +5,9 @@
 
 namespace covey::app {
 
+/// What was timed only once has no range, and so overlaps nothing.
+bool ranges_overlap(const std::vector<double>& timings, const std::vector<double>& others);
+
 /// What one saved card or report measured.
 struct Measurements {
   struct Timing {
@@ -19,8 +22,9 @@ struct Measurements {
     Json row;              ///< as it was saved
 
     Measured measured_rate() const { return Measured::rate(rate, seconds, raw_seconds); }
-    /// Whether the ranges of their raw timings overlap. One that was timed once has no range.
-    bool is_within_noise_of(const Timing& other) const;
+    bool is_within_noise_of(const Timing& other) const {
+      return ranges_overlap(raw_seconds, other.raw_seconds);
+    }
     /// How their work differs; empty if nothing says that it does.
     std::string difference_from(const Timing& other) const;
   };

@@ -10,14 +10,14 @@
 namespace covey::app {
 namespace {
 
+bool is_flame(const Json& run) { return run.contains("cell_steps"); }
+
 /// A file may have been edited since it was written, so the fields that must agree are compared again.
-Names broken_rules_of(const Json& run, bool is_flame) {
+Names broken_rules_of(const Json& run) {
   Names broken = run.at("run_rules").at("broken");
   if (!broken.empty()) return broken;
-  constexpr int conforming_flame_steps = 100;
   const Json& seconds = run.at("seconds");
-  const double work = is_flame ? run.at("samples").get<double>() * conforming_flame_steps
-                               : run.at("sample_steps").get<double>();
+  const double work = run.at(is_flame(run) ? "cell_steps" : "sample_steps");
   const auto [least, most] = std::ranges::minmax(seconds.at("repeats").get<std::vector<double>>());
   const double time = seconds.at("integrate");
   const bool adds_up = std::abs(run.at("figure_of_merit").get<double>() * time / work - 1) < 1e-9 &&
@@ -28,16 +28,16 @@ Names broken_rules_of(const Json& run, bool is_flame) {
   return adds_up && agrees ? Names{} : Names{"the file contradicts itself"};
 }
 
-Merit merit_from(const Json& run, bool is_flame) {
+Merit merit_from(const Json& run) {
   const Json energy = run.value("energy", Json());
   if (run.at("seconds").at("repeats").empty())
     throw std::invalid_argument("a figure of merit has no timings");
-  return {is_flame,
+  return {is_flame(run),
           run.at("samples"),
           run.at("figure_of_merit"),
           run.at("seconds").at("integrate"),
           run.at("seconds").at("repeats"),
-          broken_rules_of(run, is_flame),
+          broken_rules_of(run),
           energy.is_null() ? std::nullopt : std::optional(energy.at("joules_per_sample").get<double>())};
 }
 
@@ -56,13 +56,10 @@ Names Merit::cells() const {
 
 std::vector<Merit> merits_in(const Json& saved) {
   std::vector<Merit> merits;
-  for (const Json& entry : saved.value("merit", Json::array()))
-    merits.push_back(merit_from(entry, entry.at("benchmark") == "flame"));
+  for (const Json& entry : saved.value("merit", Json::array())) merits.push_back(merit_from(entry));
   const Json best = saved.value("best", Json());
   const Json& run = best.is_number() ? saved.at("runs").at(best.get<std::size_t>()) : saved;
-  // Only a flame has an imbalance.
-  if (run.contains("run_rules") && !run.at("figure_of_merit").is_null())
-    merits.push_back(merit_from(run, run.contains("imbalance")));
+  if (run.contains("run_rules") && !run.at("figure_of_merit").is_null()) merits.push_back(merit_from(run));
   return merits;
 }
 

@@ -7,6 +7,7 @@
 #include "machine/contention.hpp"
 #include "output/console.hpp"
 #include "pages/card_page.hpp"
+#include "pages/measurements.hpp"
 
 namespace covey::app {
 namespace {
@@ -32,16 +33,11 @@ bool is_spoilt(const Json& bench_case, const Json& card) {
   return was_busy_during(card) || bench_case.value("waiting_share", 0.0) > Contention::busy_share;
 }
 
-bool ranges_overlap(const Json& row, const Json& other) {
-  const auto [least, most] = std::ranges::minmax(row["timings"].get<std::vector<double>>());
-  const auto [other_least, other_most] = std::ranges::minmax(other["timings"].get<std::vector<double>>());
-  return least <= other_most && other_least <= most;
-}
+bool are_tied(const Json& row, const Json& other) { return ranges_overlap(row["timings"], other["timings"]); }
 
 std::string winner_text(const Json& bench_case, const Json& best) {
-  const auto ties = std::ranges::count_if(bench_case["rows"], [&](const Json& row) {
-    return row["arm"] != best["arm"] && ranges_overlap(row, best);
-  });
+  const auto ties = std::ranges::count_if(
+      bench_case["rows"], [&](const Json& row) { return row["arm"] != best["arm"] && are_tied(row, best); });
   const std::string name = best["arm"];
   return ties == 0 ? name : fmt::format("{}, tied with {} other{}", name, ties, ties == 1 ? "" : "s");
 }
@@ -49,7 +45,7 @@ std::string winner_text(const Json& bench_case, const Json& best) {
 /// The cells of a rival: its name, its time, the base's time, and their ratio.
 Names rival_cells(const Json& bench_case, const Json& card, const Json& rival, const Json& base) {
   std::string ratio = fmt::format("{:.2f}x{}", rival["seconds"].get<double>() / base["seconds"].get<double>(),
-                                  ranges_overlap(rival, base) ? ", a tie" : "");
+                                  are_tied(rival, base) ? ", a tie" : "");
   if (is_spoilt(bench_case, card)) ratio = "busy machine";
   return {case_title(bench_case), rival["arm"], time_text(rival), time_text(base), ratio};
 }

@@ -62,9 +62,13 @@ def test_card_has_every_variant_with_consistent_figures(covey):
         assert row["flops_per_second"] == pytest.approx(44 * cell["sample_steps"] / row["seconds"])
         assert row["share_of_ceiling"] == pytest.approx(row["sample_steps_per_second"] / cell["ceiling"])
         assert (row["kernel_seconds"] is None) == row["variant"].startswith("graph")
+        if row["kernel_seconds"] is not None:
+            assert row["kernel_seconds"] == sorted(row["kernel_timings"])[1]
         assert row["arm"] in covey.read("card.md")
         assert row["arm"] in covey.read("card.html")
     rows = {row["arm"]: row for row in cell["rows"]}
+    line = [line for line in covey.read("card.md").splitlines() if line.startswith("| per-step, range")][-1]
+    assert all(" to " in time for time in line.split("|")[2:5])
     assert rows["per-step, range"]["bytes_moved"] == 61 * cell["sample_steps"]
     assert rows["binned, team"]["bytes_moved"] == 61 * 100
     if card["build"]["backend"] in ("OpenMP", "Serial"):

@@ -50,6 +50,13 @@ static_assert(on_cpu == Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::ac
               "covey does not know this Kokkos back end");
 #endif
 
+/// Kokkos's Threads back end aborts on a launch from any thread but the one that started it.
+#ifdef KOKKOS_ENABLE_THREADS
+inline constexpr bool can_launch_from_any_thread = false;
+#else
+inline constexpr bool can_launch_from_any_thread = true;
+#endif
+
 /// Whether one thread's work can skip the launch, which would wake the other threads and cost more than a
 /// small kernel. It then waits for what is queued. A profiling tool must see every launch.
 inline bool can_run_on_caller(const Space& space, const std::string& label) {

@@ -135,9 +135,8 @@ void refuse_bad_start() {
   }
 }
 
-/// Kokkos's Threads back end aborts on a launch from any thread but the one that started it.
 void refuse_second_thread() {
-  if (std::string_view(Kokkos::DefaultHostExecutionSpace::name()) != "Threads") return;
+  if (can_launch_from_any_thread) return;
   if (process().first_caller == std::thread::id()) process().first_caller = std::this_thread::get_id();
   if (process().first_caller == std::this_thread::get_id()) return;
   throw std::runtime_error(

@@ -7,12 +7,6 @@
 
 namespace covey::reverse {
 
-#ifdef KOKKOS_ENABLE_THREADS
-constexpr bool can_launch_from_any_thread = false;
-#else
-constexpr bool can_launch_from_any_thread = true;
-#endif
-
 void SlicedKernels::advance_binned(const Launch& launch) {
   if (launch.starts) {
     next_ = 0;
