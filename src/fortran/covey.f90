@@ -167,8 +167,16 @@ contains
     character(*), intent(in) :: name
     real(c_double), intent(in) :: number
     integer, intent(out), optional :: stat
+    integer :: k
 
-    call check(self, covey_constant(self%plan, c_text(name), number), stat)
+    ! The plan would keep a misspelt name, and then refuse every later call. The name of an array sets all of it.
+    do k = 1, self%parameters
+      if (self%parameter_name(k) == name .or. index(self%parameter_name(k), trim(name)//"[") == 1) then
+        call check(self, covey_constant(self%plan, c_text(name), number), stat)
+        return
+      end if
+    end do
+    call fail(self, covey_bad_input, "the model has no parameter '"//trim(name)//"'", stat)
   end subroutine
 
   subroutine set_communicator(self, handle, stat)
@@ -252,6 +260,7 @@ contains
     type(c_ptr) :: given_p, given_mask
     logical :: is_first
     integer(c_int) :: code
+    character(:), allocatable :: shapes
 
     if (.not. c_associated(self%plan)) then
       call fail(self, covey_bad_input, "the integrator has no model; call create or open_deck first", stat)
@@ -279,13 +288,25 @@ contains
     if (present(report)) report = done
     if (code == covey_bad_input) then
       if (index(text_at(covey_message()), "extents") > 0) then
-        call fail(self, covey_bad_input, text_at(covey_message())//". These extents are in C's order: the axes "// &
-                  "of cells from the last to the first, and then that of the values", stat)
+        shapes = "u has the shape "//shape_text(u)
+        if (p%rank /= 0) shapes = shapes//", p "//shape_text(p)
+        if (present(mask)) shapes = shapes//", the mask "//shape_text(array_of_mask(mask))
+        call fail(self, covey_bad_input, shapes//". States and parameters lie along the first or the last axis, "// &
+                  "and the other axes must agree. With the axes turned into C's order, "//text_at(covey_message()), stat)
         return
       end if
     end if
     call check(self, code, stat)
   end subroutine
+
+  function shape_text(array) result(text)
+    type(covey_array), intent(in) :: array
+    character(:), allocatable :: text
+    character(100) :: extents
+
+    write (extents, "(*(i0, :, ', '))") array%extents(:min(array%rank, size(array%extents)))
+    text = "("//trim(extents)//")"
+  end function
 
   ! Whether either end of the array could be its axis of values, and the two would give other results.
   logical function fits_both_ways(array, count)

@@ -163,6 +163,7 @@ TEST(Cells, OfBadShapesAreRefusedWithTheirExtentsOrStrides) {
     return refusal([&] { integrator.advance(arguments...); });
   };
   EXPECT_THAT(answer(Grid("u", 3, 10), u, 0, 1), HasSubstr("u has the extents (3, 10): the last must be"));
+  EXPECT_THAT(answer(u, Grid("p", 10, 2), 0, 1), HasSubstr("parameters, which is 3 (k1, k2, k3)"));
   EXPECT_THAT(answer(Grid("u", 11, 3), u, 0, 1), HasSubstr("11 cells, and the integrator is for 10"));
   EXPECT_THAT(answer(u, Grid("p", 9, 3), 0, 1), HasSubstr("p has the extents (9, 3)"));
   EXPECT_THAT(answer(u, 0, 1), HasSubstr("p is missing"));

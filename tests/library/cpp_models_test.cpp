@@ -24,6 +24,10 @@ void expect_recording_has_the_same_bits(const Trial<M>& trial) {
   EXPECT_TRUE(same_results(trial.result(ensemble), trial.run()));
 }
 
+template <int N>
+constexpr bool takes_two_values = requires { Vec<double, N>{1.0, 0}; };
+static_assert(takes_two_values<2> && !takes_two_values<3>, "a forgotten derivative must not pass for 0");
+
 TEST(Recording, HasTheBitsOfTheCompiledModel) {
   expect_recording_has_the_same_bits(Trial<Ball>{{0, 20}, balls(), Dopri5{1e-8, 1e-8}, 1, {0.5, 1.5}});
   const Values gates{{"y", Uniform{0, 1}}, {"slope", 1}, {"rate", Uniform{-4, 1}}, {"floor", 0.4},

@@ -43,6 +43,11 @@ program fortran_test
   call expect(findloc(chemistry%statuses() /= covey_finished, .true., 1) == 4, "its cell")
   call expect(count(copy(1, :, :) == by_cell(1, :, :)) == 2 .and. copy(1, 2, 3) == by_cell(1, 2, 3), "the mask")
 
+  call chemistry%advance(by_cell, k, 3.0_real64, 1.0_real64, stat, mask=transpose(mask))
+  call expect(index(chemistry%message, "(2, 5, 3), p (5, 3, 1), the mask (3, 5)") > 0, "shapes in Fortran's order")
+  call chemistry%set_constant("K", 2.0_real64, stat)
+  call expect(stat == covey_bad_input, "a misspelt constant")
+
   square = 1
   call chemistry%set_constant("k", 2.0_real64)
   call chemistry%advance(square, t=0.0_real64, dt=1.0_real64, stat=stat)

@@ -41,10 +41,20 @@ std::int64_t product_of(Extents extents) {
   return product;
 }
 
-void check_values(const char* name, const CellArray& array, int count, const char* kind, int value_bytes) {
+std::string count_and_names(const Names& names) {
+  constexpr std::size_t most_listed = 12;
+  if (names.empty() || names.size() > most_listed) return std::to_string(names.size());
+  return fmt::format("{} ({})", names.size(), joined(names));
+}
+
+void check_values(const char* name, const CellArray& array, const Names& values, const char* kind,
+                  int value_bytes) {
   check_axes(name, array, CellArray::most_axes);
-  if (array.extents.at(array.rank - 1) != count)
-    refuse(name, array, fmt::format("the last must be the model's number of {}, which is {}", kind, count));
+  if (array.extents.at(array.rank - 1) != std::ssize(values)) {
+    refuse(
+        name, array,
+        fmt::format("the last must be the model's number of {}, which is {}", kind, count_and_names(values)));
+  }
   if (array.value_bytes != value_bytes) {
     throw InputError(fmt::format("{} has numbers of {} bytes, and the precision is float{}", name,
                                  array.value_bytes, 8 * value_bytes));
@@ -103,8 +113,9 @@ CellArrays places_of(const CellArray& u, const CellArray& p, const CellArray& ma
     refuse("u", u, fmt::format("that is {} cells, and the integrator is for {}", cells, counts.cells));
   if (counts.cells > 0) refuse_overlap(u);
   CellArrays places{places_in(u, u.rank - 1), {}, {}};
-  if (p.rank == 0 && counts.parameters > 0)
-    throw InputError(fmt::format("p is missing, and the model has {} parameters", counts.parameters));
+  if (p.rank == 0 && !counts.parameters.empty())
+    throw InputError("p is missing, and the model's number of parameters is " +
+                     count_and_names(counts.parameters));
   if (p.rank != 0) {
     check_values("p", p, counts.parameters, "parameters", counts.value_bytes);
     if (p.rank > 1) check_cells("p", p, p.rank - 1, u);

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "covey/detail/base/text.hpp"
+
 namespace covey {
 
 /// Up to three axes of cells, and then one of states or parameters. A mask has only those of the cells.
@@ -39,7 +41,9 @@ struct CellArrays {
 /// What an Integrator was made for.
 struct CellCounts {
   std::int64_t cells;
-  int states, parameters, value_bytes;
+  const Names& states;
+  const Names& parameters;
+  int value_bytes;
 };
 
 /// Throws InputError, with the extents or strides, unless the arrays fit the counts and each other.

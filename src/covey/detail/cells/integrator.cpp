@@ -71,7 +71,8 @@ struct Integrator<Real>::Parts {
     }
     return {slots,
             {step_sizes.data(), statuses.data(), costs.data(), travel ? travel->weights() : nullptr},
-            places_of(u, p, mask, {slots.cells, slots.states, slots.parameters, sizeof(Real)}),
+            places_of(u, p, mask,
+                      {slots.cells, ensemble.layout.states, ensemble.layout.parameters, sizeof(Real)}),
             clock_of_call<Real>(t, dt, has_roots),
             clock_of_call<Real>(t + dt, dt, has_roots)};
   } catch (const InputError&) {

@@ -87,9 +87,7 @@ class CellRunnerOf final : public CellRunner {
  private:
   bool can_be_read(const CellArray& u, const CellArray& p, const CellArray& mask) const try {
     const Layout& layout = spec_.layout;
-    places_of(u, p, mask,
-              {cells(), static_cast<int>(layout.states.size()), static_cast<int>(layout.parameters.size()),
-               sizeof(Real)});
+    places_of(u, p, mask, {cells(), layout.states, layout.parameters, sizeof(Real)});
     return true;
   } catch (const InputError&) {
     return false;
