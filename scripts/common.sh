@@ -208,6 +208,11 @@ run_beside_peers() {
     "$venv/bin/python" "$root/$2" "${@:3}"
 }
 
+# Prints the option that has nvcc optimise as little as it can, if there is an nvcc that has it.
+low_nvcc_effort() {
+  [[ $(nvcc --help 2>/dev/null) != *--Ofast-compile* ]] || echo --Ofast-compile=max
+}
+
 # Prints the reason of each skip in a log of pytest or GoogleTest.
 skipped_tests() {
   sed -n -e 's/^SKIPPED \[[0-9]*\] [^ ]* //p' -e '/: Skipped$/{n;p}' "$1"

@@ -20,6 +20,8 @@ inline std::int64_t sum(std::int64_t value) {
   return simulated::meet(simulated::Scope::warp, simulated::Purpose::sum, value).sums_before.back();
 }
 
+inline int count(bool holds) { return static_cast<int>(sum(int{holds})); }
+
 inline int count_off(int* counter) { return (*counter)++; }
 
 inline void barrier() { simulated::meet(simulated::Scope::warp, simulated::Purpose::barrier, 0); }

@@ -35,6 +35,13 @@
 
 #define COVEY_NOT_INLINED __attribute__((noinline))
 
+// For a large lambda, which nvcc would call. All that it refers to would then have to lie in memory.
+#ifdef COVEY_ON_CPU
+#define COVEY_INLINED_ON_GPU
+#else
+#define COVEY_INLINED_ON_GPU __attribute__((always_inline))
+#endif
+
 namespace covey {
 
 /// covey runs on the default back end of the Kokkos that it is built against.

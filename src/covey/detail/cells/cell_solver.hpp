@@ -69,7 +69,7 @@ class CellSolver {
     for (const stepwise::SampleIo<Real>& settings : tries_) {
       report.was_retried = report.status != Status::running;
       Arena<Real> unused;
-      Watched::make(system_, *tableau_.data(), settings, unused, [&](Watched& stepper) {
+      Watched::make(system_, *tableau_.data(), settings, unused, [&](Watched& stepper) COVEY_INLINED_ON_GPU {
         load(stepper.lanes, u, p, start, span, KeptStep::of(step_size, settings.control.max_size));
         run(stepper, report);
         step_size = report.has_failed()

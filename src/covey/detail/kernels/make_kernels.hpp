@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "covey/detail/kernels/model_kernels.hpp"
 #include "covey/detail/kernels/tangent_kernels.hpp"
@@ -17,6 +18,19 @@ inline constexpr bool always_needs_jacobian = false;
 template <Scheme Kind>
 inline constexpr bool always_needs_jacobian<Adaptive<Kind>> = needs_jacobian(Kind);
 
+/// The method for which a GPU gets a model's kernels compiled: the one that the type names, or in float64
+/// that of a built-in model's deck.
+template <class M, class Method, class Real>
+inline constexpr std::optional<Scheme> foreseen_scheme;
+template <class M, Scheme Kind, class Real>
+inline constexpr std::optional<Scheme> foreseen_scheme<M, Adaptive<Kind>, Real> = Kind;
+template <>
+inline constexpr std::optional<Scheme> foreseen_scheme<Kepler, Solver, double> = Scheme::rkf78;
+template <>
+inline constexpr std::optional<Scheme> foreseen_scheme<Projectile, Solver, double> = Scheme::dopri5;
+template <>
+inline constexpr std::optional<Scheme> foreseen_scheme<Robertson, Solver, double> = Scheme::rodas4;
+
 /// The kernels that suit the back end. Only those that this type of method can need are compiled, and a run
 /// pays only for the features that it uses.
 template <class M, class Method, class Real>
@@ -32,6 +46,13 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
       return make_fixed_kernels(space, model, solver, ensemble, team_size);
     }
   }
+#ifndef COVEY_ON_CPU
+  if constexpr (constexpr auto foreseen = foreseen_scheme<M, Method, Real>;
+                foreseen && KnownSizes<CodeOf<M>>::fits_in_registers) {
+    if (solver.scheme == *foreseen && !ensemble.layout.watches_times())
+      return make_kernels_under<*foreseen>(space, model, solver, ensemble, team_size);
+  }
+#endif
   if constexpr (is_any) {
     if (needs_jacobian(solver.scheme))
       return make_stepwise_kernels<true>(space, model, solver, ensemble, team_size);
@@ -52,6 +73,13 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
 #define COVEY_ALL_KERNELS(Linkage, M)            \
   COVEY_KERNELS(Linkage, make_fixed_kernels, M); \
   COVEY_STEPWISE_KERNELS(Linkage, M)
+#ifdef COVEY_ON_CPU
+#define COVEY_FORESEEN_KERNELS(Linkage, M) static_assert(foreseen_scheme<M, Solver, double>)
+#else
+#define COVEY_FORESEEN_KERNELS(Linkage, M)                                                           \
+  Linkage template std::unique_ptr<Kernels> make_kernels_under<*foreseen_scheme<M, Solver, double>>( \
+      const Space&, const M&, const Solver&, const Ensemble<double>&, int)
+#endif
 // NOLINTEND(bugprone-macro-parentheses)
 
 COVEY_ALL_KERNELS(extern, Kepler);
@@ -59,5 +87,8 @@ COVEY_ALL_KERNELS(extern, Lorenz);
 COVEY_ALL_KERNELS(extern, Oscillator);
 COVEY_STEPWISE_KERNELS(extern, Projectile);
 COVEY_ALL_KERNELS(extern, Robertson);
+COVEY_FORESEEN_KERNELS(extern, Kepler);
+COVEY_FORESEEN_KERNELS(extern, Projectile);
+COVEY_FORESEEN_KERNELS(extern, Robertson);
 
 }  // namespace covey

@@ -48,4 +48,18 @@ std::unique_ptr<Kernels> make_stepwise_kernels(const Space& space, const M& mode
 #endif
 }
 
+#ifndef COVEY_ON_CPU
+
+/// The same for one method alone, without saved times. A small model's stages then stay in a GPU's registers,
+/// which is several times as fast.
+template <Scheme Kind, class M, class Real>
+std::unique_ptr<Kernels> make_kernels_under(const Space& space, const M& model, const Solver& solver,
+                                            const Ensemble<Real>& ensemble, int team_size) {
+  return std::make_unique<stepwise::GpuStepwiseKernels<CodeUnder<M, Kind>, Real, needs_jacobian(Kind)>>(
+      space, CodeUnder<M, Kind>{{model}}, model_parts::watches_of<model_parts::OwnModel<M>>(), solver,
+      ensemble, team_size);
+}
+
+#endif
+
 }  // namespace covey

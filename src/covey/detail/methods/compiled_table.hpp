@@ -87,8 +87,8 @@ class CompiledTable final : public FunctionTable {
     };
     // As a local, each stage's argument can stay in the registers.
     T argument[states];
-    on_rows::explicit_step<(Stages > 0 ? states : 0), Stages, T>(states, derivative, tableau, t, h, rows(2),
-                                                                 rows(4), argument);
+    on_rows::explicit_step<(Stages > 0 ? states : 0), Stages, 1, T>(states, derivative, tableau, t, h,
+                                                                    rows(2), rows(4), argument);
     std::copy_n(argument, states, solution);
   }
 

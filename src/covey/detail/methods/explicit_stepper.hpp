@@ -40,8 +40,8 @@ class ExplicitStepper {
     const auto derivative = [&](const T& t, const T* y, T* stage) {
       call<Function::derivative>(system_, t, y, from.constants, stage);
     };
-    on_rows::explicit_step<0, 0, T>(system_.states(), derivative, *tableau_, from.t, from.h, from.y, stages_,
-                                    out);
+    on_rows::explicit_step<(unrolls ? System::known_states : 0), (unrolls ? largest.stages : 0), together, T>(
+        system_.states(), derivative, *tableau_, from.t, from.h, from.y, stages_, out);
   }
 
   /// The estimate of the last step's error in each state, up to its sign.
@@ -98,14 +98,17 @@ class ExplicitStepper {
   /// The others. Where a further stage leaves the model's domain they are 0, and the cubic serves.
   KOKKOS_FUNCTION void write_beyond_cubic(const StepStart<T>& from, T* rows) {
     const int n = system_.states();
-    for (int stage = tableau_->stages + 1; stage <= tableau_->stages + tableau_->dense_stages; ++stage) {
-      combine(tableau_->rows[stage], from.h, scratch_);
-      for (int k = 0; k < n; ++k) scratch_[k] = scratch_[k] + from.y[k];
-      call<Function::derivative>(system_, covey::fma(T(tableau_->nodes[stage]), from.h, from.t), scratch_,
-                                 from.constants, stage_rows(stage));
-    }
-    for (int row = cubic_rows; row < tableau_->dense_rows; ++row)
-      combine(tableau_->beyond_cubic[row - cubic_rows], from.h, rows + row * n);
+    for_each_index<unrolls ? largest.dense_stages : 0>(
+        tableau_->dense_stages, [&](int further) COVEY_INLINED_ON_GPU {
+          const int stage = tableau_->stages + 1 + further;
+          combine(tableau_->rows[stage], from.h, scratch_);
+          for (int k = 0; k < n; ++k) scratch_[k] = scratch_[k] + from.y[k];
+          call<Function::derivative>(system_, covey::fma(T(tableau_->nodes[stage]), from.h, from.t), scratch_,
+                                     from.constants, stage_rows(stage));
+        });
+    for_each_index<unrolls ? most_rows - cubic_rows : 0>(tableau_->dense_rows - cubic_rows, [&](int row) {
+      combine(tableau_->beyond_cubic[row], from.h, rows + (cubic_rows + row) * n);
+    });
     if (tableau_->dense_stages == 0) return;
     const MaskOf<T> has_left = !all_finite(rows + cubic_rows * n, system_.own_states());
     if (!covey::any_of(has_left)) return;
@@ -115,10 +118,18 @@ class ExplicitStepper {
   /// `h` times a weighted sum of the last step's stages.
   KOKKOS_FORCEINLINE_FUNCTION void combine(const Combination<typename System::Real>& row, const T& h,
                                            T* out) {
-    on_rows::combine<KnowsRun<System> ? most_stages : 0, T>(system_.states(), row, stages_, h, out);
+    on_rows::combine<KnowsRun<System> ? most_stages : 0, together, T>(system_.states(), row, stages_, h, out);
   }
 
  private:
+  /// The states whose sums are formed side by side. A GPU's thread would otherwise wait for each weight
+  /// again.
+  static constexpr int together = !System::is_known           ? 3
+                                  : System::fits_in_registers ? System::known_states
+                                                              : 4;
+  /// With its loops over stages unrolled, a small model keeps them in registers.
+  static constexpr bool unrolls =
+      KnowsRun<System> && System::fits_in_registers && System::known.derivative_cost <= 100;
   static constexpr auto epsilon = std::numeric_limits<typename System::Real>::epsilon();
   static constexpr auto largest = explicit_tableau<double>(scheme_or<System>(Scheme::rkf78));
   static constexpr int known_stages = largest.stages > 0 ? largest.stages + 1 + largest.dense_stages : 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the compiler knows of a run. Typed equations on a GPU are compiled for one method, whose coefficients
-// are then constants, so that the stages can stay in registers.
+// What the compiler knows of a run. On a GPU, typed equations and small models in C++ are compiled for one
+// method, whose coefficients are then constants, so that the stages can stay in registers.
 
 #include "covey/detail/base/space.hpp"
 #include "covey/detail/methods/tableaux.hpp"

@@ -186,4 +186,11 @@ struct CodeOf {
   }
 };
 
+/// The same for a run under this method that saves no times. See known_run.hpp.
+template <class M, Scheme Kind>
+struct CodeUnder : CodeOf<M> {
+  static constexpr Scheme scheme = Kind;
+  static constexpr bool saves_times = false;
+};
+
 }  // namespace covey

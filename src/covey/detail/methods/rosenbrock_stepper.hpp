@@ -85,10 +85,12 @@ class RosenbrockStepper {
     const int n = system_.states();
     const T per_step = T(1) / from.h;
     matrix_.factor(per_step, T(1 / tableau_->gamma));
-    for (int stage = 0; stage < stages(); ++stage) {
+    // Unless this loop is unrolled, the whole stepper lies in memory.
+    constexpr bool keeps_registers = KnowsRun<System> && System::fits_in_registers;
+    for_each_index<keeps_registers ? known_stages : 0>(stages(), [&](int stage) COVEY_INLINED_ON_GPU {
       set_right_side(stage, from, per_step, out);
       matrix_.solve(increment(stage));
-    }
+    });
     for (int k = 0; k < n; ++k) out[k] = out[k] + increment(stages() - 1)[k];
   }
 

@@ -89,29 +89,41 @@ KOKKOS_FORCEINLINE_FUNCTION T weighted_sum(int n, const Combination<Real>& row, 
   return total;
 }
 
-template <int Stages, class T, class Real>
+/// Calls `use(k, sum)` for each state. So many `Together` share each term's weight and address, and do not
+/// wait for each other.
+template <int Together, class T, class Real, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_sum(int n, const Combination<Real>& row, const T* stages,
+                                              const Use& use) {
+  int k = 0;
+  if constexpr (Together > 1) {
+    for (; k + Together <= n; k += Together) {
+      const T* term = stages + row.stages[0] * n + k;
+      T sums[Together];
+      for_each_index<Together>(Together, [&](int state) { sums[state] = T(row.weights[0]) * term[state]; });
+      for (int j = 1; j < row.terms; ++j) {
+        term = stages + row.stages[j] * n + k;
+        for_each_index<Together>(
+            Together, [&](int state) { sums[state] = fma(T(row.weights[j]), term[state], sums[state]); });
+      }
+      for_each_index<Together>(Together, [&](int state) { use(k + state, sums[state]); });
+    }
+  }
+  for (; k < n; ++k) use(k, weighted_sum<0>(n, row, stages + k));
+}
+
+template <int Stages, int Together, class T, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void combine(int n, const Combination<Real>& row, const T* stages, const T& h,
                                          T* out) {
   const T length = h * T(row.scale);
-  int k = 0;
-  if constexpr (Stages == 0 && lanes_of<T> > 1) {
-    // Three states at a time share each term's weight and address, and do not wait for each other.
-    for (; k + 3 <= n; k += 3) {
-      const T* term = stages + row.stages[0] * n + k;
-      T sums[3]{T(row.weights[0]) * term[0], T(row.weights[0]) * term[1], T(row.weights[0]) * term[2]};
-      for (int j = 1; j < row.terms; ++j) {
-        term = stages + row.stages[j] * n + k;
-        for_each_index<3>(3,
-                          [&](int state) { sums[state] = fma(T(row.weights[j]), term[state], sums[state]); });
-      }
-      for_each_index<3>(3, [&](int state) { out[k + state] = length * sums[state]; });
-    }
+  if constexpr (Stages == 0) {
+    for_each_sum<Together>(n, row, stages, [&](int k, const T& sum) { out[k] = length * sum; });
+  } else {
+    for (int k = 0; k < n; ++k) out[k] = length * weighted_sum<Stages>(n, row, stages + k);
   }
-  for (; k < n; ++k) out[k] = length * weighted_sum<Stages>(n, row, stages + k);
 }
 
 /// All stages after the first, and the solution. `Stages` is their number if the tableau is a constant.
-template <int N, int Stages, class T, class Real, class Derivative>
+template <int N, int Stages, int Together = 1, class T, class Real, class Derivative>
 KOKKOS_FORCEINLINE_FUNCTION void explicit_step(int n, const Derivative& derivative,
                                                const ExplicitTableau<Real>& tableau, const T& t, const T& h,
                                                const T* y, T* stages, T* out) {
@@ -119,8 +131,12 @@ KOKKOS_FORCEINLINE_FUNCTION void explicit_step(int n, const Derivative& derivati
     const int stage = earlier + 1;
     const Combination<Real>& row = stage < tableau.stages ? tableau.rows[stage] : tableau.solution;
     const T length = h * T(row.scale);
-    for_each_index<N>(n,
-                      [&](int k) { out[k] = fma(length, weighted_sum<Stages>(n, row, stages + k), y[k]); });
+    const auto move = [&](int k, const T& sum) { out[k] = fma(length, sum, y[k]); };
+    if constexpr (Stages == 0) {
+      for_each_sum<Together>(n, row, stages, move);
+    } else {
+      for_each_index<N>(n, [&](int k) { move(k, weighted_sum<Stages>(n, row, stages + k)); });
+    }
     if (stage < tableau.stages) derivative(fma(T(tableau.nodes[stage]), h, t), out, stages + stage * n);
   });
 }

@@ -3,5 +3,6 @@
 namespace covey {
 
 COVEY_ALL_KERNELS(, Kepler);
+COVEY_FORESEEN_KERNELS(, Kepler);
 
 }  // namespace covey

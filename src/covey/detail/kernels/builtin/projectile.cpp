@@ -3,5 +3,6 @@
 namespace covey {
 
 COVEY_STEPWISE_KERNELS(, Projectile);
+COVEY_FORESEEN_KERNELS(, Projectile);
 
 }  // namespace covey

@@ -3,5 +3,6 @@
 namespace covey {
 
 COVEY_ALL_KERNELS(, Robertson);
+COVEY_FORESEEN_KERNELS(, Robertson);
 
 }  // namespace covey

@@ -265,7 +265,10 @@ class Launcher {
     use(Threads(space, 0, kernel.groups * warp_width, Kokkos::ChunkSize(warps_of_work_group * warp_width)),
         kernel);
 #else
-    use(Threads(space, 0, kernel.groups * warp_width), kernel);
+    using Bounds = std::conditional_t<requires { Body::wants_small_blocks; },
+                                      Kokkos::LaunchBounds<warp_width, 1>, Kokkos::LaunchBounds<>>;
+    use(Kokkos::RangePolicy<Space, Kokkos::IndexType<int>, Bounds>(space, 0, kernel.groups * warp_width),
+        kernel);
 #endif
   }
 

@@ -90,6 +90,15 @@ KOKKOS_FORCEINLINE_FUNCTION std::int64_t sum(std::int64_t value) {
 #endif
 }
 
+/// The threads in which something holds.
+KOKKOS_FORCEINLINE_FUNCTION int count(bool holds) {
+#if defined(__CUDA_ARCH__)
+  return __popc(__ballot_sync(all_threads, holds));
+#else
+  return reduce(int{holds}, [](int a, int b) { return a + b; });
+#endif
+}
+
 /// Adds 1 to a counter that only the caller's team uses, and returns what it held. Kokkos's atomics are for
 /// the whole device, and slow in scratch memory.
 KOKKOS_FORCEINLINE_FUNCTION int count_off(int* counter) {
@@ -116,3 +125,22 @@ KOKKOS_FORCEINLINE_FUNCTION void barrier() {
 }  // namespace covey
 
 #endif
+
+namespace covey::warp {
+
+/// A device's cycles. Where those cannot be read, all that lies between two readings takes one tick.
+class Clock {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t ticks() {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+    return clock64();
+#else
+    return ++readings_;
+#endif
+  }
+
+ private:
+  [[maybe_unused]] std::int64_t readings_ = 0;
+};
+
+}  // namespace covey::warp

@@ -17,34 +17,74 @@ struct Supply {
   bool has_warp = true;    ///< false in the plain loop, whose threads have no word with each other
 };
 
-/// Takes at most so many turns, while any thread of the warp has a sample. A warp takes as long as its
-/// slowest.
+/// Has a thread advance the samples of its supply.
+///
+/// A warp alternates between steps and *visits* to the planes, in which threads store, compare, restart and
+/// load samples. A visit stalls the whole warp, however few threads need it, and with many results it takes
+/// as long as hundreds of steps. So threads wait for the next until they have lost as much time as the last
+/// one cost the warp. No result depends on when that is.
 template <class Task>
-KOKKOS_FORCEINLINE_FUNCTION void take_turns(Pool<Task>& pool, std::int64_t most, bool has_warp,
-                                            Tally& tally) {
-  const auto most_in_warp = [&](int own) { return has_warp ? warp::max(own) : own; };
-  for (std::int64_t turn = 0; turn < most && most_in_warp(pool.is_empty() ? 0 : 1) > 0; ++turn)
-    tally.executed_steps += most_in_warp(pool.is_empty() ? 0 : pool.turn(1));
-}
+class ThreadLoop {
+ public:
+  KOKKOS_FUNCTION ThreadLoop(const Supply& supply, Pool<Task>& pool, Tally& tally)
+      : supply_(supply), pool_(pool), tally_(tally), first_(supply.entries.begin) {}
 
-/// One loop serves all ways to get a sample, so that the model's code is in it once.
-template <class Task>
-KOKKOS_FORCEINLINE_FUNCTION void work_through(const Supply& supply, Pool<Task>& pool, Tally& tally) {
-  // A thread may idle for some of the attempts between two refills, but a refill stalls its warp.
-  constexpr int attempts_between_refills = 4;
-  const bool refills = supply.counter != nullptr;
-  bool samples_remain = true;
-  int first = supply.entries.begin;
-  do {
-    const bool wants = pool.is_empty() && samples_remain;
+  /// One loop serves all ways to get a sample, so that the model's code is in it once.
+  KOKKOS_FORCEINLINE_FUNCTION void run() {
+    do {
+      const std::int64_t start = clock_.ticks();
+      visit();
+      const int stepping = count_in_warp(is_stepping_);
+      take_steps(stepping, clock_.ticks() - start);
+    } while (count_in_warp(samples_remain_ || !pool_.is_empty()) > 0);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION int count_in_warp(bool holds) const {
+    return supply_.has_warp ? warp::count(holds) : int{holds};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void visit() {
+    if (!is_stepping_ && !pool_.is_empty()) pool_.release_spent_lanes();
+    const bool refills = supply_.counter != nullptr;
+    // Without refills, the threads of a warp take their next samples together.
+    const bool is_free = refills ? pool_.is_empty() : count_in_warp(!pool_.is_empty()) == 0;
+    const bool wants = is_free && samples_remain_;
     const int entry =
-        refills ? WarpGroup(supply.rank, 1).take(supply.counter, int{wants}) : first + supply.rank;
-    if (wants && entry < supply.entries.end) pool.admit(entry);
-    if (wants) samples_remain = entry < supply.entries.end;
-    take_turns(pool, refills ? attempts_between_refills : INT64_MAX, supply.has_warp, tally);
-    if (!refills) first += supply.stride;
-  } while (refills ? warp::max(int{samples_remain || !pool.is_empty()}) > 0 : first < supply.entries.end);
-}
+        refills ? WarpGroup(supply_.rank, 1).take(supply_.counter, int{wants}) : first_ + supply_.rank;
+    if (wants) {
+      samples_remain_ = entry < supply_.entries.end;
+      if (samples_remain_) pool_.admit(entry);
+      first_ += supply_.stride;
+    }
+    is_stepping_ = !pool_.is_empty();
+    pool_.prime();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void take_steps(int stepping, std::int64_t ticks_of_visit) {
+    const bool is_idle = pool_.is_empty() && (!samples_remain_ || supply_.counter == nullptr);
+    const int working = count_in_warp(!is_idle);
+    std::int64_t patience = working * ticks_of_visit;
+    for (std::int64_t last = clock_.ticks(); stepping > 0;) {
+      const int steps = is_stepping_ ? pool_.attempt(1) : 0;
+      tally_.executed_steps += supply_.has_warp ? warp::max(steps) : steps;
+      is_stepping_ = is_stepping_ && !pool_.has_spent_lanes();
+      stepping = count_in_warp(is_stepping_);
+      const std::int64_t now = clock_.ticks();
+      patience -= (working - stepping) * (now - last);
+      last = now;
+      if (count_in_warp(patience < 0) > 0) return;
+    }
+  }
+
+  const Supply& supply_;
+  Pool<Task>& pool_;
+  Tally& tally_;
+  warp::Clock clock_;
+  int first_;  ///< without refills, the entry of rank 0 in the next turn
+  bool samples_remain_ = true;
+  bool is_stepping_ = false;  ///< false for a thread that has no sample, or waits for a visit
+};
 
 /// Every kernel calls this one function, so that the model's code is compiled once. The task lies in the
 /// device's memory, since a kernel's arguments would be copied to each thread's stack.
@@ -52,7 +92,8 @@ template <class Task>
 COVEY_NOT_INLINED KOKKOS_FUNCTION Tally advance_samples(const Task* task, Launch launch, Supply supply) {
   Tally tally;
   Arena<typename Task::System::T> unused;
-  with_pool(*task, launch, tally, unused, [&](Pool<Task>& pool) { work_through(supply, pool, tally); });
+  with_pool(*task, launch, tally, unused,
+            [&](Pool<Task>& pool) COVEY_INLINED_ON_GPU { ThreadLoop<Task>(supply, pool, tally).run(); });
   return tally;
 }
 
@@ -65,6 +106,9 @@ struct ThreadBody {
   /// map too.
   gpu::MapSort chunks;
   Counters* counters;
+
+  /// A few large samples then spread over all multiprocessors, and their stacks over all caches.
+  static constexpr bool wants_small_blocks = true;
 
   template <class ThreadGroup>
   KOKKOS_FUNCTION void operator()(const ThreadGroup& thread_group) const {

@@ -62,21 +62,37 @@ class Pool {
 
   /// Up to so many attempts in every lane, after which those that need no more in this launch are free.
   /// Returns the steps that were computed.
-  KOKKOS_FUNCTION int turn(int most_attempts) {
-    const Record record{*this};
-    if (needs_priming_) watched_stepper_.prime(record);
+  int turn(int most_attempts) {
+    prime();
+    const int steps = attempt(most_attempts);
+    if (has_spent_lanes()) release_spent_lanes();
+    return steps;
+  }
+
+  /// The three parts of a turn.
+  KOKKOS_FORCEINLINE_FUNCTION void prime() {
+    if (needs_priming_) watched_stepper_.prime(Record{*this});
     needs_priming_ = false;
-    const bool computes =
-        launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > typename System::T(0));
-    const int steps =
-        computes ? watched_stepper_.advance(launch_.holds_ended ? 1 : most_attempts, record) : 0;
-    if (!computes) record.note_peaks();
-    if (!covey::any_of(watched_stepper_.lanes.allowed_steps == typename System::T(0))) return steps;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int attempt(int most_attempts) {
+    const Record record{*this};
+    if (launch_.holds_ended || covey::any_of(watched_stepper_.lanes.allowed_steps > T(0)))
+      return watched_stepper_.advance(launch_.holds_ended ? 1 : most_attempts, record);
+    record.note_peaks();
+    return 0;
+  }
+
+  /// A sample that has more to do in this launch comes back into its lane.
+  KOKKOS_FORCEINLINE_FUNCTION void release_spent_lanes() {
     watched_stepper_.prepare_to_store();
     for (std::uint64_t done = busy_ & zeros_of(watched_stepper_.lanes.allowed_steps); done != 0;
          done &= done - 1)
       release(lanes > 1 ? first_of(done) : 0);
-    return steps;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has_spent_lanes() const {
+    return covey::any_of(watched_stepper_.lanes.allowed_steps == T(0));
   }
 
  private:
@@ -137,14 +153,15 @@ class Pool {
 template <class Task, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void with_pool(const Task& task, const Launch& launch, Tally& tally,
                                            Arena<typename Task::System::T>& arena, const Use& use) {
-  Pool<Task>::Watched::make(task.system, *task.tableau, task.sample_io, arena, [&](auto& watched_stepper) {
-    Pool<Task> pool(task, launch, tally, watched_stepper);
-    use(pool);
-    if constexpr (Task::Stepper::is_implicit) {
-      if (const std::int64_t fallbacks = watched_stepper.stepper.matrix().fallbacks(); fallbacks > 0)
-        Kokkos::atomic_add(task.lu_fallbacks, fallbacks);
-    }
-  });
+  Pool<Task>::Watched::make(
+      task.system, *task.tableau, task.sample_io, arena, [&](auto& watched_stepper) COVEY_INLINED_ON_GPU {
+        Pool<Task> pool(task, launch, tally, watched_stepper);
+        use(pool);
+        if constexpr (Task::Stepper::is_implicit) {
+          if (const std::int64_t fallbacks = watched_stepper.stepper.matrix().fallbacks(); fallbacks > 0)
+            Kokkos::atomic_add(task.lu_fallbacks, fallbacks);
+        }
+      });
 }
 
 }  // namespace covey::stepwise

@@ -94,8 +94,8 @@ class WatchedStepper {
     }
     return quiet + attempts.run(
                        most_attempts, active, cold_path.horizon(),
-                       [&](auto& attempt) { cold_path.attend(attempt, record); },
-                       [&] { record.note_peaks(); });
+                       [&](auto& attempt) COVEY_INLINED_ON_GPU { cold_path.attend(attempt, record); },
+                       [&]() COVEY_INLINED_ON_GPU { record.note_peaks(); });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void note_peaks() {
