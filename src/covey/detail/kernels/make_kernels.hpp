@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "covey/detail/kernels/model_kernels.hpp"
 #include "covey/detail/kernels/tangent_kernels.hpp"
@@ -19,17 +18,17 @@ template <Scheme Kind>
 inline constexpr bool always_needs_jacobian<Adaptive<Kind>> = needs_jacobian(Kind);
 
 /// The method for which a GPU gets a model's kernels compiled: the one that the type names, or in float64
-/// that of a built-in model's deck.
+/// that of a built-in model's deck. `rk4` stands for none.
 template <class M, class Method, class Real>
-inline constexpr std::optional<Scheme> foreseen_scheme;
+inline constexpr Scheme foreseen_scheme = Scheme::rk4;
 template <class M, Scheme Kind, class Real>
-inline constexpr std::optional<Scheme> foreseen_scheme<M, Adaptive<Kind>, Real> = Kind;
+inline constexpr Scheme foreseen_scheme<M, Adaptive<Kind>, Real> = Kind;
 template <>
-inline constexpr std::optional<Scheme> foreseen_scheme<Kepler, Solver, double> = Scheme::rkf78;
+inline constexpr Scheme foreseen_scheme<Kepler, Solver, double> = Scheme::rkf78;
 template <>
-inline constexpr std::optional<Scheme> foreseen_scheme<Projectile, Solver, double> = Scheme::dopri5;
+inline constexpr Scheme foreseen_scheme<Projectile, Solver, double> = Scheme::dopri5;
 template <>
-inline constexpr std::optional<Scheme> foreseen_scheme<Robertson, Solver, double> = Scheme::rodas4;
+inline constexpr Scheme foreseen_scheme<Robertson, Solver, double> = Scheme::rodas4;
 
 /// The kernels that suit the back end. Only those that this type of method can need are compiled, and a run
 /// pays only for the features that it uses.
@@ -47,10 +46,10 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
     }
   }
 #ifndef COVEY_ON_CPU
-  if constexpr (constexpr auto foreseen = foreseen_scheme<M, Method, Real>;
-                foreseen && KnownSizes<CodeOf<M>>::fits_in_registers) {
-    if (solver.scheme == *foreseen && !ensemble.layout.watches_times())
-      return make_kernels_under<*foreseen>(space, model, solver, ensemble, team_size);
+  constexpr Scheme foreseen = foreseen_scheme<M, Method, Real>;
+  if constexpr (foreseen != Scheme::rk4 && KnownSizes<CodeOf<M>>::fits_in_registers) {
+    if (solver.scheme == foreseen && !ensemble.layout.watches_times())
+      return make_kernels_under<foreseen>(space, model, solver, ensemble, team_size);
   }
 #endif
   if constexpr (is_any) {
@@ -74,10 +73,10 @@ std::unique_ptr<Kernels> pick_kernels(const Space& space, const M& model, const 
   COVEY_KERNELS(Linkage, make_fixed_kernels, M); \
   COVEY_STEPWISE_KERNELS(Linkage, M)
 #ifdef COVEY_ON_CPU
-#define COVEY_FORESEEN_KERNELS(Linkage, M) static_assert(foreseen_scheme<M, Solver, double>)
+#define COVEY_FORESEEN_KERNELS(Linkage, M) static_assert(foreseen_scheme<M, Solver, double> != Scheme::rk4)
 #else
-#define COVEY_FORESEEN_KERNELS(Linkage, M)                                                           \
-  Linkage template std::unique_ptr<Kernels> make_kernels_under<*foreseen_scheme<M, Solver, double>>( \
+#define COVEY_FORESEEN_KERNELS(Linkage, M)                                                          \
+  Linkage template std::unique_ptr<Kernels> make_kernels_under<foreseen_scheme<M, Solver, double>>( \
       const Space&, const M&, const Solver&, const Ensemble<double>&, int)
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
