@@ -30,6 +30,10 @@ inline constexpr bool may_save_times = [] {
 template <class System>
 inline constexpr bool may_interpolate = may_save_times<System> || System::known.features.looks_within_steps();
 
+/// Clang's HIP refuses a function that may throw within a device's function, even in a constant expression.
+template <KnowsRun System, class Tableau>
+inline constexpr Tableau known_tableau = tableau_of<Tableau, typename System::Real>(System::Code::scheme);
+
 /// A pointer to a stepper's tableau.
 template <class System, class Tableau>
 class TableauOf {
@@ -38,7 +42,7 @@ class TableauOf {
 
   KOKKOS_FORCEINLINE_FUNCTION const Tableau* operator->() const {
     if constexpr (KnowsRun<System>) {
-      static constexpr Tableau known = tableau_of<Tableau, typename System::Real>(System::Code::scheme);
+      static constexpr Tableau known = known_tableau<System, Tableau>;
       return &known;
     } else {
       return given_;

@@ -97,8 +97,7 @@ class Attempts {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_adaptive() const {
-    constexpr bool is_known_so = facts_of(scheme_or<System>(Scheme::rk4)).is_adaptive;
-    return KnowsRun<System> ? is_known_so : !is_runge_kutta || timeline_.is_adaptive();
+    return KnowsRun<System> ? is_known_adaptive : !is_runge_kutta || timeline_.is_adaptive();
   }
 
   static constexpr bool is_runge_kutta = Stepper::kind == StepperKind::runge_kutta;
@@ -111,6 +110,8 @@ class Attempts {
   bool has_start_derivative = false;
 
  private:
+  static constexpr bool is_known_adaptive = facts_of(scheme_or<System>(Scheme::rk4)).is_adaptive;
+
   KOKKOS_FORCEINLINE_FUNCTION Attempt try_step(Mask active) {
     const Controller before{lanes_.size, lanes_.ideal, lanes_.allowed_steps, lanes_.stiffness};
     if (!has_noise()) find_start_derivative();
