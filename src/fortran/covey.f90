@@ -167,11 +167,13 @@ contains
     character(*), intent(in) :: name
     real(c_double), intent(in) :: number
     integer, intent(out), optional :: stat
+    character(:), allocatable :: known
     integer :: k
 
     ! The plan would keep a misspelt name, and then refuse every later call. The name of an array sets all of it.
     do k = 1, self%parameters
-      if (self%parameter_name(k) == name .or. index(self%parameter_name(k), trim(name)//"[") == 1) then
+      known = self%parameter_name(k)
+      if (known == name .or. index(known, trim(name)//"[") == 1) then
         call check(self, covey_constant(self%plan, c_text(name), number), stat)
         return
       end if
