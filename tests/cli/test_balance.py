@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from conftest import HAS_HDF5, essence, needs_mpi, ranks_of, settings, wait_until
+from conftest import HAS_HDF5, essence, long_case, needs_mpi, ranks_of, settings, wait_until
 from test_checkpoint import SAVING, assert_resumes_to_the_same, manifest
 
 pytestmark = needs_mpi
@@ -73,6 +73,7 @@ def test_it_can_be_turned_off(covey):
     assert of_ranks(report, "sample_steps")[0] > 0.99 * report["sample_steps"]
 
 
+@long_case
 def test_a_checkpoint_has_the_samples_that_were_away(covey):
     write_uneven(covey, OSCILLATOR, 2000)
     output = "results.h5" if HAS_HDF5 else "results.csv"
