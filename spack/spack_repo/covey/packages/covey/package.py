@@ -48,7 +48,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     license("Apache-2.0")
 
     version("main", branch="main")
-    version("0.2.0", commit="ba5d6c1d94ef9bc77925d84183785a10f59a207d")
+    version("0.2.0", commit="5ad7ec04d4e837d4d2361f5d2ef1b0e76ec45197")
 
     variant("openmp", default=True, description="Use all the cores of a CPU")
     variant("sycl", default=False, description="Run on Intel GPUs, through Kokkos's SYCL back end")
