@@ -75,8 +75,9 @@ class InWorker final : public CardContender {
   std::unique_ptr<Worker> worker_;
 };
 
-/// The slowest rank's time inside kernels, in each of a few runs. It is empty under a profiling tool.
-std::vector<double> kernel_timings(BatchRunner& runner, const BatchRunner::Run& plan) {
+/// The slowest rank's time inside kernels, in each of a few runs, or in one if that takes longer than
+/// `time_limit`. It is empty under a profiling tool.
+std::vector<double> kernel_timings(BatchRunner& runner, const BatchRunner::Run& plan, double time_limit) {
   constexpr int runs = 3;
   std::vector<double> timings;
   for (int run = 0; run < runs; ++run) {
@@ -84,6 +85,7 @@ std::vector<double> kernel_timings(BatchRunner& runner, const BatchRunner::Run& 
     const std::optional<double> own = kernel_seconds([&] { plan({}); });
     const double slowest = world().max(own.value_or(0));
     if (own) timings.push_back(slowest);
+    if (slowest > time_limit) break;
   }
   return timings;
 }
@@ -130,8 +132,8 @@ RunReport check_contender(VerifiedCase& verified, const BatchRunner::Run& run, c
 }
 
 std::unique_ptr<CardContender> make_covey_contender(VerifiedCase& verified, const Case& bench_case,
-                                                    const ContenderSpec& spec, const Names& kokkos_options) {
-  auto worker = std::make_unique<Worker>(serve_command(kokkos_options, spec.one_thread));
+                                                    const ContenderSpec& spec, const CardOptions& options) {
+  auto worker = std::make_unique<Worker>(serve_command(options.kokkos_options, spec.one_thread));
   Json row{{"arm", spec.name}, {"peer", false}};
   row.update(worker->ask(load_request(bench_case, verified.share, spec.options)));
   if (row["checksum"] != checksum_text(verified.own_checksum)) {
@@ -150,7 +152,8 @@ std::unique_ptr<CardContender> make_covey_contender(VerifiedCase& verified, cons
     const RunReport report = check_contender(verified, plan, spec.name);
     row["bytes_moved"] = bytes_moved(verified, spec.options, report);
     // Tools do not see the nodes of a graph.
-    if (!is_graph(report.variant)) row["kernel_timings"] = kernel_timings(*verified.runner, plan);
+    if (!is_graph(report.variant))
+      row["kernel_timings"] = kernel_timings(*verified.runner, plan, options.method.time_limit);
     contender = std::make_unique<InProcess>(*verified.runner, plan);
   }
   contender->row = std::move(row);

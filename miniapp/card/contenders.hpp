@@ -46,7 +46,7 @@ RunReport check_contender(VerifiedCase& verified, const BatchRunner::Run& run, c
 /// covey, checked. Its memory is measured in a fresh process, in which it also runs if it is to have one
 /// thread.
 std::unique_ptr<CardContender> make_covey_contender(VerifiedCase& verified, const Case& bench_case,
-                                                    const ContenderSpec& spec, const Names& kokkos_options);
+                                                    const ContenderSpec& spec, const CardOptions& options);
 
 /// The time from starting covey to its first answer, with Kokkos initialised.
 double measure_startup(const Names& kokkos_options);

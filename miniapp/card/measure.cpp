@@ -207,8 +207,7 @@ Json measure_case(const Case& bench_case, const Bench& bench) {
   Json absent = Json::array();
   std::vector<Entry> entries;
   for (const ContenderSpec& spec : bench_case.contenders) {
-    entries.emplace_back().contender =
-        make_covey_contender(verified, bench_case, spec, bench.options.kokkos_options);
+    entries.emplace_back().contender = make_covey_contender(verified, bench_case, spec, bench.options);
   }
   if (bench_case.has_peers()) {
     if (verified.deck.method.is_adaptive() && !bench.options.peer_program.empty()) {

@@ -48,10 +48,11 @@ Json merit_of(const char* benchmark, Run run) {
   Contention contention;
   contention.add_since(before);
   Json merit{{"benchmark", benchmark}, {"waiting_share", world().max(contention.waiting_share())}};
-  for (const char* field : {"figure_of_merit", "run_rules", "samples", "cell_steps", "sample_steps",
-                            "checksum", "variant", "policy", "seconds", "energy"}) {
-    if (report.contains(field)) merit[field] = report[field];
+  for (const char* field : {"figure_of_merit", "run_rules", "samples", "sample_steps", "checksum", "variant",
+                            "policy", "seconds", "energy"}) {
+    merit[field] = report.at(field);
   }
+  if (report.contains("cell_steps")) merit["cell_steps"] = report["cell_steps"];
   return merit;
 }
 

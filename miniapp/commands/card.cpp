@@ -122,9 +122,8 @@ int card(CardOptions options) {
   std::erase_if(cases, [](const Case& bench_case) { return !can_run(bench_case); });
   if (cases.empty() && !options.measures_merit())
     throw InputError(
-        "these options leave no case to measure: --configuration picks only among the oscillator's sections, "
-        "and "
-        "not every section has every --variant");
+        "these options leave no case to measure: --configuration picks only among the oscillator's "
+        "sections, and not every section has every --variant");
   for (const Case& bench_case : cases) check_memory(bench_case, machine);
   Peers peers(options, machine);
   warn_of_slow_setup(machine);

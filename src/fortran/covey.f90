@@ -170,7 +170,7 @@ contains
     character(:), allocatable :: known
     integer :: k
 
-    ! The plan would keep a misspelt name, and then refuse every later call. The name of an array sets all of it.
+    ! The plan keeps a misspelt name until it is unbound, which this module cannot do. An array's name sets all of it.
     do k = 1, self%parameters
       known = self%parameter_name(k)
       if (known == name .or. index(known, trim(name)//"[") == 1) then
@@ -289,12 +289,13 @@ contains
     code = covey_advance(self%plan, in_c_order(u, is_first), given_p, t, dt, given_mask, done)
     if (present(report)) report = done
     if (code == covey_bad_input) then
+      ! A message that quotes extents has them turned round, which the caller would not recognise.
       if (index(text_at(covey_message()), "extents") > 0) then
         shapes = "u has the shape "//shape_text(u)
         if (p%rank /= 0) shapes = shapes//", p "//shape_text(p)
         if (present(mask)) shapes = shapes//", the mask "//shape_text(array_of_mask(mask))
-        call fail(self, covey_bad_input, shapes//". States and parameters lie along the first or the last axis, "// &
-                  "and the other axes must agree. With the axes turned into C's order, "//text_at(covey_message()), stat)
+        call fail(self, covey_bad_input, shapes//". In C's order, with the states or parameters last, "// &
+                  text_at(covey_message()), stat)
         return
       end if
     end if

@@ -142,7 +142,8 @@ TEST(Cells, ThatFailOrAreMaskedKeepTheirStatesAndHarmNoOther) {
 
 TEST(Cells, ASecondTryMendsWhatALooseToleranceWrecks) {
   const auto u = grid_of(count, 3, start_of);
-  Integrator integrator(Space(), Robertson{}, Dopri5{.rtol = 1e-2, .atol = 1e-2}, count);
+  // A wrecked cell may go on to the cap, and a million steps take one thread of a GPU minutes.
+  Integrator integrator(Space(), Robertson{}, Dopri5{.rtol = 1e-2, .atol = 1e-2, .max_steps = 10'000}, count);
   const AdvanceReport report = integrator.advance(u, grid_of(count, 3, rate_of), 0, 1);
   EXPECT_GT(report.retried, 0);
   EXPECT_EQ(report.failed, 0);
