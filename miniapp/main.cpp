@@ -147,8 +147,11 @@ int start_compare(const Arguments& arguments, const Names& kokkos_options) {
     comparison.policies = parse_list<Policy>("policy", arguments.policy, policy_names);
   for (const std::string& sweep : arguments.sweeps) comparison.sweeps.push_back(Sweep::parse(sweep));
   // A deck of that name wins.
-  const bool is_flame = arguments.deck == "flame" && !world().any(std::filesystem::is_regular_file("flame"));
-  return (is_flame ? compare_flame : compare)(options_from(arguments, kokkos_options), comparison);
+  if (arguments.deck != "flame" || world().any(std::filesystem::is_regular_file("flame")))
+    return compare(options_from(arguments, kokkos_options), comparison);
+  Arguments without_deck = arguments;
+  without_deck.deck.clear();
+  return compare_flame(options_from(without_deck, kokkos_options), comparison);
 }
 
 /// `words` have been parsed, and `complaint` says what is wrong with them. The ranks must join even then, so

@@ -9,8 +9,13 @@
 #SBATCH --time=00:30:00
 set -euo pipefail
 
-side=${1:?usage: sbatch flame.sbatch SIDE [covey options]}
+if [[ ! ${1:-} =~ ^[0-9]+$ ]]; then
+  echo "usage: sbatch flame.sbatch SIDE [covey options], where SIDE is a number of cells, such as 1024" >&2
+  exit 2
+fi
+side=$1
 shift
+command -v covey >/dev/null || { echo "covey: it is not on PATH; load it before sbatch, as by spack load covey" >&2 && exit 127; }
 # Ranks join through the plugin that SLURM_MPI_TYPE names, or else the site's default. If there is none, try PMIx.
 if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ +=\ (none|\(null\)) ]]; then
   if [[ $(srun --mpi=list 2>&1) == *pmix* ]]; then export SLURM_MPI_TYPE=pmix; fi

@@ -23,9 +23,10 @@ else
 fi
 deck=${1:?usage: sbatch gpu.sbatch DECK [covey options]}
 shift
+command -v covey >/dev/null || { echo "covey: it is not on PATH; load it before sbatch, as by spack load covey" >&2 && exit 127; }
 # Named after the work and not the job, so that a new job with the same arguments resumes it too.
 text=$deck
-[[ -f $deck || $deck == *[./]* ]] || text=/dev/null # It is the name of an installed deck.
+[[ -f $deck ]] || text=/dev/null # covey finds an installed deck by its name, or says what is wrong.
 key=$({ cat "$text" && printf '%s\n' "$@"; } | cksum) || exit 2
 checkpoint=$(basename "$deck" .toml)-${key%% *}${SLURM_ARRAY_TASK_ID:+-$SLURM_ARRAY_TASK_ID}.checkpoint
 

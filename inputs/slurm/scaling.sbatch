@@ -8,10 +8,13 @@
 #SBATCH --time=00:30:00
 set -euo pipefail
 
-usage="usage: sbatch scaling.sbatch DECK SAMPLES_PER_RANK [covey options]"
-deck=${1:?$usage}
-per_rank=$(LC_ALL=C printf '%.0f' "${2:?$usage}")
+if (($# < 2)) || ! per_rank=$(LC_ALL=C printf '%.0f' "$2" 2>/dev/null); then
+  echo "usage: sbatch scaling.sbatch DECK SAMPLES_PER_RANK [covey options], as in spread1000 1e8" >&2
+  exit 2
+fi
+deck=$1
 shift 2
+command -v covey >/dev/null || { echo "covey: it is not on PATH; load it before sbatch, as by spack load covey" >&2 && exit 127; }
 # Ranks join through the plugin that SLURM_MPI_TYPE names, or else the site's default. If there is none, try PMIx.
 if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ +=\ (none|\(null\)) ]]; then
   if [[ $(srun --mpi=list 2>&1) == *pmix* ]]; then export SLURM_MPI_TYPE=pmix; fi
@@ -30,7 +33,7 @@ measure() {
   local report=$folder/$1-ranks-$2-samples.json status=0
   # Ranks end together unless one dies, and the rest would wait for that one for ever.
   srun --ntasks="$1" --nodes=$((($1 + per_node - 1) / per_node)) --cpus-per-task="$cores" --wait=3 \
-    covey run "$deck" --repeat 3 "${@:3}" --set "ensemble.samples=$2" --report "$report" || status=$?
+    covey run "$deck" --repeat 5 "${@:3}" --set "ensemble.samples=$2" --report "$report" || status=$?
   if ((status != 0)); then
     echo "covey: the study ends, since srun gave status $status for $2 samples on $1 of $most ranks" >&2
     exit "$status"

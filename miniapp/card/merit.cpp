@@ -45,9 +45,7 @@ template <class Run>
 Json merit_of(const char* benchmark, Run run) {
   const Contention before = Contention::so_far();
   const Json report = run();
-  Contention contention;
-  contention.add_since(before);
-  Json merit{{"benchmark", benchmark}, {"waiting_share", world().max(contention.waiting_share())}};
+  Json merit{{"benchmark", benchmark}, {"waiting_share", waiting_share_since(before)}};
   for (const char* field : {"figure_of_merit", "run_rules", "samples", "sample_steps", "checksum", "variant",
                             "policy", "seconds", "energy"}) {
     merit[field] = report.at(field);

@@ -3,6 +3,7 @@
 #include "covey/detail/base/stopwatch.hpp"
 #include "flame/report.hpp"
 #include "flame/settings.hpp"
+#include "machine/contention.hpp"
 #include "output/console.hpp"
 #include "output/json_report.hpp"
 #include "output/profile_labels.hpp"
@@ -23,11 +24,13 @@ int run_flame(const RunOptions& options) {
   print_machine(runtime.machine());
 
   PowerMeter meter(runtime.machine());
+  const Contention before = Contention::so_far();
   const flame::Benchmark benchmark =
       flame::run_benchmark(problem, options.repeats, &meter, !options.plot.empty());
   const Names warnings = flame::unused_key_warnings(problem, benchmark.loop);
   Json report = report_heading("flame", runtime.machine());
   report.update(flame::benchmark_json(benchmark, runtime.machine()));
+  report["waiting_share"] = waiting_share_since(before);
   report["seconds"]["total"] = total.seconds();
   report["warnings"] = warnings;
   label_profile(report);
@@ -47,6 +50,7 @@ int run_flame(const RunOptions& options) {
   });
   flame::print_benchmark(benchmark);
   warn_of(warnings);
+  warn_of(busy_machine_warnings(report));
   return exit_done;
 }
 

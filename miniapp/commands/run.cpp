@@ -8,6 +8,7 @@
 #include "covey/detail/base/stopwatch.hpp"
 #include "covey/detail/session/session.hpp"
 #include "machine/ceiling.hpp"
+#include "machine/contention.hpp"
 #include "output/console.hpp"
 #include "output/energy.hpp"
 #include "output/json_report.hpp"
@@ -129,6 +130,7 @@ int run(const RunOptions& options) {
   starting_up.reset();
   bar->restart_clock();
   std::optional<StopDeadline> writing;
+  const Contention before = Contention::so_far();
   std::variant<Outcome, EarlyEnd> result = carry_out(session, options, writing);
   bar.reset();
   if (const EarlyEnd* end = std::get_if<EarlyEnd>(&result)) {
@@ -137,12 +139,14 @@ int run(const RunOptions& options) {
     return end->status;
   }
   Outcome& outcome = std::get<Outcome>(result);
+  const double waiting_share = waiting_share_since(before);
   const double ceiling = std::max(early_ceiling, measure_ceiling(deck, seconds_for_ceiling));
   outcome.setup_seconds += startup_seconds;
 
   Json report = report_heading("run", runtime.machine());
   report.update(outcome_json(deck, runtime.machine(), outcome, ceiling));
   report["energy"] = energy_of(deck, outcome, runtime.machine());
+  report["waiting_share"] = waiting_share;
   report["seconds"]["total"] = total.seconds();
   report["deck"] = deck_json(deck);
   const StatisticsReport statistics(deck, outcome.summary);
@@ -174,6 +178,7 @@ int run(const RunOptions& options) {
   if (!outcome.run.compiler_warning.empty()) warn_of({outcome.run.compiler_warning});
   warn_of_findings(outcome.findings.value_or(Findings{}));
   warn_of(coarse_quantiles);
+  warn_of(busy_machine_warnings(report));
   if (!outcome.verdict || outcome.verdict->passed()) return exit_done;
   warn("verification failed: " + outcome.verdict->first_failure);
   return exit_failed;

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "cluster/job.hpp"
 #include "machine/affinity.hpp"
 
 namespace covey::app {
@@ -50,6 +51,12 @@ void Contention::add_since(const Contention& earlier) {
   // A thread that has ended takes its times with it.
   running += std::max(now.running - earlier.running, 0.0);
   waiting += std::max(now.waiting - earlier.waiting, 0.0);
+}
+
+double waiting_share_since(const Contention& earlier) {
+  Contention contention;
+  contention.add_since(earlier);
+  return world().max(contention.waiting_share());
 }
 
 }  // namespace covey::app

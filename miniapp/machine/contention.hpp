@@ -18,4 +18,7 @@ struct Contention {
   double waiting_share() const { return running > 0 ? waiting / (running + waiting) : 0; }
 };
 
+/// The share of its time since `earlier` that the worst rank has waited. All ranks must call it.
+double waiting_share_since(const Contention& earlier);
+
 }  // namespace covey::app

@@ -1,6 +1,9 @@
 #include "output/json_report.hpp"
 
+#include <fmt/format.h>
+
 #include "cluster/job.hpp"
+#include "machine/contention.hpp"
 #include "output/audit.hpp"
 
 namespace covey::app {
@@ -44,6 +47,16 @@ Json outcome_json(const RunSpec& deck, const Machine& machine, const Outcome& ou
     json["per_rank"].push_back(rank_json(rank, machine.placement.seats[rank], outcome.ranks[rank]));
   }
   return json;
+}
+
+Names busy_machine_warnings(const Json& report) {
+  const double share = report.at("waiting_share");
+  if (share <= Contention::busy_share || !report.value(Json::json_pointer("/run_rules/conforms"), false))
+    return {};
+  return {fmt::format(
+      "the machine was busy: covey's threads waited for a core for {:.0f}% of the time, so the "
+      "figure of merit is too low. Measure again on an idle machine, with no more threads than cores",
+      100 * share)};
 }
 
 }  // namespace covey::app

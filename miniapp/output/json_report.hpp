@@ -16,4 +16,7 @@ Json rank_json(std::size_t rank, const Seat& seat, const RankWork& work);
 /// The fields of one variant's run. `ceiling` is in sample-steps a second.
 Json outcome_json(const RunSpec& deck, const Machine& machine, const Outcome& outcome, double ceiling);
 
+/// A warning if the report's figure of merit conforms to the run rules, but is from a busy machine.
+Names busy_machine_warnings(const Json& report);
+
 }  // namespace covey::app

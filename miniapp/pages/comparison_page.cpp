@@ -78,7 +78,7 @@ void add_merit_comparison(const std::vector<Measurements>& files, const std::vec
     if (table.rows.empty()) {
       table = {merit.name(), {"", "machine"}, {}, 3};
       table.columns.insert(table.columns.end(), merit_columns.begin(), merit_columns.end());
-      table.columns.emplace_back("over the first that kept them");
+      table.columns.emplace_back("over the first conforming row");
       chart = {fmt::format("{}: {}", merit.name(), merit.unit()),
                {},
                {{"measured, with its range", {}}},

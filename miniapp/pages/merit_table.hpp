@@ -24,7 +24,7 @@ struct Merit {
   Names cells() const;
 };
 
-inline const Names merit_columns{"figure of merit", "time", "joules a sample", "run rules"};
+inline const Names merit_columns{"figure of merit", "time", "joules a sample or cell", "run rules"};
 
 /// A comparison has that of its fastest row, and a file from before the run rules has none.
 std::vector<Merit> merits_in(const Json& saved);

@@ -15,11 +15,12 @@ namespace {
 bool is_peer(const Json& row) { return row["peer"] == true; }
 bool is_auto(const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); }
 
-/// One for each figure of merit and each case.
-std::vector<double> waiting_shares(const Json& card) {
+/// A run's report has one, and a card has one for each figure of merit and each case.
+std::vector<double> waiting_shares(const Json& saved) {
+  if (saved.contains("waiting_share")) return {saved["waiting_share"].get<double>()};
   std::vector<double> shares;
   for (const char* list : {"merit", "cells"}) {
-    for (const Json& entry : card.value(list, Json::array()))
+    for (const Json& entry : saved.value(list, Json::array()))
       shares.push_back(entry.value("waiting_share", 0.0));
   }
   return shares;

@@ -28,17 +28,22 @@ std::vector<std::filesystem::path> installed_files(const std::filesystem::path& 
 }
 
 std::filesystem::path find_deck(const std::filesystem::path& argument) {
-  if (argument.empty() || argument.has_parent_path() || argument.has_extension()) return argument;
-  std::filesystem::path installed = installed_inputs() / (argument.string() + ".toml");
+  if (argument.empty() || argument.has_parent_path()) return argument;
   std::error_code absent;
   // A folder of that name may well hold the results of an earlier run.
-  const bool is_own_file =
-      std::filesystem::exists(argument, absent) && !std::filesystem::is_directory(argument, absent);
-  if (world().any(is_own_file) || argument == "flame") return argument;
-  if (!world().any(!std::filesystem::exists(installed, absent))) return installed;
-  if (world().any(std::filesystem::exists(argument, absent))) return argument;
-  throw InputError(printable(argument.string()) +
-                   ": there is no such file, and covey decks lists no deck of that name");
+  const bool exists = std::filesystem::exists(argument, absent);
+  if (world().any(exists && !std::filesystem::is_directory(argument, absent))) return argument;
+  const std::string name = argument.stem().string();
+  std::filesystem::path installed = installed_inputs() / (name + ".toml");
+  const bool is_installed = !world().any(!std::filesystem::exists(installed, absent));
+  if (is_installed && !argument.has_extension()) return installed;
+  if (world().any(exists)) return argument;
+  const std::string no_file = printable(argument.string()) + ": there is no such file";
+  if (is_installed) throw InputError(no_file + "; an installed deck goes by its name alone, as in " + name);
+  if (argument.has_extension()) return argument;
+  if (argument == "flame")
+    throw InputError("the flame is no deck: run it by covey flame, or under Slurm by flame.sbatch");
+  throw InputError(no_file + ", and covey decks lists no deck of that name");
 }
 
 }  // namespace covey::app

@@ -11,6 +11,7 @@ from conftest import INPUTS, ON_CPU, cached, long_case, on_ranks, settings
 SMALL = settings("ensemble.samples=100")
 TOO_FEW = "there are fewer than 1,000,000 samples"
 ONE_CASE = ["card", "--quick", "--sizes", "100", "--section", "main", "--configuration", "spread100"]
+needs_cpu = pytest.mark.skipif(not ON_CPU, reason="a GPU does not wait for cores")
 
 
 def rules_of(covey, *arguments, **options):
@@ -84,18 +85,30 @@ def test_a_report_gives_ranges_and_warns_of_a_busy_card(covey, card):
     assert re.findall(r"(\S+) was measured on a busy machine", text) == ["busy.json"]
 
 
-@pytest.mark.skipif(not ON_CPU, reason="a GPU does not wait for cores")
-def test_a_card_on_a_busy_machine_names_no_winner(covey):
+def beside_a_busy_loop(covey, *arguments):
     def on_one_core():
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=on_one_core) as rival:
         try:
-            text = covey(
-                *ONE_CASE, "--variant", "plain,auto", "--kokkos-num-threads=1", preexec_fn=on_one_core
-            ).stdout
+            return covey(*arguments, "--kokkos-num-threads=1", preexec_fn=on_one_core)
         finally:
             rival.kill()
+
+
+@long_case
+@needs_cpu
+def test_a_figure_of_merit_from_a_busy_machine_is_marked(covey):
+    assert "the machine was busy" in beside_a_busy_loop(covey, "--repeat", 5, "--report", "busy.json").stderr
+    assert "busy.json was measured on a busy machine" in covey("report", "busy.json").stdout
+    quiet = json.loads(covey.read("busy.json")) | {"waiting_share": 0.01}
+    covey.write("quiet.json", json.dumps(quiet))
+    assert "busy machine" not in covey("report", "quiet.json").stdout
+
+
+@needs_cpu
+def test_a_card_on_a_busy_machine_names_no_winner(covey):
+    text = beside_a_busy_loop(covey, *ONE_CASE, "--variant", "plain,auto").stdout
     assert "the machine was busy during 1 of 1 measurements" in text
     assert "not named: the machine was busy" in text
     assert "not named" in covey.read("card.html")

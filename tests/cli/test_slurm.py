@@ -192,6 +192,28 @@ def test_the_scaling_study_ends_in_tables(covey, on_slurm):
     assert list(covey.folder.glob("scaling-*/scaling.html"))
 
 
+def test_the_scaling_study_keeps_the_run_rules(covey):
+    srun = 'while [[ $1 == --* ]]; do shift; done; exec "$@"'
+    done = without_slurm(covey, "scaling.sbatch", "spread1000", "100", srun=srun)
+    assert done.returncode == 0, done.stderr
+    report = json.loads(covey.read("scaling-7/1-ranks-100-samples.json"))
+    assert report["run_rules"]["broken"] == ["there are fewer than 1,000,000 samples"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["flame.sbatch", "core"], "SIDE is a number of cells"),
+        (["scaling.sbatch", "spread1000", "--repeat", "5"], "DECK SAMPLES_PER_RANK"),
+        (["cpu.sbatch", "flame"], "flame.sbatch"),
+        (["cpu.sbatch", "spread1000.toml"], "as in spread1000"),
+    ],
+)
+def test_a_slip_in_a_jobs_arguments_is_explained(covey, arguments, words):
+    done = without_slurm(covey, *arguments, srun='while [[ $1 == --* ]]; do shift; done; exec "$@"')
+    assert done.returncode == 2 and words in done.stderr, done.stderr
+
+
 @needs_mpi
 def test_the_flame_script_passes_on_its_side_and_options(covey):
     srun = f'while [[ $1 == --* ]]; do shift; done; exec {" ".join(launcher(2))} "$@"'
