@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "docs/benchmark/performance.md", ROOT / "README.md")
+PAGES = (ROOT / "docs/benchmark/performance.md", ROOT / "docs/benchmark/costs.md", ROOT / "README.md")
 ABSENT = "\N{EN DASH}"
 
 

@@ -172,16 +172,17 @@ build() (
 )
 
 # install_python_package PYTHON VENV [VENV OPTIONS]: builds a wheel beside the environment, and installs it there.
+# The environments share one build folder, so the library is compiled once for all of them.
 install_python_package() {
-  local python=$1 venv=$2 wheels=$2-wheels
+  local python=$1 venv=$2 wheels=$2-wheels folder=$root/build-python/venv-build
   shift 2
   install_packages "${library_packages[@]}" libhdf5-dev python3-venv python3-dev
   [[ -x $venv/bin/pip ]] || quietly "$python" -m venv "$@" "$venv"
-  say "building the Python package in $venv-build"
+  say "building the Python package in $folder"
   quietly "$venv/bin/pip" install scikit-build-core nanobind numpy auditwheel patchelf
   rm -rf "$wheels"
   PATH=$venv/bin:$PATH quietly "$venv/bin/pip" wheel --no-deps --no-build-isolation \
-    --config-settings "build-dir=$venv-build" --wheel-dir "$wheels" "$root"
+    --config-settings "build-dir=$folder" --wheel-dir "$wheels" "$root"
   quietly "$venv/bin/pip" install --no-deps --force-reinstall "$wheels"/covey-*.whl
 }
 
