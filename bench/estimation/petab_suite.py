@@ -77,7 +77,9 @@ def judge_problem(path: Path) -> tuple[str, str]:
     # Some files have older titles, or the names of observables with their overrides appended.
     table = pandas.read_csv(file, sep="\t").rename(columns=lambda title: title.removesuffix("Id"))
     names = [name if name in data.names else name.partition("__")[0] for name in table["observable"]]
-    before = table.get("preequilibrationCondition", pandas.Series([""] * len(table))).fillna("")
+    before = (
+        table.get("preequilibrationCondition", pandas.Series([""] * len(table))).astype(object).fillna("")
+    )
     pairs = zip(before, table["simulationCondition"], strict=True)
     experiments = [f"{one}:{key}".removeprefix(":") for one, key in pairs]
     ours = _sorted(data.names, data.experiments, data.times, found)

@@ -43,6 +43,19 @@ BandPlot bands_of(const RunSpec& deck, const std::string& state, const Statistic
   return plot;
 }
 
+/// Bands that have lost samples on the way look like any others, and are not of the whole ensemble.
+void note_absent_samples(Page& page, const RunSpec& deck, const std::string& state,
+                         const StatisticsReport& statistics) {
+  std::vector<std::int64_t> counts;
+  for (const double time : deck.layout.times)
+    counts.push_back(statistics.column(state + '@' + number_text(time)).at("count"));
+  const auto [least, most] = std::ranges::minmax(counts);
+  if (least == most) return;
+  page.blocks.emplace_back(Paragraph{
+      fmt::format("Only {} of {} samples are present at some times. The bands there are of those alone.",
+                  count_text(least), count_text(most))});
+}
+
 void note_left_out(Page& page, Names names) {
   constexpr std::size_t most_named = 5;
   if (names.empty()) return;
@@ -78,6 +91,7 @@ Page results_page(const RunSpec& deck, const Json& report, const StatisticsRepor
   page.blocks.insert(page.blocks.end(), histograms.begin(), histograms.end());
   if (!deck.layout.times.empty() && !deck.layout.own_times) {
     page.blocks.emplace_back(Heading{"Over the saved times"});
+    note_absent_samples(page, deck, saved.front(), statistics);
     const std::size_t shown = std::min(saved.size(), most_plotted_states);
     note_left_out(page, Names(saved.begin() + static_cast<std::ptrdiff_t>(shown), saved.end()));
     for (std::size_t k = 0; k < shown; ++k) page.blocks.emplace_back(bands_of(deck, saved[k], statistics));

@@ -76,3 +76,9 @@ def test_odd_data_gives_a_whole_page(covey, x):
 def test_the_page_is_checked_like_any_target(covey):
     assert "already reads or writes" in covey.refusal("run", "deck.toml", "--plot", "deck.toml")
     assert "no effect on compare" in covey.refusal("--plot", "p.html", "compare", "deck.toml")
+
+
+def test_bands_tell_of_samples_that_have_ended(covey):
+    ends = settings("ensemble.samples=3", "values.t_end={levels=[1,2,2]}", "output.times=[0.5,1.5]")
+    covey("run", "deck.toml", *ends, "--plot", "page.html")
+    assert "Only 2 of 3 samples are present" in covey.read("page.html")

@@ -107,6 +107,7 @@ TEST(Equations, PointAtTheMistake) {
       {"x' = (1 + x\ny' = 2", "line 1, column 6: this ( has no )"},
       {"x' = 1)", "column 7: this ) has no ("},
       {"x' = 1\n + x", "line 2, column 2: a line cannot start with an operator"},
+      {"x' = arctan(x)", "did you mean 'atan'"},
       {"x' = sine(x)", "column 6: unknown function 'sine'; did you mean 'sin'"},
       {"x' = sin(x, 1)", "column 6: sin takes 1 argument, not 2"},
       {"x' = max(x)", "max takes 2 arguments or more, not 1"},

@@ -72,3 +72,14 @@ def test_hdf5_is_read_in_parts_between_which_ctrl_c_is_answered(monkeypatch):
     assert max(lengths) == 3
     for name in whole:
         np.testing.assert_array_equal(in_parts[name], whole[name])
+
+
+def test_a_table_that_pandas_wrote_keeps_its_stops(tmp_path):
+    pytest.importorskip("pandas")
+    result = covey.solve(
+        "x' = -k * x", x=1, k=[0.1, 1, 2], t_end=1, stops=[covey.crossing("half", "x - 0.5")]
+    )
+    result.to_pandas().to_csv(tmp_path / "table.csv")
+    loaded = covey.load(tmp_path / "table.csv")
+    assert (list(loaded.stop), loaded.stop_names) == ([0, 1, 1], ("none", "half"))
+    assert list(loaded.x) == list(result.x)

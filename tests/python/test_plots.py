@@ -141,3 +141,12 @@ def test_an_imported_model_goes_by_its_ids(tmp_path):
 def test_bad_arguments(study, arguments, words):
     with pytest.raises(ValueError, match=words):
         study.plot(**arguments)
+
+
+def test_bands_tell_of_samples_that_have_stopped_and_follow_logarithmic_times(tmp_path):
+    stop = [covey.crossing("half", "x - 0.5")]
+    result = covey.solve(
+        "x' = -k * x", x=1, k=covey.levels([0.01, 0.02, 1]), t_end=10, times=[0.1, 1, 10], stops=stop
+    )
+    (panel,) = result.plot(kind="bands").axes
+    assert "only 2 of 3 samples" in panel.get_xlabel() and panel.get_xscale() == "log"

@@ -131,3 +131,25 @@ def test_a_far_name_gets_no_hint(text):
 def test_durations_are_no_times():
     with pytest.raises(TypeError, match="not dates or durations"):
         covey.solve("x' = -x", x=1, t_end=1, times=np.array([1, 2], "timedelta64[h]"))
+
+
+def test_a_saved_time_may_be_written_in_any_way():
+    result = covey.solve("x' = -k * x", x=1, k=1, t_end=1, times=np.linspace(0, 1, 11), sensitivities=["k"])
+    assert result["x@0.3"] == result.saved["x"][3] == result.statistics["x@0.3"]["mean"]
+    assert result["x@1.0"] == result.x and result["dx@0.3/dk"] == pytest.approx(-0.3 * np.exp(-0.3), 1e-4)
+    with pytest.raises(KeyError, match="0.31 is not among the run's `times`"):
+        result["x@0.31"]
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        (lambda: covey.crossing("x", 0.5), "an expression as text"),
+        (lambda: covey.solve(lambda t, y: -y, y=1, t_end=1), "covey.trace"),
+        (lambda: covey.solve("x' = -x", x=1, t_end=1, method="RK45"), "'dopri5'"),
+        (lambda: covey.solve("x' = -x", x=1, t_end=1, output="a.h5"), "covey.run"),
+    ],
+)
+def test_a_habit_from_scipy_is_answered(slip, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        slip()

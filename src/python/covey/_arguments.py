@@ -17,6 +17,16 @@ HINTS = {
     "max_step": "max_dt",
     "first_step": "dt",
     "y0": "each state's own name",
+    "n_samples": "samples",
+    "output": "covey.run",
+}
+SCIPY_METHODS = {
+    "RK23": "tsit5",
+    "RK45": "dopri5",
+    "DOP853": "dop853",
+    "Radau": "rodas5p",
+    "BDF": "rodas5p",
+    "LSODA": "auto",
 }
 
 

@@ -1,5 +1,6 @@
 """Indexed states and parameters. The library knows each element, as th[3]; here they are a last axis."""
 
+import math
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -16,6 +17,33 @@ def saved_time(column: str) -> float | None:
         return float(column.partition("@")[2])
     except ValueError:
         return None
+
+
+def nearest_saved(time: float, times: Iterable[float]) -> float | None:
+    """The saved time that differs only by rounding, as 0.30000000000000004 from `linspace` does from 0.3."""
+    nearest = min(times, key=lambda one: abs(one - time), default=math.nan)
+    return nearest if math.isclose(nearest, time, rel_tol=1e-12) else None
+
+
+def saved_column(name: str, columns: Iterable[str]) -> str:
+    """The column for a name such as x@0.3 or dx@1.0/dk, however its time is written. Raises KeyError."""
+
+    def parts(column: str) -> tuple[tuple[str, str], float | None]:
+        value, _, by = column.partition("/")
+        return (value.partition("@")[0], by), saved_time(value)
+
+    subject, time = parts(str(name))
+    if time is None:
+        raise KeyError(f"the result has no {name!r}")
+    by_time = {
+        at: column for column in columns for of, at in [parts(column)] if of == subject and at is not None
+    }
+    if (nearest := nearest_saved(time, by_time)) is None:
+        cause = (
+            f"{time:g} is not among the run's `times`" if by_time else "the run has no such value at `times`"
+        )
+        raise KeyError(f"{name!r} was not saved: {cause}")
+    return by_time[nearest]
 
 
 def elements_by_array(names: Iterable[str]) -> dict[str, list[str]]:

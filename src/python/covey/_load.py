@@ -22,7 +22,10 @@ WHOLE_TYPES = {"sample": "int64", "steps": "int32", "rejected": "int32", "status
 def load(path: str | os.PathLike[str]) -> Result:
     """Opens a file from `covey run --output`: CSV, or HDF5, which needs h5py."""
     file = Path(path)
-    result = _read_hdf5(file) if file.suffix.lower() in (".h5", ".hdf5") else _read_csv(file)
+    try:
+        result = _read_hdf5(file) if file.suffix.lower() in (".h5", ".hdf5") else _read_csv(file)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{file}: it is no CSV in UTF-8, and HDF5 needs a name that ends in .h5") from error
     _gather_saved(result)
     result._outputs = _outputs_in(result)
     return result
@@ -69,11 +72,12 @@ def _read_column(dataset: Any) -> Any:
 
 
 def _read_csv(path: Path) -> Result:
-    codes = {"status": {status.name.lower(): int(status) for status in Status}, "stop": {"": 0}}
+    codes = {"status": {status.name.lower(): int(status) for status in Status}, "stop": {"none": 0}}
 
     def convert(name: str, cells: tuple[str, ...]) -> Any:
         if name == "stop":
-            return [codes[name].setdefault(cell, len(codes[name])) for cell in cells]
+            # The command leaves the cell empty where `to_pandas` has "none".
+            return [codes[name].setdefault(cell or "none", len(codes[name])) for cell in cells]
         if name == "status":
             return [codes[name][cell] for cell in cells]
         return list(map(int, cells)) if name in WHOLE_TYPES else [float(cell or "nan") for cell in cells]
@@ -94,10 +98,8 @@ def _read_csv(path: Path) -> Result:
                 except (KeyError, ValueError) as error:
                     raise ValueError(f"{path}: column {name!r} has a bad cell: {error}") from error
     # covey guards a name that a spreadsheet would take for a formula.
-    stops = (
-        name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name for name in codes["stop"] if name
-    )
-    result = Result({name: np.concatenate(part) for name, part in parts.items()}, stop_names=("none", *stops))
+    stops = tuple(name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name for name in codes["stop"])
+    result = Result({name: np.concatenate(part) for name, part in parts.items()}, stop_names=stops)
     result._has_own_bits = False
     return result
 

@@ -42,11 +42,14 @@ def histogram(panel: Any, result: Viewed, name: str, levels: Levels | None) -> N
 
 def bands(panel: Any, result: Viewed, name: str, levels: Levels | None) -> None:
     columns = saved_columns(result, name)
-    panel.set(xlabel="t", ylabel=name)
+    statistics = result._summarised()["statistics"]
+    panel.set(xlabel="t", ylabel=name, xscale=_scale_of(np.array(list(columns))))
+    counts = [statistics[column]["count"] for column in columns.values()]
+    if min(counts) < max(counts):
+        panel.set_xlabel(f"t (only {min(counts):,} of {max(counts):,} samples are present at some times)")
     if levels is not None:
         _bands_by_level(panel, result, columns, levels)
         return
-    statistics = result._summarised()["statistics"]
     times, quantiles = list(columns), [statistics[column]["quantiles"] for column in columns.values()]
     shares = sorted(quantiles[0], key=float)
     curves = {share: np.array([one[share] for one in quantiles], float) for share in shares}

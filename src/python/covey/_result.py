@@ -147,13 +147,19 @@ class Result:
         }
 
     def __getitem__(self, name: str) -> Any:
-        return self.columns[name] if name in self.columns else _elements.stacked(name, self.columns)
+        if name in self.columns:
+            return self.columns[name]
+        if name in _elements.elements_by_array(self.columns):
+            return _elements.stacked(name, self.columns)
+        return self.columns[_elements.saved_column(name, self.columns)]
 
     def __getattr__(self, name: str) -> Any:
         columns = vars(self).get("columns", {})  # there are none yet while it is unpickled
         if name not in columns and name not in _elements.elements_by_array(columns):
             listed = ", ".join(name for name in columns if "@" not in name) or "no columns"
-            raise AttributeError(f"the result has no {name!r}; it has {listed}")
+            raise AttributeError(
+                f"the result has no {name!r}; it has {listed}. A helper is kept if `outputs` names it"
+            )
         return self[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -176,7 +182,7 @@ class Result:
     def statistics(self) -> Mapping[str, dict[str, Any]]:
         """For each state, saved value, output and sensitivity, what docs/reference/reports.md lists."""
         statistics = self._summarised()["statistics"]
-        return statistics if isinstance(statistics, _statistics.OnDemand) else dict(statistics)
+        return statistics if isinstance(statistics, _statistics.OnDemand) else _statistics.Kept(statistics)
 
     @_property
     def at_records(self) -> Mapping[str, Any]:

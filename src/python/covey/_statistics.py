@@ -5,11 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from covey import _core
+from covey._elements import saved_column
 
 MOST_COLUMNS_KEPT = 10_000
 SUMMARISED_ROLES = ("state", "saved", "output", "sensitivity", "objective")
 
 Entry = dict[str, Any]
+
+
+class Kept(dict[str, Entry]):
+    """A dictionary in which a saved time may be written in any way."""
+
+    def __missing__(self, name: str) -> Entry:
+        return self[saved_column(name, self)]
 
 
 class OnDemand(Mapping[str, Entry]):
@@ -19,9 +27,7 @@ class OnDemand(Mapping[str, Entry]):
         self._names, self._describe = dict.fromkeys(names), describe
 
     def __getitem__(self, name: str) -> Entry:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._describe(name)
+        return self._describe(name if name in self._names else saved_column(name, self._names))
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -34,7 +40,7 @@ class OnDemand(Mapping[str, Entry]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What it asks lives in this process alone."""
-        return dict, (list(self.items()),)
+        return Kept, (list(self.items()),)
 
 
 def of_run(core: _core.Plan, names: list[str]) -> Mapping[str, Entry]:

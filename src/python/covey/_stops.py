@@ -13,6 +13,12 @@ class Stop:
     trigger: str
     condition: str
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not isinstance(self.condition, str):
+            raise TypeError(
+                'a stop takes a label and an expression as text, as in crossing("half", "x - 0.5")'
+            )
+
 
 def crossing(name: str, value: str, direction: Literal["either", "rising", "falling"] = "either") -> Stop:
     """Stops a sample where `value` passes zero, at the located time. A zero at t0 does not count."""

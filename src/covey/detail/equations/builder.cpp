@@ -299,7 +299,10 @@ class Equations::Builder final : public equations::Scope {
       if (definition.arguments > 0) known.emplace_back(definition.name);
     }
     for (const TableText& table : model_.extras_.tables) known.push_back(table.name);
-    const std::string near = near_name(term.name, known);
+    // NumPy spells atan as arctan.
+    const std::string_view name = term.name;
+    const std::string near =
+        near_name(name.starts_with("arc") ? fmt::format("a{}", name.substr(3)) : std::string(name), known);
     source.fail(term.offset,
                 fmt::format("unknown function {}; did you mean {}a product, which needs *?",
                             in_quotes(term.name), near.empty() ? "" : in_quotes(near) + ", or "));

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from covey import _arrays, _plots
-from covey._elements import saved_time
+from covey._elements import nearest_saved, saved_time
 from covey._result import Result
 from covey._tables import axis_label
 from covey.imported._ids import split_sensitivity
@@ -173,8 +173,9 @@ class ModelResult(Result):
         time = saved_time(subject) if isinstance(subject, str) else None
         if time is None:
             return subject, "", self.columns, _arrays.to_numpy(self.columns["t"])
-        if time not in self.times:
-            raise KeyError(f"{subject!r} was not saved: {time:g} is not among the run's `times`")
+        asked, time = time, nearest_saved(time, self.times)
+        if time is None:
+            raise KeyError(f"{subject!r} was not saved: {asked:g} is not among the run's `times`")
         suffix = "@" + next(one for one in self.columns if saved_time(one) == time).partition("@")[2]
         stored = {name: rows[self.times.index(time)] for name, rows in self.saved.items()}
         return subject.partition("@")[0], suffix, stored, _times_where_present(stored, time)
