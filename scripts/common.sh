@@ -203,7 +203,11 @@ conda_prefix() {
 run_beside_peers() {
   local venv=$root/build-python/peers packages
   read -ra packages <<<"$1"
-  install_python_package python3 "$venv"
+  # Packing a wheel takes a quarter of a minute, even where nothing is compiled.
+  if [[ ! -e $venv/installed || -n $(find "$root"/{src,cmake,CMakeLists.txt,pyproject.toml} -newer "$venv/installed" -print -quit) ]]; then
+    install_python_package python3 "$venv"
+    touch "$venv/installed"
+  fi
   quietly "$venv/bin/pip" install --constraint "$root/bench/peers/requirements.txt" "${packages[@]}"
   COVEY_COMPILE=${COVEY_COMPILE:-always} NUMBA_CACHE_DIR=$venv/cache PYTHONPATH=$root/bench PYTHONDONTWRITEBYTECODE=1 \
     "$venv/bin/python" "$root/$2" "${@:3}"
