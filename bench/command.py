@@ -90,7 +90,7 @@ def best_peer(case: Json) -> Json:
 def headline() -> None:
     million = cases_of("--section", "main", "--sizes", "1000000")
     smaller = cases_of(
-        *("--section", "main,overhead", "--sizes", "1000,10000,100000"),
+        *("--section", "main", "--sizes", "1000,10000,100000"),
         *("--variant", "plain,auto", "--peer", "numba,eagle"),
     )
     by_size, summary = [], []
