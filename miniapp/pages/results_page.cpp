@@ -47,6 +47,7 @@ BandPlot bands_of(const RunSpec& deck, const std::string& state, const Statistic
 void note_absent_samples(Page& page, const RunSpec& deck, const std::string& state,
                          const StatisticsReport& statistics) {
   std::vector<std::int64_t> counts;
+  counts.reserve(deck.layout.times.size());
   for (const double time : deck.layout.times)
     counts.push_back(statistics.column(state + '@' + number_text(time)).at("count"));
   const auto [least, most] = std::ranges::minmax(counts);

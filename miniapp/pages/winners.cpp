@@ -15,9 +15,11 @@ namespace {
 bool is_peer(const Json& row) { return row["peer"] == true; }
 bool is_auto(const Json& row) { return row["arm"].get<std::string>().starts_with("auto"); }
 
-/// A run's report has one, and a card has one for each figure of merit and each case.
+/// A card has one for each figure of merit and each case. A run has one if it keeps the run rules; another
+/// may be too short to tell.
 std::vector<double> waiting_shares(const Json& saved) {
-  if (saved.contains("waiting_share")) return {saved["waiting_share"].get<double>()};
+  if (saved.value(Json::json_pointer("/run_rules/conforms"), false))
+    return {saved.value("waiting_share", 0.0)};
   std::vector<double> shares;
   for (const char* list : {"merit", "cells"}) {
     for (const Json& entry : saved.value(list, Json::array()))
