@@ -48,7 +48,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     license("Apache-2.0")
 
     version("main", branch="main")
-    version("0.2.0", commit="5ad7ec04d4e837d4d2361f5d2ef1b0e76ec45197")
+    version("0.2.0", commit="ee8c14ea7f313e05dafe44447c1d6997ece975dd")
 
     variant("openmp", default=True, description="Use all the cores of a CPU")
     variant("sycl", default=False, description="Run on Intel GPUs, through Kokkos's SYCL back end")
