@@ -8,7 +8,10 @@ find_program(COVEY_PYTEST NAMES pytest-3 pytest REQUIRED)
 add_library(covey_test_kernels OBJECT support/derivatives.cpp support/models.cpp)
 covey_own_target(covey_test_kernels)
 covey_unity_build(covey_test_kernels 2)
-target_compile_options(covey_test_kernels PRIVATE $<$<CONFIG:Release>:-O1>)
+# Intel's OpenCL device for the CPU never ends some kernels that were built at -O1.
+if(NOT Kokkos_ENABLE_SYCL)
+  target_compile_options(covey_test_kernels PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
 target_include_directories(covey_test_kernels PUBLIC .)
 target_link_libraries(covey_test_kernels PUBLIC covey)
 
