@@ -31,12 +31,21 @@ Names row_of(const std::string& name, const Json& statistics) {
   return row;
 }
 
-BandPlot bands_of(const RunSpec& deck, const std::string& state, const StatisticsReport& statistics) {
+std::vector<Json> statistics_over_time(const RunSpec& deck, const std::string& state,
+                                       const StatisticsReport& statistics) {
+  std::vector<Json> columns;
+  columns.reserve(deck.layout.times.size());
+  for (const double time : deck.layout.times)
+    columns.push_back(statistics.column(state + '@' + number_text(time)));
+  return columns;
+}
+
+BandPlot bands_of(const RunSpec& deck, const std::string& state, const std::vector<Json>& over_time) {
   BandPlot plot{state, deck.layout.times, deck.quantiles, {}};
   std::ranges::sort(plot.shares);
   plot.curves.resize(plot.shares.size());
-  for (const double time : plot.times) {
-    const Json quantiles = statistics.column(state + '@' + number_text(time)).at("quantiles");
+  for (const Json& column : over_time) {
+    const Json& quantiles = column.at("quantiles");
     for (std::size_t k = 0; k < plot.shares.size(); ++k)
       plot.curves[k].push_back(number_in(quantiles.at(number_text(plot.shares[k]))));
   }
@@ -44,12 +53,10 @@ BandPlot bands_of(const RunSpec& deck, const std::string& state, const Statistic
 }
 
 /// Bands that have lost samples on the way look like any others, and are not of the whole ensemble.
-void note_absent_samples(Page& page, const RunSpec& deck, const std::string& state,
-                         const StatisticsReport& statistics) {
+void note_absent_samples(Page& page, const std::vector<Json>& over_time) {
   std::vector<std::int64_t> counts;
-  counts.reserve(deck.layout.times.size());
-  for (const double time : deck.layout.times)
-    counts.push_back(statistics.column(state + '@' + number_text(time)).at("count"));
+  counts.reserve(over_time.size());
+  for (const Json& column : over_time) counts.push_back(column.at("count"));
   const auto [least, most] = std::ranges::minmax(counts);
   if (least == most) return;
   page.blocks.emplace_back(Paragraph{
@@ -92,10 +99,13 @@ Page results_page(const RunSpec& deck, const Json& report, const StatisticsRepor
   page.blocks.insert(page.blocks.end(), histograms.begin(), histograms.end());
   if (!deck.layout.times.empty() && !deck.layout.own_times) {
     page.blocks.emplace_back(Heading{"Over the saved times"});
-    note_absent_samples(page, deck, saved.front(), statistics);
     const std::size_t shown = std::min(saved.size(), most_plotted_states);
     note_left_out(page, Names(saved.begin() + static_cast<std::ptrdiff_t>(shown), saved.end()));
-    for (std::size_t k = 0; k < shown; ++k) page.blocks.emplace_back(bands_of(deck, saved[k], statistics));
+    for (std::size_t k = 0; k < shown; ++k) {
+      const std::vector<Json> over_time = statistics_over_time(deck, saved[k], statistics);
+      if (k == 0) note_absent_samples(page, over_time);
+      page.blocks.emplace_back(bands_of(deck, saved[k], over_time));
+    }
   }
   if (!maps.empty()) {
     page.blocks.emplace_back(Heading{"Over the grid"});

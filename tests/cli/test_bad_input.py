@@ -40,6 +40,7 @@ from conftest import DECK, settings
         ("dt = 0.01", 'dt = 1e-60\nprecision = "float32"', ["range of float32"]),
         ("dt = 0.01", "dt = 0.01\nrtol = 1e-6", ["deck.toml:16", "solver.rtol", "no effect on rk4"]),
         ("dt = 0.01", 'dt = 0.01\nmethod = "rk5"', ["did you mean 'rk4'"]),
+        ("dt = 0.01", 'dt = 0.01\nmethod = "RK45"', ["SciPy's", "'dopri5'"]),
         ("dt = 0.01", "dt = 0.01\nmax_steps = 3e9", ["limit of 2000000000"]),
         ("dt = 0.01", 'dt = 0.01\n[loop]\nvariant = "per_step"', ["deck.toml:17", "did you mean 'per-step'"]),
         ("dt = 0.01", "dt = 0.01\n[loop]\nsteps_per_launch = 0", ["loop.steps_per_launch = 0"]),

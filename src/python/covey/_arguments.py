@@ -20,14 +20,6 @@ HINTS = {
     "n_samples": "samples",
     "output": "covey.run",
 }
-SCIPY_METHODS = {
-    "RK23": "tsit5",
-    "RK45": "dopri5",
-    "DOP853": "dop853",
-    "Radau": "rodas5p",
-    "BDF": "rodas5p",
-    "LSODA": "auto",
-}
 
 
 def number_text(key: str, value: Any) -> str:

@@ -102,10 +102,6 @@ class Plan:
         self.records, self._records_section = records, _records.section_of(records, doses)
         if callable(equations):
             raise TypeError("equations are text, which covey.trace makes from a function for SciPy")
-        if str(method) in _arguments.SCIPY_METHODS:
-            raise ValueError(
-                f"{method!r} is SciPy's; the nearest method is {_arguments.SCIPY_METHODS[str(method)]!r}"
-            )
         if not isinstance(equations, str) or not all(isinstance(stop, Stop) for stop in self.stops):
             raise TypeError("equations are one string, and a stop is from covey.crossing, when or steady")
         is_one = isinstance(sensitivities, str) or not isinstance(sensitivities, Iterable)

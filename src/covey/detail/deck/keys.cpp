@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "covey/detail/base/limits.hpp"
+#include "covey/detail/base/text.hpp"
 #include "covey/detail/deck/distribution_forms.hpp"
 #include "covey/detail/deck/objective_keys.hpp"
 
@@ -15,6 +16,17 @@ namespace covey {
 namespace {
 
 Json only_if(bool is_shown, Json value) { return is_shown ? std::move(value) : Json(); }
+
+/// SciPy's names get their own answer, since the nearest spelling of RK45 is a method of another kind.
+void read_method(const Entry& entry, RunSpec& spec) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> nearest_to_scipy{
+      {{"rk23", "tsit5"}, {"rk45", "dopri5"}, {"radau", "rodas5p"}, {"bdf", "rodas5p"}, {"lsoda", "auto"}}};
+  const std::string name = lower_case(entry.section.find(entry.key)->value_or(std::string_view()));
+  for (const auto& [scipy, nearest] : nearest_to_scipy) {
+    if (name == scipy) entry.object(fmt::format("that name is SciPy's; the nearest method is '{}'", nearest));
+  }
+  entry.choose(spec.method.scheme, scheme_names);
+}
 
 void read_steps_per_launch(const Entry& entry, RunSpec& spec) {
   const bool is_text = entry.section.find(entry.key)->is_string();
@@ -102,8 +114,7 @@ constexpr Key key_table[]{
     {"ensemble", "strata", [](In e, To s) { s.sampling.strata = e.integer(1, limits::samples); },
      [](Of s) { return only_if(s.sampling.design == Design::lhs, s.sampling.strata); }},
 
-    {"solver", "method", [](In e, To s) { e.choose(s.method.scheme, scheme_names); },
-     [](Of s) { return Json(name_of(s.method.scheme)); }},
+    {"solver", "method", read_method, [](Of s) { return Json(name_of(s.method.scheme)); }},
     {"solver", "dt", [](In e, To s) { s.method.dt = e.number(); },
      [](Of s) { return only_if(s.method.dt > 0, s.method.dt); }},
     {"solver", "rtol", [](In e, To s) { s.method.rtol = e.number(); },
