@@ -10,21 +10,29 @@ typed_source() {
   realpath --relative-to=. "$file"
 }
 
-# kokkos_units FILE: prints a unit for each top folder, which includes its files that see Kokkos, except FILE
-# and those that only a CPU build has. Most of a compiler's time on a file goes to Kokkos's headers.
-kokkos_units() {
-  local headers sources k folder
-  local -A units
+# Prints the files that see Kokkos, except those that only a CPU build has.
+kokkos_sources() {
+  local headers file
   headers=$(sed -n 's|^Kokkos_DIR:[A-Z]*=\(.*\)/lib[^/]*/.*|\1/include|p' build/CMakeCache.txt)
   [[ -d $headers ]] || die "found no Kokkos in build/CMakeCache.txt"
-  mapfile -t sources < <(grep -F '"command":' build/compile_commands.json | grep -F "$headers" |
-    grep -vF covey_tables.dir |
-    sed -E 's|.* -c \\?"?(.*\.c[px]{2})\\?"?",$|\1|' | sed "s|^$root/||" | sort -u)
+  grep -F '"command":' build/compile_commands.json | grep -F "$headers" |
+    grep -vF -e covey_tables.dir -e covey_peer_kokkos_bdf.dir |
+    sed -E 's|.* -c \\?"?(.*\.c[px]{2})\\?"?",$|\1|' |
+    while read -r file; do
+      if [[ $file == */Unity/* ]]; then sed -n 's/^#include "\(.*\)"$/\1/p' "$file"; else echo "$file"; fi
+    done | sed "s|^$root/||" | sort -u
+}
+
+# Reads a list of files, and prints a unit for each top folder, which includes its files.
+# Most of a compiler's time on a file goes to Kokkos's headers.
+write_units() {
+  local sources k folder
+  local -A units
+  mapfile -t sources
   ((${#sources[@]} > 0)) || die "found no file that sees Kokkos in build/compile_commands.json"
   for k in "${!sources[@]}"; do
     folder=${sources[k]#build/}
     folder=${folder%%/*}
-    [[ ${sources[k]} != "$1" ]] || continue
     units[$folder]+="#define main main_$k"$'\n'"#include \"$root/${sources[k]}\""$'\n#undef main\n'
   done
   for folder in $(printf '%s\n' "${!units[@]}" | sort -r); do
