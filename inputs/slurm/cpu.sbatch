@@ -20,7 +20,8 @@ if [[ -n ${SLURM_ARRAY_TASK_ID:-} ]]; then
 else
   job=$SLURM_JOB_ID
 fi
-deck=${1:?usage: sbatch cpu.sbatch DECK [covey options]}
+[[ ${1:--} != -* ]] || { echo "usage: sbatch cpu.sbatch DECK [covey options], as in spread1000" >&2 && exit 2; }
+deck=$1
 shift
 command -v covey >/dev/null || { echo "covey: it is not on PATH; load it before sbatch, as by spack load covey" >&2 && exit 127; }
 # Named after the work and not the job, so that a new job with the same arguments resumes it too.

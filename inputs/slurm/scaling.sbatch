@@ -14,6 +14,9 @@ if (($# < 2)) || ! per_rank=$(LC_ALL=C printf '%.0f' "$2" 2>/dev/null); then
 fi
 deck=$1
 shift 2
+for word; do
+  [[ ${word%%=*} != --report ]] || { echo "covey: leave out --report, since each run has its own in scaling-JOB/" >&2 && exit 2; }
+done
 command -v covey >/dev/null || { echo "covey: it is not on PATH; load it before sbatch, as by spack load covey" >&2 && exit 127; }
 # Ranks join through the plugin that SLURM_MPI_TYPE names, or else the site's default. If there is none, try PMIx.
 if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ +=\ (none|\(null\)) ]]; then

@@ -91,7 +91,8 @@ Problem read_problem(const std::vector<Override>& settings) {
   const Section root(table, "");
   const Section top(*unsectioned["flame"].as_table(), "");
   root.refuse_keys_but({"grid", "solver", "loop"}, "section");
-  top.refuse_keys_but({"steps", "balance"});
+  // The keys with a section are here for the message, which lists these.
+  top.refuse_keys_but({"steps", "balance", "grid.cells", "solver.rtol", "solver.atol"});
   if (const Section loop = root.section("loop"); loop.has("balance"))
     loop.fail("balance", "the flame's key is `balance`, without a section");
   Problem problem;

@@ -120,6 +120,11 @@ std::map<std::string, const Timing*> cases_in(const Measurements& file) {
   return cases;
 }
 
+bool are_the_two_benchmarks(const Measurements& one, const Measurements& other) {
+  return one.merits.size() == 1 && other.merits.size() == 1 &&
+         one.merits[0].is_flame != other.merits[0].is_flame;
+}
+
 }  // namespace
 
 bool ranges_overlap(const std::vector<double>& timings, const std::vector<double>& others) {
@@ -177,10 +182,11 @@ Names differences_in_work(const std::vector<Measurements>& files) {
         std::ranges::any_of(files, [&](const auto& other) {
           return other.run && other.run->study == run->study && other.run->ranks != run->ranks;
         });
+    if (is_scaling || are_the_two_benchmarks(file, files[0])) continue;
     const auto shared = std::ranges::count_if(
         cases, [&](const auto& bench_case) { return first_cases.contains(bench_case.first); });
     const auto all = std::ssize(cases) + std::ssize(first_cases) - shared;
-    if (shared < all && !is_scaling && !cases.empty() && !first_cases.empty()) {
+    if (shared < all && !cases.empty() && !first_cases.empty()) {
       differences.push_back(fmt::format("{} and {} did different work: they share {} of their {} cases",
                                         file.name, files[0].name, shared, all));
     }

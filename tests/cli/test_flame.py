@@ -116,6 +116,13 @@ def test_reports_of_several_rank_counts_give_a_scaling_table_and_one_plot(covey)
     assert "Strong scaling: 437 samples" in done.stdout and "different work" not in done.stderr
 
 
+def test_a_report_of_both_benchmarks_warns_of_no_difference(covey):
+    covey(*SMALL, "--report", "flame.json")
+    covey("run", "spread1000", *settings("ensemble.samples=100"), "--report", "oscillators.json")
+    done = covey("report", "oscillators.json", "flame.json")
+    assert "Flame, 437 cells" in done.stdout and "different work" not in done.stderr
+
+
 def test_the_card_has_the_flame(covey):
     covey(
         "card",
@@ -146,6 +153,7 @@ def test_the_card_has_the_flame(covey):
         (settings("grid.cells=[1e6,1e6]"), "beyond the limit of 1,073,741,824 cells a rank"),
         (settings("grid.cells=[32768,32768]"), "memory on a rank"),
         (settings("grid.cell=[8,8]"), "did you mean 'cells'"),
+        (settings("side=16"), "grid.cells"),
         (settings("step=5"), "did you mean 'steps'"),
         (settings("steps=0"), "steps = 0: it must be a whole number from 1"),
         (settings("balance=1"), "true or false"),

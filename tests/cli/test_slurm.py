@@ -205,6 +205,9 @@ def test_the_scaling_study_keeps_the_run_rules(covey):
     [
         (["flame.sbatch", "core"], "SIDE is a number of cells"),
         (["scaling.sbatch", "spread1000", "--repeat", "5"], "DECK SAMPLES_PER_RANK"),
+        (["scaling.sbatch", "spread1000", "100", "--report", "x.json"], "leave out --report"),
+        (["cpu.sbatch", "--repeat", "5"], "cpu.sbatch DECK"),
+        (["gpu.sbatch"], "gpu.sbatch DECK"),
         (["cpu.sbatch", "flame"], "flame.sbatch"),
         (["cpu.sbatch", "spread1000.toml"], "as in spread1000"),
     ],

@@ -139,7 +139,7 @@ void apply_rules_of_samples(const Section& root, const CallerValues& given, std:
           grid_size(spec.values, spec.layout.value_names(), spec.sampling.order.subjects);
       points > 1 && spec.samples.first == 0 && spec.samples.size < points) {
     spec.warnings.push_back(
-        fmt::format("the grid has {} points, and the {} samples cover only the first of them; leave "
+        fmt::format("the grid has {} points, and the samples cover only the first {}; leave "
                     "ensemble.samples out for all",
                     count_text(points), count_text(spec.samples.size)));
   }

@@ -91,7 +91,7 @@ Names Section::keys() const {
 std::optional<double> Section::number(std::string_view key) const {
   if (!has(key)) return std::nullopt;
   const std::optional<double> value = as_number(*find(key));
-  if (!value) fail(key, "it must be a number, without quotes");
+  if (!value) fail(key, "it must be a number, without quotes or commas");
   return value;
 }
 
@@ -114,7 +114,7 @@ std::optional<std::int64_t> Section::integer(std::string_view key, std::int64_t 
                                              std::int64_t most) const {
   if (!has(key)) return std::nullopt;
   const std::optional<std::int64_t> value = as_integer(*find(key));
-  if (find(key)->is_string()) fail(key, "it must be a number, without quotes");
+  if (find(key)->is_string()) fail(key, "it must be a number, without quotes or commas");
   if (!value || *value < least || *value > most) {
     fail(key, fmt::format("it must be a whole number from {} to the limit of {}", least, most));
   }
