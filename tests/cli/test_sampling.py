@@ -167,7 +167,7 @@ def test_samples_default_to_the_grid(covey):
         np.testing.assert_allclose(drawn[name], axis.ravel(), rtol=1e-14)
     assert "the grid has" not in covey("run", "deck.toml").stderr
     assert (
-        "the grid has 30 points, and the 12 samples"
+        "the grid has 30 points, and the samples cover only the first 12"
         in covey("run", "deck.toml", *settings("ensemble.samples=12")).stderr
     )
 
