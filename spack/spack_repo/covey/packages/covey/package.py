@@ -48,7 +48,7 @@ class Covey(CMakePackage, CudaPackage, ROCmPackage):
     license("Apache-2.0")
 
     version("main", branch="main")
-    version("0.2.0", commit="ee8c14ea7f313e05dafe44447c1d6997ece975dd")
+    version("0.2.0", commit="24bebbbc944abfdf13aadcb84b05d3ee72201b34")
 
     variant("openmp", default=True, description="Use all the cores of a CPU")
     variant("sycl", default=False, description="Run on Intel GPUs, through Kokkos's SYCL back end")
